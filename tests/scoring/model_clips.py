@@ -9,8 +9,7 @@ import numpy as np
 import soundfile
 import soxr
 
-from speechboard_scoring.s2st.audio import RATE
-from speechboard_scoring.s2st.utterances import Clip
+from speechboard_scoring.files.audio import RATE, Clip
 from speechboard_scoring.task import Hooks
 from tests.parts import require
 

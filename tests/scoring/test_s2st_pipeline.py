@@ -9,13 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.s2st import served
 from speechboard_scoring.s2st.local import comet, events
 from speechboard_scoring.s2st.local.events import Event
 from speechboard_scoring.s2st.local.words import Word, evenly_timed, with_tags
 from speechboard_scoring.s2st.options import MODEL_ROLES, S2stOptions
 from speechboard_scoring.s2st.pipeline import model_columns, signature_parts
-from speechboard_scoring.s2st.utterances import Clip, Hypothesis, Utterance
+from speechboard_scoring.s2st.utterances import Hypothesis, Utterance
 from speechboard_scoring.task import Hooks
 
 CLIP = Clip(Path("clip.wav"), "0" * 64, 4.0)

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from speechboard_scoring import InvalidReference, evaluate
 from speechboard_scoring.evaluation import open_reference
-from speechboard_scoring.files import File
-from speechboard_scoring.s2st import S2st, audio
+from speechboard_scoring.files import File, audio
+from speechboard_scoring.s2st import S2st
 from speechboard_scoring.s2st.paths import FileIndex
 from tests.scoring.s2st_files import DEMO, Files, noise, write_clip
 

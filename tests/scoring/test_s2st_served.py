@@ -22,12 +22,12 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.served import Summary, Verdict, caption, judge, pool, prompts_hash, summarize, transcribe
 from speechboard_scoring.s2st.served.judges import DESCRIPTION_LIMIT, combine
 from speechboard_scoring.s2st.served.prompts import quote
 from speechboard_scoring.s2st.served.settings import read_settings
-from speechboard_scoring.s2st.utterances import Clip
 from speechboard_scoring.task import Hooks, ModelUnavailable
 from tests.scoring.fake_model_server import FakeServer, Reply, says, scores
 from tests.scoring.model_clips import clip_of, silence, tone

@@ -12,11 +12,11 @@ import httpx
 import psutil
 import pytest
 
+from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.served import judge, summarize, transcribe
 from speechboard_scoring.s2st.served.chat import Chat
 from speechboard_scoring.s2st.served.threads import run_served_stage
-from speechboard_scoring.s2st.utterances import Clip
 from speechboard_scoring.task import Hooks, ModelUnavailable
 from tests.live.server import wait_for
 from tests.parts import require

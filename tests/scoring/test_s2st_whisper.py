@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from speechboard_scoring.evaluation import evaluate
-from speechboard_scoring.s2st.audio import RATE
+from speechboard_scoring.files.audio import RATE
 from speechboard_scoring.s2st.local import whisper
 from speechboard_scoring.s2st.local.alignment import first_frames
 from speechboard_scoring.s2st.local.hub import locate

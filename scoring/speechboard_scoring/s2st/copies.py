@@ -5,8 +5,8 @@ import hashlib
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from speechboard_scoring.files.recordings import SILENCE, Recording
 from speechboard_scoring.metrics import Floats
-from speechboard_scoring.s2st.recordings import SILENCE, Recording
 
 _POINTS = 128
 _LEAST_LOUD_POINTS = 12  # fewer could agree by chance

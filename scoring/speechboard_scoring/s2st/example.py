@@ -7,7 +7,7 @@ import zipfile
 
 import numpy as np
 
-from speechboard_scoring.s2st.audio import RATE
+from speechboard_scoring.files.audio import RATE
 from speechboard_scoring.s2st.reference import S2stInputs
 from speechboard_scoring.task import Example
 

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.s2st import served
 from speechboard_scoring.s2st.local import comet, events, speaker, whisper
 from speechboard_scoring.s2st.local.words import Transcript, evenly_timed, with_tags
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.text import event_tags, normalize
-from speechboard_scoring.s2st.utterances import Clip, Hypothesis, Utterance
+from speechboard_scoring.s2st.utterances import Hypothesis, Utterance
 from speechboard_scoring.task import Hooks
 
 Columns = dict[str, list[Any]]

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from speechboard_scoring.files import File, Record, as_text, pick_files, read_json_records
+from speechboard_scoring.files.recordings import SILENCE, Recording, read_recording
 from speechboard_scoring.findings import Findings, Unreadable, quote
 from speechboard_scoring.items import Items
 from speechboard_scoring.s2st.copies import Fingerprint, fingerprint
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.paths import ROW_SUFFIXES, FileIndex, filled
-from speechboard_scoring.s2st.recordings import SILENCE, Recording, read_recording
 from speechboard_scoring.s2st.text import is_chinese, loses_apostrophe
 from speechboard_scoring.s2st.utterances import Utterance
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
+from speechboard_scoring.files import audio
+from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.reporting import Report, histogram
-from speechboard_scoring.s2st import audio
-from speechboard_scoring.s2st.utterances import Clip
 
 
 def playable(clips: Iterable[Clip | None]) -> Iterator[bytes]:

@@ -1,14 +1,8 @@
 """What the readers hand to the scorers."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
-
-@dataclass(frozen=True)
-class Clip:
-    path: Path
-    sha256: str  # of the file's bytes
-    seconds: float
+from speechboard_scoring.files.audio import Clip
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from speechboard_scoring.files import File
+from speechboard_scoring.files.segment import Entry
+from speechboard_scoring.files.times import BadTime, parse_span
+from speechboard_scoring.files.transcripts import read_entries
 from speechboard_scoring.findings import Findings, Unreadable, quote
 from speechboard_scoring.items import report_empty, report_missing, report_unknown
-from speechboard_scoring.tsa_asr.formats import Entry, read_entries
 from speechboard_scoring.tsa_asr.text import (
     first_invisible,
     first_punctuation,
@@ -15,7 +17,6 @@ from speechboard_scoring.tsa_asr.text import (
     is_lone_letters,
     split_characters,
 )
-from speechboard_scoring.tsa_asr.times import BadTime, parse_span
 from speechboard_scoring.tsa_asr.turns import Sessions, Turn
 
 MAX_SPEAKERS = 20  # MeetEval's own limit

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from speechboard_scoring.s2st import audio
+from speechboard_scoring.files import audio
+from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.s2st.local.hub import locate
-from speechboard_scoring.s2st.utterances import Clip
 from speechboard_scoring.task import ModelUnavailable
 
 T = TypeVar("T")

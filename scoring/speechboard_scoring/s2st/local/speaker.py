@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from speechboard_scoring.s2st import audio
+from speechboard_scoring.files import audio
+from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.s2st.local import runtime
 from speechboard_scoring.s2st.stages import run_stage
-from speechboard_scoring.s2st.utterances import Clip
 from speechboard_scoring.task import Hooks
 
 ROLE = "speaker"

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pydantic import BaseModel
 
-from speechboard_scoring.s2st import audio
+from speechboard_scoring.files import audio
+from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.s2st.local.runtime import is_silent
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.served.chat import Chat, clean
 from speechboard_scoring.s2st.served.prompts import prompt
 from speechboard_scoring.s2st.served.threads import run_served_stage
-from speechboard_scoring.s2st.utterances import Clip
 from speechboard_scoring.task import Hooks
 
 if TYPE_CHECKING:

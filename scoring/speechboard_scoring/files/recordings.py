@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from speechboard_scoring.files import File
+from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.findings import Findings, quote
-from speechboard_scoring.s2st.utterances import Clip
 
 MAX_SECONDS = 300
 MAX_SAMPLES = 30_000_000  # over all channels, which bounds memory

@@ -1,5 +1,6 @@
 """Audio as the models take it."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,13 @@ from numpy.typing import NDArray
 RATE = 16_000
 
 _BLOCK_SAMPLES = 2**20
+
+
+@dataclass(frozen=True)
+class Clip:
+    path: Path
+    sha256: str  # of the file's bytes
+    seconds: float
 
 
 def load(path: Path) -> NDArray[np.float32]:
