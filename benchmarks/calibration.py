@@ -13,9 +13,9 @@ import pandas as pd
 from scipy.special import expit
 
 from speechboard_scoring import resampling
+from speechboard_scoring.measures.bleu import ORDERS, count_columns
 from speechboard_scoring.metrics import Metric, mean, ratio
 from speechboard_scoring.resampling import LEVEL, MIN_GROUPS, compare, interval, rank_ranges, resample
-from speechboard_scoring.s2st.bleu import ORDERS, count_columns
 from speechboard_scoring.s2st.metrics import BLEU
 from speechboard_scoring.stance.metrics import METRICS as STANCE_METRICS
 

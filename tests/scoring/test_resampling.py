@@ -9,9 +9,9 @@ from sacrebleu.metrics import BLEU as SacreBleu
 
 from benchmarks.calibration import ACCURACY, SCENARIOS, meetings, sessions, utterances
 from speechboard_scoring import resampling
+from speechboard_scoring.measures.bleu import bleu_columns
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.resampling import MIN_GROUPS, Draws, compare, interval, rank_ranges, resample
-from speechboard_scoring.s2st.bleu import bleu_columns
 from speechboard_scoring.s2st.metrics import BLEU
 
 WER = SCENARIOS["wer"].metric

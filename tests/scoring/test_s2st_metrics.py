@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from speechboard_scoring import Hooks, UsageError, evaluate
 from speechboard_scoring.evaluation import open_reference, totals
+from speechboard_scoring.measures.bleu import bleu_columns, corpus_bleu
+from speechboard_scoring.measures.normalizers.steb import normalize
 from speechboard_scoring.s2st import S2st
-from speechboard_scoring.s2st.bleu import bleu_columns, corpus_bleu
-from speechboard_scoring.s2st.text import normalize
 from tests.scoring.s2st_files import DEMO, Files, noise, write_clip
 
 TASK = S2st()

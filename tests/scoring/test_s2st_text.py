@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speechboard_scoring.s2st.text import event_tags, normalize, translation_in
+from speechboard_scoring.measures.normalizers.steb import event_tags, normalize
+from speechboard_scoring.s2st.text import translation_in
 
 
 @pytest.mark.parametrize(

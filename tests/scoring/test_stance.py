@@ -9,7 +9,8 @@ from sklearn.metrics import f1_score, roc_auc_score, roc_curve
 
 from speechboard_scoring import InvalidReference, evaluate
 from speechboard_scoring.evaluation import open_reference
-from speechboard_scoring.stance import Stance, curves
+from speechboard_scoring.measures import roc
+from speechboard_scoring.stance import Stance
 from speechboard_scoring.stance.evidence import read_evidence
 from speechboard_scoring.task import Options
 
@@ -34,8 +35,8 @@ def zipped(folder, members):
 @given(st.lists(st.tuples(st.integers(-4, 4), st.booleans(), st.integers(0, 3)), min_size=1, max_size=25))
 def test_weighted_measures_equal_scikit_learn_on_repeated_rows(speakers):
     scores, poles, weights = map(np.array, zip(*speakers, strict=True))
-    counts = curves.tally(scores.astype(float), poles, weights[None].astype(float))
-    ours = [measure(counts)[0] for measure in (curves.auroc, curves.equal_error_rate, curves.oracle_f1)]
+    counts = roc.tally(scores.astype(float), poles, weights[None].astype(float))
+    ours = [measure(counts)[0] for measure in (roc.auroc, roc.equal_error_rate, roc.oracle_f1)]
     scores, poles = np.repeat(scores, weights), np.repeat(poles, weights)
     if len(set(poles)) < 2:
         assert np.isnan(ours).all()

@@ -12,10 +12,10 @@ from meeteval.wer.wer.time_constrained import character_based, character_based_p
 from scipy.optimize import linear_sum_assignment
 
 from speechboard_scoring import evaluate
-from speechboard_scoring.tsa_asr import engine_fast, engine_meeteval, timed_alignment
-from speechboard_scoring.tsa_asr.assignment import best_pairs
-from speechboard_scoring.tsa_asr.turns import Turn
-from speechboard_scoring.tsa_asr.word_times import word_times
+from speechboard_scoring.measures.assignment import best_pairs
+from speechboard_scoring.measures.edit_distance import engine_fast, engine_meeteval, timed_alignment
+from speechboard_scoring.measures.edit_distance.word_times import word_times
+from speechboard_scoring.measures.turns import Turn
 
 FIXTURES = Path(__file__).parents[2] / "fixtures/smartglasses"
 WORDS = ["你", "好", "吗", "ok", "okay", "international"]

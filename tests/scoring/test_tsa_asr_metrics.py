@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 
 from speechboard_scoring import Hooks, evaluate
 from speechboard_scoring.evaluation import totals
+from speechboard_scoring.measures.der import speaker_time
+from speechboard_scoring.measures.turns import Turn, by_speaker
 from speechboard_scoring.tsa_asr import TsaAsr
-from speechboard_scoring.tsa_asr.diarization import speaker_time
 from speechboard_scoring.tsa_asr.statistics import METRICS
-from speechboard_scoring.tsa_asr.turns import Turn, by_speaker
 from tests.parts import require
 
 MAKE_WORKLOAD = Path(__file__).parents[2] / "benchmarks" / "make_workload.py"

@@ -8,8 +8,13 @@ from hypothesis import strategies as st
 from speechboard_scoring import InvalidReference, UsageError, evaluate
 from speechboard_scoring.evaluation import open_reference
 from speechboard_scoring.files.times import MAX_SECONDS, BadTime, parse_span
+from speechboard_scoring.measures.normalizers.characters import (
+    first_punctuation,
+    first_unsplit_word,
+    is_lone_letters,
+    split_characters,
+)
 from speechboard_scoring.tsa_asr import TsaAsr, reading
-from speechboard_scoring.tsa_asr.text import first_punctuation, first_unsplit_word, is_lone_letters, split_characters
 
 REFERENCE = "s 1 A 0 2 你 好\ns 1 B 2 4 请 坐\n"
 SEGMENT = {"session_id": "s", "speaker": "a", "start_time": 0, "end_time": 2, "words": "你 好"}

@@ -7,9 +7,9 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from speechboard_scoring.measures.turns import Turn
 from speechboard_scoring.tsa_asr.report import encode_turns, session_report, sessions_report
 from speechboard_scoring.tsa_asr.statistics import session_row
-from speechboard_scoring.tsa_asr.turns import Turn
 
 
 def turns(seed, count):

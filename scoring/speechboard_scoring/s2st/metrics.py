@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from speechboard_scoring.measures.bleu import corpus_bleu
 from speechboard_scoring.metrics import Metric, mean
-from speechboard_scoring.s2st.bleu import corpus_bleu
 from speechboard_scoring.s2st.options import S2stOptions
 
 ASR_BLEU = Metric(

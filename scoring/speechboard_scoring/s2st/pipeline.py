@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.measures.normalizers.steb import event_tags, normalize
 from speechboard_scoring.s2st import served
 from speechboard_scoring.s2st.local import comet, events, speaker, whisper
 from speechboard_scoring.s2st.local.words import Transcript, evenly_timed, with_tags
 from speechboard_scoring.s2st.options import S2stOptions
-from speechboard_scoring.s2st.text import event_tags, normalize
 from speechboard_scoring.s2st.utterances import Hypothesis, Utterance
 from speechboard_scoring.task import Hooks
 

@@ -12,10 +12,11 @@ from speechboard_scoring.files import File, Record, as_text, pick_files, read_js
 from speechboard_scoring.files.recordings import SILENCE, Recording, read_recording
 from speechboard_scoring.findings import Findings, Unreadable, quote
 from speechboard_scoring.items import Items
+from speechboard_scoring.languages import is_chinese
+from speechboard_scoring.measures.normalizers.steb import loses_apostrophe
 from speechboard_scoring.s2st.copies import Fingerprint, fingerprint
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.paths import ROW_SUFFIXES, FileIndex, filled
-from speechboard_scoring.s2st.text import is_chinese, loses_apostrophe
 from speechboard_scoring.s2st.utterances import Utterance
 
 _FIELDS = ("text", "text_with_events", "translation", "emotion", "style", "caption", "wav_path")

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from speechboard_scoring.s2st.bleu import bleu_columns
+from speechboard_scoring.measures.bleu import bleu_columns
 from speechboard_scoring.s2st.metrics import slc_key
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.reference import Reference

@@ -10,10 +10,11 @@ from speechboard_scoring.files import File, Record, as_text, read_json_records
 from speechboard_scoring.files.recordings import AUDIO_SUFFIXES, SILENCE, Recording, read_recording
 from speechboard_scoring.findings import Findings, Unreadable, quote
 from speechboard_scoring.items import Items
+from speechboard_scoring.measures.normalizers.steb import loses_apostrophe
 from speechboard_scoring.s2st.copies import Fingerprint, is_copy
 from speechboard_scoring.s2st.paths import ROW_SUFFIXES, FileIndex, filled
 from speechboard_scoring.s2st.reference import S2stInputs, by_language
-from speechboard_scoring.s2st.text import loses_apostrophe, translation_in
+from speechboard_scoring.s2st.text import translation_in
 from speechboard_scoring.s2st.utterances import Hypothesis
 
 MAX_TEXT_LENGTH = 100_000

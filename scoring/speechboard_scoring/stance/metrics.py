@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from speechboard_scoring.measures import roc
 from speechboard_scoring.metrics import Floats, Metric, divide
-from speechboard_scoring.stance import curves
 
 Columns = dict[str, Floats]  # NaN where a speaker has no value
 Measure = Callable[[Columns, Floats], Floats]
@@ -40,16 +40,16 @@ def _mean_of(column: str) -> Measure:
     return lambda c, weights: _mean(c[column], ~np.isnan(c[column]), weights)
 
 
-def _over_kept(measure: Callable[[curves.Tally], Floats]) -> Measure:
+def _over_kept(measure: Callable[[roc.Tally], Floats]) -> Measure:
     def over_kept(c: Columns, weights: Floats) -> Floats:
         kept = c["kept"] == 1
-        return measure(curves.tally(c["signed_probability"][kept], c["positive"][kept] == 1, weights[:, kept]))
+        return measure(roc.tally(c["signed_probability"][kept], c["positive"][kept] == 1, weights[:, kept]))
 
     return over_kept
 
 
 def _auroc(c: Columns, weights: Floats) -> Floats:
-    return curves.auroc(curves.tally(np.nan_to_num(c["score"]), c["positive"] == 1, weights))
+    return roc.auroc(roc.tally(np.nan_to_num(c["score"]), c["positive"] == 1, weights))
 
 
 def _failure_rate(c: Columns, weights: Floats) -> Floats:
@@ -121,13 +121,13 @@ METRICS = (
         "paper_auroc",
         "Paper AUROC",
         "AUROC of the signed probability, over covered speakers.",
-        _over_kept(curves.auroc),
+        _over_kept(roc.auroc),
     ),
     _metric(
         "paper_eer",
         "Paper EER",
         "Equal error rate of the signed probability, over covered speakers.",
-        _over_kept(curves.equal_error_rate),
+        _over_kept(roc.equal_error_rate),
         better="lower",
         **_SHARE,
     ),
@@ -135,6 +135,6 @@ METRICS = (
         "paper_oracle_f1",
         "Paper oracle F1",
         "F1 of the positive pole at the best threshold, over covered speakers.",
-        _over_kept(curves.oracle_f1),
+        _over_kept(roc.oracle_f1),
     ),
 )

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from speechboard_scoring.measures import roc
 from speechboard_scoring.metrics import known
 from speechboard_scoring.reporting import Report, histogram
-from speechboard_scoring.stance import curves
 from speechboard_scoring.stance.dimensions import DIMENSIONS
 
 
@@ -19,9 +19,9 @@ def dimensions_report(table: pd.DataFrame) -> Report:
 def _dimension(name: str, rows: pd.DataFrame) -> dict[str, Any]:
     scores, is_positive = rows["score"].to_numpy(float), rows["positive"].to_numpy() == 1
     # A missing score counts as 0, as in the ranking metric, so the area under this curve is that metric.
-    counts = curves.tally(np.nan_to_num(scores), is_positive, np.ones((1, len(rows))))
-    area = known(curves.auroc(counts)[0])
-    rates = (np.zeros(0), np.zeros(0)) if area is None else curves.roc_curve(counts.positive[0], counts.negative[0])
+    counts = roc.tally(np.nan_to_num(scores), is_positive, np.ones((1, len(rows))))
+    area = known(roc.auroc(counts)[0])
+    rates = (np.zeros(0), np.zeros(0)) if area is None else roc.roc_curve(counts.positive[0], counts.negative[0])
     dimension = DIMENSIONS[name]
     poles = (("positive", " or ".join(dimension.positive), is_positive), ("negative", dimension.negative, ~is_positive))
     return {

@@ -10,14 +10,14 @@ from speechboard_scoring.files.times import BadTime, parse_span
 from speechboard_scoring.files.transcripts import read_entries
 from speechboard_scoring.findings import Findings, Unreadable, quote
 from speechboard_scoring.items import report_empty, report_missing, report_unknown
-from speechboard_scoring.tsa_asr.text import (
+from speechboard_scoring.measures.normalizers.characters import (
     first_invisible,
     first_punctuation,
     first_unsplit_word,
     is_lone_letters,
     split_characters,
 )
-from speechboard_scoring.tsa_asr.turns import Sessions, Turn
+from speechboard_scoring.measures.turns import Sessions, Turn
 
 MAX_SPEAKERS = 20  # MeetEval's own limit
 MAX_SESSION_WORDS = 200_000  # twelve hours of Mandarin

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from speechboard_scoring.measures.edit_distance.alignment import Pairing, Step, align
+from speechboard_scoring.measures.turns import Turn
 from speechboard_scoring.reporting import Report
-from speechboard_scoring.tsa_asr.alignment import Pairing, Step, align
 from speechboard_scoring.tsa_asr.statistics import OVERLAP_BANDS
-from speechboard_scoring.tsa_asr.turns import Turn
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from speechboard_scoring.measures.der import TICKS_PER_SECOND, overlap_share, speaker_time
+from speechboard_scoring.measures.edit_distance.edits import Edits, WordErrors
+from speechboard_scoring.measures.turns import Turn
 from speechboard_scoring.metrics import Floats, Metric, divide, ratio
-from speechboard_scoring.tsa_asr.diarization import TICKS_PER_SECOND, overlap_share, speaker_time
-from speechboard_scoring.tsa_asr.turns import Edits, Turn, WordErrors
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,7 +56,7 @@ def session_row(
 
 
 def _load(engine: str) -> Engine:
-    return import_module(f"{__package__}.engine_{engine}").word_errors
+    return import_module(f"speechboard_scoring.measures.edit_distance.engine_{engine}").word_errors
 
 
 def _overlap_band(share: float | None) -> str | None:

@@ -14,6 +14,7 @@ from speechboard_scoring.files import File
 from speechboard_scoring.files.seglst import SEGLST_KEYS
 from speechboard_scoring.files.times import MAX_SECONDS
 from speechboard_scoring.findings import Findings
+from speechboard_scoring.measures.turns import Sessions, Turn
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.parallel import forked_map
 from speechboard_scoring.reporting import Report
@@ -21,7 +22,6 @@ from speechboard_scoring.task import Example, Hooks, Options, Task
 from speechboard_scoring.tsa_asr import reading
 from speechboard_scoring.tsa_asr.report import encode_turns, session_report, sessions_report
 from speechboard_scoring.tsa_asr.statistics import METRICS, session_row
-from speechboard_scoring.tsa_asr.turns import Sessions, Turn
 
 if TYPE_CHECKING:
     import pandas as pd

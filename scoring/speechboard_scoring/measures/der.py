@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from speechboard_scoring.tsa_asr.assignment import best_pairs
-from speechboard_scoring.tsa_asr.turns import Turn, by_speaker
+from speechboard_scoring.measures.assignment import best_pairs
+from speechboard_scoring.measures.turns import Turn, by_speaker
 
 TICKS_PER_SECOND = 1_000_000
 

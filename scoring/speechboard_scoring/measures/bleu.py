@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from speechboard_scoring.languages import is_chinese
+from speechboard_scoring.measures.normalizers.steb import normalize
 from speechboard_scoring.metrics import Aggregation, Floats
-from speechboard_scoring.s2st.text import is_chinese, normalize
 
 ORDERS = 4
 

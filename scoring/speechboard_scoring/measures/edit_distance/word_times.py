@@ -11,8 +11,8 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from speechboard_scoring.measures.turns import Turn
 from speechboard_scoring.metrics import Floats
-from speechboard_scoring.tsa_asr.turns import Turn
 
 TICKS = 1_000_000  # in a second
 EXACT_IN_A_FLOAT = 2.0**53

@@ -8,7 +8,8 @@ from decimal import Decimal
 from meeteval.io import SegLST
 from meeteval.wer import cp_word_error_rate, time_constrained_minimum_permutation_word_error_rate
 
-from speechboard_scoring.tsa_asr.turns import Edits, Turn, WordErrors
+from speechboard_scoring.measures.edit_distance.edits import Edits, WordErrors
+from speechboard_scoring.measures.turns import Turn
 
 
 def word_errors(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Decimal) -> WordErrors:

@@ -9,8 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from speechboard_scoring.tsa_asr.timed_alignment import Places, TimedWords, reach, timed_edits, timed_pairs
-from speechboard_scoring.tsa_asr.turns import Edits
+from speechboard_scoring.measures.edit_distance.edits import Edits
+from speechboard_scoring.measures.edit_distance.timed_alignment import (
+    Places,
+    TimedWords,
+    reach,
+    timed_edits,
+    timed_pairs,
+)
 
 
 class Alignment(NamedTuple):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from speechboard_scoring.tsa_asr.engine_fast import paired_words
-from speechboard_scoring.tsa_asr.turns import Turn, by_speaker
+from speechboard_scoring.measures.edit_distance.engine_fast import paired_words
+from speechboard_scoring.measures.turns import Turn, by_speaker
 
 
 class Word(NamedTuple):

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from speechboard_scoring.measures.edit_distance.edits import Edits
 from speechboard_scoring.metrics import Floats
-from speechboard_scoring.tsa_asr.turns import Edits
 
 STRIP_WORDS = 96
 

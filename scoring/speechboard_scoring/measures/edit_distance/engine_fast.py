@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
-from speechboard_scoring.tsa_asr.assignment import best_pairs
-from speechboard_scoring.tsa_asr.realignment import Alignment, mended_edits, mended_pairs, untimed_edits
-from speechboard_scoring.tsa_asr.timed_alignment import TimedWords
-from speechboard_scoring.tsa_asr.turns import Edits, Turn, WordErrors, by_speaker
-from speechboard_scoring.tsa_asr.word_times import word_times
+from speechboard_scoring.measures.assignment import best_pairs
+from speechboard_scoring.measures.edit_distance.edits import Edits, WordErrors
+from speechboard_scoring.measures.edit_distance.realignment import Alignment, mended_edits, mended_pairs, untimed_edits
+from speechboard_scoring.measures.edit_distance.timed_alignment import TimedWords
+from speechboard_scoring.measures.edit_distance.word_times import word_times
+from speechboard_scoring.measures.turns import Turn, by_speaker
 
 Pairs = list[tuple[int, int]]
 

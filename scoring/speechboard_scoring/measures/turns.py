@@ -1,4 +1,4 @@
-"""What every input format becomes, and what every engine counts."""
+"""What every format of transcript becomes."""
 
 from collections.abc import Iterable
 from decimal import Decimal
@@ -20,17 +20,6 @@ class Turn(NamedTuple):
 
 # A session's turns are sorted by begin time; those that begin together keep the order of the file.
 Sessions = dict[str, list[Turn]]
-
-
-class Edits(NamedTuple):
-    insertions: int
-    deletions: int
-    substitutions: int
-
-
-class WordErrors(NamedTuple):
-    tcp: Edits
-    cp: Edits
 
 
 def by_speaker(turns: Iterable[Turn]) -> dict[str, list[Turn]]:

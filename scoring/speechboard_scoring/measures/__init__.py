@@ -1,0 +1,1 @@
+"""Pure functions that several tasks score with."""

@@ -1,0 +1,1 @@
+"""Word errors between speakers' turns, with and without a limit in time."""

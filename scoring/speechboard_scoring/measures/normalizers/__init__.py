@@ -1,0 +1,1 @@
+"""Rules that make texts comparable, a module for each."""
