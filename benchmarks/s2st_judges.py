@@ -8,9 +8,8 @@ import subprocess
 import sys
 import time
 
+from speechboard_scoring.s2st.judges import RUNS, judge
 from speechboard_scoring.s2st.options import S2stOptions
-from speechboard_scoring.s2st.served import judge
-from speechboard_scoring.s2st.served.judges import RUNS
 from speechboard_scoring.task import Hooks
 
 LATENCY = 0.5

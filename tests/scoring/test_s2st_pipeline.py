@@ -10,10 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechboard_scoring.files.audio import Clip
-from speechboard_scoring.s2st import served
-from speechboard_scoring.s2st.local import comet, events
-from speechboard_scoring.s2st.local.events import Event
-from speechboard_scoring.s2st.local.words import Word, evenly_timed, with_tags
+from speechboard_scoring.inference.isolated import comet
+from speechboard_scoring.inference.local import events
+from speechboard_scoring.inference.local.events import Event
+from speechboard_scoring.inference.served import speech
+from speechboard_scoring.inference.words import Word, evenly_timed, with_tags
+from speechboard_scoring.s2st import judges
 from speechboard_scoring.s2st.options import MODEL_ROLES, S2stOptions
 from speechboard_scoring.s2st.pipeline import model_columns, signature_parts
 from speechboard_scoring.s2st.utterances import Hypothesis, Utterance
@@ -39,16 +41,16 @@ def asked(monkeypatch):
 
     def judge(kind, pairs, *_):
         calls[kind] = pairs
-        return [served.Verdict(4.0, f"{kind} kept")] * len(pairs)
+        return [judges.Verdict(4.0, f"{kind} kept")] * len(pairs)
 
     def score(samples, model, metric, _):
         calls[metric] = (model, samples)
         return [0.5] * len(samples)
 
-    monkeypatch.setattr(served, "transcribe", lambda clips, *_: ["One two six ten"] * len(clips))
-    monkeypatch.setattr(served, "caption", lambda clips, *_: ["a bright voice"] * len(clips))
-    monkeypatch.setattr(served, "summarize", lambda texts, *_: [served.Summary("happy", "interview")] * len(texts))
-    monkeypatch.setattr(served, "judge", judge)
+    monkeypatch.setattr(speech, "transcribe", lambda clips, *_: ["One two six ten"] * len(clips))
+    monkeypatch.setattr(speech, "caption", lambda clips, *_: ["a bright voice"] * len(clips))
+    monkeypatch.setattr(judges, "summarize", lambda texts, *_: [judges.Summary("happy", "interview")] * len(texts))
+    monkeypatch.setattr(judges, "judge", judge)
     monkeypatch.setattr(events, "detect", lambda clips, *_: [[Event(1.5, "[Cough]")]] * len(clips))
     monkeypatch.setattr(comet, "score", score)
     return calls

@@ -12,7 +12,7 @@ from speechboard.submissions.quota import quota_of
 from speechboard.submissions.uploads import submit
 from speechboard.workers.runner import run_next
 from speechboard_scoring import ModelUnavailable
-from speechboard_scoring.s2st.stages import run_stage
+from speechboard_scoring.inference.stages import run_stage
 from speechboard_scoring.slu import Slu
 from tests.site.cast import answers, change, drain, scored
 

@@ -23,7 +23,7 @@ from speechboard.cli.running import Site
 from speechboard.submissions.models import Evaluation
 from speechboard.submissions.uploads import submit
 from speechboard.teams.registration import create_team, team_of
-from speechboard_scoring.s2st.local.whisper import is_available
+from speechboard_scoring.inference.local.whisper import is_available
 
 FIXTURES = settings.RESOURCES / "fixtures"
 WAIT_SECONDS = 120

@@ -12,7 +12,7 @@ import httpx
 from speechboard.challenges.models import Setup
 from speechboard.operations.diagnosis import CONNECT_SECONDS, Check, Line, cause
 from speechboard.submissions.models import WorkerSighting
-from speechboard_scoring.s2st.served.settings import read_settings
+from speechboard_scoring.inference.served.settings import read_settings
 from speechboard_scoring.task import ModelUnavailable, task_names
 
 

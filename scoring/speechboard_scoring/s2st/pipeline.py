@@ -5,11 +5,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.inference.isolated import comet
+from speechboard_scoring.inference.local import events, speaker, whisper
+from speechboard_scoring.inference.served import speech
+from speechboard_scoring.inference.words import Transcript, evenly_timed, with_tags
 from speechboard_scoring.measures.normalizers.steb import event_tags, normalize
-from speechboard_scoring.s2st import served
-from speechboard_scoring.s2st.local import comet, events, speaker, whisper
-from speechboard_scoring.s2st.local.words import Transcript, evenly_timed, with_tags
+from speechboard_scoring.s2st import judges
 from speechboard_scoring.s2st.options import S2stOptions
+from speechboard_scoring.s2st.prompting import prompt, prompts_hash
 from speechboard_scoring.s2st.utterances import Hypothesis, Utterance
 from speechboard_scoring.task import Hooks
 
@@ -71,7 +74,7 @@ def signature_parts(options: S2stOptions) -> dict[str, object]:
             parts["word_times"] = "aligned" if options.asr_backend == "whisper" else "evenly spread"
     if options.speaker:
         parts["speaker_backend"] = "x-vector (not STEB's)"
-    if prompts := served.prompts_hash(options):
+    if prompts := prompts_hash(options):
         parts["prompts"] = prompts
     return parts
 
@@ -80,7 +83,7 @@ def _transcribe(clips: Sequence[Clip], timed: bool, options: S2stOptions, hooks:
     assert options.asr and options.target_language
     if options.asr_backend == "whisper":
         return whisper.transcribe(clips, options.target_language, options.asr, hooks, timed=timed)
-    texts = served.transcribe(clips, options.target_language, options, hooks)
+    texts = speech.transcribe(clips, options.target_language, options.asr, hooks)
     return [evenly_timed(text, clip.seconds) for text, clip in zip(texts, clips, strict=True)]
 
 
@@ -116,8 +119,9 @@ def _expression_columns(
     described = {kind: references for kind, references in described.items() if _any_given(references)}
     if not described:
         return {}
-    captions = _where_given(clips, lambda given: served.caption(given, options, hooks))
-    summaries = _where_given(captions, lambda given: served.summarize(given, options, hooks))
+    captioner, caption_prompt = options.models["captioner"], prompt("caption", options)
+    captions = _where_given(clips, lambda given: speech.caption(given, captioner, caption_prompt, hooks))
+    summaries = _where_given(captions, lambda given: judges.summarize(given, options, hooks))
     columns = {"heard_caption": captions}
     for kind, references in described.items():
         heard = columns[f"heard_{kind}"] = [summary and getattr(summary, kind) for summary in summaries]
@@ -128,7 +132,7 @@ def _expression_columns(
 def _judged_columns(
     kind: Any, references: Sequence[str | None], heard: Sequence[str | None], options: S2stOptions, hooks: Hooks
 ) -> Columns:
-    verdicts = _where_given(_pairs(references, heard), lambda given: served.judge(kind, given, options, hooks))
+    verdicts = _where_given(_pairs(references, heard), lambda given: judges.judge(kind, given, options, hooks))
     return {
         kind: _with_worst(references, [verdict and verdict.score for verdict in verdicts], WORST_VERDICT),
         f"{kind}_reason": [verdict and verdict.reason for verdict in verdicts],

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from speechboard_scoring.s2st.served.pool import LONGEST_REST, RETRIES, Fault, Pool, Server
+from speechboard_scoring.inference.served.pool import LONGEST_REST, RETRIES, Fault, Pool, Server
 
 CONNECT_TIMEOUT = 5.0
 REQUEST_IS_WRONG = (400, 413, 415, 422)

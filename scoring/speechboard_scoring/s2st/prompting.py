@@ -1,4 +1,4 @@
-"""The prompts in effect, and how text from a submission is put before a model."""
+"""The prompts in effect."""
 
 import hashlib
 import json
@@ -24,10 +24,3 @@ def _as_typed(text: str) -> str:
 def prompts_hash(options: S2stOptions) -> str | None:
     texts = {name: prompt(name, options) for name, role in PROMPT_ROLES.items() if getattr(options, role)}
     return hashlib.sha256(json.dumps(texts, sort_keys=True).encode()).hexdigest()[:12] if texts else None
-
-
-def quote(limit: int, **texts: str) -> str:
-    """One JSON object, with each text cut to `limit` characters."""
-    data = json.dumps({name: text[:limit] for name, text in texts.items()}, ensure_ascii=False)
-    # A server would read <|im_end|> as the token that ends the turn, even between quotation marks.
-    return data.replace("<", "\\u003c").encode(errors="replace").decode()

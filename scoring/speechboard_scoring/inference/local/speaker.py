@@ -9,8 +9,8 @@ import numpy as np
 
 from speechboard_scoring.files import audio
 from speechboard_scoring.files.audio import Clip
-from speechboard_scoring.s2st.local import runtime
-from speechboard_scoring.s2st.stages import run_stage
+from speechboard_scoring.inference.local import runtime
+from speechboard_scoring.inference.stages import run_stage
 from speechboard_scoring.task import Hooks
 
 ROLE = "speaker"

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from speechboard_scoring.s2st.local import runtime
+from speechboard_scoring.inference.local import runtime
 
 FRAME_SECONDS = 0.02
 SMOOTHING_FRAMES = 7

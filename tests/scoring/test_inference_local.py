@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from speechboard_scoring.s2st.local import events, runtime, speaker
+from speechboard_scoring.inference.local import events, runtime, speaker
 from speechboard_scoring.task import Hooks, ModelUnavailable
 from tests.scoring.model_clips import Remembering, clip_of, silence, tone
 

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from speechboard_scoring.s2st.served.pool import Pool, Stopped
-from speechboard_scoring.s2st.served.settings import read_settings
-from speechboard_scoring.s2st.stages import run_stage
+from speechboard_scoring.inference.served.pool import Pool, Stopped
+from speechboard_scoring.inference.served.settings import read_settings
+from speechboard_scoring.inference.stages import run_stage
 from speechboard_scoring.task import Hooks
 
 if TYPE_CHECKING:
-    from speechboard_scoring.s2st.served.connection import Connection
+    from speechboard_scoring.inference.served.connection import Connection
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ def run_served_stage(
 
 
 def _results(pool: Pool, items: Sequence[T], work: Callable[["Connection", T], Any]) -> Iterator[tuple[int, Any]]:
-    from speechboard_scoring.s2st.served.connection import Connection  # httpx is slow to import
+    from speechboard_scoring.inference.served.connection import Connection  # httpx is slow to import
 
     waiting = enumerate(items)
     turn = threading.Lock()

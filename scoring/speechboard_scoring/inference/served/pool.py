@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from speechboard_scoring.s2st.served.settings import ROLE_NAMES, Settings
+from speechboard_scoring.inference.served.settings import ROLE_NAMES, Settings
 from speechboard_scoring.task import ModelUnavailable
 
 RETRIES = 5  # beyond one try for each server

@@ -9,8 +9,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from speechboard_scoring.files import audio
 from speechboard_scoring.files.audio import Clip
-from speechboard_scoring.s2st.local import runtime
-from speechboard_scoring.s2st.stages import run_stage
+from speechboard_scoring.inference.local import runtime
+from speechboard_scoring.inference.stages import run_stage
 from speechboard_scoring.task import Hooks, ModelUnavailable
 
 ROLE = "sound event"

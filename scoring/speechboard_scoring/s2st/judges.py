@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from speechboard_scoring.inference.served.chat import Chat, clean, quote
+from speechboard_scoring.inference.served.threads import run_served_stage
 from speechboard_scoring.s2st.options import S2stOptions
-from speechboard_scoring.s2st.served.chat import Chat, clean
-from speechboard_scoring.s2st.served.prompts import prompt, quote
-from speechboard_scoring.s2st.served.threads import run_served_stage
+from speechboard_scoring.s2st.prompting import prompt
 from speechboard_scoring.task import Hooks
 
 if TYPE_CHECKING:
-    from speechboard_scoring.s2st.served.connection import Connection
+    from speechboard_scoring.inference.served.connection import Connection
 
 RUNS = 3
 CAPTION_LIMIT = 6000  # characters

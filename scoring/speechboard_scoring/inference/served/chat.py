@@ -1,5 +1,6 @@
 """Asking a chat model until its reply can be used."""
 
+import json
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,10 +8,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, Field
 
-from speechboard_scoring.s2st.served.pool import Fault
+from speechboard_scoring.inference.served.pool import Fault
 
 if TYPE_CHECKING:
-    from speechboard_scoring.s2st.served.connection import Connection
+    from speechboard_scoring.inference.served.connection import Connection
 
 TRIES = 4
 RETRY_TEMPERATURE = 0.7
@@ -77,3 +78,10 @@ class Chat:
 def clean(text: str) -> str:
     """Without NUL, which PostgreSQL cannot store."""
     return text.replace("\0", "").strip()
+
+
+def quote(limit: int, **texts: str) -> str:
+    """One JSON object, with each text cut to `limit` characters."""
+    data = json.dumps({name: text[:limit] for name, text in texts.items()}, ensure_ascii=False)
+    # A server would read <|im_end|> as the token that ends the turn, even between quotation marks.
+    return data.replace("<", "\\u003c").encode(errors="replace").decode()

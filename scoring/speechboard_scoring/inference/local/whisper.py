@@ -9,11 +9,11 @@ import numpy as np
 
 from speechboard_scoring.files import audio
 from speechboard_scoring.files.audio import Clip
-from speechboard_scoring.s2st.local import runtime
-from speechboard_scoring.s2st.local.alignment import character_starts
-from speechboard_scoring.s2st.local.hub import locate
-from speechboard_scoring.s2st.local.words import Transcript, Word, timed_words
-from speechboard_scoring.s2st.stages import run_stage
+from speechboard_scoring.inference.local import runtime
+from speechboard_scoring.inference.local.hub import locate
+from speechboard_scoring.inference.local.whisper_alignment import character_starts
+from speechboard_scoring.inference.stages import run_stage
+from speechboard_scoring.inference.words import Transcript, Word, timed_words
 from speechboard_scoring.task import Hooks, ModelUnavailable
 
 ROLE = "speech recognition"

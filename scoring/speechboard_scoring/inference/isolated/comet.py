@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 
-from speechboard_scoring.s2st.local import runtime
-from speechboard_scoring.s2st.stages import run_stage
+from speechboard_scoring.inference.local import runtime
+from speechboard_scoring.inference.stages import run_stage
 from speechboard_scoring.task import Hooks, ModelUnavailable
 
 PYTHON_VARIABLE = "SPEECHBOARD_COMET_PYTHON"

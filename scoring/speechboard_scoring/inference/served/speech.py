@@ -13,15 +13,13 @@ from pydantic import BaseModel
 
 from speechboard_scoring.files import audio
 from speechboard_scoring.files.audio import Clip
-from speechboard_scoring.s2st.local.runtime import is_silent
-from speechboard_scoring.s2st.options import S2stOptions
-from speechboard_scoring.s2st.served.chat import Chat, clean
-from speechboard_scoring.s2st.served.prompts import prompt
-from speechboard_scoring.s2st.served.threads import run_served_stage
+from speechboard_scoring.inference.local.runtime import is_silent
+from speechboard_scoring.inference.served.chat import Chat, clean
+from speechboard_scoring.inference.served.threads import run_served_stage
 from speechboard_scoring.task import Hooks
 
 if TYPE_CHECKING:
-    from speechboard_scoring.s2st.served.connection import Connection
+    from speechboard_scoring.inference.served.connection import Connection
 
 SHORTEST = audio.RATE // 10  # vLLM refuses a clip that is too short for its model's first frames
 ASR_TOKENS = 1024  # for each 30 s that vLLM cuts a clip into
@@ -31,8 +29,7 @@ class _Transcription(BaseModel):
     text: str
 
 
-def transcribe(clips: Sequence[Clip], language: str, options: S2stOptions, hooks: Hooks) -> list[str]:
-    model = options.models["asr"]
+def transcribe(clips: Sequence[Clip], language: str, model: str, hooks: Hooks) -> list[str]:
     code = re.split("[-_]", language)[0].lower()
     form = {"model": model, "language": code, "response_format": "json", "temperature": "0"}
     if "qwen3-asr" in model.lower():
@@ -51,8 +48,8 @@ def transcribe(clips: Sequence[Clip], language: str, options: S2stOptions, hooks
     return run_served_stage(hooks, "Transcribing", "asr", form, clips, attrgetter("sha256"), work)
 
 
-def caption(clips: Sequence[Clip], options: S2stOptions, hooks: Hooks) -> list[str]:
-    chat = Chat(options.models["captioner"], prompt("caption", options), temperature=0, max_tokens=1024)
+def caption(clips: Sequence[Clip], model: str, prompt: str, hooks: Hooks) -> list[str]:
+    chat = Chat(model, prompt, temperature=0, max_tokens=1024)
 
     def work(connection: "Connection", clip: Clip) -> str:
         sound = {"data": base64.b64encode(_wav(audio.load(clip.path))).decode(), "format": "wav"}

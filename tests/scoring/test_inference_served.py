@@ -23,11 +23,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.inference.served import pool
+from speechboard_scoring.inference.served.chat import quote
+from speechboard_scoring.inference.served.settings import read_settings
+from speechboard_scoring.inference.served.speech import caption, transcribe
+from speechboard_scoring.s2st.judges import DESCRIPTION_LIMIT, Summary, Verdict, combine, judge, summarize
 from speechboard_scoring.s2st.options import S2stOptions
-from speechboard_scoring.s2st.served import Summary, Verdict, caption, judge, pool, prompts_hash, summarize, transcribe
-from speechboard_scoring.s2st.served.judges import DESCRIPTION_LIMIT, combine
-from speechboard_scoring.s2st.served.prompts import quote
-from speechboard_scoring.s2st.served.settings import read_settings
+from speechboard_scoring.s2st.prompting import prompts_hash
 from speechboard_scoring.task import Hooks, ModelUnavailable
 from tests.scoring.fake_model_server import FakeServer, Reply, says, scores
 from tests.scoring.model_clips import clip_of, silence, tone
@@ -280,7 +282,7 @@ def test_any_text_survives_quoting(text, surrogate):
 def test_the_captioner_hears_16_khz_mono(serve, clip, prompt, kinds):
     server = serve(says(" "), says("A calm voice.\n"), role="CAPTIONER")
     options = OPTIONS.model_copy(update={"caption_prompt": prompt})
-    assert caption([clip, clip], options, Hooks()) == ["A calm voice."] * 2
+    assert caption([clip, clip], "ears", prompt("caption", options), Hooks()) == ["A calm voice."] * 2
     parts = server.requests[0].json["messages"][0]["content"]
     samples, rate = soundfile.read(io.BytesIO(base64.b64decode(parts[0]["input_audio"]["data"])))
     assert ([part["type"] for part in parts], samples.shape, rate) == (kinds, (16_000,), 16_000)
@@ -289,7 +291,7 @@ def test_the_captioner_hears_16_khz_mono(serve, clip, prompt, kinds):
 
 def test_qwen3_asr_has_its_language_forced_and_a_retry_sends_the_clip_again(serve, clip):
     server = serve(Reply(status=503), Reply({"text": "language Chinese<asr_text>你好。"}), role="ASR")
-    assert transcribe([clip], "zh-CN", OPTIONS, Hooks()) == ["你好。"]
+    assert transcribe([clip], "zh-CN", OPTIONS.asr, Hooks()) == ["你好。"]
     retry = server.requests[1]
     assert retry.path == "/v1/audio/transcriptions" and len(retry.content) > 32_000
     assert all(b'name="%s"\r\n\r\nzh\r\n' % name in retry.content for name in (b"language", b"to_language"))
@@ -298,19 +300,19 @@ def test_qwen3_asr_has_its_language_forced_and_a_retry_sends_the_clip_again(serv
 @pytest.mark.parametrize(("model", "is_bounded"), [("Qwen/Qwen3-ASR-1.7B", True), ("openai/whisper-tiny", False)])
 def test_a_recognizer_with_a_long_context_gets_a_limit_of_tokens(serve, clip, model, is_bounded):
     server = serve(Reply({"text": "Hello."}), role="ASR")
-    transcribe([clip], "en", OPTIONS.model_copy(update={"asr": model}), Hooks())
+    transcribe([clip], "en", model, Hooks())
     assert (b'name="max_completion_tokens"\r\n\r\n1024\r\n' in server.requests[0].content) == is_bounded
 
 
 def test_silence_has_no_words_whatever_the_server_would_say(serve, tmp_path):
     serve(Reply({"text": "Thank you."}), role="ASR")
     clips = [clip_of(tmp_path, silence(1)), clip_of(tmp_path, tone(1))]
-    assert transcribe(clips, "en", OPTIONS, Hooks()) == ["", "Thank you."]
+    assert transcribe(clips, "en", OPTIONS.asr, Hooks()) == ["", "Thank you."]
 
 
 def test_a_clip_of_a_few_samples_is_padded(serve, tmp_path):
     server = serve(says("A click."), role="CAPTIONER")
-    caption([clip_of(tmp_path, tone(0.002))], OPTIONS, Hooks())
+    caption([clip_of(tmp_path, tone(0.002))], "ears", "", Hooks())
     sound = server.requests[0].json["messages"][0]["content"][0]["input_audio"]
     assert soundfile.info(io.BytesIO(base64.b64decode(sound["data"]))).duration == pytest.approx(0.1)
 
@@ -324,7 +326,7 @@ def test_qwen3_is_asked_not_to_think(serve, model, sent):
 
 def test_a_captioners_thoughts_are_no_part_of_its_caption(serve, clip):
     serve(says("<think>Angry? No.</think>\n\nA calm voice."), role="CAPTIONER")
-    assert caption([clip], OPTIONS, Hooks()) == ["A calm voice."]
+    assert caption([clip], "ears", "", Hooks()) == ["A calm voice."]
 
 
 def test_a_raw_tab_in_a_reply_is_read(serve):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from speechboard_scoring.s2st.local import comet
+from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.pipeline import model_columns
 from speechboard_scoring.s2st.utterances import Hypothesis, Utterance

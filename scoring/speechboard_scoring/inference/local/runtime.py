@@ -10,7 +10,7 @@ import numpy as np
 
 from speechboard_scoring.files import audio
 from speechboard_scoring.files.audio import Clip
-from speechboard_scoring.s2st.local.hub import locate
+from speechboard_scoring.inference.local.hub import locate
 from speechboard_scoring.task import ModelUnavailable
 
 T = TypeVar("T")

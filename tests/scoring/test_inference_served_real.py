@@ -13,10 +13,11 @@ import psutil
 import pytest
 
 from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.inference.served.chat import Chat
+from speechboard_scoring.inference.served.speech import transcribe
+from speechboard_scoring.inference.served.threads import run_served_stage
+from speechboard_scoring.s2st.judges import judge, summarize
 from speechboard_scoring.s2st.options import S2stOptions
-from speechboard_scoring.s2st.served import judge, summarize, transcribe
-from speechboard_scoring.s2st.served.chat import Chat
-from speechboard_scoring.s2st.served.threads import run_served_stage
 from speechboard_scoring.task import Hooks, ModelUnavailable
 from tests.live.server import wait_for
 from tests.parts import require
@@ -97,5 +98,5 @@ def test_transformers_serve_transcribes_speech(tmp_path):
     path = tmp_path / "speech.wav"
     subprocess.run(["espeak-ng", "-v", "en-us", "-s", "140", "-w", path, "Thank you very much."], check=True)
     with serving("ASR", tmp_path, Path(sys.executable).with_name("transformers"), "serve"):
-        [text] = transcribe([Clip(path, "0" * 64, 2.0)], "en", OPTIONS, Hooks())
+        [text] = transcribe([Clip(path, "0" * 64, 2.0)], "en", OPTIONS.asr, Hooks())
     assert "thank you" in text.lower()

@@ -1,0 +1,1 @@
+"""Running models, in stages whose results are cached."""

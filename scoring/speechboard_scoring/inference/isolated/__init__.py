@@ -1,0 +1,1 @@
+"""Models that need an environment of their own, and so run in another process."""

@@ -1,0 +1,1 @@
+"""Models that sit behind an OpenAI-compatible server, such as vLLM."""
