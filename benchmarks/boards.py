@@ -26,7 +26,7 @@ def populate() -> int:
     from django.utils import timezone
 
     from speechboard.challenges.models import Challenge
-    from speechboard.storage import store_bytes
+    from speechboard.core.storage import store_bytes
     from speechboard.submissions import draws
     from speechboard.submissions.models import Evaluation, Submission
     from speechboard_scoring.resampling import interval, resample

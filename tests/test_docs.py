@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from speechboard.resources import RESOURCES as ROOT
+from speechboard.config.resources import RESOURCES as ROOT
 from tests.live.server import SPEECHBOARD
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

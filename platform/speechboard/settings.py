@@ -7,10 +7,10 @@ from typing import Any
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from speechboard import data_folder
-from speechboard.environment import choice, url, whole_number
-from speechboard.resources import RESOURCES
-from speechboard.task_templates import task_template_folders
+from speechboard.config import data_folder
+from speechboard.config.environment import choice, url, whole_number
+from speechboard.config.resources import RESOURCES
+from speechboard.config.task_templates import task_template_folders
 
 DATA_DIR = data_folder.open_data_folder()
 
@@ -197,7 +197,7 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "filters": {"unknown_host": {"()": "speechboard.operations.unknown_host.NameTheSetting"}},
+    "filters": {"unknown_host": {"()": "speechboard.config.unknown_host.NameTheSetting"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {

@@ -10,7 +10,7 @@ from tests.live.parts import postgres, s3
 from tests.live.unserved import Site
 
 SEED = """
-from speechboard.storage import store_bytes
+from speechboard.core.storage import store_bytes
 challenge = make_challenge("demo", person("olga"))
 phase = make_phase(challenge)
 person("gone").delete()
@@ -24,7 +24,7 @@ CONTENTS = """
 import json
 from django.apps import apps
 from django.core.files.storage import default_storage as files
-from speechboard.storage import read_bytes
+from speechboard.core.storage import read_bytes
 rows = {m._meta.label: list(m.objects.order_by("pk").values()) for m in apps.get_models(include_auto_created=True)}
 keys = [f"{folder}/{name}" for folder in files.listdir("")[0] for name in files.listdir(folder)[1]]
 print(json.dumps([rows, {key: read_bytes(key).hex() for key in keys}], default=repr))
@@ -34,7 +34,7 @@ BUSY_BACKUP = """
 from concurrent.futures import ThreadPoolExecutor
 from django.core.files.storage import default_storage
 from speechboard.operations import backup, tables
-from speechboard.storage import store_bytes
+from speechboard.core.storage import store_bytes
 
 def once_before(module, name, write):
     real = getattr(module, name)

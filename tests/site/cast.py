@@ -5,7 +5,7 @@ from django.core.files.base import ContentFile
 from speechboard.accounts.models import User
 from speechboard.challenges.models import Challenge, Phase
 from speechboard.challenges.setups import add_setup
-from speechboard.queues import QUEUES
+from speechboard.core.queues import QUEUES
 from speechboard.submissions.uploads import submit
 from speechboard.teams.registration import create_team
 from speechboard.workers.runner import run_next

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from speechboard.challenges.bundles.reading import BundleError, open_bundle
-from speechboard.resources import RESOURCES
+from speechboard.config.resources import RESOURCES
 from tests.scoring.mutations import WORDS, mutate
 
 HEAD = "slug: a\ntitle: A\n"

@@ -9,8 +9,8 @@ from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.models import Challenge, Phase, Setup
 from speechboard.challenges.reveal import reveal_now
 from speechboard.cli.main import main
-from speechboard.errors import Refused
-from speechboard.resources import RESOURCES
+from speechboard.config.resources import RESOURCES
+from speechboard.core.errors import Refused
 from tests.site.cast import drain, file, person
 
 

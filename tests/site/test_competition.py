@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from speechboard.challenges.reveal import reveal_now
-from speechboard.errors import NotAllowed, OverLimit
+from speechboard.core.errors import NotAllowed, OverLimit
 from speechboard.submissions import quota
 from speechboard.submissions.choices import choose
 from speechboard.submissions.uploads import submit

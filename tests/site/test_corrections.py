@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from speechboard.challenges.setups import add_setup
-from speechboard.errors import Refused
+from speechboard.core.errors import Refused
 from speechboard.submissions.models import Certification, Evaluation
 from speechboard.submissions.quota import quota_of
 from speechboard.submissions.rescoring import retry, switch

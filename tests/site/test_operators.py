@@ -8,8 +8,8 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.db.migrations.recorder import MigrationRecorder
 
-from speechboard import data_folder
 from speechboard.cli.main import main
+from speechboard.config import data_folder
 
 
 @pytest.fixture(autouse=True)

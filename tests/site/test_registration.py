@@ -5,7 +5,7 @@ from allauth.account.models import EmailAddress
 from django.utils import timezone
 
 from speechboard.challenges.terms import set_terms
-from speechboard.errors import NotAllowed, Refused
+from speechboard.core.errors import NotAllowed, Refused
 from speechboard.results.news import announce_reveals
 from speechboard.submissions.uploads import submit
 from speechboard.teams import management

@@ -9,7 +9,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from speechboard.errors import Conflict
+from speechboard.core.errors import Conflict
 from speechboard.submissions import resumable
 from speechboard.submissions.models import PartialUpload, Submission
 from speechboard.teams.registration import join_team

@@ -1,6 +1,6 @@
 import pytest
 
-from speechboard.errors import Refused
+from speechboard.core.errors import Refused
 from speechboard.teams.registration import create_team, team_of
 from tests.site.cast import make_challenge, scored
 

@@ -8,7 +8,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from speechboard.errors import NotAllowed, OverLimit, Refused
+from speechboard.core.errors import NotAllowed, OverLimit, Refused
 from speechboard.submissions.models import Submission
 from speechboard.submissions.quota import quota_of
 from speechboard.submissions.uploads import cancel, submit

@@ -10,7 +10,7 @@ from django.db import connection
 from django.utils import timezone
 
 from speechboard.challenges.setups import add_setup
-from speechboard.jobs import Status, Superseded
+from speechboard.core.jobs import Status, Superseded
 from speechboard.submissions.models import Evaluation
 from speechboard.submissions.quota import quota_of
 from speechboard.submissions.uploads import submit

@@ -2,7 +2,7 @@ import time
 
 from django.core.cache import cache
 
-from speechboard.errors import OverLimit
+from speechboard.core.errors import OverLimit
 
 
 def throttle(key: str, limit: int, minutes: int, what: str) -> None:

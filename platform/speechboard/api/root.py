@@ -4,7 +4,7 @@ from ninja.errors import AuthenticationError
 
 from speechboard.api import phases, submissions
 from speechboard.api.auth import NO_TOKEN
-from speechboard.errors import Refused
+from speechboard.core.errors import Refused
 
 api = NinjaAPI(
     title="Speechboard",

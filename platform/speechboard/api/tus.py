@@ -22,9 +22,9 @@ from pydantic import ValidationError
 from speechboard.accounts.models import User
 from speechboard.api.auth import NO_TOKEN, Token
 from speechboard.api.submissions import Details
-from speechboard.errors import Conflict, NotAllowed, Refused
+from speechboard.core.errors import Conflict, NotAllowed, Refused
+from speechboard.core.storage import plain_name
 from speechboard.results.loading import load_phase
-from speechboard.storage import plain_name
 from speechboard.submissions import resumable
 from speechboard.submissions.models import PartialUpload
 from speechboard.submissions.uploads import REPEATED, require_quota

@@ -7,9 +7,9 @@ from django.core.files import File
 from django.db import transaction
 
 from speechboard.challenges.models import Phase, Setup
-from speechboard.errors import Refused
-from speechboard.queues import wake
-from speechboard.storage import store
+from speechboard.core.errors import Refused
+from speechboard.core.queues import wake
+from speechboard.core.storage import store
 
 
 def add_setup(

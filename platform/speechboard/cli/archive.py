@@ -2,7 +2,7 @@ import argparse
 from pathlib import Path
 
 from speechboard.cli.site import add_data_dir, find_challenge, start_django
-from speechboard.errors import Refused
+from speechboard.core.errors import Refused
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

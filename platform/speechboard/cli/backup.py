@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from speechboard.cli.site import add_data_dir, require_site, start_django
-from speechboard.errors import Refused
+from speechboard.core.errors import Refused
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 
 from speechboard.cli.site import add_data_dir, start_django
-from speechboard.errors import Refused
+from speechboard.core.errors import Refused
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from django.utils.text import slugify
 
-from speechboard.resources import RESOURCES
+from speechboard.config.resources import RESOURCES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

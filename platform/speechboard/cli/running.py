@@ -15,8 +15,8 @@ from pathlib import Path
 
 from django.conf import settings
 
-from speechboard import data_folder
 from speechboard.cli.site import add_data_dir, start_django
+from speechboard.config import data_folder
 from speechboard.workers.supervisor import Child, Supervisor
 
 START_SECONDS = 120

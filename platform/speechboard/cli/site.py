@@ -12,7 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.db import OperationalError
 
-from speechboard import data_folder
+from speechboard.config import data_folder
 
 if TYPE_CHECKING:
     from speechboard.challenges.models import Challenge

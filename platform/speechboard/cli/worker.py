@@ -3,7 +3,7 @@ import argparse
 from django.db import OperationalError
 
 from speechboard.cli.site import add_data_dir, require_site, start_django
-from speechboard.queues import QUEUES
+from speechboard.core.queues import QUEUES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from speechboard.errors import Refused
+from speechboard.core.errors import Refused
 from speechboard.operations import tables
 from speechboard.operations.manifest import FORMAT, MANIFEST, Manifest, Rows, file_member, rows_member
 

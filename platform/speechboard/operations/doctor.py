@@ -14,12 +14,12 @@ from django.db.models import Q
 from django.utils import timezone
 from redis import Redis
 
-from speechboard import storage
 from speechboard.challenges.models import Phase, Setup
+from speechboard.core import storage
+from speechboard.core.queues import QUEUES
 from speechboard.operations import tables
 from speechboard.operations.diagnosis import CONNECT_SECONDS, Check, Line, run_checks
 from speechboard.operations.model_servers import server_checks
-from speechboard.queues import QUEUES
 from speechboard.submissions.models import Evaluation, WorkerSighting
 from speechboard.teams.models import Allowance
 from speechboard.workers.runner import HANDLERS

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 from django.db import OperationalError
 
-from speechboard.errors import Refused
+from speechboard.core.errors import Refused
 from speechboard.operations.diagnosis import cause
 
 _FAULTS: list[type[Exception]] = [OperationalError, OSError]

@@ -13,8 +13,8 @@ from django.core.management import call_command
 from django.db import DataError, IntegrityError, connection
 from django.db.models import QuerySet
 
-from speechboard.errors import Refused
-from speechboard.jobs import WAITING_BEFORE, Job
+from speechboard.core.errors import Refused
+from speechboard.core.jobs import WAITING_BEFORE, Job
 from speechboard.operations import tables
 from speechboard.operations.manifest import FORMAT, MANIFEST, Header, Manifest, file_member, rows_member
 from speechboard.submissions.models import WorkerSighting

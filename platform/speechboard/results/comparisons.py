@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from speechboard.jobs import Status
+from speechboard.core.jobs import Status
 from speechboard.results.bars import Bar, bars
 from speechboard.results.boards import columns_of
 from speechboard.results.caching import current_board

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from speechboard.challenges.models import Setup
-from speechboard.errors import Refused
-from speechboard.jobs import Status
-from speechboard.queues import wake
+from speechboard.core.errors import Refused
+from speechboard.core.jobs import Status
+from speechboard.core.queues import wake
 from speechboard.results.boards import Row, build_board
 from speechboard.results.counting import COUNTED, roles
 from speechboard.results.visibility import Access

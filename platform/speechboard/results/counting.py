@@ -6,7 +6,7 @@ from django.db.models import QuerySet, Value
 from django.db.models.fields.json import KeyTransform
 
 from speechboard.challenges.models import Phase, Setup
-from speechboard.jobs import Status
+from speechboard.core.jobs import Status
 from speechboard.results.visibility import feedback_subset, final_subset
 from speechboard.submissions.models import Choice, Evaluation
 from speechboard.teams.models import Team

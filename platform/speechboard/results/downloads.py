@@ -8,8 +8,8 @@ from typing import IO
 from django.conf import settings
 from django.http import FileResponse, Http404
 
+from speechboard.core.storage import open_stream
 from speechboard.results.visibility import Access
-from speechboard.storage import open_stream
 
 
 def stored_attachment(key: str, name: str) -> FileResponse:

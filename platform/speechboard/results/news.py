@@ -4,7 +4,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from speechboard.challenges.models import Phase
-from speechboard.jobs import Status
+from speechboard.core.jobs import Status
 from speechboard.submissions.models import Evaluation
 from speechboard.teams.mail import notify
 from speechboard.teams.models import Team

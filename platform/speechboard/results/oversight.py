@@ -8,8 +8,8 @@ from django.db.models.functions import TruncDate
 from django.utils import timezone
 
 from speechboard.challenges.models import Challenge
-from speechboard.jobs import RUNNING_AFTER, WAITING_BEFORE, Status
-from speechboard.queues import QUEUES
+from speechboard.core.jobs import RUNNING_AFTER, WAITING_BEFORE, Status
+from speechboard.core.queues import QUEUES
 from speechboard.submissions.models import Evaluation, Submission, WorkerSighting
 
 DAYS_SHOWN = 30

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from django.db.models.fields.json import KeyTransform
 
-from speechboard.jobs import Status
+from speechboard.core.jobs import Status
 from speechboard.results.boards import EQUAL_DIGITS, Board
 from speechboard.results.counting import COUNTED
 from speechboard.results.history import Entry

@@ -8,7 +8,7 @@ import pandas as pd
 from django.core.paginator import Page, Paginator
 
 from speechboard.challenges.models import Feedback
-from speechboard.jobs import Status
+from speechboard.core.jobs import Status
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Evaluation
 from speechboard_scoring.evaluation import Values, slices, totals

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.models import Challenge, Feedback, Page, Phase, Setup
-from speechboard.jobs import Status
-from speechboard.storage import read_bytes
+from speechboard.core.jobs import Status
+from speechboard.core.storage import read_bytes
 from speechboard.submissions import details, draws, statistics
 from speechboard.submissions.models import Evaluation, Submission
 from speechboard.teams.models import Team

@@ -4,7 +4,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from speechboard.challenges.models import Phase
-from speechboard.errors import NotAllowed, Refused
+from speechboard.core.errors import NotAllowed, Refused
 from speechboard.submissions.models import Choice, Submission
 from speechboard.submissions.quota import REFUNDED
 from speechboard.teams.models import Team

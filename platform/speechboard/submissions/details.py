@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from speechboard.storage import read_range
+from speechboard.core.storage import read_range
 
 FORMAT = 1
 

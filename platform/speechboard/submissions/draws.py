@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from speechboard.storage import read_bytes
+from speechboard.core.storage import read_bytes
 from speechboard_scoring.resampling import Draws
 
 FORMAT = 1

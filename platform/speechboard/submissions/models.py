@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from speechboard.accounts.models import User
 from speechboard.challenges.models import Phase, Setup
-from speechboard.jobs import RUNNING_AFTER, TRANSITIONS, Job, Status
+from speechboard.core.jobs import RUNNING_AFTER, TRANSITIONS, Job, Status
 from speechboard.teams.models import Team
 
 

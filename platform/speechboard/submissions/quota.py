@@ -6,8 +6,8 @@ from datetime import UTC, datetime, time, timedelta
 from django.db.models import Count, Q
 
 from speechboard.challenges.models import Phase
-from speechboard.errors import OverLimit
-from speechboard.jobs import Status
+from speechboard.core.errors import OverLimit
+from speechboard.core.jobs import Status
 from speechboard.submissions.models import Evaluation, Submission
 from speechboard.teams.models import Team
 

@@ -6,9 +6,9 @@ from django.db.models import QuerySet
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import audit
 from speechboard.challenges.models import Phase, Setup
-from speechboard.errors import Refused
-from speechboard.jobs import UNFINISHED, Status, Superseded
-from speechboard.queues import wake
+from speechboard.core.errors import Refused
+from speechboard.core.jobs import UNFINISHED, Status, Superseded
+from speechboard.core.queues import wake
 from speechboard.submissions.models import Evaluation, Submission
 
 

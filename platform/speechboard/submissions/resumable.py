@@ -21,8 +21,8 @@ from speechboard.accounts.models import User
 from speechboard.challenges.audit import audit
 from speechboard.challenges.models import Phase
 from speechboard.challenges.setups import replace_reference
-from speechboard.errors import Conflict, NotAllowed, OverLimit, Refused, TooLarge
-from speechboard.storage import require_space
+from speechboard.core.errors import Conflict, NotAllowed, OverLimit, Refused, TooLarge
+from speechboard.core.storage import require_space
 from speechboard.submissions.models import PartialUpload
 from speechboard.submissions.uploads import TOO_LARGE, admit, submit
 from speechboard.teams.models import Team

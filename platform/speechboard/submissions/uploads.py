@@ -11,10 +11,10 @@ from django.utils import timezone
 
 from speechboard.accounts.models import User
 from speechboard.challenges.models import Phase
-from speechboard.errors import NotAllowed, OverLimit, Refused, TooLarge
-from speechboard.jobs import Status, Superseded
-from speechboard.queues import wake
-from speechboard.storage import store
+from speechboard.core.errors import NotAllowed, OverLimit, Refused, TooLarge
+from speechboard.core.jobs import Status, Superseded
+from speechboard.core.queues import wake
+from speechboard.core.storage import store
 from speechboard.submissions.models import Evaluation, Submission
 from speechboard.submissions.quota import REFUNDED, limit_free_uploads, quota_of
 from speechboard.teams.models import Team

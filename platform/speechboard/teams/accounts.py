@@ -5,7 +5,7 @@ from django.db.models import Count
 
 from speechboard.accounts.models import User
 from speechboard.challenges.models import Challenge
-from speechboard.errors import Refused
+from speechboard.core.errors import Refused
 from speechboard.teams.management import leave
 from speechboard.teams.models import Mail, address_hash
 

@@ -5,8 +5,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from speechboard.challenges.audit import renew_boards
-from speechboard.errors import NotAllowed, Refused, TooLarge
-from speechboard.storage import delete_after_commit, store
+from speechboard.core.errors import NotAllowed, Refused, TooLarge
+from speechboard.core.storage import delete_after_commit, store
 from speechboard.teams.models import Membership, Team, new_invitation
 
 MAX_DESCRIPTION_BYTES = 20 << 20

@@ -10,7 +10,7 @@ from django.utils.crypto import salted_hmac
 
 from speechboard.accounts.models import User
 from speechboard.challenges.models import Challenge, Phase, Terms
-from speechboard.jobs import CHARGED
+from speechboard.core.jobs import CHARGED
 
 
 def new_invitation() -> str:

@@ -8,7 +8,7 @@ from django.urls import reverse
 from speechboard.accounts.models import User, Viewer
 from speechboard.challenges.audit import audit
 from speechboard.challenges.models import Announcement, Challenge
-from speechboard.errors import NotAllowed, Refused
+from speechboard.core.errors import NotAllowed, Refused
 from speechboard.teams.mail import notify
 from speechboard.teams.models import Membership, Team
 

@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from speechboard.accounts.models import User, Viewer
 from speechboard.challenges.models import Challenge, Terms
-from speechboard.errors import Refused
+from speechboard.core.errors import Refused
 from speechboard.teams.models import Acceptance, Membership, Team, address_hash
 
 

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from speechboard.accounts.first_admin import claim_site, is_claim_key
 from speechboard.accounts.throttle import throttle
 from speechboard.accounts.tokens import create_token
-from speechboard.errors import Refused
+from speechboard.core.errors import Refused
 from speechboard.teams.accounts import delete_account
 from speechboard.web.requests import SignedInRequest
 

@@ -18,7 +18,7 @@ from django.utils import timezone
 from django.utils.text import slugify
 
 from speechboard.challenges.models import Challenge, Phase
-from speechboard.errors import Refused
+from speechboard.core.errors import Refused
 
 FRONT_PAGE = "index.html"
 

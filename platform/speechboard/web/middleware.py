@@ -13,8 +13,8 @@ from django.core.files.uploadhandler import TemporaryFileUploadHandler
 from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from speechboard.errors import DiskFull, NotAllowed, Refused, TooLarge
-from speechboard.storage import is_outage, require_space
+from speechboard.core.errors import DiskFull, NotAllowed, Refused, TooLarge
+from speechboard.core.storage import is_outage, require_space
 from speechboard.submissions.uploads import TOO_LARGE
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES
 

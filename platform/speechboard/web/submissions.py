@@ -6,7 +6,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from speechboard.challenges.audit import audit
-from speechboard.errors import Refused
+from speechboard.core.errors import Refused
 from speechboard.results.boards import columns_of
 from speechboard.results.counting import roles
 from speechboard.results.downloads import stored_attachment

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from speechboard.challenges.audit import audit
 from speechboard.challenges.models import Challenge, Phase, Terms
-from speechboard.errors import Refused
+from speechboard.core.errors import Refused
 from speechboard.results.downloads import stored_attachment
 from speechboard.results.history import history
 from speechboard.results.loading import load_challenge

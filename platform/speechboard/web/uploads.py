@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from speechboard.challenges.models import Phase
-from speechboard.errors import Refused
+from speechboard.core.errors import Refused
 from speechboard.results.downloads import example_attachment
 from speechboard.results.history import history
 from speechboard.results.loading import load_phase

@@ -8,8 +8,8 @@ from django.core.files import File
 from django.db import transaction
 
 from speechboard.challenges.models import Phase, Setup
-from speechboard.jobs import Status
-from speechboard.storage import fetch, read_bytes, store, store_bytes
+from speechboard.core.jobs import Status
+from speechboard.core.storage import fetch, read_bytes, store, store_bytes
 from speechboard.submissions import rescoring
 from speechboard.submissions.models import Certification, Evaluation
 from speechboard.workers import steps

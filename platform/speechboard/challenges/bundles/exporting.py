@@ -9,7 +9,7 @@ from django.db import models
 from speechboard.challenges.bundles import schema
 from speechboard.challenges.bundles.reading import MANIFEST
 from speechboard.challenges.models import Challenge, Page, Phase, Task
-from speechboard.storage import add_to_zip
+from speechboard.core.storage import add_to_zip
 
 
 def export_bundle(challenge: Challenge, target: IO[bytes]) -> None:

@@ -16,8 +16,8 @@ from speechboard.challenges.bundles.schema import Entry, Named, PhaseEntry, Task
 from speechboard.challenges.models import Challenge, Page, Phase, PublishedResult, Task, Track
 from speechboard.challenges.setups import add_setup
 from speechboard.challenges.terms import set_terms
-from speechboard.errors import NotAllowed
-from speechboard.jobs import Status
+from speechboard.core.errors import NotAllowed
+from speechboard.core.jobs import Status
 from speechboard_scoring.task import UsageError
 
 M = TypeVar("M", bound=models.Model)

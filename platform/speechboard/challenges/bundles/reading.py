@@ -12,7 +12,7 @@ from django.core.files import File as DjangoFile
 from pydantic import ValidationError
 
 from speechboard.challenges.bundles.schema import Manifest
-from speechboard.errors import Refused
+from speechboard.core.errors import Refused
 from speechboard_scoring.files import File, open_files, read_lines
 from speechboard_scoring.files.packing import write_zip
 from speechboard_scoring.findings import Findings, Unreadable

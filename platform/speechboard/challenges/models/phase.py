@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from speechboard.challenges.models.challenge import Challenge
 from speechboard.challenges.models.task import Task
-from speechboard.jobs import Job
+from speechboard.core.jobs import Job
 from speechboard_scoring.metrics import Metric
 
 

@@ -16,8 +16,8 @@ from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.bundles.reading import saved_upload
 from speechboard.challenges.models import Challenge, Phase
 from speechboard.challenges.reveal import reveal_now
-from speechboard.errors import Refused
-from speechboard.jobs import Status
+from speechboard.core.errors import Refused
+from speechboard.core.jobs import Status
 from speechboard.results import corrections, oversight, records
 from speechboard.results.downloads import written_attachment
 from speechboard.results.overall import overall_problem

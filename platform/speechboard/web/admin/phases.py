@@ -11,7 +11,7 @@ from django.urls import URLPattern, path
 from speechboard.challenges.audit import audit
 from speechboard.challenges.models import Phase, Setup, Task
 from speechboard.challenges.setups import add_setup
-from speechboard.jobs import Status
+from speechboard.core.jobs import Status
 from speechboard.submissions.models import PartialUpload
 from speechboard.submissions.resumable import discard, waiting_reference, whole_file
 from speechboard.web.admin import setups

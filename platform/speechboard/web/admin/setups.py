@@ -6,8 +6,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from speechboard.challenges.audit import audit
 from speechboard.challenges.models import Setup
-from speechboard.errors import Refused
-from speechboard.jobs import Status
+from speechboard.core.errors import Refused
+from speechboard.core.jobs import Status
 from speechboard.results.corrections import losses, moves
 from speechboard.results.downloads import stored_attachment
 from speechboard.results.visibility import access

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 
-from speechboard.jobs import Status
+from speechboard.core.jobs import Status
 from speechboard.submissions.models import Submission
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin
 

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
-from speechboard.errors import Refused
+from speechboard.core.errors import Refused
 from speechboard.teams.models import Acceptance, Allowance, Membership, Team
 from speechboard.teams.moderation import reset_path, set_status
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin, ScopedTabularInline, own

@@ -16,7 +16,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from speechboard.errors import DiskFull
+from speechboard.core.errors import DiskFull
 
 NAME_BYTES = 200
 RESERVED_BYTES = 128 << 20

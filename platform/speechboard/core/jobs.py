@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from speechboard.queues import wake
+from speechboard.core.queues import wake
 
 
 class Status(models.TextChoices):
