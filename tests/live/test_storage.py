@@ -58,7 +58,7 @@ def test_a_missing_extra_is_named(run):
 
 def test_a_download_is_streamed_without_a_temporary_copy(run):
     said = run(
-        "from speechboard.results.downloads import stored_attachment",
+        "from speechboard.http.downloads import stored_attachment",
         "content = os.urandom(20 << 20)",
         "key = storage.store_bytes('big', content)",
         "(folder / 'tmp').rmdir()",

@@ -8,10 +8,10 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speechboard.results.boards import build_board
-from speechboard.results.charts_inline import plot
-from speechboard.results.loading import load_phase
-from speechboard.results.progress import Point, Timeline, best_over_time
+from speechboard.http.loading import load_phase
+from speechboard.results.boards.board import build_board
+from speechboard.results.charts.inline import plot
+from speechboard.results.charts.progress import Point, Timeline, best_over_time
 from speechboard.results.visibility import access
 from speechboard_scoring.metrics import Metric, mean
 from tests.site.cast import change, make_phase, scored

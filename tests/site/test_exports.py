@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from speechboard.results.boards.overview import Cell, Column
 from speechboard.results.exports import TABLE_FORMATS
 from speechboard.results.exports.layout import one_line
 from speechboard.results.exports.sheets import Origin, Sheet, SheetRow
-from speechboard.results.overview import Cell, Column
 from speechboard_scoring.metrics import Metric, mean
 from tests.parts import require
 from tests.site.cast import change, make_phase, scored

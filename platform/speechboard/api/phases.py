@@ -7,9 +7,10 @@ from ninja.decorators import decorate_view
 
 from speechboard.api.auth import TOKEN_OR_VISITOR
 from speechboard.challenges.models import Challenge, Phase
-from speechboard.results.caching import cached_for_visitors, current_board
-from speechboard.results.downloads import example_attachment
-from speechboard.results.loading import load_phase
+from speechboard.http.downloads import example_attachment
+from speechboard.http.loading import load_phase
+from speechboard.http.page_cache import cached_for_visitors
+from speechboard.results.boards.caching import current_board
 from speechboard.results.visibility import access
 from speechboard.submissions.quota import quota_of
 from speechboard.submissions.uploads import is_extended

@@ -6,7 +6,7 @@ from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
 
 from speechboard.accounts.models import User
 from speechboard.api.auth import TOKEN
-from speechboard.results.loading import load_phase, load_submission
+from speechboard.http.loading import load_phase, load_submission
 from speechboard.results.visibility import Access, access
 from speechboard.submissions.models import Progress, Submission
 from speechboard.submissions.uploads import submit

@@ -24,7 +24,7 @@ from speechboard.api.auth import NO_TOKEN, Token
 from speechboard.api.submissions import Details
 from speechboard.core.errors import Conflict, NotAllowed, Refused
 from speechboard.core.storage import plain_name
-from speechboard.results.loading import load_phase
+from speechboard.http.loading import load_phase
 from speechboard.submissions import resumable
 from speechboard.submissions.models import PartialUpload
 from speechboard.submissions.uploads import REPEATED, require_quota

@@ -2,13 +2,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from speechboard.challenges.models import Phase
-from speechboard.results.bars import bars
-from speechboard.results.boards import columns_of
-from speechboard.results.caching import cached_for_visitors, current_board
-from speechboard.results.counting import counts_best
-from speechboard.results.heat import heat_map
-from speechboard.results.loading import load_challenge, load_phase
-from speechboard.results.overview import published_tables, scored_tables
+from speechboard.http.loading import load_challenge, load_phase
+from speechboard.http.page_cache import cached_for_visitors
+from speechboard.results.boards.board import columns_of
+from speechboard.results.boards.caching import current_board
+from speechboard.results.boards.counting import counts_best
+from speechboard.results.boards.overview import published_tables, scored_tables
+from speechboard.results.charts.bars import bars
+from speechboard.results.charts.heat import heat_map
 from speechboard.results.visibility import access
 
 

@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from speechboard.challenges.models import Challenge, Phase
-from speechboard.results.loading import load_challenge
+from speechboard.http.loading import load_challenge
 from speechboard.results.visibility import visible_pages
 from speechboard.teams.models import Team
 from speechboard.teams.registration import team_of

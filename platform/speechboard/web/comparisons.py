@@ -1,8 +1,8 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from speechboard.results.comparisons import comparable, contrasts
-from speechboard.results.loading import load_phase
+from speechboard.http.loading import load_phase
+from speechboard.results.boards.comparisons import comparable, contrasts
 from speechboard.results.visibility import access
 
 

@@ -4,14 +4,14 @@ from django.http import FileResponse, Http404, HttpRequest
 from django.urls import path
 
 from speechboard.challenges.audit import audit
-from speechboard.results.boards import Board
-from speechboard.results.caching import current_board
-from speechboard.results.charts import CHART_FORMATS, chart_file, charts_of
-from speechboard.results.downloads import attachment
+from speechboard.http.downloads import attachment
+from speechboard.http.loading import load_challenge, load_phase
+from speechboard.results.boards.board import Board
+from speechboard.results.boards.caching import current_board
+from speechboard.results.boards.overview import published_tables, scored_tables
+from speechboard.results.charts.files import CHART_FORMATS, chart_file, charts_of
 from speechboard.results.exports import TABLE_FORMATS
 from speechboard.results.exports.sheets import Sheet, board_sheet, overview_sheet
-from speechboard.results.loading import load_challenge, load_phase
-from speechboard.results.overview import published_tables, scored_tables
 from speechboard.results.visibility import Access, access
 
 

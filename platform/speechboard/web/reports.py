@@ -10,9 +10,9 @@ from django.shortcuts import render
 from django.urls import path
 from django.views.decorators.cache import never_cache
 
-from speechboard.results import reports
-from speechboard.results.boards import columns_of
-from speechboard.results.loading import load_submission
+from speechboard.http.loading import load_submission
+from speechboard.results.boards.board import columns_of
+from speechboard.results.reports.report import breakdowns, items, page_of, why_no_report
 from speechboard.results.visibility import Access
 from speechboard.submissions.details import Detail
 from speechboard.submissions.models import Submission
@@ -30,18 +30,18 @@ def report(request: SignedInRequest, submission_id: int) -> HttpResponse:
     found, allowed = load_submission(request.user, submission_id)
     context, table = _context(found, allowed), allowed.statistics(found.evaluation)
     if table is None:
-        context["why_none"] = reports.why_no_report(allowed, found.evaluation)
+        context["why_none"] = why_no_report(allowed, found.evaluation)
         return render(request, "reports/parts/none.html", context)
     task, columns = found.phase.task.scorer, context["columns"]
     table = table.reset_index(drop=True)
     content = task.report(table, task.parse_options(found.evaluation.setup.options))
-    page = reports.page_of(content.rows.index.tolist(), request.GET.get("page"))
+    page = page_of(content.rows.index.tolist(), request.GET.get("page"))
     context |= {
         "data": content.data,
         "item_count": len(table),
         "page_of_items": page,
-        "items": reports.items(content.rows.loc[list(page)], columns),
-        "breakdowns": list(reports.breakdowns(task, content, table, columns, request.GET)),
+        "items": items(content.rows.loc[list(page)], columns),
+        "breakdowns": list(breakdowns(task, content, table, columns, request.GET)),
     }
     return render(request, [f"reports/{task.name}.html", "reports/parts/generic.html"], context)
 
@@ -54,14 +54,14 @@ def report_item(request: SignedInRequest, submission_id: int, item: int) -> Http
     row, sides = _visible_item(found, allowed, item)
     if not task.has_item_report:
         raise Http404
-    (context["item"],) = reports.items(row, context["columns"])
+    (context["item"],) = items(row, context["columns"])
     if any(side and side.size > MAX_ITEM_BYTES for side in sides.values()):
         context["why_none"] = f"This item is too large to show: it holds over {MAX_ITEM_BYTES >> 20} MB."
         return render(request, "reports/parts/none.html", context)
     reference, answer = (side.read() if side else b"" for side in (sides["reference"], sides["answer"]))
     options = task.parse_options(found.evaluation.setup.options)
     data = task.item_report(context["item"].cells, reference, answer, options)
-    context |= {"data": data, "page_of_rows": reports.page_of(data.get("rows", []), request.GET.get("page"))}
+    context |= {"data": data, "page_of_rows": page_of(data.get("rows", []), request.GET.get("page"))}
     return render(request, f"reports/{task.name}-item.html", context)
 
 

@@ -7,11 +7,11 @@ from django.views.decorators.http import require_POST
 
 from speechboard.challenges.audit import audit
 from speechboard.core.errors import Refused
-from speechboard.results.boards import columns_of
-from speechboard.results.counting import roles
-from speechboard.results.downloads import stored_attachment
-from speechboard.results.loading import load_submission
-from speechboard.results.reports import why_no_report
+from speechboard.http.downloads import stored_attachment
+from speechboard.http.loading import load_submission
+from speechboard.results.boards.board import columns_of
+from speechboard.results.boards.counting import roles
+from speechboard.results.reports.report import why_no_report
 from speechboard.submissions.choices import can_be_chosen, choices_are_open, choose
 from speechboard.submissions.uploads import cancel, submit_checked
 from speechboard.web.requests import SignedInRequest

@@ -12,9 +12,9 @@ from django.views.decorators.http import require_POST
 from speechboard.challenges.audit import audit
 from speechboard.challenges.models import Challenge, Phase, Terms
 from speechboard.core.errors import Refused
-from speechboard.results.downloads import stored_attachment
-from speechboard.results.history import history
-from speechboard.results.loading import load_challenge
+from speechboard.http.downloads import stored_attachment
+from speechboard.http.loading import load_challenge
+from speechboard.results.reports.history import history
 from speechboard.results.visibility import access
 from speechboard.submissions.quota import quota_of
 from speechboard.submissions.uploads import is_extended

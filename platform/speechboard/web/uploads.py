@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from speechboard.challenges.models import Phase
 from speechboard.core.errors import Refused
-from speechboard.results.downloads import example_attachment
-from speechboard.results.history import history
-from speechboard.results.loading import load_phase
+from speechboard.http.downloads import example_attachment
+from speechboard.http.loading import load_phase
+from speechboard.results.reports.history import history
 from speechboard.results.visibility import access
 from speechboard.submissions.quota import quota_of
 from speechboard.submissions.resumable import discard, discardable_uploads

@@ -19,7 +19,7 @@ from django.utils import timezone
 from speechboard.challenges.models import Setup
 from speechboard.core.jobs import WAITING_BEFORE, Job, Status, Superseded
 from speechboard.core.storage import is_outage
-from speechboard.results.news import announce_outcome
+from speechboard.results.reports.notifications import announce_outcome
 from speechboard.submissions.models import Certification, Evaluation
 from speechboard.workers import handlers
 from speechboard.workers.sandbox import Limits, Outage, OverLimits, Sandbox

@@ -15,7 +15,7 @@ from django.db import close_old_connections
 from redis import RedisError
 
 from speechboard.core.queues import QUEUES, wake
-from speechboard.results.news import announce_reveals
+from speechboard.results.reports.notifications import announce_reveals
 from speechboard.submissions.model_results import drop_unused
 from speechboard.submissions.resumable import clean_up
 from speechboard.teams.mail import send_due_mail

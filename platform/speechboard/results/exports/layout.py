@@ -3,8 +3,8 @@
 import unicodedata
 from dataclasses import dataclass
 
+from speechboard.results.boards.overview import Column
 from speechboard.results.exports.sheets import Sheet
-from speechboard.results.overview import Column
 from speechboard_scoring.metrics import Metric
 
 

@@ -6,9 +6,9 @@ from django.utils.text import slugify
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.models import Challenge
-from speechboard.results.boards import EQUAL_DIGITS, UNDESCRIBED, Board
-from speechboard.results.counting import COUNTED
-from speechboard.results.overview import Cell, Column, Table
+from speechboard.results.boards.board import EQUAL_DIGITS, UNDESCRIBED, Board
+from speechboard.results.boards.counting import COUNTED
+from speechboard.results.boards.overview import Cell, Column, Table
 from speechboard.results.visibility import access
 from speechboard_scoring.resampling import Interval
 

@@ -18,9 +18,10 @@ from speechboard.challenges.models import Challenge, Phase
 from speechboard.challenges.reveal import reveal_now
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import Status
-from speechboard.results import corrections, oversight, records
-from speechboard.results.downloads import written_attachment
-from speechboard.results.overall import overall_problem
+from speechboard.http.downloads import written_attachment
+from speechboard.results.boards.overall import overall_problem
+from speechboard.results.organizer import corrections, exports
+from speechboard.results.organizer.dashboard import identical_files, queue_states, submissions_by_day, troubles
 from speechboard.results.visibility import access
 from speechboard.submissions.models import Certification, WorkerSighting
 from speechboard.submissions.rescoring import retry
@@ -32,9 +33,9 @@ ROWS_SHOWN = 50
 
 EXPORTS: dict[str, Callable[[Viewer, Challenge, IO[bytes]], None]] = {
     "bundle.zip": lambda viewer, challenge, target: export_bundle(challenge, target),
-    "teams.csv": records.write_teams,
-    "scores.csv": records.write_scores,
-    "counted-files.zip": records.write_counted_files,
+    "teams.csv": exports.write_teams,
+    "scores.csv": exports.write_scores,
+    "counted-files.zip": exports.write_counted_files,
 }
 
 
@@ -50,19 +51,19 @@ def dashboard(request: SignedInRequest, challenge_id: int) -> HttpResponse:
         except Refused as refusal:
             messages.error(request, str(refusal))
         return redirect("admin:dashboard", challenge.pk)
-    by_day = oversight.submissions_by_day(challenge)
+    by_day = submissions_by_day(challenge)
     context = {
         "title": f"{challenge}: dashboard",
         "challenge": challenge,
         "waiting": challenge.teams.filter(status=Team.Status.PENDING),
         "approved": challenge.teams.filter(status=Team.Status.APPROVED, is_baseline=False).count(),
-        "queues": oversight.queue_states(challenge),
+        "queues": queue_states(challenge),
         "workers": WorkerSighting.alive(),
         "phases": [_phase_line(phase) for phase in Phase.objects.of([challenge]).annotate(sent=Count("submissions"))],
-        "troubles": oversight.troubles(challenge)[:ROWS_SHOWN],
+        "troubles": troubles(challenge)[:ROWS_SHOWN],
         "by_day": by_day,
         "busiest": max(by_day.values()),
-        "identical": oversight.identical_files(challenge)[:ROWS_SHOWN],
+        "identical": identical_files(challenge)[:ROWS_SHOWN],
         "audit": challenge.audit_entries.all()[:10],
         "overall_problem": overall_problem(challenge, list(Phase.objects.of([challenge]))),
         "exports": EXPORTS.keys(),
@@ -108,7 +109,7 @@ def _phase_line(phase: Phase) -> dict[str, object]:
 
 
 def _act(request: SignedInRequest, challenge: Challenge) -> str:
-    phases, failed = Phase.objects.of([challenge]), oversight.troubles(challenge).filter(status=Status.FAILED)
+    phases, failed = Phase.objects.of([challenge]), troubles(challenge).filter(status=Status.FAILED)
     match request.POST.get("action", "").split():
         case ["retry", which] if which == "all" or which.isdecimal():
             chosen = list(failed if which == "all" else failed.filter(pk=which[:18]))

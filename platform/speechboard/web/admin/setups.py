@@ -8,8 +8,8 @@ from speechboard.challenges.audit import audit
 from speechboard.challenges.models import Setup
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import Status
-from speechboard.results.corrections import losses, moves
-from speechboard.results.downloads import stored_attachment
+from speechboard.http.downloads import stored_attachment
+from speechboard.results.organizer.corrections import losses, moves
 from speechboard.results.visibility import access
 from speechboard.submissions import rescoring
 from speechboard.web.admin.scoped import change_url, own

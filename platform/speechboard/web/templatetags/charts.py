@@ -9,13 +9,13 @@ from django.urls import reverse
 from django.utils.http import urlencode
 
 from speechboard.challenges.models import Challenge
-from speechboard.results.boards import Board
-from speechboard.results.caching import current_records
-from speechboard.results.charts import CHART_FORMATS, charts_of
-from speechboard.results.charts_inline import plot
+from speechboard.results.boards.board import Board
+from speechboard.results.boards.caching import current_records
+from speechboard.results.boards.overview import Table
+from speechboard.results.charts.files import CHART_FORMATS, charts_of
+from speechboard.results.charts.inline import plot
+from speechboard.results.charts.progress import Timeline, team_progress
 from speechboard.results.exports import TABLE_FORMATS
-from speechboard.results.overview import Table
-from speechboard.results.progress import Timeline, team_progress
 from speechboard.results.visibility import Access
 from speechboard.web.exports import asks_as_organizer
 

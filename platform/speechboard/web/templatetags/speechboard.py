@@ -11,8 +11,8 @@ from django.utils.http import urlencode
 from django.utils.safestring import mark_safe
 
 from speechboard.challenges.models import Challenge
-from speechboard.results.bars import Bar
-from speechboard.results.history import Entry
+from speechboard.results.charts.bars import Bar
+from speechboard.results.reports.history import Entry
 from speechboard.results.visibility import visible_pages
 from speechboard.web.markdown import render_markdown
 from speechboard_scoring.metrics import Metric

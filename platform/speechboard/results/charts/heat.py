@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from speechboard.results.boards import Board
+from speechboard.results.boards.board import Board
 from speechboard_scoring.metrics import Metric
 
 TOP_LEVEL = 6

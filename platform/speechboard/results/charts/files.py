@@ -5,10 +5,10 @@ import textwrap
 import threading
 from typing import TYPE_CHECKING, Any
 
-from speechboard.results.boards import Board
+from speechboard.results.boards.board import Board
+from speechboard.results.charts.progress import Timeline, best_over_time
 from speechboard.results.exports.layout import metric_heading, one_line
 from speechboard.results.exports.sheets import Sheet
-from speechboard.results.progress import Timeline, best_over_time
 from speechboard.results.visibility import Access
 from speechboard_scoring.metrics import Metric
 

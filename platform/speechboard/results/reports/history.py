@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from speechboard.results.counting import COUNTED, roles
+from speechboard.results.boards.counting import COUNTED, roles
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Evaluation, Submission
 from speechboard.teams.models import Team

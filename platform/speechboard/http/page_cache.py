@@ -1,4 +1,4 @@
-"""Boards are kept in each process's memory under their phase's revision, which every change renews."""
+"""Visitors' responses are kept in each process's memory, under their phase's revision."""
 
 import gzip
 import hashlib
@@ -9,34 +9,15 @@ from datetime import datetime
 from functools import wraps
 from typing import Any
 
-from cachetools import LRUCache, cached
+from cachetools import LRUCache
 from django.conf import settings
 from django.db import connection
 from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
 from django.utils import timezone
 
 from speechboard.challenges.models import Phase
-from speechboard.results.boards import Board, build_board
-from speechboard.results.progress import Timeline, best_over_time
-from speechboard.results.visibility import Access
 
 View = Callable[..., HttpResponse]
-
-
-def _board_key(access: Access) -> tuple[object, ...]:
-    phase = access.phase
-    return phase.pk, phase.revision, phase.is_revealed, access.sees_final, access.sees_names
-
-
-@cached(LRUCache(64), key=_board_key, condition=threading.Condition())
-def current_board(access: Access) -> Board:
-    """Shared between requests, so it must not be changed."""
-    return build_board(access)
-
-
-@cached(LRUCache(64), key=_board_key, condition=threading.Condition())
-def current_records(access: Access) -> Timeline | None:
-    return best_over_time(access, current_board(access))
 
 
 @dataclass(frozen=True)

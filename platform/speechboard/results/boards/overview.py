@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.models import Challenge, Phase, Setup, Task
-from speechboard.results.boards import Board
-from speechboard.results.caching import current_board
-from speechboard.results.counting import BASELINE, CONTRASTIVE
-from speechboard.results.overall import overall_metric, overall_problem, overall_standings
+from speechboard.results.boards.board import Board
+from speechboard.results.boards.caching import current_board
+from speechboard.results.boards.counting import BASELINE, CONTRASTIVE
+from speechboard.results.boards.overall import overall_metric, overall_problem, overall_standings
 from speechboard.results.visibility import access
 from speechboard_scoring.evaluation import Values
 from speechboard_scoring.metrics import Metric

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from speechboard.challenges.models import Phase, Setup
-from speechboard.results.counting import COUNTED, LATE, roles
+from speechboard.results.boards.counting import COUNTED, LATE, roles
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Evaluation
 from speechboard_scoring.evaluation import Values

@@ -9,9 +9,9 @@ from typing import TypeVar
 from django.db.models.fields.json import KeyTransform
 
 from speechboard.core.jobs import Status
-from speechboard.results.boards import EQUAL_DIGITS, Board
-from speechboard.results.counting import COUNTED
-from speechboard.results.history import Entry
+from speechboard.results.boards.board import EQUAL_DIGITS, Board
+from speechboard.results.boards.counting import COUNTED
+from speechboard.results.reports.history import Entry
 from speechboard.results.visibility import Access, feedback_subset
 from speechboard.submissions.models import Evaluation, Submission
 from speechboard.teams.models import Team

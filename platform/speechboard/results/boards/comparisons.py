@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from speechboard.core.jobs import Status
-from speechboard.results.bars import Bar, bars
-from speechboard.results.boards import columns_of
-from speechboard.results.caching import current_board
+from speechboard.results.boards.board import columns_of
+from speechboard.results.boards.caching import current_board
+from speechboard.results.charts.bars import Bar, bars
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Evaluation
 from speechboard_scoring.metrics import Metric

@@ -9,7 +9,7 @@ from django.utils.text import slugify
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.models import Challenge, Phase
 from speechboard.core.storage import add_to_zip
-from speechboard.results.counting import COUNTED, roles
+from speechboard.results.boards.counting import COUNTED, roles
 from speechboard.results.exports import spreadsheet_csv
 from speechboard.results.visibility import access
 from speechboard.submissions.models import Evaluation, Submission

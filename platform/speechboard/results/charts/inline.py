@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import pairwise
 
-from speechboard.results.progress import Point, Timeline
+from speechboard.results.charts.progress import Point, Timeline
 
 _MINUTE, _HOUR, _DAY = 60, 3600, 86400
 _TIME_STEPS = [_MINUTE * n for n in (1, 2, 5, 15, 30)] + [_HOUR * n for n in (1, 2, 3, 6, 12)] + [_DAY, 2 * _DAY]

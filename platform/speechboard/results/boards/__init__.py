@@ -1,0 +1,1 @@
+"""Leaderboards, and the tables made of several."""

@@ -1,0 +1,1 @@
+"""Charts of boards, on pages and as files."""

@@ -1,0 +1,1 @@
+"""What only organizers see and do with results."""
