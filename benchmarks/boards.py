@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from speechboard.cli.site import start_django
+from speechboard.cli.server.startup import start_django
 from tests.live.server import Server
 
 TEAMS, EACH, SESSIONS = 500, 40, 200

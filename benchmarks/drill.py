@@ -19,7 +19,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from speechboard.cli.site import start_django
+from speechboard.cli.server.startup import start_django
 from tests.live import parts
 from tests.live.server import Server, wait_for
 

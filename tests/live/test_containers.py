@@ -54,7 +54,7 @@ def test_the_services_run_real_commands_and_only_the_site_has_a_port(compose):
         default = json.loads(re.search(r"^CMD (.*)", stages[service["build"]["target"]], re.M)[1])
         for command, *arguments in (default, service["command"] or default):
             parser = ArgumentParser()
-            import_module(f"speechboard.cli.{command}").add_arguments(parser)
+            import_module(f"speechboard.cli.server.{command}").add_arguments(parser)
             assert parser.parse_known_args(arguments)[1] == []
 
 

@@ -18,8 +18,8 @@ from types import SimpleNamespace
 import pytest
 import trustme
 
-from speechboard.cli.client import site as client
 from speechboard.cli.main import main
+from speechboard.cli.participant import client as client
 from tests.live.proxy import Proxy
 from tests.live.server import Server, environment, outcome
 

@@ -10,7 +10,7 @@ from tests.live.server import environment
 
 PRELUDE = """
 import os, pathlib, sys
-from speechboard.cli.site import start_django
+from speechboard.cli.server.startup import start_django
 folder = pathlib.Path(sys.argv[1])
 start_django(folder)
 from django.core.files.storage import default_storage

@@ -24,7 +24,7 @@ def path():
 def worker(tmp_path, path):
     """It starts before Redis does."""
     variables = environment(REDIS_URL=f"unix://{path}", SPEECHBOARD_DATA_DIR=str(tmp_path))
-    migrate = "import pathlib, speechboard.cli.site as site; site.start_django(pathlib.Path(), migrate=True)"
+    migrate = "import pathlib, speechboard.cli.server.startup as site; site.start_django(pathlib.Path(), migrate=True)"
     subprocess.run([sys.executable, "-c", migrate], env=variables, cwd=tmp_path, check=True)
     log, command = tmp_path / "log", [*SPEECHBOARD, "worker", "check"]
     with (

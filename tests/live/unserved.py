@@ -10,7 +10,7 @@ from tests.live.server import SPEECHBOARD, environment
 ROOT = Path(__file__).parents[2]
 PRELUDE = """
 import os, pathlib
-from speechboard.cli.site import start_django
+from speechboard.cli.server.startup import start_django
 start_django(pathlib.Path(os.environ["SPEECHBOARD_DATA_DIR"]), migrate={})
 from django.utils import timezone
 from speechboard.submissions.models import *

@@ -174,7 +174,7 @@ def test_file_that_is_no_cache_is_refused_and_left_as_it_was(run, tmp_path):
 
 def test_bars_are_drawn_on_a_terminal_and_nowhere_else():
     script = (
-        "from speechboard.cli.score_hooks import command_hooks\n"
+        "from speechboard.cli.score.hooks import command_hooks\n"
         "with command_hooks(None, 0) as hooks: hooks.progress('Listening', 0, 7); hooks.progress('Listening', 7, 7)"
     )
     command, environment = [sys.executable, "-c", script], os.environ | {"TERM": "xterm"}

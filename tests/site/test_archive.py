@@ -12,7 +12,7 @@ from tests.site.cast import change, make_challenge, make_phase, scored
 
 @pytest.fixture
 def archive(tmp_path, monkeypatch):
-    monkeypatch.setattr("speechboard.cli.archive.start_django", lambda *_, **__: None)  # it runs already
+    monkeypatch.setattr("speechboard.cli.server.archive.start_django", lambda *_, **__: None)  # it runs already
 
     def run():
         assert main(["archive", "cup", str(tmp_path / "site")]) == 0

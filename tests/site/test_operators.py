@@ -80,7 +80,7 @@ def test_root_leaves_nothing_in_another_users_site(tmp_path, monkeypatch):
 
 
 def test_a_worker_does_not_start_before_the_database_is_migrated(db, tmp_path, monkeypatch):
-    monkeypatch.setattr("speechboard.cli.worker.start_django", lambda _: None)  # it runs already
+    monkeypatch.setattr("speechboard.cli.server.worker.start_django", lambda _: None)  # it runs already
     (tmp_path / data_folder.DATABASE).touch()
     MigrationRecorder.Migration.objects.filter(app="sessions").delete()
     with pytest.raises(SystemExit, match="not migrated"):

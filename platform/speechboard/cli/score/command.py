@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from speechboard.cli.score_hooks import command_hooks
+from speechboard.cli.score.hooks import command_hooks
 from speechboard_scoring import Finding, InvalidReference, ModelUnavailable, Result, UsageError, evaluate, task_names
 from speechboard_scoring.files import File
 from speechboard_scoring.files.text import raw_lines
@@ -17,7 +17,7 @@ from speechboard_scoring.findings import Findings, Unreadable
 from speechboard_scoring.task import AnyTask, Options, get_task
 
 if TYPE_CHECKING:
-    from speechboard.cli.score_uncertainty import Uncertainty
+    from speechboard.cli.score.uncertainty import Uncertainty
 
 SCORED, INVALID_SUBMISSION, WRONG_USAGE, MODEL_UNAVAILABLE = 0, 1, 2, 3
 QUIET_SECONDS = 1
@@ -79,13 +79,13 @@ def run(arguments: argparse.Namespace) -> int:
 
     uncertainty = None
     if arguments.intervals or arguments.compare:
-        from speechboard.cli.score_uncertainty import measure  # SciPy is slow to import
+        from speechboard.cli.score.uncertainty import measure  # SciPy is slow to import
 
         uncertainty = measure(list(task.metrics(options)), result, arguments.intervals, other)
     if arguments.json:
         print(json.dumps(_as_json(result) | _asked_for(arguments, uncertainty), allow_nan=False))
     else:
-        from speechboard.cli.score_report import print_report  # rich is slow to import
+        from speechboard.cli.score.report import print_report  # rich is slow to import
 
         print_report(result, given, uncertainty)
     if other:

@@ -2,7 +2,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from speechboard.cli.site import add_data_dir, start_django
+from speechboard.cli.server.startup import add_data_dir, start_django
 from speechboard.core.errors import Refused
 
 

@@ -12,12 +12,12 @@ from typing import Any
 import httpx
 from rich.progress import DownloadColumn, TimeRemainingColumn, TransferSpeedColumn
 
-from speechboard.cli.client import exits
-from speechboard.cli.client.credentials import own_folder, write_private
-from speechboard.cli.client.exits import Failure
-from speechboard.cli.client.parcel import Parcel, open_parcel
-from speechboard.cli.client.site import Backoff, Interrupted, Missing, Site
-from speechboard.cli.client.terminal import progress_bar, tell
+from speechboard.cli.participant import exits
+from speechboard.cli.participant.client import Backoff, Interrupted, Missing, Site
+from speechboard.cli.participant.credentials import own_folder, write_private
+from speechboard.cli.participant.exits import Failure
+from speechboard.cli.participant.terminal import progress_bar, tell
+from speechboard.cli.participant.upload_file import Parcel, open_parcel
 
 PIECE_BYTES = 32 << 20
 TUS = {"Tus-Resumable": "1.0.0"}

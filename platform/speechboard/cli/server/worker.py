@@ -2,7 +2,7 @@ import argparse
 
 from django.db import OperationalError
 
-from speechboard.cli.site import add_data_dir, require_site, start_django
+from speechboard.cli.server.startup import add_data_dir, require_site, start_django
 from speechboard.core.queues import QUEUES
 
 

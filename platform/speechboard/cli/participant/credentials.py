@@ -10,7 +10,7 @@ from typing import Any
 
 import httpx
 
-from speechboard.cli.client.exits import Failure
+from speechboard.cli.participant.exits import Failure
 
 
 def own_folder(variable: str, default: str) -> Path:

@@ -2,7 +2,7 @@ import argparse
 
 from django.core.management import execute_from_command_line
 
-from speechboard.cli.site import add_data_dir, require_site, start_django
+from speechboard.cli.server.startup import add_data_dir, require_site, start_django
 
 WORK_WITHOUT_A_SITE = {"check", "help", "makemigrations", "migrate"}
 

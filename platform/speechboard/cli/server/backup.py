@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from speechboard.cli.site import add_data_dir, require_site, start_django
+from speechboard.cli.server.startup import add_data_dir, require_site, start_django
 from speechboard.core.errors import Refused
 
 

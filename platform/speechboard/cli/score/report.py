@@ -16,7 +16,7 @@ from speechboard_scoring.metrics import Metric
 from speechboard_scoring.task import get_task
 
 if TYPE_CHECKING:
-    from speechboard.cli.score_uncertainty import Gap, Uncertainty
+    from speechboard.cli.score.uncertainty import Gap, Uncertainty
     from speechboard_scoring.resampling import Interval
 
 TOO_FEW = "too few to tell"

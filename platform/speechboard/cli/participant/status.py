@@ -5,12 +5,12 @@ import json
 from datetime import UTC, datetime
 from typing import Any
 
-from speechboard.cli.client import exits
-from speechboard.cli.client.command import add_json, connect, reports_failures
-from speechboard.cli.client.exits import Failure
-from speechboard.cli.client.outcome import follow
-from speechboard.cli.client.site import phase_path
-from speechboard.cli.client.terminal import moment, print_table
+from speechboard.cli.participant import exits
+from speechboard.cli.participant.client import phase_path
+from speechboard.cli.participant.command import add_json, connect, reports_failures
+from speechboard.cli.participant.exits import Failure
+from speechboard.cli.participant.outcome import follow
+from speechboard.cli.participant.terminal import moment, print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,11 +6,11 @@ import json
 import sys
 from contextlib import suppress
 
-from speechboard.cli.client import exits
-from speechboard.cli.client.command import add_json, reports_failures
-from speechboard.cli.client.credentials import clean_token, save_login, site_address
-from speechboard.cli.client.site import Site
-from speechboard.cli.client.terminal import say
+from speechboard.cli.participant import exits
+from speechboard.cli.participant.client import Site
+from speechboard.cli.participant.command import add_json, reports_failures
+from speechboard.cli.participant.credentials import clean_token, save_login, site_address
+from speechboard.cli.participant.terminal import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

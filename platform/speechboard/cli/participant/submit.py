@@ -3,13 +3,13 @@
 import argparse
 import json
 
-from speechboard.cli.client import exits
-from speechboard.cli.client.command import add_json, add_path, add_phase, connect, reports_failures
-from speechboard.cli.client.exits import Failure
-from speechboard.cli.client.outcome import follow
-from speechboard.cli.client.site import phase_path
-from speechboard.cli.client.terminal import say
-from speechboard.cli.client.uploading import send
+from speechboard.cli.participant import exits
+from speechboard.cli.participant.client import phase_path
+from speechboard.cli.participant.command import add_json, add_path, add_phase, connect, reports_failures
+from speechboard.cli.participant.exits import Failure
+from speechboard.cli.participant.outcome import follow
+from speechboard.cli.participant.terminal import say
+from speechboard.cli.participant.uploading import send
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

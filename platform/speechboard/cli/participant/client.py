@@ -8,10 +8,10 @@ from typing import Any
 
 import httpx
 
-from speechboard.cli.client import exits
-from speechboard.cli.client.credentials import is_loopback
-from speechboard.cli.client.exits import Failure
-from speechboard.cli.client.terminal import tell
+from speechboard.cli.participant import exits
+from speechboard.cli.participant.credentials import is_loopback
+from speechboard.cli.participant.exits import Failure
+from speechboard.cli.participant.terminal import tell
 
 # A site that never answered may be a typing error. One that did may be restarting.
 PAUSES_AT_FIRST = (0.3, 1)

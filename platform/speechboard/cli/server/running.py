@@ -15,7 +15,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from speechboard.cli.site import add_data_dir, start_django
+from speechboard.cli.server.startup import add_data_dir, start_django
 from speechboard.config import data_folder
 from speechboard.workers.supervisor import Child, Supervisor
 

@@ -2,9 +2,9 @@
 
 import argparse
 
-from speechboard.cli.client.command import add_json, add_path, add_phase, connect, reports_failures
-from speechboard.cli.client.outcome import follow
-from speechboard.cli.client.uploading import send
+from speechboard.cli.participant.command import add_json, add_path, add_phase, connect, reports_failures
+from speechboard.cli.participant.outcome import follow
+from speechboard.cli.participant.uploading import send
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

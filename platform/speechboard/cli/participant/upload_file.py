@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from speechboard.cli.client import exits
-from speechboard.cli.client.exits import Failure
+from speechboard.cli.participant import exits
+from speechboard.cli.participant.exits import Failure
 
 CHUNK_BYTES = 256 << 10
 

@@ -1,7 +1,7 @@
 import argparse
 from pathlib import Path
 
-from speechboard.cli.site import add_data_dir, find_challenge, start_django
+from speechboard.cli.server.startup import add_data_dir, find_challenge, start_django
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

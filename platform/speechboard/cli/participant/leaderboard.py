@@ -4,10 +4,10 @@ import argparse
 import json
 from typing import Any
 
-from speechboard.cli.client import exits
-from speechboard.cli.client.command import add_json, add_phase, connect, reports_failures
-from speechboard.cli.client.site import phase_path
-from speechboard.cli.client.terminal import number, print_table, say
+from speechboard.cli.participant import exits
+from speechboard.cli.participant.client import phase_path
+from speechboard.cli.participant.command import add_json, add_phase, connect, reports_failures
+from speechboard.cli.participant.terminal import number, print_table, say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -19,7 +19,7 @@ from speechboard.challenges.bundles.reading import open_bundle
 from speechboard.challenges.bundles.schema import Manifest
 from speechboard.challenges.models import Challenge, Phase, Setup
 from speechboard.challenges.reveal import reveal_now
-from speechboard.cli.running import Site
+from speechboard.cli.server.running import Site
 from speechboard.submissions.models import Evaluation
 from speechboard.submissions.uploads import submit
 from speechboard.teams.registration import create_team, team_of

@@ -3,7 +3,7 @@ import json
 import os
 from pathlib import Path
 
-from speechboard.cli.running import add_server_arguments, running_site
+from speechboard.cli.server.running import add_server_arguments, running_site
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +15,7 @@ def run(arguments: argparse.Namespace) -> int:
     os.environ.setdefault("SPEECHBOARD_LOG_LEVEL", "WARNING")
     announcement, kept = arguments.data_dir / "demo.json", arguments.data_dir / "demo-accounts.json"
     with running_site(arguments, before_start=lambda: announcement.unlink(missing_ok=True)) as site:
-        from speechboard.cli import demo_content
+        from speechboard.cli.server import demo_content
 
         accounts = demo_content.ensure_accounts(json.loads(kept.read_text()) if kept.exists() else {})
         _write_private(kept, accounts)

@@ -1,6 +1,6 @@
 import argparse
 
-from speechboard.cli.running import add_server_arguments, running_site
+from speechboard.cli.server.running import add_server_arguments, running_site
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

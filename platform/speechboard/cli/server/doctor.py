@@ -1,7 +1,7 @@
 import argparse
 import os
 
-from speechboard.cli.site import add_data_dir, require_site, start_django
+from speechboard.cli.server.startup import add_data_dir, require_site, start_django
 from speechboard.operations.diagnosis import CONNECT_SECONDS
 
 

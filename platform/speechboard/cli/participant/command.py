@@ -8,11 +8,11 @@ from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 
-from speechboard.cli.client import exits
-from speechboard.cli.client.credentials import current_login
-from speechboard.cli.client.exits import Failure
-from speechboard.cli.client.site import LOG_IN, Site
-from speechboard.cli.client.terminal import tell
+from speechboard.cli.participant import exits
+from speechboard.cli.participant.client import LOG_IN, Site
+from speechboard.cli.participant.credentials import current_login
+from speechboard.cli.participant.exits import Failure
+from speechboard.cli.participant.terminal import tell
 
 Run = Callable[[argparse.Namespace], int]
 

@@ -4,10 +4,10 @@ import json
 import time
 from typing import Any
 
-from speechboard.cli.client import exits
-from speechboard.cli.client.exits import Failure
-from speechboard.cli.client.site import Site
-from speechboard.cli.client.terminal import moment, number, plain, print_table, progress_bar, say
+from speechboard.cli.participant import exits
+from speechboard.cli.participant.client import Site
+from speechboard.cli.participant.exits import Failure
+from speechboard.cli.participant.terminal import moment, number, plain, print_table, progress_bar, say
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.3, 10.0
 _ENDINGS = {

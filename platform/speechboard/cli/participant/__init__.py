@@ -1,0 +1,1 @@
+"""The commands that talk to a site. Nothing here imports Django."""

@@ -1,0 +1,1 @@
+"""`speechboard score`, which needs no site."""
