@@ -59,12 +59,12 @@ def evaluate(
     parsed = scorer.parse_options(options or {})
     signature = scorer.signature(parsed)
     with (
-        open_reference(scorer, Path(reference), parsed) as (truth, _),
-        open_submission(scorer, Path(submission), scorer.inputs(truth), parsed) as (answers, findings),
+        open_reference(scorer, Path(reference), parsed) as (parsed_reference, _),
+        open_submission(scorer, Path(submission), scorer.inputs(parsed_reference), parsed) as (answers, findings),
     ):
         if answers is None:
             return Result(task, signature, findings)
-        table = scorer.score(truth, answers, parsed, hooks or Hooks())
+        table = scorer.score(parsed_reference, answers, parsed, hooks or Hooks())
     metrics = scorer.metrics(parsed)
     return Result(task, signature, findings, table, totals(metrics, table), slices(metrics, table, scorer.slices))
 

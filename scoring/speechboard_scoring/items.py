@@ -61,7 +61,9 @@ class Items(Generic[AnswerT]):
             return True
         elif self.answers[item] != answer:
             first_file, first_line = self._places[item]
-            place = (f" on line {first_line}" if first_line else "") + (f" in {first_file}" * (first_file != file))
+            place = f" on line {first_line}" if first_line else ""
+            if first_file != file:
+                place += f" in {first_file}"
             message = f"The {self._noun} {quote(item)} is also{place or ' elsewhere'}, and the two differ. Keep one."
             self._findings.error(f"repeated-{self._noun}", message, file, line, quote(item))
         return False

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from tests.live.parts import postgres, s3
-from tests.live.unserved import Site
+from tests.live.unserved import UnservedSite
 
 SEED = """
 from speechboard.core.storage import store_bytes
@@ -58,7 +58,7 @@ backup.back_up(open({0!r} + "/files.zip", "wb"))
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    site = Site(tmp_path_factory.mktemp("original") / "data")
+    site = UnservedSite(tmp_path_factory.mktemp("original") / "data")
     site.contents = json.loads(site.script(SEED + CONTENTS, migrate=True))
     site.backup = site.folder.parent / "backup.zip"
     succeed(site, "backup", site.backup)
@@ -67,7 +67,7 @@ def original(tmp_path_factory):
 
 @pytest.fixture
 def copy(original, tmp_path):
-    return Site(shutil.copytree(original.folder, tmp_path / "copy"))
+    return UnservedSite(shutil.copytree(original.folder, tmp_path / "copy"))
 
 
 def succeed(site, *words):
@@ -93,7 +93,7 @@ def assert_consistent_while_busy(folder):
 def test_a_site_moves_to_postgresql_and_s3_and_back_unchanged(original, tmp_path):
     assert len(original.contents[0]["submissions.Evaluation"]) == 2 and len(original.contents[1]) >= 9
     with postgres() as database, s3() as bucket:
-        large = Site(tmp_path / "large", DATABASE_URL=database, **bucket)
+        large = UnservedSite(tmp_path / "large", DATABASE_URL=database, **bucket)
         large.script("", migrate=True)  # started once, and still empty
         succeed(large, "restore", original.backup)
         succeed(large, "backup", tmp_path / "second.zip")
@@ -104,7 +104,7 @@ def test_a_site_moves_to_postgresql_and_s3_and_back_unchanged(original, tmp_path
     assert rest == ["3", "scored"]
     assert_consistent_while_busy(tmp_path)
 
-    small = Site(tmp_path / "small")
+    small = UnservedSite(tmp_path / "small")
     succeed(small, "restore", tmp_path / "second.zip")
     assert json.loads(small.script(CONTENTS)) == original.contents
     assert query(small, "SELECT count(*) FROM cache") == [(0,)]
@@ -125,7 +125,7 @@ def test_an_older_backup_is_migrated_and_its_running_job_is_handed_back(copy, tm
         call_command("migrate", "account", "0001", verbosity=0)
     """)
     succeed(copy, "backup", tmp_path / "old.zip")
-    new = Site(tmp_path / "new")
+    new = UnservedSite(tmp_path / "new")
     new.script("", migrate=True)
     succeed(new, "restore", tmp_path / "old.zip")
     applied = "SELECT count(*) FROM django_migrations WHERE app = 'account'"
@@ -184,7 +184,7 @@ def test_a_damaged_or_newer_backup_changes_nothing(original, tmp_path):
                 changed.writestr(name, member)
     (tmp_path / "cut.zip").write_bytes(original.backup.read_bytes()[:-100])
 
-    site = Site(tmp_path / "new")
+    site = UnservedSite(tmp_path / "new")
     refusals = site.script(f"""
         from speechboard.cli.main import main
         for path in sorted(pathlib.Path({str(tmp_path)!r}).glob("*.zip")):
@@ -200,7 +200,7 @@ def test_a_damaged_or_newer_backup_changes_nothing(original, tmp_path):
 
 
 def test_a_restore_that_was_cut_short_can_be_run_again(original, tmp_path):
-    site = Site(tmp_path / "new")
+    site = UnservedSite(tmp_path / "new")
     (site.folder / "files").mkdir(parents=True)
     (site.folder / "files/submissions").touch()  # in the way of the last folder
     done = site.run("restore", original.backup)

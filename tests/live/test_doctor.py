@@ -10,7 +10,7 @@ import pytest
 
 from tests.live.parts import postgres, redis, s3
 from tests.live.server import Server, wait_for
-from tests.live.unserved import Site
+from tests.live.unserved import UnservedSite
 
 SECRET = "s3cr3t-value"
 SERVED_SETUP = """
@@ -57,14 +57,14 @@ def refusing():
 
 @pytest.fixture(scope="module")
 def template(tmp_path_factory):
-    site = Site(tmp_path_factory.mktemp("doctor"))
+    site = UnservedSite(tmp_path_factory.mktemp("doctor"))
     site.script(SERVED_SETUP, migrate=True)
     return site.folder
 
 
 @pytest.fixture
 def site(template, tmp_path):
-    return Site(shutil.copytree(template, tmp_path / "data"))
+    return UnservedSite(shutil.copytree(template, tmp_path / "data"))
 
 
 def doctor(site, **variables):
@@ -87,7 +87,7 @@ def test_a_site_that_is_served_on_real_parts_is_healthy(tmp_path, redis_server):
             "EMAIL_URL": f"smtp://{smtp}",
         }
         with Server("serve", tmp_path, "--workers", "0", "--model-workers", "0", **variables) as server:
-            site = Site(server.folder, **variables)
+            site = UnservedSite(server.folder, **variables)
             parts = wait_for(lambda: "FAULT" not in (parts := doctor(site))["workers"] and parts, 60)
     for part in ("database", "redis", "storage", "mail", "workers", "models"):
         assert parts[part].startswith("ok"), parts
@@ -97,7 +97,7 @@ def test_a_site_that_is_served_on_real_parts_is_healthy(tmp_path, redis_server):
 def test_each_part_that_is_down_is_named_with_its_setting(tmp_path, refusing):
     with s3() as bucket:
         parts = doctor(
-            Site(tmp_path, **bucket | {"S3_URL": "s3://absent", "AWS_SECRET_ACCESS_KEY": SECRET}),
+            UnservedSite(tmp_path, **bucket | {"S3_URL": "s3://absent", "AWS_SECRET_ACCESS_KEY": SECRET}),
             DATABASE_URL=f"postgres://me:{SECRET}@{refusing}/site",
             REDIS_URL=f"redis://:{SECRET}@{refusing}",
             EMAIL_URL=f"smtp://me:{SECRET}@{refusing}",

@@ -239,7 +239,7 @@ def test_only_an_organizer_sends_a_reference(cli, server, tmp_path, monkeypatch)
 
 def test_plain_http_is_warned_of_except_on_loopback(capsys):
     for address in ("http://localhost:8000", "http://[::1]", "https://site.example", "http://site.example"):
-        client.Site(address, "token")  # sends nothing
+        client.Client(address, "token")  # sends nothing
 
     assert re.findall(r"Warning: (\S+)", capsys.readouterr().err) == ["http://site.example"]
 

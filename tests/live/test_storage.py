@@ -30,22 +30,22 @@ def run(tmp_path):
 
 
 def test_a_file_of_several_parts_is_fetched_without_a_temporary_copy(run):
-    said = run(
+    output = run(
         "content = os.urandom(20 << 20)",
         "key = storage.store_bytes('big', content)",
         "(folder / 'tmp').rmdir()",
         "print(storage.fetch(key, folder / 'copy').read_bytes() == content)",
     )
-    assert said == "True"
+    assert output == "True"
 
 
 def test_the_type_that_an_upload_claims_is_not_sent(run):
-    said = run(
+    output = run(
         "from django.core.files.uploadedfile import SimpleUploadedFile",
         "key = storage.store('uploads', SimpleUploadedFile('a.csv', b'a', content_type='文本/csv')).key",
         "print(default_storage.open(key).obj.content_type)",
     )
-    assert said == "application/octet-stream"
+    assert output == "application/octet-stream"
 
 
 def test_connecting_is_given_seconds_and_not_a_minute(run):
@@ -57,7 +57,7 @@ def test_a_missing_extra_is_named(run):
 
 
 def test_a_download_is_streamed_without_a_temporary_copy(run):
-    said = run(
+    output = run(
         "from speechboard.http.downloads import stored_attachment",
         "content = os.urandom(20 << 20)",
         "key = storage.store_bytes('big', content)",
@@ -65,4 +65,4 @@ def test_a_download_is_streamed_without_a_temporary_copy(run):
         "response = stored_attachment(key, 'a.zip')",
         "print(response.getvalue() == content, response['Content-Length'])",
     )
-    assert said == f"True {20 << 20}"
+    assert output == f"True {20 << 20}"

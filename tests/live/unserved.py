@@ -18,7 +18,7 @@ from tests.site.cast import *
 """
 
 
-class Site:
+class UnservedSite:
     def __init__(self, folder, **variables):
         self.folder = folder
         unset = dict.fromkeys(("DATABASE_URL", "REDIS_URL", "S3_URL", "EMAIL_URL"), "")

@@ -1,4 +1,4 @@
-"""A script for `Site.script`. It opens every board, upload and report as the organizer, and prints what it found."""
+"""A script for `UnservedSite.script`. It opens every board, upload and report, and prints what it found."""
 
 LOOK = """
 import hashlib, json

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from tests.live.server import Server
-from tests.live.unserved import Site
+from tests.live.unserved import UnservedSite
 from tests.released.looking import LOOK
 
 TRIM = """
@@ -25,13 +25,13 @@ def main():
     target.mkdir()
     with tempfile.TemporaryDirectory() as scratch:
         with Server("demo", Path(scratch)) as server:
-            demo = Site(server.folder)
+            demo = UnservedSite(server.folder)
         demo.script(TRIM)
         demo.run("export", "smartglasses", target / "bundle.zip").check_returncode()
         demo.run("backup", target / "backup.zip").check_returncode()
         (target / "expected.json").write_text(demo.script(LOOK))
         # Restored, since that leaves out the files of the deleted submissions.
-        small = Site(Path(scratch) / "small")
+        small = UnservedSite(Path(scratch) / "small")
         small.run("restore", target / "backup.zip").check_returncode()
         (small.folder / "secret_key").unlink()
         shutil.make_archive(target / "data", "zip", small.folder)

@@ -91,12 +91,12 @@ def test_words_and_times_do_not_depend_on_batch_mates(model, tmp_path, capfd):
 def test_a_long_clip_is_heard_and_timed_to_its_end(model, tmp_path):
     first, second, last = map(spoken, SENTENCES)
     clip = clip_of(tmp_path, silence(2), first, silence(2), second, silence(25), last)
-    [heard] = hear([clip], model, timed=True)
-    starts = {word.text.strip(" .,").lower(): word.start for word in heard.words}
+    [transcript] = hear([clip], model, timed=True)
+    starts = {word.text.strip(" .,").lower(): word.start for word in transcript.words}
     assert starts["my"] == pytest.approx(2, abs=0.4)
     assert starts["would"] == pytest.approx(len(first) / RATE + 4.2, abs=0.5)
     assert clip.seconds - 1.5 < starts["children"] < clip.seconds
-    tagged = with_tags(heard.words, [(0.5, "[Sigh]"), (len(first) / RATE + 2.5, "[Cough]")])
+    tagged = with_tags(transcript.words, [(0.5, "[Sigh]"), (len(first) / RATE + 2.5, "[Cough]")])
     assert tagged.startswith("[Sigh] My sister")
     assert "history. [Cough] I would" in tagged
 
@@ -104,9 +104,9 @@ def test_a_long_clip_is_heard_and_timed_to_its_end(model, tmp_path):
 @pytest.mark.torch
 def test_the_language_is_forced(model, tmp_path):
     clip = clip_of(tmp_path, spoken(SENTENCES[0]))
-    [heard] = hear([clip], model, "zh-CN", timed=True)
-    assert heard.text != hear([clip], model)[0].text
-    assert "".join(word.text for word in heard.words).strip() == heard.text
+    [transcript] = hear([clip], model, "zh-CN", timed=True)
+    assert transcript.text != hear([clip], model)[0].text
+    assert "".join(word.text for word in transcript.words).strip() == transcript.text
     with pytest.raises(ModelUnavailable, match='does not know the language "xx"'):
         hear([clip], model, "xx")
 

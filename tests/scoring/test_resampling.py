@@ -43,13 +43,15 @@ def test_intervals_cover_95_percent_and_5_percent_of_equal_systems_are_told_apar
 def test_bleu_interval_is_as_wide_as_sacrebleus():
     random = np.random.default_rng(0)
     wanted = [[f"w{n}" for n in random.integers(0, 300, random.integers(5, 30))] for _ in range(500)]
-    said = [
+    hypotheses = [
         " ".join(word if random.random() < skill else "x" for word in words[random.integers(0, 3) :])
         for words, skill in zip(wanted, random.beta(5, 2, len(wanted)), strict=True)
     ]
     references = [" ".join(words) for words in wanted]
-    draws = drawn(BLEU, pd.DataFrame({"group": range(len(said)), **bleu_columns("bleu", said, references, "en")}))
-    theirs = SacreBleu().corpus_score(said, [references], n_bootstrap=1000)
+    draws = drawn(
+        BLEU, pd.DataFrame({"group": range(len(hypotheses)), **bleu_columns("bleu", hypotheses, references, "en")})
+    )
+    theirs = SacreBleu().corpus_score(hypotheses, [references], n_bootstrap=1000)
     low, high = interval(draws)
     assert draws.value == pytest.approx(theirs.score)
     assert (high - low) / 2 == pytest.approx(theirs._ci, rel=0.1)

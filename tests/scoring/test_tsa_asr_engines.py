@@ -58,10 +58,10 @@ def test_totals_equal_meetevals_where_only_some_turns_are_out_of_time(seed, coll
     reference, hypothesis = [], []
     for begin in sorted(rng.sample(range(10, 90), 14)):
         words, length, shift = rng.choices(WORDS, k=4), rng.randint(1, 3), rng.choice([0, 0, 0, 0, 1, -3, 8])
-        heard = [rng.choice([word] * 6 + ["", "ok", f"{word} 好"]) for word in words]
+        recognized = [rng.choice([word] * 6 + ["", "ok", f"{word} 好"]) for word in words]
         reference.append(Turn("A", Decimal(begin), Decimal(begin + length), " ".join(words)))
         hypothesis.append(
-            Turn("x", Decimal(begin + shift), Decimal(begin + shift + length), " ".join(filter(None, heard)))
+            Turn("x", Decimal(begin + shift), Decimal(begin + shift + length), " ".join(filter(None, recognized)))
         )
     sides = reference, sorted(hypothesis, key=lambda turn: turn.begin), Decimal(collar)
     assert_same_totals(engine_fast.word_errors(*sides), engine_meeteval.word_errors(*sides))

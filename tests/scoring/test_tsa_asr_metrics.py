@@ -61,15 +61,19 @@ def distance(reference, hypothesis, collar):
     row = list(range(len(hypothesis) + 1))
     for word, begin, end in reference:
         above, row = row, [row[0] + 1]
-        for place, (heard, *span) in enumerate(hypothesis):
+        for place, (recognized, *span) in enumerate(hypothesis):
             in_time = begin - collar < sum(span) / 2 < end + collar
-            row.append(min(row[-1] + 1, above[place + 1] + 1, above[place] + (word != heard if in_time else 2)))
+            row.append(min(row[-1] + 1, above[place + 1] + 1, above[place] + (word != recognized if in_time else 2)))
     return row[-1]
 
 
 def least_errors(reference, hypothesis, collar):
-    truth, heard = ([timed_words(by_speaker(side).get(name, [])) for name in "ABC"] for side in (reference, hypothesis))
-    return min(sum(map(distance, truth, order, [collar] * 3)) for order in itertools.permutations(heard))
+    reference_speakers, recognized = (
+        [timed_words(by_speaker(side).get(name, [])) for name in "ABC"] for side in (reference, hypothesis)
+    )
+    return min(
+        sum(map(distance, reference_speakers, order, [collar] * 3)) for order in itertools.permutations(recognized)
+    )
 
 
 @given(references, hypotheses)

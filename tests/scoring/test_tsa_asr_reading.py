@@ -183,8 +183,8 @@ def test_bad_option_is_refused(score, options):
 def test_example_is_valid_and_draws_no_finding(tmp_path, session, name):
     task, reference = TsaAsr(), tmp_path / "ref.json"
     reference.write_text(json.dumps([SEGMENT, SEGMENT | {"session_id": session}]))
-    with open_reference(task, reference, task.parse_options({})) as (truth, _):
-        inputs = task.inputs(truth)
+    with open_reference(task, reference, task.parse_options({})) as (sessions, _):
+        inputs = task.inputs(sessions)
     example = task.example(inputs)
     (tmp_path / example.name).write_bytes(example.content)
 

@@ -36,8 +36,9 @@ def test_lines_hold_every_word_and_exactly_the_scored_errors(reference, hypothes
     for kind in ("insertion", "deletion", "substitution"):
         assert sum(step.kind == kind for step in steps) == row[f"tcpwer_{kind}s"]
     assert data["errors"] == row_of("s", reference, hypothesis, collar, "meeteval")["tcpwer_errors"]
-    for said, heard in (step for step in steps if all(step)):
-        assert said.turn.begin - collar <= heard.turn.end and heard.turn.begin <= said.turn.end + collar
+    for step in filter(all, steps):
+        assert step.reference.turn.begin - collar <= step.hypothesis.turn.end
+        assert step.hypothesis.turn.begin <= step.reference.turn.end + collar
     for side, given_turns in enumerate((reference, hypothesis)):
         shown = sorted(step[side].text for step in steps if step[side])
         assert shown == sorted(word for turn in given_turns for word in turn.text.split())
@@ -48,5 +49,7 @@ def test_sessions_are_ordered_by_rate_and_not_by_count():
         return [Turn("A", Decimal(0), Decimal(1), text)]
 
     cases = {"right": ("a", "a"), "long": ("a b c d", "a b"), "short": ("a", "b"), "silent": ("", "a")}
-    table = pd.DataFrame(row_of(name, say(said), say(heard)) for name, (said, heard) in cases.items())
+    table = pd.DataFrame(
+        row_of(name, say(reference), say(hypothesis)) for name, (reference, hypothesis) in cases.items()
+    )
     assert list(sessions_report(table).rows["item"]) == ["silent", "short", "long", "right"]

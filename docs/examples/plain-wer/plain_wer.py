@@ -52,10 +52,10 @@ class PlainWer(Task[WerOptions, Transcripts, WerInputs, list[str]]):
             {
                 "item": name,
                 "group": name,
-                "words": len(said),
-                "errors": Levenshtein.distance(said, answers.get(name, [])),
+                "words": len(words),
+                "errors": Levenshtein.distance(words, answers.get(name, [])),
             }
-            for name, said in reference.items()
+            for name, words in reference.items()
         )
 
 

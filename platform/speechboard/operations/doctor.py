@@ -88,13 +88,16 @@ def _storage() -> Iterator[Line]:
 
 def _disk() -> Iterator[Line]:
     free = shutil.disk_usage(settings.FILE_UPLOAD_TEMP_DIR).free
-    said = f"{format_size(free)} free in {settings.DATA_DIR}"
+    summary = f"{format_size(free)} free in {settings.DATA_DIR}"
     if free <= storage.RESERVED_BYTES:
-        yield "FAULT", f"{said}, so uploads are refused. Make room."
+        yield "FAULT", f"{summary}, so uploads are refused. Make room."
     elif free < MAX_UPLOAD_BYTES + storage.RESERVED_BYTES:
-        yield "note", f"{said}, too little for an upload of {format_size(MAX_UPLOAD_BYTES)}. Make room if one may come."
+        yield (
+            "note",
+            f"{summary}, too little for an upload of {format_size(MAX_UPLOAD_BYTES)}. Make room if one may come.",
+        )
     else:
-        yield "ok", f"{said}."
+        yield "ok", f"{summary}."
 
 
 def _mail() -> Iterator[Line]:
@@ -111,13 +114,13 @@ def _workers() -> Iterator[Line]:
     for queue in QUEUES:
         jobs = [model._default_manager.filter(queue=queue).exclude(due_at=None) for model in HANDLERS]
         unfinished = sum(each.count() for each in jobs)
-        said = f"Queue {queue} (workers: {served.count(queue)}, jobs: {unfinished})"
+        summary = f"Queue {queue} (workers: {served.count(queue)}, jobs: {unfinished})"
         if queue not in served and (unfinished or queue in expected):
-            yield "FAULT", f"{said} needs a worker. Start `speechboard serve` or `speechboard worker {queue}`."
+            yield "FAULT", f"{summary} needs a worker. Start `speechboard serve` or `speechboard worker {queue}`."
         elif _is_stalled(queue):
-            yield "FAULT", f"{said} is stalled: jobs wait and no worker is busy. Check Redis, then restart `serve`."
+            yield "FAULT", f"{summary} is stalled: jobs wait and no worker is busy. Check Redis, then restart `serve`."
         else:
-            yield "ok", f"{said}{'' if queue in served else ' is not needed'}."
+            yield "ok", f"{summary}{'' if queue in served else ' is not needed'}."
 
 
 def _is_stalled(queue: str) -> bool:

@@ -32,15 +32,15 @@ def write(path: Path, details: Iterable[bytes] | None, rows: int) -> Path | None
     if details is None:
         return None
     entries = []
-    written: dict[bytes, bytes] = {}  # many rows may share one clip
+    entry_by_digest: dict[bytes, bytes] = {}  # many rows may share one clip
     with path.open("wb") as file:
         file.seek(_HEAD.size + rows * _ENTRY.size)
         for _, content in zip(range(rows), details, strict=True):
             digest = hashlib.sha256(content).digest()
-            if digest not in written:
-                written[digest] = _ENTRY.pack(file.tell(), len(content))
+            if digest not in entry_by_digest:
+                entry_by_digest[digest] = _ENTRY.pack(file.tell(), len(content))
                 file.write(content)
-            entries.append(written[digest])
+            entries.append(entry_by_digest[digest])
         file.seek(0)
         file.writelines([_HEAD.pack(FORMAT), *entries])
     return path

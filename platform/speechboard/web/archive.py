@@ -108,13 +108,13 @@ class _Crawl:
         return page.encode()
 
     def _relink(self, element: Tag, attribute: str, base: str) -> None:
-        written = str(element[attribute])
+        link = str(element[attribute])
         try:
-            target = urlsplit(urljoin(base, written))
+            target = urlsplit(urljoin(base, link))
         except ValueError:
             return  # a malformed address of another site, which is no better on the live one
         is_elsewhere = (target.scheme or target.netloc) and f"{target.scheme}://{target.netloc}" != settings.SITE_URL
-        if is_elsewhere or written.startswith("#"):
+        if is_elsewhere or link.startswith("#"):
             return
         if name := self._include(target.geturl()):
             element[attribute] = name + (f"#{target.fragment}" if target.fragment else "")

@@ -19,12 +19,12 @@ csv.field_size_limit(limits.MAX_CELL_LENGTH)  # the module has no limit per read
 def find_separator(lines: Sequence[str], columns: Columns) -> str:
     """The one that reveals the header, or failing that the one that splits the most lines into the columns."""
 
-    def merit(separator: str) -> tuple[int, int, int]:
+    def fit(separator: str) -> tuple[int, int, int]:
         rows = [_lenient_cells(line[:_SNIFF_LENGTH], separator) for line in lines]
         found = max((columns_found(cells, columns) for cells in rows), default=0)
         return found, sum(len(cells) > 1 for cells in rows), sum(len(cells) == len(columns) for cells in rows)
 
-    return max(_SEPARATORS, key=merit)
+    return max(_SEPARATORS, key=fit)
 
 
 def delimited_rows(file: File, lines: Iterator[str], separator: str, findings: Findings) -> Iterator[Row]:

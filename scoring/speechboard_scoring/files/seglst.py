@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.json_records import read_json_records
-from speechboard_scoring.files.segment import Entry
+from speechboard_scoring.files.segment import Segment
 from speechboard_scoring.findings import Findings, quote
 
 SEGLST_LAYOUT = "A SegLST object has session_id, speaker, start_time, end_time and words."
 SEGLST_KEYS = ("session_id", "speaker", "start_time", "end_time", "words")
 
 
-def read_seglst(file: File, findings: Findings) -> Iterator[Entry]:
+def read_seglst(file: File, findings: Findings) -> Iterator[Segment]:
     for record in read_json_records(file, findings):
         # A turn may have no words, but it must say so: an absent key is more likely a misnamed one.
         lacking = [key for key in SEGLST_KEYS if record.get(key) is None or (key != "words" and not record.text(key))]
@@ -25,4 +25,4 @@ def read_seglst(file: File, findings: Findings) -> Iterator[Entry]:
             message = f"The value of {key} is {quote(record.text(key))}. Write it as {fix}."
             findings.error(f"mistyped-{key}", message, file.name, record.line)
         else:
-            yield Entry(file.name, record.line, SEGLST_LAYOUT, *map(record.text, SEGLST_KEYS))
+            yield Segment(file.name, record.line, SEGLST_LAYOUT, *map(record.text, SEGLST_KEYS))

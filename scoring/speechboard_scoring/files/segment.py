@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Entry(NamedTuple):
+class Segment(NamedTuple):
     file: str
     line: int
     layout: str

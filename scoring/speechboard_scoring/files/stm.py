@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from speechboard_scoring.files.file import File
-from speechboard_scoring.files.segment import Entry
+from speechboard_scoring.files.segment import Segment
 from speechboard_scoring.files.text import read_lines
 from speechboard_scoring.findings import Findings, quote
 
@@ -14,7 +14,7 @@ _LABEL = re.compile(r"<\S*>(?!\S)")
 _LABEL_DECLARATION = re.compile(r"\s*;;\s*LABEL\b")
 
 
-def read_stm(file: File, findings: Findings) -> Iterator[Entry]:
+def read_stm(file: File, findings: Findings) -> Iterator[Segment]:
     @cache
     def declares_labels() -> bool:
         return any(_LABEL_DECLARATION.match(line) for _, line in read_lines(file, Findings()))
@@ -33,4 +33,4 @@ def read_stm(file: File, findings: Findings) -> Iterator[Entry]:
             text = fields[5] if len(fields) > 5 else ""
             if text[:1] == "<" and (label := _LABEL.match(text)) and ("," in label[0] or declares_labels()):
                 text = text[label.end() :]
-            yield Entry(file.name, number, STM_LAYOUT, fields[0], fields[2], fields[3], fields[4], text)
+            yield Segment(file.name, number, STM_LAYOUT, fields[0], fields[2], fields[3], fields[4], text)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from speechboard_scoring.files.file import File, pick_files
 from speechboard_scoring.files.seglst import read_seglst
-from speechboard_scoring.files.segment import Entry
+from speechboard_scoring.files.segment import Segment
 from speechboard_scoring.files.stm import read_stm
 from speechboard_scoring.findings import Findings
 
@@ -13,7 +13,7 @@ _JSON_SUFFIXES = (".json", ".jsonl")
 _JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
 
 
-def read_entries(files: Sequence[File], findings: Findings) -> Iterator[Entry]:
+def read_segments(files: Sequence[File], findings: Findings) -> Iterator[Segment]:
     for file in _transcripts(files, findings):
         yield from (read_seglst if _is_json(file) else read_stm)(file, findings)
 

@@ -30,17 +30,17 @@ class SpeakerTime(NamedTuple):
 
 
 def speaker_time(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Decimal) -> SpeakerTime:
-    true_spans, heard_spans = _spans(reference), _spans(hypothesis)
-    collars = np.concatenate(true_spans).reshape(-1, 1) + _ticks([-float(collar), float(collar)])
-    cuts = np.unique(np.concatenate([collars, *true_spans, *heard_spans]))
+    reference_spans, hypothesis_spans = _spans(reference), _spans(hypothesis)
+    collars = np.concatenate(reference_spans).reshape(-1, 1) + _ticks([-float(collar), float(collar)])
+    cuts = np.unique(np.concatenate([collars, *reference_spans, *hypothesis_spans]))
     lengths = np.diff(cuts)
-    truth, heard = _talking(true_spans, cuts), _talking(heard_spans, cuts)
+    reference_talks, hypothesis_talks = _talking(reference_spans, cuts), _talking(hypothesis_spans, cuts)
 
-    correct = _correct_speakers(truth, heard, lengths)
-    true_count, heard_count = truth.sum(axis=0), heard.sum(axis=0)
-    paired = np.minimum(true_count, heard_count)
+    correct = _correct_speakers(reference_talks, hypothesis_talks, lengths)
+    reference_count, hypothesis_count = reference_talks.sum(axis=0), hypothesis_talks.sum(axis=0)
+    paired = np.minimum(reference_count, hypothesis_count)
     scored_lengths = np.where(_covered(collars, cuts), 0, lengths)
-    counts = true_count, true_count - paired, heard_count - paired, paired - correct
+    counts = reference_count, reference_count - paired, hypothesis_count - paired, paired - correct
     return SpeakerTime(*(int(count @ scored_lengths) / TICKS_PER_SECOND for count in counts))
 
 
@@ -53,13 +53,13 @@ def overlap_share(turns: Sequence[Turn]) -> float | None:
     return int(lengths[count > 1].sum()) / speech if speech else None
 
 
-def _correct_speakers(truth: Flags, heard: Flags, lengths: Ticks) -> Ticks:
+def _correct_speakers(reference_talks: Flags, hypothesis_talks: Flags, lengths: Ticks) -> Ticks:
     """How many mapped pairs talk in each stretch, under the mapping with the most shared time."""
-    if not len(heard):
+    if not len(hypothesis_talks):
         return np.zeros_like(lengths)
-    shared = np.array([heard[:, talking] @ lengths[talking] for talking in truth])
+    shared = np.array([hypothesis_talks[:, talking] @ lengths[talking] for talking in reference_talks])
     rows, columns = best_pairs(shared)
-    return (truth[rows] & heard[columns]).sum(axis=0)
+    return (reference_talks[rows] & hypothesis_talks[columns]).sum(axis=0)
 
 
 def _spans(turns: Sequence[Turn]) -> list[Ticks]:

@@ -33,7 +33,8 @@ def model_columns(
 ) -> Columns:
     """A column for each model metric that can be computed, and columns of what the models heard.
 
-    A cell is None where the reference lacks a field that the metric needs.
+    A cell is None where the reference lacks a field that the metric needs. Stored statistics have these
+    columns, so their names cannot change.
     """
     clips = [hypothesis.clip for _, hypothesis in zip(utterances, hypotheses, strict=True)]
     tagged = [utterance.text_with_events for utterance in utterances]
@@ -52,10 +53,13 @@ def model_columns(
         found = _where_given(clips, lambda given: events.detect(given, detector, hooks))
         columns["event_f1"] = [_event_f1(*pair) for pair in zip(tagged, found, strict=True)]
         if transcripts is not None:
-            heard = [said and with_tags(said.words, sounds) for said, sounds in zip(transcripts, found, strict=True)]
-            columns["heard_with_events"] = heard
+            tagged_transcripts = [
+                with_tags(transcript.words, sounds) if transcript else None
+                for transcript, sounds in zip(transcripts, found, strict=True)
+            ]
+            columns["heard_with_events"] = tagged_transcripts
             if options.split == "event" and options.llm:
-                columns |= _judged_columns("nv", tagged, heard, options, hooks)
+                columns |= _judged_columns("nv", tagged, tagged_transcripts, options, hooks)
     if (embedder := options.speaker) and any(utterance.clip for utterance in utterances):
         sources = [utterance.clip for utterance in utterances]
         cosines = _where_given(_pairs(sources, clips), lambda given: speaker.similarities(given, embedder, hooks))
@@ -124,15 +128,16 @@ def _expression_columns(
     summaries = _where_given(captions, lambda given: judges.summarize(given, options, hooks))
     columns = {"heard_caption": captions}
     for kind, references in described.items():
-        heard = columns[f"heard_{kind}"] = [summary and getattr(summary, kind) for summary in summaries]
-        columns |= _judged_columns(kind, references, heard, options, hooks)
+        hypotheses = [getattr(summary, kind) if summary else None for summary in summaries]
+        columns[f"heard_{kind}"] = hypotheses
+        columns |= _judged_columns(kind, references, hypotheses, options, hooks)
     return columns
 
 
 def _judged_columns(
-    kind: Any, references: Sequence[str | None], heard: Sequence[str | None], options: S2stOptions, hooks: Hooks
+    kind: Any, references: Sequence[str | None], hypotheses: Sequence[str | None], options: S2stOptions, hooks: Hooks
 ) -> Columns:
-    verdicts = _where_given(_pairs(references, heard), lambda given: judges.judge(kind, given, options, hooks))
+    verdicts = _where_given(_pairs(references, hypotheses), lambda given: judges.judge(kind, given, options, hooks))
     return {
         kind: _with_worst(references, [verdict and verdict.score for verdict in verdicts], WORST_VERDICT),
         f"{kind}_reason": [verdict and verdict.reason for verdict in verdicts],
@@ -144,9 +149,10 @@ def _event_f1(reference: str | None, found: Sequence[events.Event] | None) -> fl
         return None
     if found is None:
         return 0.0
-    wanted, heard = Counter(event_tags(reference)), Counter(event_tags(" ".join(event.tag for event in found)))
-    total = wanted.total() + heard.total()
-    return 2 * (wanted & heard).total() / total if total else 1.0
+    reference_tags = Counter(event_tags(reference))
+    hypothesis_tags = Counter(event_tags(" ".join(event.tag for event in found)))
+    total = reference_tags.total() + hypothesis_tags.total()
+    return 2 * (reference_tags & hypothesis_tags).total() / total if total else 1.0
 
 
 def _where_given(items: Sequence[Any], stage: Callable[[list[Any]], Sequence[Any]]) -> list[Any]:

@@ -59,7 +59,7 @@ def _check_spelling(record: Record, spellings: dict[tuple[str, str], str], findi
 
 
 def _solution(record: Record, findings: Findings) -> Solution | None:
-    item, written = record.text("id"), record.text("answer")
+    item, key = record.text("id"), record.text("answer")
     try:
         options = _options(record)
     except ValueError as error:
@@ -67,10 +67,10 @@ def _solution(record: Record, findings: Findings) -> Solution | None:
             f"options-{error}", f"The options of {quote(item)} {error}", record.file, record.line, quote(item)
         )
         return None
-    answer = read_choice(written, options)
+    answer = read_choice(key, options)
     if answer is None:
         fix = f"a letter from A to {ascii_uppercase[len(options) - 1]}" + (", or one option's text" if options else "")
-        message = f"The answer {quote(written)} to {quote(item)} is not one of its choices. Write {fix}."
+        message = f"The answer {quote(key)} to {quote(item)} is not one of its choices. Write {fix}."
         findings.error("not-a-choice", message, record.file, record.line, quote(item))
         return None
     question = Question(

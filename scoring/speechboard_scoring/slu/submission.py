@@ -20,10 +20,13 @@ def read_answers(files: Sequence[File], questions: Sequence[Question], findings:
     unread: list[Record] = []
     for file in pick_files(files, RECORD_SUFFIXES):
         for record in read_records(file, _COLUMNS, findings, pairs=True):
-            item, written = record.text("id"), record.text("prediction")
-            choice = read_choice(written, options[item]) if item in options else None
+            item, prediction = record.text("id"), record.text("prediction")
+            choice = read_choice(prediction, options[item]) if item in options else None
             # Two spellings of one choice are the same answer.
-            if items.add(item, (choice, "" if choice else normalize(written)), record.file, record.line) and not choice:
+            if (
+                items.add(item, (choice, "" if choice else normalize(prediction)), record.file, record.line)
+                and not choice
+            ):
                 unread.append(record)
     answers = items.finish("A missing answer counts as wrong.")
     _report_unread(unread, len(answers), findings)
@@ -41,7 +44,9 @@ def _report_unread(unread: Sequence[Record], answered: int, findings: Findings) 
         findings.error("indices", message, first.file, first.line)
         return
     for record in unread:
-        item, written = quote(record.text("id")), record.text("prediction")
-        fault = f"{quote(written)} to {item} does not name one of its choices" if written else f"to {item} is empty"
+        item, prediction = quote(record.text("id")), record.text("prediction")
+        fault = (
+            f"{quote(prediction)} to {item} does not name one of its choices" if prediction else f"to {item} is empty"
+        )
         message = f"The answer {fault}, so it counts as wrong. Write one letter."
-        findings.warning("no-choice" if written else "empty-answer", message, record.file, record.line, item)
+        findings.warning("no-choice" if prediction else "empty-answer", message, record.file, record.line, item)

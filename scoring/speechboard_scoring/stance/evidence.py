@@ -37,9 +37,10 @@ def read_evidence(cell: Any) -> Evidence:
         differing += first_sign != second_sign
         first_total += first_mapped
         second_total += second_mapped
-        both = second if isnan(first) else first if isnan(second) else (first + second) / 2
-        if not isnan(both):
-            signed.append(both)
+        if not isnan(first):
+            signed.append(first if isnan(second) else (first + second) / 2)
+        elif not isnan(second):
+            signed.append(second)
     share = differing / len(clips)
     return Evidence(share, _mean(signed), share < UNSTABLE_SHARE and not first_total * second_total < 0)
 
@@ -61,18 +62,18 @@ def _order(clip: dict[str, Any], choice: str, name: str, old_name: str, mapped_n
         sign = _SIGNS.get(clip[choice]) or _SIGNS[clip[choice].strip().upper()]
     except (KeyError, TypeError, AttributeError):
         raise ValueError(f'{choice} is {quote(clip.get(choice, "absent"))}, and not "P" or "N"') from None
-    written, given = clip.get(name), clip.get(mapped_name)
-    if written is None or written == "":
-        written = clip.get(old_name)
+    stated, given = clip.get(name), clip.get(mapped_name)
+    if stated is None or stated == "":
+        stated = clip.get(old_name)
     try:
-        probability = nan if written is None or written == "" else float(written)
+        probability = nan if stated is None or stated == "" else float(stated)
         mapped = nan if given is None or given == "" else float(given)
     except (TypeError, ValueError, OverflowError):
         raise ValueError(f"{name} or {mapped_name} is not a number") from None
     if probability > 1:
         probability /= 100
     if probability < 0 or probability > 1:
-        raise ValueError(f"{name} is {quote(written)}, which is neither a probability nor a percentage")
+        raise ValueError(f"{name} is {quote(stated)}, which is neither a probability nor a percentage")
     if isnan(mapped):
         mapped = sign * (2 if probability >= 0.75 else 1 if probability >= 0.45 else 0)
     return sign, sign * probability, mapped

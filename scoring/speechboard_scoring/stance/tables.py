@@ -67,8 +67,8 @@ def _read_file(
     usual = _dimension_of_path(file.name) or (next(iter(known)) if known and len(known) == 1 else "")
     found: dict[str, Items[T]] = {}
     for record in read_records(file, {name: (name,) for name in KEY_COLUMNS} | dict(columns), findings):
-        written = record.text("dimension").upper() if "dimension" in record.fields else ""
-        dimension = _BY_TITLE.get(written, written) or usual
+        named = record.text("dimension").upper() if "dimension" in record.fields else ""
+        dimension = _BY_TITLE.get(named, named) or usual
         if dimension not in found:
             if dimension not in (DIMENSIONS if known is None else known):
                 _report_dimension(dimension, record, findings, is_reference=known is None)
@@ -86,7 +86,9 @@ def _dimension_of_path(name: str) -> str | None:
     parts = [path.stem, *reversed(path.parent.parts)]
     named = [part for part in parts if re.fullmatch(r"S\d+", part)]
     mentioned = {mention for part in parts for mention in _IN_A_NAME.findall(part)}
-    return named[0] if named else mentioned.pop() if len(mentioned) == 1 else None
+    if named:
+        return named[0]
+    return mentioned.pop() if len(mentioned) == 1 else None
 
 
 def _report_dimension(dimension: str, record: Record, findings: Findings, *, is_reference: bool) -> None:

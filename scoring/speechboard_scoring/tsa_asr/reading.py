@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from speechboard_scoring.files import File
-from speechboard_scoring.files.segment import Entry
+from speechboard_scoring.files.segment import Segment
 from speechboard_scoring.files.times import BadTime, parse_span
-from speechboard_scoring.files.transcripts import read_entries
+from speechboard_scoring.files.transcripts import read_segments
 from speechboard_scoring.findings import Findings, Unreadable, quote
 from speechboard_scoring.items import report_empty, report_missing, report_unknown
 from speechboard_scoring.measures.normalizers.characters import (
@@ -32,7 +32,7 @@ _SCLITE_MARKUP = re.compile(r"(?i:IGNORE_TIME_SEGMENT_IN_SCORING)|\{[^{}/]*/[^{}
 
 @dataclass
 class _Session:
-    first: Entry
+    first: Segment
     turns: list[Turn] = field(default_factory=list)
     seen: set[tuple[str, ...]] = field(default_factory=set)
     speakers: set[str] = field(default_factory=set)
@@ -55,22 +55,22 @@ def _read(files: Sequence[File], findings: Findings, known: Collection[str] | No
     """`known` is None for a reference."""
     sessions: dict[str, _Session] = {}
     unknown: set[str] = set()
-    for count, entry in enumerate(read_entries(files, findings), 1):
+    for count, segment in enumerate(read_segments(files, findings), 1):
         if count > MAX_TURNS:
             message = f"There are over {MAX_TURNS:,} turns. Join the words of a turn on one line."
-            raise Unreadable(message, entry.file, entry.line)
-        turn = _parse_turn(entry, findings, normalize)
+            raise Unreadable(message, segment.file, segment.line)
+        turn = _parse_turn(segment, findings, normalize)
         if known is None:
-            _refuse_sclite_markup(entry, findings)
-        elif entry.session not in known:
-            if entry.session not in unknown:
-                unknown.add(entry.session)
-                report_unknown(entry.session, known, "session", findings, entry.file, entry.line)
+            _refuse_sclite_markup(segment, findings)
+        elif segment.session not in known:
+            if segment.session not in unknown:
+                unknown.add(segment.session)
+                report_unknown(segment.session, known, "session", findings, segment.file, segment.line)
             continue
-        if entry.session not in sessions:
-            sessions[entry.session] = _Session(entry)
+        if segment.session not in sessions:
+            sessions[segment.session] = _Session(segment)
         if turn is not None:
-            _add(turn, sessions[entry.session], entry, findings)
+            _add(turn, sessions[segment.session], segment, findings)
 
     if not sessions:
         report_empty("turn", findings)
@@ -79,76 +79,76 @@ def _read(files: Sequence[File], findings: Findings, known: Collection[str] | No
     return {name: sorted(session.turns, key=lambda turn: turn.begin) for name, session in sessions.items()}
 
 
-def _parse_turn(entry: Entry, findings: Findings, normalize: bool) -> Turn | None:
+def _parse_turn(segment: Segment, findings: Findings, normalize: bool) -> Turn | None:
     try:
-        begin, end = parse_span(entry.begin, entry.end, entry.layout)
+        begin, end = parse_span(segment.begin, segment.end, segment.layout)
     except BadTime as fault:
-        findings.error(fault.kind, str(fault), entry.file, entry.line)
+        findings.error(fault.kind, str(fault), segment.file, segment.line)
         return None
-    if not normalize and is_lone_letters(entry.text):  # the usual line, with nothing to tidy or to warn of
-        return Turn(entry.speaker, begin, end, entry.text)
+    if not normalize and is_lone_letters(segment.text):  # the usual line, with nothing to tidy or to warn of
+        return Turn(segment.speaker, begin, end, segment.text)
     # Cutting the split short keeps a huge line cheap; such a line is over the limit of its session.
-    words = entry.text.split(maxsplit=MAX_SESSION_WORDS)
+    words = segment.text.split(maxsplit=MAX_SESSION_WORDS)
     if len(words) > MAX_SESSION_WORDS:
-        raise _too_large(entry, f"{MAX_SESSION_WORDS:,} words")
+        raise _too_large(segment, f"{MAX_SESSION_WORDS:,} words")
     text = " ".join(words)
     if normalize:
         text = split_characters(text)
     if not is_lone_letters(text):
-        _check_text(text, entry, findings)
-    return Turn(entry.speaker, begin, end, text)
+        _check_text(text, segment, findings)
+    return Turn(segment.speaker, begin, end, text)
 
 
-def _check_text(text: str, entry: Entry, findings: Findings) -> None:
+def _check_text(text: str, segment: Segment, findings: Findings) -> None:
     if word := first_unsplit_word(text):
         message = (
             f"{quote(word)} is scored as one word, but Chinese is scored by character. "
             "Put a space between the characters."
         )
-        findings.warning("unsplit", message, entry.file, entry.line)
+        findings.warning("unsplit", message, segment.file, segment.line)
     if mark := first_punctuation(text):
         message = f"The punctuation {quote(mark)} is scored as a word or as part of one, and costs errors. Remove it."
-        findings.warning("punctuation", message, entry.file, entry.line)
+        findings.warning("punctuation", message, segment.file, segment.line)
     if character := first_invisible(text):
         message = f"The invisible character U+{ord(character):04X} is scored as text, and costs errors. Remove it."
-        findings.warning("invisible", message, entry.file, entry.line)
+        findings.warning("invisible", message, segment.file, segment.line)
 
 
-def _refuse_sclite_markup(entry: Entry, findings: Findings) -> None:
+def _refuse_sclite_markup(segment: Segment, findings: Findings) -> None:
     # The plain tests spare nearly every line the slower search.
-    if ("_" in entry.text or "{" in entry.text) and (markup := _SCLITE_MARKUP.search(entry.text)):
+    if ("_" in segment.text or "{" in segment.text) and (markup := _SCLITE_MARKUP.search(segment.text)):
         fix = "Keep one of the alternatives" if markup[0].startswith("{") else "Remove the line"
         message = f"sclite's {quote(markup[0])} means nothing to the official metric, which would score it. {fix}."
-        findings.error(f"sclite: {fix}", message, entry.file, entry.line)
+        findings.error(f"sclite: {fix}", message, segment.file, segment.line)
 
 
-def _add(turn: Turn, session: _Session, entry: Entry, findings: Findings) -> None:
-    written = turn.speaker, entry.begin, entry.end, turn.text  # hashing a Decimal is slow
-    if written in session.seen:
+def _add(turn: Turn, session: _Session, segment: Segment, findings: Findings) -> None:
+    fields = turn.speaker, segment.begin, segment.end, turn.text  # hashing a Decimal is slow
+    if fields in session.seen:
         message = "This turn repeats an earlier one, and its words are scored again. Remove the copy."
-        findings.warning("repeated-turn", message, entry.file, entry.line)
+        findings.warning("repeated-turn", message, segment.file, segment.line)
     if turn.speaker not in session.speakers and len(session.speakers) == MAX_SPEAKERS:
         message = (
-            f"The session {quote(entry.session)} has more than {MAX_SPEAKERS} speakers, the most that the official "
+            f"The session {quote(segment.session)} has more than {MAX_SPEAKERS} speakers, the most that the official "
             f"scorer takes; {quote(turn.speaker)} is one too many. Give each person one name for the whole session."
         )
-        findings.error("speakers", message, entry.file, entry.line, quote(entry.session))
+        findings.error("speakers", message, segment.file, segment.line, quote(segment.session))
     session.turns.append(turn)
-    session.seen.add(written)
+    session.seen.add(fields)
     session.speakers.add(turn.speaker)
     session.words += turn.word_count
     if session.words > MAX_SESSION_WORDS:
-        raise _too_large(entry, f"{MAX_SESSION_WORDS:,} words")
+        raise _too_large(segment, f"{MAX_SESSION_WORDS:,} words")
     if len(session.turns) > MAX_SESSION_TURNS:
-        raise _too_large(entry, f"{MAX_SESSION_TURNS:,} turns")
+        raise _too_large(segment, f"{MAX_SESSION_TURNS:,} turns")
 
 
-def _too_large(entry: Entry, limit: str) -> Unreadable:
+def _too_large(segment: Segment, limit: str) -> Unreadable:
     message = (
-        f"The session {quote(entry.session)} has over {limit}, which is the limit. "
+        f"The session {quote(segment.session)} has over {limit}, which is the limit. "
         "Look for output that repeats itself, or for several recordings under one id."
     )
-    return Unreadable(message, entry.file, entry.line)
+    return Unreadable(message, segment.file, segment.line)
 
 
 def _check_speaking_rate(session: _Session, findings: Findings) -> None:

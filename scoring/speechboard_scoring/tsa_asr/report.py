@@ -109,16 +109,21 @@ def _blocks(turns: Iterable[Turn], scale: float) -> str:
 def _lines(pairing: Pairing) -> Iterator[Line]:
     """A line holds one reference turn, and the insertions of the hypothesis turns that reach into it."""
     steps: list[Step] = []
-    said: Turn | None = None
-    heard: Turn | None = None
+    reference_turn: Turn | None = None
+    hypothesis_turn: Turn | None = None
     for step in pairing.steps:
-        word, turn = (step.said, said) if step.said and said else (step.heard, heard)
-        belongs = word is not None and word.turn is turn
+        if step.reference and reference_turn:
+            belongs = step.reference.turn is reference_turn
+        else:
+            belongs = step.hypothesis is not None and step.hypothesis.turn is hypothesis_turn
         if steps and (not belongs or len(steps) == LINE_WORDS):
             yield Line(pairing, steps)
-            steps, said, heard = [], None, None
+            steps, reference_turn, hypothesis_turn = [], None, None
         steps.append(step)
-        said, heard = step.said.turn if step.said else said, step.heard.turn if step.heard else heard
+        if step.reference:
+            reference_turn = step.reference.turn
+        if step.hypothesis:
+            hypothesis_turn = step.hypothesis.turn
     yield Line(pairing, steps)
 
 

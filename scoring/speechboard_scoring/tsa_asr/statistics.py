@@ -33,11 +33,11 @@ def session_row(
     collar: Decimal,
     der_collar: Decimal,
 ) -> dict[str, object]:
-    words, words_heard = (sum(turn.word_count for turn in side) for side in (reference, hypothesis))
-    if words and words_heard:
+    words, hypothesis_words = (sum(turn.word_count for turn in side) for side in (reference, hypothesis))
+    if words and hypothesis_words:
         errors = _load(engine)(reference, hypothesis, collar)
     else:
-        unaligned = Edits(insertions=words_heard, deletions=words, substitutions=0)
+        unaligned = Edits(insertions=hypothesis_words, deletions=words, substitutions=0)
         errors = WordErrors(tcp=unaligned, cp=unaligned)
 
     row: dict[str, object] = {

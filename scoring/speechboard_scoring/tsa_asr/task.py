@@ -95,8 +95,10 @@ class TsaAsr(Task[TsaAsrOptions, Sessions, TsaAsrInputs, list[Turn]]):
         collar, der_collar = Decimal(str(options.collar)), Decimal(str(options.der_collar))
 
         def score_session(session: str) -> dict[str, object]:
-            turns, heard = reference[session], answers.get(session, [])
-            return session_row(session, turns, heard, engine=options.engine, collar=collar, der_collar=der_collar)
+            hypothesis = answers.get(session, [])
+            return session_row(
+                session, reference[session], hypothesis, engine=options.engine, collar=collar, der_collar=der_collar
+            )
 
         is_large = sum(map(len, answers.values())) > TURNS_WORTH_FORKING
         rows = []

@@ -13,9 +13,9 @@ document.addEventListener("click", async (event) => {
 
 // Polled parts are replaced whole, so changes are read out from a region that stays.
 document.addEventListener("htmx:afterSettle", () => {
-  const news = document.querySelector("[data-announce]")?.textContent.trim();
+  const status = document.querySelector("[data-announce]")?.textContent.trim();
   const region = document.getElementById("announcer");
-  if (news && region && region.textContent !== news) region.textContent = news;
+  if (status && region && region.textContent !== status) region.textContent = status;
 });
 
 document.addEventListener("submit", (event) => {

@@ -15,6 +15,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 @reports_failures
 def run(arguments: argparse.Namespace) -> int:
-    site = connect()
-    receipt = send(site, site.phase(arguments.phase)["id"], arguments.path, "check", {"check_only": "true"})
-    return follow(site, receipt, wait=True, as_json=arguments.json)
+    client = connect()
+    receipt = send(client, client.phase(arguments.phase)["id"], arguments.path, "check", {"check_only": "true"})
+    return follow(client, receipt, wait=True, as_json=arguments.json)

@@ -45,7 +45,7 @@ class Backoff:
         time.sleep(pause * random.uniform(0.75, 1.25))  # so that a crowd does not return all at once
 
 
-class Site:
+class Client:
     def __init__(self, address: str, token: str | None) -> None:
         self.address, self._has_answered = address, False
         is_local = is_loopback(address)

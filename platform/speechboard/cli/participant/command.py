@@ -9,7 +9,7 @@ from functools import wraps
 from pathlib import Path
 
 from speechboard.cli.participant import exits
-from speechboard.cli.participant.client import LOG_IN, Site
+from speechboard.cli.participant.client import LOG_IN, Client
 from speechboard.cli.participant.credentials import current_login
 from speechboard.cli.participant.exits import Failure
 from speechboard.cli.participant.terminal import tell
@@ -30,11 +30,11 @@ def add_path(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", type=_path, metavar="PATH", help="a file, an archive, or a folder to be zipped")
 
 
-def connect(needs_token: bool = True) -> Site:
+def connect(needs_token: bool = True) -> Client:
     address, token = current_login()
     if needs_token and not token:
         raise Failure(f"There is no token for {address}. {LOG_IN}")
-    return Site(address, token)
+    return Client(address, token)
 
 
 def reports_failures(run: Run) -> Run:

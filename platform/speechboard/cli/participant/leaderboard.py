@@ -17,9 +17,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 @reports_failures
 def run(arguments: argparse.Namespace) -> int:
-    site = connect(needs_token=False)
-    phase = site.phase(arguments.phase)
-    board = site.get(f"/phases/{phase['id']}/leaderboard")
+    client = connect(needs_token=False)
+    phase = client.phase(arguments.phase)
+    board = client.get(f"/phases/{phase['id']}/leaderboard")
     if arguments.json:
         print(json.dumps(board))
         return exits.OK

@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 
 from speechboard.cli.participant import exits
-from speechboard.cli.participant.client import Site
+from speechboard.cli.participant.client import Client
 from speechboard.cli.participant.command import add_json, reports_failures
 from speechboard.cli.participant.credentials import clean_token, save_login, site_address
 from speechboard.cli.participant.terminal import say
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     address = site_address(arguments.url)
     token = clean_token(_read_token(address))
-    Site(address, token).get("/phases")  # answers 401 to a wrong token
+    Client(address, token).get("/phases")  # answers 401 to a wrong token
     path = save_login(address, token)
     if arguments.json:
         print(json.dumps({"site": address, "credentials": str(path)}))

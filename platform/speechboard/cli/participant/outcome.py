@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from speechboard.cli.participant import exits
-from speechboard.cli.participant.client import Site
+from speechboard.cli.participant.client import Client
 from speechboard.cli.participant.exits import Failure
 from speechboard.cli.participant.terminal import moment, number, plain, print_table, progress_bar, say
 
@@ -19,15 +19,15 @@ _ENDINGS = {
 }
 
 
-def follow(site: Site, submission: dict[str, Any], wait: bool, as_json: bool) -> int:
+def follow(client: Client, submission: dict[str, Any], wait: bool, as_json: bool) -> int:
     """Shows the submission, and gives the exit status that it stands for."""
     if not as_json:
         say(f"Submission {submission['id']}", "bold", f"  {submission['system_name']}".rstrip())
         say("Received  ", "dim", str(moment(submission["received_at"], "seconds")))
         say("SHA-256   ", "dim", submission["sha256"])
-        say("Page      ", "dim", f"{site.address}/submissions/{submission['id']}/")
+        say("Page      ", "dim", f"{client.address}/submissions/{submission['id']}/")
     if wait:
-        submission = _wait(site, submission)
+        submission = _wait(client, submission)
     status, style, advice = _ENDINGS.get(submission["status"], (exits.OK, "bold", _how_to_follow(submission)))
     if as_json:
         print(json.dumps(submission))
@@ -44,7 +44,7 @@ def follow(site: Site, submission: dict[str, Any], wait: bool, as_json: bool) ->
     return status
 
 
-def _wait(site: Site, submission: dict[str, Any]) -> dict[str, Any]:
+def _wait(client: Client, submission: dict[str, Any]) -> dict[str, Any]:
     pause = FIRST_PAUSE
     with progress_bar() as bar:
         task = bar.add_task("", total=None)
@@ -55,7 +55,7 @@ def _wait(site: Site, submission: dict[str, Any]) -> dict[str, Any]:
             time.sleep(pause)
             pause = min(pause * 1.3, LONGEST_PAUSE)
             try:
-                submission = site.get(f"/submissions/{submission['id']}")
+                submission = client.get(f"/submissions/{submission['id']}")
             except Failure as fault:
                 message = f"{fault} Submission {submission['id']} was received. {_how_to_follow(submission)}"
                 raise Failure(message, fault.status) from None

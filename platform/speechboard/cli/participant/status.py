@@ -22,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 @reports_failures
 def run(arguments: argparse.Namespace) -> int:
     if arguments.id is not None:
-        site = connect()
-        return follow(site, site.get(f"/submissions/{arguments.id}"), arguments.wait, arguments.json)
+        client = connect()
+        return follow(client, client.get(f"/submissions/{arguments.id}"), arguments.wait, arguments.json)
     if arguments.wait:
         raise Failure("--wait needs the id of a submission.")
     phases = connect(needs_token=False).get("/phases")

@@ -26,13 +26,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.reference and (arguments.system or arguments.notes or arguments.wait):
         raise Failure("--system, --notes and --wait are for submissions. Leave them out with --reference.")
-    site = connect()
-    phase = site.phase(arguments.phase)
+    client = connect()
+    phase = client.phase(arguments.phase)
     if not arguments.reference:
         details = {"system_name": arguments.system, "description": arguments.notes}
-        receipt = send(site, phase["id"], arguments.path, "submission", details)
-        return follow(site, receipt, arguments.wait, arguments.json)
-    sent = send(site, phase["id"], arguments.path, "reference", {})
+        receipt = send(client, phase["id"], arguments.path, "submission", details)
+        return follow(client, receipt, arguments.wait, arguments.json)
+    sent = send(client, phase["id"], arguments.path, "reference", {})
     if arguments.json:
         print(json.dumps(sent))
     else:

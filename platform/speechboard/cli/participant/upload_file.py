@@ -14,7 +14,7 @@ from speechboard.cli.participant.exits import Failure
 CHUNK_BYTES = 256 << 10
 
 
-class Parcel:
+class UploadFile:
     def __init__(self, name: str, stream: io.BufferedReader | io.BufferedRandom) -> None:
         self.name, self._stream = name, stream
         self._stamp = self._current_stamp()
@@ -36,10 +36,10 @@ class Parcel:
 
 
 @contextmanager
-def open_parcel(path: Path) -> Iterator[Parcel]:
+def open_upload_file(path: Path) -> Iterator[UploadFile]:
     if not path.is_dir():
         with path.open("rb") as file:
-            yield Parcel(path.name, file)
+            yield UploadFile(path.name, file)
         return
     # The scoring library is slow to import, and only a folder needs it.
     from speechboard_scoring.files import open_files
@@ -54,4 +54,4 @@ def open_parcel(path: Path) -> Iterator[Parcel]:
                 write_zip({file.name: file for file in files}, packed)
         except Unreadable as fault:
             raise Failure(str(fault), exits.REJECTED) from None
-        yield Parcel(f"{path.resolve().name}.zip", packed)
+        yield UploadFile(f"{path.resolve().name}.zip", packed)

@@ -13,46 +13,46 @@ import httpx
 from rich.progress import DownloadColumn, TimeRemainingColumn, TransferSpeedColumn
 
 from speechboard.cli.participant import exits
-from speechboard.cli.participant.client import Backoff, Interrupted, Missing, Site
+from speechboard.cli.participant.client import Backoff, Client, Interrupted, Missing
 from speechboard.cli.participant.credentials import own_folder, write_private
 from speechboard.cli.participant.exits import Failure
 from speechboard.cli.participant.terminal import progress_bar, tell
-from speechboard.cli.participant.upload_file import Parcel, open_parcel
+from speechboard.cli.participant.upload_file import UploadFile, open_upload_file
 
 PIECE_BYTES = 32 << 20
 TUS = {"Tus-Resumable": "1.0.0"}
 
 
-def send(site: Site, phase: int, path: Path, role: str, details: Mapping[str, str]) -> dict[str, Any]:
+def send(client: Client, phase: int, path: Path, role: str, details: Mapping[str, str]) -> dict[str, Any]:
     """The submission, once its hash is known to be the local file's. A reference makes none, and gives its hash."""
-    key = _digest(site.address, phase, role, str(path.resolve()))
+    key = _digest(client.address, phase, role, str(path.resolve()))
     note = own_folder("XDG_STATE_HOME", ".local/state") / "uploads" / f"{key}.json"
-    with open_parcel(path) as parcel:
-        metadata = {"phase": str(phase), "filename": parcel.name, "role": role, **details}
-        fingerprint = _digest(parcel.sha256, metadata)
-        if not (begun := _resume(site, note, fingerprint)):
-            begun = _create(site, parcel.size, metadata)
+    with open_upload_file(path) as file:
+        metadata = {"phase": str(phase), "filename": file.name, "role": role, **details}
+        fingerprint = _digest(file.sha256, metadata)
+        if not (begun := _resume(client, note, fingerprint)):
+            begun = _create(client, file.size, metadata)
             with suppress(OSError):  # a read-only home folder only costs the resuming by a later command
                 write_private(note, {"upload": str(begun[0]), "fingerprint": fingerprint})
-        answer = _transfer(site, parcel, *begun)
+        answer = _transfer(client, file, *begun)
     if notice := answer.headers.get("Speechboard-Notice"):
         tell(notice)
     if role == "reference":
-        receipt: dict[str, Any] = {"phase": phase, "size": parcel.size, "sha256": parcel.sha256}
+        receipt: dict[str, Any] = {"phase": phase, "size": file.size, "sha256": file.sha256}
     else:
-        receipt = site.get(f"/submissions/{_whole_number(answer, 'Speechboard-Submission')}")
+        receipt = client.get(f"/submissions/{_whole_number(answer, 'Speechboard-Submission')}")
     with suppress(OSError):
         note.unlink()
-    if receipt["sha256"] != parcel.sha256:
+    if receipt["sha256"] != file.sha256:
         raise Failure(
-            f"Submission {receipt['id']} arrived with SHA-256 {receipt['sha256']}, but {parcel.name} has "
-            f"{parcel.sha256}. Send it again, and tell the organizers.",
+            f"Submission {receipt['id']} arrived with SHA-256 {receipt['sha256']}, but {file.name} has "
+            f"{file.sha256}. Send it again, and tell the organizers.",
             exits.SITE_FAILED,
         )
     return receipt
 
 
-def _resume(site: Site, note: Path, fingerprint: str) -> tuple[uuid.UUID, httpx.Response] | None:
+def _resume(client: Client, note: Path, fingerprint: str) -> tuple[uuid.UUID, httpx.Response] | None:
     try:
         noted = json.loads(note.read_bytes())
         upload, is_same = uuid.UUID(noted["upload"]), noted["fingerprint"] == fingerprint
@@ -60,36 +60,36 @@ def _resume(site: Site, note: Path, fingerprint: str) -> tuple[uuid.UUID, httpx.
         return None
     with suppress(Missing):
         if is_same:
-            answer = site.request("GET", f"/uploads/{upload}", headers=TUS)
+            answer = client.request("GET", f"/uploads/{upload}", headers=TUS)
             tell(f"Resuming an earlier upload at byte {_whole_number(answer, 'Upload-Offset'):,}.")
             return upload, answer
         # The part of an older version would count against the team's unfinished uploads.
-        site.request("DELETE", f"/uploads/{upload}", headers=TUS)
+        client.request("DELETE", f"/uploads/{upload}", headers=TUS)
     return None
 
 
-def _create(site: Site, size: int, metadata: Mapping[str, str]) -> tuple[uuid.UUID, httpx.Response]:
+def _create(client: Client, size: int, metadata: Mapping[str, str]) -> tuple[uuid.UUID, httpx.Response]:
     pairs = (f"{key} {base64.b64encode(text.encode(errors='replace')).decode()}" for key, text in metadata.items())
     headers = TUS | {"Upload-Length": str(size), "Upload-Metadata": ",".join(pairs).strip()}
-    answer = site.request("POST", "/uploads", headers=headers)
+    answer = client.request("POST", "/uploads", headers=headers)
     # Only the id is taken: behind a proxy Location may name another host, which must never get the token.
     try:
         return uuid.UUID(answer.headers.get("Location", "").rpartition("/")[2]), answer
     except ValueError:
-        raise Failure(f"{site.address} did not say where to send the file.", exits.SITE_FAILED) from None
+        raise Failure(f"{client.address} did not say where to send the file.", exits.SITE_FAILED) from None
 
 
-def _transfer(site: Site, parcel: Parcel, upload: uuid.UUID, answer: httpx.Response) -> httpx.Response:
+def _transfer(client: Client, file: UploadFile, upload: uuid.UUID, answer: httpx.Response) -> httpx.Response:
     backoff, is_in_doubt = Backoff(), False
     with progress_bar(DownloadColumn(binary_units=True), TransferSpeedColumn(), TimeRemainingColumn()) as bar:
-        task = bar.add_task("Uploading", total=parcel.size)
-        while (offset := _whole_number(answer, "Upload-Offset")) < parcel.size:
+        task = bar.add_task("Uploading", total=file.size)
+        while (offset := _whole_number(answer, "Upload-Offset")) < file.size:
             bar.update(task, completed=offset)
             try:
                 if is_in_doubt:  # GET and not HEAD, since a refusal's reason is in its body
-                    answer, is_in_doubt = site.request_once("GET", f"/uploads/{upload}", headers=TUS), False
+                    answer, is_in_doubt = client.request_once("GET", f"/uploads/{upload}", headers=TUS), False
                 else:
-                    answer = _send_piece(site, parcel, upload, offset, lambda size: bar.advance(task, size))
+                    answer = _send_piece(client, file, upload, offset, lambda size: bar.advance(task, size))
             except Interrupted as fault:
                 is_in_doubt = True
                 backoff.wait(Interrupted(f"{fault} The same command resumes this upload.", fault.status))
@@ -99,12 +99,12 @@ def _transfer(site: Site, parcel: Parcel, upload: uuid.UUID, answer: httpx.Respo
 
 
 def _send_piece(
-    site: Site, parcel: Parcel, upload: uuid.UUID, offset: int, count: Callable[[int], None]
+    client: Client, file: UploadFile, upload: uuid.UUID, offset: int, count: Callable[[int], None]
 ) -> httpx.Response:
-    end = min(offset + PIECE_BYTES, parcel.size)
+    end = min(offset + PIECE_BYTES, file.size)
 
     def body() -> Iterator[bytes]:
-        for chunk in parcel.chunks(offset, end):
+        for chunk in file.chunks(offset, end):
             yield chunk
             count(len(chunk))
 
@@ -113,9 +113,9 @@ def _send_piece(
         "Content-Length": str(end - offset),
         "Upload-Offset": str(offset),
     }
-    answer = site.request_once("PATCH", f"/uploads/{upload}", headers=headers, content=body())
+    answer = client.request_once("PATCH", f"/uploads/{upload}", headers=headers, content=body())
     if _whole_number(answer, "Upload-Offset") <= offset:
-        raise Interrupted(f"{site.address} kept nothing of the last piece.", exits.SITE_FAILED)
+        raise Interrupted(f"{client.address} kept nothing of the last piece.", exits.SITE_FAILED)
     return answer
 
 

@@ -19,7 +19,7 @@ from speechboard.challenges.bundles.reading import open_bundle
 from speechboard.challenges.bundles.schema import Manifest
 from speechboard.challenges.models import Challenge, Phase, Setup
 from speechboard.challenges.reveal import reveal_now
-from speechboard.cli.server.running import Site
+from speechboard.cli.server.running import RunningSite
 from speechboard.submissions.models import Evaluation
 from speechboard.submissions.uploads import submit
 from speechboard.teams.registration import create_team, team_of
@@ -43,7 +43,7 @@ def ensure_accounts(known: dict[str, dict[str, str]]) -> dict[str, dict[str, str
     return accounts
 
 
-def load_examples(site: Site) -> None:
+def load_examples(site: RunningSite) -> None:
     for script in sorted(FIXTURES.glob("*/demo.yaml")):
         # Once loaded, a challenge belongs to whoever plays with it: nothing is put back.
         done = settings.DATA_DIR / f"loaded-{script.parent.name}"
@@ -53,7 +53,7 @@ def load_examples(site: Site) -> None:
     site.wait_until(lambda: not Evaluation.objects.exclude(due_at=None).exclude(queue="gpu").exists(), WAIT_SECONDS)
 
 
-def _load(site: Site, folder: Path, script: dict[str, Any]) -> None:
+def _load(site: RunningSite, folder: Path, script: dict[str, Any]) -> None:
     with open_bundle(folder) as bundle:
         _leave_out_missing_models(bundle.manifest)
         challenge = apply_bundle(bundle, _account("organizer")[0])

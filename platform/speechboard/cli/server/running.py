@@ -24,7 +24,7 @@ SPEECHBOARD = [sys.executable, "-m", "speechboard"]
 
 
 @dataclass(frozen=True)
-class Site:
+class RunningSite:
     url: str
     supervisor: Supervisor
 
@@ -46,7 +46,9 @@ def add_server_arguments(parser: argparse.ArgumentParser, data_dir: str = data_f
 
 
 @contextmanager
-def running_site(arguments: argparse.Namespace, before_start: Callable[[], None] = lambda: None) -> Iterator[Site]:
+def running_site(
+    arguments: argparse.Namespace, before_start: Callable[[], None] = lambda: None
+) -> Iterator[RunningSite]:
     with (
         closing(_listen(arguments.host, arguments.port)) as listener,
         # Not in the data folder: the path of a unix socket may have only about 100 characters.
@@ -60,13 +62,14 @@ def running_site(arguments: argparse.Namespace, before_start: Callable[[], None]
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = os.environ.get("SPEECHBOARD_URL") or f"http://{f'[{host}]' if ':' in host else host}:{port}"
         os.environ["SPEECHBOARD_URL"] = url
-        site = Site(url.rstrip("/"), supervisor)
+        site = RunningSite(url.rstrip("/"), supervisor)
 
         _start_redis(site, Path(private))
         start_django(arguments.data_dir, migrate=True)
         supervisor.start(Child("The web server", _gunicorn(listener), pass_fds=[listener.fileno()]))
-        for queues in [["check"], *[["score"]] * arguments.workers, *[["gpu"]] * arguments.model_workers]:
-            supervisor.start(Child(f"A {queues[0]} worker", [*SPEECHBOARD, "worker", *queues]))
+        for queue, count in {"check": 1, "score": arguments.workers, "gpu": arguments.model_workers}.items():
+            for _ in range(count):
+                supervisor.start(Child(f"A {queue} worker", [*SPEECHBOARD, "worker", queue]))
         supervisor.start(Child("The sweeper", [*SPEECHBOARD, "manage", "sweep"]))
         if not site.wait_until(lambda: _answers(host, port), START_SECONDS):
             raise SystemExit("The web server did not start. Its messages are above.")
@@ -84,7 +87,7 @@ def _listen(host: str, port: int) -> socket.socket:
         raise SystemExit(f"Cannot listen on {host}, port {port}: {error}. Choose another with --port.") from None
 
 
-def _start_redis(site: Site, folder: Path) -> None:
+def _start_redis(site: RunningSite, folder: Path) -> None:
     if os.environ.get("REDIS_URL"):
         print("Queues: RQ, on the Redis of REDIS_URL.", flush=True)
         return

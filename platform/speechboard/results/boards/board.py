@@ -71,7 +71,7 @@ class Board:
 
     def sorted_by(self, key: str) -> list[Row]:
         metric = next((metric for metric in self.columns if metric.key == key), None)
-        return sorted(self.rows, key=lambda row: _demerit(row, metric)) if metric else self.rows
+        return sorted(self.rows, key=lambda row: _sort_key(row, metric)) if metric else self.rows
 
 
 def build_board(access: Access, setup: Setup | None = None) -> Board:
@@ -126,14 +126,15 @@ def columns_of(metrics: Sequence[Metric], results: Iterable[Values | None]) -> l
 
 
 def _ranked(rows: list[Row], metric: Metric) -> list[Row]:
-    rows = sorted(rows, key=lambda row: (_demerit(row, metric), row.submission_id))
+    rows = sorted(rows, key=lambda row: (_sort_key(row, metric), row.submission_id))
     first_place: dict[float, int] = {}
     for place, row in enumerate((row for row in rows if row.role == COUNTED), 1):
-        row.rank = first_place.setdefault(_demerit(row, metric), place)
+        row.rank = first_place.setdefault(_sort_key(row, metric), place)
     return rows
 
 
-def _demerit(row: Row, metric: Metric) -> float:
+def _sort_key(row: Row, metric: Metric) -> float:
+    """The best score comes first, and a missing one last."""
     value = (row.metrics or {}).get(metric.key)
     if value is None:
         return float("inf")

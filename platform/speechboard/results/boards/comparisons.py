@@ -28,7 +28,8 @@ class Contrast:
         """0 or 1, if the difference is beyond chance."""
         if self.test is None or self.test.p_value >= 0.05:
             return None
-        return int((self.difference < 0) != (self.metric.better == "lower"))
+        first_wins = self.difference < 0 if self.metric.better == "lower" else self.difference > 0
+        return 0 if first_wins else 1
 
     @property
     def bar(self) -> Bar | None:

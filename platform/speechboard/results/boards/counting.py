@@ -18,7 +18,7 @@ class _Candidate(NamedTuple):
     pk: int
     team: int
     choice: str | None
-    merit: tuple[float, int]  # the greater wins
+    preference: tuple[float, int]  # the greater wins
 
 
 def counts_best(phase: Phase) -> bool:
@@ -47,7 +47,7 @@ def roles(phase: Phase, setup: Setup | None, team: Team | None = None) -> dict[i
 
 
 def _candidates(phase: Phase, evaluations: QuerySet[Evaluation], subset: str | None) -> list[_Candidate]:
-    """Merit is the score on `subset`, where the earlier of two equals wins. Without a subset, it is lateness."""
+    """The better score on `subset` is preferred, and the earlier of two equals. Without a subset, the latest is."""
     metric = phase.metrics[0]
     sign = -1 if metric.better == "lower" else 1
     score = KeyTransform(metric.key, KeyTransform(subset, "metrics")) if subset else Value(0)
@@ -65,8 +65,8 @@ def _best_of_each_team(candidates: list[_Candidate]) -> list[int]:
     """The primary one; else the best that is not contrastive; and a contrastive one only if there is no other."""
     standing = {Choice.Role.PRIMARY.value: 2, None: 1, Choice.Role.CONTRASTIVE.value: 0}
     best: dict[int, tuple[int, tuple[float, int], int]] = {}
-    for pk, team, choice, merit in candidates:
-        claim = standing[choice], merit, pk
+    for pk, team, choice, preference in candidates:
+        claim = standing[choice], preference, pk
         if team not in best or claim > best[team]:
             best[team] = claim
     return [pk for *_, pk in best.values()]

@@ -37,7 +37,9 @@ def overall_standings(challenge: Challenge, boards: Sequence[Board]) -> dict[str
     teams, key = {team for rows in ranked for team in rows}, boards[0].columns[0].key
     parts: dict[str, list[float]]
     if challenge.overall == Challenge.Overall.MEAN_RANK:
-        parts = {team: [rows[team].rank or 0 if team in rows else len(teams) for rows in ranked] for team in teams}
+        ranks = [{team: row.rank for team, row in rows.items() if row.rank} for rows in ranked]
+        last_place = len(teams)
+        parts = {team: [by_team.get(team, last_place) for by_team in ranks] for team in teams}
     else:
         complete = teams.intersection(*ranked)
         parts = {team: [rows[team].score(key) for rows in ranked] for team in complete}

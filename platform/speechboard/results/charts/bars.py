@@ -21,7 +21,9 @@ class Bar:
 
 
 def bars(metric: Metric, spans: Mapping[int, tuple[float, Interval]], *, with_zero: bool = False) -> dict[int, Bar]:
-    ends = [end for _, interval in spans.values() for end in interval] + [0.0] * (with_zero or not spans)
+    ends = [end for _, interval in spans.values() for end in interval]
+    if with_zero or not spans:
+        ends.append(0.0)
     left, width = min(ends), max(ends) - min(ends)
 
     def place(value: float) -> str:

@@ -101,7 +101,8 @@ def _draw_ranking(axes: "Axes", board: Board, count: int) -> None:
             axes.plot([_shown(metric, end) for end in row.interval], [place, place], "|-", color=colour, linewidth=1.2)
         axes.plot(_shown(metric, value), place, "o", color=colour, markerfacecolor=colour if row.rank else "white")
         axes.text(1.02, place, metric.format(value), transform=axes.get_yaxis_transform(), va="center")
-    axes.set_xlabel(metric_heading(metric) + ", with 95% intervals" * any(row.interval for row in rows))
+    heading = metric_heading(metric)
+    axes.set_xlabel(f"{heading}, with 95% intervals" if any(row.interval for row in rows) else heading)
     axes.grid(axis="x")
 
 

@@ -75,7 +75,7 @@ def team_progress(access: Access, history: Iterable[Entry]) -> Timeline | None:
     for entry in sorted(history, key=lambda entry: entry.submission.received_at):
         sent, value = entry.submission, (entry.metrics or {}).get(metric.key)
         if value is not None and entry.evaluation.setup_id == setup_id:
-            points.append(Point(sent.received_at, value, sent.label + " (late)" * sent.is_late))
+            points.append(Point(sent.received_at, value, f"{sent.label} (late)" if sent.is_late else sent.label))
             in_time.append(None if sent.is_late else value)
     if not points:
         return None
@@ -84,7 +84,8 @@ def team_progress(access: Access, history: Iterable[Entry]) -> Timeline | None:
 
 
 def _records(scores: Iterable[tuple[T, float | None]], metric: Metric) -> list[tuple[T, float]]:
-    sign, best, found = -1 if metric.better == "lower" else 1, -math.inf, []
+    sign = -1 if metric.better == "lower" else 1
+    best, found = -math.inf, []
     for item, value in scores:
         if value is not None and sign * value > best + 10**-EQUAL_DIGITS:
             best = sign * value

@@ -56,7 +56,9 @@ def write_latex(sheet: Sheet) -> bytes:
     columns, count = printed_columns(sheet), len(sheet.rows)
     pages = [range(start, min(start + ROWS_A_PAGE, count)) for start in range(0, count or 1, ROWS_A_PAGE)]
     body = "\n".join(line for page in pages for line in _table(sheet, columns, page))
-    comments = [_NEEDS, *[_NEEDS_UNICODE] * bool(_BEYOND_PDFLATEX.search(body))]
+    comments = [_NEEDS]
+    if _BEYOND_PDFLATEX.search(body):
+        comments.append(_NEEDS_UNICODE)
     comments += [f"% {one_line(str(origin))}" for origin in sheet.origins]
     return "\n".join([*comments, body, ""]).encode()
 

@@ -50,7 +50,9 @@ def legend(sheet: Sheet) -> str:
 
 
 def metric_heading(metric: Metric) -> str:
-    return metric.label + " (%)" * metric.percent + {"lower": " ↓", "higher": " ↑", None: ""}[metric.better]
+    unit = " (%)" if metric.percent else ""
+    arrow = {"lower": " ↓", "higher": " ↑", None: ""}[metric.better]
+    return f"{metric.label}{unit}{arrow}"
 
 
 def one_line(text: str) -> str:

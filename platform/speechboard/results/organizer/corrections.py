@@ -27,8 +27,15 @@ class Move:
 
 
 def moves(access: Access, setup: Setup) -> list[Move]:
-    before, after = ({row.team_id: row for row in build_board(access, each).rows if row.rank} for each in (None, setup))
-    return [Move(row.team, before.get(team), after.get(team)) for team, row in (after | before | after).items()]
+    """The teams in their new order, and then those that would leave the board."""
+    before, after = _ranked_rows(access, access.phase.active_setup), _ranked_rows(access, setup)
+    staying = [Move(row.team, before.get(team), row) for team, row in after.items()]
+    leaving = [Move(row.team, row, None) for team, row in before.items() if team not in after]
+    return staying + leaving
+
+
+def _ranked_rows(access: Access, setup: Setup | None) -> dict[int, Row]:
+    return {row.team_id: row for row in build_board(access, setup).rows if row.rank}
 
 
 def losses(setup: Setup) -> QuerySet[Evaluation]:

@@ -41,7 +41,7 @@ def queue_states(challenge: Challenge) -> list[QueueState]:
     return states
 
 
-def troubles(challenge: Challenge) -> QuerySet[Evaluation]:
+def failures(challenge: Challenge) -> QuerySet[Evaluation]:
     """Those that failed, and those that are waiting for a model."""
     own = evaluations_of(challenge)
     found = own.filter(status=Status.FAILED) | own.filter(status=Status.QUEUED, waiting_since__isnull=False)

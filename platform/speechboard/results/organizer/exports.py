@@ -71,9 +71,10 @@ def write_scores(viewer: Viewer, challenge: Challenge, target: IO[bytes]) -> Non
                 "signature": evaluation.setup.signature,
                 "reference_sha256": evaluation.setup.reference_sha256,
             }
-            rows += [facts | {"subset": name} | values for name, values in allowed.all_subsets(evaluation).items()] or [
-                facts
-            ]
+            if by_subset := allowed.all_subsets(evaluation):
+                rows += [facts | {"subset": name} | values for name, values in by_subset.items()]
+            else:
+                rows.append(facts)
     target.write(spreadsheet_csv(pd.DataFrame(rows)))
 
 

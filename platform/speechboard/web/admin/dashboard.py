@@ -21,7 +21,7 @@ from speechboard.core.jobs import Status
 from speechboard.http.downloads import written_attachment
 from speechboard.results.boards.overall import overall_problem
 from speechboard.results.organizer import corrections, exports
-from speechboard.results.organizer.dashboard import identical_files, queue_states, submissions_by_day, troubles
+from speechboard.results.organizer.dashboard import failures, identical_files, queue_states, submissions_by_day
 from speechboard.results.visibility import access
 from speechboard.submissions.models import Certification, WorkerSighting
 from speechboard.submissions.rescoring import retry
@@ -60,7 +60,7 @@ def dashboard(request: SignedInRequest, challenge_id: int) -> HttpResponse:
         "queues": queue_states(challenge),
         "workers": WorkerSighting.alive(),
         "phases": [_phase_line(phase) for phase in Phase.objects.of([challenge]).annotate(sent=Count("submissions"))],
-        "troubles": troubles(challenge)[:ROWS_SHOWN],
+        "failures": failures(challenge)[:ROWS_SHOWN],
         "by_day": by_day,
         "busiest": max(by_day.values()),
         "identical": identical_files(challenge)[:ROWS_SHOWN],
@@ -109,7 +109,7 @@ def _phase_line(phase: Phase) -> dict[str, object]:
 
 
 def _act(request: SignedInRequest, challenge: Challenge) -> str:
-    phases, failed = Phase.objects.of([challenge]), troubles(challenge).filter(status=Status.FAILED)
+    phases, failed = Phase.objects.of([challenge]), failures(challenge).filter(status=Status.FAILED)
     match request.POST.get("action", "").split():
         case ["retry", which] if which == "all" or which.isdecimal():
             chosen = list(failed if which == "all" else failed.filter(pk=which[:18]))

@@ -29,8 +29,8 @@ def similarities(pairs: Sequence[tuple[Clip, Clip]], name: str, hooks: Hooks) ->
     clips = [clip for pair in pairs for clip in pair]
     vectors = run_stage(hooks, "Comparing voices", [name, SHORTEST, LONGEST], clips, lambda clip: clip.sha256, compute)
     return [
-        float(np.clip(np.dot(source, heard), -1, 1)) if source and heard else 0.0
-        for source, heard in zip(vectors[::2], vectors[1::2], strict=True)
+        float(np.clip(np.dot(source, hypothesis), -1, 1)) if source and hypothesis else 0.0
+        for source, hypothesis in zip(vectors[::2], vectors[1::2], strict=True)
     ]
 
 

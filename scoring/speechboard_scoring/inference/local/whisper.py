@@ -1,6 +1,5 @@
 """Speech recognition by Whisper."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -14,6 +13,7 @@ from speechboard_scoring.inference.local.hub import locate
 from speechboard_scoring.inference.local.whisper_alignment import character_starts
 from speechboard_scoring.inference.stages import run_stage
 from speechboard_scoring.inference.words import Transcript, Word, timed_words
+from speechboard_scoring.languages import primary_language
 from speechboard_scoring.task import Hooks, ModelUnavailable
 
 ROLE = "speech recognition"
@@ -42,13 +42,13 @@ def transcribe(clips: Sequence[Clip], language: str, name: str, hooks: Hooks, *,
         # A batch takes as long as its longest text.
         for indices in runtime.batches(sorted(range(len(wanted)), key=lambda index: wanted[index].seconds), size):
             pieces = [(index, piece) for index in indices for piece in split(runtime.samples_of(wanted[index]))]
-            heard: dict[int, list[Transcript]] = {index: [] for index in indices}
+            transcripts: dict[int, list[Transcript]] = {index: [] for index in indices}
             for batch in runtime.batches(pieces, size):
                 with runtime.running(ROLE):
                     results = _recognize([piece for _, piece in batch], language, name, timed)
                 for (index, _), result in zip(batch, results, strict=True):
-                    heard[index].append(result)
-            for index, parts in heard.items():
+                    transcripts[index].append(result)
+            for index, parts in transcripts.items():
                 text = "".join(part.text for part in parts).strip()
                 yield index, Transcript(text, [word for part in parts for word in part.words])
 
@@ -80,7 +80,7 @@ def _load(name: str) -> tuple[Any, Any]:
 
 def _prompt(settings: Any, language: str) -> list[int]:
     """The tokens that ask for a plain transcript in this language."""
-    code = re.split("[-_]", language.lower())[0]
+    code = primary_language(language)
     if not getattr(settings, "is_multilingual", False):
         if code == "en":
             return [settings.decoder_start_token_id, settings.no_timestamps_token_id]

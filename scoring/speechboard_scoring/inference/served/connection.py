@@ -71,8 +71,10 @@ class Connection:
                     pool.drop(server, fault)
                 except Passing as fault:
                     # Losing the race for a rate-limited server is no outage while other requests get through.
-                    failures += not (isinstance(fault, Busy) and pool.successes > successes)
-                    timeouts += isinstance(fault, TimedOut)
+                    if not (isinstance(fault, Busy) and pool.successes > successes):
+                        failures += 1
+                    if isinstance(fault, TimedOut):
+                        timeouts += 1
                     successes = pool.successes
                     pool.rest(server, sent_at, failures, fault.wait)
                     if failures >= servers + RETRIES or timeouts > servers or pool.is_down():

@@ -1,8 +1,7 @@
-"""The served models that hear a clip: the speech recognizer and the captioner."""
+"""The served models that take a clip: the speech recognizer and the captioner."""
 
 import base64
 import io
-import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from operator import attrgetter
@@ -16,6 +15,7 @@ from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.inference.local.runtime import is_silent
 from speechboard_scoring.inference.served.chat import Chat, clean
 from speechboard_scoring.inference.served.threads import run_served_stage
+from speechboard_scoring.languages import primary_language
 from speechboard_scoring.task import Hooks
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class _Transcription(BaseModel):
 
 
 def transcribe(clips: Sequence[Clip], language: str, model: str, hooks: Hooks) -> list[str]:
-    code = re.split("[-_]", language)[0].lower()
+    code = primary_language(language)
     form = {"model": model, "language": code, "response_format": "json", "temperature": "0"}
     if "qwen3-asr" in model.lower():
         # Fields of vLLM's own, which other servers refuse. Older versions take the language from the first.

@@ -16,18 +16,18 @@ class Word(NamedTuple):
 
 
 class Step(NamedTuple):
-    said: Word | None
-    heard: Word | None
+    reference: Word | None
+    hypothesis: Word | None
 
     @property
     def kind(self) -> Literal["correct", "substitution", "deletion", "insertion"]:
-        if self.said and self.heard:
-            return "correct" if self.said.text == self.heard.text else "substitution"
-        return "deletion" if self.said else "insertion"
+        if self.reference and self.hypothesis:
+            return "correct" if self.reference.text == self.hypothesis.text else "substitution"
+        return "deletion" if self.reference else "insertion"
 
     @property
     def word(self) -> Word:
-        word = self.said or self.heard
+        word = self.reference or self.hypothesis
         assert word
         return word
 
@@ -42,26 +42,33 @@ class Pairing:
 
 
 def align(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Decimal) -> list[Pairing]:
-    truth, heard = (list(by_speaker(turn for turn in side if turn.text).values()) for side in (reference, hypothesis))
-    paired = paired_words(reference, hypothesis, collar) if truth and heard else {}
-    partners = {row: (heard[column], pairs) for (row, column), pairs in paired.items()}
+    reference_speakers, hypothesis_speakers = _turns_of_speakers(reference), _turns_of_speakers(hypothesis)
+    paired = paired_words(reference, hypothesis, collar) if reference_speakers and hypothesis_speakers else {}
+    partners = {row: (hypothesis_speakers[column], pairs) for (row, column), pairs in paired.items()}
+    pairings = []
+    for row, turns in enumerate(reference_speakers):
+        partner, pairs = partners.get(row, ([], []))
+        pairings.append(_pairing(turns, partner, pairs))
     taken = {column for _, column in paired}
-    return [
-        *(_pairing(turns, *partners.get(row, ([], []))) for row, turns in enumerate(truth)),
-        *(_pairing([], turns, []) for column, turns in enumerate(heard) if column not in taken),
+    return pairings + [
+        _pairing([], turns, []) for column, turns in enumerate(hypothesis_speakers) if column not in taken
     ]
 
 
+def _turns_of_speakers(turns: Sequence[Turn]) -> list[list[Turn]]:
+    return list(by_speaker(turn for turn in turns if turn.text).values())
+
+
 def _pairing(reference: list[Turn], hypothesis: list[Turn], pairs: list[tuple[int, int]]) -> Pairing:
-    said, heard = list(_words(reference)), list(_words(hypothesis))
+    reference_words, hypothesis_words = list(_words(reference)), list(_words(hypothesis))
     steps: list[Step] = []
     next_row = next_column = 0
-    for row, column in [*pairs, (len(said), len(heard))]:
-        unpaired = [Step(word, None) for word in said[next_row:row]]
-        unpaired += [Step(None, word) for word in heard[next_column:column]]
+    for row, column in [*pairs, (len(reference_words), len(hypothesis_words))]:
+        unpaired = [Step(word, None) for word in reference_words[next_row:row]]
+        unpaired += [Step(None, word) for word in hypothesis_words[next_column:column]]
         steps += sorted(unpaired, key=lambda step: step.word.turn.begin)
-        if row < len(said):
-            steps.append(Step(said[row], heard[column]))
+        if row < len(reference_words):
+            steps.append(Step(reference_words[row], hypothesis_words[column]))
         next_row, next_column = row + 1, column + 1
     return Pairing(reference, hypothesis, steps)
 

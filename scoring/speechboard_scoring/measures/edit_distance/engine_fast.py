@@ -26,25 +26,28 @@ class _Session:
 
     def __init__(self, reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Decimal) -> None:
         vocabulary: dict[str, int] = defaultdict(count(sys.maxunicode + 1).__next__)
-        self.truth, self.heard = _speakers(reference, vocabulary, None), _speakers(hypothesis, vocabulary, collar)
-        self.said, self.written = (
-            [array("I", words.ids.tobytes()) for words in side] for side in (self.truth, self.heard)
+        self.reference = _speakers(reference, vocabulary, None)
+        self.hypothesis = _speakers(hypothesis, vocabulary, collar)
+        self.reference_ids = [array("I", words.ids.tobytes()) for words in self.reference]
+        self.hypothesis_ids = [array("I", words.ids.tobytes()) for words in self.hypothesis]
+        self.reference_lengths = np.array([len(ids) for ids in self.reference_ids])
+        self.hypothesis_lengths = np.array([len(ids) for ids in self.hypothesis_ids])
+        self.distances = np.array(
+            [[Levenshtein.distance(one, other) for other in self.hypothesis_ids] for one in self.reference_ids]
         )
-        self.sizes = np.array([len(ids) for ids in self.said]), np.array([len(ids) for ids in self.written])
-        self.distances = np.array([[Levenshtein.distance(one, other) for other in self.written] for one in self.said])
         self._alignments: dict[tuple[int, int], Alignment] = {}
 
     def pair(self, row: int, column: int) -> tuple[TimedWords, TimedWords, Alignment]:
         """Two speakers' words and their untimed alignment, which both metrics use."""
         if (row, column) not in self._alignments:
-            self._alignments[row, column] = _align(self.said[row], self.written[column])
-        return self.truth[row], self.heard[column], self._alignments[row, column]
+            self._alignments[row, column] = _align(self.reference_ids[row], self.hypothesis_ids[column])
+        return self.reference[row], self.hypothesis[column], self._alignments[row, column]
 
     def untimed(self) -> tuple[Edits, Pairs]:
-        return _best_pairing(self.distances, *self.sizes, lambda row, column: untimed_edits(*self.pair(row, column)))
+        return _best_pairing(self, lambda row, column: untimed_edits(*self.pair(row, column)))
 
     def timed(self) -> tuple[Edits, Pairs]:
-        return _best_pairing(self.distances, *self.sizes, lambda row, column: mended_edits(*self.pair(row, column)))
+        return _best_pairing(self, lambda row, column: mended_edits(*self.pair(row, column)))
 
 
 def word_errors(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Decimal) -> WordErrors:
@@ -60,26 +63,27 @@ def paired_words(
     return {speakers: mended_pairs(*session.pair(*speakers)) for speakers in session.timed()[1]}
 
 
-def _best_pairing(
-    least: NDArray[np.int64], said: NDArray[np.int64], written: NDArray[np.int64], align: Callable[[int, int], Edits]
-) -> tuple[Edits, Pairs]:
-    """Pair speakers for the fewest edits, given a lower bound on the edits of each pair.
+def _best_pairing(session: _Session, align: Callable[[int, int], Edits]) -> tuple[Edits, Pairs]:
+    """Pair speakers for the fewest edits, with the untimed distances as lower bounds.
 
     Only pairs that the best pairing picks are aligned. Once it picks no new pair, no other pairing can
     do better, as their bounds already add up to at least as much. Time limits only ever add edits.
     """
-    saved = said[:, None] + written - least
+    reference_lengths, hypothesis_lengths = session.reference_lengths, session.hypothesis_lengths
+    saved = reference_lengths[:, None] + hypothesis_lengths - session.distances
     aligned: dict[tuple[int, int], Edits] = {}
     while True:
         rows, columns = best_pairs(saved)
         pairs = list(zip(rows, columns, strict=True))
         if all(pair in aligned for pair in pairs):
-            unpaired = Edits(int(written.sum() - written[columns].sum()), int(said.sum() - said[rows].sum()), 0)
-            return Edits(*map(sum, zip(unpaired, *(aligned[pair] for pair in pairs), strict=True))), pairs
+            insertions = int(hypothesis_lengths.sum() - hypothesis_lengths[columns].sum())
+            deletions = int(reference_lengths.sum() - reference_lengths[rows].sum())
+            parts = [Edits(insertions, deletions, substitutions=0), *(aligned[pair] for pair in pairs)]
+            return Edits(*map(sum, zip(*parts, strict=True))), pairs
         for row, column in pairs:
             if (row, column) not in aligned:
                 aligned[row, column] = align(row, column)
-                saved[row, column] = said[row] + written[column] - sum(aligned[row, column])
+                saved[row, column] = reference_lengths[row] + hypothesis_lengths[column] - sum(aligned[row, column])
 
 
 def _speakers(turns: Iterable[Turn], vocabulary: dict[str, int], collar: Decimal | None) -> list[TimedWords]:
@@ -101,8 +105,8 @@ def _words(text: str, vocabulary: dict[str, int]) -> tuple[NDArray[np.uint32], N
     return ids, lengths
 
 
-def _align(said: Sequence[int], written: Sequence[int]) -> Alignment:
-    steps = Levenshtein.editops(said, written).as_list()  # each is a kind, a row and a column
+def _align(reference: Sequence[int], hypothesis: Sequence[int]) -> Alignment:
+    steps = Levenshtein.editops(reference, hypothesis).as_list()  # each is a kind, a row and a column
     deleted = [step[1] for step in steps if step[0] == "delete"]
     inserted = [step[2] for step in steps if step[0] == "insert"]
-    return Alignment(np.delete(np.arange(len(said)), deleted), np.delete(np.arange(len(written)), inserted))
+    return Alignment(np.delete(np.arange(len(reference)), deleted), np.delete(np.arange(len(hypothesis)), inserted))

@@ -13,10 +13,12 @@ from speechboard_scoring.measures.turns import Turn
 
 
 def word_errors(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Decimal) -> WordErrors:
-    truth, heard = _segments(reference), _segments(hypothesis)
+    reference_segments, hypothesis_segments = _segments(reference), _segments(hypothesis)
     with _quiet():
-        tcp = time_constrained_minimum_permutation_word_error_rate(truth, heard, collar=collar)
-        cp = cp_word_error_rate(truth, heard)
+        tcp = time_constrained_minimum_permutation_word_error_rate(
+            reference_segments, hypothesis_segments, collar=collar
+        )
+        cp = cp_word_error_rate(reference_segments, hypothesis_segments)
     return WordErrors(*(Edits(rate.insertions, rate.deletions, rate.substitutions) for rate in (tcp, cp)))
 
 
