@@ -3,29 +3,26 @@
 import os
 from importlib.util import find_spec
 from typing import Any
+from urllib.parse import urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from speechboard.config import data_folder
-from speechboard.config.environment import choice, url, whole_number
+from speechboard.config.environment import read_environment
 from speechboard.config.resources import RESOURCES
 from speechboard.config.task_templates import task_template_folders
 
+env = read_environment()
 DATA_DIR = data_folder.open_data_folder()
 
 DEBUG = False
 SECRET_KEY = os.environ.get("SPEECHBOARD_SECRET_KEY") or data_folder.secret_key(DATA_DIR)
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
-SITE_URL = ""
-if site := url("SPEECHBOARD_URL", ("https", "http"), "https://challenge.example.org"):
-    if not site.hostname or site.path.strip("/") or site.query or site.fragment:
-        raise ImproperlyConfigured(
-            "SPEECHBOARD_URL must name a host and no path, as in https://challenge.example.org. "
-            "The site cannot live in a folder of another."
-        )
-    SITE_URL = f"{site.scheme}://{site.netloc}"
+SITE_URL = env.url
+site = urlsplit(SITE_URL)
+if SITE_URL:
     ALLOWED_HOSTS.append(site.hostname or "")
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
     if site.scheme == "https":
@@ -36,7 +33,8 @@ if site := url("SPEECHBOARD_URL", ("https", "http"), "https://challenge.example.
         # These ask to bind every subdomain to HTTPS for good, which is for a domain's owner to decide.
         SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 # Rate limits go by the sender's address, which behind proxies is in X-Forwarded-For.
-ALLAUTH_TRUSTED_PROXY_COUNT = whole_number("SPEECHBOARD_PROXIES", 1 if SITE_URL.startswith("https") else 0, least=0)
+usual_proxies = 1 if site.scheme == "https" else 0
+ALLAUTH_TRUSTED_PROXY_COUNT = usual_proxies if env.proxies is None else env.proxies
 
 INSTALLED_APPS = [
     "speechboard.accounts",
@@ -90,10 +88,10 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 
 DATABASES: dict[str, dict[str, Any]]
-if url("DATABASE_URL", ("postgres", "postgresql"), "postgres://user:password@host/speechboard"):
+if env.database_url:
     if not find_spec("psycopg"):
         raise ImproperlyConfigured("DATABASE_URL is set, so install speechboard[postgres].")
-    DATABASES = {"default": environ.Env().db("DATABASE_URL")}
+    DATABASES = {"default": environ.Env.db_url_config(env.database_url)}
 else:
     DATABASES = {
         "default": {
@@ -104,9 +102,7 @@ else:
         }
     }
 DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
-if DATABASES["default"]["ENGINE"].endswith("postgresql") and os.environ.get("SERVER_SOFTWARE", "").startswith(
-    "gunicorn"
-):
+if env.database_url and os.environ.get("SERVER_SOFTWARE", "").startswith("gunicorn"):
     # A connection for each of a web process's many threads would use up PostgreSQL's.
     DATABASES["default"]["CONN_MAX_AGE"] = 0
     DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 2, "max_size": 12, "timeout": 60}
@@ -126,9 +122,10 @@ WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = DATA_DIR / "files"  # no URL serves it: downloads go through views that check access
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"  # on the same disk, so that storing an upload is a rename
 FILE_UPLOAD_HANDLERS = ["speechboard.web.middleware.UploadToDisk"]
-WEB_PROCESSES = whole_number("SPEECHBOARD_WEB_PROCESSES", 2)
+WEB_PROCESSES = env.web_processes
 UPLOAD_THREADS, PAGE_THREADS = 100, 16  # in each web process
-if bucket := url("S3_URL", ("s3",), "s3://bucket/prefix"):
+if env.s3_url:
+    bucket = urlsplit(env.s3_url)
     try:
         from botocore.config import Config
     except ImportError:
@@ -150,21 +147,21 @@ if bucket := url("S3_URL", ("s3",), "s3://bucket/prefix"):
     }
 
 REDIS_URL = ""
-if redis := url("REDIS_URL", ("redis", "rediss", "unix"), "redis://host:6379/0"):
+if env.redis_url:
     # Without time-outs, a Redis that hangs would hang uploads. Workers raise them for their own waits.
-    REDIS_URL = os.environ["REDIS_URL"].strip() + ("&" if redis.query else "?")
+    REDIS_URL = env.redis_url + ("&" if urlsplit(env.redis_url).query else "?")
     REDIS_URL += "socket_connect_timeout=2&socket_timeout=2"
 RQ_QUEUES = {
     name: {"URL": REDIS_URL, "SERIALIZER": "rq.serializers.JSONSerializer"} for name in ("check", "score", "gpu")
 }
 RQ = {"COMMIT_MODE": "auto"}
 
-LEASE_SECONDS = whole_number("SPEECHBOARD_LEASE_SECONDS", 30)
-JOB_SECONDS = whole_number("SPEECHBOARD_JOB_SECONDS", 1800)
-JOB_MEMORY_MB = whole_number("SPEECHBOARD_JOB_MEMORY_MB", 4096)
-MODEL_JOB_SECONDS = whole_number("SPEECHBOARD_MODEL_JOB_SECONDS", 48 * 3600)
-MODEL_JOB_MEMORY_MB = whole_number("SPEECHBOARD_MODEL_JOB_MEMORY_MB", 65536)
-MODEL_WAIT_SECONDS = whole_number("SPEECHBOARD_MODEL_WAIT_SECONDS", 1800)
+LEASE_SECONDS = env.lease_seconds
+JOB_SECONDS = env.job_seconds
+JOB_MEMORY_MB = env.job_memory_mb
+MODEL_JOB_SECONDS = env.model_job_seconds
+MODEL_JOB_MEMORY_MB = env.model_job_memory_mb
+MODEL_WAIT_SECONDS = env.model_wait_seconds
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
@@ -174,13 +171,13 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_REDIRECT_URL = "home"
 
-SENDS_MAIL = bool(url("EMAIL_URL", ("smtp", "smtp+tls", "smtp+ssl"), "smtp+tls://user:password@host:587"))
+SENDS_MAIL = bool(env.email_url)
 if SENDS_MAIL:
-    globals().update(environ.Env().email("EMAIL_URL"))
+    globals().update(environ.Env.email_url_config(env.email_url))
 else:
     EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
 EMAIL_TIMEOUT = 10
-DEFAULT_FROM_EMAIL = os.environ.get("SPEECHBOARD_MAIL_FROM") or f"speechboard@{site.hostname if site else 'localhost'}"
+DEFAULT_FROM_EMAIL = env.mail_from or f"speechboard@{site.hostname or 'localhost'}"
 
 ACCOUNT_ADAPTER = "speechboard.accounts.adapter.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"email"}
@@ -201,7 +198,7 @@ LOGGING = {
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
-        "speechboard": {"level": choice("SPEECHBOARD_LOG_LEVEL", ("INFO", "WARNING", "ERROR"))},
+        "speechboard": {"level": env.log_level},
         "django": {"level": "ERROR"},
         "django.security.DisallowedHost": {"filters": ["unknown_host"]},
     },

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from speechboard_scoring.inference.local import events, runtime, speaker
+from speechboard_scoring.inference.settings import read_settings
 from speechboard_scoring.task import Hooks, ModelUnavailable
 from tests.scoring.model_clips import Remembering, clip_of, silence, tone
 
@@ -132,4 +133,4 @@ def test_without_torch_the_message_says_what_to_install(tmp_path, monkeypatch):
 def test_a_bad_batch_size_is_named(monkeypatch, value):
     monkeypatch.setenv("SPEECHBOARD_BATCH_SIZE", value)
     with pytest.raises(ModelUnavailable, match="SPEECHBOARD_BATCH_SIZE"):
-        runtime.batch_size()
+        read_settings()

@@ -218,7 +218,7 @@ def test_one_url_down_is_survived_and_all_down_is_not(serve, configure, dead_url
 
 def test_an_outage_is_given_up_on_after_a_few_rounds_however_many_threads_wait(configure, dead_url):
     configure(URLS=dead_url)
-    servers = pool.Pool(read_settings("llm"))
+    servers = pool.Pool("llm")
     for _ in range(pool.RETRIES + 1):
         assert not servers.is_down()
         with servers.borrow() as borrowed:

@@ -45,6 +45,17 @@ class TestSettings:
         found = settings_with(SPEECHBOARD_URL="https://example.org/", SPEECHBOARD_PROXIES="0")
         assert (found["SITE_URL"], found["ALLAUTH_TRUSTED_PROXY_COUNT"]) == ("https://example.org", 0)
 
+    def test_blank_is_unset_and_spaces_and_case_do_not_matter(self):
+        found = settings_with(
+            SPEECHBOARD_JOB_SECONDS=" ", SPEECHBOARD_LEASE_SECONDS=" 7 ", SPEECHBOARD_LOG_LEVEL="error"
+        )
+        assert (found["JOB_SECONDS"], found["LEASE_SECONDS"]) == (1800, 7)
+        assert found["LOGGING"]["loggers"]["speechboard"]["level"] == "ERROR"
+
+    def test_all_bad_ones_are_named_at_once(self):
+        with pytest.raises(ImproperlyConfigured, match=r"EMAIL_URL.*SPEECHBOARD_JOB_SECONDS"):
+            settings_with(SPEECHBOARD_JOB_SECONDS="soon", EMAIL_URL="mail.example.org")
+
     def test_a_missing_driver_is_named_by_its_extra(self, monkeypatch):
         monkeypatch.setitem(sys.modules, "psycopg", None)
         with pytest.raises(ImproperlyConfigured, match=r"speechboard\[postgres]"):

@@ -1,41 +1,83 @@
-"""Strict readers of environment variables: a bad value is reported with its fix."""
+"""The environment variables of the site. docs/operators.md says what each is for."""
 
-import os
-from urllib.parse import SplitResult, urlsplit
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+
+from speechboard_scoring.variables import BadVariable, Variables
+
+_PASSWORDS = "In a password, write / as %2F, # as %23, ? as %3F"
+
+Count = Annotated[int, Field(ge=1, description="a whole number from 1 up")]
 
 
-def whole_number(name: str, default: int, least: int = 1) -> int:
-    text = os.environ.get(name, "").strip()
-    if not text:
-        return default
-    if not text.isdecimal() or int(text) < least:
-        raise ImproperlyConfigured(f'{name} is "{text}". Set it to a whole number from {least} up, such as {default}.')
-    return int(text)
+def _address(*schemes: str) -> AfterValidator:
+    """Not pydantic's URL types, which refuse the forms that name a unix socket."""
 
-
-def choice(name: str, choices: tuple[str, ...]) -> str:
-    """The first is the default."""
-    text = os.environ.get(name, "").strip() or choices[0]
-    if text.upper() not in choices:
-        raise ImproperlyConfigured(f'{name} is "{text}". Set it to one of {", ".join(choices)}.')
-    return text.upper()
-
-
-def url(name: str, schemes: tuple[str, ...], example: str) -> SplitResult | None:
-    text = os.environ.get(name, "").strip()
-    if not text:
-        return None
-    # No message quotes the value, as it may hold a password.
-    try:
+    def check(text: str) -> str:
         parts = urlsplit(text)
         if "," not in parts.netloc:  # PostgreSQL takes a list of hosts
             _ = parts.port
-    except ValueError:
-        raise ImproperlyConfigured(
-            f"{name} has a bad host or port. In a password, write / as %2F, # as %23, ? as %3F."
-        ) from None
-    if parts.scheme not in schemes:
-        raise ImproperlyConfigured(f"{name} must start with {':// or '.join(schemes)}://, as in {example}.")
-    return parts
+        if text and parts.scheme not in schemes:
+            raise ValueError("another scheme")
+        return text
+
+    return AfterValidator(check)
+
+
+def _service(variable: str, form: str) -> Any:
+    """These go by their customary names, without our prefix."""
+    return Field("", alias=variable, description=f"an address such as {form}. {_PASSWORDS}")
+
+
+class Environment(Variables):
+    url: Annotated[str, _address("https", "http")] = Field(
+        "",
+        description="an address that must name a host and no path, as in https://challenge.example.org. "
+        "The site cannot live in a folder of another",
+    )
+    proxies: int | None = Field(None, ge=0, description="a whole number from 0 up")
+    web_processes: Count = 2
+    log_level: Annotated[Literal["INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = Field(
+        "INFO", description="one of INFO, WARNING, ERROR"
+    )
+    mail_from: str = ""
+
+    database_url: Annotated[str, _address("postgres", "postgresql")] = _service(
+        "DATABASE_URL", "postgres://user:password@host/speechboard"
+    )
+    redis_url: Annotated[str, _address("redis", "rediss", "unix")] = _service(
+        "REDIS_URL", "redis://host:6379/0, or one with rediss:// or unix://"
+    )
+    email_url: Annotated[str, _address("smtp", "smtp+tls", "smtp+ssl")] = _service(
+        "EMAIL_URL", "smtp+tls://user:password@host:587, or one with smtp:// or smtp+ssl://"
+    )
+    s3_url: Annotated[str, _address("s3")] = Field(
+        "", alias="S3_URL", description="an address such as s3://bucket/prefix"
+    )
+
+    lease_seconds: Count = 30
+    job_seconds: Count = 1800
+    job_memory_mb: Count = 4096
+    model_job_seconds: Count = 48 * 3600
+    model_job_memory_mb: Count = 65536
+    model_wait_seconds: Count = 1800
+
+    @field_validator("url")
+    @classmethod
+    def _origin(cls, text: str) -> str:
+        if not text:
+            return text
+        parts = urlsplit(text)
+        if not parts.hostname or parts.path.strip("/") or parts.query or parts.fragment:
+            raise ValueError("not an origin")
+        return f"{parts.scheme}://{parts.netloc}"
+
+
+def read_environment() -> Environment:
+    try:
+        return Environment.read()
+    except BadVariable as error:
+        raise ImproperlyConfigured(str(error)) from None

@@ -12,7 +12,7 @@ import httpx
 from speechboard.challenges.models import Setup
 from speechboard.operations.diagnosis import CONNECT_SECONDS, Check, Line, cause
 from speechboard.submissions.models import WorkerSighting
-from speechboard_scoring.inference.served.settings import read_settings
+from speechboard_scoring.inference.served.settings import read_settings, variable_prefix
 from speechboard_scoring.task import ModelUnavailable, task_names
 
 
@@ -72,4 +72,4 @@ def _model_workers_are_elsewhere() -> bool:
 
 
 def _variable(role: str, name: str) -> str:
-    return f"SPEECHBOARD_{role.upper()}_{name}"
+    return variable_prefix(role) + name

@@ -12,6 +12,7 @@ from pathlib import Path
 from threading import Lock
 
 from speechboard_scoring.inference.local import runtime
+from speechboard_scoring.inference.settings import read_settings
 from speechboard_scoring.inference.stages import run_stage
 from speechboard_scoring.task import Hooks, ModelUnavailable
 
@@ -36,7 +37,7 @@ class Child:
         self._lock = Lock()
 
     def predict(self, name: str, samples: Sequence[Sample]) -> list[float]:
-        request = {"model": name, "samples": samples, "batch_size": runtime.batch_size()}
+        request = {"model": name, "samples": samples, "batch_size": read_settings().batch_size}
         with self._lock:
             try:
                 return self._exchange(json.dumps(request).encode())
@@ -54,7 +55,7 @@ class Child:
                 process.kill()
 
     def _start(self) -> subprocess.Popen[bytes]:
-        python = os.environ.get(PYTHON_VARIABLE)
+        python = read_settings().comet_python
         if not python:
             raise ModelUnavailable(f"Set {PYTHON_VARIABLE} to a Python that has unbabel-comet, where the models run.")
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (it lasts as long as the process)

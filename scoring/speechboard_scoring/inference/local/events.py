@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from speechboard_scoring.files import audio
 from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.inference.local import runtime
+from speechboard_scoring.inference.settings import read_settings
 from speechboard_scoring.inference.stages import run_stage
 from speechboard_scoring.task import Hooks, ModelUnavailable
 
@@ -61,7 +62,7 @@ def events_of(probabilities: np.ndarray) -> list[Event]:
 def _probabilities(windows: np.ndarray, name: str) -> np.ndarray:
     probabilities = np.zeros((len(windows), len(TAGS)))
     sounding = [index for index, window in enumerate(windows) if not runtime.is_silent(window)]
-    for batch in runtime.batches(sounding, runtime.batch_size()):
+    for batch in runtime.batches(sounding, read_settings().batch_size):
         with runtime.running(ROLE):
             model, extractor, columns = _load(name)
             inputs = extractor([windows[index] for index in batch], sampling_rate=audio.RATE, return_tensors="pt")

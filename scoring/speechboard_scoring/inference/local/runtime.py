@@ -1,6 +1,5 @@
 """What the back ends share: loading a checkpoint, and turning any failure into `ModelUnavailable`."""
 
-import os
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,18 +14,9 @@ from speechboard_scoring.task import ModelUnavailable
 
 T = TypeVar("T")
 
-BATCH_VARIABLE = "SPEECHBOARD_BATCH_SIZE"
-DEFAULT_BATCH = 8
 SILENT_PEAK = 1e-4  # three steps of 16-bit audio, so dithered silence is silence too
 TRAINING_ONLY = "masked_spec_embed"
 SIGNS_OF_NO_MEMORY = ("out of memory", "allocate memory", "STATUS_ALLOC_FAILED")  # the last is cuBLAS's and cuDNN's
-
-
-def batch_size() -> int:
-    value = os.environ.get(BATCH_VARIABLE, "").strip() or str(DEFAULT_BATCH)
-    if not value.isdecimal() or int(value) < 1:
-        raise ModelUnavailable(f"{BATCH_VARIABLE} must be a whole number above 0 where the models run.")
-    return int(value)
 
 
 def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
@@ -69,7 +59,7 @@ def _fault(error: Exception) -> str:
     if isinstance(error, FloatingPointError):
         return "gave a result that is not a number"
     if isinstance(error, MemoryError) or any(sign in str(error) for sign in SIGNS_OF_NO_MEMORY):
-        return f"ran out of memory. A lower {BATCH_VARIABLE} needs less"
+        return "ran out of memory. A lower SPEECHBOARD_BATCH_SIZE needs less"
     return "failed while it ran"
 
 

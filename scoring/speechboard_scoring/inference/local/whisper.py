@@ -11,6 +11,7 @@ from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.local.hub import locate
 from speechboard_scoring.inference.local.whisper_alignment import character_starts
+from speechboard_scoring.inference.settings import read_settings
 from speechboard_scoring.inference.stages import run_stage
 from speechboard_scoring.inference.words import Transcript, Word, timed_words
 from speechboard_scoring.languages import primary_language
@@ -38,7 +39,7 @@ def is_available(name: str) -> bool:
 
 def transcribe(clips: Sequence[Clip], language: str, name: str, hooks: Hooks, *, timed: bool) -> list[Transcript]:
     def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, Transcript]]:
-        size = runtime.batch_size()
+        size = read_settings().batch_size
         # A batch takes as long as its longest text.
         for indices in runtime.batches(sorted(range(len(wanted)), key=lambda index: wanted[index].seconds), size):
             pieces = [(index, piece) for index in indices for piece in split(runtime.samples_of(wanted[index]))]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from speechboard_scoring.inference.served.settings import ROLE_NAMES, Settings
+from speechboard_scoring.inference.served.settings import ROLE_NAMES, read_settings
 from speechboard_scoring.task import ModelUnavailable
 
 RETRIES = 5  # beyond one try for each server
@@ -39,15 +39,15 @@ class Server:
 
 
 class Pool:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, role: str) -> None:
+        self.role, self.settings = role, read_settings(role)
         self.stopped = threading.Event()
         self.successes = 0
-        self._servers = [Server(url) for url in settings.urls]
+        self._servers = [Server(url) for url in self.settings.urls]
         self._lock = threading.Lock()
 
     def unavailable(self, fault: Fault) -> ModelUnavailable:
-        return ModelUnavailable(f"The {ROLE_NAMES[self.settings.role]} {fault.problem}.")
+        return ModelUnavailable(f"The {ROLE_NAMES[self.role]} {fault.problem}.")
 
     @contextmanager
     def borrow(self) -> Iterator[Server]:

@@ -1,49 +1,39 @@
 """Where a role's model is served, from the worker's environment."""
 
-import os
 import re
-from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from pydantic import Field, field_validator
+
 from speechboard_scoring.task import ModelUnavailable
+from speechboard_scoring.variables import PREFIX, BadVariable, Variables
 
 ROLE_NAMES = {"asr": "speech recognizer", "captioner": "captioner", "llm": "language model"}
 
 
-@dataclass(frozen=True)
-class Settings:
-    role: str
-    urls: tuple[str, ...]
-    api_key: str = field(repr=False)
-    concurrency: int
-    timeout: float
+class Settings(Variables):
+    urls: tuple[str, ...] = Field(
+        min_length=1, description="http or https base URLs, separated by commas, without a password or a query"
+    )
+    api_key: str = Field("", pattern=r"^[!-~]*$", repr=False, description="the key alone, in ASCII without spaces")
+    concurrency: int = Field(16, ge=1, le=512, description="a whole number from 1 to 512")
+    timeout: float = Field(120, gt=0, le=3600, description="a number of seconds above 0 and up to 3600")
+
+    @field_validator("urls", mode="before")
+    @classmethod
+    def _split(cls, text: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(_base_url(url) for url in re.split(r"[,\s]+", text) if url))
+
+
+def variable_prefix(role: str) -> str:
+    return f"{PREFIX}{role.upper()}_"
 
 
 def read_settings(role: str) -> Settings:
-    """A fault names the variable and never its value, because teams read it."""
-    prefix = f"SPEECHBOARD_{role.upper()}_"
-
-    def value(name: str) -> str:
-        return os.environ.get(prefix + name, "").strip()
-
-    def fault(name: str, fix: str) -> ModelUnavailable:
-        return ModelUnavailable(f"The {ROLE_NAMES[role]} is not set up. Set {prefix}{name} on the worker to {fix}.")
-
     try:
-        urls = tuple(dict.fromkeys(_base_url(url) for url in re.split(r"[,\s]+", value("URLS")) if url))
-    except ValueError:
-        urls = ()
-    if not urls:
-        raise fault("URLS", "http or https base URLs, separated by commas, without a password or a query")
-    if not re.fullmatch(r"[!-~]*", value("API_KEY")):
-        raise fault("API_KEY", "the key alone, in ASCII without spaces")
-    concurrency = value("CONCURRENCY") or "16"
-    if not (re.fullmatch(r"[0-9]{1,3}", concurrency) and 1 <= int(concurrency) <= 512):
-        raise fault("CONCURRENCY", "a whole number from 1 to 512")
-    timeout = value("TIMEOUT") or "120"
-    if not (re.fullmatch(r"[0-9]+(\.[0-9]+)?", timeout) and 0 < float(timeout) <= 3600):
-        raise fault("TIMEOUT", "a number of seconds above 0 and up to 3600")
-    return Settings(role, urls, value("API_KEY"), int(concurrency), float(timeout))
+        return Settings.read(variable_prefix(role))
+    except BadVariable as error:
+        raise ModelUnavailable(f"The {ROLE_NAMES[role]} is not set up on the worker. {error}") from None
 
 
 def _base_url(text: str) -> str:

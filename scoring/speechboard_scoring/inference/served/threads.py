@@ -7,7 +7,6 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from speechboard_scoring.inference.served.pool import Pool, Stopped
-from speechboard_scoring.inference.served.settings import read_settings
 from speechboard_scoring.inference.stages import run_stage
 from speechboard_scoring.task import Hooks
 
@@ -30,7 +29,7 @@ def run_served_stage(
     pools: list[Pool] = []
 
     def compute(new_items: Sequence[T]) -> Iterator[tuple[int, Any]]:
-        pools.append(Pool(read_settings(role)))
+        pools.append(Pool(role))
         return _results(pools[0], new_items, work)
 
     try:
@@ -64,7 +63,7 @@ def _results(pool: Pool, items: Sequence[T], work: Callable[["Connection", T], A
 
     # Daemons and not an executor: neither a failure nor an exit should wait for a server that hangs.
     for connection in [Connection(pool) for _ in range(min(pool.settings.concurrency, len(items)))]:
-        threading.Thread(target=run, args=[connection], name=f"served-{pool.settings.role}", daemon=True).start()
+        threading.Thread(target=run, args=[connection], name=f"served-{pool.role}", daemon=True).start()
     for _ in items:
         outcome = finished.get()
         if isinstance(outcome, BaseException):

@@ -1,0 +1,18 @@
+"""How the models on this machine are run, from the worker's environment."""
+
+from pydantic import Field
+
+from speechboard_scoring.task import ModelUnavailable
+from speechboard_scoring.variables import BadVariable, Variables
+
+
+class Settings(Variables):
+    batch_size: int = Field(8, ge=1, description="a whole number above 0")
+    comet_python: str = ""
+
+
+def read_settings() -> Settings:
+    try:
+        return Settings.read()
+    except BadVariable as error:
+        raise ModelUnavailable(f"The worker that runs the models is not set up. {error}") from None

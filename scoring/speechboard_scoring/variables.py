@@ -1,0 +1,38 @@
+"""Settings from environment variables, for the site and for the models alike."""
+
+from typing import Any, Self
+
+from pydantic import ValidationError, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+PREFIX = "SPEECHBOARD_"
+
+
+class BadVariable(ValueError):
+    """The message names the variable and its fix. It never quotes the value, which may hold a password."""
+
+
+class Variables(BaseSettings):
+    """A field is a variable, and its description finishes the sentence "Set it to …"."""
+
+    model_config = SettingsConfigDict(frozen=True, enable_decoding=False, allow_inf_nan=False)
+
+    @classmethod
+    def read(cls, prefix: str = PREFIX) -> Self:
+        try:
+            return cls(_env_prefix=prefix)
+        except ValidationError as error:
+            raise BadVariable(" ".join(cls._explain(problem, prefix) for problem in error.errors())) from None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_unset(cls, values: dict[str, str]) -> dict[str, str]:
+        return {name: text.strip() for name, text in values.items() if text.strip()}
+
+    @classmethod
+    def _explain(cls, problem: Any, prefix: str) -> str:
+        key = problem["loc"][0]
+        for name, field in cls.model_fields.items():
+            if key in (name, field.alias):
+                return f"Set {field.alias or prefix + name.upper()} to {field.description}."
+        raise LookupError(key)
