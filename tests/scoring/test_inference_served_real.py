@@ -16,6 +16,7 @@ from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.inference.served.chat import Chat
 from speechboard_scoring.inference.served.speech import transcribe
 from speechboard_scoring.inference.served.threads import run_served_stage
+from speechboard_scoring.inference.stages import Stage
 from speechboard_scoring.s2st.judges import judge, summarize
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.task import Hooks, ModelUnavailable
@@ -88,7 +89,7 @@ class TestLlamaServer:
             return chat.ask(connection, [{"role": "user", "content": question}], str, seed=0)
 
         with pytest.raises(ModelUnavailable, match="cut off"):
-            run_served_stage(Hooks(), "Asking", "llm", None, ["Say something."], str, work)
+            run_served_stage(Hooks(), Stage("asking", 1, "Asking"), "llm", None, ["Say something."], str, work)
 
 
 def test_transformers_serve_transcribes_speech(tmp_path):

@@ -9,7 +9,7 @@ import pytest
 
 from speechboard.cli.main import main
 from speechboard_scoring import ModelUnavailable
-from speechboard_scoring.inference.stages import run_stage
+from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.s2st import S2st
 
 CASES = Path(__file__).parent / "cases" / "tsa-asr"
@@ -153,7 +153,9 @@ def test_outage_exits_3_with_its_cause_and_the_next_run_resumes_from_the_cache(r
             yield index, {"square": number**2}
 
     def score_after_a_stage(self, reference, answers, options, hooks):
-        assert run_stage(hooks, "Squaring", None, [1, 2, 3], str, compute) == [{"square": n} for n in (1, 4, 9)]
+        assert run_stage(hooks, Stage("squaring", 1, "Squaring"), None, [1, 2, 3], str, compute) == [
+            {"square": n} for n in (1, 4, 9)
+        ]
         return score(self, reference, answers, options, hooks)
 
     monkeypatch.setattr(S2st, "score", score_after_a_stage)

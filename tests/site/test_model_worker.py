@@ -12,7 +12,7 @@ from speechboard.submissions.quota import quota_of
 from speechboard.submissions.uploads import submit
 from speechboard.workers.runner import run_next
 from speechboard_scoring import ModelUnavailable
-from speechboard_scoring.inference.stages import run_stage
+from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.slu import Slu
 from tests.site.cast import answers, change, drain, scored
 
@@ -31,7 +31,7 @@ def model(phase, monkeypatch, tmp_path):
             yield index, "text with \0 in it"
 
     def score(self, reference, given, options, hooks):
-        run_stage(hooks, "Judging", "model", sorted(given), str, compute)
+        run_stage(hooks, Stage("judging", 1, "Judging"), "model", sorted(given), str, compute)
         return real_score(self, reference, given, options, hooks)
 
     monkeypatch.setattr(Slu, "queue", lambda self, options: "gpu")

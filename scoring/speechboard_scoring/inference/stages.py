@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from speechboard_scoring.task import Hooks
@@ -10,9 +11,23 @@ from speechboard_scoring.task import Hooks
 T = TypeVar("T")
 
 
+@dataclass(frozen=True)
+class Stage:
+    """Results are kept under the id and the revision, so the title may be reworded at any time."""
+
+    id: str
+    revision: int  # raised by any change to the stage's code that can alter a result
+    title: str
+    released_as: str = ""  # the name in the keys of release 0.1.0, whose results are those of revision 1
+
+    def key_prefix(self, recipe: object) -> str:
+        name = [self.released_as] if self.released_as and self.revision == 1 else [self.id, self.revision]
+        return json.dumps([*name, recipe], sort_keys=True)
+
+
 def run_stage(
     hooks: Hooks,
-    title: str,
+    stage: Stage,
     recipe: object,
     items: Sequence[T],
     identify: Callable[[T], object],
@@ -24,16 +39,16 @@ def run_stage(
     together decide a result. `compute` yields the index and the JSON result of each item that it is
     given, in any order. It is not called if all is remembered, so no model is loaded for nothing.
     """
-    prefix = json.dumps([title, recipe], sort_keys=True)
+    prefix = stage.key_prefix(recipe)
     keys = [hashlib.sha256(json.dumps([prefix, identify(item)], sort_keys=True).encode()).hexdigest() for item in items]
     results = hooks.recall(keys) if keys else {}
     wanted = {key: item for key, item in zip(keys, items, strict=True) if key not in results}
     if wanted:
         wanted_keys = list(wanted)
-        hooks.progress(title, 0, len(wanted))
+        hooks.progress(stage.title, 0, len(wanted))
         for done, (index, result) in enumerate(compute(list(wanted.values())), 1):
             # Through JSON, so that a fresh result has the same types as a remembered one.
             results[wanted_keys[index]] = json.loads(json.dumps(result, allow_nan=False))
             hooks.remember({wanted_keys[index]: results[wanted_keys[index]]})
-            hooks.progress(title, done, len(wanted))
+            hooks.progress(stage.title, done, len(wanted))
     return [results[key] for key in keys]

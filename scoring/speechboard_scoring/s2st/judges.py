@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from speechboard_scoring.inference.served.chat import Chat, clean, quote
 from speechboard_scoring.inference.served.threads import run_served_stage
+from speechboard_scoring.inference.stages import Stage
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.prompting import prompt
 from speechboard_scoring.task import Hooks
@@ -18,10 +19,15 @@ from speechboard_scoring.task import Hooks
 if TYPE_CHECKING:
     from speechboard_scoring.inference.served.connection import Connection
 
+SUMMARY = Stage("summary", revision=1, title="Summarizing", released_as="Summarizing")
+JUDGES = {
+    "emotion": Stage("emotion-judge", revision=1, title="Judging emotion", released_as="Judging emotion"),
+    "style": Stage("style-judge", revision=1, title="Judging style", released_as="Judging style"),
+    "nv": Stage("nv-judge", revision=1, title="Judging non-verbal sounds", released_as="Judging non-verbal sounds"),
+}
 RUNS = 3
 CAPTION_LIMIT = 6000  # characters
 DESCRIPTION_LIMIT = 2000
-TITLES = {"emotion": "Judging emotion", "style": "Judging style", "nv": "Judging non-verbal sounds"}
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,7 @@ def summarize(captions: Sequence[str], options: S2stOptions, hooks: Hooks) -> li
         return chat.ask(connection, _messages(chat, data), _SummaryReply.read, seed=0).model_dump()
 
     quoted = [quote(CAPTION_LIMIT, caption=caption) for caption in captions]
-    return [Summary(**row) for row in run_served_stage(hooks, "Summarizing", "llm", asdict(chat), quoted, str, work)]
+    return [Summary(**row) for row in run_served_stage(hooks, SUMMARY, "llm", asdict(chat), quoted, str, work)]
 
 
 def judge(
@@ -89,7 +95,7 @@ def judge(
         return {"score": score, "reason": min(replies, key=lambda reply: abs(reply.score - score)).reason}
 
     quoted = [quote(DESCRIPTION_LIMIT, reference=reference, hypothesis=hypothesis) for reference, hypothesis in pairs]
-    return [Verdict(**row) for row in run_served_stage(hooks, TITLES[kind], "llm", asdict(chat), quoted, str, work)]
+    return [Verdict(**row) for row in run_served_stage(hooks, JUDGES[kind], "llm", asdict(chat), quoted, str, work)]
 
 
 def combine(scores: Sequence[int]) -> float:

@@ -13,7 +13,7 @@ from threading import Lock
 
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.settings import read_settings
-from speechboard_scoring.inference.stages import run_stage
+from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.task import Hooks, ModelUnavailable
 
 PYTHON_VARIABLE = "SPEECHBOARD_COMET_PYTHON"
@@ -96,4 +96,5 @@ def score(samples: Sequence[Sample], name: str, metric: str, hooks: Hooks) -> li
         for indices in runtime.batches(range(len(wanted)), SAMPLES_AT_ONCE):
             yield from zip(indices, child.predict(name, [wanted[index] for index in indices]), strict=True)
 
-    return run_stage(hooks, f"Scoring {metric}", name, samples, lambda sample: sample, compute)
+    stage = Stage("comet", revision=1, title=f"Scoring {metric}", released_as=f"Scoring {metric}")
+    return run_stage(hooks, stage, name, samples, lambda sample: sample, compute)

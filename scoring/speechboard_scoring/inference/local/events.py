@@ -11,9 +11,10 @@ from speechboard_scoring.files import audio
 from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.settings import read_settings
-from speechboard_scoring.inference.stages import run_stage
+from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.task import Hooks, ModelUnavailable
 
+STAGE = Stage("audioset-events", revision=1, title="Finding sound events", released_as="Finding sound events")
 ROLE = "sound event"
 THRESHOLD = 0.5
 WINDOW = 2 * audio.RATE
@@ -42,7 +43,7 @@ def detect(clips: Sequence[Clip], name: str, hooks: Hooks) -> list[list[Event]]:
             yield index, events_of(_probabilities(windows_of(runtime.samples_of(clip)), name))
 
     recipe = [name, THRESHOLD, WINDOW, HOP, TAGS]
-    results = run_stage(hooks, "Finding sound events", recipe, clips, lambda clip: clip.sha256, compute)
+    results = run_stage(hooks, STAGE, recipe, clips, lambda clip: clip.sha256, compute)
     return [[Event(*event) for event in found] for found in results]
 
 

@@ -10,9 +10,10 @@ import numpy as np
 from speechboard_scoring.files import audio
 from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.inference.local import runtime
-from speechboard_scoring.inference.stages import run_stage
+from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.task import Hooks
 
+STAGE = Stage("x-vector", revision=1, title="Comparing voices", released_as="Comparing voices")
 ROLE = "speaker"
 SHORTEST = audio.RATE  # the model's convolutions need about a third of this
 LONGEST = 30 * audio.RATE  # attention's memory grows with the square of the length
@@ -27,7 +28,7 @@ def similarities(pairs: Sequence[tuple[Clip, Clip]], name: str, hooks: Hooks) ->
             yield index, _embed(runtime.samples_of(clip), name)
 
     clips = [clip for pair in pairs for clip in pair]
-    vectors = run_stage(hooks, "Comparing voices", [name, SHORTEST, LONGEST], clips, lambda clip: clip.sha256, compute)
+    vectors = run_stage(hooks, STAGE, [name, SHORTEST, LONGEST], clips, lambda clip: clip.sha256, compute)
     return [
         float(np.clip(np.dot(source, hypothesis), -1, 1)) if source and hypothesis else 0.0
         for source, hypothesis in zip(vectors[::2], vectors[1::2], strict=True)

@@ -12,13 +12,13 @@ from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.local.hub import locate
 from speechboard_scoring.inference.local.whisper_alignment import character_starts
 from speechboard_scoring.inference.settings import read_settings
-from speechboard_scoring.inference.stages import run_stage
+from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.inference.words import Transcript, Word, timed_words
 from speechboard_scoring.languages import primary_language
 from speechboard_scoring.task import Hooks, ModelUnavailable
 
+STAGE = Stage("whisper", revision=1, title="Transcribing", released_as="Transcribing")
 ROLE = "speech recognition"
-REVISION = 1  # raised by any change here that can alter a result, so that remembered ones are dropped
 WINDOW = 30 * audio.RATE  # all that Whisper hears at once
 EARLIEST_CUT = 20 * audio.RATE
 PAUSE = audio.RATE // 5
@@ -53,8 +53,8 @@ def transcribe(clips: Sequence[Clip], language: str, name: str, hooks: Hooks, *,
                 text = "".join(part.text for part in parts).strip()
                 yield index, Transcript(text, [word for part in parts for word in part.words])
 
-    recipe = ["whisper", REVISION, name, language, timed]
-    results = run_stage(hooks, "Transcribing", recipe, clips, lambda clip: clip.sha256, compute)
+    recipe = ["whisper", 1, name, language, timed]  # the first two are constants of the released keys
+    results = run_stage(hooks, STAGE, recipe, clips, lambda clip: clip.sha256, compute)
     return [Transcript(text, [Word(*word) for word in words]) for text, words in results]
 
 

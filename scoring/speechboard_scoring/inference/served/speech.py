@@ -15,12 +15,15 @@ from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.inference.local.runtime import is_silent
 from speechboard_scoring.inference.served.chat import Chat, clean
 from speechboard_scoring.inference.served.threads import run_served_stage
+from speechboard_scoring.inference.stages import Stage
 from speechboard_scoring.languages import primary_language
 from speechboard_scoring.task import Hooks
 
 if TYPE_CHECKING:
     from speechboard_scoring.inference.served.connection import Connection
 
+TRANSCRIPTION = Stage("served-transcription", revision=1, title="Transcribing", released_as="Transcribing")
+CAPTION = Stage("caption", revision=1, title="Captioning", released_as="Captioning")
 SHORTEST = audio.RATE // 10  # vLLM refuses a clip that is too short for its model's first frames
 ASR_TOKENS = 1024  # for each 30 s that vLLM cuts a clip into
 
@@ -45,7 +48,7 @@ def transcribe(clips: Sequence[Clip], language: str, model: str, hooks: Hooks) -
         text = connection.post("/audio/transcriptions", _Transcription, data=form, files=upload).text
         return clean(text.rpartition("<asr_text>")[2])  # Qwen3-ASR names the language before this tag
 
-    return run_served_stage(hooks, "Transcribing", "asr", form, clips, attrgetter("sha256"), work)
+    return run_served_stage(hooks, TRANSCRIPTION, "asr", form, clips, attrgetter("sha256"), work)
 
 
 def caption(clips: Sequence[Clip], model: str, prompt: str, hooks: Hooks) -> list[str]:
@@ -58,7 +61,7 @@ def caption(clips: Sequence[Clip], model: str, prompt: str, hooks: Hooks) -> lis
             parts.append({"type": "text", "text": chat.prompt})
         return chat.ask(connection, [{"role": "user", "content": parts}], _read_caption, seed=0)
 
-    return run_served_stage(hooks, "Captioning", "captioner", asdict(chat), clips, attrgetter("sha256"), work)
+    return run_served_stage(hooks, CAPTION, "captioner", asdict(chat), clips, attrgetter("sha256"), work)
 
 
 def _read_caption(reply: str) -> str:

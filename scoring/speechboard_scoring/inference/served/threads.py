@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from speechboard_scoring.inference.served.pool import Pool, Stopped
-from speechboard_scoring.inference.stages import run_stage
+from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.task import Hooks
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 def run_served_stage(
     hooks: Hooks,
-    title: str,
+    stage: Stage,
     role: str,
     recipe: object,
     items: Sequence[T],
@@ -33,7 +33,7 @@ def run_served_stage(
         return _results(pools[0], new_items, work)
 
     try:
-        return run_stage(hooks, title, recipe, items, identify, compute)
+        return run_stage(hooks, stage, recipe, items, identify, compute)
     finally:  # also when a hook raises, as it does to cancel a job
         for pool in pools:
             pool.stopped.set()
