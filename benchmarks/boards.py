@@ -34,7 +34,9 @@ def populate() -> int:
     challenge = Challenge.objects.create(slug="large", title="Large (synthetic)")
     task = challenge.tracks.create(slug="a", title="A").tasks.create(slug="a", title="A", kind="tsa-asr")
     phase = task.phases.create(slug="a", title="A")
-    phase.active_setup = phase.setups.create(version=1, status="checked", due_at=None)
+    metrics = task.metrics()
+    described = [metric.describe() for metric in metrics]
+    phase.active_setup = phase.setups.create(version=1, status="checked", due_at=None, metric_descriptions=described)
     phase.save()
     rng, now = np.random.default_rng(1), timezone.now()
     words = rng.integers(500, 2000, SESSIONS)
@@ -42,7 +44,7 @@ def populate() -> int:
         team = challenge.teams.create(name=f"Synthetic team {number}", affiliation="A synthetic lab")
         errors = rng.binomial(words, rng.beta(8, 8 / rng.uniform(0.15, 0.5), SESSIONS))
         table = pd.DataFrame({"group": range(SESSIONS), "words": words, "tcpwer_errors": errors})
-        drawn = resample(phase.metrics[:1], table)
+        drawn = resample(metrics[:1], table)
         stored = {
             "draws_key": store_bytes("draws", draws.encode({"all": drawn})),
             "intervals": {"all": {"tcpwer": interval(drawn["tcpwer"])}},
@@ -70,12 +72,13 @@ def rebuild(phase_id: int) -> None:
     from django.test import Client
     from django.test.utils import CaptureQueriesContext
 
+    from speechboard.challenges.invalidation import invalidate_boards
     from speechboard.challenges.models import Phase
 
     for name, url in (("page", f"/phases/{phase_id}/"), ("API", f"/api/v1/phases/{phase_id}/leaderboard")):
         times = []
         for _ in range(6):
-            Phase.objects.all().touch()
+            invalidate_boards(Phase(pk=phase_id))
             with CaptureQueriesContext(connection) as queries:
                 started = time.perf_counter()
                 assert Client(SERVER_NAME="localhost").get(url).status_code == 200

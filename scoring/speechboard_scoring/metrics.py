@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +32,15 @@ class Metric:
 
     def format(self, value: float | None) -> str:
         return "–" if value is None else f"{value * (100 if self.percent else 1):.{self.decimals}f}"
+
+    def describe(self) -> dict[str, Any]:
+        """All but the computation, as JSON data."""
+        return {field.name: getattr(self, field.name) for field in fields(Metric) if field.name != "aggregate"}
+
+    @staticmethod
+    def from_description(description: Mapping[str, Any]) -> Metric:
+        """It shows and ranks stored values, and computes none."""
+        return Metric(aggregate=lambda table, weights: np.full(len(weights), np.nan), **description)
 
     def of(self, table: pd.DataFrame) -> float | None:
         """The value over all rows, or None where it is undefined."""

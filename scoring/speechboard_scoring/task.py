@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from speechboard_scoring.files import File
 from speechboard_scoring.findings import Findings
+from speechboard_scoring.libraries import installed_versions
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.reporting import Report
 
@@ -83,6 +84,8 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
     slices: tuple[str, ...] = ()  # columns of the statistics table that results are broken down by
     board_slice: str | None = None  # one of them, with few values, that boards show as a heat map
     slice_titles: Mapping[str, str] = {}  # names for people, for the values of `board_slice`
+    # Options outside these are in the signature only where they differ from their default. None: all always are.
+    signed_options: tuple[str, ...] | None = None
     details_are_audio = False  # each detail is a FLAC file, which the report may play
 
     @abstractmethod
@@ -156,15 +159,45 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
     def has_item_report(self) -> bool:
         return type(self).item_report is not Task.item_report
 
+    def library_versions(self, options: OptionsT) -> dict[str, str]:
+        """By package, the versions of the code that computes a score. They are recorded with it."""
+        return installed_versions("speechboard", *_packages_of(self.name), "numpy", "pandas")
+
     def signature_parts(self, options: OptionsT) -> dict[str, object]:
         """All that can move a score, apart from the reference and the version."""
-        return options.model_dump()
+        values = options.model_dump()
+        if self.signed_options is None:
+            return values
+        defaults = self.options_type.model_construct().model_dump()
+        return {name: value for name, value in values.items() if name in self.signed_options or value != defaults[name]}
 
     def signature(self, options: OptionsT) -> str:
         parts = [f"{key}:{value}" for key, value in self.signature_parts(options).items()]
         return "|".join([self.name, f"v{self.version}", *parts])
 
+    def migrate_options(self, values: dict[str, Any], version: int) -> dict[str, Any]:
+        """Options as an earlier release spelled them, in today's terms. Today's must come back unchanged.
+
+        A setup gives all its options, and the `version` that it was made with. Options from a bundle or a
+        command may be as old, but come with today's version.
+        """
+        return values
+
     def parse_options(self, values: Mapping[str, object]) -> OptionsT:
+        return self._validate(self.migrate_options(dict(values), self.version))
+
+    def restore_options(self, resolved: Mapping[str, object], chosen: Collection[str], version: int) -> OptionsT:
+        """A setup's stored options. `chosen` names those that its organizer set; the rest were defaults then."""
+        defaults = self.options_type.model_construct().model_dump(mode="json")
+        values = {}
+        for name, value in self.migrate_options(dict(resolved), version).items():
+            is_todays_default = name in defaults and value == defaults[name]
+            was_dropped_unused = name not in self.options_type.model_fields and name in resolved and name not in chosen
+            if not (is_todays_default or was_dropped_unused):
+                values[name] = value
+        return self._validate(values)
+
+    def _validate(self, values: Mapping[str, object]) -> OptionsT:
         try:
             return self.options_type.model_validate(values)
         except ValidationError as error:
@@ -189,6 +222,11 @@ def plain_cells(table: pd.DataFrame) -> pd.DataFrame:
 
 def task_names() -> list[str]:
     return sorted(entry_points(group=ENTRY_POINT_GROUP).names)
+
+
+@cache
+def _packages_of(task: str) -> list[str]:
+    return [entry.dist.name for entry in entry_points(group=ENTRY_POINT_GROUP, name=task) if entry.dist]
 
 
 @cache

@@ -20,7 +20,7 @@ class Variables(BaseSettings):
     @classmethod
     def read(cls, prefix: str = PREFIX) -> Self:
         try:
-            return cls(_env_prefix=prefix)
+            return cls(_env_prefix=prefix)  # type: ignore[call-arg]
         except ValidationError as error:
             raise BadVariable(" ".join(cls._explain(problem, prefix) for problem in error.errors())) from None
 

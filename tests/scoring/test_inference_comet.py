@@ -8,11 +8,14 @@ from pathlib import Path
 import pytest
 
 from speechboard_scoring.inference.isolated import comet
+from speechboard_scoring.s2st import S2st
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.pipeline import model_columns
 from speechboard_scoring.s2st.utterances import Hypothesis, Utterance
 from speechboard_scoring.task import Hooks, ModelUnavailable
 from tests.parts import require
+
+pytestmark = pytest.mark.slow
 
 PYTHON = Path(__file__).parents[2] / ".venv/comet/bin/python"
 SAMPLE = {"src": "你好", "mt": "the fox", "ref": "a dog"}
@@ -31,6 +34,10 @@ def checkpoints(tmp_path_factory):
 
 def score(folder):
     return comet.score([SAMPLE], str(folder), "comet", Hooks())
+
+
+def test_the_version_of_comet_is_that_of_its_own_environment(checkpoints):
+    assert S2st().library_versions(S2stOptions(comet="any"))["unbabel-comet"] == "2.2.7"
 
 
 def test_one_process_scores_with_and_without_the_reference(checkpoints, capfd):

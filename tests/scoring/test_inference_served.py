@@ -27,6 +27,7 @@ from speechboard_scoring.inference.served import pool
 from speechboard_scoring.inference.served.chat import quote
 from speechboard_scoring.inference.served.settings import read_settings
 from speechboard_scoring.inference.served.speech import caption, transcribe
+from speechboard_scoring.s2st import prompting
 from speechboard_scoring.s2st.judges import DESCRIPTION_LIMIT, Summary, Verdict, combine, judge, summarize
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.prompting import prompts_hash
@@ -282,7 +283,7 @@ def test_any_text_survives_quoting(text, surrogate):
 def test_the_captioner_hears_16_khz_mono(serve, clip, prompt, kinds):
     server = serve(says(" "), says("A calm voice.\n"), role="CAPTIONER")
     options = OPTIONS.model_copy(update={"caption_prompt": prompt})
-    assert caption([clip, clip], "ears", prompt("caption", options), Hooks()) == ["A calm voice."] * 2
+    assert caption([clip, clip], "ears", prompting.prompt("caption", options), Hooks()) == ["A calm voice."] * 2
     parts = server.requests[0].json["messages"][0]["content"]
     samples, rate = soundfile.read(io.BytesIO(base64.b64decode(parts[0]["input_audio"]["data"])))
     assert ([part["type"] for part in parts], samples.shape, rate) == (kinds, (16_000,), 16_000)

@@ -24,6 +24,8 @@ from tests.live.server import wait_for
 from tests.parts import require
 
 LLAMA = Path(__file__).parents[2] / ".venv/llama"
+pytestmark = pytest.mark.slow
+
 OPTIONS = S2stOptions(llm="smollm2", captioner="unused", asr="openai/whisper-tiny", asr_backend="server")
 KEY = "a-test-key"
 

@@ -25,6 +25,8 @@ from speechboard_scoring.task import Hooks, ModelUnavailable
 from tests.parts import require
 from tests.scoring.model_clips import WHISPER, Remembering, clip_of, silence, spoken, tone
 
+pytestmark = pytest.mark.slow
+
 SENTENCES = [
     "My sister is reading a book about history.",
     "I would like a cup of coffee in the morning.",
@@ -175,7 +177,7 @@ def test_no_alignment_fits_better(fit):
 
 def test_a_hub_that_never_answers_costs_only_what_is_not_cached(model):
     program = (
-        "import sys; from speechboard_scoring.s2st.local import hub, whisper; hub.HUB_SECONDS = 0.2;"
+        "import sys; from speechboard_scoring.inference.local import hub, whisper; hub.HUB_SECONDS = 0.2;"
         "print(*map(whisper.is_available, sys.argv[1:]), 'torch' in sys.modules)"
     )
     with socket.create_server(("127.0.0.1", 0)) as mute:

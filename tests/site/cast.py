@@ -3,12 +3,15 @@
 from django.core.files.base import ContentFile
 
 from speechboard.accounts.models import User
-from speechboard.challenges.models import Challenge, Phase
+from speechboard.challenges.models import Challenge
 from speechboard.challenges.setups import add_setup
+from speechboard.core.jobs import Status
 from speechboard.core.queues import QUEUES
+from speechboard.submissions.models import Evaluation
 from speechboard.submissions.uploads import submit
 from speechboard.teams.registration import create_team
 from speechboard.workers.runner import run_next
+from tests.site.admin_form import AdminForm
 
 QUESTIONS = "id,answer\nq1,A\nq2,B\nq3,C\nq4,D\n"
 
@@ -55,12 +58,27 @@ def make_phase(challenge, kind="slu", reference=None, track="one", slug="dev", s
 
 
 def change(row, **fields):
+    """Straight in the database, so a board that was cached stays so. `edit` is what an organizer does."""
     type(row).objects.filter(pk=row.pk).update(**fields)
     row.refresh_from_db()
-    Phase.objects.all().touch()
+
+
+def edit(row, **fields):
+    """Through the row's form in the admin, as the first organizer of its challenge."""
+    challenge = row if isinstance(row, Challenge) else row.challenge
+    page = AdminForm(challenge.organizers.first(), row).save(**fields)
+    assert page.status_code == 302, page.context["errors"]
+    row.refresh_from_db()
 
 
 def scored(user, phase, upload, **details):
     submission = submit(user, phase, answers(upload) if isinstance(upload, str) else upload, **details)
     drain()
+    return submission
+
+
+def failed(user, phase, letters):
+    """An upload that a fault of the site has ended."""
+    submission = submit(user, phase, answers(letters))
+    Evaluation.claim("check").move(Status.FAILED, reason="The disk broke.")
     return submission

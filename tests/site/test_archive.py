@@ -7,7 +7,7 @@ from playwright.sync_api import sync_playwright
 
 from speechboard.cli.main import main
 from tests.parts import require
-from tests.site.cast import change, make_challenge, make_phase, scored
+from tests.site.cast import edit, make_challenge, make_phase, scored
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def test_an_archive_holds_only_what_a_visitor_sees_of_this_challenge(challenge, 
 
 
 def test_a_draft_is_refused(challenge, archive, tmp_path):
-    change(challenge, is_draft=True)
+    edit(challenge, is_draft=True)
     with pytest.raises(SystemExit, match="draft"):
         archive()
     assert not (tmp_path / "site").exists()

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from speechboard.submissions.uploads import submit
 from speechboard.teams.registration import create_team
-from tests.site.cast import answers, change, file, make_phase, member, person, scored
+from tests.site.cast import answers, change, edit, file, make_phase, member, person, scored
 
 
 def rows(client, phase):
@@ -49,7 +49,7 @@ def test_hidden_scores_decide_neither_order_nor_the_counted_submission(challenge
     scored(owner, phase, "ABCD")
     scored(owner, phase, "AAAA")
     assert rows(client, phase) == [(None, "Team owner", None), (None, "Team rival", None)]
-    change(phase, reveal_at=timezone.now())
+    edit(phase, reveal_at=timezone.now())
     assert rows(client, phase) == [(1, "Team rival", 0.75), (2, "Team owner", 0.25)]
 
 
@@ -58,7 +58,7 @@ def test_best_public_score_counts_on_the_private_subset(challenge, owner, client
     scored(owner, phase, "ABAA")
     scored(owner, phase, "AACD")
     assert rows(client, phase) == [(1, "Team owner", 1.0)]
-    change(phase, reveal_at=timezone.now() - timedelta(seconds=1))
+    edit(phase, reveal_at=timezone.now() - timedelta(seconds=1))
     assert rows(client, phase) == [(1, "Team owner", 0.0)]
 
 
@@ -112,5 +112,5 @@ def test_overall_ranking_weighs_boards_and_hides_with_them(challenge, phase, own
     scored(member("partial", challenge), phase, "ABCD")
     table = client.get("/challenges/cup/results/").context["tables"][0]
     assert [(line.name, line.cells[0].rank, line.cells[0].value) for line in table.lines] == expected
-    change(second, feedback="none")
+    edit(second, feedback="none")
     assert "Overall ranking" not in client.get("/challenges/cup/results/").text

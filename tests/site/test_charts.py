@@ -14,7 +14,7 @@ from speechboard.results.charts.inline import plot
 from speechboard.results.charts.progress import Point, Timeline, best_over_time
 from speechboard.results.visibility import access
 from speechboard_scoring.metrics import Metric, mean
-from tests.site.cast import change, make_phase, scored
+from tests.site.cast import change, edit, make_phase, scored
 
 SPLIT = {"private_groups": ["q3", "q4"]}
 
@@ -42,14 +42,14 @@ def test_baselines_late_submissions_and_disqualified_teams_set_no_record(challen
     scored(owner, phase, "AAAA")
     scored(organizer, phase, "ABAA")
     change(scored(rival, phase, "ABCA").team, status="disqualified")
-    change(phase, reveal_at=timezone.now())
+    edit(phase, reveal_at=timezone.now())
     assert scored(owner, phase, "ABCD").is_late
     assert public_records(phase) == [("Team owner", 0.25)]
 
 
 def test_records_of_an_anonymous_challenge_go_by_alias(challenge, phase, owner):
     team = scored(owner, phase, "AAAA").team
-    change(challenge, anonymous=True)
+    edit(challenge, anonymous=True)
     assert public_records(phase) == [(team.alias, 0.25)]
 
 
@@ -59,7 +59,7 @@ def test_a_reveal_gives_out_only_the_counted_private_scores(challenge, owner, fe
     scored(owner, phase, "DDCD")
     scored(owner, phase, "ABCA")
     assert public_records(phase) == before
-    change(phase, reveal_at=timezone.now())
+    edit(phase, reveal_at=timezone.now())
     assert public_records(phase) == [("Team owner", 0.5)]
 
 

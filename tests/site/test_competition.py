@@ -9,7 +9,7 @@ from speechboard.submissions import quota
 from speechboard.submissions.choices import choose
 from speechboard.submissions.uploads import submit
 from speechboard.teams.registration import team_of
-from tests.site.cast import answers, change, file, make_phase, scored
+from tests.site.cast import answers, change, edit, file, make_phase, scored
 
 HOUR = timedelta(hours=1)
 
@@ -20,7 +20,7 @@ def board(client, phase, part="items"):
 
 
 def test_draft_is_for_its_organizers_alone(challenge, phase, organizer, stranger, visit):
-    change(challenge, is_draft=True)
+    edit(challenge, is_draft=True)
     for url in ("/challenges/cup/", f"/phases/{phase.pk}/", f"/api/v1/phases/{phase.pk}/leaderboard"):
         assert [visit(viewer).get(url).status_code for viewer in (organizer, None, stranger)] == [200, 404, 404]
     assert visit(stranger).get("/api/v1/phases").json()["items"] == []
@@ -59,7 +59,7 @@ def test_final_rank_needs_a_description_and_a_team_can_withdraw(challenge, phase
     change(challenge, requires_description=True)
     scored(owner, phase, "ABCD")
     scored(rival, phase, "AAAA")
-    change(phase, reveal_at=timezone.now())
+    edit(phase, reveal_at=timezone.now())
     manage = "/challenges/cup/team/manage"
     visit(rival).post(manage, {"action": "describe", "pdf": file("%PDF-1.7", "a.pdf")})
     assert (
@@ -108,7 +108,7 @@ def test_allowance_gives_one_team_more_time_and_submissions(challenge, phase, ow
     assert [submit(owner, phase, answers(letter)).is_extra for letter in "AB"] == [False, True]
     with pytest.raises(OverLimit):
         submit(owner, phase, answers("C"))
-    change(phase, reveal_at=timezone.now())
+    edit(phase, reveal_at=timezone.now())
     with pytest.raises(NotAllowed):
         submit(owner, phase, answers("C"))
 
@@ -139,7 +139,7 @@ def test_private_subset_stays_hidden_at_full_feedback(challenge, owner, organize
     reveal_now(organizer, phase)
     assert board(client, phase) == [(1, "counted", 0.0)]
     assert "q3" not in visit(owner).get(report).text
-    change(phase, items_released=True)
+    edit(phase, items_released=True)
     assert "q3" in visit(owner).get(report).text
 
 

@@ -9,12 +9,13 @@ from speechboard.challenges.setups import add_setup
 from speechboard.core.errors import Refused
 from speechboard.submissions.models import Certification, Evaluation
 from speechboard.submissions.quota import quota_of
-from speechboard.submissions.rescoring import retry, switch
+from speechboard.submissions.rescoring import switch
+from speechboard.submissions.retrying import retry
 from speechboard.submissions.uploads import submit
 from speechboard.teams.models import Mail
 from speechboard.workers.runner import run_next
 from speechboard_scoring.slu import Slu
-from tests.site.cast import answers, change, drain, file, make_phase, member, scored
+from tests.site.cast import answers, change, drain, failed, file, make_phase, member, scored
 
 CORRECTED = "id,answer\nq1,B\nq2,B\nq3,B\n"
 
@@ -86,7 +87,7 @@ def test_certification_records_agreement_and_disagreement(challenge, owner, riva
     assert "Certified" not in client.get(phase.get_absolute_url()).text
 
 
-def test_dashboard_shows_failures_with_their_log_and_retries_free(
+def test_dashboard_shows_failures_with_their_log_and_retries_them(
     challenge, phase, owner, organizer, visit, monkeypatch
 ):
     change(phase, total_quota=1)
@@ -101,7 +102,7 @@ def test_dashboard_shows_failures_with_their_log_and_retries_free(
     assert admin.get(dashboard).context["queues"][0].waiting == 1
     drain()
     assert submission.evaluation.status == "scored"
-    assert quota_of(submission.team, phase, timezone.now()).remaining == 1
+    assert quota_of(submission.team, phase, timezone.now()).remaining == 0
 
 
 def test_exports_are_complete_and_audited_and_copies_are_flagged(challenge, phase, owner, rival, organizer, visit):
@@ -123,22 +124,30 @@ def test_exports_are_complete_and_audited_and_copies_are_flagged(challenge, phas
     assert f"Downloaded submission {twins[0].pk}" in log
 
 
-def test_upload_that_failed_on_an_old_scorer_is_retried_under_the_new_setup(phase, owner, organizer, client):
-    change(phase.active_setup, signature="an older scorer")
-    evaluation = scored(owner, phase, "ABCD").evaluation
-    with pytest.raises(Refused, match="new setup"):
-        retry(organizer, evaluation)
-    setup = add_setup(phase, None, {})
-    drain()
-    setup.refresh_from_db()
-    switch(organizer, setup)
-    retry(organizer, Evaluation.objects.get(pk=evaluation.pk))
-    drain()
-    assert order(client, phase) == ["Team owner"]
-
-
 def test_score_that_was_rolled_back_is_tried_again_and_not_announced(phase, owner, monkeypatch, settings):
     settings.SENDS_MAIL = True
-    monkeypatch.setattr("speechboard.submissions.rescoring.catch_up", lambda submission: 1 / 0)
+    monkeypatch.setattr("speechboard.submissions.rescoring.catch_up", lambda *args: 1 / 0)
     evaluation = scored(owner, phase, "ABCD").evaluation
     assert (evaluation.status, evaluation.lease, Mail.objects.count()) == ("queued", None, 0)
+
+
+def test_retrying_scores_no_more_than_the_quota(challenge, phase, owner, organizer, visit):
+    change(phase, total_quota=1)
+    first, second = (failed(owner, phase, letters) for letters in ("AAAA", "BBBB"))
+    dashboard, admin = f"/admin/challenges/challenge/{challenge.pk}/dashboard/", visit(organizer)
+    assert f"{second} was not retried" in admin.post(dashboard, {"action": "retry all"}, follow=True).text
+    drain()
+    assert [each.evaluation.status for each in (first, second)] == ["scored", "failed"]
+
+    first.team.allowances.create(phase=phase, extra_submissions=1)
+    retry(organizer, second.evaluation)
+    drain()
+    assert (second.evaluation.status, quota_of(first.team, phase, timezone.now()).remaining) == ("scored", 0)
+
+
+def test_a_download_leaves_the_cached_boards_alone(challenge, phase, organizer, visit):
+    before = phase.revision
+    for path in (f"challenge/{challenge.pk}/export/scores.csv", f"phase/{phase.pk}/setups/1/reference"):
+        assert visit(organizer).get(f"/admin/challenges/{path}").getvalue()
+    phase.refresh_from_db()
+    assert (phase.revision, challenge.audit_entries.count()) == (before, 2)

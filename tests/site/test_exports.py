@@ -18,7 +18,7 @@ from speechboard.results.exports.layout import one_line
 from speechboard.results.exports.sheets import Origin, Sheet, SheetRow
 from speechboard_scoring.metrics import Metric, mean
 from tests.parts import require
-from tests.site.cast import change, make_phase, scored
+from tests.site.cast import edit, make_phase, scored
 
 ERROR = Metric("error", "Error_rate", "", mean("error"), better="lower", percent=True)
 AWKWARD = [
@@ -106,7 +106,7 @@ def test_hidden_scores_reach_only_an_organizer_who_asks_and_is_audited(challenge
     assert not entries.exists()
     assert records(visit(organizer), f"{url}?view=organizer")[0]["accuracy"] == "0.5"
     assert "organizers-only" in entries.get().action
-    change(phase, reveal_at=timezone.now() - timedelta(seconds=1))
+    edit(phase, reveal_at=timezone.now() - timedelta(seconds=1))
     assert records(visit(), url)[0]["subset"] == "private"
 
 
@@ -137,6 +137,7 @@ def test_what_does_not_exist_is_not_found(phase, client, tail):
 
 
 @pytest.mark.parametrize("preamble", ["", r"\usepackage{graphicx}"])
+@pytest.mark.slow
 def test_latex_compiles_with_awkward_names(phase, owner, client, tmp_path, preamble):
     scored(owner, phase, "ABCA", system_name="a_b")
     letters = [chr(code) for code in range(1, 0x2100) if code < 0x250 or code >= 0x1E00]

@@ -17,9 +17,9 @@ import soundfile
 from django.contrib import admin
 from django.db import transaction
 from django.urls import URLResolver, get_resolver
-from django.utils import timezone
 from django.utils.regex_helper import normalize
 
+from speechboard.challenges.reveal import reveal_now
 from speechboard.challenges.setups import add_setup
 from speechboard.challenges.terms import set_terms
 from speechboard.submissions.resumable import begin
@@ -193,8 +193,9 @@ def test_no_route_gives_away_a_reference_or_a_hidden_score(challenge, organizer,
     world = World(challenge, organizer, level)
     clients = {viewer: visit(viewer) for viewer in (None, world.rival, world.owner, world.outsider)}
     for revealed in (False, True):
-        for phase in (world.phase, world.speech):
-            change(phase, reveal_at=timezone.now() if revealed else None)
+        if revealed:
+            for phase in (world.phase, world.speech):
+                reveal_now(organizer, phase)
         # The organizer looks first, so that a cache that ignored the viewer would be caught.
         visit(organizer).get(f"{world.phase.get_absolute_url()}?view=organizer")
         for viewer, client in clients.items():

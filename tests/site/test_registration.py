@@ -14,7 +14,7 @@ from speechboard.teams.mail import send_due_mail
 from speechboard.teams.models import Acceptance, Mail, Team
 from speechboard.teams.moderation import set_status
 from speechboard.teams.registration import create_team, join_team, membership_of, team_of
-from tests.site.cast import answers, change, file, make_challenge, member, person, scored
+from tests.site.cast import answers, change, edit, file, make_challenge, member, person, scored
 
 
 def test_waiting_teams_get_data_and_uploads_once_approved_in_bulk(challenge, phase, organizer, visit):
@@ -96,7 +96,7 @@ def test_only_a_captain_removes_a_member_and_the_old_link_dies(challenge, owner,
 
 
 def test_anonymous_names_hold_in_pages_exports_and_the_api(challenge, phase, owner, rival, organizer, visit):
-    change(challenge, anonymous=True)
+    edit(challenge, anonymous=True)
     team = team_of(owner, challenge)
     change(team, affiliation="Telltale University")
     scored(owner, phase, "ABCD", system_name="Telltale system")
@@ -128,7 +128,7 @@ def test_teams_hear_of_approval_results_and_news_but_of_no_score(
     visit(organizer).post(
         "/admin/challenges/announcement/add/", {"challenge": challenge.pk, "title": "Data fixed", "body": "x"}
     )
-    change(phase, reveal_at=timezone.now())
+    edit(phase, reveal_at=timezone.now())
     for _ in range(2):
         announce_reveals()
         send_due_mail()

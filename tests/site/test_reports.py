@@ -22,7 +22,7 @@ from speechboard_scoring.slu import Slu
 from speechboard_scoring.task import Task
 from tests.live.parts import s3
 from tests.scoring.s2st_files import Files, noise
-from tests.site.cast import change, drain, file, make_phase, member, scored
+from tests.site.cast import drain, edit, file, make_phase, member, scored
 
 SESSIONS = "easy 1 A 0 2 one two\nhard 1 A 0 4 the cat sat down here\n"
 HEARD = "easy 1 x 0 2 one two\nhard 1 <i> 0 4 the <b> sat down\nhard 1 <i> 50 51 late\n"
@@ -124,7 +124,7 @@ def test_only_released_items_of_the_visible_subset_can_be_reached(translate, org
         assert "window" not in page
         assert client.get(url(submission, "0/reference.flac")).status_code == 404
 
-    change(submission.phase, items_released=True)
+    edit(submission.phase, items_released=True)
     page = client.get(url(submission)).text
     assert "close the window" in page and "rain has stopped" not in page
     assert soundfile.info(io.BytesIO(client.get(url(submission, "0/answer.flac")).content)).duration == 1

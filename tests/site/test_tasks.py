@@ -10,7 +10,7 @@ from django.conf import settings
 from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.models import Phase
 from speechboard_scoring.task import get_task, task_names
-from tests.site.cast import change, drain, file, make_phase, member, scored
+from tests.site.cast import drain, edit, file, make_phase, member, scored
 
 ROOT = settings.RESOURCES
 
@@ -40,13 +40,13 @@ def test_task_of_another_package_gets_checks_scores_and_a_board(plain_wer, chall
 
 def test_no_part_of_the_site_names_a_task():
     named = re.compile("|".join(rf"""["']{re.escape(name)}["']""" for name in task_names()))
-    parts = [path for path in (ROOT / "platform").rglob("*.py") if "cli" not in path.parts]
+    parts = [path for path in (ROOT / "platform").rglob("*.py") if not {"cli", "migrations"} & set(path.parts)]
     assert len(parts) > 50
     assert [path for path in parts if named.search(path.read_text())] == []
 
 
-def test_stance_board_has_a_heat_map_and_a_table_for_each_dimension(client):
-    challenge = import_bundle(ROOT / "fixtures/stancebench")
+def test_stance_board_has_a_heat_map_and_a_table_for_each_dimension(client, organizer):
+    challenge = import_bundle(ROOT / "fixtures/stancebench", organizer)
     drain()
     phase = Phase.objects.get()
     runs = (ROOT / "fixtures/stancebench/submissions/lark/runs.zip").read_bytes()
@@ -60,5 +60,5 @@ def test_stance_board_has_a_heat_map_and_a_table_for_each_dimension(client):
     assert f"{s3['paper_auroc']:.3f}" in table
     assert f"{100 * s3['paper_coverage']:.1f}" in table
 
-    change(phase, feedback="scores")
+    edit(phase, feedback="scores")
     assert f"{s3['auroc']:.3f}" not in client.get(phase.get_absolute_url(), {"slice": "S3"}).text

@@ -6,7 +6,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from tests.site.cast import change, file, make_phase, member, scored
+from tests.site.cast import edit, file, make_phase, member, scored
 
 SIZE = 60
 
@@ -71,13 +71,13 @@ def test_queries_do_not_grow_with_teams_and_a_new_score_shows_at_once(challenge,
 
 
 def test_cached_board_follows_a_reveal_by_the_clock_and_its_etag_hides_scores(large, owner, client):
-    change(large, feedback="none")
+    edit(large, feedback="none")
     scored(owner, large, right(30))
     etag = client.get(large.get_absolute_url())["ETag"]
     scored(owner, large, right(45))
     assert client.get(large.get_absolute_url())["ETag"] == etag
 
-    change(large, reveal_at=timezone.now() + timedelta(seconds=3))
+    edit(large, reveal_at=timezone.now() + timedelta(seconds=3))
     assert "75.00" not in client.get(large.get_absolute_url()).text
     time.sleep((large.reveal_at - timezone.now()).total_seconds())
     assert "75.00" in client.get(large.get_absolute_url()).text

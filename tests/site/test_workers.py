@@ -132,11 +132,6 @@ def test_file_that_stops_its_worker_every_time_ends_as_failed(owner, phase):
     assert submission.evaluation.status == "failed"
 
 
-def test_changed_scorer_never_scores_under_an_old_setup(owner, phase, monkeypatch):
-    monkeypatch.setattr(Slu, "version", 99)
-    assert "new setup" in scored(owner, phase, "ABCD").evaluation.reason
-
-
 def test_invalid_reference_is_never_used_and_a_mended_one_is(challenge):
     phase = make_phase(challenge, "tsa-asr", file("a 1 x 2 1 hello\n", "ref.stm"))
     assert (phase.state, phase.setups.get().findings[0]["line"]) == ("upcoming", 1)

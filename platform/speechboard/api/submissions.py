@@ -42,6 +42,7 @@ class SubmissionOut(Schema):
     findings: list[FindingOut]
     metrics: dict[str, float | None] | None = Field(description="Null while unknown or hidden.")
     signature: str
+    libraries: dict[str, str] = Field(description="By package, the versions that computed the scores.")
     system_name: str
     received_at: datetime
     sha256: str
@@ -80,6 +81,7 @@ def _described(found: Submission, allowed: Access) -> SubmissionOut:
         findings=evaluation.findings,
         metrics=allowed.metrics(evaluation),
         signature=evaluation.setup.signature,
+        libraries=evaluation.libraries,
         system_name=found.system_name,
         received_at=found.received_at,
         sha256=found.sha256,

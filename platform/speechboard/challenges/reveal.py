@@ -3,6 +3,7 @@ from django.utils import timezone
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import audit
+from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Phase
 
 
@@ -16,4 +17,5 @@ def reveal_now(organizer: Viewer, phase: Phase) -> None:
         Phase.objects.filter(pk=phase.pk).update(
             reveal_at=now, opens_at=opens_at, closes_at=min(phase.closes_at or now, now)
         )
+        invalidate_boards(phase)
         audit(organizer, phase.challenge, f"Revealed the final scores of {phase}.")

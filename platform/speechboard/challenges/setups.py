@@ -20,8 +20,8 @@ def add_setup(
     private_groups: Sequence[str] = (),
     split_seed: str = "",
 ) -> Setup:
-    """Store a new version for a worker to check. Without `reference`, the last one is used again."""
-    previous = phase.setups.first()
+    """Store a new version for a worker to check. Without `reference`, that of the base setup is used again."""
+    previous = phase.base_setup
     if reference is not None:
         stored = store("references", reference)
         key, name, sha256 = stored.key, stored.name, stored.sha256
@@ -29,27 +29,50 @@ def add_setup(
         key, name, sha256 = previous.reference_key, previous.reference_name, previous.reference_sha256
     else:
         raise Refused("The first setup of a phase needs a reference.")
-    with transaction.atomic():
-        Phase.objects.select_for_update(of=["self"]).get(pk=phase.pk)
-        latest = phase.setups.first()
-        setup = phase.setups.create(
-            version=latest.version + 1 if latest else 1,
-            reference_key=key,
-            reference_name=name,
-            reference_sha256=sha256,
-            options=options,
-            private_share=private_share,
-            private_groups=sorted(private_groups),
-            # With a new seed, groups whose scores teams have seen would move into the private subset.
-            split_seed=split_seed or (latest.split_seed if latest else secrets.token_hex(16)),
-        )
-        wake(setup.queue)
-    return setup
+    return _create(
+        phase,
+        reference_key=key,
+        reference_name=name,
+        reference_sha256=sha256,
+        options=options,
+        private_share=private_share,
+        private_groups=sorted(private_groups),
+        # With a new seed, groups whose scores teams have seen would move into the private subset.
+        split_seed=split_seed or (previous.split_seed if previous else secrets.token_hex(16)),
+    )
 
 
 def replace_reference(phase: Phase, reference: File) -> Setup:
-    """A new setup that differs from the last one in its reference alone."""
-    last = phase.setups.first() or Setup()
-    return add_setup(
-        phase, reference, last.options, last.private_share, () if last.private_share else last.private_groups
+    """A new setup that differs from the base setup in its reference alone."""
+    base = phase.base_setup
+    if base is None:
+        return add_setup(phase, reference, {})
+    return add_setup(phase, reference, base.stated_options, base.private_share, base.listed_groups)
+
+
+@transaction.atomic
+def renew_setup(setup: Setup) -> Setup:
+    """The same setup for the installed scorer. That of the active setup is its upgrade, and replaces earlier ones."""
+    phase = setup.phase.locked()
+    is_active = setup.pk == phase.active_setup_id
+    (setup.upgrades if is_active else Setup.objects.filter(pk=setup.pk)).update(is_pending=False)
+    return _create(
+        phase,
+        reference_key=setup.reference_key,
+        reference_name=setup.reference_name,
+        reference_sha256=setup.reference_sha256,
+        options=setup.stated_options,
+        private_share=setup.private_share,
+        private_groups=setup.listed_groups,
+        split_seed=setup.split_seed,
+        task_version=phase.task.scorer.version,
+        upgrade_of=setup if is_active else None,
     )
+
+
+@transaction.atomic
+def _create(phase: Phase, **fields: object) -> Setup:
+    latest = phase.locked().setups.first()
+    setup = phase.setups.create(version=latest.version + 1 if latest else 1, **fields)
+    wake(setup.queue)
+    return setup

@@ -27,7 +27,7 @@ TRANSITIONS: dict[str, set[Status]] = {
     Status.RECEIVED: {Status.CHECKING, Status.CANCELLED},
     Status.CHECKING: {Status.RECEIVED, Status.REJECTED, Status.CHECKED, Status.QUEUED, Status.FAILED, Status.CANCELLED},
     Status.QUEUED: {Status.SCORING, Status.CANCELLED},
-    Status.SCORING: {Status.QUEUED, Status.REJECTED, Status.SCORED, Status.FAILED},
+    Status.SCORING: {Status.RECEIVED, Status.QUEUED, Status.REJECTED, Status.SCORED, Status.FAILED},
     Status.FAILED: {Status.RECEIVED},
 }
 RUNNING_AFTER: dict[str, Status] = {Status.RECEIVED: Status.CHECKING, Status.QUEUED: Status.SCORING}

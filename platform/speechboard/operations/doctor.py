@@ -43,9 +43,8 @@ def examine() -> Iterator[tuple[str, Line]]:
     if not has_database:
         yield "workers", ("note", "Workers and model servers are not checked until the database is in order.")
         return
-    yield from run_checks(
-        [Check("workers", _workers, "Check the database, and that each task's package is installed.")]
-    )
+    fix = "Check the database, and that each task's package is installed."
+    yield from run_checks([Check("workers", _workers, fix), Check("scorers", _scorers, fix)])
     yield from run_checks(server_checks(_setups_in_use()))
 
 
@@ -123,6 +122,20 @@ def _workers() -> Iterator[Line]:
             yield "ok", f"{summary}{'' if queue in served else ' is not needed'}."
 
 
+def _scorers() -> Iterator[Line]:
+    behind = [phase for phase in Phase.objects.all() if phase.active_setup and not phase.active_setup.is_current]
+    for phase in behind:
+        upgrade = phase.pending_upgrade
+        if phase.active_setup and phase.active_setup.is_ahead:
+            yield "FAULT", f"{phase} needs a release of the task {phase.task.kind} that is not here. Install it."
+        elif upgrade and upgrade.upgrade_outcome == Setup.UpgradeOutcome.STUCK:
+            yield "FAULT", f"{phase} cannot move to its new scorer. The challenge's dashboard says why."
+        else:
+            yield "note", f"{phase} still shows the scores of an earlier scorer."
+    if not behind:
+        yield "ok", "Every board has the scores of the installed scorers."
+
+
 def _is_stalled(queue: str) -> bool:
     now = timezone.now()
     if not any(model.due(queue).filter(due_at__lt=now - STALLED_AFTER).exists() for model in HANDLERS):
@@ -140,9 +153,9 @@ def _setups_in_use() -> list[Setup]:
     phases = Phase.objects.exclude(active_setup=None)
     active = [p.active_setup_id for p in phases if p.state != "closed" or p.takes_late or p.pk in extended]
     under_way = Evaluation.objects.exclude(due_at=None).values("setup_id")
-    return list(Setup.objects.filter(Q(pk__in=active) | Q(pk__in=under_way)).select_related("phase__task"))
+    in_use = Q(pk__in=active) | Q(upgrade_of__in=active, is_pending=True) | Q(pk__in=under_way)
+    return [setup for setup in Setup.objects.filter(in_use).select_related("phase__task") if setup.is_current]
 
 
 def _queue_of(setup: Setup) -> str:
-    scorer = setup.phase.task.scorer
-    return scorer.queue(scorer.parse_options(setup.options))
+    return setup.phase.task.scorer.queue(setup.parse_options())

@@ -13,16 +13,14 @@ from speechboard.challenges.models import Setup
 from speechboard.operations.diagnosis import CONNECT_SECONDS, Check, Line, cause
 from speechboard.submissions.models import WorkerSighting
 from speechboard_scoring.inference.served.settings import read_settings, variable_prefix
-from speechboard_scoring.task import ModelUnavailable, task_names
+from speechboard_scoring.task import ModelUnavailable
 
 
 def server_checks(setups: Iterable[Setup]) -> list[Check]:
     needed = defaultdict(set)
     for setup in setups:
-        if setup.phase.task.kind in task_names():
-            scorer = setup.phase.task.scorer
-            for role, model in scorer.served_models(scorer.parse_options(setup.options)).items():
-                needed[role].add(model)
+        for role, model in setup.phase.task.scorer.served_models(setup.parse_options()).items():
+            needed[role].add(model)
     if not needed:
         return [Check("models", lambda: [("ok", "No setup in use needs a model server.")], "")]
     return [

@@ -105,6 +105,11 @@ def access(viewer: Viewer, phase: Phase, *, as_public: bool = False) -> Access:
     return Access(phase, team, is_organizer, sees_all or phase.is_revealed, sees_all or not phase.challenge.anonymous)
 
 
+def full_access(phase: Phase) -> Access:
+    """What every organizer sees, for what the site itself writes to them."""
+    return Access(phase, team=None, is_organizer=True, sees_final=True, sees_names=True)
+
+
 def visible_pages(viewer: Viewer, challenge: Challenge) -> QuerySet[Page]:
     admitted = is_approved(team_of(viewer, challenge)) and not terms_to_accept(viewer, challenge)
     return (

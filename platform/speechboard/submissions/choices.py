@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.utils import timezone
 
+from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Phase
 from speechboard.core.errors import NotAllowed, Refused
 from speechboard.submissions.models import Choice, Submission
@@ -34,4 +35,4 @@ def choose(submission: Submission, role: str) -> None:
         own.filter(role=role).delete()
     if role:
         Choice.objects.create(submission=submission, role=role)
-    Phase.objects.filter(pk=submission.phase_id).touch()
+    invalidate_boards(submission.phase)

@@ -71,6 +71,7 @@ class Evaluation(Job):
     metrics = models.JSONField(default=dict, help_text="By subset: all, and public and private where there is a split.")
     slices = models.JSONField(default=dict, help_text="By subset, then by value of the slice that boards show.")
     intervals = models.JSONField(default=dict, help_text="By subset and metric; absent with too few groups.")
+    libraries = models.JSONField(default=dict, help_text="By package, the versions that computed the scores.")
     draws_key = models.CharField(max_length=100)
     details_key = models.CharField(max_length=100)
     statistics_key = models.CharField(max_length=100)
@@ -91,6 +92,11 @@ class Evaluation(Job):
     @property
     def can_be_cancelled(self) -> bool:
         return Status.CANCELLED in TRANSITIONS.get(self.status, ()) and not self.is_rescore
+
+    @property
+    def awaits_switch(self) -> bool:
+        """Scored, but under a setup that the board does not show yet."""
+        return self.status == Status.SCORED and self.setup.is_pending
 
     @property
     def progress(self) -> Progress | None:

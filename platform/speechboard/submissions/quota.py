@@ -52,7 +52,9 @@ def quota_of(team: Team, phase: Phase, now: datetime) -> Quota:
     today = usual & Q(submission__received_at__gte=midnight, submission__received_at__lt=next_midnight)
     slots = Evaluation.objects.filter(submission__team=team, submission__phase=phase, charged=True)
     used = slots.exclude(status__in=REFUNDED).aggregate(
-        total=Count("id", filter=usual), today=Count("id", filter=today), extra=Count("id", filter=~usual)
+        total=Count("id", filter=usual & Q(submission__is_late=False)),
+        today=Count("id", filter=today),
+        extra=Count("id", filter=~usual),
     )
     granted = team.allowances.filter(phase=phase).values_list("extra_submissions", flat=True).first() or 0
     # The total protects the contest. Late submissions come after it, and only the daily quota holds for them.

@@ -1,13 +1,15 @@
-"""Corrections: scoring a phase again under a new setup, switching to it, and retrying what failed."""
+"""Corrections: scoring a phase again under a new setup, and switching to it."""
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import audit
+from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Phase, Setup
 from speechboard.core.errors import Refused
-from speechboard.core.jobs import UNFINISHED, Status, Superseded
+from speechboard.core.jobs import RUNNING_AFTER, UNFINISHED, Status
 from speechboard.core.queues import wake
 from speechboard.submissions.models import Evaluation, Submission
 
@@ -15,22 +17,31 @@ from speechboard.submissions.models import Evaluation, Submission
 @transaction.atomic
 def adopt(setup: Setup) -> None:
     """For a setup that has just passed its check."""
-    phase = _locked(setup.phase_id)
-    Phase.objects.filter(pk=phase.pk).touch()
-    if phase.submissions.filter(check_only=False).exists():
+    phase = setup.phase.locked()
+    setup.refresh_from_db(fields=["is_pending"])
+    if not setup.is_pending:
+        return
+    mended = phase.setups.filter(
+        version__lt=setup.version, status__in=[Status.REJECTED, Status.FAILED], upgrade_of=None
+    )
+    if setup.upgrade_of_id:
+        _resume_uploads(phase)
+    else:
+        mended.update(is_pending=False)
+    if setup.upgrade_of_id or _scored(phase).exists():
         rescore(setup)
-    elif phase.active_setup is None or phase.active_setup.version < setup.version:
-        # There are no ranks to move yet, so there is nothing to preview.
-        Phase.objects.filter(pk=phase.pk).update(active_setup=setup)
+    else:
+        activate(setup)  # there are no ranks to move yet, so there is nothing to preview
 
 
 def lacking(setup: Setup) -> QuerySet[Submission]:
     """Rejected files are left out: they cost no quota, so scoring them now would be a free submission."""
-    accepted = Evaluation.objects.filter(submission__phase=setup.phase_id, status=Status.SCORED)
-    return Submission.objects.filter(pk__in=accepted.values("submission")).exclude(evaluations__setup=setup)
+    return Submission.objects.filter(pk__in=_scored(setup.phase).values("submission")).exclude(evaluations__setup=setup)
 
 
 def rescore(setup: Setup, submission: Submission | None = None) -> None:
+    if setup.is_outdated:
+        return
     wanted = lacking(setup).filter(pk=submission.pk) if submission else lacking(setup)
     rows = [Evaluation(submission_id=pk, setup=setup, is_rescore=True) for pk in wanted.values_list("pk", flat=True)]
     if Evaluation.objects.bulk_create(rows, ignore_conflicts=True):
@@ -38,13 +49,11 @@ def rescore(setup: Setup, submission: Submission | None = None) -> None:
 
 
 @transaction.atomic
-def catch_up(submission: Submission) -> None:
-    """A newly scored submission also needs the active setup, if that changed under it, and the newest one."""
-    phase = _locked(submission.phase_id)
-    Phase.objects.filter(pk=phase.pk).touch()
-    for setup in {phase.active_setup, phase.setups.filter(status=Status.CHECKED).first()}:
-        if setup:
-            rescore(setup, submission)
+def catch_up(phase: Phase, submission: Submission | None = None) -> None:
+    """What is scored under one setup is also needed under the active one, and under those that may follow it."""
+    phase = phase.locked()
+    for setup in phase.setups.filter(Q(pk=phase.active_setup_id) | Q(is_pending=True), status=Status.CHECKED):
+        rescore(setup, submission)
 
 
 def unready_count(setup: Setup) -> int:
@@ -53,33 +62,39 @@ def unready_count(setup: Setup) -> int:
 
 @transaction.atomic
 def switch(organizer: Viewer, setup: Setup) -> None:
-    """One row changes, so a board is of the old setup or of the new one, and never of both."""
     setup.phase.challenge.lock()
-    phase = _locked(setup.phase_id)
-    if setup.status != Status.CHECKED or setup.is_outdated:
+    phase = setup.phase.locked()
+    if setup.pk == phase.active_setup_id:
+        return
+    if setup.status != Status.CHECKED or not setup.is_current:
         raise Refused("This setup is not valid, or was made with another version of the scorer.")
     if count := unready_count(setup):
         raise Refused(f"{count} submission(s) are not yet scored under this setup. Switch when they are.")
-    Phase.objects.filter(pk=phase.pk).update(active_setup=setup)
+    activate(setup)
     audit(organizer, phase.challenge, f"Switched {phase} to setup {setup.version}.")
 
 
-def retry(organizer: Viewer, evaluation: Evaluation) -> None:
-    """The slot came back when it failed, and is not taken again."""
-    submission, setup = evaluation.submission, evaluation.setup
-    active = submission.phase.active_setup
-    if active and not evaluation.is_rescore and not submission.evaluations.filter(setup=active).exists():
-        setup = active  # the one that it failed under may have been replaced for that very reason
-    if setup.is_outdated:
-        raise Refused("The scorer has changed. Save the phase to make a new setup, switch to it, and then retry.")
-    try:
-        evaluation.move(
-            Status.RECEIVED, setup=setup, queue="check", attempts=0, charged=False, waiting_since=None, reason=""
-        )
-    except Superseded:
-        raise Refused("It is no longer failed.") from None
-    audit(organizer, submission.phase.challenge, f"Retried submission {submission.pk}.")
+def activate(setup: Setup) -> None:
+    """With the phase locked. One row changes, so a board is of the old setup or of the new one, and never of both."""
+    phase = setup.phase
+    passed_over = Q(pk=setup.pk) | Q(upgrade_of__isnull=False)
+    if setup.upgrade_of_id is None:  # an upgrade decides nothing about the organizers' own corrections
+        passed_over |= Q(version__lt=setup.version)
+    phase.setups.filter(passed_over).update(is_pending=False)
+    Phase.objects.filter(pk=phase.pk).update(active_setup=setup)
+    invalidate_boards(phase)
+    _resume_uploads(phase)
 
 
-def _locked(phase_id: int) -> Phase:
-    return Phase.objects.select_for_update(no_key=True, of=["self"]).get(pk=phase_id)
+def _scored(phase: Phase) -> QuerySet[Evaluation]:
+    return Evaluation.objects.filter(setup__phase=phase, status=Status.SCORED)
+
+
+def _resume_uploads(phase: Phase) -> None:
+    """What they were put off for may be over. The worker that takes one moves it to the right setup."""
+    now = timezone.now()
+    put_off = Evaluation.objects.filter(setup__phase=phase, is_rescore=False, status__in=RUNNING_AFTER, due_at__gt=now)
+    queues = set(put_off.values_list("queue", flat=True))
+    put_off.update(due_at=now)
+    for queue in queues:
+        wake(queue)

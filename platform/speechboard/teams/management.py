@@ -4,7 +4,7 @@ from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
 
-from speechboard.challenges.audit import renew_boards
+from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.core.errors import NotAllowed, Refused, TooLarge
 from speechboard.core.storage import delete_after_commit, store
 from speechboard.teams.models import Membership, Team, new_invitation
@@ -43,7 +43,7 @@ def renew_invitation(captain: Membership) -> None:
 def withdraw(captain: Membership) -> None:
     taking_part = [Team.Status.APPROVED, Team.Status.PENDING]
     Team.objects.filter(pk=_team_of_captain(captain).pk, status__in=taking_part).update(status=Team.Status.WITHDRAWN)
-    renew_boards(captain.challenge)
+    invalidate_boards(captain.challenge)
 
 
 def set_description(member: Membership, pdf: File | None) -> None:
@@ -52,7 +52,7 @@ def set_description(member: Membership, pdf: File | None) -> None:
     if pdf.size > MAX_DESCRIPTION_BYTES:
         raise TooLarge(f"A system description may have {MAX_DESCRIPTION_BYTES >> 20} MB at most.")
     Team.objects.filter(pk=member.team_id).update(description_key=store("descriptions", pdf).key)
-    renew_boards(member.challenge)
+    invalidate_boards(member.challenge)
     delete_after_commit(member.team.description_key)
 
 

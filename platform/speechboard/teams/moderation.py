@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from speechboard.accounts.models import User, Viewer
 from speechboard.challenges.audit import audit
+from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Announcement, Challenge
 from speechboard.core.errors import NotAllowed, Refused
 from speechboard.teams.mail import notify
@@ -15,7 +16,9 @@ from speechboard.teams.models import Membership, Team
 
 @transaction.atomic
 def set_status(organizer: Viewer, team: Team, status: str, reason: str = "") -> None:
+    team.challenge.lock()
     Team.objects.filter(pk=team.pk).update(status=status, reason=reason)
+    invalidate_boards(team.challenge)
     outcome = Team.Status(status).label.lower()
     audit(organizer, team.challenge, f'Set the team "{team}" to {outcome}. {reason}'.strip())
     text = f'Your team "{team}" is now {outcome}.\n\n{reason}'.strip()

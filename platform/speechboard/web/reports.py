@@ -1,6 +1,8 @@
 """A submission's report, the page of one of its items, and their audio."""
 
 import re
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import pandas as pd
@@ -10,9 +12,10 @@ from django.shortcuts import render
 from django.urls import path
 from django.views.decorators.cache import never_cache
 
+from speechboard.core.storage import is_outage
 from speechboard.http.loading import load_submission
 from speechboard.results.boards.board import columns_of
-from speechboard.results.reports.report import breakdowns, items, page_of, why_no_report
+from speechboard.results.reports.report import breakdowns, computable, items, page_of, why_no_report
 from speechboard.results.visibility import Access
 from speechboard.submissions.details import Detail
 from speechboard.submissions.models import Submission
@@ -24,19 +27,34 @@ AUDIO_CACHE_SECONDS = 600
 _RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
 
 
-@login_required
-@never_cache
-def report(request: SignedInRequest, submission_id: int) -> HttpResponse:
-    found, allowed = load_submission(request.user, submission_id)
-    context, table = _context(found, allowed), allowed.statistics(found.evaluation)
+def _or_why_not(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """A report is made by today's scorer, which may be unable to read what an earlier one stored."""
+
+    @wraps(view)
+    def wrapper(request: SignedInRequest, submission_id: int, **route: int) -> HttpResponse:
+        found, allowed = load_submission(request.user, submission_id)
+        try:
+            return view(request, found, allowed, **route)
+        except Exception as error:
+            if isinstance(error, Http404) or is_outage(error) or found.evaluation.setup.is_current:
+                raise
+            return _no_report(request, found, allowed, "The scorer has changed, and cannot show this report.")
+
+    return login_required(never_cache(wrapper))
+
+
+@_or_why_not
+def report(request: SignedInRequest, found: Submission, allowed: Access) -> HttpResponse:
+    table = allowed.statistics(found.evaluation)
     if table is None:
-        context["why_none"] = why_no_report(allowed, found.evaluation)
-        return render(request, "reports/parts/none.html", context)
-    task, columns = found.phase.task.scorer, context["columns"]
+        return _no_report(request, found, allowed, why_no_report(allowed, found.evaluation))
+    context, setup = _context(found, allowed), found.evaluation.setup
+    task, columns = found.phase.task.scorer, computable(setup, context["columns"])
     table = table.reset_index(drop=True)
-    content = task.report(table, task.parse_options(found.evaluation.setup.options))
+    content = task.report(table, setup.parse_options())
     page = page_of(content.rows.index.tolist(), request.GET.get("page"))
     context |= {
+        "columns": columns,
         "data": content.data,
         "item_count": len(table),
         "page_of_items": page,
@@ -46,21 +64,20 @@ def report(request: SignedInRequest, submission_id: int) -> HttpResponse:
     return render(request, [f"reports/{task.name}.html", "reports/parts/generic.html"], context)
 
 
-@login_required
-@never_cache
-def report_item(request: SignedInRequest, submission_id: int, item: int) -> HttpResponse:
-    found, allowed = load_submission(request.user, submission_id)
-    task, context = found.phase.task.scorer, _context(found, allowed)
+@_or_why_not
+def report_item(request: SignedInRequest, found: Submission, allowed: Access, item: int) -> HttpResponse:
     row, sides = _visible_item(found, allowed, item)
+    task, setup = found.phase.task.scorer, found.evaluation.setup
     if not task.has_item_report:
         raise Http404
+    context = _context(found, allowed)
+    context["columns"] = computable(setup, context["columns"])
     (context["item"],) = items(row, context["columns"])
     if any(side and side.size > MAX_ITEM_BYTES for side in sides.values()):
         context["why_none"] = f"This item is too large to show: it holds over {MAX_ITEM_BYTES >> 20} MB."
         return render(request, "reports/parts/none.html", context)
     reference, answer = (side.read() if side else b"" for side in (sides["reference"], sides["answer"]))
-    options = task.parse_options(found.evaluation.setup.options)
-    data = task.item_report(context["item"].cells, reference, answer, options)
+    data = task.item_report(context["item"].cells, reference, answer, setup.parse_options())
     context |= {"data": data, "page_of_rows": page_of(data.get("rows", []), request.GET.get("page"))}
     return render(request, f"reports/{task.name}-item.html", context)
 
@@ -78,6 +95,10 @@ def report_audio(request: SignedInRequest, submission_id: int, item: int, side: 
     return response
 
 
+def _no_report(request: SignedInRequest, found: Submission, allowed: Access, reason: str) -> HttpResponse:
+    return render(request, "reports/parts/none.html", _context(found, allowed) | {"why_none": reason})
+
+
 def _context(found: Submission, allowed: Access) -> dict[str, Any]:
     metrics = allowed.metrics(found.evaluation)
     return {
@@ -86,7 +107,7 @@ def _context(found: Submission, allowed: Access) -> dict[str, Any]:
         "submission": found,
         "subset": allowed.subset(found.evaluation.setup),
         "metrics": metrics,
-        "columns": columns_of(found.phase.metrics, [metrics]),
+        "columns": columns_of(found.evaluation.setup.metrics, [metrics]),
     }
 
 

@@ -7,15 +7,18 @@ from typing import Any
 from django.core.files import File
 from django.db import transaction
 
-from speechboard.challenges.models import Phase, Setup
+from speechboard.challenges.invalidation import invalidate_boards
+from speechboard.challenges.models import Setup, Task
+from speechboard.challenges.models.setup import signature_texts
 from speechboard.core.jobs import Status
 from speechboard.core.storage import fetch, read_bytes, store, store_bytes
-from speechboard.submissions import rescoring
+from speechboard.submissions import rescoring, upgrades
 from speechboard.submissions.models import Certification, Evaluation
 from speechboard.workers import steps
 from speechboard.workers.hooks import EvaluationHooks
-from speechboard.workers.sandbox import Sandbox
-from speechboard_scoring.task import Hooks
+from speechboard.workers.sandbox import Outage, Sandbox
+from speechboard_scoring.findings import Finding
+from speechboard_scoring.task import Hooks, UsageError
 
 
 class CannotRun(Exception):
@@ -33,7 +36,13 @@ class Workspace:
 
 
 def check_setup(setup: Setup, space: Workspace) -> None:
-    rules = _rules(setup)
+    if setup.is_ahead:
+        raise Outage("This worker lacks the release of the task that the setup is for.", "")
+    try:
+        rules = _rules(setup)
+    except UsageError as error:
+        setup.move(Status.REJECTED, findings=steps.as_json([Finding("error", str(error))]))
+        return
     prepared, findings = space.sandbox.run(
         space.folder,
         Hooks(),
@@ -51,10 +60,16 @@ def check_setup(setup: Setup, space: Workspace) -> None:
     example_key = store_bytes("examples", prepared.example.content)
     details_key = _store_details(prepared.details)
     with transaction.atomic():
+        setup.phase.challenge.lock()
+        Task.objects.filter(pk=setup.phase.task_id, usual_metric="").update(usual_metric=rules.task.ranking_metric)
         setup.move(
             Status.CHECKED,
             findings=steps.as_json(findings),
+            task_version=rules.task.version,
+            resolved_options=rules.options.model_dump(mode="json"),
+            metric_descriptions=[metric.describe() for metric in rules.metrics],
             signature=rules.task.signature(rules.options),
+            signature_parts=signature_texts(rules.task, rules.options),
             private_groups=prepared.private_groups,
             rankable=prepared.rankable,
             item_count=prepared.item_count,
@@ -67,11 +82,13 @@ def check_setup(setup: Setup, space: Workspace) -> None:
 
 
 def evaluate(evaluation: Evaluation, space: Workspace) -> None:
-    rules = _rules(evaluation.setup)
-    if evaluation.setup.is_outdated:
-        raise CannotRun("The scorer has changed since this phase was set up. The organizers need to add a new setup.")
-    path = _fetch_submission(evaluation, space)
-    (_check if evaluation.status == Status.CHECKING else _score)(evaluation, rules, path, space)
+    if not upgrades.prepare_to_run(evaluation):
+        return
+    rules, path = _rules(evaluation.setup), _fetch_submission(evaluation, space)
+    if evaluation.status == Status.CHECKING:
+        _check(evaluation, rules, path, space)
+    else:
+        _score(evaluation, rules, path, space)
 
 
 def _check(evaluation: Evaluation, rules: steps.Rules, path: Path, space: Workspace) -> None:
@@ -101,13 +118,19 @@ def _score(evaluation: Evaluation, rules: steps.Rules, path: Path, space: Worksp
         "details_key": _store_details(scores.details),
     }
     results: dict[str, Any] = {"metrics": scores.metrics, "slices": scores.slices, "intervals": scores.intervals}
+    results["libraries"] = rules.task.library_versions(rules.options)
     with transaction.atomic():
+        phase = evaluation.setup.phase.locked()
         evaluation.move(Status.SCORED, reason="", **results, **keys)
-        rescoring.catch_up(evaluation.submission)
+        if evaluation.setup_id == phase.active_setup_id:
+            invalidate_boards(phase)
+        rescoring.catch_up(phase, evaluation.submission)
 
 
 def certify(certification: Certification, space: Workspace) -> None:
     evaluation = certification.evaluation
+    if not evaluation.setup.is_current:
+        raise CannotRun("The scorer that gave these scores has been replaced.")
     rules = _rules(evaluation.setup)
     other = rules.task.cross_check(rules.options)
     rules = replace(rules, option_values=other.model_dump(mode="json") if other else rules.option_values)
@@ -116,7 +139,7 @@ def certify(certification: Certification, space: Workspace) -> None:
     agrees = scores is not None and scores.metrics == evaluation.metrics
     log = "" if agrees else f"Stored: {evaluation.metrics}\nComputed again: {scores and scores.metrics}"
     certification.move(Status.SCORED, agrees=agrees, signature=rules.task.signature(rules.options), log=log, reason="")
-    Phase.objects.filter(pk=evaluation.setup.phase_id).touch()
+    invalidate_boards(evaluation.setup.phase)
 
 
 def _store_details(path: Path | None) -> str:
@@ -128,7 +151,9 @@ def _store_details(path: Path | None) -> str:
 
 def _rules(setup: Setup) -> steps.Rules:
     task = setup.phase.task
-    return steps.Rules(task.kind, setup.options, task.ranking_key, setup.private_groups)
+    values = setup.parse_options().model_dump(mode="json", exclude_unset=True)
+    keys = [description["key"] for description in setup.metric_descriptions]
+    return steps.Rules(task.kind, values, task.ranking_key, setup.private_groups, keys)
 
 
 def _fetch_submission(evaluation: Evaluation, space: Workspace) -> Path:

@@ -19,6 +19,7 @@ from django.utils import timezone
 from speechboard.challenges.models import Setup
 from speechboard.core.jobs import WAITING_BEFORE, Job, Status, Superseded
 from speechboard.core.storage import is_outage
+from speechboard.results.organizer.upgrades import finish_upgrade
 from speechboard.results.reports.notifications import announce_outcome
 from speechboard.submissions.models import Certification, Evaluation
 from speechboard.workers import handlers
@@ -49,6 +50,9 @@ def run_next(queue: str) -> bool:
                 logger.info("%s: %s", job, job.status)
                 if isinstance(job, Evaluation):
                     announce_outcome(job)
+                    finish_upgrade(job.setup.phase)
+                elif isinstance(job, Setup):
+                    finish_upgrade(job.phase)
             except Superseded as superseded:
                 logger.info("%s", superseded)
             return True

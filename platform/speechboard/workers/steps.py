@@ -7,6 +7,7 @@ from typing import Any
 from speechboard.submissions import details, draws, statistics
 from speechboard_scoring.evaluation import InvalidReference, Values, open_reference, open_submission, slices, totals
 from speechboard_scoring.findings import Finding, quote
+from speechboard_scoring.metrics import Metric
 from speechboard_scoring.resampling import Interval, interval, resample
 from speechboard_scoring.subsets import draw_private_groups, subsets
 from speechboard_scoring.task import AnyTask, Example, Hooks, Options, get_task
@@ -20,6 +21,7 @@ class Rules:
     option_values: dict[str, object]
     ranking_metric: str
     private_groups: list[str]
+    metric_keys: list[str]  # a metric that a later release adds is not computed for only some rows of a board
 
     @property
     def task(self) -> AnyTask:
@@ -28,6 +30,11 @@ class Rules:
     @property
     def options(self) -> Options:
         return self.task.parse_options(self.option_values)
+
+    @property
+    def metrics(self) -> list[Metric]:
+        declared = self.task.metrics(self.options)
+        return [metric for metric in declared if metric.key in self.metric_keys or not self.metric_keys]
 
 
 @dataclass(frozen=True)
@@ -70,7 +77,7 @@ def prepare_reference(
     parts = subsets(blank, private)
     rankable = [
         metric.key
-        for metric in task.metrics(options)
+        for metric in rules.metrics
         if metric.can_rank and all(len(rows) and metric.of(rows) is not None for rows in parts.values())
     ]
     if unknown := sorted(set(private) - set(blank["group"])):
@@ -108,17 +115,15 @@ def score_submission(
         table = task.score(reference, answers, options, hooks)
         kept = details_path and details.write(details_path, task.answer_details(reference, answers), len(table))
     parts = subsets(table, rules.private_groups)
-    metrics = {name: totals(task.metrics(options), rows) for name, rows in parts.items()}
+    metrics = {name: totals(rules.metrics, rows) for name, rows in parts.items()}
     if any(values[rules.ranking_metric] is None for values in metrics.values()):
         problem = f"This board ranks by {rules.ranking_metric}, which cannot be computed from what this file holds."
         return None, [Finding("error", problem), *findings]
     shown = [task.board_slice] if task.board_slice else []
     sliced = {
-        name: by_value
-        for name, rows in parts.items()
-        for by_value in slices(task.metrics(options), rows, shown).values()
+        name: by_value for name, rows in parts.items() for by_value in slices(rules.metrics, rows, shown).values()
     }
-    rankable = [metric for metric in task.metrics(options) if metric.can_rank]
+    rankable = [metric for metric in rules.metrics if metric.can_rank]
     drawn = {name: resample(rankable, rows) for name, rows in parts.items()}
     intervals = {name: {key: interval(each) for key, each in by_key.items()} for name, by_key in drawn.items()}
     return Scores(statistics.encode(table), metrics, sliced, draws.encode(drawn), intervals, kept), findings

@@ -1,6 +1,6 @@
 """Wakes workers for due rows: those whose wake-up was lost, whose retry has come, or whose lease ran out.
 
-It also sends the mail, and drops abandoned uploads and unused results of models.
+It also starts upgrades, sends the mail, and drops abandoned uploads and unused results of models.
 """
 
 import logging
@@ -14,10 +14,14 @@ from django.db import Error as DatabaseError
 from django.db import close_old_connections
 from redis import RedisError
 
+from speechboard.challenges.models import Phase
 from speechboard.core.queues import QUEUES, wake
+from speechboard.results.organizer.upgrades import finish_upgrade
 from speechboard.results.reports.notifications import announce_reveals
 from speechboard.submissions.model_results import drop_unused
+from speechboard.submissions.rescoring import catch_up
 from speechboard.submissions.resumable import clean_up
+from speechboard.submissions.upgrades import begin_upgrade
 from speechboard.teams.mail import send_due_mail
 from speechboard.workers.runner import HANDLERS
 
@@ -36,11 +40,25 @@ def sweep() -> None:
                 wake(queue)
 
 
+def follow_scorers() -> None:
+    """Start and finish upgrades, also of phases that get no upload and after a worker died between two steps."""
+    for phase in Phase.objects.exclude(active_setup=None):
+        try:
+            begin_upgrade(phase)
+            catch_up(phase)
+            finish_upgrade(phase)
+        except DatabaseError:
+            raise
+        except Exception:  # one task's broken package must not hold up the others
+            logger.exception("The scorer of %s cannot be followed.", phase)
+
+
 def sweep_forever() -> None:
     # In a thread of its own, so that a mail server that hangs cannot hold up jobs.
     threading.Thread(target=_repeat, args=[_post], daemon=True).start()
     threading.Thread(target=_repeat, args=[clean_up, 600], daemon=True).start()
     threading.Thread(target=_repeat, args=[drop_unused, 3600], daemon=True).start()
+    threading.Thread(target=_repeat, args=[follow_scorers, 60], daemon=True).start()
     _repeat(sweep)
 
 

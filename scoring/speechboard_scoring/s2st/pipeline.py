@@ -9,6 +9,7 @@ from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.inference.local import events, speaker, whisper
 from speechboard_scoring.inference.served import speech
 from speechboard_scoring.inference.words import Transcript, evenly_timed, with_tags
+from speechboard_scoring.libraries import installed_versions
 from speechboard_scoring.measures.normalizers.steb import event_tags, normalize
 from speechboard_scoring.s2st import judges
 from speechboard_scoring.s2st.options import S2stOptions
@@ -81,6 +82,16 @@ def signature_parts(options: S2stOptions) -> dict[str, object]:
     if prompts := prompts_hash(options):
         parts["prompts"] = prompts
     return parts
+
+
+def library_versions(options: S2stOptions) -> dict[str, str]:
+    """Of the models that run on this machine. A server does not say what it runs on."""
+    versions: dict[str, str] = {}
+    if options.events or options.speaker or (options.asr and options.asr_backend == "whisper"):
+        versions |= installed_versions("torch", "transformers")
+    if options.comet or options.comet_qe or options.xcomet:
+        versions |= comet.library_versions()
+    return versions
 
 
 def _transcribe(clips: Sequence[Clip], timed: bool, options: S2stOptions, hooks: Hooks) -> list[Transcript]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from speechboard_scoring.files import File
 from speechboard_scoring.findings import Findings
+from speechboard_scoring.libraries import installed_versions
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.s2st import steb_fields
@@ -56,6 +57,16 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
         self, reference: Reference, answers: Mapping[str, Answer], options: S2stOptions, hooks: Hooks
     ) -> pd.DataFrame:
         return statistics(reference, answers, options, hooks)
+
+    def library_versions(self, options: S2stOptions) -> dict[str, str]:
+        versions = super().library_versions(options) | installed_versions(
+            "opencc", "sacrebleu", "soundfile", "soxr", "zhon"
+        )
+        if options.models:
+            from speechboard_scoring.s2st.pipeline import library_versions
+
+            versions |= library_versions(options)
+        return versions
 
     def warm_up(self) -> None:
         for module in ("opencc", "sacrebleu", "soundfile", "zhon.hanzi"):

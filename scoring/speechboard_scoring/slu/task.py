@@ -36,6 +36,7 @@ class Slu(Task[Options, list[Solution], SluInputs, str | None]):
     options_type = Options
     inputs_type = SluInputs
     ranking_metric = ACCURACY.key
+    signed_options = ()
     slices = ("type", "session")
 
     def metrics(self, options: Options) -> Sequence[Metric]:

@@ -36,6 +36,7 @@ class Stance(Task[Options, Labels, StanceInputs, Judgement]):
     options_type = Options
     inputs_type = StanceInputs
     ranking_metric = "auroc"
+    signed_options = ()
     slices = ("dimension",)
     board_slice = "dimension"
     slice_titles = {name: dimension.title for name, dimension in DIMENSIONS.items()}

@@ -14,6 +14,7 @@ from speechboard_scoring.files import File
 from speechboard_scoring.files.seglst import SEGLST_KEYS
 from speechboard_scoring.files.times import MAX_SECONDS
 from speechboard_scoring.findings import Findings
+from speechboard_scoring.libraries import installed_versions
 from speechboard_scoring.measures.turns import Sessions, Turn
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.parallel import forked_map
@@ -56,6 +57,7 @@ class TsaAsr(Task[TsaAsrOptions, Sessions, TsaAsrInputs, list[Turn]]):
     options_type = TsaAsrOptions
     inputs_type = TsaAsrInputs
     ranking_metric = "tcpwer"
+    signed_options = ("collar", "der_collar", "normalize", "engine")
     slices = ("session", "speakers", "overlap")
 
     def metrics(self, options: TsaAsrOptions) -> Sequence[Metric]:
@@ -63,6 +65,10 @@ class TsaAsr(Task[TsaAsrOptions, Sessions, TsaAsrInputs, list[Turn]]):
 
     def cross_check(self, options: TsaAsrOptions) -> TsaAsrOptions:
         return options.model_copy(update={"engine": "meeteval"})
+
+    def library_versions(self, options: TsaAsrOptions) -> dict[str, str]:
+        engine = "meeteval" if options.engine == "meeteval" else "rapidfuzz"
+        return super().library_versions(options) | installed_versions(engine, "scipy")
 
     def warm_up(self) -> None:
         import_module("pandas")

@@ -40,12 +40,12 @@ def _task(task: Task, archive: zipfile.ZipFile) -> dict[str, Any]:
 
 
 def _phase(phase: Phase, archive: zipfile.ZipFile) -> dict[str, Any]:
-    entry, setup = _fields(phase, schema.PhaseEntry), phase.active_setup or phase.setups.first()
+    entry, setup = _fields(phase, schema.PhaseEntry), phase.base_setup
     if setup is None:
         return entry
     name = f"references/{phase.path}/{setup.reference_name}"
     add_to_zip(setup.reference_key, archive, name)
-    entry |= {"reference": name, "options": setup.options}
+    entry |= {"reference": name, "options": setup.stated_options}
     if setup.private_share:
         return entry | {"private_share": setup.private_share, "split_seed": setup.split_seed}
     return entry | ({"private_groups": setup.private_groups} if setup.private_groups else {})

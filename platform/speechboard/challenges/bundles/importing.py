@@ -13,6 +13,7 @@ from speechboard.accounts.models import User
 from speechboard.challenges.audit import audit
 from speechboard.challenges.bundles.reading import Bundle, BundleError, open_bundle
 from speechboard.challenges.bundles.schema import Entry, Named, PhaseEntry, TaskEntry
+from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Challenge, Page, Phase, PublishedResult, Task, Track
 from speechboard.challenges.setups import add_setup
 from speechboard.challenges.terms import set_terms
@@ -42,6 +43,7 @@ def apply_bundle(bundle: Bundle, user: User | None) -> Challenge:
     with transaction.atomic():
         challenge = _save_challenge(bundle, user)
         wanted = list(_save_tracks(bundle, challenge))
+        invalidate_boards(challenge)
     for setup in wanted:
         _add_setup_if_changed(bundle, setup)
     return challenge
@@ -95,18 +97,16 @@ def _save_task(bundle: Bundle, task: Task, task_entry: TaskEntry, task_key: str)
 
 
 def _add_setup_if_changed(bundle: Bundle, wanted: _WantedSetup) -> None:
-    entry, scorer = wanted.entry, wanted.phase.task.scorer
-    signature = scorer.signature(scorer.parse_options(wanted.options))
+    entry = wanted.entry
     with bundle.as_one_file(entry.reference or "", wanted.key) as reference:
         digest = hashlib.sha256()
         for chunk in reference.chunks():
             digest.update(chunk)
         same = wanted.phase.setups.exclude(status__in=[Status.REJECTED, Status.FAILED]).filter(
-            reference_sha256=digest.hexdigest(), private_share=entry.private_share, signature__in=["", signature]
+            reference_sha256=digest.hexdigest()
         )
         if not any(
-            setup.options == wanted.options
-            and (entry.private_share or setup.private_groups == sorted(entry.private_groups))
+            setup.has_rules(wanted.options, entry.private_share, entry.private_groups)
             and entry.split_seed in ("", setup.split_seed)
             for setup in same
         ):

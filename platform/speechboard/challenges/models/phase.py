@@ -1,5 +1,6 @@
 import uuid
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
@@ -9,8 +10,10 @@ from django.utils import timezone
 
 from speechboard.challenges.models.challenge import Challenge
 from speechboard.challenges.models.task import Task
-from speechboard.core.jobs import Job
 from speechboard_scoring.metrics import Metric
+
+if TYPE_CHECKING:
+    from speechboard.challenges.models.setup import Setup
 
 
 class Feedback(models.TextChoices):
@@ -20,10 +23,6 @@ class Feedback(models.TextChoices):
 
 
 class PhaseQuerySet(models.QuerySet["Phase"]):
-    def touch(self) -> None:
-        """Call after any change that a board shows. Cached boards are keyed by the revision."""
-        self.update(revision=uuid.uuid4())
-
     def of(self, challenges: "models.QuerySet[Challenge] | list[Challenge]") -> "PhaseQuerySet":
         return self.filter(task__track__challenge__in=challenges).select_related(
             "task__track__challenge", "active_setup"
@@ -81,7 +80,17 @@ class Phase(models.Model):
     @property
     def metrics(self) -> list[Metric]:
         """The ranking metric first."""
-        return self.task.metrics(self.active_setup.options if self.active_setup else None)
+        return self.active_setup.metrics if self.active_setup else self.task.metrics()
+
+    @property
+    def base_setup(self) -> "Setup | None":
+        """The one that changes build on: the active one, or before there is one, the last attempt."""
+        return self.active_setup or self.setups.first()
+
+    @property
+    def pending_upgrade(self) -> "Setup | None":
+        """The active setup, made again for a corrected scorer."""
+        return self.setups.filter(is_pending=True, upgrade_of__isnull=False).first()
 
     @property
     def deadline(self) -> datetime | None:
@@ -95,6 +104,10 @@ class Phase(models.Model):
     @property
     def takes_uploads(self) -> bool:
         return self.state == "open" or (self.is_late(timezone.now()) and self.active_setup_id is not None)
+
+    def locked(self) -> "Phase":
+        """A fresh copy, which nobody else can change until the transaction ends."""
+        return Phase.objects.select_for_update(no_key=True, of=["self"]).get(pk=self.pk)
 
     def is_late(self, moment: datetime) -> bool:
         return self.takes_late and self.reveal_at is not None and self.reveal_at < moment
@@ -126,39 +139,3 @@ class Phase(models.Model):
             raise ValidationError({"closes_at": "A phase must close after it opens."})
         if self.reveal_at and self.closes_at and self.reveal_at < self.closes_at:
             raise ValidationError({"reveal_at": "Reveal the scores at the deadline or after it."})
-
-
-class Setup(Job):
-    """All that can move a score. A worker checks it and fills in the rest; after that it never changes."""
-
-    phase = models.ForeignKey(Phase, models.CASCADE, related_name="setups")
-    version = models.PositiveIntegerField(editable=False)
-    created_at = models.DateTimeField(default=timezone.now, editable=False)
-    reference_key = models.CharField(max_length=100, editable=False)
-    reference_name = models.CharField(max_length=255, editable=False)
-    reference_sha256 = models.CharField("reference SHA-256", max_length=64, editable=False)
-    options = models.JSONField(default=dict, blank=True)
-    private_share = models.FloatField(null=True, blank=True)
-    split_seed = models.CharField(max_length=64, editable=False)
-    private_groups = models.JSONField(default=list, editable=False)
-
-    signature = models.TextField(editable=False)
-    rankable = models.JSONField(default=list, editable=False)
-    item_count = models.PositiveIntegerField(null=True, editable=False)
-    inputs_key = models.CharField(max_length=100, editable=False)
-    details_key = models.CharField(max_length=100, editable=False)
-    example_key = models.CharField(max_length=100, editable=False)
-    example_name = models.CharField(max_length=255, editable=False)
-
-    class Meta:
-        ordering = ["phase_id", "-version"]
-        unique_together = [("phase", "version")]
-
-    def __str__(self) -> str:
-        return f"Setup {self.version} of {self.phase}"
-
-    @property
-    def is_outdated(self) -> bool:
-        """The installed scorer is no longer the one that this setup was made with."""
-        scorer = self.phase.task.scorer
-        return self.signature not in ("", scorer.signature(scorer.parse_options(self.options)))

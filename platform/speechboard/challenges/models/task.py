@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 from django.core.exceptions import ValidationError
 from django.db import models
 
@@ -16,6 +18,8 @@ class Task(models.Model):
     slug = models.SlugField()
     kind = models.CharField(max_length=40, choices=kind_choices)
     ranking_metric = models.CharField(max_length=40, blank=True, help_text="Leave empty for the kind's usual one.")
+    # The kind's usual one when the first reference was checked, so that no later release changes who wins.
+    usual_metric = models.CharField(max_length=40, default="", editable=False)
 
     class Meta:
         ordering = ["track_id", "id"]
@@ -34,12 +38,14 @@ class Task(models.Model):
 
     @property
     def ranking_key(self) -> str:
-        return self.ranking_metric or self.scorer.ranking_metric
+        return self.ranking_metric or self.usual_metric or self.scorer.ranking_metric
 
-    def metrics(self, options: dict[str, object] | None = None) -> list[Metric]:
-        """The ranking metric first."""
-        declared = self.scorer.metrics(self.scorer.parse_options(options or {}))
-        return sorted(declared, key=lambda metric: metric.key != self.ranking_key)
+    def metrics(self) -> list[Metric]:
+        """Those of the default options. A setup has its own."""
+        return self.ranking_first(self.scorer.metrics(self.scorer.parse_options({})))
+
+    def ranking_first(self, metrics: Iterable[Metric]) -> list[Metric]:
+        return sorted(metrics, key=lambda metric: metric.key != self.ranking_key)
 
     def clean(self) -> None:
         if self.kind not in task_names():

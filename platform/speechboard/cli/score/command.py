@@ -118,7 +118,8 @@ def _write_outputs(arguments: argparse.Namespace, task: AnyTask, options: Option
             for record in task.item_records(result.statistics, options):
                 print(json.dumps(record, ensure_ascii=False), file=stream)
     if arguments.summary:
-        summary = task.summary_record(result.statistics, options) | {"signature": result.signature}
+        summary = task.summary_record(result.statistics, options)
+        summary |= {"signature": result.signature, "libraries": task.library_versions(options)}
         arguments.summary.write_text(json.dumps(summary, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
 
 

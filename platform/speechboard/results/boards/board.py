@@ -85,7 +85,7 @@ def build_board(access: Access, setup: Setup | None = None) -> Board:
     if subset is None:
         listed = sorted((row for row in rows if row.role == COUNTED), key=lambda row: row.team.casefold())
         return Board(phase, None, [], listed, [])
-    metrics = phase.task.metrics(setup.options if setup else None)
+    metrics = setup.metrics if setup else phase.metrics
     contenders = [row for row in rows if row.role == COUNTED]
     drawn = [each for row in contenders if (each := access.draws(evaluations[row.submission_id], metrics[0].key))]
     if drawn and len(drawn) == len(contenders):

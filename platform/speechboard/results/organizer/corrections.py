@@ -1,6 +1,6 @@
 """What switching to another setup would do to a board, and having a board's scores checked independently."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db.models import QuerySet
 
@@ -8,10 +8,11 @@ from speechboard.challenges.models import Setup
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import Status
 from speechboard.core.queues import wake
-from speechboard.results.boards.board import Row, build_board
+from speechboard.results.boards.board import EQUAL_DIGITS, Row, build_board
 from speechboard.results.boards.counting import COUNTED, roles
 from speechboard.results.visibility import Access
-from speechboard.submissions.models import Certification, Evaluation
+from speechboard.submissions.models import Certification, Evaluation, Submission
+from speechboard_scoring.metrics import Metric
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,50 @@ def _ranked_rows(access: Access, setup: Setup | None) -> dict[int, Row]:
     return {row.team_id: row for row in build_board(access, setup).rows if row.rank}
 
 
+@dataclass(frozen=True)
+class ScoreChange:
+    submission: Submission
+    metric: Metric
+    subset: str
+    before: float | None
+    after: float | None
+
+    @property
+    def label(self) -> str:
+        return self.metric.label if self.subset == "all" else f"{self.metric.label} ({self.subset} subset)"
+
+    @property
+    def texts(self) -> tuple[str, str]:
+        """With as many decimals as it takes to show a difference."""
+        metric = self.metric
+        while metric.format(self.before) == metric.format(self.after) and metric.decimals < EQUAL_DIGITS:
+            metric = replace(metric, decimals=metric.decimals + 1)
+        return metric.format(self.before), metric.format(self.after)
+
+
+def score_changes(access: Access, before: Setup, after: Setup) -> list[ScoreChange]:
+    """Of the submissions that are scored under both setups. Those of the ranking metric come first."""
+    old = {each.submission_id: access.all_subsets(each) for each in _scored(before)}
+    new = [(each.submission, access.all_subsets(each)) for each in _scored(after).select_related("submission__team")]
+    subsets = ("private", "public") if before.private_groups and after.private_groups else ("all",)
+    changes = []
+    for metric in before.metrics:
+        for submission, scores in new:
+            for subset in subsets if submission.pk in old else ():
+                was, is_now = old[submission.pk][subset].get(metric.key), scores[subset].get(metric.key)
+                if _rounded(was) != _rounded(is_now):
+                    changes.append(ScoreChange(submission, metric, subset, was, is_now))
+    return changes
+
+
+def _scored(setup: Setup) -> QuerySet[Evaluation]:
+    return setup.evaluations.filter(status=Status.SCORED).defer("findings", "slices", "intervals", "log")
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(value, EQUAL_DIGITS)
+
+
 def losses(setup: Setup) -> QuerySet[Evaluation]:
     """Submissions that were accepted, and that would have no score under this setup."""
     dropped = setup.evaluations.filter(is_rescore=True, status__in=[Status.REJECTED, Status.FAILED])
@@ -45,17 +90,16 @@ def losses(setup: Setup) -> QuerySet[Evaluation]:
 
 
 def can_certify(setup: Setup | None) -> bool:
-    if setup is None:
+    if setup is None or not setup.is_current:
         return False
-    scorer = setup.phase.task.scorer
-    return scorer.cross_check(scorer.parse_options(setup.options)) is not None
+    return setup.phase.task.scorer.cross_check(setup.parse_options()) is not None
 
 
 def certify(access: Access) -> int:
     """Queue the counted submissions that are not yet certified, and say how many."""
     phase = access.phase
     if not can_certify(phase.active_setup):
-        raise Refused("This kind of task has no second implementation to check against.")
+        raise Refused("There is no second implementation of this board's scorer to check against.")
     counted = [pk for pk, role in roles(phase, phase.active_setup).items() if role == COUNTED]
     Certification.objects.filter(evaluation__in=counted, status=Status.FAILED).delete()
     wanted = Evaluation.objects.filter(pk__in=counted, certification=None)

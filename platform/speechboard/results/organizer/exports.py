@@ -70,6 +70,7 @@ def write_scores(viewer: Viewer, challenge: Challenge, target: IO[bytes]) -> Non
                 "sha256": submission.sha256,
                 "signature": evaluation.setup.signature,
                 "reference_sha256": evaluation.setup.reference_sha256,
+                "libraries": " ".join(f"{name}=={version}" for name, version in evaluation.libraries.items()),
             }
             if by_subset := allowed.all_subsets(evaluation):
                 rows += [facts | {"subset": name} | values for name, values in by_subset.items()]

@@ -1,13 +1,13 @@
 """The parts of a submission's report, a page at a time."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 from django.core.paginator import Page, Paginator
 
-from speechboard.challenges.models import Feedback
+from speechboard.challenges.models import Feedback, Setup
 from speechboard.core.jobs import Status
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Evaluation
@@ -55,6 +55,12 @@ def why_no_report(allowed: Access, evaluation: Evaluation) -> str:
         f"This phase shows {shown}, since a report would give the reference away. "
         "The organizers may release reports after the reveal."
     )
+
+
+def computable(setup: Setup, columns: Sequence[Metric]) -> list[Metric]:
+    """A setup's metrics as it describes them, able to compute their values on parts of its statistics."""
+    installed = {metric.key: metric for metric in setup.phase.task.scorer.metrics(setup.parse_options())}
+    return [replace(column, aggregate=installed[column.key].aggregate) for column in columns]
 
 
 def page_of(rows: Sequence[Any], number: str | None, size: int = PAGE_ROWS) -> Page:

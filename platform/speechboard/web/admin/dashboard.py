@@ -1,6 +1,6 @@
 """A challenge's dashboard, and what can be done from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import IO
 
 from django import forms
@@ -23,8 +23,8 @@ from speechboard.results.boards.overall import overall_problem
 from speechboard.results.organizer import corrections, exports
 from speechboard.results.organizer.dashboard import failures, identical_files, queue_states, submissions_by_day
 from speechboard.results.visibility import access
-from speechboard.submissions.models import Certification, WorkerSighting
-from speechboard.submissions.rescoring import retry
+from speechboard.submissions.models import Certification, Evaluation, WorkerSighting
+from speechboard.submissions.retrying import retry
 from speechboard.teams.models import Team
 from speechboard.web.admin.scoped import own
 from speechboard.web.requests import SignedInRequest
@@ -100,7 +100,8 @@ def _phase_line(phase: Phase) -> dict[str, object]:
     certifications = Certification.objects.filter(evaluation__setup=phase.active_setup)
     return {
         "phase": phase,
-        "latest": phase.setups.first(),
+        "has_setup": phase.setups.exists(),
+        "pending": phase.setups.filter(is_pending=True),
         "can_certify": corrections.can_certify(phase.active_setup),
         "agreeing": certifications.filter(agrees=True).count(),
         "certifying": certifications.exclude(due_at=None).count(),
@@ -113,9 +114,7 @@ def _act(request: SignedInRequest, challenge: Challenge) -> str:
     match request.POST.get("action", "").split():
         case ["retry", which] if which == "all" or which.isdecimal():
             chosen = list(failed if which == "all" else failed.filter(pk=which[:18]))
-            for evaluation in chosen:
-                retry(request.user, evaluation)
-            return f"{len(chosen)} submission(s) will be scored again, free of quota."
+            return f"{_retry_each(request, chosen)} submission(s) will be scored again."
         case ["reveal", number] if number.isdecimal():
             reveal_now(request.user, get_object_or_404(phases, pk=number[:18]))
             return "The final scores are public."
@@ -125,3 +124,15 @@ def _act(request: SignedInRequest, challenge: Challenge) -> str:
             audit(request.user, challenge, f"Asked to certify {phase}.")
             return f"{count} counted submission(s) will be computed again with the official toolkit."
     raise Refused("That is not something that this page can do.")
+
+
+def _retry_each(request: SignedInRequest, failed: Sequence[Evaluation]) -> int:
+    """The oldest first, since a team's slots may not reach for all."""
+    count = 0
+    for evaluation in reversed(failed):
+        try:
+            retry(request.user, evaluation)
+            count += 1
+        except Refused as refusal:
+            messages.warning(request, str(refusal))
+    return count

@@ -14,10 +14,10 @@ from speechboard.challenges.setups import add_setup
 from speechboard.core.jobs import Status
 from speechboard.submissions.models import PartialUpload
 from speechboard.submissions.resumable import discard, waiting_reference, whole_file
-from speechboard.web.admin import setups
 from speechboard.web.admin.challenges import SLUG_FROM_TITLE
 from speechboard.web.admin.kinds import options_help, reference_help
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin, change_url
+from speechboard.web.admin.setups import preview, reference
 from speechboard_scoring.task import UsageError
 
 REFERENCE_USE = "A worker checks it first. With full feedback, teams see it in their reports."
@@ -50,13 +50,13 @@ class PhaseForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.uploaded: PartialUpload | None = None
-        self.latest: Setup | None = self.instance.setups.first() if self.instance.pk else None
-        if self.latest and self.latest.options:
-            self.initial["options"] = yaml.safe_dump(self.latest.options, allow_unicode=True).strip()
-        if self.latest and self.latest.private_share:
-            self.initial["private_share"] = self.latest.private_share
-        elif self.latest:
-            self.initial["private_groups"] = "\n".join(self.latest.private_groups)
+        self.wants_setup = False
+        self.base: Setup | None = self.instance.base_setup if self.instance.pk else None
+        if self.base and (options := self.base.stated_options):
+            self.initial["options"] = yaml.safe_dump(options, allow_unicode=True).strip()
+        if self.base:
+            self.initial["private_share"] = self.base.private_share
+            self.initial["private_groups"] = "\n".join(self.base.listed_groups)
         if task := self._known_task():
             self.fields["reference"].help_text = f"{reference_help(task.kind)} {REFERENCE_USE}"
             self.fields["options"].help_text = options_help(task.scorer)
@@ -70,24 +70,23 @@ class PhaseForm(forms.ModelForm):
         except forms.ValidationError:
             return None
 
-    @property
-    def wants_setup(self) -> bool:
-        """Also when the last one could not be used: what was wrong may have been mended elsewhere, as in the task."""
-        cleaned, latest = self.cleaned_data, self.latest
-        if latest and (latest.status in (Status.REJECTED, Status.FAILED) or latest.is_outdated):
+    def _differs_from_base(self) -> bool:
+        cleaned, base = self.cleaned_data, self.base
+        if cleaned["reference"] or self.uploaded:
             return True
-        if cleaned["reference"] or self.uploaded or "private_share" in self.changed_data:
-            return True
-        listed = sorted(self.initial.get("private_groups", "").splitlines())
-        return (cleaned["options"], cleaned["private_groups"]) != (latest.options if latest else {}, listed)
+        if base is None:
+            return bool(cleaned["options"] or cleaned["private_share"] or cleaned["private_groups"])
+        if base.status in (Status.REJECTED, Status.FAILED):
+            return True  # the phase has no valid setup, and the fault may have been mended elsewhere, as in the task
+        return not base.has_rules(cleaned["options"], cleaned["private_share"], cleaned["private_groups"])
 
     def add_setup(self, phase: Phase) -> None:
         values = {name: self.cleaned_data[name] for name in self.SETUP_FIELDS}
         if self.uploaded is None:
             add_setup(phase, **values)
             return
-        with whole_file(self.uploaded) as reference:
-            values["reference"] = reference
+        with whole_file(self.uploaded) as file:
+            values["reference"] = file
             add_setup(phase, **values)
         discard(self.uploaded)
 
@@ -105,10 +104,7 @@ class PhaseForm(forms.ModelForm):
             values = None
         if not isinstance(values, dict):
             raise forms.ValidationError('Write one option on a line, with a colon and a space: "collar: 5".')
-        try:
-            return task.scorer.parse_options(values).model_dump(mode="json", exclude_unset=True) if task else {}
-        except UsageError as error:
-            raise forms.ValidationError(str(error)) from None
+        return values if task else {}
 
     def clean(self) -> None:
         super().clean()
@@ -116,12 +112,20 @@ class PhaseForm(forms.ModelForm):
             self.uploaded = waiting_reference(identifier)
             if self.uploaded is None:
                 self.add_error("reference", "The uploaded reference is gone or incomplete. Choose the file again.")
-        if (
-            not self.errors
-            and self.wants_setup
-            and not (self.latest or self.uploaded or self.cleaned_data["reference"])
-        ):
-            self.add_error("reference", "These settings belong to a reference. Upload one with them.")
+        task = self._known_task()
+        if task is None or any(name in self.errors for name in self.SETUP_FIELDS):
+            return
+        self.wants_setup = self._differs_from_base()
+        # Options are judged only for a new setup, so that outdated ones do not stand in the way of a new deadline.
+        if self.wants_setup:
+            try:
+                options = task.scorer.parse_options(self.cleaned_data["options"])
+            except UsageError as error:
+                self.add_error("options", str(error))
+                return
+            self.cleaned_data["options"] = options.model_dump(mode="json", exclude_unset=True)
+            if not (self.base or self.uploaded or self.cleaned_data["reference"]):
+                self.add_error("reference", "These settings belong to a reference. Upload one with them.")
 
 
 @admin.register(Phase)
@@ -145,8 +149,8 @@ class PhaseAdmin(ScopedAdmin):
     def get_urls(self) -> list[URLPattern]:
         guarded = self.admin_site.admin_view
         return [
-            path("<int:phase_id>/setups/<int:version>/", guarded(setups.preview), name="preview"),
-            path("<int:phase_id>/setups/<int:version>/reference", guarded(setups.reference), name="reference"),
+            path("<int:phase_id>/setups/<int:version>/", guarded(preview), name="preview"),
+            path("<int:phase_id>/setups/<int:version>/reference", guarded(reference), name="reference"),
             *super().get_urls(),
         ]
 
@@ -172,6 +176,7 @@ class PhaseAdmin(ScopedAdmin):
 
     @admin.display(description="Setups")
     def versions(self, phase: Phase) -> str:
-        return render_to_string(
-            "admin/_setups.html", {"phase": phase, "setups": phase.setups.all() if phase.pk else []}
-        )
+        setups = list(phase.setups.all()) if phase.pk else []
+        if setups:  # a worker may have activated one of them since the phase was read
+            phase.refresh_from_db(fields=["active_setup"])
+        return render_to_string("admin/_setups.html", {"phase": phase, "setups": setups})

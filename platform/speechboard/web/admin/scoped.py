@@ -4,11 +4,12 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db import models
+from django.db import models, transaction
 from django.http import HttpRequest
 from django.urls import reverse
 
 from speechboard.challenges.audit import audit
+from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Challenge
 
 
@@ -89,6 +90,19 @@ class ScopedAdmin(_Scoped, admin.ModelAdmin):
         """Rows that cannot be deleted singly, such as the audit log, still go with their challenge."""
         shown, counts, _, protected = super().get_deleted_objects(objs, request)
         return shown, counts, set(), protected
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        invalidate_boards(_challenge_of(form.instance))
+
+    def delete_model(self, request: HttpRequest, obj: Any) -> None:
+        self.delete_queryset(request, self.model.objects.filter(pk=obj.pk))
+
+    @transaction.atomic
+    def delete_queryset(self, request: HttpRequest, queryset: Any) -> None:
+        for challenge in {_challenge_of(row) for row in queryset}:
+            invalidate_boards(challenge)
+        super().delete_queryset(request, queryset)
 
     def log_addition(self, request: HttpRequest, obj: Any, message: Any) -> Any:
         audit(request.user, _challenge_of(obj), f'Added the {obj._meta.verbose_name} "{obj}".')

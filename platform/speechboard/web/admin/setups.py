@@ -1,6 +1,7 @@
 """A setup's reference, and the preview of switching to it."""
 
 from django.contrib import admin, messages
+from django.core.paginator import Paginator
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -9,11 +10,13 @@ from speechboard.challenges.models import Setup
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import Status
 from speechboard.http.downloads import stored_attachment
-from speechboard.results.organizer.corrections import losses, moves
+from speechboard.results.organizer.corrections import losses, moves, score_changes
 from speechboard.results.visibility import access
-from speechboard.submissions import rescoring
+from speechboard.submissions import rescoring, upgrades
 from speechboard.web.admin.scoped import change_url, own
 from speechboard.web.requests import SignedInRequest
+
+CHANGES_A_PAGE = 100
 
 
 def reference(request: SignedInRequest, phase_id: int, version: int) -> FileResponse:
@@ -26,23 +29,39 @@ def preview(request: SignedInRequest, phase_id: int, version: int) -> HttpRespon
     setup = get_object_or_404(own(Setup, request), phase=phase_id, version=version, status=Status.CHECKED)
     if request.method == "POST":
         try:
-            if "switch" in request.POST:
-                rescoring.switch(request.user, setup)
-                messages.success(request, f"The board now uses setup {setup.version}.")
-                return redirect(change_url(setup.phase))
-            rescoring.rescore(setup)
+            return _act(request, setup)
         except Refused as refusal:
             messages.error(request, str(refusal))
         return redirect(request.path)
-    unready = rescoring.unready_count(setup)
+    phase, allowed = setup.phase, access(request.user, setup.phase)
+    is_active, unready = setup == phase.active_setup, rescoring.unready_count(setup)
+    is_ready = setup.is_current and not is_active and not unready
+    earlier = setup.upgrade_of if is_active else phase.active_setup
+    changes = score_changes(allowed, earlier, setup) if earlier and (is_active or is_ready) else []
     context = {
-        "title": f"Switch to setup {setup.version}?",
-        "subtitle": setup.phase,
+        "title": f"Setup {setup.version}" if is_active else f"Switch to setup {setup.version}?",
+        "subtitle": phase,
         "setup": setup,
-        "metric": setup.phase.metrics[0],
+        "is_active": is_active,
+        "earlier": earlier,
+        "metric": phase.metrics[0],
         "unready": unready,
         "lacking": rescoring.lacking(setup).count(),
-        "moves": [] if unready else moves(access(request.user, setup.phase), setup),
+        "moves": moves(allowed, setup) if is_ready else [],
+        "changes": Paginator(changes, CHANGES_A_PAGE).get_page(request.GET.get("page")),
         "losses": losses(setup),
     }
     return render(request, "admin/preview.html", admin.site.each_context(request) | context)
+
+
+def _act(request: SignedInRequest, setup: Setup) -> HttpResponse:
+    if "switch" in request.POST:
+        rescoring.switch(request.user, setup)
+        messages.success(request, f"The board now uses setup {setup.version}.")
+    elif "renew" in request.POST:
+        renewed = upgrades.renew(request.user, setup)
+        messages.success(request, f"A worker is checking it as setup {renewed.version}.")
+    else:
+        rescoring.rescore(setup)
+        return redirect(request.path)
+    return redirect(change_url(setup.phase))

@@ -98,3 +98,14 @@ def score(samples: Sequence[Sample], name: str, metric: str, hooks: Hooks) -> li
 
     stage = Stage("comet", revision=1, title=f"Scoring {metric}", released_as=f"Scoring {metric}")
     return run_stage(hooks, stage, name, samples, lambda sample: sample, compute)
+
+
+def library_versions() -> dict[str, str]:
+    """Empty where COMET cannot run, as when all its results came from the cache."""
+    python = read_settings().comet_python
+    program = "from importlib.metadata import version; print(version('unbabel-comet'))"
+    try:
+        command: list[Path | str] = [Path(python).expanduser(), "-I", "-c", program]
+        return {"unbabel-comet": subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()}
+    except (OSError, subprocess.CalledProcessError):
+        return {}

@@ -1,0 +1,16 @@
+import uuid
+
+from django.db import transaction
+
+from speechboard.challenges.models import Challenge, Phase
+
+
+@transaction.atomic
+def invalidate_boards(changed: Challenge | Phase) -> None:
+    """Call with any change that a board's page shows. Every cache of a board is keyed by its phase's revision."""
+    if isinstance(changed, Phase):
+        phases = Phase.objects.filter(pk=changed.pk)
+    else:
+        changed.lock()
+        phases = Phase.objects.of([changed])
+    phases.update(revision=uuid.uuid4())

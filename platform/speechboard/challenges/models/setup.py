@@ -1,0 +1,123 @@
+from collections.abc import Iterable, Mapping
+
+from django.db import models
+from django.utils import timezone
+
+from speechboard.challenges.models.phase import Phase
+from speechboard.core.jobs import Job, Status
+from speechboard_scoring.metrics import Metric
+from speechboard_scoring.task import AnyTask, Options, UsageError
+
+
+class Setup(Job):
+    """All that can move a score. A worker checks it and fills in the rest; after that it never changes."""
+
+    class UpgradeOutcome(models.TextChoices):
+        STUCK = "stuck"
+        READY = "ready"  # and waiting for an organizer, as the board is revealed
+        SWITCHED = "switched"
+
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="setups")
+    version = models.PositiveIntegerField(editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    reference_key = models.CharField(max_length=100, editable=False)
+    reference_name = models.CharField(max_length=255, editable=False)
+    reference_sha256 = models.CharField("reference SHA-256", max_length=64, editable=False)
+    options = models.JSONField(default=dict, blank=True)  # as the organizer gave them
+    private_share = models.FloatField(null=True, blank=True)
+    split_seed = models.CharField(max_length=64, editable=False)
+    private_groups = models.JSONField(default=list, editable=False)
+
+    task_version = models.PositiveIntegerField(null=True, editable=False)
+    resolved_options = models.JSONField(default=dict, editable=False)  # with the defaults of that day
+    metric_descriptions = models.JSONField(default=list, editable=False)
+    signature = models.TextField(editable=False)
+    signature_parts = models.JSONField(default=dict, editable=False)
+    rankable = models.JSONField(default=list, editable=False)
+    item_count = models.PositiveIntegerField(null=True, editable=False)
+    inputs_key = models.CharField(max_length=100, editable=False)
+    details_key = models.CharField(max_length=100, editable=False)
+    example_key = models.CharField(max_length=100, editable=False)
+    example_name = models.CharField(max_length=255, editable=False)
+
+    # Where it stands in its phase. These move no score, and do change.
+    is_pending = models.BooleanField(default=True, editable=False)  # neither switched to nor passed over
+    upgrade_of = models.ForeignKey("self", models.CASCADE, null=True, editable=False, related_name="upgrades")
+    upgrade_outcome = models.CharField(max_length=10, choices=UpgradeOutcome, default="", editable=False)
+    upgrade_notice = models.TextField(default="", editable=False)  # what the organizers were told of that outcome
+
+    class Meta:
+        ordering = ["phase_id", "-version"]
+        unique_together = [("phase", "version")]
+
+    def __str__(self) -> str:
+        return f"Setup {self.version} of {self.phase}"
+
+    @property
+    def metrics(self) -> list[Metric]:
+        """As they were described when it was checked, the ranking metric first. They compute nothing."""
+        task = self.phase.task
+        return task.ranking_first(map(Metric.from_description, self.metric_descriptions)) or task.metrics()
+
+    @property
+    def listed_groups(self) -> list[str]:
+        """The private groups, if an organizer named them and they were not drawn."""
+        return [] if self.private_share else self.private_groups
+
+    def parse_options(self) -> Options:
+        """For the installed scorer. Raises UsageError if that has no such options."""
+        scorer = self.phase.task.scorer
+        if self.status == Status.CHECKED and self.task_version is not None:
+            return scorer.restore_options(self.resolved_options, self.options, self.task_version)
+        return scorer.parse_options(self.options)
+
+    @property
+    def stated_options(self) -> dict[str, object]:
+        """What to write today to get the same options: those that were given, and any whose default has changed."""
+        try:
+            options = self.parse_options()
+        except UsageError:
+            return self.options
+        stated = options.model_fields_set | set(self.options)
+        return {name: value for name, value in options.model_dump(mode="json").items() if name in stated}
+
+    def has_rules(self, options: Mapping[str, object], private_share: float | None, groups: Iterable[str]) -> bool:
+        """Whether these options and this split are its own. To state a default changes nothing."""
+        try:
+            has_options = (
+                self.parse_options().model_dump() == self.phase.task.scorer.parse_options(options).model_dump()
+            )
+        except UsageError:
+            has_options = self.stated_options == options
+        return has_options and (self.private_share, self.listed_groups) == (private_share, sorted(groups))
+
+    @property
+    def is_current(self) -> bool:
+        """The installed scorer gives the scores that the one that checked this setup gave."""
+        try:
+            scorer, options = self.phase.task.scorer, self.parse_options()
+        except UsageError:
+            return False
+        # A part that only one of them has is an option that was added or renamed, which moves no score.
+        parts = signature_texts(scorer, options)
+        has_same_parts = all(parts.get(name, text) == text for name, text in self.signature_parts.items())
+        keys = {metric.key for metric in scorer.metrics(options)}
+        has_its_metrics = all(description["key"] in keys for description in self.metric_descriptions)
+        return self.task_version == scorer.version and has_same_parts and has_its_metrics
+
+    @property
+    def is_ahead(self) -> bool:
+        """It needs a task, or a version of one, that this machine does not have yet."""
+        try:
+            return self.phase.task.scorer.version < (self.task_version or 0)
+        except UsageError:
+            return True
+
+    @property
+    def is_outdated(self) -> bool:
+        """Its scorer has been replaced, so nothing more can be scored under it."""
+        return self.status == Status.CHECKED and not self.is_current and not self.is_ahead
+
+
+def signature_texts(scorer: AnyTask, options: Options) -> dict[str, str]:
+    return {name: f"{value}" for name, value in scorer.signature_parts(options).items()}

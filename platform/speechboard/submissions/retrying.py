@@ -1,0 +1,35 @@
+"""Scoring again what failed through a fault of the site."""
+
+from django.db import transaction
+
+from speechboard.accounts.models import Viewer
+from speechboard.challenges.audit import audit
+from speechboard.core.errors import Refused
+from speechboard.core.jobs import Status, Superseded
+from speechboard.submissions.models import Evaluation, Submission
+from speechboard.submissions.quota import quota_of
+from speechboard.teams.models import Team
+
+
+@transaction.atomic
+def retry(organizer: Viewer, evaluation: Evaluation) -> None:
+    """A failed upload gave its quota slot back, and the team may have used it since. So it needs one again."""
+    submission = evaluation.submission
+    # The same lock as an upload takes, so that the two cannot both win the last slot.
+    team = Team.objects.select_for_update(no_key=True).get(pk=submission.team_id)
+    if not Evaluation.objects.filter(pk=evaluation.pk, status=Status.FAILED).exists():
+        raise Refused(f"{submission} is no longer failed.")
+    needs_slot = not (evaluation.is_rescore or submission.check_only)
+    if needs_slot:
+        quota = quota_of(team, submission.phase, submission.received_at)
+        if quota.is_spent:
+            raise Refused(
+                f'{submission} was not retried: "{team}" has used its slot for another file. '
+                "To score both, give the team an extra submission first."
+            )
+        Submission.objects.filter(pk=submission.pk).update(is_extra=quota.usual == 0)
+    try:
+        evaluation.move(Status.RECEIVED, queue="check", attempts=0, charged=needs_slot, waiting_since=None, reason="")
+    except Superseded:
+        raise Refused(f"{submission} is no longer failed.") from None
+    audit(organizer, submission.phase.challenge, f"Retried submission {submission.pk}.")

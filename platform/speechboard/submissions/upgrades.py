@@ -1,0 +1,92 @@
+"""Keeping a phase scoring after a release has corrected its scorer.
+
+The old scorer is gone, so its setup can score nothing more:
+
+1. `begin_upgrade` makes the active setup again for the new scorer. Uploads wait while a worker checks it.
+2. New uploads are then scored under that upgrade, and earlier ones are scored again. The board stays as it was.
+3. `results.organizer.upgrades` switches the board once all are done, and tells the organizers.
+"""
+
+from django.db import transaction
+
+from speechboard.accounts.models import Viewer
+from speechboard.challenges.audit import audit
+from speechboard.challenges.invalidation import invalidate_boards
+from speechboard.challenges.models import Phase, Setup
+from speechboard.challenges.setups import renew_setup
+from speechboard.core.errors import Refused
+from speechboard.core.jobs import WAITING_BEFORE, Status
+from speechboard.submissions.models import Evaluation
+
+LOOK_AGAIN_SECONDS = 30
+WAITING = "The scorer is being updated. This file keeps its quota slot, and is scored as soon as that is done."
+
+
+@transaction.atomic
+def begin_upgrade(phase: Phase) -> None:
+    """Does nothing unless the active setup is outdated, and has no upgrade for the installed scorer."""
+    phase = phase.locked()
+    if phase.active_setup is None or not phase.active_setup.is_outdated:
+        return
+    if upgrade := phase.pending_upgrade:
+        is_for_an_earlier_version = (upgrade.task_version or 0) < phase.task.scorer.version
+        if not (is_for_an_earlier_version or upgrade.is_outdated):
+            return
+    renew_setup(phase.active_setup)
+    invalidate_boards(phase)
+
+
+@transaction.atomic
+def renew(organizer: Viewer, setup: Setup) -> Setup:
+    """To go back to an outdated setup, or to try an upgrade again. A second click makes no second one."""
+    phase = setup.phase.locked()
+    if not setup.is_outdated:
+        raise Refused("This setup needs no other scorer.")
+    under_way = phase.setups.filter(is_pending=True, reference_key=setup.reference_key, version__gt=setup.version)
+    for other in under_way.exclude(status__in=[Status.REJECTED, Status.FAILED]):
+        if other.has_rules(setup.stated_options, setup.private_share, setup.listed_groups) and not other.is_outdated:
+            raise Refused(f"Setup {other.version} is this setup for the present scorer.")
+    renewed = renew_setup(setup)
+    audit(organizer, phase.challenge, f"Made {setup} again for the present scorer, as setup {renewed.version}.")
+    return renewed
+
+
+def prepare_to_run(evaluation: Evaluation) -> bool:
+    """Whether a claimed evaluation can run now. If not, it has been put off, moved to another setup, or dropped."""
+    setup = evaluation.setup
+    if setup.is_current and (evaluation.is_rescore or setup.pk == setup.phase.active_setup_id):
+        return True
+    if not evaluation.is_rescore:
+        return _follow_phase(evaluation)
+    if setup.is_outdated:
+        Evaluation.objects.filter(pk=evaluation.pk, lease=evaluation.lease).delete()
+    else:
+        _put_off(evaluation)
+    return False
+
+
+@transaction.atomic
+def _follow_phase(evaluation: Evaluation) -> bool:
+    """With the phase locked, so that a setup cannot become ready between the look and the putting off."""
+    begin_upgrade(evaluation.setup.phase)
+    setup = _setup_for_uploads(evaluation.setup.phase.locked())
+    if setup == evaluation.setup:
+        return True
+    if setup is None:
+        _put_off(evaluation)
+    else:
+        evaluation.move(Status.RECEIVED, setup=setup, queue="check", attempts=0, waiting_since=None, reason="")
+    return False
+
+
+def _setup_for_uploads(phase: Phase) -> Setup | None:
+    for setup in (phase.active_setup, phase.pending_upgrade):
+        if setup and setup.status == Status.CHECKED and setup.is_current:
+            return setup
+    return None
+
+
+def _put_off(evaluation: Evaluation) -> None:
+    """For as long as it takes. Failing would give the slot back, and lose an upload that was on time."""
+    waiting = WAITING_BEFORE[evaluation.status]
+    evaluation.move(waiting, delay=LOOK_AGAIN_SECONDS, attempts=evaluation.attempts - 1, reason=WAITING)
