@@ -8,7 +8,7 @@ PIP := $(VENV)/bin/python -m pip --disable-pip-version-check
 INSTALL := $(PIP) install --quiet --constraint requirements.txt
 SOURCES := pyproject.toml requirements.txt
 
-.PHONY: demo test install lint requirements
+.PHONY: demo test test-fast install lint requirements
 
 demo: $(VENV)/.site
 	@[ "$(MODELS)" = 0 ] || $(MAKE) --no-print-directory $(VENV)/.models || echo "Going on without the models."
@@ -16,6 +16,9 @@ demo: $(VENV)/.site
 
 test: install
 	OMP_NUM_THREADS=1 $(VENV)/bin/python -m pytest -n 2 --dist loadgroup --no-loadscope-reorder $(ARGS)
+
+test-fast: $(VENV)/.dev
+	OMP_NUM_THREADS=1 $(VENV)/bin/python -m pytest -n 2 --dist worksteal -m 'not slow' $(ARGS)
 
 install: $(VENV)/.dev $(if $(filter 0,$(MODELS)),,$(VENV)/.model-tests)
 
@@ -25,9 +28,9 @@ lint: install
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
-requirements: install
-	$(PIP) install --quiet pip-tools
-	$(VENV)/bin/pip-compile --quiet --strip-extras --no-header --no-annotate --no-emit-options \
+# For the oldest Python that pyproject.toml admits, whichever one runs this.
+requirements: $(VENV)/.dev
+	$(VENV)/bin/uv pip compile --quiet --python-version 3.11.0 --no-header --no-annotate \
 		--extra dev --extra postgres --extra s3 --output-file requirements.txt pyproject.toml
 
 $(VENV)/bin/python:

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -13,8 +15,16 @@ def uses_torch(item):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
-    # A file's tests go to one process, so that its servers and models are set up once.
     for item in items:
-        item.add_marker(pytest.mark.xdist_group(item.path.stem + "-torch" * uses_torch(item)))
+        # A file's tests go to one process, so that its servers and models are set up once.
+        item.add_marker(pytest.mark.xdist_group(f"{item.path.stem}-torch" if uses_torch(item) else item.path.stem))
+        if uses_torch(item) or item.path.parent.name == "live":
+            item.add_marker(pytest.mark.slow)
     yield
     items.sort(key=uses_torch)
+
+
+def pytest_collection_finish():
+    # The collector would walk all that was imported, again and again, and in every forked child.
+    gc.freeze()
+    gc.set_threshold(200_000)

@@ -14,7 +14,7 @@ from speechboard.cli.server.startup import start_django
 folder = pathlib.Path(sys.argv[1])
 start_django(folder)
 from django.core.files.storage import default_storage
-from speechboard import storage
+from speechboard.core import storage
 """
 
 

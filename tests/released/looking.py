@@ -1,5 +1,6 @@
-"""A script for `UnservedSite.script`. It opens every board, upload and report, and prints what it found."""
+"""Scripts for `UnservedSite.script`, which print what they found."""
 
+# Opens every board, upload and report as the organizer.
 LOOK = """
 import hashlib, json
 from django.test import Client
@@ -25,4 +26,41 @@ for submission in Submission.objects.all():
         get(url + page)
     found[url] = hashlib.sha256(get(url + "file").getvalue()).hexdigest()
 print(json.dumps(found, sort_keys=True))
+"""
+
+# Sends each phase one of its earlier files again, or else its example. An organizer may do so in a closed phase too.
+UPLOAD = """
+import json
+from speechboard.accounts.models import User
+from speechboard.core.storage import read_bytes
+
+organizer = User.objects.filter(is_superuser=True).first() or person("organizer", is_superuser=True)
+drain()
+found = {}
+for phase in Phase.objects.all():
+    setup, earlier = phase.active_setup, phase.submissions.first()
+    key, name = (earlier.file_key, earlier.file_name) if earlier else (setup.example_key, setup.example_name)
+    sender = member(f"newcomer-{phase.pk}", phase.challenge) if phase.takes_uploads else organizer
+    evaluation = scored(sender, phase, file(read_bytes(key), name)).evaluation
+    found[phase.path] = {
+        "status": evaluation.status,
+        "same_scores": not earlier or evaluation.metrics == earlier.evaluation.metrics,
+        "setups": phase.setups.count(),
+    }
+print(json.dumps(found))
+"""
+
+# The setups that were migrated, beside what today's code would store of the same options.
+DESCRIBE = """
+import json
+from speechboard.challenges.models.setup import signature_texts
+
+found = []
+for setup in Setup.objects.all():
+    scorer = setup.phase.task.scorer
+    options = scorer.parse_options(setup.options)
+    stored = [setup.task_version, setup.resolved_options, setup.metric_descriptions, setup.signature_parts]
+    metrics = [metric.describe() for metric in scorer.metrics(options)]
+    found.append([stored, [scorer.version, options.model_dump(mode="json"), metrics, signature_texts(scorer, options)]])
+print(json.dumps(found))
 """

@@ -1,4 +1,4 @@
-"""What each release stored still opens whole."""
+"""What each release stored still opens whole, and its phases go on scoring."""
 
 import json
 import shutil
@@ -6,32 +6,56 @@ from pathlib import Path
 
 import pytest
 
+from tests.live.server import Server, open_phase, outcome, upload_example
 from tests.live.unserved import UnservedSite
-from tests.released.looking import LOOK
+from tests.released.looking import DESCRIBE, LOOK, UPLOAD
 
-pytestmark = pytest.mark.parametrize(
-    "release", sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda path: path.name
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.parametrize("release", sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda path: path.name),
+]
+
+SCORED_AS_BEFORE = {"status": "scored", "same_scores": True, "setups": 1}
 
 
-def test_data_folder_opens(release, tmp_path):
+def expected(release):
+    return json.loads((release / "expected.json").read_text())
+
+
+def phases(release):
+    return [path for path in expected(release) if not path.startswith("/")]
+
+
+def test_data_folder_opens_and_each_phase_scores_an_upload(release, tmp_path):
     shutil.unpack_archive(release / "data.zip", tmp_path)
-    assert json.loads(UnservedSite(tmp_path).script(LOOK, migrate=True)) == json.loads(
-        (release / "expected.json").read_text()
-    )
+    site = UnservedSite(tmp_path)
+    assert json.loads(site.script(LOOK, migrate=True)) == expected(release)
+    migrated, made_today = zip(*json.loads(site.script(DESCRIBE)), strict=True)
+    assert migrated == made_today
+    assert json.loads(site.script(UPLOAD)) == dict.fromkeys(phases(release), SCORED_AS_BEFORE)
 
 
-def test_backup_is_restored(release, tmp_path):
-    UnservedSite(tmp_path).run("restore", release / "backup.zip").check_returncode()
-    assert json.loads(UnservedSite(tmp_path).script(LOOK)) == json.loads((release / "expected.json").read_text())
+def test_backup_is_restored_and_each_phase_scores_an_upload(release, tmp_path):
+    site = UnservedSite(tmp_path)
+    site.run("restore", release / "backup.zip").check_returncode()
+    assert json.loads(site.script(LOOK)) == expected(release)
+    assert json.loads(site.script(UPLOAD)) == dict.fromkeys(phases(release), SCORED_AS_BEFORE)
 
 
-def test_bundle_is_imported_and_its_references_pass(release, tmp_path):
+def test_bundle_is_imported_and_each_phase_scores_an_upload(release, tmp_path):
     UnservedSite(tmp_path).run("import", release / "bundle.zip").check_returncode()
-    ready = (
-        UnservedSite(tmp_path)
-        .script("drain(); print(*(p.path for p in Phase.objects.all() if p.active_setup))")
-        .split()
-    )
-    assert len(ready) == 7
-    assert set(ready) < set(json.loads((release / "expected.json").read_text()))
+    uploads = json.loads(UnservedSite(tmp_path).script(UPLOAD))
+    assert list(uploads.values()) == [SCORED_AS_BEFORE] * 7
+    assert set(uploads) < set(phases(release))
+
+
+def test_demo_scores_every_task_in_the_data_folder(release, tmp_path):
+    shutil.unpack_archive(release / "data.zip", tmp_path / "data")
+    for example in ("smartglasses", "stancebench", "steb"):  # as the demo that made the folder left them
+        (tmp_path / f"data/loaded-{example}").touch()
+    with Server("demo", tmp_path, "--model-workers=0") as server:
+        api = server.api()
+        sent = {kind: upload_example(api, kind) for kind in ("tsa-asr", "slu", "s2st", "stance")}
+        for kind, submission in sent.items():
+            assert outcome(api, submission)["status"] == "scored"
+            assert "Demo team" in api.get(f"/phases/{open_phase(api, kind)}/leaderboard").text

@@ -4,7 +4,15 @@ from django.test import Client
 
 from speechboard.accounts.tokens import create_token
 from speechboard.workers.runner import close_model_sandbox
+from speechboard_scoring.task import get_task, task_names
 from tests.site import cast
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _warm_scorers():
+    """As a worker does, or each job's forked child would import them again."""
+    for name in task_names():
+        get_task(name).warm_up()
 
 
 @pytest.fixture(autouse=True)
