@@ -183,6 +183,11 @@ ACCOUNT_ADAPTER = "speechboard.accounts.adapter.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_SIGNUP_FORM_CLASS = "speechboard.accounts.forms.SignupForm"
+ACCOUNT_FORMS = {
+    "signup": "speechboard.accounts.allauth_forms.SignupForm",
+    "reset_password": "speechboard.accounts.allauth_forms.ResetPasswordForm",
+    "add_email": "speechboard.accounts.allauth_forms.AddEmailForm",
+}
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "optional" if SENDS_MAIL else "none"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Speechboard] "

@@ -4,13 +4,18 @@ from django.http import HttpRequest
 from speechboard.accounts.models import User
 
 
-class SignupForm(forms.Form):
-    """The field that we add to allauth's sign-up."""
-
+class NameForm(forms.Form):
     name = forms.CharField(max_length=100, widget=forms.TextInput({"autocomplete": "name"}))
+
+    def set_name(self, user: User) -> None:
+        user.name = self.cleaned_data["name"]
+        user.save(update_fields=["name"])
+
+
+class SignupForm(NameForm):
+    """The field that we add to allauth's sign-up."""
 
     field_order = ["name", "email", "password1"]
 
     def signup(self, request: HttpRequest, user: User) -> None:
-        user.name = self.cleaned_data["name"]
-        user.save(update_fields=["name"])
+        self.set_name(user)

@@ -2,8 +2,11 @@ from typing import Any, ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.models import AnonymousUser, PermissionsMixin
-from django.db import models
+from django.core.exceptions import ValidationError
+from django.db import connection, models
 from django.utils import timezone
+
+ONLY_ADMINISTRATOR = "This is the site's only administrator. Name another one first."
 
 
 class UserManager(BaseUserManager["User"]):
@@ -30,6 +33,17 @@ class User(AbstractBaseUser, PermissionsMixin):
 
     def __str__(self) -> str:
         return self.email
+
+    def clean(self) -> None:
+        if not (self.is_superuser and self.is_active) and self.is_only_administrator():
+            raise ValidationError(ONLY_ADMINISTRATOR)
+
+    def is_only_administrator(self) -> bool:
+        """As the database has it. A site without one could be claimed by whoever has its first link."""
+        administrators = User.objects.filter(is_superuser=True, is_active=True)
+        if connection.in_atomic_block:  # or two could each give up their rights, counting on the other
+            administrators = administrators.select_for_update(no_key=True)
+        return list(administrators.order_by("pk").values_list("pk", flat=True)) == [self.pk]
 
     @property
     def is_organizer(self) -> bool:

@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.db.models import Count
 
-from speechboard.accounts.models import User
+from speechboard.accounts.models import ONLY_ADMINISTRATOR, User
 from speechboard.challenges.models import Challenge
 from speechboard.core.errors import Refused
 from speechboard.teams.management import leave
@@ -12,11 +12,11 @@ from speechboard.teams.models import Mail, address_hash
 
 @transaction.atomic
 def delete_account(user: User) -> None:
-    if user.is_superuser and User.objects.filter(is_superuser=True).count() == 1:
-        raise Refused("You are the site's only administrator. Name another one first.")
+    if user.is_only_administrator():
+        raise Refused(ONLY_ADMINISTRATOR)
     organized = Challenge.objects.filter(pk__in=user.organized_challenges.values("pk"))
     if alone := organized.annotate(count=Count("organizers")).filter(count=1).first():
-        raise Refused(f'You are the only organizer of "{alone}". Add another one, or delete the challenge.')
+        raise Refused(f'This is the only organizer of "{alone}". Add another one, or delete the challenge.')
     for membership in user.memberships.filter(left_at=None):
         leave(membership)
     binding = [membership.pk for membership in user.memberships.all() if membership.is_binding]

@@ -1,3 +1,5 @@
+from allauth.account import views as allauth_views
+from allauth.account.models import EmailAddress
 from django import forms
 from django.contrib import messages
 from django.contrib.auth import logout
@@ -7,7 +9,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from speechboard.accounts.addresses import why_not_primary
 from speechboard.accounts.first_admin import claim_site, is_claim_key
+from speechboard.accounts.forms import NameForm
 from speechboard.accounts.throttle import throttle
 from speechboard.accounts.tokens import create_token
 from speechboard.core.errors import Refused
@@ -24,12 +28,34 @@ class PasswordForm(forms.Form):
 
 
 @login_required
+def profile(request: SignedInRequest) -> HttpResponse:
+    form = NameForm(request.POST or None, initial={"name": request.user.name})
+    if form.is_valid():
+        form.set_name(request.user)
+        messages.success(request, "Your name is saved.")
+        return redirect("profile")
+    return render(request, "account/profile.html", {"form": form})
+
+
+@login_required
+def addresses(request: SignedInRequest) -> HttpResponse:
+    """allauth's page, which by itself would make any address primary."""
+    chosen = EmailAddress.objects.filter(user=request.user, email=request.POST.get("email", "").lower()).first()
+    if chosen and "action_primary" in request.POST and (refusal := why_not_primary(chosen)):
+        messages.error(request, refusal)
+        return redirect("account_email")
+    return allauth_views.email(request)
+
+
+@login_required
 @never_cache
 def tokens(request: SignedInRequest) -> HttpResponse:
     form, secret = TokenForm(request.POST or None), None
     if form.is_valid():
         try:
             throttle(f"new-token/{request.user.pk}", 10, 10, "new tokens")
+            if request.user.tokens.filter(name=form.cleaned_data["name"]).exists():  # as after a reload
+                raise Refused("You have a token of this name. It is shown only once: revoke it, or pick another name.")
             secret, form = create_token(request.user, form.cleaned_data["name"]), TokenForm()
         except Refused as refusal:
             form.add_error(None, str(refusal))
@@ -60,7 +86,8 @@ def delete(request: SignedInRequest) -> HttpResponse:
             logout(request)
             messages.success(request, "Your account is deleted.")
             return redirect("home")
-    return render(request, "account/delete.html", {"form": form})
+    left_empty = [each.team for each in request.user.memberships.filter(left_at=None) if each.is_last]
+    return render(request, "account/delete.html", {"form": form, "left_empty": left_empty})
 
 
 @login_required(login_url="account_signup")

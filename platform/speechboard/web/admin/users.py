@@ -1,11 +1,15 @@
 from typing import Any
 
 from allauth.account.models import EmailAddress
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth.models import Group
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 
 from speechboard.accounts.models import User
+from speechboard.core.errors import Refused
+from speechboard.teams.accounts import delete_account
+from speechboard.web.admin.merging import MergingForm
 
 # Rights come from organizing a challenge, not from groups.
 admin.site.unregister([Group, EmailAddress])
@@ -15,6 +19,8 @@ admin.site.unregister([Group, EmailAddress])
 class UserAdmin(admin.ModelAdmin):
     """Django's own permissions, which nobody is given, leave this to superusers."""
 
+    form = MergingForm
+    actions = None  # an account is deleted by itself, so that a refusal can be explained
     list_display = ["email", "name", "is_staff", "is_superuser", "date_joined"]
     search_fields = ["email", "name"]
     fields = ["email", "name", "is_active", "is_staff", "is_superuser", "date_joined", "last_login"]
@@ -22,3 +28,13 @@ class UserAdmin(admin.ModelAdmin):
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
+
+    def delete_model(self, request: HttpRequest, obj: User) -> None:
+        delete_account(obj)
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        try:
+            return super().delete_view(request, object_id, extra_context)
+        except Refused as refusal:
+            messages.error(request, str(refusal))
+            return redirect("admin:accounts_user_change", object_id)

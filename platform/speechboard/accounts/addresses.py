@@ -1,0 +1,28 @@
+"""Whose an e-mail address is. Anyone can type one, so an extra address counts only once it is confirmed."""
+
+from allauth.account.models import EmailAddress
+from django.conf import settings
+from django.db.models import Q, QuerySet
+
+from speechboard.accounts.models import User
+
+TAKEN = "Another account has this address."
+
+
+def holders(email: str) -> QuerySet[User]:
+    """The accounts that have it as their primary address, or have confirmed it."""
+    confirmed = EmailAddress.objects.filter(email=email.lower(), verified=True)
+    return User.objects.filter(Q(email=email.lower()) | Q(pk__in=confirmed.values("user")))
+
+
+def is_anothers(email: str, user: User) -> bool:
+    return holders(email).exclude(pk=user.pk).exists()
+
+
+def why_not_primary(address: EmailAddress) -> str:
+    """Empty if it can be. A site without mail can confirm nothing, and takes an address on trust as at sign-up."""
+    if is_anothers(address.email, address.user):
+        return TAKEN
+    if settings.SENDS_MAIL and not address.verified and address.email != address.user.email:
+        return "Confirm this address first, with the link that was mailed to it."
+    return ""

@@ -1,0 +1,41 @@
+"""allauth's forms, with our rule of whose an address is."""
+
+from allauth.account import forms
+from allauth.account.adapter import get_adapter
+from allauth.account.models import EmailAddress
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.http import HttpRequest
+
+from speechboard.accounts.addresses import TAKEN, holders, is_anothers
+from speechboard.accounts.models import User
+
+
+class SignupForm(forms.SignupForm):
+    def validate_unique_email(self, value: str) -> str:
+        if holders(value).exists():
+            raise get_adapter().validation_error("email_taken")
+        return value
+
+    @transaction.atomic
+    def save(self, request: HttpRequest) -> User:
+        # Unconfirmed claims by other accounts, beside which allauth would leave the new one without an address.
+        EmailAddress.objects.filter(email=self.cleaned_data["email"], verified=False).delete()
+        return super().save(request)
+
+
+class ResetPasswordForm(forms.ResetPasswordForm):
+    users: list[User]
+
+    def clean_email(self) -> str:
+        email = super().clean_email()
+        self.users = [user for user in self.users if user in holders(email)]
+        return email
+
+
+class AddEmailForm(forms.AddEmailForm):
+    def clean_email(self) -> str:
+        email = super().clean_email()
+        if is_anothers(email, self.user):
+            raise ValidationError(TAKEN)
+        return email

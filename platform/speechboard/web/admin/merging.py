@@ -1,0 +1,73 @@
+"""A form may stay open while its row changes, and saving it must not undo that change."""
+
+from typing import Any
+
+from django import forms
+from django.utils.text import Truncator
+
+
+class MergingForm(forms.ModelForm):
+    """Each field also sends the value that it first showed. That tells what was edited here, and what elsewhere."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.data = data = self.data.copy()  # type: ignore[attr-defined]
+        for name, field in self.fields.items() if self.instance.pk else ():
+            if field.disabled or isinstance(field, forms.FileField):
+                continue
+            first_shown = self.add_initial_prefix(name)
+            was_sent = not field.hidden_widget().value_omitted_from_data(data, self.files, first_shown)
+            field.show_hidden_initial = was_sent or not self.is_bound
+            if was_sent:
+                # A date and time comes under two other names. Without this one, Django would not show them again.
+                data.setdefault(first_shown, "")
+
+    def full_clean(self) -> None:
+        if not (self.is_bound and self.instance.pk):
+            super().full_clean()
+            return
+        untouched = [
+            each.field for each in self if each.field.show_hidden_initial and each.name not in self.changed_data
+        ]
+        # Django gives a disabled field the row's present value, whatever was sent.
+        for field in untouched:
+            field.disabled = True
+        super().full_clean()
+        for field in untouched:
+            field.disabled = False
+
+    def clean(self) -> dict[str, Any] | None:
+        for name in list(self.cleaned_data) if self.instance.pk else ():
+            if name in self.changed_data and self.fields[name].show_hidden_initial:
+                self._report_conflict(self[name])
+            elif name not in self.changed_data and isinstance(self.fields[name], forms.SplitDateTimeField):
+                self.cleaned_data[name] = getattr(self.instance, name)  # the form has no fractions of a second
+        return super().clean()
+
+    def _report_conflict(self, bound: forms.BoundField) -> None:
+        """The form then holds the present value as the one it showed, so saving again replaces that."""
+        field, hidden = bound.field, bound.field.hidden_widget()
+        shown = hidden.value_from_datadict(self.data, self.files, bound.html_initial_name)
+        if not (_differs(field, bound.initial, shown) and _differs(field, bound.initial, bound.data)):
+            return
+        present = "empty" if bound.initial in field.empty_values else f"“{Truncator(bound.initial).chars(300)}”"
+        self.add_error(
+            bound.name, f"This changed after you opened the page, and is now {present}. Save again to replace it."
+        )
+        widget = hidden.get_context(bound.html_initial_name, field.prepare_value(bound.initial), None)["widget"]
+        for part in widget.get("subwidgets", [widget]):
+            self.data[part["name"]] = part["value"] or ""
+
+
+class MergingFormSet(forms.BaseInlineFormSet):
+    def clean(self) -> None:
+        if any(form.instance.pk is None for form in self.initial_forms):
+            raise forms.ValidationError("A row was removed after you opened the page. Reload it, and edit it again.")
+        super().clean()
+
+
+def _differs(field: forms.Field, stored: Any, sent: Any) -> bool:
+    """A browser sends its own line ends."""
+    if isinstance(stored, str) and isinstance(sent, str):
+        return stored.strip().splitlines() != sent.strip().splitlines()
+    return field.has_changed(stored, sent)
