@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -80,10 +80,10 @@ def open_reference(task: AnyTask, path: Path, options: Options) -> Iterator[tupl
 
 @contextmanager
 def open_submission(
-    task: AnyTask, path: Path, inputs: BaseModel, options: Options
+    task: AnyTask, path: Path, inputs: BaseModel, options: Options, withdrawn: Container[str] = ()
 ) -> Iterator[tuple[Mapping[str, Any] | None, list[Finding]]]:
     """The answers, or None if an error refuses them, and the findings."""
-    with _read(path, lambda files, found: task.check(files, inputs, options, found)) as opened:
+    with _read(path, lambda files, found: task.check(files, inputs, options, found), withdrawn) as opened:
         yield opened
 
 
@@ -113,8 +113,10 @@ def _by_value(metrics: Sequence[Metric], table: pd.DataFrame, column: str) -> It
 
 
 @contextmanager
-def _read(path: Path, reader: Callable[[Sequence[File], Findings], Any]) -> Iterator[tuple[Any, list[Finding]]]:
-    findings, content = Findings(), None
+def _read(
+    path: Path, reader: Callable[[Sequence[File], Findings], Any], withdrawn: Container[str] = ()
+) -> Iterator[tuple[Any, list[Finding]]]:
+    findings, content = Findings(withdrawn), None
     with ExitStack() as stack:
         try:
             content = reader(stack.enter_context(open_files(path)), findings)

@@ -1,5 +1,6 @@
 """What is wrong with a file, in words that name the cause and the fix."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -44,7 +45,8 @@ class _Repeats:
 class Findings:
     """Collects findings, folding the repeats of one `kind` into the first, so memory stays flat."""
 
-    def __init__(self) -> None:
+    def __init__(self, withdrawn: Container[str] = ()) -> None:
+        self.withdrawn = withdrawn  # ids that the test set once had; a submission may still hold them
         self._by_kind: dict[tuple[Severity, str], _Repeats] = {}
 
     def error(

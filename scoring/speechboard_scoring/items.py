@@ -18,7 +18,11 @@ _searched: WeakSet[Findings] = WeakSet()
 def report_unknown(
     item: str, known_ids: Collection[str], noun: str, findings: Findings, file: str | None, line: int | None
 ) -> None:
-    """An error for an item that the reference lacks. `noun` is singular, such as "session"."""
+    """An error for an item that the reference lacks, unless it once had it. `noun` is singular, such as "session"."""
+    if item in findings.withdrawn:
+        message = f"The {noun} {quote(item)} was taken out of the test set, so it is ignored."
+        findings.warning("withdrawn-item", message, file, line, quote(item))
+        return
     nearest = None if findings in _searched else _nearest(item, known_ids)
     _searched.add(findings)
     fix = f"; did you mean {quote(nearest)}?" if nearest else ". Correct its id, or remove it."

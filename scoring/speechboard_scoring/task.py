@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
@@ -117,6 +117,17 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
         Cells are numbers, text or None. With no answers at all, this must be quick and need no model.
         """
 
+    def item_ids(self, inputs: InputsT) -> Iterable[str]:
+        """The ids that a submission may use. Those that a corrected reference drops are then ignored in it.
+
+        By default, any text in the inputs is taken for one.
+        """
+        return _texts_in(inputs.model_dump(mode="json"))
+
+    def model_trials(self, inputs: InputsT, options: OptionsT) -> Mapping[str, Callable[[], object]]:
+        """By option, a call that runs its model once, and raises `ModelUnavailable` if it cannot."""
+        return {}
+
     def warm_up(self) -> None:
         """Import what scoring would import late. A worker calls this once, before it forks for its jobs."""
 
@@ -218,6 +229,16 @@ AnyTask = Task[Any, Any, Any, Any]
 def plain_cells(table: pd.DataFrame) -> pd.DataFrame:
     """With None for NaN, as JSON needs."""
     return table.astype(object).where(table.notna(), None)
+
+
+def _texts_in(data: object) -> Iterator[str]:
+    if isinstance(data, str):
+        yield data
+    elif isinstance(data, dict):
+        yield from _texts_in([*data, *data.values()])
+    elif isinstance(data, list):
+        for part in data:
+            yield from _texts_in(part)
 
 
 def task_names() -> list[str]:

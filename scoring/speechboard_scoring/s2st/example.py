@@ -20,14 +20,14 @@ def example_submission(inputs: S2stInputs) -> Example:
     rows = "".join(json.dumps({"id": item} | row, ensure_ascii=False) + "\n" for item in inputs.sources)
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        for name, data in (("results.jsonl", rows.encode()), (_CLIP, _tone())):
+        for name, data in (("results.jsonl", rows.encode()), (_CLIP, tone_wav())):
             member = zipfile.ZipInfo(name)  # with no date, so that the same inputs give the same bytes
             member.external_attr = 0o644 << 16
             archive.writestr(member, data, zipfile.ZIP_DEFLATED)
     return Example("submission.zip", content.getvalue())
 
 
-def _tone() -> bytes:
+def tone_wav() -> bytes:
     content = io.BytesIO()
     with wave.open(content, "wb") as clip:
         clip.setparams((1, 2, RATE, 0, "NONE", ""))

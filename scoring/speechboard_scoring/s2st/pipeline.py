@@ -43,7 +43,7 @@ def model_columns(
     columns: Columns = {}
     transcripts = None
     if options.asr:
-        transcripts = _where_given(clips, lambda given: _transcribe(given, bool(detector), options, hooks))
+        transcripts = _where_given(clips, lambda given: transcribe(given, bool(detector), options, hooks))
         columns["asr_text"] = [transcript.text if transcript else "" for transcript in transcripts]
         columns |= _comet_columns("asr_", utterances, columns["asr_text"], options, hooks)
     if all(hypothesis.text is not None for hypothesis in hypotheses):
@@ -94,7 +94,7 @@ def library_versions(options: S2stOptions) -> dict[str, str]:
     return versions
 
 
-def _transcribe(clips: Sequence[Clip], timed: bool, options: S2stOptions, hooks: Hooks) -> list[Transcript]:
+def transcribe(clips: Sequence[Clip], timed: bool, options: S2stOptions, hooks: Hooks) -> list[Transcript]:
     assert options.asr and options.target_language
     if options.asr_backend == "whisper":
         return whisper.transcribe(clips, options.target_language, options.asr, hooks, timed=timed)

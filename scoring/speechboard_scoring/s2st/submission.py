@@ -139,7 +139,9 @@ def _rows_by_file_name(files: Sequence[File], inputs: S2stInputs, findings: Find
         parts = posixpath.splitext(file.name)[0].split("/")
         # An id may have folders in it.
         endings = ("/".join(parts[start:]) for start in range(len(parts)))
-        item = next((ending for ending in endings if ending in inputs.sources), parts[-1])
+        item = next(
+            (ending for ending in endings if ending in inputs.sources or ending in findings.withdrawn), parts[-1]
+        )
         if first.setdefault(item, file) is file or not filecmp.cmp(first[item].path, file.path, shallow=False):
             items.add(item, _Row(None, file), file.name, None)
     for file in files:

@@ -1,6 +1,7 @@
 """The s2st task."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -45,6 +46,9 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
     def inputs(self, reference: Reference) -> S2stInputs:
         return reference.inputs
 
+    def item_ids(self, inputs: S2stInputs) -> Iterable[str]:
+        return inputs.sources
+
     def example(self, inputs: S2stInputs) -> Example:
         return example_submission(inputs)
 
@@ -74,6 +78,12 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
 
     def queue(self, options: S2stOptions) -> str:
         return "gpu" if options.models else "score"
+
+    def model_trials(self, inputs: S2stInputs, options: S2stOptions) -> Mapping[str, Callable[[], object]]:
+        from speechboard_scoring.s2st.trials import try_model
+
+        resolved = options.model_copy(update={"target_language": inputs.target_language})
+        return {role: partial(try_model, role, resolved) for role in options.models}
 
     def served_models(self, options: S2stOptions) -> dict[str, str]:
         roles = ("asr", "captioner", "llm") if options.asr_backend == "server" else ("captioner", "llm")

@@ -1,6 +1,6 @@
 """The slu task."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -47,6 +47,9 @@ class Slu(Task[Options, list[Solution], SluInputs, str | None]):
 
     def inputs(self, reference: list[Solution]) -> SluInputs:
         return SluInputs(questions=[solution.question for solution in reference])
+
+    def item_ids(self, inputs: SluInputs) -> Iterable[str]:
+        return (question.id for question in inputs.questions)
 
     def example(self, inputs: SluInputs) -> Example:
         return example_table("answers", [{"id": question.id, "prediction": "A"} for question in inputs.questions])

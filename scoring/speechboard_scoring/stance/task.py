@@ -1,6 +1,6 @@
 """The stance task."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 from pydantic import BaseModel
@@ -50,6 +50,9 @@ class Stance(Task[Options, Labels, StanceInputs, Judgement]):
     def inputs(self, reference: Labels) -> StanceInputs:
         sides = {name: {key: "".join(poles) for key, poles in rows.items()} for name, rows in reference.items()}
         return StanceInputs(to_judge=sides)
+
+    def item_ids(self, inputs: StanceInputs) -> Iterable[str]:
+        return (key for conversations in inputs.to_judge.values() for key in conversations)
 
     def example(self, inputs: StanceInputs) -> Example:
         rows = [

@@ -80,6 +80,9 @@ class TsaAsr(Task[TsaAsrOptions, Sessions, TsaAsrInputs, list[Turn]]):
     def inputs(self, reference: Sessions) -> TsaAsrInputs:
         return TsaAsrInputs(sessions=list(reference))
 
+    def item_ids(self, inputs: TsaAsrInputs) -> Iterable[str]:
+        return inputs.sessions
+
     def example(self, inputs: TsaAsrInputs) -> Example:
         rows = [(session, *turn) for session in inputs.sessions for turn in _EXAMPLE_TURNS]
         if all(session.split() == [session] and session[0] != ";" for session in inputs.sessions):
