@@ -36,10 +36,13 @@ urlpatterns = [
     path("submissions/<int:submission_id>/cancel", submissions.cancel_submission, name="cancel_submission"),
     path("submissions/<int:submission_id>/score", submissions.score_submission, name="score_submission"),
     path("submissions/<int:submission_id>/choose", submissions.choose_submission, name="choose_submission"),
+    path("submissions/<int:submission_id>/describe", submissions.describe_submission, name="describe_submission"),
     *reports.urlpatterns,
     *exports.urlpatterns,
     path("accounts/tokens/", accounts.tokens, name="tokens"),
     path("accounts/tokens/<int:token_id>/revoke", accounts.revoke_token, name="revoke_token"),
+    path("accounts/profile/", accounts.profile, name="profile"),
+    path("accounts/email/", accounts.addresses),  # before allauth's route, whose name it keeps
     path("accounts/delete/", accounts.delete, name="delete_account"),
     path("accounts/claim/<slug:key>/", accounts.claim, name="claim"),
     path("accounts/", include("allauth.urls")),

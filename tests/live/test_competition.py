@@ -91,7 +91,7 @@ def test_from_the_call_for_participation_to_the_final_results(tmp_path, new_page
         )
         admin.get_by_role("button", name="Save", exact=True).click()
         admin.get_by_role("link", name="Preview and switch").click()
-        expect(admin.get_by_role("row", name="Larks")).to_contain_text(re.compile(r"25\.00\s+0\.00"))
+        expect(admin.get_by_role("row", name=re.compile("^Larks"))).to_contain_text(re.compile(r"25\.00\s+0\.00"))
         admin.get_by_role("button", name="Switch the board").click()
 
         for page in (owls, larks):

@@ -1,5 +1,6 @@
 """A row's form in the admin, open in a tab until it is saved."""
 
+import re
 from datetime import datetime
 from unittest import mock
 
@@ -41,4 +42,5 @@ class AdminForm:
             is_sent = field.value is not None or getattr(field, "type", "") not in ("checkbox", "file")
             if field.name and is_sent and getattr(field, "type", "") != "submit" and "disabled" not in field.attrib:
                 value = field.value or ""
-                self.values[field.name] = value.removeprefix("\n") if field.tag == "textarea" else value
+                value = value.removeprefix("\n") if field.tag == "textarea" else value
+                self.values[field.name] = re.sub(r"\r?\n", "\r\n", value)

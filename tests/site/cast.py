@@ -1,5 +1,8 @@
 """Small challenges and the people in them."""
 
+import io
+import zipfile
+
 from django.core.files.base import ContentFile
 
 from speechboard.accounts.models import User
@@ -18,6 +21,14 @@ QUESTIONS = "id,answer\nq1,A\nq2,B\nq3,C\nq4,D\n"
 
 def file(content, name="answers.csv"):
     return ContentFile(content.encode() if isinstance(content, str) else content, name)
+
+
+def zipped(members, name="files.zip"):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for member_name, data in members.items():
+            archive.writestr(member_name, data)
+    return file(content.getvalue(), name)
 
 
 def answers(letters):

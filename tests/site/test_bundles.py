@@ -7,10 +7,10 @@ import pytest
 from speechboard.challenges.bundles.exporting import export_bundle
 from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.models import Challenge, Phase, Setup
-from speechboard.challenges.reveal import reveal_now
 from speechboard.cli.main import main
 from speechboard.config.resources import RESOURCES
 from speechboard.core.errors import Refused
+from speechboard.submissions.reveal import reveal_now
 from tests.site.cast import drain, file, person
 
 

@@ -3,10 +3,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from speechboard.challenges.reveal import reveal_now
 from speechboard.core.errors import NotAllowed, OverLimit
 from speechboard.submissions import quota
 from speechboard.submissions.choices import choose
+from speechboard.submissions.reveal import reveal_now
 from speechboard.submissions.uploads import submit
 from speechboard.teams.registration import team_of
 from tests.site.cast import answers, change, edit, file, make_phase, scored
@@ -100,7 +100,7 @@ def test_checks_and_rejections_have_limits_of_their_own(phase, owner, monkeypatc
             submit(owner, phase, content, **details)
 
 
-def test_allowance_gives_one_team_more_time_and_submissions(challenge, phase, owner, rival):
+def test_allowance_gives_one_team_more_time_and_submissions(challenge, phase, owner, rival, organizer):
     change(phase, daily_quota=1, closes_at=timezone.now() - HOUR)
     team_of(owner, challenge).allowances.create(phase=phase, extra_submissions=1, closes_at=timezone.now() + HOUR)
     with pytest.raises(NotAllowed):
@@ -108,7 +108,7 @@ def test_allowance_gives_one_team_more_time_and_submissions(challenge, phase, ow
     assert [submit(owner, phase, answers(letter)).is_extra for letter in "AB"] == [False, True]
     with pytest.raises(OverLimit):
         submit(owner, phase, answers("C"))
-    edit(phase, reveal_at=timezone.now())
+    reveal_now(organizer, phase, ends_extensions=True)
     with pytest.raises(NotAllowed):
         submit(owner, phase, answers("C"))
 

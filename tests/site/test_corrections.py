@@ -13,6 +13,7 @@ from speechboard.submissions.rescoring import switch
 from speechboard.submissions.retrying import retry
 from speechboard.submissions.uploads import submit
 from speechboard.teams.models import Mail
+from speechboard.teams.moderation import set_status
 from speechboard.workers.runner import run_next
 from speechboard_scoring.slu import Slu
 from tests.site.cast import answers, change, drain, failed, file, make_phase, member, scored
@@ -30,7 +31,7 @@ def test_correction_is_previewed_switched_to_and_switched_back(
     change(phase, total_quota=2)
     scored(owner, phase, "ABC")
     scored(rival, phase, "BBB")
-    doomed = scored(member("third", challenge), phase, "DDDD")
+    doomed = scored(member("third", challenge), phase, file("id,answer\nq4,D\n"))
     setup = add_setup(phase, file(CORRECTED, "fixed.csv"), {})
     run_next("check")
     setup.refresh_from_db()
@@ -151,3 +152,18 @@ def test_a_download_leaves_the_cached_boards_alone(challenge, phase, organizer, 
         assert visit(organizer).get(f"/admin/challenges/{path}").getvalue()
     phase.refresh_from_db()
     assert (phase.revision, challenge.audit_entries.count()) == (before, 2)
+
+
+def test_scores_export_has_the_final_rank_and_the_teams_status(challenge, owner, rival, organizer, visit):
+    phase = make_phase(challenge, feedback="scores", setup={"private_groups": ["q3", "q4"]})
+    set_status(organizer, scored(owner, phase, "ABCD").team, "disqualified", "Copied.")
+    scored(rival, phase, "ABCA")
+    content = visit(organizer).get(f"/admin/challenges/challenge/{challenge.pk}/export/scores.csv").getvalue()
+    rows = list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
+    assert [(row["team"], row["subset"], row["rank"]) for row in rows if row["rank"]] == [
+        ("Team rival", "private", "1")
+    ]
+    assert {(row["team"], row["team_status"]) for row in rows} == {
+        ("Team owner", "disqualified"),
+        ("Team rival", "approved"),
+    }

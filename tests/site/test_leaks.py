@@ -19,10 +19,10 @@ from django.db import transaction
 from django.urls import URLResolver, get_resolver
 from django.utils.regex_helper import normalize
 
-from speechboard.challenges.reveal import reveal_now
 from speechboard.challenges.setups import add_setup
 from speechboard.challenges.terms import set_terms
 from speechboard.submissions.resumable import begin
+from speechboard.submissions.reveal import reveal_now
 from speechboard.teams.management import set_description
 from speechboard.teams.models import Acceptance
 from speechboard.teams.registration import membership_of

@@ -13,10 +13,10 @@ from django.core.files.storage import default_storage
 
 from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.models import Phase
-from speechboard.challenges.reveal import reveal_now
 from speechboard.config.task_templates import task_template_folders
 from speechboard.core.storage import store_bytes
 from speechboard.submissions import details
+from speechboard.submissions.reveal import reveal_now
 from speechboard_scoring.s2st import S2st
 from speechboard_scoring.slu import Slu
 from speechboard_scoring.task import Task

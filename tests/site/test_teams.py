@@ -1,8 +1,10 @@
+from urllib.parse import quote
+
 import pytest
 
 from speechboard.core.errors import Refused
-from speechboard.teams.registration import create_team, team_of
-from tests.site.cast import make_challenge, scored
+from speechboard.teams.registration import create_team, join_team, team_of
+from tests.site.cast import change, make_challenge, person, scored
 
 
 def test_invited_colleague_shares_the_team_and_its_history(challenge, phase, owner, stranger, visit):
@@ -25,3 +27,61 @@ def test_one_team_a_person_a_challenge(challenge, organizer, owner, rival, visit
 def test_look_alike_name_is_refused(challenge, owner, stranger, name):
     with pytest.raises(Refused, match="already registered"):
         create_team(stranger, challenge, name)
+
+
+@pytest.mark.parametrize("way", ["leaving", "deleting", "deleted by the administrator"])
+def test_old_invitation_takes_over_no_team_that_everyone_has_left(challenge, phase, owner, stranger, visit, way):
+    team, client = scored(owner, phase, "ABCD").team, visit(owner)
+    assert "You are the last member" in client.get("/challenges/cup/team/").text
+    assert "You are the last member" in client.get("/accounts/delete/").text
+    if way == "leaving":
+        client.post("/challenges/cup/team/manage", {"action": "leave"})
+    elif way == "deleting":
+        client.post("/accounts/delete/", {"password": "a long password"})
+    else:
+        visit(person("admin", is_superuser=True)).post(f"/admin/accounts/user/{owner.pk}/delete/", {"post": "yes"})
+    assert visit(stranger).post(team.invitation_path).status_code == 404
+    with pytest.raises(Refused, match="Everyone has left"):
+        join_team(stranger, team)
+
+    returning = visit(owner if way == "leaving" else person("owner"))
+    returning.post(returning.get("/challenges/cup/team/").context["abandoned"].invitation_path)
+    assert team.members.get().is_captain
+
+
+def test_invitation_names_its_team_before_signing_in_and_says_when_joining_is_final(challenge, phase, owner, client):
+    path = team_of(owner, challenge).invitation_path
+    page = client.get(path).text
+    assert ("Join Team owner" in page, "Joining is final" in page, f"signup/?next={quote(path, '')}" in page) == (
+        True,
+        False,
+        True,
+    )
+    scored(owner, phase, "ABCD")
+    assert "Joining is final" in client.get(path).text
+
+
+def test_replaced_invitation_says_so(challenge, owner, visit, client):
+    path = team_of(owner, challenge).invitation_path
+    visit(owner).post("/challenges/cup/team/manage", {"action": "renew"})
+    page = client.get(path)
+    assert (page.status_code, "no longer works" in page.text, "Team owner" in page.text) == (404, True, False)
+
+
+def test_captain_renames_the_team_under_the_rules_of_registration(
+    challenge, phase, owner, rival, stranger, visit, client
+):
+    def rename(user, name, affiliation="A lab"):
+        fields = {"action": "rename", "name": name, "affiliation": affiliation}
+        return visit(user).post("/challenges/cup/team/manage", fields, follow=True).text
+
+    join_team(stranger, scored(owner, phase, "ABCD").team)
+    assert "Team owner" in client.get(phase.get_absolute_url()).text
+    assert "Only a captain" in rename(stranger, "Owls")
+    assert "already registered" in rename(owner, "ＴＥＡＭ  rival")
+    assert "required" in rename(owner, " ")
+    rename(owner, "Owls")
+    assert "Owls" in client.get(phase.get_absolute_url()).text
+    assert 'from "Team owner" to "Owls"' in challenge.audit_entries.first().action
+    change(challenge, requires_affiliation=True)
+    assert "asks for each team" in rename(owner, "Owls", "")

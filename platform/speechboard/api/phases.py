@@ -13,6 +13,7 @@ from speechboard.http.page_cache import cached_for_visitors
 from speechboard.results.boards.caching import current_board
 from speechboard.results.visibility import access
 from speechboard.submissions.quota import quota_of
+from speechboard.submissions.reveal import awaited_count
 from speechboard.submissions.uploads import is_extended
 from speechboard.teams.registration import team_of
 
@@ -57,7 +58,9 @@ class Leaderboard(Schema):
     ranking_metric: str
     subset: str | None
     signature: str | None
-    reference_sha256: str | None
+    reference_sha256: str | None = Field(description="Null while the reference is hidden.")
+    final: bool = Field(description="These are the results of the reveal.")
+    uploads_left: int | None = Field(description="How many uploads the reveal still waits for; null at other times.")
 
 
 @router.get("/phases", response=PhaseList)
@@ -98,12 +101,15 @@ def example(request: HttpRequest, phase_id: int) -> FileResponse:
 def leaderboard(request: HttpRequest, phase_id: int) -> Leaderboard:
     """One row a team, best first. Equal scores share a rank."""
     phase = load_phase(request.user, phase_id)
-    board, setup = current_board(access(request.user, phase, as_public=True)), phase.active_setup
+    allowed = access(request.user, phase, as_public=True)
+    board, setup = current_board(allowed), phase.active_setup
     return Leaderboard(
         items=[RowOut.model_validate(row) for row in board.rows],
         late=[RowOut.model_validate(row) for row in board.late],
         ranking_metric=phase.task.ranking_key,
         subset=board.subset,
         signature=setup.signature if setup else None,
-        reference_sha256=setup.reference_sha256 if setup else None,
+        reference_sha256=allowed.reference_sha256,
+        final=phase.is_revealed,
+        uploads_left=awaited_count(phase) if phase.results_wait else None,
     )

@@ -40,6 +40,13 @@ ABOUT = {
 }
 
 
+class SignedOut(Refused):
+    status = 401
+
+    def __init__(self) -> None:
+        super().__init__("You are signed out. Reload this page to sign in, then send the file again.")
+
+
 def _protocol(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     @wraps(view)
     def wrapper(request: HttpRequest, **route: Any) -> HttpResponse:
@@ -136,7 +143,7 @@ def _sender(request: HttpRequest) -> User:
     """A token, or the browser's session with its CSRF header."""
     user = Token()(request) if "Authorization" in request.headers else request.user
     if not isinstance(user, User):
-        raise AuthenticationError
+        raise SignedOut if "X-CSRFToken" in request.headers else AuthenticationError
     if "Authorization" not in request.headers and check_csrf(request):
         raise NotAllowed("This page has expired. Reload it and try again.")
     return user

@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from django.core.files import File
 from django.db import transaction
 
+from speechboard.accounts.models import Viewer
+from speechboard.challenges.audit import audit
 from speechboard.challenges.models import Phase, Setup
 from speechboard.core.errors import Refused
+from speechboard.core.jobs import TRANSITIONS, Status
 from speechboard.core.queues import wake
-from speechboard.core.storage import store
+from speechboard.core.storage import delete_after_commit, store
 
 
 def add_setup(
@@ -29,17 +32,24 @@ def add_setup(
         key, name, sha256 = previous.reference_key, previous.reference_name, previous.reference_sha256
     else:
         raise Refused("The first setup of a phase needs a reference.")
-    return _create(
-        phase,
-        reference_key=key,
-        reference_name=name,
-        reference_sha256=sha256,
-        options=options,
-        private_share=private_share,
-        private_groups=sorted(private_groups),
-        # With a new seed, groups whose scores teams have seen would move into the private subset.
-        split_seed=split_seed or (previous.split_seed if previous else secrets.token_hex(16)),
-    )
+    with transaction.atomic():
+        latest = phase.locked().setups.first()
+        is_under_way = latest and latest.is_pending and not latest.is_faulty
+        if latest and is_under_way and latest.matches(sha256, options, private_share, private_groups, split_seed):
+            if reference is not None:
+                delete_after_commit(key)
+            return latest  # a second click
+        return _create(
+            phase,
+            reference_key=key,
+            reference_name=name,
+            reference_sha256=sha256,
+            options=options,
+            private_share=private_share,
+            private_groups=sorted(private_groups),
+            # With a new seed, groups whose scores teams have seen would move into the private subset.
+            split_seed=split_seed or (previous.split_seed if previous else secrets.token_hex(16)),
+        )
 
 
 def replace_reference(phase: Phase, reference: File) -> Setup:
@@ -68,6 +78,30 @@ def renew_setup(setup: Setup) -> Setup:
         task_version=phase.task.scorer.version,
         upgrade_of=setup if is_active else None,
     )
+
+
+@transaction.atomic
+def check_again(organizer: Viewer, setup: Setup) -> None:
+    """For a fault that was mended elsewhere, as in the task or on a model server."""
+    setup = setup.phase.locked().setups.get(pk=setup.pk)
+    if not (setup.can_be_discarded and setup.is_faulty):
+        raise Refused(f"Setup {setup.version} is not waiting to be mended.")
+    audit(organizer, setup.phase.challenge, f"Had {setup} checked again, as setup {renew_setup(setup).version}.")
+
+
+@transaction.atomic
+def discard_setup(organizer: Viewer | None, setup: Setup) -> None:
+    """It stays on the phase's page as a record, and scores nothing more."""
+    setup = setup.phase.locked().setups.select_for_update().get(pk=setup.pk)
+    if setup.is_discarded:
+        return
+    if not setup.can_be_discarded:
+        raise Refused(f"Setup {setup.version} is in use or has been passed over, so it cannot be discarded.")
+    setup.write(is_discarded=True, is_pending=False)
+    if Status.CANCELLED in TRANSITIONS.get(setup.status, ()):
+        setup.move(Status.CANCELLED)
+    setup.evaluations.filter(is_rescore=True).exclude(status=Status.SCORED).delete()
+    audit(organizer, setup.phase.challenge, f"Discarded {setup}.")
 
 
 @transaction.atomic

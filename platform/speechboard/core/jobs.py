@@ -24,10 +24,10 @@ class Status(models.TextChoices):
 
 
 TRANSITIONS: dict[str, set[Status]] = {
-    Status.RECEIVED: {Status.CHECKING, Status.CANCELLED},
+    Status.RECEIVED: {Status.CHECKING, Status.FAILED, Status.CANCELLED},
     Status.CHECKING: {Status.RECEIVED, Status.REJECTED, Status.CHECKED, Status.QUEUED, Status.FAILED, Status.CANCELLED},
-    Status.QUEUED: {Status.SCORING, Status.CANCELLED},
-    Status.SCORING: {Status.RECEIVED, Status.QUEUED, Status.REJECTED, Status.SCORED, Status.FAILED},
+    Status.QUEUED: {Status.SCORING, Status.FAILED, Status.CANCELLED},
+    Status.SCORING: {Status.RECEIVED, Status.QUEUED, Status.REJECTED, Status.CHECKED, Status.SCORED, Status.FAILED},
     Status.FAILED: {Status.RECEIVED},
 }
 RUNNING_AFTER: dict[str, Status] = {Status.RECEIVED: Status.CHECKING, Status.QUEUED: Status.SCORING}
@@ -107,3 +107,7 @@ class Job(models.Model):
 
 def _from_now(seconds: float) -> datetime:
     return timezone.now() + timedelta(seconds=seconds)
+
+
+def storable_log(log: str) -> str:
+    return log.replace("\0", "").encode(errors="replace").decode()[-20_000:]

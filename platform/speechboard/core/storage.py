@@ -31,10 +31,7 @@ class StoredFile:
 
 
 def store(folder: str, file: File) -> StoredFile:
-    digest = hashlib.sha256()
-    for chunk in file.chunks():
-        digest.update(chunk)
-    name, size = plain_name(file.name or ""), file.size
+    name, size, sha256 = plain_name(file.name or ""), file.size, sha256_of(file)
     key = f"{folder}/{uuid.uuid4().hex}"
     try:
         key = default_storage.save(key, file)
@@ -43,7 +40,14 @@ def store(folder: str, file: File) -> StoredFile:
         raise
     with suppress(NotImplementedError), open(default_storage.path(key), "rb") as saved:  # noqa: PTH123
         os.fsync(saved.fileno())  # a receipt must outlast a power cut
-    return StoredFile(key, name, size, digest.hexdigest())
+    return StoredFile(key, name, size, sha256)
+
+
+def sha256_of(file: File) -> str:
+    digest = hashlib.sha256()
+    for chunk in file.chunks():
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
 def require_space(size: int) -> None:

@@ -12,6 +12,7 @@ from speechboard.core.jobs import Status
 from speechboard.core.storage import read_bytes
 from speechboard.submissions import details, draws, statistics
 from speechboard.submissions.models import Evaluation, Submission
+from speechboard.submissions.reveal import publish_if_ready
 from speechboard.teams.models import Team
 from speechboard.teams.registration import team_of, terms_to_accept
 from speechboard_scoring.evaluation import Values
@@ -26,8 +27,25 @@ class Access:
     phase: Phase
     team: Team | None  # the viewer's own
     is_organizer: bool
-    sees_final: bool
-    sees_names: bool
+    sees_all: bool  # an organizer, in a view that is not for passing on
+
+    @property
+    def sees_final(self) -> bool:
+        return self.sees_all or self.phase.is_revealed
+
+    @property
+    def sees_names(self) -> bool:
+        return self.sees_all or not self.phase.challenge.anonymous
+
+    @property
+    def reference_sha256(self) -> str | None:
+        """Withheld while the reference is: one with few possible answers can be found from its hash by trying them."""
+        phase, setup = self.phase, self.phase.active_setup
+        if setup is None:
+            return None
+        was_never_hidden = phase.feedback == Feedback.FULL and not setup.has_split
+        is_released = phase.is_revealed and phase.items_released
+        return setup.reference_sha256 if self.sees_all or was_never_hidden or is_released else None
 
     def subset(self, setup: Setup | None) -> str | None:
         """Whose metrics are shown: `all`, `public`, `private`, or None for no score at all."""
@@ -99,15 +117,16 @@ class Access:
 
 def access(viewer: Viewer, phase: Phase, *, as_public: bool = False) -> Access:
     """`as_public` gives an organizer no more scores than anyone else, for boards that they may pass on."""
+    publish_if_ready(phase)  # so that a reveal comes on the second, and not with the sweeper's next round
     is_organizer = phase.challenge.is_organized_by(viewer)
     sees_all = is_organizer and not as_public
     team = team_of(viewer, phase.challenge)
-    return Access(phase, team, is_organizer, sees_all or phase.is_revealed, sees_all or not phase.challenge.anonymous)
+    return Access(phase, team, is_organizer, sees_all)
 
 
 def full_access(phase: Phase) -> Access:
     """What every organizer sees, for what the site itself writes to them."""
-    return Access(phase, team=None, is_organizer=True, sees_final=True, sees_names=True)
+    return Access(phase, team=None, is_organizer=True, sees_all=True)
 
 
 def visible_pages(viewer: Viewer, challenge: Challenge) -> QuerySet[Page]:

@@ -15,7 +15,7 @@ from speechboard.teams.models import Team
 
 
 class Submission(models.Model):
-    """What a team sent. It never changes."""
+    """What a team sent. Only its name and notes can change."""
 
     team = models.ForeignKey(Team, models.PROTECT, related_name="submissions")
     phase = models.ForeignKey(Phase, models.PROTECT, related_name="submissions")
@@ -44,6 +44,11 @@ class Submission(models.Model):
     @property
     def label(self) -> str:
         return self.system_name or self.file_name
+
+    @property
+    def may_count(self) -> bool:
+        """It was sent for a place in the ranking."""
+        return not (self.check_only or self.is_late or self.team.is_baseline)
 
     @property
     def evaluation(self) -> "Evaluation":
@@ -120,6 +125,8 @@ class Evaluation(Job):
 
 
 class Choice(models.Model):
+    """A team may have several primary ones. The newest that has or may get a score is in force."""
+
     class Role(models.TextChoices):
         PRIMARY = "primary"
         CONTRASTIVE = "contrastive"
@@ -140,6 +147,20 @@ class Certification(Job):
 
     def __str__(self) -> str:
         return f"Certification of submission {self.evaluation.submission_id}"
+
+
+class Arrival(models.Model):
+    """Stands for a file between its last byte and its submission, which can be minutes. A reveal waits for it."""
+
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="+")
+    received_at = models.DateTimeField()
+    tried_at = models.DateTimeField()
+
+    class Meta:
+        unique_together = [("phase", "received_at")]
+
+    def __str__(self) -> str:
+        return f"A file for {self.phase}"
 
 
 class PartialUpload(models.Model):

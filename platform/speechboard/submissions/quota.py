@@ -22,7 +22,7 @@ class Quota:
     left_today: int | None
     left_in_total: int | None
     extra: int  # granted by an organizer
-    resets_at: datetime
+    resets_at: datetime | None  # None unless a new day brings the team more
 
     @property
     def usual(self) -> int | None:
@@ -40,6 +40,8 @@ class Quota:
     def refusal(self) -> str:
         if self.left_in_total == 0:
             return "Your team has used all its submissions for this phase. Checking a file is still free."
+        if self.resets_at is None:
+            return "Your team has used today's submissions, and gets no more before its deadline."
         return f"Your team has used today's submissions. You get more at {self.resets_at:%H:%M UTC on %d %B}."
 
 
@@ -47,7 +49,7 @@ def quota_of(team: Team, phase: Phase, now: datetime) -> Quota:
     midnight = datetime.combine(now.astimezone(UTC).date(), time(), UTC)
     next_midnight = midnight + timedelta(days=1)
     if team.is_baseline:
-        return Quota(None, None, 0, next_midnight)
+        return Quota(None, None, 0, None)
     usual = Q(submission__is_extra=False)
     today = usual & Q(submission__received_at__gte=midnight, submission__received_at__lt=next_midnight)
     slots = Evaluation.objects.filter(submission__team=team, submission__phase=phase, charged=True)
@@ -59,12 +61,12 @@ def quota_of(team: Team, phase: Phase, now: datetime) -> Quota:
     granted = team.allowances.filter(phase=phase).values_list("extra_submissions", flat=True).first() or 0
     # The total protects the contest. Late submissions come after it, and only the daily quota holds for them.
     total = None if phase.is_late(now) else phase.total_quota
-    return Quota(
-        _left(phase.daily_quota, used["today"]),
-        _left(total, used["total"]),
-        max(0, granted - used["extra"]),
-        next_midnight,
-    )
+    left_today, left_in_total = _left(phase.daily_quota, used["today"]), _left(total, used["total"])
+    if left_today is not None and left_in_total is not None:
+        left_today = min(left_today, left_in_total)
+    deadline = None if phase.is_late(now) else team.deadline(phase)
+    gets_more = phase.daily_quota and left_in_total != 0 and (deadline is None or next_midnight <= deadline)
+    return Quota(left_today, left_in_total, max(0, granted - used["extra"]), next_midnight if gets_more else None)
 
 
 def limit_free_uploads(submission: Submission) -> None:

@@ -40,7 +40,7 @@ def lacking(setup: Setup) -> QuerySet[Submission]:
 
 
 def rescore(setup: Setup, submission: Submission | None = None) -> None:
-    if setup.is_outdated:
+    if setup.is_outdated or setup.is_discarded:
         return
     wanted = lacking(setup).filter(pk=submission.pk) if submission else lacking(setup)
     rows = [Evaluation(submission_id=pk, setup=setup, is_rescore=True) for pk in wanted.values_list("pk", flat=True)]
@@ -66,8 +66,9 @@ def switch(organizer: Viewer, setup: Setup) -> None:
     phase = setup.phase.locked()
     if setup.pk == phase.active_setup_id:
         return
-    if setup.status != Status.CHECKED or not setup.is_current:
-        raise Refused("This setup is not valid, or was made with another version of the scorer.")
+    setup.refresh_from_db()
+    if setup.status != Status.CHECKED or setup.is_discarded or not setup.is_current:
+        raise Refused("This setup is not valid, was discarded, or was made with another version of the scorer.")
     if count := unready_count(setup):
         raise Refused(f"{count} submission(s) are not yet scored under this setup. Switch when they are.")
     activate(setup)

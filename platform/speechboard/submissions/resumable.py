@@ -23,7 +23,8 @@ from speechboard.challenges.models import Phase
 from speechboard.challenges.setups import replace_reference
 from speechboard.core.errors import Conflict, NotAllowed, OverLimit, Refused, TooLarge
 from speechboard.core.storage import require_space
-from speechboard.submissions.models import PartialUpload
+from speechboard.submissions.models import Arrival, PartialUpload
+from speechboard.submissions.reveal import publish_if_ready
 from speechboard.submissions.uploads import TOO_LARGE, admit, submit
 from speechboard.teams.models import Team
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES
@@ -132,6 +133,7 @@ def clean_up() -> None:
     for upload in PartialUpload.objects.filter(created_at__lt=cutoff):
         if last_byte_at(upload) < cutoff:
             discard(upload)
+    Arrival.objects.filter(tried_at__lt=cutoff).delete()
     oldest = time.time() - KEPT_FOR.total_seconds() - settings.MODEL_JOB_SECONDS
     for path in [*Path(settings.FILE_UPLOAD_TEMP_DIR).iterdir(), *(settings.DATA_DIR / "parts").glob("*")]:
         with suppress(FileNotFoundError):
@@ -148,6 +150,7 @@ def last_byte_at(upload: PartialUpload) -> datetime:
 
 def _hand_over(upload: PartialUpload, phase: Phase) -> None:
     received_at = last_byte_at(upload)
+    publish_if_ready(phase)
     if phase.is_revealed and timezone.now() - received_at > IDLE_AFTER:
         received_at = timezone.now()  # or a team could choose what to hand in with the final scores in view
     try:

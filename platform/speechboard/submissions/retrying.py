@@ -32,4 +32,5 @@ def retry(organizer: Viewer, evaluation: Evaluation) -> None:
         evaluation.move(Status.RECEIVED, queue="check", attempts=0, charged=needs_slot, waiting_since=None, reason="")
     except Superseded:
         raise Refused(f"{submission} is no longer failed.") from None
-    audit(organizer, submission.phase.challenge, f"Retried submission {submission.pk}.")
+    note = " The results are final, and its score may change them." if submission.phase.is_revealed else ""
+    audit(organizer, submission.phase.challenge, f'Retried submission {submission.pk} of "{team}".{note}')

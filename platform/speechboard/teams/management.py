@@ -4,6 +4,7 @@ from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
 
+from speechboard.challenges.audit import audit
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.core.errors import NotAllowed, Refused, TooLarge
 from speechboard.core.storage import delete_after_commit, store
@@ -22,6 +23,20 @@ def leave(member: Membership) -> None:
         Membership.objects.filter(pk=successor.pk).update(is_captain=True)
     elif not successor and team.status != Team.Status.DISQUALIFIED and not team.submissions.exists():
         team.delete()
+    elif not successor:
+        Team.objects.filter(pk=team.pk).update(invitation=new_invitation())
+
+
+@transaction.atomic
+def rename(captain: Membership, name: str, affiliation: str) -> None:
+    captain.challenge.lock()
+    team = Team.objects.get(pk=_team_of_captain(captain).pk)
+    old_name, team.name, team.affiliation = team.name, name, affiliation
+    team.require_valid()
+    team.save(update_fields=["name", "affiliation"])
+    invalidate_boards(captain.challenge)
+    if team.name != old_name:
+        audit(captain.user, captain.challenge, f'Renamed their team from "{old_name}" to "{team}".')
 
 
 @transaction.atomic
@@ -42,8 +57,10 @@ def renew_invitation(captain: Membership) -> None:
 
 def withdraw(captain: Membership) -> None:
     taking_part = [Team.Status.APPROVED, Team.Status.PENDING]
-    Team.objects.filter(pk=_team_of_captain(captain).pk, status__in=taking_part).update(status=Team.Status.WITHDRAWN)
-    invalidate_boards(captain.challenge)
+    team = _team_of_captain(captain)
+    if Team.objects.filter(pk=team.pk, status__in=taking_part).update(status=Team.Status.WITHDRAWN):
+        invalidate_boards(captain.challenge)
+        audit(captain.user, captain.challenge, f'Withdrew their team "{team}".')
 
 
 def set_description(member: Membership, pdf: File | None) -> None:
@@ -53,6 +70,8 @@ def set_description(member: Membership, pdf: File | None) -> None:
         raise TooLarge(f"A system description may have {MAX_DESCRIPTION_BYTES >> 20} MB at most.")
     Team.objects.filter(pk=member.team_id).update(description_key=store("descriptions", pdf).key)
     invalidate_boards(member.challenge)
+    if not member.team.description_key:  # after a reveal, this gives the team its rank
+        audit(member.user, member.challenge, f'Handed in the system description of "{member.team}".')
     delete_after_commit(member.team.description_key)
 
 

@@ -1,4 +1,5 @@
 import secrets
+import unicodedata
 from datetime import datetime
 
 from django.core.exceptions import ValidationError
@@ -10,6 +11,7 @@ from django.utils.crypto import salted_hmac
 
 from speechboard.accounts.models import User
 from speechboard.challenges.models import Challenge, Phase, Terms
+from speechboard.core.errors import Refused
 from speechboard.core.jobs import CHARGED
 
 
@@ -24,6 +26,10 @@ def address_hash(user: User) -> str:
 def new_alias() -> str:
     """Random, since a running number would tell when a team registered."""
     return "Team " + "".join(secrets.choice("ABCDEFGHJKMNPQRSTUVWXYZ23456789") for _ in range(6))
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 class Team(models.Model):
@@ -70,15 +76,44 @@ class Team(models.Model):
     def members(self) -> "models.QuerySet[Membership]":
         return self.memberships.filter(left_at=None).select_related("user")
 
+    def has_submitted(self, by: datetime | None = None) -> bool:
+        sent = self.submissions.filter(check_only=False, received_at__lte=by or timezone.now())
+        return sent.filter(evaluations__status__in=CHARGED).exists()
+
     def deadline(self, phase: Phase) -> datetime | None:
         return phase.extended_deadline(self.allowances.filter(phase=phase).values_list("closes_at", flat=True).first())
 
     def clean(self) -> None:
         if self.status == self.Status.DISQUALIFIED and not self.reason.strip():
             raise ValidationError({"reason": "Tell the team why it is disqualified."})
-        rivals = Team.objects.filter(challenge_id=self.challenge_id, is_baseline=self.is_baseline).exclude(pk=self.pk)
-        if rivals.filter(name__iexact=self.name).exists():
-            raise ValidationError({"name": "Another team has this name."})
+        self.name = " ".join("".join(filter(str.isprintable, " ".join(self.name.split()))).split())
+        stored = Team.objects.filter(pk=self.pk)
+        if not stored.filter(name=self.name).exists():
+            self._check_name()
+        is_required = self.challenge.requires_affiliation and not self.is_baseline
+        if is_required and not self.affiliation.strip() and not stored.filter(affiliation="").exists():
+            raise ValidationError({"affiliation": "This challenge asks for each team's affiliation."})
+
+    def _check_name(self) -> None:
+        if not self.name:
+            raise ValidationError({"name": "Give the team a name."})
+        taken = self.challenge.teams.exclude(pk=self.pk).values_list("name", flat=True)
+        if _folded(self.name) in map(_folded, taken):
+            problem = (
+                f'A team called "{self.name}" is already registered. Ask it for an invitation, or pick another name.'
+            )
+            raise ValidationError({"name": problem})
+
+    def require_valid(self) -> None:
+        try:
+            self.clean()
+        except ValidationError as error:
+            raise Refused(" ".join(error.messages)) from None
+
+    def is_abandoned_by(self, user: User) -> bool:
+        """The team is empty, and this person was its last member. Nobody else may take it over."""
+        last = None if self.members.exists() else self.memberships.order_by("left_at", "pk").last()
+        return last is not None and (last.user_id == user.pk or last.address_hash == address_hash(user))
 
 
 class Membership(models.Model):
@@ -104,12 +139,13 @@ class Membership(models.Model):
         return f"{self.user or 'A deleted account'} in {self.team}"
 
     @property
+    def is_last(self) -> bool:
+        return not self.team.members.exclude(pk=self.pk).exists()
+
+    @property
     def is_binding(self) -> bool:
         """Whoever has seen one team's scores would get a second quota from another team."""
-        scored = self.team.submissions.filter(
-            check_only=False, received_at__lte=self.left_at or timezone.now(), evaluations__status__in=CHARGED
-        )
-        return self.team.status == Team.Status.DISQUALIFIED or scored.exists()
+        return self.team.status == Team.Status.DISQUALIFIED or self.team.has_submitted(by=self.left_at)
 
 
 class Acceptance(models.Model):
@@ -131,9 +167,11 @@ class Allowance(models.Model):
     """More submissions or more time for one team in one phase."""
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="allowances")
-    phase = models.ForeignKey(Phase, models.CASCADE, related_name="+")
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="allowances")
     extra_submissions = models.PositiveIntegerField(default=0, help_text="Used once the usual quota has run out.")
-    closes_at = models.DateTimeField("own deadline", null=True, blank=True, help_text="UTC. The reveal still ends it.")
+    closes_at = models.DateTimeField(
+        "own deadline", null=True, blank=True, help_text="UTC. After the deadline, and not after the reveal."
+    )
 
     class Meta:
         unique_together = [("team", "phase")]
@@ -142,8 +180,25 @@ class Allowance(models.Model):
         return f"{self.team} in {self.phase}"
 
     def clean(self) -> None:
-        if self.team_id and self.phase_id and self.phase.challenge != self.team.challenge:
+        if not (self.team_id and self.phase_id):
+            return
+        if self.phase.challenge != self.team.challenge:
             raise ValidationError({"phase": "Choose a phase of this team's challenge."})
+        is_unchanged = Allowance.objects.filter(pk=self.pk, phase=self.phase, closes_at=self.closes_at).exists()
+        if self.closes_at and not is_unchanged and (problem := _why_no_extension(self.phase, self.closes_at)):
+            raise ValidationError({"closes_at": problem})
+
+
+def _why_no_extension(phase: Phase, until: datetime) -> str:
+    if phase.is_past_reveal:
+        return "This phase was closed for good by its reveal, so no team can get more time."
+    if phase.reveal_at and until > phase.reveal_at:
+        return f"The reveal ends this phase on {phase.reveal_at:%d %B %Y at %H:%M UTC}. Move the reveal first."
+    if phase.closes_at is None:
+        return "This phase has no deadline to extend."
+    if until <= phase.closes_at:
+        return f"All teams may submit until {phase.closes_at:%d %B %Y at %H:%M UTC}. Choose a later time."
+    return ""
 
 
 class Mail(models.Model):

@@ -1,5 +1,7 @@
 """What organizers do with teams."""
 
+from datetime import timedelta
+
 from allauth.account.forms import default_token_generator
 from allauth.account.utils import user_pk_to_url_str
 from django.db import transaction
@@ -25,10 +27,18 @@ def set_status(organizer: Viewer, team: Team, status: str, reason: str = "") -> 
     notify(team.challenge, [team], f"Your team is {outcome}", text, reverse("team", args=[team.challenge.slug]))
 
 
-def announce(announcement: Announcement) -> None:
+@transaction.atomic
+def announce(announcement: Announcement) -> Announcement:
+    """Post and mail it. The same words again within the hour are a second click, and give the first one back."""
     challenge = announcement.challenge
+    challenge.lock()
+    recent = challenge.announcements.filter(created_at__gt=announcement.created_at - timedelta(hours=1))
+    if posted := recent.filter(title=announcement.title, body=announcement.body).first():
+        return posted
+    announcement.save()
     teams = challenge.teams.filter(status__in=[Team.Status.APPROVED, Team.Status.PENDING])
     notify(challenge, teams, announcement.title, announcement.body, challenge.get_absolute_url())
+    return announcement
 
 
 def reset_path(organizer: Viewer, member: Membership) -> str:

@@ -1,7 +1,5 @@
 """Creating and joining teams, and accepting terms."""
 
-import unicodedata
-
 from allauth.account.models import EmailAddress
 from django.db import transaction
 from django.db.models import Q
@@ -23,6 +21,13 @@ def team_of(user: Viewer, challenge: Challenge) -> Team | None:
     return membership.team if membership else None
 
 
+def abandoned_team(user: User, challenge: Challenge) -> Team | None:
+    """The one that this person left last of all its members, and may return to."""
+    past = challenge.teams.filter(Q(memberships__user=user) | Q(memberships__address_hash=address_hash(user)))
+    taking_part = past.filter(status__in=[Team.Status.APPROVED, Team.Status.PENDING])
+    return next((team for team in taking_part if team.is_abandoned_by(user)), None)
+
+
 def terms_to_accept(user: Viewer, challenge: Challenge) -> Terms | None:
     terms = challenge.current_terms
     return None if terms is None or terms.acceptances.filter(user__pk=user.pk or 0).exists() else terms
@@ -42,17 +47,12 @@ def create_team(
 ) -> Team:
     challenge.lock()
     _check_may_join(user, challenge, None)
-    name = " ".join("".join(filter(str.isprintable, " ".join(name.split()))).split())
-    if not name:
-        raise Refused("Give the team a name.")
-    if _folded(name) in map(_folded, challenge.teams.values_list("name", flat=True)):
-        raise Refused(f'A team called "{name}" is already registered. Ask it for an invitation, or pick another name.')
-    if challenge.requires_affiliation and not affiliation.strip():
-        raise Refused("This challenge asks for each team's affiliation.")
+    team = Team(challenge=challenge, name=name, affiliation=affiliation)
+    team.require_valid()
     accept_terms(user, challenge, accepted_terms)
     admitted = challenge.registration == Challenge.Registration.OPEN or _is_proven_of_domain(user, challenge)
-    status = Team.Status.APPROVED if admitted else Team.Status.PENDING
-    team = challenge.teams.create(name=name, affiliation=affiliation, status=status)
+    team.status = Team.Status.APPROVED if admitted else Team.Status.PENDING
+    team.save()
     team.memberships.create(user=user, challenge=challenge, is_captain=True)
     return team
 
@@ -65,6 +65,8 @@ def join_team(user: User, team: Team, accepted_terms: int | None = None) -> None
     if team.is_baseline or team.status not in (Team.Status.APPROVED, Team.Status.PENDING):
         raise Refused("This team is no longer taking part.")
     size = team.members.count()
+    if size == 0 and not team.is_abandoned_by(user):
+        raise Refused("Everyone has left this team, so nobody can join it.")
     if challenge.max_team_size and size >= challenge.max_team_size:
         raise Refused(f"This team is full: a team may have {challenge.max_team_size} members at most.")
     accept_terms(user, challenge, accepted_terms)
@@ -102,7 +104,3 @@ def _is_of_domain(email: str, challenge: Challenge) -> bool:
 
 def _domains(challenge: Challenge) -> list[str]:
     return [domain.lstrip("@.*") for domain in challenge.email_domains.lower().replace(",", " ").split()]
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold()

@@ -11,6 +11,7 @@ from speechboard.results.boards.overview import published_tables, scored_tables
 from speechboard.results.charts.bars import bars
 from speechboard.results.charts.heat import heat_map
 from speechboard.results.visibility import access
+from speechboard.submissions.reveal import awaited_count
 
 
 @cached_for_visitors
@@ -45,6 +46,7 @@ def board(request: HttpRequest, phase_id: int) -> HttpResponse:
         "view_title": views.get(view),
         "heat": heat_map(built) if view != "all" else None,
         "is_private_view": allowed.sees_final and not phase.is_revealed,
+        "uploads_left": awaited_count(phase) if phase.results_wait else 0,
         "counts_best": counts_best(phase),
         "published": published,
         "published_columns": columns_of(phase.metrics, (result.metrics for result in published)),

@@ -48,10 +48,10 @@ def _load_board(request: HttpRequest, phase_id: int) -> tuple[Access, Board, She
     board, value = current_board(allowed), request.GET.get("slice", "")
     if value in board.slice_values:
         board = board.of_slice(value)
-        return allowed, board, board_sheet(board, value)
+        return allowed, board, board_sheet(allowed, board, value)
     if value not in ("", "all"):
         raise Http404
-    return allowed, board, board_sheet(board)
+    return allowed, board, board_sheet(allowed, board)
 
 
 def _hand_out(request: HttpRequest, allowed: Access, content: bytes, name: str) -> FileResponse:

@@ -12,9 +12,12 @@ from speechboard.http.loading import load_submission
 from speechboard.results.boards.board import columns_of
 from speechboard.results.boards.counting import roles
 from speechboard.results.reports.report import why_no_report
-from speechboard.submissions.choices import can_be_chosen, choices_are_open, choose
-from speechboard.submissions.uploads import cancel, submit_checked
+from speechboard.results.visibility import Access
+from speechboard.submissions.choices import can_be_chosen, cancel, choices_are_open, choose, marks, why_not_cancelled
+from speechboard.submissions.models import Submission
+from speechboard.submissions.uploads import describe, made_from, submit_checked
 from speechboard.web.requests import SignedInRequest
+from speechboard.web.uploads import DetailsForm
 
 
 @login_required
@@ -32,6 +35,10 @@ def submission(request: SignedInRequest, submission_id: int) -> HttpResponse:
         "access": allowed,
         "subset": allowed.subset(evaluation.setup),
         "may_choose": allowed.team == found.team and can_be_chosen(found),
+        "mark": marks(found.team, phase).get(found.pk),
+        "may_cancel": not why_not_cancelled(found, by_organizer=allowed.team != found.team),
+        "made": made_from(found) if found.check_only else None,
+        "details_form": DetailsForm(initial=vars(found)) if _is_senders(found, allowed) else None,
         "choices_are_open": choices_are_open(found.team, phase),
         "role": roles(phase, phase.active_setup, found.team).get(evaluation.pk),
         "metrics": metrics,
@@ -55,9 +62,7 @@ def submission_file(request: SignedInRequest, submission_id: int) -> FileRespons
 def cancel_submission(request: SignedInRequest, submission_id: int) -> HttpResponse:
     found, allowed = load_submission(request.user, submission_id)
     try:
-        cancel(found)
-        if allowed.team != found.team:
-            audit(request.user, found.phase.challenge, f'Cancelled submission {found.pk} of "{found.team}".')
+        cancel(found, organizer=None if allowed.team == found.team else request.user)
     except Refused as refusal:
         messages.error(request, str(refusal))
     return redirect(found)
@@ -85,3 +90,23 @@ def choose_submission(request: SignedInRequest, submission_id: int) -> HttpRespo
     except Refused as refusal:
         messages.error(request, str(refusal))
     return redirect(found)
+
+
+@login_required
+@require_POST
+def describe_submission(request: SignedInRequest, submission_id: int) -> HttpResponse:
+    found, allowed = load_submission(request.user, submission_id)
+    if not _is_senders(found, allowed):
+        raise Http404
+    form = DetailsForm(request.POST)
+    if form.is_valid():
+        describe(found, **form.cleaned_data)
+        messages.success(request, "The name and the notes are saved.")
+    for name, errors in form.errors.items():
+        messages.error(request, f"{form[name].label}: {errors[0]}")
+    return redirect(found)
+
+
+def _is_senders(found: Submission, allowed: Access) -> bool:
+    """A baseline belongs to all organizers, and nobody else can open one."""
+    return allowed.team == found.team or found.team.is_baseline

@@ -7,6 +7,7 @@ from django.contrib.auth.decorators import login_required
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from speechboard.challenges.audit import audit
@@ -20,7 +21,15 @@ from speechboard.submissions.quota import quota_of
 from speechboard.submissions.uploads import is_extended
 from speechboard.teams import management
 from speechboard.teams.models import Membership, Team
-from speechboard.teams.registration import accept_terms, create_team, join_team, membership_of, team_of, terms_to_accept
+from speechboard.teams.registration import (
+    abandoned_team,
+    accept_terms,
+    create_team,
+    join_team,
+    membership_of,
+    team_of,
+    terms_to_accept,
+)
 from speechboard.web.requests import SignedInRequest
 
 
@@ -35,10 +44,12 @@ class TermsForm(forms.Form):
             self.fields["accept"] = forms.BooleanField(label=f"I accept the terms (version {self.terms.version})")
 
 
-class TeamForm(TermsForm):
+class NamesForm(forms.Form):
     name = forms.CharField(label="Team name", max_length=60)
-    affiliation = forms.CharField(max_length=120, help_text="Your university or company.")
+    affiliation = forms.CharField(max_length=120, required=False, help_text="Your university or company.")
 
+
+class TeamForm(TermsForm, NamesForm):
     def __init__(self, request: SignedInRequest, challenge: Challenge) -> None:
         super().__init__(request, challenge)
         self.fields["affiliation"].required = challenge.requires_affiliation
@@ -68,6 +79,7 @@ def team(request: SignedInRequest, slug: str) -> HttpResponse:
         "team": own,
         "member": member,
         "form": form,
+        "names_form": NamesForm(initial={"name": own.name, "affiliation": own.affiliation}),
         "invitation": request.build_absolute_uri(own.invitation_path),
         "phases": phases,
     }
@@ -97,13 +109,21 @@ def description(request: SignedInRequest, team_id: int) -> FileResponse:
     return stored_attachment(found.description_key, f"system-description-{found.pk}.pdf")
 
 
-@login_required
+@never_cache
 def join(request: SignedInRequest, invitation: str) -> HttpResponse:
-    invited = get_object_or_404(Team, invitation=invitation, challenge__in=Challenge.objects.visible_to(request.user))
+    """Open to visitors, who should learn whose invitation it is before they sign up for it."""
+    invited = Team.objects.filter(
+        invitation=invitation, challenge__in=Challenge.objects.visible_to(request.user)
+    ).first()
+    user = request.user if request.user.is_authenticated else None
+    if invited is None or not (invited.members.exists() or (user and invited.is_abandoned_by(user))):
+        return render(request, "teams/no_invitation.html", status=404)
     challenge = invited.challenge
+    if user is None:
+        return render(request, "teams/join.html", {"challenge": challenge, "team": invited})
     form = TermsForm(request, challenge)
-    is_member = team_of(request.user, challenge) == invited
-    if is_member or _succeeds(form, lambda data: join_team(request.user, invited, data.get("version"))):
+    is_member = team_of(user, challenge) == invited
+    if is_member or _succeeds(form, lambda data: join_team(user, invited, data.get("version"))):
         return redirect("team", challenge.slug)
     return render(request, "teams/join.html", {"challenge": challenge, "team": invited, "form": form})
 
@@ -114,7 +134,12 @@ def _register(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         form, lambda data: create_team(request.user, challenge, data["name"], data["affiliation"], data.get("version"))
     ):
         return redirect("team", challenge.slug)
-    context = {"challenge": challenge, "form": form, "is_organizer": challenge.is_organized_by(request.user)}
+    context = {
+        "challenge": challenge,
+        "form": form,
+        "is_organizer": challenge.is_organized_by(request.user),
+        "abandoned": abandoned_team(request.user, challenge),
+    }
     return render(request, "teams/register.html", context)
 
 
@@ -135,6 +160,12 @@ def _act(request: SignedInRequest, member: Membership) -> str:
         case ["withdraw"]:
             management.withdraw(member)
             return "Your team has withdrawn."
+        case ["rename"]:
+            form = NamesForm(request.POST)
+            for name, errors in form.errors.items():
+                raise Refused(f"{form[name].label}: {errors[0]}")
+            management.rename(member, **form.cleaned_data)
+            return "Your team's name and affiliation are saved."
         case ["renew"]:
             management.renew_invitation(member)
             return "The old invitation link no longer works."

@@ -17,9 +17,7 @@ from speechboard.submissions.uploads import REPEATED, admit, submit
 from speechboard.web.requests import SignedInRequest
 
 
-class UploadForm(forms.Form):
-    # An empty file is let through, so that it draws a finding like any other fault.
-    file = forms.FileField(allow_empty_file=True, error_messages={"required": "Choose a file to upload."})
+class DetailsForm(forms.Form):
     system_name = forms.CharField(max_length=80, required=False, help_text="Shown on the leaderboard.")
     description = forms.CharField(
         label="Notes",
@@ -28,6 +26,11 @@ class UploadForm(forms.Form):
         widget=forms.Textarea({"rows": 2}),
         help_text="For your team and the organizers.",
     )
+
+
+class UploadForm(DetailsForm):
+    # An empty file is let through, so that it draws a finding like any other fault.
+    file = forms.FileField(allow_empty_file=True, error_messages={"required": "Choose a file to upload."})
     check_only = forms.BooleanField(required=False)
 
 

@@ -10,7 +10,7 @@ from django.db import transaction
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Setup, Task
 from speechboard.challenges.models.setup import signature_texts
-from speechboard.core.jobs import Status
+from speechboard.core.jobs import Status, storable_log
 from speechboard.core.storage import fetch, read_bytes, store, store_bytes
 from speechboard.submissions import rescoring, upgrades
 from speechboard.submissions.models import Certification, Evaluation
@@ -43,6 +43,14 @@ def check_setup(setup: Setup, space: Workspace) -> None:
     except UsageError as error:
         setup.move(Status.REJECTED, findings=steps.as_json([Finding("error", str(error))]))
         return
+    if setup.status == Status.CHECKING:
+        _check_reference(setup, rules, space)
+    else:
+        _try_models(setup, rules, space)
+
+
+def _check_reference(setup: Setup, rules: steps.Rules, space: Workspace) -> None:
+    once_private = {group for groups in setup.siblings().values_list("private_groups", flat=True) for group in groups}
     prepared, findings = space.sandbox.run(
         space.folder,
         Hooks(),
@@ -51,34 +59,53 @@ def check_setup(setup: Setup, space: Workspace) -> None:
         _fetch_reference(setup, space),
         setup.private_share,
         setup.split_seed,
+        once_private,
         space.details_path,
     )
     if prepared is None:
         setup.move(Status.REJECTED, findings=steps.as_json(findings))
         return
-    inputs_key = store_bytes("inputs", prepared.inputs)
-    example_key = store_bytes("examples", prepared.example.content)
-    details_key = _store_details(prepared.details)
-    with transaction.atomic():
-        setup.phase.challenge.lock()
-        Task.objects.filter(pk=setup.phase.task_id, usual_metric="").update(usual_metric=rules.task.ranking_metric)
-        setup.move(
-            Status.CHECKED,
-            findings=steps.as_json(findings),
-            task_version=rules.task.version,
-            resolved_options=rules.options.model_dump(mode="json"),
-            metric_descriptions=[metric.describe() for metric in rules.metrics],
-            signature=rules.task.signature(rules.options),
-            signature_parts=signature_texts(rules.task, rules.options),
-            private_groups=prepared.private_groups,
-            rankable=prepared.rankable,
-            item_count=prepared.item_count,
-            inputs_key=inputs_key,
-            example_key=example_key,
-            details_key=details_key,
-            example_name=prepared.example.name,
-        )
-        rescoring.adopt(setup)
+    learned: dict[str, Any] = {
+        "findings": steps.as_json(findings),
+        "private_groups": prepared.private_groups,
+        "rankable": prepared.rankable,
+        "item_count": prepared.item_count,
+        "inputs_key": store_bytes("inputs", prepared.inputs),
+        "example_key": store_bytes("examples", prepared.example.content),
+        "example_name": prepared.example.name,
+        "details_key": _store_details(prepared.details),
+    }
+    # An upgrade has the models of the active setup, and must not end because one of them is down for a while.
+    if prepared.has_models and not setup.upgrade_of_id:
+        setup.move(Status.QUEUED, queue=rules.task.queue(rules.options), attempts=0, **learned)
+    else:
+        _accept(setup, rules, **learned)
+
+
+def _try_models(setup: Setup, rules: steps.Rules, space: Workspace) -> None:
+    errors, log = space.sandbox.run(space.folder, Hooks(), steps.try_models, rules, read_bytes(setup.inputs_key))
+    if errors:
+        setup.move(Status.REJECTED, findings=[*steps.as_json(errors), *setup.findings], log=storable_log(log))
+    else:
+        _accept(setup, rules)
+
+
+@transaction.atomic
+def _accept(setup: Setup, rules: steps.Rules, **learned: Any) -> None:
+    setup.phase.challenge.lock()
+    setup.phase.locked()  # before the setup's own row, as when it is discarded
+    Task.objects.filter(pk=setup.phase.task_id, usual_metric="").update(usual_metric=rules.task.ranking_metric)
+    setup.move(
+        Status.CHECKED,
+        task_version=rules.task.version,
+        resolved_options=rules.options.model_dump(mode="json"),
+        metric_descriptions=[metric.describe() for metric in rules.metrics],
+        signature=rules.task.signature(rules.options),
+        signature_parts=signature_texts(rules.task, rules.options),
+        reason="",
+        **learned,
+    )
+    rescoring.adopt(setup)
 
 
 def evaluate(evaluation: Evaluation, space: Workspace) -> None:
@@ -153,7 +180,11 @@ def _rules(setup: Setup) -> steps.Rules:
     task = setup.phase.task
     values = setup.parse_options().model_dump(mode="json", exclude_unset=True)
     keys = [description["key"] for description in setup.metric_descriptions]
-    return steps.Rules(task.kind, values, task.ranking_key, setup.private_groups, keys)
+    others = setup.siblings().exclude(reference_sha256=setup.reference_sha256)
+    inputs_keys = dict(others.values_list("reference_sha256", "inputs_key")).values()
+    return steps.Rules(
+        task.kind, values, task.ranking_key, setup.private_groups, keys, list(map(read_bytes, inputs_keys))
+    )
 
 
 def _fetch_submission(evaluation: Evaluation, space: Workspace) -> Path:

@@ -17,11 +17,12 @@ from django.db import connection
 from django.utils import timezone
 
 from speechboard.challenges.models import Setup
-from speechboard.core.jobs import WAITING_BEFORE, Job, Status, Superseded
+from speechboard.core.jobs import WAITING_BEFORE, Job, Status, Superseded, storable_log
 from speechboard.core.storage import is_outage
 from speechboard.results.organizer.upgrades import finish_upgrade
 from speechboard.results.reports.notifications import announce_outcome
 from speechboard.submissions.models import Certification, Evaluation
+from speechboard.submissions.reveal import follow_reveal
 from speechboard.workers import handlers
 from speechboard.workers.sandbox import Limits, Outage, OverLimits, Sandbox
 
@@ -51,6 +52,7 @@ def run_next(queue: str) -> bool:
                 if isinstance(job, Evaluation):
                     announce_outcome(job)
                     finish_upgrade(job.setup.phase)
+                    follow_reveal(job.setup.phase)
                 elif isinstance(job, Setup):
                     finish_upgrade(job.phase)
             except Superseded as superseded:
@@ -94,7 +96,7 @@ def _attempt(job: Job) -> None:
 
 
 def _retry_or_fail(job: Job, log: str) -> None:
-    log = _storable(log)
+    log = storable_log(log)
     if job.lease is None:
         pass  # the outcome was recorded, and only the clean-up failed
     elif job.attempts < MAX_ATTEMPTS:
@@ -108,7 +110,7 @@ def _retry_or_fail(job: Job, log: str) -> None:
 def _wait_or_fail(job: Job, outage: Outage) -> None:
     """Waiting uses no attempt. Each pause is half the wait so far, so a long outage is tried seldom."""
     since = job.waiting_since or timezone.now()
-    waited, log = (timezone.now() - since).total_seconds(), _storable(outage.log)
+    waited, log = (timezone.now() - since).total_seconds(), storable_log(outage.log)
     logger.warning("%s: %s\n%s", job, outage.reason, log)
     if waited >= settings.MODEL_WAIT_SECONDS:
         job.move(Status.FAILED, reason=outage.reason, log=log)
@@ -121,10 +123,6 @@ def _wait_or_fail(job: Job, outage: Outage) -> None:
         waiting_since=since,
         attempts=job.attempts - 1,
     )
-
-
-def _storable(log: str) -> str:
-    return log.replace("\0", "").encode(errors="replace").decode()[-20_000:]
 
 
 @contextmanager

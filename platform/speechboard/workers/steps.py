@@ -1,8 +1,13 @@
 """The scoring library's part of each job. These run in the sandbox, with no database and no storage."""
 
+import traceback
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
+
+from pydantic import ValidationError
 
 from speechboard.submissions import details, draws, statistics
 from speechboard_scoring.evaluation import InvalidReference, Values, open_reference, open_submission, slices, totals
@@ -10,7 +15,7 @@ from speechboard_scoring.findings import Finding, quote
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.resampling import Interval, interval, resample
 from speechboard_scoring.subsets import draw_private_groups, subsets
-from speechboard_scoring.task import AnyTask, Example, Hooks, Options, get_task
+from speechboard_scoring.task import AnyTask, Example, Hooks, ModelUnavailable, Options, get_task
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,15 @@ class Rules:
     ranking_metric: str
     private_groups: list[str]
     metric_keys: list[str]  # a metric that a later release adds is not computed for only some rows of a board
+    other_inputs: Sequence[bytes] = ()  # of the phase's other references
+
+    @property
+    def withdrawn(self) -> set[str]:
+        ids: set[str] = set()
+        for inputs in self.other_inputs:
+            with suppress(ValidationError):  # written by an earlier version of the task
+                ids.update(self.task.item_ids(self.task.inputs_type.model_validate_json(inputs)))
+        return ids
 
     @property
     def task(self) -> AnyTask:
@@ -44,6 +58,7 @@ class Prepared:
     private_groups: list[str]
     rankable: list[str]
     item_count: int
+    has_models: bool
     details: Path | None
 
 
@@ -62,7 +77,13 @@ def as_json(findings: list[Finding]) -> list[dict[str, Any]]:
 
 
 def prepare_reference(
-    hooks: Hooks, rules: Rules, path: Path, private_share: float | None, seed: str, details_path: Path
+    hooks: Hooks,
+    rules: Rules,
+    path: Path,
+    private_share: float | None,
+    seed: str,
+    once_private: set[str],
+    details_path: Path,
 ) -> tuple[Prepared | None, list[Finding]]:
     task, options = rules.task, rules.options
     try:
@@ -80,7 +101,7 @@ def prepare_reference(
         for metric in rules.metrics
         if metric.can_rank and all(len(rows) and metric.of(rows) is not None for rows in parts.values())
     ]
-    if unknown := sorted(set(private) - set(blank["group"])):
+    if unknown := sorted(set(private) - set(blank["group"]) - once_private):
         problem = f"The private subset lists {quote(unknown[0])}, which is not a group of this reference."
     elif task.board_slice and len({rows[task.board_slice].nunique() for rows in parts.values()}) > 1:
         problem = f"Each {task.board_slice} must be in both the public and the private subset. Change the split."
@@ -90,15 +111,27 @@ def prepare_reference(
             f", or rank by one of: {', '.join(rankable)}." if rankable else "."
         )
     else:
-        return Prepared(
-            inputs.model_dump_json().encode(), task.example(inputs), private, rankable, len(blank), kept
-        ), findings
+        stored, has_models = inputs.model_dump_json().encode(), bool(task.model_trials(inputs, options))
+        return Prepared(stored, task.example(inputs), private, rankable, len(blank), has_models, kept), findings
     return None, [Finding("error", problem), *findings]
+
+
+def try_models(hooks: Hooks, rules: Rules, inputs: bytes) -> tuple[list[Finding], str]:
+    """An error for each model that does not run, and a log of the causes."""
+    task, options = rules.task, rules.options
+    findings, logs = [], []
+    for option, trial in task.model_trials(task.inputs_type.model_validate_json(inputs), options).items():
+        try:
+            trial()
+        except ModelUnavailable as error:
+            findings.append(Finding("error", f"Option {option} is {quote(getattr(options, option))}. {error}"))
+            logs.append(traceback.format_exc())
+    return findings, "\n".join(logs)
 
 
 def check_submission(hooks: Hooks, rules: Rules, path: Path, inputs: bytes) -> tuple[bool, list[Finding]]:
     given = rules.task.inputs_type.model_validate_json(inputs)
-    with open_submission(rules.task, path, given, rules.options) as (answers, findings):
+    with open_submission(rules.task, path, given, rules.options, rules.withdrawn) as (answers, findings):
         return answers is not None, findings
 
 
@@ -108,7 +141,7 @@ def score_submission(
     task, options = rules.task, rules.options
     with (
         open_reference(task, reference_path, options) as (reference, _),
-        open_submission(task, path, task.inputs(reference), options) as (answers, findings),
+        open_submission(task, path, task.inputs(reference), options, rules.withdrawn) as (answers, findings),
     ):
         if answers is None:
             return None, findings

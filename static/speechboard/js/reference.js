@@ -6,17 +6,19 @@ const uploaded = reference.form.elements.uploaded_reference;
 const note = document.createElement("p");
 note.setAttribute("role", "status");
 note.textContent = uploaded.value && "The reference that you chose is uploaded, and is used when you save.";
-reference.after(note);
+const cancel = Object.assign(document.createElement("button"), { type: "button", className: "button", textContent: "Cancel", hidden: true });
+reference.after(note, cancel);
 
 reference.form.addEventListener("submit", async (event) => {
   if (!reference.files.length) return;
   event.preventDefault();
   if (reference.disabled) return;
   reference.disabled = true;
+  cancel.hidden = false;
   reference.scrollIntoView({ block: "center" });
   try {
     const show = (share, words) => (note.textContent = words);
-    const { id } = await sendResumably(reference.form, uploaded.dataset.endpoint, reference.files[0], { role: "reference" }, show);
+    const { id } = await sendResumably(reference.form, uploaded.dataset.endpoint, reference.files[0], { role: "reference" }, show, cancel);
     uploaded.value = id;
     reference.value = "";
     reference.form.requestSubmit(event.submitter);
@@ -24,5 +26,6 @@ reference.form.addEventListener("submit", async (event) => {
     note.textContent = error.message;
   } finally {
     reference.disabled = false;
+    cancel.hidden = true;
   }
 });

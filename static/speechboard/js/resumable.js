@@ -16,7 +16,7 @@ function explain(error) {
 }
 
 // Survives a dropped connection, and a closed tab if the same file is chosen again.
-function sendResumably(form, endpoint, file, metadata, show) {
+function sendResumably(form, endpoint, file, metadata, show, cancelButton) {
   return new Promise((resolve, reject) => {
     const upload = new tus.Upload(file, {
       endpoint,
@@ -37,6 +37,11 @@ function sendResumably(form, endpoint, file, metadata, show) {
       onSuccess: ({ lastResponse }) =>
         resolve({ id: upload.url.split("/").pop(), submission: lastResponse.getHeader("Speechboard-Submission") }),
     });
+    cancelButton.onclick = () => {
+      // A part that cannot be deleted now is dropped by the site later.
+      upload.abort(true).catch(() => {});
+      reject(new Error("The upload is cancelled. Nothing was submitted."));
+    };
     upload.findPreviousUploads().then(([previous]) => {
       if (previous) upload.resumeFromPreviousUpload(previous);
       upload.start();

@@ -23,6 +23,11 @@ document.addEventListener("submit", (event) => {
   if (question && !window.confirm(question)) event.preventDefault();
 });
 
+// The second click of a double click would send the form again.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form[method=post] :is(button, [type=submit])")) event.preventDefault();
+});
+
 // Countdowns follow the server's clock, since that is the one that decides.
 let skew = 0;
 if (document.querySelector("[data-deadline]") && document.body.dataset.clock && location.protocol !== "file:") {

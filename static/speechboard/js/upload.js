@@ -4,6 +4,7 @@ const form = document.getElementById("upload");
 const zone = form.querySelector(".drop");
 const input = zone.querySelector("input");
 const progress = document.getElementById("upload-progress");
+const cancel = document.getElementById("upload-cancel");
 const problem = document.getElementById("upload-problem");
 
 function report(message) {
@@ -23,9 +24,16 @@ function warnBeforeLeaving(event) {
   event.preventDefault();
 }
 
+function showProgress(share, words) {
+  progress.querySelector("progress").value = share;
+  progress.querySelector("span").textContent = words;
+  cancel.hidden = share === 1; // with its last byte sent, the file is a submission
+}
+
 function setBusy(busy) {
+  showProgress(0, "");
   progress.hidden = !busy;
-  form.querySelectorAll("button").forEach((button) => (button.disabled = busy || "spent" in button.dataset));
+  form.querySelectorAll(".row button").forEach((button) => (button.disabled = busy));
   window[busy ? "addEventListener" : "removeEventListener"]("beforeunload", warnBeforeLeaving);
 }
 
@@ -34,10 +42,7 @@ async function send(data) {
   for (const name of ["system_name", "description"]) metadata[name] = data.get(name);
   setBusy(true);
   try {
-    const response = await sendResumably(form, form.dataset.endpoint, input.files[0], metadata, (share, words) => {
-      progress.querySelector("progress").value = share;
-      progress.querySelector("span").textContent = words;
-    });
+    const response = await sendResumably(form, form.dataset.endpoint, input.files[0], metadata, showProgress, cancel);
     setBusy(false);
     window.location.assign(`/submissions/${response.submission}/`);
   } catch (error) {

@@ -14,9 +14,10 @@ from speechboard.core.storage import add_to_zip
 
 def export_bundle(challenge: Challenge, target: IO[bytes]) -> None:
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        manifest = {"format": schema.FORMAT} | _fields(challenge, schema.Manifest)
-        if terms := challenge.current_terms:
-            manifest["terms"] = "terms.md"
+        manifest: dict[str, Any] = {"format": schema.FORMAT} | _fields(challenge, schema.Manifest)
+        terms = challenge.current_terms
+        manifest["terms"] = "terms.md" if terms else None
+        if terms:
             archive.writestr("terms.md", terms.text)
         manifest["pages"] = [_page(page, archive) for page in challenge.pages.all()]
         manifest["tracks"] = [
@@ -46,16 +47,11 @@ def _phase(phase: Phase, archive: zipfile.ZipFile) -> dict[str, Any]:
     name = f"references/{phase.path}/{setup.reference_name}"
     add_to_zip(setup.reference_key, archive, name)
     entry |= {"reference": name, "options": setup.stated_options}
-    if setup.private_share:
-        return entry | {"private_share": setup.private_share, "split_seed": setup.split_seed}
-    return entry | ({"private_groups": setup.private_groups} if setup.private_groups else {})
+    entry |= {"private_share": setup.private_share, "private_groups": setup.listed_groups}
+    return entry | ({"split_seed": setup.split_seed} if setup.private_share else {})
 
 
 def _fields(row: models.Model, entry: type[schema.Entry]) -> dict[str, Any]:
-    """Those that differ from the default."""
+    """Defaults too, since an import leaves alone what a bundle does not state."""
     columns = {field.name for field in row._meta.concrete_fields}
-    return {
-        field.alias or name: getattr(row, name)
-        for name, field in entry.model_fields.items()
-        if name in columns and getattr(row, name) != field.default
-    }
+    return {field.alias or name: getattr(row, name) for name, field in entry.model_fields.items() if name in columns}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 
 import yaml
 from django.core.files import File as DjangoFile
@@ -79,15 +79,6 @@ def open_bundle(path: Path) -> Iterator[Bundle]:
             yield Bundle(files)
     except Unreadable as fault:
         raise BundleError(f"{fault.finding.file or path.name}: {fault}") from None
-
-
-@contextmanager
-def saved_upload(upload: DjangoFile) -> Iterator[Path]:
-    with TemporaryDirectory() as folder:
-        path = Path(folder) / ("challenge.yaml" if (upload.name or "").endswith((".yaml", ".yml")) else "bundle")
-        with path.open("wb") as copy:
-            copy.writelines(upload.chunks())
-        yield path
 
 
 class _Loader(yaml.SafeLoader):

@@ -43,7 +43,11 @@ class Phase(models.Model):
     total_quota = models.PositiveIntegerField(null=True, blank=True, help_text="For each team. Empty: no limit.")
     feedback = models.CharField(max_length=10, choices=Feedback, default=Feedback.FULL)
     counting = models.CharField("submission that counts", max_length=10, choices=Counting, default=Counting.BEST)
-    reveal_at = models.DateTimeField(null=True, blank=True, help_text="UTC. From then on, boards show final scores.")
+    reveal_at = models.DateTimeField(
+        null=True,
+        blank=True,
+        help_text="UTC. It closes the phase for good. Final scores appear once the waiting uploads are scored.",
+    )
     items_released = models.BooleanField(
         "release items", default=False, help_text="After the reveal, teams see their errors beside the reference."
     )
@@ -53,11 +57,16 @@ class Phase(models.Model):
     overall_weight = models.FloatField(
         "weight in the overall ranking", default=0, validators=[MinValueValidator(0)], help_text="0 leaves it out."
     )
+    # Later than `reveal_at` if uploads were still waiting then.
+    revealed_at = models.DateTimeField(null=True, editable=False)
     reveal_announced = models.BooleanField(default=False, editable=False)
     revision = models.UUIDField(default=uuid.uuid4, editable=False)
     active_setup = models.OneToOneField("Setup", models.SET_NULL, null=True, editable=False, related_name="+")
 
     objects = PhaseQuerySet.as_manager()
+
+    # They decide which submission of a team counts, so they cannot change once the reveal has begun.
+    FIXED_BY_REVEAL = ("opens_at", "closes_at", "reveal_at", "feedback", "counting")
 
     class Meta:
         ordering = ["task__track_id", "task_id", "id"]
@@ -85,7 +94,7 @@ class Phase(models.Model):
     @property
     def base_setup(self) -> "Setup | None":
         """The one that changes build on: the active one, or before there is one, the last attempt."""
-        return self.active_setup or self.setups.first()
+        return self.active_setup or self.setups.filter(is_discarded=False).first()
 
     @property
     def pending_upgrade(self) -> "Setup | None":
@@ -113,10 +122,22 @@ class Phase(models.Model):
         return self.takes_late and self.reveal_at is not None and self.reveal_at < moment
 
     @property
-    def can_be_probed(self) -> bool:
-        """Teams see scores of the very items that decide the final ranking."""
-        setup = self.active_setup
-        return self.feedback == Feedback.SCORES and not self.is_revealed and bool(setup and not setup.private_groups)
+    def warning(self) -> str:
+        """For organizers, if teams see more than a hidden test set should show."""
+        setup = self.base_setup
+        if setup is None or self.is_past_reveal:
+            return ""
+        if self.feedback == Feedback.SCORES and not setup.has_split:
+            return (
+                "Teams see scores of the whole test set, so they can probe it for answers. "
+                "Give this phase a private subset, or show no scores."
+            )
+        if self.feedback == Feedback.FULL and setup.has_split:
+            return (
+                "Feedback is full, so teams see the reference of the public subset, and with it which groups are "
+                "private. For a hidden test set, choose the feedback “scores”."
+            )
+        return ""
 
     @property
     def awaits_reveal(self) -> bool:
@@ -124,8 +145,17 @@ class Phase(models.Model):
         return not self.is_revealed and (self.feedback != Feedback.FULL or has_split)
 
     @property
-    def is_revealed(self) -> bool:
+    def is_past_reveal(self) -> bool:
+        """The phase is closed for good, though its results may still wait."""
         return self.reveal_at is not None and self.reveal_at <= timezone.now()
+
+    @property
+    def is_revealed(self) -> bool:
+        return self.revealed_at is not None
+
+    @property
+    def results_wait(self) -> bool:
+        return self.is_past_reveal and not self.is_revealed
 
     @property
     def state(self) -> str:
@@ -139,3 +169,17 @@ class Phase(models.Model):
             raise ValidationError({"closes_at": "A phase must close after it opens."})
         if self.reveal_at and self.closes_at and self.reveal_at < self.closes_at:
             raise ValidationError({"reveal_at": "Reveal the scores at the deadline or after it."})
+        if self.reveal_at and self.opens_at and self.reveal_at <= self.opens_at:
+            raise ValidationError({"reveal_at": "Reveal the scores after the phase has opened."})
+        if stored := Phase.objects.filter(pk=self.pk).first():
+            self._check_change_from(stored)
+
+    def _check_change_from(self, stored: "Phase") -> None:
+        changed = [name for name in self.FIXED_BY_REVEAL if getattr(self, name) != getattr(stored, name)]
+        if stored.is_past_reveal and changed:
+            raise ValidationError(dict.fromkeys(changed, "A reveal is final, so this can no longer change."))
+        if self.reveal_at and "reveal_at" in changed:
+            cut = self.allowances.filter(closes_at__gt=self.reveal_at).order_by("-closes_at").first()
+            if cut:
+                problem = f'The team "{cut.team}" may submit until {cut.closes_at:%d %B %Y at %H:%M UTC}.'
+                raise ValidationError({"reveal_at": f"{problem} Reveal later, or shorten its extension."})

@@ -41,7 +41,8 @@ class Setup(Job):
     example_name = models.CharField(max_length=255, editable=False)
 
     # Where it stands in its phase. These move no score, and do change.
-    is_pending = models.BooleanField(default=True, editable=False)  # neither switched to nor passed over
+    is_pending = models.BooleanField(default=True, editable=False)  # not switched to, passed over or discarded
+    is_discarded = models.BooleanField(default=False, editable=False)
     upgrade_of = models.ForeignKey("self", models.CASCADE, null=True, editable=False, related_name="upgrades")
     upgrade_outcome = models.CharField(max_length=10, choices=UpgradeOutcome, default="", editable=False)
     upgrade_notice = models.TextField(default="", editable=False)  # what the organizers were told of that outcome
@@ -60,9 +61,35 @@ class Setup(Job):
         return task.ranking_first(map(Metric.from_description, self.metric_descriptions)) or task.metrics()
 
     @property
+    def state(self) -> str:
+        """Its status, in words that fit a setup."""
+        if self.is_discarded:
+            return "Discarded"
+        trial: dict[str, str] = {Status.QUEUED: "Waiting for a model worker", Status.SCORING: "Trying its models"}
+        return trial.get(self.status, self.get_status_display())
+
+    @property
+    def is_faulty(self) -> bool:
+        return self.status in (Status.REJECTED, Status.FAILED)
+
+    @property
+    def can_be_discarded(self) -> bool:
+        """An upgrade cannot, since nothing else could score the phase's uploads."""
+        return self.is_pending and self.upgrade_of_id is None
+
+    @property
+    def has_split(self) -> bool:
+        return bool(self.private_share or self.private_groups)
+
+    @property
     def listed_groups(self) -> list[str]:
         """The private groups, if an organizer named them and they were not drawn."""
         return [] if self.private_share else self.private_groups
+
+    def siblings(self) -> "models.QuerySet[Setup]":
+        """The phase's other setups that teams may have sent files for."""
+        others = self.phase.setups.filter(status=Status.CHECKED, is_discarded=False).exclude(pk=self.pk)
+        return others.filter(models.Q(version__lt=self.version) | models.Q(is_pending=False))
 
     def parse_options(self) -> Options:
         """For the installed scorer. Raises UsageError if that has no such options."""
@@ -90,6 +117,13 @@ class Setup(Job):
         except UsageError:
             has_options = self.stated_options == options
         return has_options and (self.private_share, self.listed_groups) == (private_share, sorted(groups))
+
+    def matches(
+        self, sha256: str, options: Mapping[str, object], private_share: float | None, groups: Iterable[str], seed: str
+    ) -> bool:
+        """Whether a new setup made of these would be the same as this one. An empty seed keeps the phase's."""
+        has_seed = seed in ("", self.split_seed) or not private_share
+        return self.reference_sha256 == sha256 and has_seed and self.has_rules(options, private_share, groups)
 
     @property
     def is_current(self) -> bool:

@@ -20,7 +20,7 @@ def run(arguments: argparse.Namespace) -> int:
         accounts = demo_content.ensure_accounts(json.loads(kept.read_text()) if kept.exists() else {})
         _write_private(kept, accounts)
         print("Loading the example challenges. Their teams and data are synthetic.", flush=True)
-        demo_content.load_examples(site)
+        demo_content.load_examples(site, has_model_worker=arguments.model_workers > 0)
         _write_private(announcement, {"url": site.url, **accounts})
 
         print(f"\nThe demo is running at {site.url}. Stop it with Ctrl-C.\n")

@@ -18,11 +18,12 @@ from speechboard.challenges.bundles.importing import apply_bundle
 from speechboard.challenges.bundles.reading import open_bundle
 from speechboard.challenges.bundles.schema import Manifest
 from speechboard.challenges.models import Challenge, Phase, Setup
-from speechboard.challenges.reveal import reveal_now
 from speechboard.cli.server.running import RunningSite
 from speechboard.submissions.models import Evaluation
+from speechboard.submissions.reveal import reveal_now
 from speechboard.submissions.uploads import submit
 from speechboard.teams.registration import create_team, team_of
+from speechboard.workers.runner import close_model_sandbox, run_next
 from speechboard_scoring.inference.local.whisper import is_available
 
 FIXTURES = settings.RESOURCES / "fixtures"
@@ -43,21 +44,26 @@ def ensure_accounts(known: dict[str, dict[str, str]]) -> dict[str, dict[str, str
     return accounts
 
 
-def load_examples(site: RunningSite) -> None:
+def load_examples(site: RunningSite, has_model_worker: bool) -> None:
     for script in sorted(FIXTURES.glob("*/demo.yaml")):
         # Once loaded, a challenge belongs to whoever plays with it: nothing is put back.
         done = settings.DATA_DIR / f"loaded-{script.parent.name}"
         if not done.exists():
-            _load(site, script.parent, yaml.safe_load(script.read_text(encoding="utf-8")))
+            _load(site, script.parent, yaml.safe_load(script.read_text(encoding="utf-8")), has_model_worker)
             done.touch()
     site.wait_until(lambda: not Evaluation.objects.exclude(due_at=None).exclude(queue="gpu").exists(), WAIT_SECONDS)
 
 
-def _load(site: RunningSite, folder: Path, script: dict[str, Any]) -> None:
+def _load(site: RunningSite, folder: Path, script: dict[str, Any], has_model_worker: bool) -> None:
     with open_bundle(folder) as bundle:
         _leave_out_missing_models(bundle.manifest)
         challenge = apply_bundle(bundle, _account("organizer")[0])
     setups = Setup.objects.filter(phase__task__track__challenge=challenge)
+    site.wait_until(lambda: not setups.exclude(due_at=None).exclude(queue="gpu").exists(), WAIT_SECONDS)
+    if not has_model_worker:  # it may start later, and a phase opens only once its models have been tried
+        while Setup.due("gpu").exists():
+            run_next("gpu")
+        close_model_sandbox()
     site.wait_until(lambda: not setups.exclude(due_at=None).exists(), WAIT_SECONDS)
     _member("participant", challenge, "Demo team")
     phases = {phase.path: phase for phase in Phase.objects.of([challenge])}

@@ -8,17 +8,30 @@ from speechboard.core.errors import Refused
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bundle", type=Path, help="a folder or zip with a challenge.yaml")
+    parser.add_argument("--yes", action="store_true", help="also if that shows more than the site does now")
     add_data_dir(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     start_django(arguments.data_dir, migrate=True)
+    from speechboard.challenges.bundles.changes import Change, ShowsMore
     from speechboard.challenges.bundles.importing import import_bundle
+    from speechboard.challenges.models import Phase
 
+    changes: list[Change] = []
     try:
-        challenge = import_bundle(arguments.bundle)
+        try:
+            challenge = import_bundle(arguments.bundle, tell=changes.extend)
+        except ShowsMore as question:
+            if not arguments.yes:
+                raise Refused(f"{question}\nTo import it all the same, add --yes.") from None
+            challenge = import_bundle(arguments.bundle, consent=question.consent, tell=changes.extend)
     except Refused as refusal:
         print(refusal, file=sys.stderr)
         return 1
     print(f"Imported {challenge}: {challenge.get_absolute_url()}")
+    print("\n".join(f"  {change}" for change in changes) or "  Nothing has changed.")
+    for phase in Phase.objects.of([challenge]):
+        if phase.warning:
+            print(f"Warning, {phase.path}: {phase.warning}", file=sys.stderr)
     return 0

@@ -18,6 +18,7 @@ class _Candidate(NamedTuple):
     pk: int
     team: int
     choice: str | None
+    choice_id: int | None  # greater for a later choice
     preference: tuple[float, int]  # the greater wins
 
 
@@ -52,21 +53,22 @@ def _candidates(phase: Phase, evaluations: QuerySet[Evaluation], subset: str | N
     sign = -1 if metric.better == "lower" else 1
     score = KeyTransform(metric.key, KeyTransform(subset, "metrics")) if subset else Value(0)
     in_order = evaluations.order_by("submission__received_at", "submission_id").values_list(
-        "pk", "submission__team_id", "submission__choice__role", score
+        "pk", "submission__team_id", "submission__choice__role", "submission__choice__id", score
     )
     return [
-        _Candidate(pk, team, choice, (sign * value, -place) if subset else (0, place))
-        for place, (pk, team, choice, value) in enumerate(in_order)
+        _Candidate(pk, team, choice, choice_id, (sign * value, -place) if subset else (0, place))
+        for place, (pk, team, choice, choice_id, value) in enumerate(in_order)
         if value is not None
     ]
 
 
 def _best_of_each_team(candidates: list[_Candidate]) -> list[int]:
-    """The primary one; else the best that is not contrastive; and a contrastive one only if there is no other."""
-    standing = {Choice.Role.PRIMARY.value: 2, None: 1, Choice.Role.CONTRASTIVE.value: 0}
-    best: dict[int, tuple[int, tuple[float, int], int]] = {}
-    for pk, team, choice, preference in candidates:
-        claim = standing[choice], preference, pk
-        if team not in best or claim > best[team]:
-            best[team] = claim
-    return [pk for *_, pk in best.values()]
+    best_last = sorted(candidates, key=lambda candidate: (_standing(candidate), candidate.preference))
+    return list({candidate.team: candidate.pk for candidate in best_last}.values())
+
+
+def _standing(candidate: _Candidate) -> int:
+    """The newest primary one is highest, and a contrastive one counts only if there is no other."""
+    if candidate.choice == Choice.Role.PRIMARY:
+        return candidate.choice_id or 0
+    return -1 if candidate.choice == Choice.Role.CONTRASTIVE else 0

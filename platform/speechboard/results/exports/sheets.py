@@ -9,7 +9,7 @@ from speechboard.challenges.models import Challenge
 from speechboard.results.boards.board import EQUAL_DIGITS, UNDESCRIBED, Board
 from speechboard.results.boards.counting import COUNTED
 from speechboard.results.boards.overview import Cell, Column, Table
-from speechboard.results.visibility import access
+from speechboard.results.visibility import Access, access
 from speechboard_scoring.resampling import Interval
 
 
@@ -20,14 +20,14 @@ class Origin:
     phase: str
     subset: str | None
     signature: str
-    reference_sha256: str
+    reference_sha256: str | None  # None while it is withheld
 
     @property
     def heading(self) -> str:
         return f"{self.phase}, {_SUBSETS[self.subset]}"
 
     def __str__(self) -> str:
-        return f"{self.heading}. Signature: {self.signature}. Reference SHA-256: {self.reference_sha256}"
+        return f"{self.heading}. Signature: {self.signature}. Reference SHA-256: {self.reference_sha256 or 'withheld'}"
 
 
 _SUBSETS = {None: "scores hidden", "all": "all items", "public": "public subset", "private": "private subset"}
@@ -75,9 +75,9 @@ class Sheet:
         return {place for place, value in rivals.items() if better and value == top}
 
 
-def board_sheet(board: Board, slice_value: str | None = None) -> Sheet:
+def board_sheet(allowed: Access, board: Board, slice_value: str | None = None) -> Sheet:
     """`slice_value` names the slice that the board was already cut to."""
-    phase, setup = board.phase, board.phase.active_setup
+    phase = board.phase
     rows = []
     for row in board.rows + board.late:
         values = [(row.metrics or {}).get(metric.key) for metric in board.columns]
@@ -89,22 +89,25 @@ def board_sheet(board: Board, slice_value: str | None = None) -> Sheet:
         title=", ".join(filter(None, [*(part.title for part in parts), slice_value])),
         columns=[Column("", metric) for metric in board.columns],
         rows=rows,
-        origins=[Origin(phase.path, board.subset, setup.signature, setup.reference_sha256)] if setup else [],
+        origins=_origins(allowed),
         is_board=True,
         slice=slice_value,
     )
 
 
 def overview_sheet(viewer: Viewer, challenge: Challenge, table: Table) -> Sheet:
-    origins = []
-    for setup in table.setups:
-        subset = access(viewer, setup.phase, as_public=True).subset(setup)
-        origins.append(Origin(setup.phase.path, subset, setup.signature, setup.reference_sha256))
     return Sheet(
         stem=f"{challenge.slug}-{table.slug}",
         title=", ".join(filter(None, [challenge.title, table.title, table.subtitle])),
         columns=table.columns,
         rows=[SheetRow(line.name, line.cells, sources=line.sources) for line in table.lines],
-        origins=origins,
+        origins=[each for setup in table.setups for each in _origins(access(viewer, setup.phase, as_public=True))],
         is_board=False,
+    )
+
+
+def _origins(allowed: Access) -> list[Origin]:
+    setup = allowed.phase.active_setup
+    return (
+        [Origin(allowed.phase.path, allowed.subset(setup), setup.signature, allowed.reference_sha256)] if setup else []
     )

@@ -7,7 +7,7 @@ from django.db.models import Count, Min, QuerySet
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
-from speechboard.challenges.models import Challenge
+from speechboard.challenges.models import Challenge, Setup
 from speechboard.core.jobs import RUNNING_AFTER, WAITING_BEFORE, Status
 from speechboard.core.queues import QUEUES
 from speechboard.submissions.models import Evaluation, Submission, WorkerSighting
@@ -37,7 +37,10 @@ def queue_states(challenge: Challenge) -> list[QueueState]:
         # Rescores wait by design, and their time of receipt is long past.
         oldest = waiting.filter(is_rescore=False).aggregate(time=Min("submission__received_at"))["time"]
         running = unfinished.filter(status__in=WAITING_BEFORE).count()
-        states.append(QueueState(queue, waiting.count(), running, oldest, sum(queue in each for each in workers)))
+        setups = Setup.objects.filter(phase__task__track__challenge=challenge, queue=queue, status__in=RUNNING_AFTER)
+        states.append(
+            QueueState(queue, waiting.count() + setups.count(), running, oldest, sum(queue in each for each in workers))
+        )
     return states
 
 
@@ -45,7 +48,7 @@ def failures(challenge: Challenge) -> QuerySet[Evaluation]:
     """Those that failed, and those that are waiting for a model."""
     own = evaluations_of(challenge)
     found = own.filter(status=Status.FAILED) | own.filter(status=Status.QUEUED, waiting_since__isnull=False)
-    return found.select_related("submission__team", "setup").order_by("-id")
+    return found.select_related("submission__team", "submission__phase", "setup").order_by("-id")
 
 
 def submissions_by_day(challenge: Challenge) -> dict[date, int]:

@@ -9,6 +9,7 @@ from django.utils.text import slugify
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.models import Challenge, Phase
 from speechboard.core.storage import add_to_zip
+from speechboard.results.boards.caching import current_board
 from speechboard.results.boards.counting import COUNTED, roles
 from speechboard.results.exports import spreadsheet_csv
 from speechboard.results.visibility import access
@@ -50,14 +51,16 @@ def write_scores(viewer: Viewer, challenge: Challenge, target: IO[bytes]) -> Non
     """A row for each submission and subset, under each phase's active setup."""
     rows = []
     for phase in Phase.objects.of([challenge]):
-        allowed, role_of = access(viewer, phase), roles(phase, phase.active_setup)
+        allowed = access(viewer, phase)
+        board = current_board(allowed)
+        on_board = {row.submission_id: row for row in board.rows + board.late}
         for submission in (
             phase.submissions.filter(check_only=False)
             .select_related("team")
             .prefetch_related("evaluations__setup")
             .order_by("id")
         ):
-            evaluation = submission.evaluation
+            evaluation, standing = submission.evaluation, on_board.get(submission.pk)
             facts = {
                 "phase": phase.path,
                 "submission": submission.pk,
@@ -66,14 +69,21 @@ def write_scores(viewer: Viewer, challenge: Challenge, target: IO[bytes]) -> Non
                 "system": submission.system_name,
                 "received_at": submission.received_at,
                 "status": evaluation.status,
-                "role": role_of.get(evaluation.pk, ""),
+                "role": standing.role if standing else "",
+                "rank": None,
+                "team_status": submission.team.status,
+                "late": submission.is_late,
                 "sha256": submission.sha256,
                 "signature": evaluation.setup.signature,
                 "reference_sha256": evaluation.setup.reference_sha256,
                 "libraries": " ".join(f"{name}=={version}" for name, version in evaluation.libraries.items()),
             }
             if by_subset := allowed.all_subsets(evaluation):
-                rows += [facts | {"subset": name} | values for name, values in by_subset.items()]
+                # A rank belongs to the subset that decides it. As text, or pandas would write 1.0.
+                ranks = {board.subset: str(standing.rank)} if standing and standing.rank else {}
+                rows += [
+                    facts | {"rank": ranks.get(name), "subset": name} | values for name, values in by_subset.items()
+                ]
             else:
                 rows.append(facts)
     target.write(spreadsheet_csv(pd.DataFrame(rows)))

@@ -1,12 +1,15 @@
 """Telling teams that there is a result to look at."""
 
+from django.core.cache import cache
 from django.db import transaction
+from django.urls import reverse
 from django.utils import timezone
 
 from speechboard.challenges.models import Phase
 from speechboard.core.jobs import Status
 from speechboard.submissions.models import Evaluation
-from speechboard.teams.mail import notify
+from speechboard.submissions.reveal import awaited_uploads, publish_if_ready
+from speechboard.teams.mail import notify, notify_organizers
 from speechboard.teams.models import Team
 
 OUTCOMES: dict[str, str] = {
@@ -25,9 +28,21 @@ def announce_outcome(evaluation: Evaluation) -> None:
 
 
 def announce_reveals() -> None:
-    for phase in Phase.objects.filter(reveal_at__lte=timezone.now(), reveal_announced=False):
+    for phase in Phase.objects.filter(reveal_at__lte=timezone.now(), revealed_at=None):
+        publish_if_ready(phase)
+        _remind_organizers(phase)
+    for phase in Phase.objects.filter(revealed_at__isnull=False, reveal_announced=False):
         with transaction.atomic():
             if Phase.objects.filter(pk=phase.pk, reveal_announced=False).update(reveal_announced=True):
                 teams = Team.objects.filter(submissions__phase=phase, status=Team.Status.APPROVED)
                 text = f"The final results of {phase} are out."
                 notify(phase.challenge, teams, "The final results are out", text, phase.get_absolute_url())
+
+
+def _remind_organizers(phase: Phase) -> None:
+    """Once a day, if the results wait for an upload that will not be scored by itself."""
+    has_failed = awaited_uploads(phase).filter(evaluations__status=Status.FAILED)
+    if phase.results_wait and has_failed.exists() and cache.add(f"results-wait/{phase.pk}", True, 24 * 3600):
+        text = f"The results of {phase} wait for an upload that failed. Retry it, or publish them without it."
+        path = reverse("admin:dashboard", args=[phase.challenge.pk])
+        notify_organizers(phase.challenge, "The final results wait for you", text, path)

@@ -12,19 +12,21 @@ from speechboard.challenges.models import Announcement, AuditEntry, Challenge, P
 from speechboard.challenges.terms import set_terms
 from speechboard.teams.moderation import announce
 from speechboard.web.admin import dashboard
+from speechboard.web.admin.imports import import_challenge
 from speechboard.web.admin.kinds import ranking_choices
+from speechboard.web.admin.merging import MergingForm
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin, ScopedStackedInline, ScopedTabularInline, change_url
 
 SLUG_FROM_TITLE: dict[str, Sequence[str]] = {"slug": ["title"]}
 
 
-class ChallengeForm(forms.ModelForm):
+class ChallengeForm(MergingForm):
     # Typed and not picked from a list, since a list would show every account of the site.
     organizer_emails = forms.CharField(
         label="Organizers",
         required=False,
         widget=forms.Textarea({"rows": 2}),
-        help_text="The e-mail addresses of their accounts, one on a line. You are always among them.",
+        help_text="The e-mail addresses of their accounts, one on a line. An organizer cannot take themselves off.",
     )
     terms_text = forms.CharField(
         label="Terms",
@@ -81,7 +83,7 @@ class ChallengeAdmin(ScopedAdmin):
     def get_urls(self) -> list[URLPattern]:
         guarded = self.admin_site.admin_view
         return [
-            path("import/", guarded(dashboard.import_challenge), name="import"),
+            path("import/", guarded(import_challenge), name="import"),
             path("<int:challenge_id>/dashboard/", guarded(dashboard.dashboard), name="dashboard"),
             path("<int:challenge_id>/export/<str:name>", guarded(dashboard.export), name="export"),
             *super().get_urls(),
@@ -92,7 +94,9 @@ class ChallengeAdmin(ScopedAdmin):
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
-        form.instance.organizers.set([request.user, *form.cleaned_data["organizer_emails"]])
+        # An administrator has all rights without being listed.
+        stays = [] if change and request.user.is_superuser else [request.user]
+        form.instance.organizers.set([*stays, *form.cleaned_data["organizer_emails"]])
         set_terms(form.instance, form.cleaned_data["terms_text"])
 
     def response_post_save_add(self, request: HttpRequest, obj: Challenge) -> HttpResponseRedirect:
@@ -117,7 +121,7 @@ class PartAdmin(ScopedAdmin):
     response_post_save_change = response_post_save_add
 
 
-class TaskForm(forms.ModelForm):
+class TaskForm(MergingForm):
     ranking_metric = forms.ChoiceField(required=False)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -165,9 +169,10 @@ class AnnouncementAdmin(ScopedAdmin):
     fixed_once_saved = ("challenge",)
 
     def save_model(self, request: HttpRequest, obj: Announcement, form: Any, change: bool) -> None:
-        obj.save()
-        if not change:
-            announce(obj)
+        if change:
+            obj.save()
+        else:
+            obj.pk = announce(obj).pk
 
 
 @admin.register(AuditEntry)

@@ -3,19 +3,16 @@
 from collections.abc import Callable, Sequence
 from typing import IO
 
-from django import forms
 from django.contrib import admin, messages
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import audit
 from speechboard.challenges.bundles.exporting import export_bundle
-from speechboard.challenges.bundles.importing import import_bundle
-from speechboard.challenges.bundles.reading import saved_upload
 from speechboard.challenges.models import Challenge, Phase
-from speechboard.challenges.reveal import reveal_now
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import Status
 from speechboard.http.downloads import written_attachment
@@ -23,6 +20,7 @@ from speechboard.results.boards.overall import overall_problem
 from speechboard.results.organizer import corrections, exports
 from speechboard.results.organizer.dashboard import failures, identical_files, queue_states, submissions_by_day
 from speechboard.results.visibility import access
+from speechboard.submissions import reveal
 from speechboard.submissions.models import Certification, Evaluation, WorkerSighting
 from speechboard.submissions.retrying import retry
 from speechboard.teams.models import Team
@@ -37,10 +35,6 @@ EXPORTS: dict[str, Callable[[Viewer, Challenge, IO[bytes]], None]] = {
     "scores.csv": exports.write_scores,
     "counted-files.zip": exports.write_counted_files,
 }
-
-
-class BundleForm(forms.Form):
-    bundle = forms.FileField(help_text="A zip with challenge.yaml, its pages and its references.")
 
 
 def dashboard(request: SignedInRequest, challenge_id: int) -> HttpResponse:
@@ -79,28 +73,16 @@ def export(request: SignedInRequest, challenge_id: int, name: str) -> FileRespon
     return written_attachment(lambda target: EXPORTS[name](request.user, challenge, target), f"{challenge.slug}-{name}")
 
 
-def import_challenge(request: SignedInRequest) -> HttpResponse:
-    form = BundleForm(request.POST, request.FILES) if request.method == "POST" else BundleForm()
-    if form.is_valid():
-        try:
-            with saved_upload(form.cleaned_data["bundle"]) as path:
-                challenge = import_bundle(path, request.user)
-        except Refused as refusal:
-            for problem in str(refusal).splitlines():
-                form.add_error("bundle", problem)
-        else:
-            messages.success(request, f'"{challenge}" is imported. Workers are checking any new references.')
-            return redirect("admin:dashboard", challenge.pk)
-    return render(
-        request, "admin/import.html", admin.site.each_context(request) | {"title": "Import a bundle", "form": form}
-    )
-
-
 def _phase_line(phase: Phase) -> dict[str, object]:
     certifications = Certification.objects.filter(evaluation__setup=phase.active_setup)
+    reveal.publish_if_ready(phase)
+    has_opened = phase.active_setup_id and not (phase.opens_at and timezone.now() < phase.opens_at)
     return {
         "phase": phase,
-        "has_setup": phase.setups.exists(),
+        "can_reveal": has_opened and phase.awaits_reveal and not phase.is_past_reveal,
+        "extended": reveal.extended_teams(phase),
+        "awaited": reveal.awaited_uploads(phase).select_related("team") if phase.results_wait else [],
+        "has_setup": phase.base_setup is not None,
         "pending": phase.setups.filter(is_pending=True),
         "can_certify": corrections.can_certify(phase.active_setup),
         "agreeing": certifications.filter(agrees=True).count(),
@@ -113,11 +95,20 @@ def _act(request: SignedInRequest, challenge: Challenge) -> str:
     phases, failed = Phase.objects.of([challenge]), failures(challenge).filter(status=Status.FAILED)
     match request.POST.get("action", "").split():
         case ["retry", which] if which == "all" or which.isdecimal():
-            chosen = list(failed if which == "all" else failed.filter(pk=which[:18]))
+            # To move a final ranking is a decision for each submission by itself.
+            wanted = Q(submission__phase__revealed_at=None) if which == "all" else Q(pk=which[:18])
+            chosen = list(failed.filter(wanted))
             return f"{_retry_each(request, chosen)} submission(s) will be scored again."
-        case ["reveal", number] if number.isdecimal():
-            reveal_now(request.user, get_object_or_404(phases, pk=number[:18]))
-            return "The final scores are public."
+        case ["reveal" | "reveal-early" as action, number] if number.isdecimal():
+            phase = get_object_or_404(phases, pk=number[:18])
+            reveal.reveal_now(request.user, phase, ends_extensions=action == "reveal-early")
+            phase.refresh_from_db()
+            if phase.is_revealed:
+                return "The final scores are public."
+            return "The phase is closed. Its results appear once the uploads that were on time are scored."
+        case ["publish", number] if number.isdecimal():
+            reveal.publish_without_waiting(request.user, get_object_or_404(phases, pk=number[:18]))
+            return "The final scores are public. The audit log names the uploads that were left out."
         case ["certify", number] if number.isdecimal():
             phase = get_object_or_404(phases, pk=number[:18])
             count = corrections.certify(access(request.user, phase))

@@ -1,3 +1,4 @@
+from datetime import datetime, timedelta
 from typing import Any
 
 import yaml
@@ -7,23 +8,24 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponseRedirect
 from django.template.loader import render_to_string
 from django.urls import URLPattern, path
+from django.utils import timezone
 
 from speechboard.challenges.audit import audit
 from speechboard.challenges.models import Phase, Setup, Task
 from speechboard.challenges.setups import add_setup
-from speechboard.core.jobs import Status
 from speechboard.submissions.models import PartialUpload
 from speechboard.submissions.resumable import discard, waiting_reference, whole_file
 from speechboard.web.admin.challenges import SLUG_FROM_TITLE
 from speechboard.web.admin.kinds import options_help, reference_help
+from speechboard.web.admin.merging import MergingForm
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin, change_url
-from speechboard.web.admin.setups import preview, reference
+from speechboard.web.admin.setups import decide, preview, reference
 from speechboard_scoring.task import UsageError
 
 REFERENCE_USE = "A worker checks it first. With full feedback, teams see it in their reports."
 
 
-class PhaseForm(forms.ModelForm):
+class PhaseForm(MergingForm):
     """A phase together with its next setup."""
 
     reference = forms.FileField(required=False, help_text=f"A file or an archive. {REFERENCE_USE}")
@@ -76,8 +78,6 @@ class PhaseForm(forms.ModelForm):
             return True
         if base is None:
             return bool(cleaned["options"] or cleaned["private_share"] or cleaned["private_groups"])
-        if base.status in (Status.REJECTED, Status.FAILED):
-            return True  # the phase has no valid setup, and the fault may have been mended elsewhere, as in the task
         return not base.has_rules(cleaned["options"], cleaned["private_share"], cleaned["private_groups"])
 
     def add_setup(self, phase: Phase) -> None:
@@ -95,6 +95,14 @@ class PhaseForm(forms.ModelForm):
         if groups and self.cleaned_data.get("private_share"):
             raise forms.ValidationError("Give a share or a list, not both.")
         return groups
+
+    def clean_reveal_at(self) -> datetime | None:
+        """A slip in the year or the time zone must not end a contest."""
+        moment, phase = self.cleaned_data["reveal_at"], self.instance
+        is_past = moment and moment < timezone.now() - timedelta(minutes=1)
+        if is_past and phase.pk and not phase.is_past_reveal and phase.submissions.exists():
+            raise forms.ValidationError("This time has passed. To reveal the scores at once, use the dashboard.")
+        return moment
 
     def clean_options(self) -> dict[str, object]:
         task = self._known_task()
@@ -151,18 +159,14 @@ class PhaseAdmin(ScopedAdmin):
         return [
             path("<int:phase_id>/setups/<int:version>/", guarded(preview), name="preview"),
             path("<int:phase_id>/setups/<int:version>/reference", guarded(reference), name="reference"),
+            path("<int:phase_id>/setups/<int:version>/decide", guarded(decide), name="decide"),
             *super().get_urls(),
         ]
 
     def save_model(self, request: HttpRequest, obj: Phase, form: Any, change: bool) -> None:
-        obj.challenge.lock()
         # Only the edited fields, so as not to undo a worker that has just activated a setup.
         edited = [name for name in form.changed_data if name not in form.SETUP_FIELDS]
         obj.save(update_fields=edited if change else None)
-        for name in edited if change else ():
-            audit(
-                request.user, obj.challenge, f'In "{obj}", {name} was {form.initial[name]} and is {getattr(obj, name)}.'
-            )
         if form.wants_setup:
             # The admin saves in a transaction, and storing a large file inside it would block every other writer.
             transaction.on_commit(lambda: form.add_setup(obj))

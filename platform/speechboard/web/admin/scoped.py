@@ -8,9 +8,10 @@ from django.db import models, transaction
 from django.http import HttpRequest
 from django.urls import reverse
 
-from speechboard.challenges.audit import audit
+from speechboard.challenges.audit import audit, describe_change
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Challenge
+from speechboard.web.admin.merging import MergingForm, MergingFormSet
 
 
 def own(model: type[models.Model], request: HttpRequest) -> models.QuerySet[Any]:
@@ -37,10 +38,22 @@ def change_url(row: models.Model) -> str:
     return reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_change", args=[row.pk])
 
 
+def _changes(form: forms.ModelForm) -> list[str]:
+    """The old and new values of the row's own columns, for the audit log."""
+    columns = {field.name: field for field in form.instance._meta.concrete_fields}
+    return [
+        describe_change(name, form.initial.get(name), columns[name].value_from_object(form.instance))
+        for name in form.changed_data
+        if name in columns
+    ]
+
+
 class _Scoped:
     """Querysets do the limiting, so whatever can be loaded may be changed."""
 
     model: type[Any]
+    form: Any = MergingForm
+    formset: Any = MergingFormSet
     can_add = can_change = can_remove = True
 
     def get_queryset(self, request: HttpRequest) -> models.QuerySet[Any]:
@@ -78,6 +91,15 @@ class _Scoped:
 class ScopedAdmin(_Scoped, admin.ModelAdmin):
     fixed_once_saved: tuple[str, ...] = ()
 
+    def changeform_view(self, request: HttpRequest, object_id: str | None = None, *args: Any, **kwargs: Any) -> Any:
+        """A save reads its row with the challenge locked, so nothing can change between the reading and the writing."""
+        if request.method != "POST":
+            return super().changeform_view(request, object_id, *args, **kwargs)
+        with transaction.atomic():
+            if row := self.get_object(request, object_id or ""):
+                _challenge_of(row).lock()
+            return super().changeform_view(request, object_id, *args, **kwargs)
+
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         """Disabled and not read-only, since Django checks "unique within its parent" only for fields of the form."""
         form = super().get_form(request, obj, change, **kwargs)
@@ -93,7 +115,11 @@ class ScopedAdmin(_Scoped, admin.ModelAdmin):
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
-        invalidate_boards(_challenge_of(form.instance))
+        challenge = _challenge_of(form.instance)
+        invalidate_boards(challenge)
+        for edited in [form, *(row for formset in formsets for row in formset.initial_forms)] if change else ():
+            if edited.instance.pk and (changes := _changes(edited)):
+                audit(request.user, challenge, f'In "{edited.instance}", {"; ".join(changes)}.')
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
         self.delete_queryset(request, self.model.objects.filter(pk=obj.pk))

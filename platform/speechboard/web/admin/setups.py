@@ -1,12 +1,14 @@
-"""A setup's reference, and the preview of switching to it."""
+"""A setup's reference, the preview of switching to it, and giving it up."""
 
 from django.contrib import admin, messages
 from django.core.paginator import Paginator
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
 from speechboard.challenges.audit import audit
 from speechboard.challenges.models import Setup
+from speechboard.challenges.setups import check_again, discard_setup
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import Status
 from speechboard.http.downloads import stored_attachment
@@ -27,6 +29,9 @@ def reference(request: SignedInRequest, phase_id: int, version: int) -> FileResp
 
 def preview(request: SignedInRequest, phase_id: int, version: int) -> HttpResponse:
     setup = get_object_or_404(own(Setup, request), phase=phase_id, version=version, status=Status.CHECKED)
+    if setup.is_discarded:
+        messages.error(request, f"Setup {setup.version} was discarded.")
+        return redirect(change_url(setup.phase))
     if request.method == "POST":
         try:
             return _act(request, setup)
@@ -52,6 +57,21 @@ def preview(request: SignedInRequest, phase_id: int, version: int) -> HttpRespon
         "losses": losses(setup),
     }
     return render(request, "admin/preview.html", admin.site.each_context(request) | context)
+
+
+@require_POST
+def decide(request: SignedInRequest, phase_id: int, version: int) -> HttpResponse:
+    setup = get_object_or_404(own(Setup, request), phase=phase_id, version=version)
+    try:
+        if "discard" in request.POST:
+            discard_setup(request.user, setup)
+            messages.success(request, f"Setup {setup.version} is discarded.")
+        else:
+            check_again(request.user, setup)
+            messages.success(request, "A worker is checking it again.")
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+    return redirect(change_url(setup.phase))
 
 
 def _act(request: SignedInRequest, setup: Setup) -> HttpResponse:

@@ -12,13 +12,14 @@ from django.utils.safestring import mark_safe
 
 from speechboard.challenges.models import Challenge
 from speechboard.results.charts.bars import Bar
-from speechboard.results.reports.history import Entry
+from speechboard.results.reports.history import Entry, what_counts
 from speechboard.results.visibility import visible_pages
 from speechboard.web.markdown import render_markdown
 from speechboard_scoring.metrics import Metric
 
 register = template.Library()
 register.filter("markdown", render_markdown)
+register.simple_tag(what_counts)
 
 
 @register.filter

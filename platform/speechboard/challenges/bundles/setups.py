@@ -1,0 +1,113 @@
+"""The setup that a bundle asks of a phase: the phase's base setup, with what the bundle states in its place."""
+
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+
+from django.core.files import File
+
+from speechboard.accounts.models import User
+from speechboard.challenges.bundles.changes import Change
+from speechboard.challenges.bundles.reading import Bundle, BundleError
+from speechboard.challenges.bundles.schema import PhaseEntry
+from speechboard.challenges.models import Phase, Setup
+from speechboard.challenges.setups import add_setup, discard_setup
+from speechboard.core.errors import Refused
+from speechboard.core.jobs import UNFINISHED
+from speechboard.core.storage import sha256_of
+from speechboard_scoring.task import UsageError
+
+
+@dataclass(frozen=True)
+class Reference:
+    file: File | None  # None for the one that the phase has
+    sha256: str
+
+
+@dataclass(frozen=True)
+class WantedSetup:
+    phase: Phase
+    reference: Reference
+    options: dict[str, object]
+    private_share: float | None
+    private_groups: list[str]
+    split_seed: str
+
+    def changes(self, place: str) -> list[Change]:
+        found = [Change(place, f"setup {setup.version} is discarded") for setup in self._overtaken()]
+        base = self.phase.base_setup
+        if self._is_there():
+            return found
+        if base is None or self._is(base):
+            return [*found, Change(place, "its reference is to be checked")]
+        if base.reference_sha256 != self.reference.sha256:
+            found.append(Change(place, "a new setup has another reference"))
+        if not base.has_rules(self.options, base.private_share, base.listed_groups):
+            found.append(Change.of_field(place, "options", base.stated_options, self.options))
+        split = self.private_share, self.private_groups, self.split_seed
+        if not base.matches(base.reference_sha256, base.stated_options, *split):
+            has_split = self.private_share or self.private_groups
+            text = "a new setup has another private subset" if has_split else "a new setup has no private subset"
+            found.append(Change(place, text, shows_more=base.has_split))
+        return found
+
+    def apply(self, user: User | None) -> None:
+        self.phase.refresh_from_db()
+        if not self._is_there():
+            add_setup(
+                self.phase, self.reference.file, self.options, self.private_share, self.private_groups, self.split_seed
+            )
+        for setup in self._overtaken():
+            with suppress(Refused):  # a worker has just passed it over
+                discard_setup(user, setup)
+
+    def _is(self, setup: Setup) -> bool:
+        split = self.private_share, self.private_groups, self.split_seed
+        return setup.matches(self.reference.sha256, self.options, *split)
+
+    def _is_there(self) -> bool:
+        """As the active setup or as one on its way. One that was replaced does not count."""
+        pending = [setup for setup in self.phase.setups.filter(is_pending=True) if not setup.is_faulty]
+        return any(self._is(setup) for setup in [self.phase.active_setup, *pending] if setup)
+
+    def _overtaken(self) -> list[Setup]:
+        """Others that are still being checked, and could become active by themselves."""
+        unchecked = self.phase.setups.filter(is_pending=True, upgrade_of=None, status__in=UNFINISHED)
+        return [setup for setup in unchecked if not self._is(setup)]
+
+
+def open_references(bundle: Bundle, stack: ExitStack) -> dict[str, Reference]:
+    """By their names in the manifest. Hashing gigabytes is slow, so it comes before the transaction."""
+    references = {}
+    for track_index, track in enumerate(bundle.manifest.tracks):
+        for task_index, task in enumerate(track.tasks):
+            for index, phase in enumerate(task.phases):
+                if phase.reference and phase.reference not in references:
+                    key = f"tracks[{track_index}].tasks[{task_index}].phases[{index}].reference"
+                    file = stack.enter_context(bundle.as_one_file(phase.reference, key))
+                    references[phase.reference] = Reference(file, sha256_of(file))
+    return references
+
+
+def wanted_setup(
+    phase: Phase, entry: PhaseEntry, key: str, bundle: Bundle, references: dict[str, Reference]
+) -> WantedSetup | None:
+    """None if the bundle asks for none."""
+    base, stated = phase.base_setup, entry.model_fields_set
+    if entry.private_share and entry.private_groups:
+        raise BundleError(f"{key}: give private_share or private_groups, not both.")
+    texts = {name: bundle.text(file, f"{key}.option_files.{name}") for name, file in entry.option_files.items()}
+    given = base.stated_options if base and "options" not in stated else entry.options
+    try:
+        options = phase.task.scorer.parse_options(given | texts).model_dump(mode="json", exclude_unset=True)
+    except UsageError as error:
+        raise BundleError(f"{key}.options: {error}") from None
+
+    share, groups = entry.private_share, entry.private_groups
+    if base and not (share or groups):
+        share = None if "private_share" in stated else base.private_share
+        groups = [] if "private_groups" in stated else base.listed_groups
+    if entry.reference:
+        return WantedSetup(phase, references[entry.reference], options, share, groups, entry.split_seed)
+    if base and stated & {"options", "option_files", "private_share", "private_groups", "split_seed"}:
+        return WantedSetup(phase, Reference(None, base.reference_sha256), options, share, groups, entry.split_seed)
+    return None

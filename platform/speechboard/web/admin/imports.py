@@ -1,0 +1,81 @@
+"""Importing a bundle in the admin."""
+
+import shutil
+import uuid
+from pathlib import Path
+
+from django import forms
+from django.conf import settings
+from django.contrib import admin, messages
+from django.core.files import File
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+
+from speechboard.challenges.bundles.changes import Change, ShowsMore
+from speechboard.challenges.bundles.importing import import_bundle
+from speechboard.core.errors import Refused
+from speechboard.web.requests import SignedInRequest
+
+CHANGES_SHOWN = 12  # the audit log has them all
+
+
+class BundleForm(forms.Form):
+    bundle = forms.FileField(help_text="A zip with challenge.yaml, its pages and its references.")
+
+
+class ConsentForm(forms.Form):
+    upload = forms.UUIDField(widget=forms.HiddenInput)
+    consent = forms.CharField(widget=forms.HiddenInput)
+
+
+def import_challenge(request: SignedInRequest) -> HttpResponse:
+    answer = ConsentForm(request.POST)
+    if answer.is_valid():
+        return _import(request, **answer.cleaned_data)
+    form = BundleForm(request.POST, request.FILES) if request.method == "POST" else BundleForm()
+    if form.is_valid():
+        return _import(request, _keep(request, form.cleaned_data["bundle"]), consent="")
+    return _page(request, form=form)
+
+
+def _import(request: SignedInRequest, upload: uuid.UUID, consent: str) -> HttpResponse:
+    folder = _folder(request, upload)
+    path = next(folder.glob("*"), None)
+    if path is None:
+        return _page(request, problems=["This upload was already used, or has expired. Choose the bundle again."])
+    changes: list[Change] = []
+    try:
+        challenge = import_bundle(path, request.user, consent, changes.extend)
+    except ShowsMore as question:
+        # The upload stays for the answer. If none comes, the sweeper drops it.
+        form = ConsentForm(initial={"upload": upload, "consent": question.consent})
+        return _page(request, consent_form=form, changes=question.changes)
+    except Refused as refusal:
+        response = _page(request, problems=str(refusal).splitlines())
+    else:
+        context = {"challenge": challenge, "changes": changes[:CHANGES_SHOWN], "more": len(changes[CHANGES_SHOWN:])}
+        messages.success(request, render_to_string("admin/_imported.html", context))
+        response = redirect("admin:dashboard", challenge.pk)
+    shutil.rmtree(folder, ignore_errors=True)
+    return response
+
+
+def _keep(request: SignedInRequest, bundle: File) -> uuid.UUID:
+    upload = uuid.uuid4()
+    folder = _folder(request, upload)
+    folder.mkdir()
+    with (folder / ("challenge.yaml" if (bundle.name or "").endswith((".yaml", ".yml")) else "bundle")).open(
+        "wb"
+    ) as copy:
+        copy.writelines(bundle.chunks())
+    return upload
+
+
+def _folder(request: SignedInRequest, upload: uuid.UUID) -> Path:
+    return Path(settings.FILE_UPLOAD_TEMP_DIR) / f"bundle-{request.user.pk}-{upload.hex}"
+
+
+def _page(request: SignedInRequest, **context: object) -> HttpResponse:
+    usual = admin.site.each_context(request) | {"title": "Import a bundle", "form": BundleForm()}
+    return render(request, "admin/import.html", usual | context)

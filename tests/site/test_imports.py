@@ -1,0 +1,139 @@
+"""Importing a bundle over a challenge that is running."""
+
+import io
+
+import pytest
+import yaml
+
+from speechboard.challenges.bundles.changes import ShowsMore
+from speechboard.challenges.bundles.exporting import export_bundle
+from speechboard.challenges.bundles.importing import import_bundle
+from speechboard.challenges.models import Phase
+from speechboard.challenges.setups import replace_reference
+from speechboard.submissions.reveal import reveal_now
+from tests.site.cast import QUESTIONS, change, drain, edit, file, scored, zipped
+
+OTHER = QUESTIONS.replace("q1,A", "q1,B")
+
+
+def bundle(reference=QUESTIONS, challenge=None, **keys):
+    """For the phase of the fixture `phase`, with only the keys that are needed."""
+    phase = {"slug": "dev", "title": "Dev", "reference": "key.csv"} | keys
+    task = {"slug": "slu", "title": "Task slu", "kind": "slu", "phases": [phase]}
+    manifest = {"slug": "cup", "title": "Cup", "tracks": [{"slug": "one", "title": "Track one", "tasks": [task]}]}
+    return zipped({"challenge.yaml": yaml.safe_dump(manifest | (challenge or {})), "key.csv": reference})
+
+
+@pytest.fixture
+def load(tmp_path):
+    def changes(upload, **arguments):
+        (tmp_path / "bundle").write_bytes(upload.open().read())
+        told = []
+        import_bundle(tmp_path / "bundle", tell=told.extend, **arguments)
+        return list(map(str, told))
+
+    return changes
+
+
+@pytest.fixture
+def hidden(challenge, phase):
+    edit(challenge, anonymous=True, registration="approval", terms_text="Be fair.")
+    edit(phase, feedback="none", total_quota=3, private_share=0.5, opens_at=phase.active_setup.created_at)
+    drain()
+    phase.refresh_from_db()
+    phase.task.published_results.create(system="Paper", metrics={"accuracy": 0.5}, source="A paper")
+    return phase
+
+
+def test_what_a_bundle_leaves_out_stays(hidden, load):
+    assert load(bundle()) == []
+    phase = Phase.objects.get()
+    assert (phase.feedback, phase.total_quota, phase.setups.count()) == ("none", 3, 2)
+    assert (phase.challenge.anonymous, phase.challenge.current_terms.text) == (True, "Be fair.")
+    assert phase.task.published_results.exists()
+
+
+def test_new_reference_keeps_the_split_that_the_bundle_does_not_state(hidden, load):
+    assert load(bundle(OTHER)) == ["Phase one/slu/dev: a new setup has another reference."]
+    drain()
+    assert Phase.objects.get().active_setup.private_groups == hidden.active_setup.private_groups
+
+
+def test_changes_are_listed_and_logged(hidden, load):
+    changes = load(bundle(total_quota=None, challenge={"max_team_size": 4}))
+    assert changes == [
+        "Challenge cup: max_team_size was empty and is 4.",
+        "Phase one/slu/dev: total_quota was 3 and is empty.",
+    ]
+    assert hidden.challenge.audit_entries.first().action.splitlines()[1:] == changes
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"feedback": "scores"},
+        {"items_released": True},
+        {"reveal_at": "2099-01-01T00:00:00Z"},
+        {"opens_at": None},
+        {"private_share": None},
+        {"private_groups": ["q1"]},
+        {"split_seed": "another"},
+        {"challenge": {"anonymous": False}},
+        {"challenge": {"registration": "open"}},
+    ],
+    ids=str,
+)
+def test_import_that_shows_more_changes_nothing_without_a_yes(hidden, load, keys):
+    upload = bundle(total_quota=9, **keys)
+    with pytest.raises(ShowsMore) as question:
+        load(upload)
+    assert (Phase.objects.get().total_quota, hidden.setups.count()) == (3, 2)
+    assert len(load(upload, consent=question.value.consent)) == 2
+    assert Phase.objects.get().total_quota == 9
+
+
+def test_admin_asks_and_a_yes_covers_only_what_was_listed(challenge, hidden, organizer, visit):
+    client, url = visit(organizer), "/admin/challenges/challenge/import/"
+    question = client.post(url, {"bundle": bundle(feedback="full", challenge={"draft": False})})
+    assert "feedback was none and is full" in question.text
+    change(challenge, is_draft=True)
+    question = client.post(url, question.context["consent_form"].initial)
+    assert "is_draft was True and is False" in question.text
+    assert Phase.objects.get().feedback == "none"
+
+    yes = question.context["consent_form"].initial
+    assert "feedback was none and is full" in client.post(url, yes, follow=True).text
+    assert Phase.objects.get().feedback == "full"
+    assert "already used" in client.post(url, yes).text
+
+
+@pytest.mark.parametrize("is_checked", [True, False])
+def test_going_back_to_an_earlier_reference_makes_it_active(phase, load, is_checked):
+    load(bundle(OTHER))
+    if is_checked:
+        drain()
+    assert load(bundle()) != []
+    drain()
+    assert Phase.objects.get().active_setup.reference_sha256 == phase.active_setup.reference_sha256
+
+
+def test_import_leaves_a_correction_that_waits_for_its_switch(phase, owner, load):
+    scored(owner, phase, "ABCD")
+    correction = replace_reference(phase, file(OTHER))
+    drain()
+    assert load(bundle()) == load(bundle(OTHER)) == []
+    assert phase.setups.get(is_pending=True) == correction
+
+
+def test_bundle_from_before_the_reveal_says_what_it_cannot_change(hidden, organizer, load):
+    reveal_now(organizer, hidden)
+    assert load(bundle(reveal_at=None, feedback="full")) == [
+        "Phase one/slu/dev: not changed, as its reveal is final: reveal_at, feedback."
+    ]
+
+
+def test_export_states_defaults_so_that_importing_it_restores_them(challenge, phase, load):
+    export_bundle(Phase.objects.get().challenge, content := io.BytesIO())
+    edit(phase, total_quota=3)
+    edit(challenge, terms_text="Be fair.")
+    assert load(file(content.getvalue())) == ["Terms: withdrawn.", "Phase one/slu/dev: total_quota was 3 and is empty."]

@@ -1,0 +1,247 @@
+"""Several people do ordinary things in a seeded random order, and the contest's promises hold after each.
+
+All acts go through pages, the API and the admin, from tabs that may have been open for a long time.
+"""
+
+import random
+from datetime import timedelta
+
+import pytest
+import yaml
+from django.db.models import Sum
+from django.test import Client
+from django.utils import timezone
+
+from speechboard.accounts.tokens import create_token
+from speechboard.challenges.models import Phase
+from speechboard.challenges.setups import replace_reference
+from speechboard.core.jobs import Status
+from speechboard.core.queues import QUEUES
+from speechboard.results.reports.notifications import announce_reveals
+from speechboard.submissions.models import Evaluation
+from speechboard.teams.models import Mail
+from speechboard.teams.registration import team_of
+from speechboard.workers.runner import run_next
+from tests.site.admin_form import AdminForm
+from tests.site.cast import answers, drain, file, make_phase, member, person, zipped
+
+QUOTA, STEPS = 3, 70
+KEY, PRIVATE = "ABCDABCDA", ["q5", "q6", "q7", "q8", "q9"]
+
+
+def reference(key):
+    return answers(key).read().decode()
+
+
+def signed_in(user):
+    client = Client(headers={"Authorization": f"Bearer {create_token(user, 'test')}"})
+    client.force_login(user)
+    return client
+
+
+class Contest:
+    def __init__(self, challenge, organizer, seed):
+        self.random, self.challenge = random.Random(seed), challenge
+        self.level = self.random.choice(["none", "scores"])
+        self.phase = make_phase(
+            challenge,
+            reference=answers(KEY),
+            setup={"private_groups": PRIVATE},
+            feedback=self.level,
+            total_quota=QUOTA,
+            takes_late=True,
+        )
+        self.organizers = [organizer, person("colleague")]
+        challenge.organizers.set(self.organizers)
+        self.admin, self.visitor, self.stranger = signed_in(organizer), Client(), signed_in(person("stranger"))
+        people = [member(name, challenge) for name in ("heron", "lark", "wren")]
+        self.teams = {team_of(user, challenge): signed_in(user) for user in people}
+        self.tabs = [AdminForm(self.organizers[1], row) for row in (self.phase, challenge, *self.teams)]
+        self.reveal_at = self.final_ranking = None
+        self.disqualified = set()
+        self.is_decision = False  # the last act was an organizer's, and may move a final ranking
+
+    def any_team(self):
+        return self.random.choice(list(self.teams.items()))
+
+    def any_submission(self):
+        team, client = self.any_team()
+        sent = list(team.submissions.all()[:3])
+        return (self.random.choice(sent).pk if sent else 0), client
+
+    def press(self, action):
+        self.admin.post(f"/admin/challenges/challenge/{self.challenge.pk}/dashboard/", {"action": action})
+
+    # Teams
+
+    def upload(self):
+        content = file("junk") if self.random.random() < 0.15 else answers(self.random.choices("ABCD", k=len(KEY)))
+        self.any_team()[1].post(f"/api/v1/phases/{self.phase.pk}/submissions", {"file": content})
+
+    def cancel(self):
+        pk, client = self.any_submission()
+        client.post(f"/submissions/{pk}/cancel")
+
+    def choose(self):
+        pk, client = self.any_submission()
+        client.post(
+            f"/submissions/{pk}/choose", {"role": self.random.choice(["primary", "primary", "contrastive", ""])}
+        )
+
+    def rename(self):
+        pk, client = self.any_submission()
+        client.post(f"/submissions/{pk}/describe", {"system_name": f"System {self.random.random()}"})
+        client.post("/challenges/cup/team/manage", {"action": "rename", "name": f"Team {self.random.random()}"})
+
+    def leave_and_return(self):
+        team, client = self.any_team()
+        team.refresh_from_db()
+        if team.is_approved and team.submissions.exists():
+            client.post("/challenges/cup/team/manage", {"action": "leave"})
+            self.stranger.post(team.invitation_path)
+            assert not team.members.exists()
+            team.refresh_from_db()
+            client.post(team.invitation_path)
+
+    # The machines
+
+    def work(self):
+        for _ in range(self.random.randint(1, 4)):
+            any(run_next(queue) for queue in QUEUES)
+
+    def break_down(self):
+        if job := Evaluation.claim("check") or Evaluation.claim("score"):
+            job.move(Status.FAILED, reason="The disk broke.")
+
+    def reach_the_deadline(self):
+        Phase.objects.filter(closes_at=None).update(closes_at=timezone.now())
+
+    # Organizers
+
+    def save_an_old_tab(self):
+        tab = self.random.choice(self.tabs)
+        tab.save(**{"title" if "title" in tab.values else "affiliation": f"Edit {self.random.random()}"})
+
+    def clear_the_reveal(self):
+        AdminForm(self.organizers[0], self.phase).save(reveal_at=None)
+
+    def import_the_bundle(self):
+        phase = {"slug": "dev", "title": "Dev", "reference": "key.csv"}
+        phase |= self.random.choice([{}, {"feedback": "full"}, {"private_share": None}, {"reveal_at": None}])
+        tasks = [{"slug": "slu", "title": "Task", "kind": "slu", "phases": [phase]}]
+        manifest = {"slug": "cup", "title": "Cup", "tracks": [{"slug": "one", "title": "One", "tasks": tasks}]}
+        bundle = zipped({"challenge.yaml": yaml.safe_dump(manifest), "key.csv": reference(KEY)})
+        self.admin.post("/admin/challenges/challenge/import/", {"bundle": bundle})
+
+    def correct_the_reference(self):
+        replace_reference(self.phase.locked(), answers(self.random.choice([KEY[:-1], "DCBADCBAD"])))
+
+    def discard(self):
+        version = self.phase.setups.first().version
+        self.admin.post(f"/admin/challenges/phase/{self.phase.pk}/setups/{version}/decide", {"discard": ""})
+
+    def switch(self):
+        version = self.random.choice(self.phase.setups.all()).version
+        for button in ("rescore", "switch"):
+            self.admin.post(f"/admin/challenges/phase/{self.phase.pk}/setups/{version}/", {button: ""})
+        self.is_decision = True
+
+    def grant(self):
+        self.any_team()[0].allowances.update_or_create(
+            phase=self.phase, defaults={"extra_submissions": 1, "closes_at": timezone.now() + timedelta(hours=1)}
+        )
+
+    def disqualify(self):
+        team = self.any_team()[0]
+        if not self.disqualified:
+            AdminForm(self.organizers[0], team).save(status="disqualified", reason="Copied.")
+            self.disqualified.add(team.pk)
+            self.is_decision = True
+
+    def retry_all(self):
+        self.press("retry all")
+
+    def retry_one(self):
+        if failure := Evaluation.objects.filter(status=Status.FAILED).last():
+            self.press(f"retry {failure.pk}")
+            if self.phase.locked().is_revealed:
+                drain()  # the decision takes effect once the file is scored
+            self.is_decision = True
+
+    def reveal(self):
+        self.press(f"{self.random.choice(['reveal', 'reveal-early'])} {self.phase.pk}")
+
+    def publish_without_waiting(self):
+        self.press(f"publish {self.phase.pk}")
+
+    ALWAYS = {
+        upload: 9, work: 7, choose: 3, cancel: 2, break_down: 2, save_an_old_tab: 3, rename: 1, leave_and_return: 1,
+        clear_the_reveal: 1, import_the_bundle: 1, correct_the_reference: 1, discard: 1, switch: 1, grant: 1,
+        retry_all: 1, retry_one: 1,
+    }  # fmt: skip
+    LATER = {reveal: 5, reach_the_deadline: 1, publish_without_waiting: 2, disqualify: 1}
+
+    def step(self, number):
+        weights = self.ALWAYS | (self.LATER if number > STEPS // 3 else {})
+        (act,) = self.random.choices(list(weights), weights.values())
+        self.do(act)
+
+    def do(self, act):
+        print(act.__name__)  # the story, if a promise breaks
+        self.is_decision, logged = False, self.decisions().count()
+        act(self)
+        announce_reveals()
+        board = self.visitor.get(f"/api/v1/phases/{self.phase.pk}/leaderboard").json()
+        self.phase.refresh_from_db()
+        self.check_reveal(board)
+        self.check_quota()
+        self.check_secrets(board)
+        self.check_ranking(board, may_move=self.is_decision and self.decisions().count() > logged)
+
+    def decisions(self):
+        return self.challenge.audit_entries.filter(actor__in=[each.email for each in self.organizers])
+
+    def check_reveal(self, board):
+        self.reveal_at = self.reveal_at or self.phase.reveal_at
+        assert self.phase.reveal_at == self.reveal_at
+        assert board["final"] or self.final_ranking is None
+        assert board["final"] or not Mail.objects.filter(subject__contains="results are out").exists()
+        if self.reveal_at:
+            assert not self.phase.submissions.filter(received_at__gt=self.reveal_at, is_late=False).exists()
+
+    def check_quota(self):
+        for team in self.teams:
+            granted = team.allowances.aggregate(extra=Sum("extra_submissions", default=0))["extra"]
+            scored = team.submissions.filter(is_late=False, evaluations__status=Status.SCORED).distinct()
+            assert scored.count() <= QUOTA + granted
+
+    def check_secrets(self, board):
+        assert (self.phase.feedback, self.phase.active_setup.private_groups) == (self.level, PRIVATE)
+        subset = "private" if board["final"] else "public" if self.level == "scores" else None
+        assert (board["subset"], board["reference_sha256"]) == (subset, None)
+        pk, client = self.any_submission()
+        if pk:
+            metrics = self.phase.submissions.get(pk=pk).evaluation.metrics.get(subset)
+            assert client.get(f"/api/v1/submissions/{pk}").json()["metrics"] == metrics
+            assert self.stranger.get(f"/api/v1/submissions/{pk}").status_code == 404
+
+    def check_ranking(self, board, may_move):
+        ids = dict(self.challenge.teams.values_list("name", "pk"))
+        ranking = [(row["rank"], ids[row["team"]], row["received_at"], row["metrics"]) for row in board["items"]]
+        assert self.disqualified.isdisjoint(team for _, team, *_ in ranking)
+        if board["final"]:
+            assert ranking == self.final_ranking or self.final_ranking is None or may_move
+            self.final_ranking = ranking
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
+def test_promises_hold_after_every_act(challenge, organizer, settings, seed):
+    settings.SENDS_MAIL = True
+    contest = Contest(challenge, organizer, seed)
+    for number in range(STEPS):
+        contest.step(number)
+    contest.do(lambda it: it.press(f"reveal-early {it.phase.pk}"))
+    contest.do(Contest.publish_without_waiting)
+    contest.do(lambda it: drain())
+    assert contest.final_ranking is not None
+    assert Evaluation.objects.filter(status=Status.SCORED).exists()
