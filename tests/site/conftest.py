@@ -1,8 +1,11 @@
+from contextlib import nullcontext
+
 import pytest
 from django.core.cache import cache
 from django.test import Client
 
 from speechboard.accounts.tokens import create_token
+from speechboard.workers import runner
 from speechboard.workers.runner import close_model_sandbox
 from speechboard_scoring.task import get_task, task_names
 from tests.site import cast
@@ -20,6 +23,23 @@ def _clean_site(db):
     cache.clear()
     yield
     close_model_sandbox()
+
+
+class InProcess:
+    def run(self, folder, hooks, step, *arguments):
+        return step(hooks, *arguments)
+
+    def kill(self):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def _sandbox(request, monkeypatch):
+    if request.config.getoption("--no-forks") and not request.node.get_closest_marker("forks"):
+        real = runner._sandbox
+        monkeypatch.setattr(
+            runner, "_sandbox", lambda queue: real(queue) if queue == "gpu" else nullcontext(InProcess())
+        )
 
 
 @pytest.fixture

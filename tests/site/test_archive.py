@@ -25,6 +25,7 @@ def pages(folder):
     return {path.name: BeautifulSoup(path.read_text(), "html.parser") for path in folder.glob("*.html")}
 
 
+@pytest.mark.slow
 def test_an_archive_is_whole_and_works_from_a_folder(challenge, phase, owner, archive):
     scored(owner, phase, "ABCA").evaluations.update(slices={"all": {"../语 音": {"accuracy": 0.25}}})
     folder = archive()

@@ -177,6 +177,7 @@ def fetch(client, url):
             content = b"".join(map(archive.read, archive.namelist()))
     # Coordinates in drawings can match a score by chance. Their labels stay.
     text = re.sub(r'\b(d|points|transform|[xy][12]?|c[xy]|width|height)="[^"]*"', "", content.decode(errors="ignore"))
+    text = re.sub(r"\d\d:\d\d:\d\d\.\d+", "", text)  # and so can the seconds of a time
     return response.status_code, f"{response.headers}\n{text}"
 
 
@@ -188,7 +189,9 @@ def walk(world, client):
             yield route, url + query, *fetch(client, url + query)
 
 
-@pytest.mark.parametrize("level", ["full", "scores", "none"])
+@pytest.mark.parametrize(
+    "level", ["scores", *(pytest.param(level, marks=pytest.mark.slow) for level in ("full", "none"))]
+)
 def test_no_route_gives_away_a_reference_or_a_hidden_score(challenge, organizer, visit, level):
     world = World(challenge, organizer, level)
     clients = {viewer: visit(viewer) for viewer in (None, world.rival, world.owner, world.outsider)}

@@ -18,6 +18,8 @@ from speechboard.workers.runner import run_next
 from speechboard_scoring.slu import Slu
 from tests.site.cast import answers, change, drain, file, make_phase, scored
 
+pytestmark = pytest.mark.forks
+
 
 def let_time_pass():
     Evaluation.objects.exclude(due_at=None).update(due_at=timezone.now())

@@ -56,7 +56,7 @@ class MergingForm(forms.ModelForm):
         )
         widget = hidden.get_context(bound.html_initial_name, field.prepare_value(bound.initial), None)["widget"]
         for part in widget.get("subwidgets", [widget]):
-            self.data[part["name"]] = part["value"] or ""
+            self.data[part["name"]] = part["value"] or ""  # type: ignore[index]
 
 
 class MergingFormSet(forms.BaseInlineFormSet):
