@@ -42,7 +42,7 @@ urlpatterns = [
     path("accounts/tokens/", accounts.tokens, name="tokens"),
     path("accounts/tokens/<int:token_id>/revoke", accounts.revoke_token, name="revoke_token"),
     path("accounts/profile/", accounts.profile, name="profile"),
-    path("accounts/email/", accounts.addresses),  # before allauth's route, whose name it keeps
+    path("accounts/email/", accounts.addresses, name="account_email"),  # in place of allauth's
     path("accounts/delete/", accounts.delete, name="delete_account"),
     path("accounts/claim/<slug:key>/", accounts.claim, name="claim"),
     path("accounts/", include("allauth.urls")),

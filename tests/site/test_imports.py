@@ -62,8 +62,8 @@ def test_new_reference_keeps_the_split_that_the_bundle_does_not_state(hidden, lo
 def test_changes_are_listed_and_logged(hidden, load):
     changes = load(bundle(total_quota=None, challenge={"max_team_size": 4}))
     assert changes == [
-        "Challenge cup: max_team_size was empty and is 4.",
-        "Phase one/slu/dev: total_quota was 3 and is empty.",
+        "Challenge cup: max_team_size from empty to 4.",
+        "Phase one/slu/dev: total_quota from 3 to empty.",
     ]
     assert hidden.challenge.audit_entries.first().action.splitlines()[1:] == changes
 
@@ -95,14 +95,14 @@ def test_import_that_shows_more_changes_nothing_without_a_yes(hidden, load, keys
 def test_admin_asks_and_a_yes_covers_only_what_was_listed(challenge, hidden, organizer, visit):
     client, url = visit(organizer), "/admin/challenges/challenge/import/"
     question = client.post(url, {"bundle": bundle(feedback="full", challenge={"draft": False})})
-    assert "feedback was none and is full" in question.text
+    assert "feedback from none to full" in question.text
     change(challenge, is_draft=True)
     question = client.post(url, question.context["consent_form"].initial)
-    assert "is_draft was True and is False" in question.text
+    assert "is_draft from True to False" in question.text
     assert Phase.objects.get().feedback == "none"
 
     yes = question.context["consent_form"].initial
-    assert "feedback was none and is full" in client.post(url, yes, follow=True).text
+    assert "feedback from none to full" in client.post(url, yes, follow=True).text
     assert Phase.objects.get().feedback == "full"
     assert "already used" in client.post(url, yes).text
 
@@ -136,4 +136,4 @@ def test_export_states_defaults_so_that_importing_it_restores_them(challenge, ph
     export_bundle(Phase.objects.get().challenge, content := io.BytesIO())
     edit(phase, total_quota=3)
     edit(challenge, terms_text="Be fair.")
-    assert load(file(content.getvalue())) == ["Terms: withdrawn.", "Phase one/slu/dev: total_quota was 3 and is empty."]
+    assert load(file(content.getvalue())) == ["Terms: withdrawn.", "Phase one/slu/dev: total_quota from 3 to empty."]

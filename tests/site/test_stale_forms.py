@@ -106,8 +106,8 @@ def test_audit_log_has_the_old_and_the_new_value(challenge, phase):
     edit(challenge, anonymous=True)
     edit(phase, total_quota=3)
     log = " ".join(challenge.audit_entries.values_list("action", flat=True))
-    assert "anonymous was False and is True" in log
-    assert "total_quota was empty and is 3" in log
+    assert "anonymous from False to True" in log
+    assert "total_quota from empty to 3" in log
 
 
 def test_announcement_that_is_sent_twice_is_posted_and_mailed_once(challenge, owner, organizer, settings):

@@ -14,7 +14,7 @@ def audit(actor: Viewer | str | None, challenge: Challenge, action: str) -> None
 
 
 def describe_change(name: str, old: object, new: object) -> str:
-    return f"{name} was {_shown(old)} and is {_shown(new)}"
+    return f"{name} from {_shown(old)} to {_shown(new)}"
 
 
 def _shown(value: object) -> str:

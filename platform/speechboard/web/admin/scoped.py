@@ -119,7 +119,7 @@ class ScopedAdmin(_Scoped, admin.ModelAdmin):
         invalidate_boards(challenge)
         for edited in [form, *(row for formset in formsets for row in formset.initial_forms)] if change else ():
             if edited.instance.pk and (changes := _changes(edited)):
-                audit(request.user, challenge, f'In "{edited.instance}", {"; ".join(changes)}.')
+                audit(request.user, challenge, f'Changed "{edited.instance}": {"; ".join(changes)}.')
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
         self.delete_queryset(request, self.model.objects.filter(pk=obj.pk))
