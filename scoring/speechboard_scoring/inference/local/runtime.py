@@ -1,7 +1,8 @@
 """What the back ends share: loading a checkpoint, and turning any failure into `ModelUnavailable`."""
 
+import logging
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -9,18 +10,49 @@ import numpy as np
 
 from speechboard_scoring.files import audio
 from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.inference.local.device import describe_device
 from speechboard_scoring.inference.local.hub import locate
+from speechboard_scoring.inference.settings import read_settings
 from speechboard_scoring.task import ModelUnavailable
 
+logger = logging.getLogger(__name__)
+
 T = TypeVar("T")
+R = TypeVar("R")
 
 SILENT_PEAK = 1e-4  # three steps of 16-bit audio, so dithered silence is silence too
 TRAINING_ONLY = "masked_spec_embed"
 SIGNS_OF_NO_MEMORY = ("out of memory", "allocate memory", "STATUS_ALLOC_FAILED")  # the last is cuBLAS's and cuDNN's
 
 
+_fitting_size: dict[str, int] = {}  # by role, once a batch has been too large
+
+
+class OutOfMemory(ModelUnavailable):
+    pass
+
+
 def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     return (items[first : first + size] for first in range(0, len(items), size))
+
+
+def in_batches(role: str, items: Sequence[T], work: Callable[[Sequence[T]], Sequence[R]]) -> Iterator[R]:
+    """`work`'s result for each item, in order. A batch that does not fit in memory is halved, and so are later ones."""
+    done = 0
+    while done < len(items):
+        size = read_settings().batch_size
+        batch = items[done : done + min(size, _fitting_size.get(role, size))]
+        try:
+            with running(role):
+                results = work(batch)
+        except OutOfMemory:
+            if len(batch) == 1:
+                raise
+            _fitting_size[role] = len(batch) // 2
+            logger.warning("The %s model ran out of memory, and goes on with batches of %d.", role, len(batch) // 2)
+            continue
+        yield from results
+        done += len(batch)
 
 
 def samples_of(clip: Clip) -> np.ndarray:
@@ -51,30 +83,31 @@ def running(role: str) -> Iterator[None]:
             yield
     except ModelUnavailable:
         raise
+    except FloatingPointError as error:
+        raise ModelUnavailable(f"The {role} model gave a result that is not a number.") from error
     except Exception as error:
-        raise ModelUnavailable(f"The {role} model {_fault(error)}.") from error
+        if _is_out_of_memory(error):
+            raise OutOfMemory(f"The {role} model ran out of memory.") from error
+        raise ModelUnavailable(f"The {role} model failed while it ran.") from error
 
 
-def _fault(error: Exception) -> str:
-    if isinstance(error, FloatingPointError):
-        return "gave a result that is not a number"
-    if isinstance(error, MemoryError) or any(sign in str(error) for sign in SIGNS_OF_NO_MEMORY):
-        return "ran out of memory. A lower SPEECHBOARD_BATCH_SIZE needs less"
-    return "failed while it ran"
+def _is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in SIGNS_OF_NO_MEMORY)
 
 
-def load(role: str, name: str, model_class: Any, processor_class: Any) -> tuple[Any, Any]:
-    """The model, on CUDA when there is one, and its processor."""
+def load(role: str, name: str, model_class: Any, processor_class: Any, half: str | None = None) -> tuple[Any, Any]:
+    """The model, on CUDA when there is one, and its processor. `half` names the 16-bit type to use on CUDA."""
     import torch
 
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    dtype = getattr(torch, half) if half and device == "cuda" else torch.float32
     try:
         folder = locate(name)
     except Exception as error:
         raise ModelUnavailable(f"The {role} model could not be found or downloaded.") from error
     safely = {"local_files_only": True, "trust_remote_code": False}
     try:
-        # Half precision would let the device and a clip's batch mates change what is heard.
-        model, report = model_class.from_pretrained(folder, dtype=torch.float32, output_loading_info=True, **safely)
+        model, report = model_class.from_pretrained(folder, dtype=dtype, output_loading_info=True, **safely)
         # transformers fills in missing weights at random, and such a model would give scores like any other.
         if missing := sorted(key for key in report["missing_keys"] if not key.endswith(TRAINING_ONLY)):
             raise ValueError(f"{name} lacks {len(missing)} weights of {type(model).__name__}, such as {missing[0]}.")
@@ -83,11 +116,12 @@ def load(role: str, name: str, model_class: Any, processor_class: Any) -> tuple[
         raise ModelUnavailable(
             f"The {role} model could not be loaded. Its files may be damaged, or of another kind of model."
         ) from error
-    return model.to("cuda" if torch.cuda.is_available() else "cpu").eval(), processor
+    logger.info("The %s model runs in %s on %s.", role, str(dtype).removeprefix("torch."), describe_device())
+    return model.to(device).eval(), processor
 
 
 def finite(tensor: Any) -> np.ndarray:
-    values = tensor.cpu().numpy()
+    values = tensor.cpu().numpy() if tensor.element_size() > 2 else tensor.float().cpu().numpy()
     if not np.isfinite(values).all():
         raise FloatingPointError("The model's output holds NaN or infinity.")
     return values
