@@ -6,8 +6,11 @@ import pytest
 from django.utils import timezone
 
 from speechboard.core.errors import Refused
+from speechboard.core.jobs import Status
 from speechboard.submissions.choices import cancel, choose
+from speechboard.submissions.models import Evaluation
 from speechboard.submissions.quota import quota_of
+from speechboard.submissions.retrying import retry
 from speechboard.submissions.reveal import reveal_now
 from speechboard.submissions.uploads import submit
 from tests.site.cast import answers, change, drain, file, make_phase, scored
@@ -143,3 +146,17 @@ def test_no_reset_is_promised_after_the_deadline(phase, owner):
 def test_signed_out_browser_is_told_to_sign_in(client):
     answer = client.post("/api/v1/uploads", headers={"Tus-Resumable": "1.0.0", "X-CSRFToken": "stale"})
     assert (answer.status_code, answer.json()["detail"][:19]) == (401, "You are signed out.")
+
+
+@pytest.mark.parametrize(("has_sent_another", "winner"), [(True, "another"), (False, "primary")])
+def test_retried_primary_counts_unless_the_team_has_gone_on(phase, owner, organizer, counted, has_sent_another, winner):
+    primary = submit(owner, phase, answers("ABCD"), "primary")
+    choose(primary, "primary")
+    running = Evaluation.claim("check")
+    scored(owner, phase, "BBBB", system_name="before the failure")
+    running.move(Status.FAILED)
+    if has_sent_another:
+        scored(owner, phase, "AAAA", system_name="another")
+    retry(organizer, primary.evaluation)
+    drain()
+    assert counted() == [winner]

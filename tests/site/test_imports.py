@@ -5,7 +5,7 @@ import io
 import pytest
 import yaml
 
-from speechboard.challenges.bundles.changes import ShowsMore
+from speechboard.challenges.bundles.changes import NeedsConsent
 from speechboard.challenges.bundles.exporting import export_bundle
 from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.models import Phase
@@ -85,7 +85,7 @@ def test_changes_are_listed_and_logged(hidden, load):
 )
 def test_import_that_shows_more_changes_nothing_without_a_yes(hidden, load, keys):
     upload = bundle(total_quota=9, **keys)
-    with pytest.raises(ShowsMore) as question:
+    with pytest.raises(NeedsConsent) as question:
         load(upload)
     assert (Phase.objects.get().total_quota, hidden.setups.count()) == (3, 2)
     assert len(load(upload, consent=question.value.consent)) == 2
@@ -137,3 +137,23 @@ def test_export_states_defaults_so_that_importing_it_restores_them(challenge, ph
     edit(phase, total_quota=3)
     edit(challenge, terms_text="Be fair.")
     assert load(file(content.getvalue())) == ["Terms: withdrawn.", "Phase one/slu/dev: total_quota from 3 to empty."]
+
+
+def test_phase_whose_slug_was_changed_does_not_come_back_with_its_key_in_view(hidden, load):
+    edit(hidden, slug="test")
+    with pytest.raises(NeedsConsent, match="shows more of the reference"):
+        load(bundle())
+    assert load(bundle(OTHER)) == ["Phase one/slu/dev: added."]
+
+
+def test_import_that_would_move_final_results_asks_first(hidden, organizer, load):
+    reveal_now(organizer, hidden)
+    with pytest.raises(NeedsConsent, match="requires_description"):
+        load(bundle(challenge={"requires_description": True}))
+
+
+def test_split_that_is_still_being_checked_stays(phase, load):
+    edit(phase, feedback="scores", private_share=0.5)
+    assert load(bundle()) == []
+    drain()
+    assert Phase.objects.get().active_setup.private_groups

@@ -112,6 +112,13 @@ def test_failed_upload_that_the_team_replaced_holds_nothing(phase, owner, organi
     assert board() == (True, None, ["Team owner"])
 
 
+def test_rejected_file_does_not_replace_a_failed_upload(phase, owner, organizer, board):
+    failed(owner, phase, "ABCD")
+    scored(owner, phase, file("junk"))
+    reveal_now(organizer, phase)
+    assert board() == (False, 1, [])
+
+
 def test_upload_that_was_left_out_moves_the_ranking_only_by_its_own_retry(challenge, phase, owner, rival, board, press):
     scored(rival, phase, "AAAA")
     slow = submit(owner, phase, answers("ABCD"))
@@ -187,8 +194,7 @@ def test_phase_is_not_revealed_before_it_opens(phase, organizer, press):
     assert ("has not opened yet" in page, "Reveal now" in page) == (True, False)
 
 
-def test_slip_in_the_year_reveals_nothing(phase, owner, organizer):
-    scored(owner, phase, "ABCD")
+def test_slip_in_the_year_reveals_nothing(phase, organizer):
     assert "This time has passed" in errors(AdminForm(organizer, phase), reveal_at=timezone.now() - 8000 * HOUR)
 
 
@@ -236,6 +242,12 @@ def test_hash_of_a_hidden_reference_comes_with_its_items(phase, owner, organizer
     assert not any(shown(client))
     edit(phase, items_released=True)
     assert all(shown(client))
+
+
+def test_hash_is_withheld_until_a_phase_with_full_feedback_opens(challenge, client):
+    for slug, opens_at in (("upcoming", timezone.now() + HOUR), ("open", None)):
+        url = f"/api/v1/phases/{make_phase(challenge, slug=slug, opens_at=opens_at).pk}/leaderboard"
+        assert bool(client.get(url).json()["reference_sha256"]) == (slug == "open")
 
 
 def test_full_feedback_beside_a_split_draws_a_warning(challenge, organizer, visit):

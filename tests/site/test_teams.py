@@ -4,7 +4,7 @@ import pytest
 
 from speechboard.core.errors import Refused
 from speechboard.teams.registration import create_team, join_team, team_of
-from tests.site.cast import change, make_challenge, person, scored
+from tests.site.cast import change, edit, make_challenge, person, scored
 
 
 def test_invited_colleague_shares_the_team_and_its_history(challenge, phase, owner, stranger, visit):
@@ -44,9 +44,26 @@ def test_old_invitation_takes_over_no_team_that_everyone_has_left(challenge, pha
     with pytest.raises(Refused, match="Everyone has left"):
         join_team(stranger, team)
 
-    returning = visit(owner if way == "leaving" else person("owner"))
-    returning.post(returning.get("/challenges/cup/team/").context["abandoned"].invitation_path)
-    assert team.members.get().is_captain
+    if way == "leaving":
+        client.post(client.get("/challenges/cup/team/").context["abandoned"].invitation_path)
+        assert team.members.get().is_captain
+    else:  # anyone can sign up with the address of a deleted account
+        assert visit(person("owner")).get("/challenges/cup/team/").context["abandoned"] is None
+
+
+def test_removed_member_inherits_nothing(challenge, phase, owner, stranger, visit):
+    team = scored(owner, phase, "ABCD").team
+    join_team(stranger, team)
+    visit(owner).post("/challenges/cup/team/manage", {"action": f"remove {team.members.last().pk}"})
+    team.members.delete()
+    assert visit(stranger).get("/challenges/cup/team/").context["abandoned"] is None
+
+
+def test_old_team_page_does_not_undo_a_rename(challenge, owner, visit):
+    edit(team_of(owner, challenge), name="Polite")
+    fields = {"action": "rename", "name": "Team owner", "initial-name": "Team owner", "affiliation": "A lab"}
+    visit(owner).post("/challenges/cup/team/manage", fields)
+    assert list(challenge.teams.values_list("name", "affiliation")) == [("Polite", "A lab")]
 
 
 def test_invitation_names_its_team_before_signing_in_and_says_when_joining_is_final(challenge, phase, owner, client):
@@ -72,7 +89,7 @@ def test_captain_renames_the_team_under_the_rules_of_registration(
     challenge, phase, owner, rival, stranger, visit, client
 ):
     def rename(user, name, affiliation="A lab"):
-        fields = {"action": "rename", "name": name, "affiliation": affiliation}
+        fields = {"action": "rename", "name": name, "affiliation": affiliation, "initial-affiliation": "Old"}
         return visit(user).post("/challenges/cup/team/manage", fields, follow=True).text
 
     join_team(stranger, scored(owner, phase, "ABCD").team)

@@ -43,9 +43,9 @@ class Access:
         phase, setup = self.phase, self.phase.active_setup
         if setup is None:
             return None
-        was_never_hidden = phase.feedback == Feedback.FULL and not setup.has_split
+        is_shown = phase.feedback == Feedback.FULL and not setup.has_split and phase.state != "upcoming"
         is_released = phase.is_revealed and phase.items_released
-        return setup.reference_sha256 if self.sees_all or was_never_hidden or is_released else None
+        return setup.reference_sha256 if self.sees_all or is_shown or is_released else None
 
     def subset(self, setup: Setup | None) -> str | None:
         """Whose metrics are shown: `all`, `public`, `private`, or None for no score at all."""

@@ -5,8 +5,8 @@ from django.db import transaction
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import audit
 from speechboard.core.errors import Refused
-from speechboard.core.jobs import Status, Superseded
-from speechboard.submissions.models import Evaluation, Submission
+from speechboard.core.jobs import CHARGED, Status, Superseded
+from speechboard.submissions.models import Choice, Evaluation, Submission
 from speechboard.submissions.quota import quota_of
 from speechboard.teams.models import Team
 
@@ -28,6 +28,10 @@ def retry(organizer: Viewer, evaluation: Evaluation) -> None:
                 "To score both, give the team an extra submission first."
             )
         Submission.objects.filter(pk=submission.pk).update(is_extra=quota.usual == 0)
+        # A team that has sent a file since was told what counts without this one, so its old mark must not return.
+        sent_since = team.submissions.filter(phase=submission.phase, check_only=False, evaluations__status__in=CHARGED)
+        if sent_since.filter(received_at__gt=evaluation.finished_at, is_late=False).exists():
+            Choice.objects.filter(submission=submission, role=Choice.Role.PRIMARY).delete()
     try:
         evaluation.move(Status.RECEIVED, queue="check", attempts=0, charged=needs_slot, waiting_since=None, reason="")
     except Superseded:

@@ -17,7 +17,7 @@ from speechboard.challenges.audit import THE_SITE, audit
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Phase
 from speechboard.core.errors import Refused
-from speechboard.core.jobs import UNFINISHED, Status
+from speechboard.core.jobs import CHARGED, UNFINISHED, Status
 from speechboard.submissions.models import Arrival, Evaluation, Submission
 from speechboard.teams.mail import notify
 from speechboard.teams.models import Team
@@ -64,8 +64,10 @@ def awaited_uploads(phase: Phase) -> QuerySet[Submission]:
     runs = Evaluation.objects.filter(submission=OuterRef("pk"))
     for_board = runs.filter(Q(is_rescore=False) | Q(setup=phase.active_setup_id))
     on_time = phase.submissions.filter(check_only=False, is_late=False)
-    # A team that has sent another file since the failure knew of it, and had the slot back.
-    sent_since = on_time.filter(team=OuterRef("submission__team"), received_at__gt=OuterRef("finished_at"))
+    # A team that has sent another valid file since the failure knew of it, and had the slot back.
+    sent_since = on_time.filter(
+        team=OuterRef("submission__team"), received_at__gt=OuterRef("finished_at"), evaluations__status__in=CHARGED
+    )
     is_unfinished = Exists(for_board.filter(status__in=UNFINISHED))
     has_failed = Exists(for_board.filter(Q(is_rescore=True) | ~Exists(sent_since), status=Status.FAILED))
     awaits_switch = Exists(runs.filter(status=Status.SCORED)) & ~Exists(runs.filter(setup=phase.active_setup_id))

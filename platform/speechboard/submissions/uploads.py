@@ -88,16 +88,17 @@ def submit_checked(user: User, checked: Submission) -> Submission:
 
 
 def made_from(checked: Submission) -> Submission | None:
-    """The team's submission of the same file since this check, unless it ended without a score."""
-    later = checked.team.submissions.filter(phase=checked.phase, sha256=checked.sha256, pk__gt=checked.pk)
-    return next((each for each in later.filter(check_only=False) if each.evaluation.status not in REFUNDED), None)
+    """The team's submission of the same file, if it came after this check or is the last one, and may get a score."""
+    sent = checked.team.submissions.filter(phase=checked.phase, check_only=False)
+    same = sent.filter(Q(pk__gt=checked.pk) | Q(pk__in=sent.values("pk")[:1]), sha256=checked.sha256)
+    return next((each for each in same if each.evaluation.status not in REFUNDED), None)
 
 
 @transaction.atomic
 def describe(submission: Submission, system_name: str, description: str) -> None:
+    invalidate_boards(submission.phase)  # first, as an upload also locks the phase before a submission
     Submission.objects.filter(pk=submission.pk).update(system_name=system_name, description=description)
     submission.system_name, submission.description = system_name, description
-    invalidate_boards(submission.phase)
 
 
 def admit(user: User, phase: Phase, now: datetime) -> Team:

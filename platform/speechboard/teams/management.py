@@ -16,7 +16,7 @@ MAX_DESCRIPTION_BYTES = 20 << 20
 @transaction.atomic
 def leave(member: Membership) -> None:
     member.challenge.lock()
-    Membership.objects.filter(pk=member.pk).update(left_at=timezone.now(), is_captain=False)
+    Membership.objects.filter(pk=member.pk, left_at=None).update(left_at=timezone.now(), is_captain=member.is_last)
     team = member.team
     successor = team.members.first()
     if successor and not team.members.filter(is_captain=True).exists():
@@ -28,10 +28,13 @@ def leave(member: Membership) -> None:
 
 
 @transaction.atomic
-def rename(captain: Membership, name: str, affiliation: str) -> None:
+def rename(captain: Membership, name: str | None = None, affiliation: str | None = None) -> None:
+    """None leaves one as it is."""
     captain.challenge.lock()
     team = Team.objects.get(pk=_team_of_captain(captain).pk)
-    old_name, team.name, team.affiliation = team.name, name, affiliation
+    old_name = team.name
+    team.name = old_name if name is None else name
+    team.affiliation = team.affiliation if affiliation is None else affiliation
     team.require_valid()
     team.save(update_fields=["name", "affiliation"])
     invalidate_boards(captain.challenge)

@@ -111,9 +111,8 @@ class Team(models.Model):
             raise Refused(" ".join(error.messages)) from None
 
     def is_abandoned_by(self, user: User) -> bool:
-        """The team is empty, and this person was its last member. Nobody else may take it over."""
-        last = None if self.members.exists() else self.memberships.order_by("left_at", "pk").last()
-        return last is not None and (last.user_id == user.pk or last.address_hash == address_hash(user))
+        """The team is empty, and this person was its last member, who stays its captain. Nobody else may take it."""
+        return not self.members.exists() and self.memberships.filter(user=user, is_captain=True).exists()
 
 
 class Membership(models.Model):

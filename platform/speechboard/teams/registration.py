@@ -23,7 +23,7 @@ def team_of(user: Viewer, challenge: Challenge) -> Team | None:
 
 def abandoned_team(user: User, challenge: Challenge) -> Team | None:
     """The one that this person left last of all its members, and may return to."""
-    past = challenge.teams.filter(Q(memberships__user=user) | Q(memberships__address_hash=address_hash(user)))
+    past = challenge.teams.filter(memberships__user=user)
     taking_part = past.filter(status__in=[Team.Status.APPROVED, Team.Status.PENDING])
     return next((team for team in taking_part if team.is_abandoned_by(user)), None)
 
@@ -70,6 +70,7 @@ def join_team(user: User, team: Team, accepted_terms: int | None = None) -> None
     if challenge.max_team_size and size >= challenge.max_team_size:
         raise Refused(f"This team is full: a team may have {challenge.max_team_size} members at most.")
     accept_terms(user, challenge, accepted_terms)
+    team.memberships.exclude(left_at=None).update(is_captain=False)
     team.memberships.create(user=user, challenge=challenge, is_captain=size == 0)
 
 

@@ -49,6 +49,13 @@ class NamesForm(forms.Form):
     affiliation = forms.CharField(max_length=120, required=False, help_text="Your university or company.")
 
 
+class RenameForm(NamesForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            field.show_hidden_initial = True  # so that a tab left open changes only what was edited in it
+
+
 class TeamForm(TermsForm, NamesForm):
     def __init__(self, request: SignedInRequest, challenge: Challenge) -> None:
         super().__init__(request, challenge)
@@ -79,7 +86,7 @@ def team(request: SignedInRequest, slug: str) -> HttpResponse:
         "team": own,
         "member": member,
         "form": form,
-        "names_form": NamesForm(initial={"name": own.name, "affiliation": own.affiliation}),
+        "names_form": RenameForm(initial={"name": own.name, "affiliation": own.affiliation}),
         "invitation": request.build_absolute_uri(own.invitation_path),
         "phases": phases,
     }
@@ -161,10 +168,10 @@ def _act(request: SignedInRequest, member: Membership) -> str:
             management.withdraw(member)
             return "Your team has withdrawn."
         case ["rename"]:
-            form = NamesForm(request.POST)
+            form = RenameForm(request.POST)
             for name, errors in form.errors.items():
                 raise Refused(f"{form[name].label}: {errors[0]}")
-            management.rename(member, **form.cleaned_data)
+            management.rename(member, **{name: form.cleaned_data[name] for name in form.changed_data})
             return "Your team's name and affiliation are saved."
         case ["renew"]:
             management.renew_invitation(member)

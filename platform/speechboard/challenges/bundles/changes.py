@@ -1,4 +1,4 @@
-"""What an import changes, and which of those changes show more than before."""
+"""What an import changes, and which of those changes show more than before or move final results."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ from speechboard.challenges.audit import describe_change
 from speechboard.challenges.models import Challenge, Feedback
 from speechboard.core.errors import Refused
 
-_FEEDBACK_ORDER = [Feedback.NONE, Feedback.SCORES, Feedback.FULL]
+FEEDBACK_ORDER: list[str] = [Feedback.NONE, Feedback.SCORES, Feedback.FULL]
 
 
 def _is_sooner(old: datetime | None, new: datetime | None) -> bool:
@@ -27,31 +27,32 @@ _SHOWS_MORE: dict[str, Callable[[Any, Any], bool]] = {
     "registration": lambda old, new: new != Challenge.Registration.APPROVAL and old != Challenge.Registration.OPEN,
     "email_domains": lambda old, new: bool(old and set(new.split()) - set(old.split())),
     "opens_at": lambda old, new: old is not None and (new is None or new < old),
-    "feedback": lambda old, new: _FEEDBACK_ORDER.index(new) > _FEEDBACK_ORDER.index(old),
+    "feedback": lambda old, new: FEEDBACK_ORDER.index(new) > FEEDBACK_ORDER.index(old),
     "reveal_at": _is_sooner,
 }
+_DECIDES_RANKS = ("ranking_metric", "requires_description", "overall", "overall_weight")
 
 
 @dataclass(frozen=True)
 class Change:
     place: str
     text: str
-    shows_more: bool = False
+    needs_consent: bool = False
 
     def __str__(self) -> str:
         return f"{self.place}: {self.text}."
 
     @classmethod
-    def of_field(cls, place: str, name: str, old: object, new: object) -> "Change":
+    def of_field(cls, place: str, name: str, old: object, new: object, has_final_results: bool = False) -> "Change":
         shows_more = name in _SHOWS_MORE and _SHOWS_MORE[name](old, new)
-        return cls(place, describe_change(name, old, new), shows_more)
+        return cls(place, describe_change(name, old, new), shows_more or (has_final_results and name in _DECIDES_RANKS))
 
 
-class ShowsMore(Refused):
-    """The import was not made. Giving `consent` to another try makes it, if it would still show no more than this."""
+class NeedsConsent(Refused):
+    """The import was not made. Giving `consent` to another try makes it, if the same changes need it."""
 
     def __init__(self, changes: Sequence[Change]) -> None:
         self.changes = changes
-        listed = "\n".join(str(change) for change in changes if change.shows_more)
+        listed = "\n".join(str(change) for change in changes if change.needs_consent)
         self.consent = hashlib.sha256(listed.encode()).hexdigest()
-        super().__init__(f"Nothing was imported, as the bundle would show more than the site does now.\n{listed}")
+        super().__init__(f"Nothing was imported, as the bundle would show more or move final results.\n{listed}")

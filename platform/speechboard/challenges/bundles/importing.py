@@ -13,7 +13,7 @@ from django.db import models, transaction
 
 from speechboard.accounts.models import User
 from speechboard.challenges.audit import audit
-from speechboard.challenges.bundles.changes import Change, ShowsMore
+from speechboard.challenges.bundles.changes import Change, NeedsConsent
 from speechboard.challenges.bundles.reading import Bundle, BundleError, open_bundle
 from speechboard.challenges.bundles.schema import Entry, Named, PhaseEntry, PublishedEntry, TaskEntry
 from speechboard.challenges.bundles.setups import Reference, WantedSetup, open_references, wanted_setup
@@ -34,13 +34,13 @@ def import_bundle(path: Path, user: User | None = None, consent: str = "", tell:
 
 
 def apply_bundle(bundle: Bundle, user: User | None, consent: str = "", tell: Tell | None = None) -> Challenge:
-    """A fault in the manifest changes nothing, and neither does `ShowsMore`. Workers check any new references."""
+    """A fault in the manifest changes nothing, and neither does `NeedsConsent`. Workers check any new references."""
     with ExitStack() as stack:
         run = _Import(bundle, user, open_references(bundle, stack))
         with transaction.atomic():
             challenge = run.save_challenge()
-            if any(change.shows_more for change in run.changes) and consent != ShowsMore(run.changes).consent:
-                raise ShowsMore(run.changes)
+            if any(change.needs_consent for change in run.changes) and consent != NeedsConsent(run.changes).consent:
+                raise NeedsConsent(run.changes)
             audit(user, challenge, "\n".join(["Imported a bundle.", *map(str, run.changes)]))
             invalidate_boards(challenge)
         for setup in run.setups:
@@ -87,6 +87,8 @@ class _Import:
                 self.changes.append(Change(place, "its text is replaced"))
             if page.pk and position != page.position:
                 self.changes.append(Change.of_field(place, "position", page.position, position))
+            if page.pk is None and not entry.teams_only and challenge.pages.filter(teams_only=True, body=body).exists():
+                self.changes.append(Change(place, "it makes the text of a page for teams public", needs_consent=True))
             page.position, page.body = position, body
             self._save(page, entry, key, place)
 
@@ -117,6 +119,9 @@ class _Import:
         if setup := wanted_setup(phase, entry, key, self.bundle, self.references):
             self.setups.append(setup)
             self.changes += setup.changes(place) if was_there else []
+            own = Challenge.objects.organized_by(self.user) if self.user else Challenge.objects.all()
+            if hidden := setup.uncovers(Phase.objects.of(own)):  # as after a slug was changed in the admin
+                self.changes.append(Change(place, f'it shows more of the reference of "{hidden}"', needs_consent=True))
 
     def _save(self, row: M, entry: Entry, key: str, place: str) -> M:
         columns = [field.name for field in row._meta.concrete_fields if field.name in type(entry).model_fields]
@@ -128,9 +133,17 @@ class _Import:
                 setattr(row, name, new)
             elif name in entry.model_fields_set and old != new:
                 setattr(row, name, new)
-                self.changes.append(Change.of_field(place, name, old, new))
+                self.changes.append(Change.of_field(place, name, old, new, _has_final_results(row)))
         _save_valid(row, key)
         return row
+
+
+def _has_final_results(row: models.Model) -> bool:
+    if isinstance(row, Phase):
+        return row.is_past_reveal
+    if isinstance(row, Task):
+        return any(phase.is_past_reveal for phase in row.phases.all())
+    return isinstance(row, Challenge) and any(phase.is_past_reveal for phase in Phase.objects.of([row]))
 
 
 def _keyed(entries: Sequence[N], parent: str) -> Iterator[tuple[str, N]]:

@@ -4,12 +4,13 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
 from django.core.files import File
+from django.db.models import QuerySet
 
 from speechboard.accounts.models import User
-from speechboard.challenges.bundles.changes import Change
+from speechboard.challenges.bundles.changes import FEEDBACK_ORDER, Change
 from speechboard.challenges.bundles.reading import Bundle, BundleError
 from speechboard.challenges.bundles.schema import PhaseEntry
-from speechboard.challenges.models import Phase, Setup
+from speechboard.challenges.models import Feedback, Phase, Setup
 from speechboard.challenges.setups import add_setup, discard_setup
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import UNFINISHED
@@ -32,8 +33,15 @@ class WantedSetup:
     private_groups: list[str]
     split_seed: str
 
+    @property
+    def has_split(self) -> bool:
+        return bool(self.private_share or self.private_groups)
+
     def changes(self, place: str) -> list[Change]:
-        found = [Change(place, f"setup {setup.version} is discarded") for setup in self._overtaken()]
+        found = [
+            Change(place, f"setup {setup.version} is discarded", setup.has_split and not self.has_split)
+            for setup in self._overtaken()
+        ]
         base = self.phase.base_setup
         if self._is_there():
             return found
@@ -45,10 +53,21 @@ class WantedSetup:
             found.append(Change.of_field(place, "options", base.stated_options, self.options))
         split = self.private_share, self.private_groups, self.split_seed
         if not base.matches(base.reference_sha256, base.stated_options, *split):
-            has_split = self.private_share or self.private_groups
-            text = "a new setup has another private subset" if has_split else "a new setup has no private subset"
-            found.append(Change(place, text, shows_more=base.has_split))
+            text = "a new setup has another private subset" if self.has_split else "a new setup has no private subset"
+            found.append(Change(place, text, needs_consent=base.has_split))
         return found
+
+    def uncovers(self, phases: QuerySet[Phase]) -> Phase | None:
+        """Another phase that keeps this reference more hidden than this one would."""
+        if self._is_there():
+            return None
+        for other in phases.filter(setups__reference_sha256=self.reference.sha256).exclude(pk=self.phase.pk):
+            setup = other.base_setup
+            gives_more = FEEDBACK_ORDER.index(self.phase.feedback) > FEEDBACK_ORDER.index(other.feedback)
+            shows_private = setup and setup.has_split and not self.has_split and self.phase.feedback != Feedback.NONE
+            if gives_more or shows_private:
+                return other
+        return None
 
     def apply(self, user: User | None) -> None:
         self.phase.refresh_from_db()
@@ -70,9 +89,12 @@ class WantedSetup:
         return any(self._is(setup) for setup in [self.phase.active_setup, *pending] if setup)
 
     def _overtaken(self) -> list[Setup]:
-        """Others that are still being checked, and could become active by themselves."""
-        unchecked = self.phase.setups.filter(is_pending=True, upgrade_of=None, status__in=UNFINISHED)
-        return [setup for setup in unchecked if not self._is(setup)]
+        return [setup for setup in _unchecked(self.phase) if not self._is(setup)]
+
+
+def _unchecked(phase: Phase) -> QuerySet[Setup]:
+    """They could become active by themselves."""
+    return phase.setups.filter(is_pending=True, upgrade_of=None, status__in=UNFINISHED)
 
 
 def open_references(bundle: Bundle, stack: ExitStack) -> dict[str, Reference]:
@@ -92,7 +114,8 @@ def wanted_setup(
     phase: Phase, entry: PhaseEntry, key: str, bundle: Bundle, references: dict[str, Reference]
 ) -> WantedSetup | None:
     """None if the bundle asks for none."""
-    base, stated = phase.base_setup, entry.model_fields_set
+    # A change made in the admin stays also while a worker is still checking it.
+    base, stated = _unchecked(phase).first() or phase.base_setup, entry.model_fields_set
     if entry.private_share and entry.private_groups:
         raise BundleError(f"{key}: give private_share or private_groups, not both.")
     texts = {name: bundle.text(file, f"{key}.option_files.{name}") for name, file in entry.option_files.items()}

@@ -8,13 +8,13 @@ from speechboard.core.errors import Refused
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bundle", type=Path, help="a folder or zip with a challenge.yaml")
-    parser.add_argument("--yes", action="store_true", help="also if that shows more than the site does now")
+    parser.add_argument("--yes", action="store_true", help="also if that shows more, or moves final results")
     add_data_dir(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     start_django(arguments.data_dir, migrate=True)
-    from speechboard.challenges.bundles.changes import Change, ShowsMore
+    from speechboard.challenges.bundles.changes import Change, NeedsConsent
     from speechboard.challenges.bundles.importing import import_bundle
     from speechboard.challenges.models import Phase
 
@@ -22,7 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         try:
             challenge = import_bundle(arguments.bundle, tell=changes.extend)
-        except ShowsMore as question:
+        except NeedsConsent as question:
             if not arguments.yes:
                 raise Refused(f"{question}\nTo import it all the same, add --yes.") from None
             challenge = import_bundle(arguments.bundle, consent=question.consent, tell=changes.extend)

@@ -12,7 +12,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 
-from speechboard.challenges.bundles.changes import Change, ShowsMore
+from speechboard.challenges.bundles.changes import Change, NeedsConsent
 from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.core.errors import Refused
 from speechboard.web.requests import SignedInRequest
@@ -47,7 +47,7 @@ def _import(request: SignedInRequest, upload: uuid.UUID, consent: str) -> HttpRe
     changes: list[Change] = []
     try:
         challenge = import_bundle(path, request.user, consent, changes.extend)
-    except ShowsMore as question:
+    except NeedsConsent as question:
         # The upload stays for the answer. If none comes, the sweeper drops it.
         form = ConsentForm(initial={"upload": upload, "consent": question.consent})
         return _page(request, consent_form=form, changes=question.changes)

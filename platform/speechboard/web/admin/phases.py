@@ -100,7 +100,7 @@ class PhaseForm(MergingForm):
         """A slip in the year or the time zone must not end a contest."""
         moment, phase = self.cleaned_data["reveal_at"], self.instance
         is_past = moment and moment < timezone.now() - timedelta(minutes=1)
-        if is_past and phase.pk and not phase.is_past_reveal and phase.submissions.exists():
+        if is_past and not phase.is_past_reveal:
             raise forms.ValidationError("This time has passed. To reveal the scores at once, use the dashboard.")
         return moment
 
