@@ -1,35 +1,55 @@
 """Audio as the models take it."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from speechboard_scoring.files.decoding import Block, decode
+from speechboard_scoring.files.pieces import BadAudio
+
+__all__ = ["RATE", "BadAudio", "Clip", "load", "resample", "sample_rate", "stream"]
+
 RATE = 16_000
 
-_BLOCK_SAMPLES = 2**20
+_STEP_SECONDS = 60  # at a very low rate, one block would otherwise grow to gigabytes
 
 
 @dataclass(frozen=True)
 class Clip:
     path: Path
-    sha256: str  # of the file's bytes
+    sha256: str  # the key of models' results: of the file's bytes, and of the decoder's revision where that matters
     seconds: float
 
 
 def load(path: Path) -> NDArray[np.float32]:
     """A clip that has been checked, as mono samples at `RATE`."""
-    import soundfile
+    return np.concatenate([np.zeros(0, np.float32), *stream(path)])
+
+
+def stream(path: Path) -> Iterator[NDArray[np.float32]]:
+    """A recording of any length, as successive blocks of mono samples at `RATE`. Any step may raise `BadAudio`."""
+    return (samples for samples in resample(decode(path)) if len(samples))
+
+
+def sample_rate(path: Path) -> int:
+    """The rate at which a file decodes, or its first piece if it has several. May raise `BadAudio`."""
+    return next(decode(path, max_seconds=1)).rate
+
+
+def resample(blocks: Iterable[Block]) -> Iterator[NDArray[np.float32]]:
+    """Mono samples at `RATE`."""
     import soxr
 
-    # By descriptor, so that the format is told from the content and never from the name.
-    with path.open("rb") as stream, soundfile.SoundFile(stream.fileno(), closefd=False) as sound:
-        resampler = soxr.ResampleStream(sound.samplerate, RATE, 1) if sound.samplerate != RATE else None
-        parts = []
-        while True:
-            block = sound.read(_BLOCK_SAMPLES // sound.channels, dtype="float32", always_2d=True)
-            mono = block.mean(axis=1)
-            parts.append(resampler.resample_chunk(mono, last=not len(block)) if resampler else mono)
-            if not len(block):
-                return np.concatenate(parts)
+    for rate, run in groupby(blocks, lambda block: block.rate):
+        resampler = soxr.ResampleStream(rate, RATE, 1) if rate != RATE else None
+        step = _STEP_SECONDS * rate
+        for block in run:
+            for start in range(0, len(block.samples), step):
+                mono = block.samples[start : start + step].mean(axis=1)
+                yield resampler.resample_chunk(mono) if resampler else mono
+        if resampler:
+            yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)

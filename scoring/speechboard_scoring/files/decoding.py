@@ -1,0 +1,166 @@
+"""From a file of audio that nobody has vouched for to its samples.
+
+FFmpeg, through PyAV, decodes FLAC, Ogg, MP3 and any WAV that is longer than its header says. Other WAVs and the rarer
+formats go to libsndfile, because FFmpeg takes three times as long to open a WAV as `unzip` takes to unpack it.
+"""
+
+import io
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from speechboard_scoring.files.pieces import Piece, damaged, is_placeholder, not_audio, split
+
+if TYPE_CHECKING:
+    from av import AudioFrame, AudioStream
+    from av.container import InputContainer
+
+_BLOCK_SAMPLES = 2**20
+_FFMPEG_BLOCK_FRAMES = 2**15
+_OGG_SLACK_SECONDS = 0.1  # the stated length includes the encoder's delay
+_SHORT_DATA = re.compile(r"^data : (\d+) \(should be (\d+)\)", re.MULTILINE)
+
+# A container may name any codec, and may hold pictures, which FFmpeg would decode as it opens the file.
+_CODECS = (
+    *("flac", "mp2", "mp2float", "mp3", "mp3float", "opus", "libopus", "vorbis", "libvorbis"),
+    *("pcm_u8", "pcm_s16le", "pcm_s24le", "pcm_s32le", "pcm_f32le", "pcm_f64le", "pcm_alaw", "pcm_mulaw"),
+    *("pcm_s16be", "pcm_s24be", "pcm_s32be", "pcm_f32be", "adpcm_ima_wav", "adpcm_ms", "gsm_ms"),
+)
+
+
+@dataclass(frozen=True)
+class Block:
+    samples: NDArray[np.float32]  # a column for each channel
+    rate: int
+    is_revised: bool  # release 0.1.0 gave other samples here, or none
+
+
+def decode(path: Path, max_seconds: float = math.inf) -> Iterator[Block]:
+    """At least one block, which may be empty, or `BadAudio`. A caller that stops at some length should name it."""
+    with path.open("rb") as file:
+        count = 0
+        for count, piece in enumerate(split(file, max_seconds), 1):
+            decoder = _ffmpeg if piece.demuxer else _libsndfile
+            yield from decoder(_Window(file, piece), piece, count > 1)
+        if not count:
+            raise not_audio()
+
+
+class _Window:
+    """One piece as a file. It has no name, so a decoder can neither go by a suffix nor open a neighbour."""
+
+    def __init__(self, file: IO[bytes], piece: Piece) -> None:
+        self._file, self._start, self._size = file, piece.start, piece.end - piece.start
+        self._position = 0
+
+    def read(self, count: int) -> bytes:
+        if self._position >= self._size:
+            return b""
+        self._file.seek(self._start + self._position)
+        content = self._file.read(min(count, self._size - self._position))
+        self._position += len(content)
+        return content
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        origin = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size}[whence]
+        self._position = min(max(origin + offset, 0), 2**62)
+        return self._position
+
+    def tell(self) -> int:
+        return self._position
+
+
+def _libsndfile(window: _Window, piece: Piece, is_revised: bool) -> Iterator[Block]:
+    import soundfile
+
+    try:
+        sound = soundfile.SoundFile(window)
+    except soundfile.SoundFileError:
+        raise not_audio() from None
+    with sound:
+        # libsndfile reads what is there, and notes only in its log that the rest is not.
+        short = _SHORT_DATA.search(sound.extra_info)
+        if short and not is_placeholder(int(short[1]), int(short[2])):
+            raise damaged()
+        step = _BLOCK_SAMPLES // sound.channels
+        for done in range(0, max(sound.frames, 1), step):
+            wanted = min(step, sound.frames - done)
+            try:
+                samples = sound.read(wanted, dtype="float32", always_2d=True)
+            except soundfile.SoundFileError:
+                raise damaged() from None
+            if len(samples) < wanted and sound.format != "MP3":  # whose length is an estimate
+                raise damaged()
+            yield Block(samples, sound.samplerate, is_revised)
+            if len(samples) < wanted:
+                return
+
+
+def _ffmpeg(window: _Window, piece: Piece, is_revised: bool) -> Iterator[Block]:
+    import av
+
+    # With the demuxer named, FFmpeg never guesses one, such as a playlist's.
+    options = {"codec_whitelist": ",".join(_CODECS), "protocol_whitelist": "none"}
+    if piece.ignore_length:
+        options["ignore_length"] = "1"
+    try:
+        with av.open(window, "r", piece.demuxer, container_options=options, metadata_errors="ignore") as container:
+            stream = container.streams.audio[0] if container.streams.audio else None
+            if stream is None or stream.codec_context is None or stream.codec_context.name not in _CODECS:
+                raise not_audio()
+            rate = stream.codec_context.sample_rate
+            if rate <= 0:
+                raise damaged()
+            stream.codec_context.thread_count = 1
+            stated = 0  # `split` has checked that of an MP3 or a WAV
+            if piece.demuxer in ("flac", "ogg") and stream.duration and stream.time_base:
+                stated = round(stream.duration * stream.time_base * rate)
+            if piece.demuxer == "flac":
+                stream.codec_context.options = {"err_detect": "crccheck+explode"}
+            is_revised = is_revised or piece.demuxer != "flac"
+            decoded = 0
+            for samples in _samples(stream, piece, stated):
+                decoded += len(samples)
+                yield Block(samples, rate, is_revised or 0 < stated < decoded)
+    except (av.FFmpegError, ValueError):
+        raise damaged() from None
+    slack = _OGG_SLACK_SECONDS * rate if piece.demuxer == "ogg" else 0
+    if decoded + slack < stated and not is_placeholder(stated, decoded):
+        raise damaged()
+    if not decoded:
+        yield Block(np.zeros((0, 1), np.float32), rate, is_revised)
+
+
+def _samples(stream: "AudioStream", piece: Piece, stated: int) -> Iterator[NDArray[np.float32]]:
+    import av
+
+    # The rate and the channels are kept. A frame in which they change raises ValueError.
+    to_float = av.AudioResampler("flt", frame_size=_FFMPEG_BLOCK_FRAMES)
+    for frame in chain(_frames(stream, piece, stated), [None]):
+        for block in to_float.resample(frame):
+            yield block.to_ndarray().astype(np.float32, copy=False).reshape(block.samples, -1)
+
+
+def _frames(stream: "AudioStream", piece: Piece, stated: int) -> Iterator["AudioFrame"]:
+    import av
+
+    decoded = 0
+    for packet in cast("InputContainer", stream.container).demux(stream):
+        try:
+            frames = packet.decode()
+        except av.InvalidDataError:
+            # What follows a whole FLAC is a tag, and a streamed WAV may end in part of a sample.
+            if piece.demuxer == "wav" or (piece.demuxer == "flac" and 0 < stated == decoded):
+                continue
+            raise
+        for frame in frames:
+            decoded += frame.samples
+            frame.pts = None  # blocks are joined by their order
+            yield frame
