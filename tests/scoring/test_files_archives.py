@@ -1,11 +1,15 @@
 import gzip
 import io
+import random
 import stat
 import tarfile
+import tracemalloc
 import zipfile
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
+import inflate64
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -21,6 +25,19 @@ def zipped(members, method=zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(buffer, "w", method) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def zipped64(members, size=None, checksum=None):
+    """With Deflate64, which zipfile cannot write: the members are stored compressed, then described as such."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in members.items():
+            deflater = inflate64.Deflater()
+            archive.writestr(name, deflater.deflate(content) + deflater.flush())
+            member = archive.filelist[-1]
+            member.compress_type, member.file_size = 9, size or len(content)
+            member.CRC = checksum or zlib.crc32(content)
     return buffer.getvalue()
 
 
@@ -40,7 +57,8 @@ def tar_gzipped(members):
     return gzip.compress(tarred(members))
 
 
-every_packer = pytest.mark.parametrize("pack", [zipped, tarred, tar_gzipped])
+PACKERS = [zipped, zipped64, tarred, tar_gzipped]
+every_packer = pytest.mark.parametrize("pack", PACKERS)
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +82,30 @@ def test_an_archive_gives_its_files_in_order_without_clutter(unpack, pack):
 @every_packer
 def test_backslashes_and_dots_in_paths_are_tidied(unpack, pack):
     assert list(unpack(pack({"run\\a.csv": b"", "./run//b.csv": b""}))) == ["run/a.csv", "run/b.csv"]
+
+
+def test_the_root_entry_that_dropbox_adds_is_ignored(unpack):
+    assert unpack(zipped({"/": b""} | MEMBERS)) == MEMBERS
+
+
+def test_deflate64_member_is_read_across_many_steps(unpack):
+    members = {"a.csv": random.Random(0).randbytes(50_000) + bytes(200_000)}
+    assert unpack(zipped64(members)) == members
+
+
+@pytest.mark.parametrize("claim", [{"size": 10}, {"size": 10_000}, {"checksum": 1}], ids=str)
+def test_a_deflate64_member_that_is_not_as_declared_is_refused(unpack, claim):
+    with pytest.raises(Unreadable, match="damaged"):
+        unpack(zipped64({"a.csv": b"two" * 300}, **claim))
+
+
+def test_deflate64_keeps_none_of_its_input_in_memory(tmp_path):
+    (tmp_path / "a.zip").write_bytes(zipped64({"a.wav": random.Random(0).randbytes(2 * limits.MIB)}))
+    tracemalloc.start()
+    with open_files(tmp_path / "a.zip"):
+        kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < limits.MIB
 
 
 def test_a_gzipped_file_loses_its_suffix(unpack):
@@ -157,7 +199,7 @@ def test_a_cut_archive_is_refused(unpack, data):
         unpack(data)
 
 
-@pytest.mark.parametrize("pack", [zipped, tar_gzipped, lambda members: gzip.compress(*members.values())])
+@pytest.mark.parametrize("pack", [zipped, zipped64, tar_gzipped, lambda members: gzip.compress(*members.values())])
 @pytest.mark.parametrize("name", ["a.csv", ".ignored"])
 def test_a_bomb_is_refused(unpack, monkeypatch, pack, name):
     monkeypatch.setattr(limits, "FREE_UNPACKED_BYTES", limits.MIB)
@@ -173,7 +215,7 @@ def test_an_archive_past_a_limit_is_refused(unpack, monkeypatch, pack, limit):
         unpack(pack(MEMBERS))
 
 
-@given(st.sampled_from([zipped, tarred, tar_gzipped]), st.dictionaries(st.integers(0, 2600), st.integers(0, 255)))
+@given(st.sampled_from(PACKERS), st.dictionaries(st.integers(0, 2600), st.integers(0, 255)))
 def test_a_damaged_archive_is_read_or_refused(unpack, pack, changes):
     data = bytearray(pack(MEMBERS))
     for place, byte in changes.items():

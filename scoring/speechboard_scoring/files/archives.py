@@ -5,19 +5,18 @@ import gzip
 import io
 import os
 import re
-import shutil
 import stat
 import struct
 import tarfile
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
 
-from speechboard_scoring.files import limits
+from speechboard_scoring.files import deflate64, limits
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.members import check_count, clean_name, decode_name, is_clutter, not_a_file
 from speechboard_scoring.findings import Unreadable, quote
@@ -118,12 +117,17 @@ class _Target:
             message += f", which is over {limits.MAX_COMPRESSION_RATIO} times its size"
         raise Unreadable(f"{message}. Leave out what is not to be scored.", self.archive.name)
 
-    def add(self, name: str, content: IO[bytes]) -> None:
+    def add(self, name: str, chunks: Iterable[bytes]) -> None:
         if name in self.files:
             raise Unreadable(f"The archive holds {quote(name)} twice. Pack it again with one copy.", name)
         self.files[name] = File(name, self._folder / str(len(self.files)))
         with self.files[name].path.open("wb") as copy:
-            shutil.copyfileobj(content, copy, _CHUNK)
+            copy.writelines(chunks)
+
+
+def _chunks(content: IO[bytes]) -> Iterator[bytes]:
+    while chunk := content.read(_CHUNK):
+        yield chunk
 
 
 class _Metered:
@@ -152,14 +156,17 @@ def _unpack_zip(stream: IO[bytes], target: _Target) -> None:
         members = archive.infolist()
         check_count(len(members))
         named = [(name, member) for member in members if (name := _zip_name(member))]
-        # zipfile stops at the size that a member declares, so the sum can be trusted.
+        # Unpacking stops at the size that a member declares, so the sum can be trusted.
         target.check_size(sum(member.file_size for member in members))
         if "xl/workbook.xml" in archive.namelist():
             target.files[target.archive.name] = target.archive
             return
         for name, member in named:
-            with archive.open(member) as content:
-                target.add(name, content)
+            if member.compress_type == deflate64.METHOD:
+                target.add(name, deflate64.inflate(archive, member))
+            else:
+                with archive.open(member) as content:
+                    target.add(name, _chunks(content))
 
 
 def _zip_name(member: zipfile.ZipInfo) -> str | None:
@@ -173,7 +180,7 @@ def _zip_name(member: zipfile.ZipInfo) -> str | None:
     if member.flag_bits & _ZIP_ENCRYPTED:
         raise Unreadable(f"{quote(cleaned)} is encrypted. Pack the archive again without a password.", cleaned)
     # zipfile unpacks bzip2 and LZMA with no bound on memory.
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, deflate64.METHOD):
         raise Unreadable(
             f"{quote(cleaned)} is compressed by a method that cannot be read. Use zip's Deflate method, or tar.gz.",
             cleaned,
@@ -190,7 +197,7 @@ def _unpack_gzip(stream: IO[bytes], target: _Target) -> None:
         else:
             target.room = min(target.room, limits.MAX_TEXT_BYTES)  # a lone file is text or a table
             name = re.sub(r"(?i)(?<=.)\.gz$", "", target.archive.name)
-            target.add(name, cast(IO[bytes], _Metered(content, target, _CHUNK)))
+            target.add(name, _chunks(cast(IO[bytes], _Metered(content, target, _CHUNK))))
 
 
 def _unpack_tar(stream: IO[bytes], target: _Target) -> None:
@@ -207,7 +214,7 @@ def _unpack_tar(stream: IO[bytes], target: _Target) -> None:
                 continue
             if not member.isfile() or member.issparse():
                 raise not_a_file(name)
-            target.add(name, cast(io.BufferedReader, archive.extractfile(member)))
+            target.add(name, _chunks(cast(io.BufferedReader, archive.extractfile(member))))
     # tarfile takes a broken or absent header for the end, which would lose files without a sign.
     if metered.last_read != bytes(tarfile.BLOCKSIZE):
         raise tarfile.ReadError("no end mark")

@@ -33,9 +33,11 @@ def clean_name(name: str) -> str | None:
         raise Unreadable(f"The path {quote(name)} is over {limits.MAX_NAME_LENGTH:,} characters long. Shorten it.")
     path = unicodedata.normalize("NFC", name).replace("\\", "/")
     parts = [part for part in path.split("/") if part not in ("", ".")]
+    if not parts:  # the root itself, which Dropbox lists as "/"
+        return None
     if _ABSOLUTE.match(path) or ".." in parts:
         raise Unreadable(f"The path {quote(name)} leaves the archive. Pack it again from inside the files' folder.")
-    if not parts or path.endswith("/") or any(map(is_clutter, parts)):
+    if path.endswith("/") or any(map(is_clutter, parts)):
         return None
     return "/".join(parts)
 
