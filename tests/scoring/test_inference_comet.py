@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from speechboard_scoring.inference.isolated import comet
+from speechboard_scoring.inference.isolated import child, comet
 from speechboard_scoring.s2st import S2st
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.pipeline import model_columns
@@ -87,6 +87,7 @@ def test_a_wrong_interpreter_is_explained(monkeypatch, tmp_path, python, message
 
 def test_the_process_ends_when_its_input_does_even_in_the_middle_of_a_request(tmp_path):
     require(PYTHON.exists(), "COMET's environment is missing: run .ci/install-comet")
-    request = f'{{"model": "{tmp_path}"}}\n'
-    done = subprocess.run([PYTHON, "-I", comet.SCRIPT], input=os.fsencode(request), capture_output=True, timeout=60)
+    request = f'{{"model": "{tmp_path}", "items": [], "batch_size": 1}}\n'
+    command = [PYTHON, "-I", child.SCRIPT, comet.SCRIPT]
+    done = subprocess.run(command, input=os.fsencode(request), capture_output=True, timeout=60)
     assert (done.returncode, done.stdout) == (0, b"")

@@ -9,6 +9,10 @@ from speechboard_scoring.variables import BadVariable, Variables
 class Settings(Variables):
     batch_size: int = Field(8, ge=1, description="a whole number above 0")
     comet_python: str = ""
+    beats_python: str = ""
+    beats_folder: str = ""
+    ecapa_python: str = ""
+    ecapa_folder: str = ""
 
 
 def read_settings() -> Settings:

@@ -26,7 +26,7 @@ def locate(name: str) -> Path:
     if weights is None:
         raise FileNotFoundError(f"{name} has neither {' nor '.join(WEIGHTS)}.")
     for file in files:
-        if file.endswith((".json", ".txt")):
+        if file.endswith((".json", ".txt", ".jinja")):
             folder = Path(hub.hf_hub_download(name, file)).parent
     # Weights come last, so a folder that has them is complete.
     for file in [weights] if weights in files else _shards(folder, weights):

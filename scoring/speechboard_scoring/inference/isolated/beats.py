@@ -1,0 +1,77 @@
+"""Non-verbal sounds as STEB finds them, by the BEATs model of PretrainedSED."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from speechboard_scoring.files import audio
+from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.inference.isolated.child import Child, Program, packed
+from speechboard_scoring.inference.local import runtime
+from speechboard_scoring.inference.local.events import TAGS, Event
+from speechboard_scoring.inference.settings import read_settings
+from speechboard_scoring.inference.stages import Stage, run_stage
+from speechboard_scoring.task import Hooks
+
+STAGE = Stage("beats-events", revision=1, title="Finding sound events")
+PYTHON_VARIABLE = "SPEECHBOARD_BEATS_PYTHON"
+FOLDER_VARIABLE = "SPEECHBOARD_BEATS_FOLDER"
+SCRIPT = Path(__file__).with_name("beats_script.py")
+PACKAGES = ("torch", "torchaudio", "numpy")
+CHUNK = 10 * audio.RATE
+FRAMES_A_SECOND = 25
+MEDIAN_FRAMES = 9
+THRESHOLD = 0.5
+CLASSES = sorted(TAGS)  # the model lists them in this order too
+
+child = Child(Program("BEATs", SCRIPT, PYTHON_VARIABLE, PACKAGES, FOLDER_VARIABLE, "fschmid56/PretrainedSED"))
+
+
+def detect(clips: Sequence[Clip], name: str, hooks: Hooks) -> list[list[Event]]:
+    """Each clip's events in STEB's order: by class, and then by onset."""
+
+    def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, list[Event]]]:
+        size = read_settings().batch_size
+        for indices in runtime.batches(range(len(wanted)), size):
+            samples = {index: runtime.samples_of(wanted[index]) for index in indices}
+            chunks = [(index, chunk) for index in indices for chunk in chunks_of(samples[index])]
+            frames: dict[int, list[np.ndarray]] = {index: [] for index in indices}
+            for batch in runtime.batches(chunks, size):
+                results = child.run(name, [{"samples": packed(chunk), "classes": CLASSES} for _, chunk in batch])
+                for (index, _), result in zip(batch, results, strict=True):
+                    frames[index].append(result)
+            for index, parts in frames.items():
+                seconds = len(samples[index]) / audio.RATE
+                yield index, events_of(np.concatenate(parts), seconds) if parts else []
+
+    recipe = [name, CHUNK, FRAMES_A_SECOND, MEDIAN_FRAMES, THRESHOLD, TAGS]
+    results = run_stage(hooks, STAGE, recipe, clips, lambda clip: clip.sha256, compute)
+    return [[Event(*event) for event in found] for found in results]
+
+
+def chunks_of(samples: np.ndarray) -> list[np.ndarray]:
+    """The last is padded with zeros. Silence has none."""
+    if runtime.is_silent(samples):
+        return []
+    return list(np.pad(samples, (0, -len(samples) % CHUNK)).reshape(-1, CHUNK))
+
+
+def events_of(probabilities: np.ndarray, seconds: float) -> list[Event]:
+    """An event for each unbroken run of frames (rows) in which a class (column) is above the threshold.
+
+    One that begins in the padding counts, as it does for STEB, and has the clip's end as its onset.
+    """
+    from scipy.ndimage import median_filter
+
+    active = median_filter(probabilities, (MEDIAN_FRAMES, 1)) > THRESHOLD
+    begins = np.diff(active.astype(int), axis=0, prepend=0) == 1
+    return [
+        Event(min(int(frame) / FRAMES_A_SECOND, seconds), TAGS[CLASSES[column]])
+        for column, frame in np.argwhere(begins.T)
+    ]
+
+
+def library_versions() -> dict[str, str]:
+    """Named apart from the worker's own libraries, which may be of other versions."""
+    return {f"{package} (BEATs)": version for package, version in child.library_versions().items()}

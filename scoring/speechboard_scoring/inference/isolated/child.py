@@ -1,0 +1,166 @@
+"""A process that runs one kind of model, in an environment that the operator has installed."""
+
+import atexit
+import base64
+import json
+import logging
+import os
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from threading import Lock
+
+import numpy as np
+
+from speechboard_scoring.inference.settings import read_settings
+from speechboard_scoring.task import ModelUnavailable
+from speechboard_scoring.variables import PREFIX
+
+logger = logging.getLogger(__name__)
+
+SCRIPT = Path(__file__).with_name("child_script.py")
+LOG_TAIL_BYTES = 4000
+PRINT_VERSIONS = """
+import json, sys
+from importlib.metadata import distributions, version
+print(json.dumps({name: version(name) for name in sys.argv[1:] if any(distributions(name=name))}))
+"""
+
+
+@dataclass(frozen=True)
+class Program:
+    title: str  # names the model to teams, who must not see a path
+    script: Path  # has `load` and `run`, as child_script.py describes
+    python_variable: str
+    packages: tuple[str, ...]
+    folder_variable: str = ""  # for a model whose code is in no package
+    repository: str = ""
+
+
+class NotLoaded(ModelUnavailable):
+    pass
+
+
+class Child:
+    """Started when first needed, and kept with its models loaded until something goes wrong."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.process: subprocess.Popen[bytes] | None = None
+        self._lock = Lock()
+        atexit.register(self.stop)
+
+    def run(self, name: str, items: Sequence[object]) -> list[np.ndarray]:
+        """The model's numbers for each item. Items are JSON data."""
+        request = {"model": name, "items": items, "batch_size": read_settings().batch_size}
+        with self._lock:
+            try:
+                return self._exchange(json.dumps(request).encode())
+            except NotLoaded:
+                raise  # one model that does not load is no reason to unload the others
+            except BaseException:
+                # A late reply would be taken for the next request's, and a failed run can leave CUDA unusable.
+                self.stop()
+                raise
+
+    def stop(self) -> None:
+        if process := self.process:
+            self.process = None
+            with suppress(BrokenPipeError), process, self._log:
+                process.kill()
+
+    def library_versions(self) -> dict[str, str]:
+        """Empty where the model cannot run, as when all its results came from the cache."""
+        try:
+            return dict(_versions(self._python(), self.program.packages))
+        except (ModelUnavailable, OSError, ValueError, subprocess.CalledProcessError):
+            return {}
+
+    def _python(self) -> str:
+        variable, packages = self.program.python_variable, ", ".join(self.program.packages)
+        if python := _path_in(variable):
+            return python
+        raise ModelUnavailable(f"Set {variable} to a Python that has {packages}, where the models run.")
+
+    def _command(self) -> list[str]:
+        # -I keeps this folder off the import path, where comet.py would hide the real `comet`.
+        command = [self._python(), "-I", str(SCRIPT), str(self.program.script)]
+        if variable := self.program.folder_variable:
+            folder = _path_in(variable)
+            if not folder or not Path(folder).is_dir():
+                repository = self.program.repository
+                raise ModelUnavailable(f"Set {variable} to a checkout of {repository}, where the models run.")
+            command.append(folder)
+        return command
+
+    def _start(self, command: list[str]) -> subprocess.Popen[bytes]:
+        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (it lasts as long as the process)
+        try:
+            return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log)
+        except OSError as error:
+            self._log.close()
+            variable = self.program.python_variable
+            raise ModelUnavailable(f"The interpreter in {variable} could not be started.") from error
+
+    def _exchange(self, request: bytes) -> list[np.ndarray]:
+        command = self._command()
+        if self.process is None or self.process.poll() is not None or self.process.args != command:
+            self.stop()
+            self.process = self._start(command)
+        assert self.process.stdin and self.process.stdout
+        self._log.truncate(0)
+        try:
+            self.process.stdin.write(request + b"\n")
+            self.process.stdin.flush()
+            reply = json.loads(self.process.stdout.readline())
+        except (OSError, ValueError):
+            reply = {"fault": "run"}
+
+        title = self.program.title
+        if "device" in reply:
+            logger.info("The %s model runs on %s.", title, reply["device"])
+        if "halved_to" in reply:
+            logger.warning("The %s model ran out of memory, and goes on with batches of %d.", title, reply["halved_to"])
+        if "fault" in reply:
+            self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - LOG_TAIL_BYTES))
+            raise self._explain(reply["fault"]) from RuntimeError(self._log.read().decode(errors="replace"))
+        results = [np.array(result) for result in reply["results"]]
+        if not all(np.isfinite(result).all() for result in results):
+            raise ModelUnavailable(f"The {title} model gave a result that is not a number.")
+        return results
+
+    def _explain(self, fault: str) -> ModelUnavailable:
+        program = self.program
+        if fault == "import" and program.folder_variable:
+            return ModelUnavailable(
+                f"{program.title} could not be imported. The interpreter in {program.python_variable} needs "
+                f"{', '.join(program.packages)}, and {program.folder_variable} a checkout of {program.repository}."
+            )
+        if fault == "import":
+            variable = program.python_variable
+            return ModelUnavailable(f"{program.title} is not installed for the interpreter in {variable}.")
+        if fault == "load":
+            return NotLoaded(f"The {program.title} model could not be found or loaded.")
+        return ModelUnavailable(f"The {program.title} model failed while it ran, or ran out of memory.")
+
+
+def packed(samples: np.ndarray) -> str:
+    """Audio as an item. It is decoded on this side, so that every model hears the same samples."""
+    return base64.b64encode(samples.astype(np.float32).tobytes()).decode()
+
+
+def _path_in(variable: str) -> str:
+    text = getattr(read_settings(), variable.removeprefix(PREFIX).lower())
+    return os.path.expanduser(text)  # noqa: PTH111 (Path would make "." of an unset variable)
+
+
+@cache
+def _versions(python: str, packages: tuple[str, ...]) -> dict[str, str]:
+    done = subprocess.run([python, "-I", "-c", PRINT_VERSIONS, *packages], capture_output=True, check=True)
+    if versions := json.loads(done.stdout):
+        return versions
+    raise ValueError("None is installed.")  # an error is not cached, so a later installation is noticed

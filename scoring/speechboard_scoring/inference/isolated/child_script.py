@@ -1,0 +1,90 @@
+"""Answers each line of JSON on standard input with a line of a model's results.
+
+The arguments are the model's script and, if it has one, the folder of its code, which becomes the working directory.
+The script has `load(name)`, and `run(model, items, batch_size)`, which gives a result for each item.
+All of this runs in the model's own environment, so it imports nothing of Speechboard.
+"""
+
+import gc
+import importlib.util
+import json
+import os
+import sys
+import traceback
+from functools import cache
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any
+
+DEVICE_SCRIPT = Path(__file__).parents[1] / "local" / "device.py"
+SIGNS_OF_NO_MEMORY = ("out of memory", "allocate memory", "STATUS_ALLOC_FAILED")  # the last is cuBLAS's and cuDNN's
+
+models: dict[str, Any] = {}
+fitting_size: dict[str, int] = {}  # by model, once a batch has been too large
+
+
+@cache
+def import_file(path: Path) -> Any:
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    assert spec and spec.loader
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def answer(script_path: Path, request: dict[str, Any]) -> dict[str, Any]:
+    name, items = request["model"], request["items"]
+    reply: dict[str, Any] = {}
+    step = "import"
+    try:
+        script = import_file(script_path)
+        import torch
+
+        torch.backends.cudnn.allow_tf32 = False  # by default, convolutions on CUDA keep only 10 bits of each input
+        step = "load"
+        if name not in models:
+            models[name] = script.load(name)
+            reply["device"] = import_file(DEVICE_SCRIPT).describe_device()
+        step = "run"
+        size = min(request["batch_size"], fitting_size.get(name, len(items)), len(items))
+        while "results" not in reply:
+            try:
+                with torch.no_grad():
+                    reply["results"] = script.run(models[name], items, size)
+            except Exception as error:
+                if size == 1 or not is_out_of_memory(error):
+                    raise
+                size //= 2
+                fitting_size[name] = reply["halved_to"] = size
+            if "results" not in reply:
+                gc.collect()  # the traceback held the failed batch's tensors
+    except Exception:
+        traceback.print_exc()
+        reply["fault"] = step
+    return reply
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in SIGNS_OF_NO_MEMORY)
+
+
+def listen(requests: "SimpleQueue[str]") -> None:
+    """Input ends when the parent does, however it died. Being a thread, this notices in the middle of a request."""
+    for line in sys.stdin:
+        requests.put(line)
+    os._exit(0)
+
+
+def main(script: str, folder: str = ".") -> None:
+    os.chdir(folder)
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # what libraries print must not mix with the replies
+    requests: SimpleQueue[str] = SimpleQueue()
+    Thread(target=listen, args=[requests], daemon=True).start()
+    while True:
+        print(json.dumps(answer(Path(script), json.loads(requests.get()))), file=replies, flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,57 @@
+"""How alike two voices are as STEB measures it, by UniSpeech's WavLM-Large with ECAPA-TDNN."""
+
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from speechboard_scoring.files import audio
+from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.inference.isolated.child import Child, Program, packed
+from speechboard_scoring.inference.local import runtime
+from speechboard_scoring.inference.stages import Stage, run_stage
+from speechboard_scoring.task import Hooks, ModelUnavailable
+
+STAGE = Stage("wavlm-ecapa", revision=1, title="Comparing voices")
+PYTHON_VARIABLE = "SPEECHBOARD_ECAPA_PYTHON"
+FOLDER_VARIABLE = "SPEECHBOARD_ECAPA_FOLDER"
+SCRIPT = Path(__file__).with_name("ecapa_script.py")
+PACKAGES = ("torch", "torchaudio", "numpy")
+SHORTEST = audio.RATE // 10  # the model fails on less than two frames, which is about half of this
+LONGEST = 60 * audio.RATE  # attention's memory grows with the square of the length: at 300 s, one table has 14 GB
+
+child = Child(Program("ECAPA-TDNN", SCRIPT, PYTHON_VARIABLE, PACKAGES, FOLDER_VARIABLE, "microsoft/UniSpeech"))
+
+
+def similarities(pairs: Sequence[tuple[Clip, Clip]], name: str, hooks: Hooks) -> list[float]:
+    """The cosine of each pair. Silence has no voice, and gives 0."""
+
+    def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, list[float]]]:
+        # One by one, as padding would leak into the model's norms and its pooling.
+        for index, clip in enumerate(wanted):
+            yield index, _embed(runtime.samples_of(clip), name)
+
+    clips = [clip for pair in pairs for clip in pair]
+    vectors = run_stage(hooks, STAGE, [name, SHORTEST, LONGEST], clips, lambda clip: clip.sha256, compute)
+    return [
+        float(np.clip(np.dot(source, hypothesis), -1, 1)) if source and hypothesis else 0.0
+        for source, hypothesis in zip(vectors[::2], vectors[1::2], strict=True)
+    ]
+
+
+def _embed(samples: np.ndarray, name: str) -> list[float]:
+    """A vector of length 1, or an empty one for silence."""
+    if runtime.is_silent(samples):
+        return []
+    repeated = np.resize(samples, max(len(samples), SHORTEST))
+    parts = np.array_split(repeated, math.ceil(len(repeated) / LONGEST))
+    total = np.sum([child.run(name, [packed(part)])[0] for part in parts if not runtime.is_silent(part)], axis=0)
+    if not total.any():
+        raise ModelUnavailable("The ECAPA-TDNN model gave an embedding of zeros.")
+    return (total / np.linalg.norm(total)).round(7).tolist()
+
+
+def library_versions() -> dict[str, str]:
+    """Named apart from the worker's own libraries, which may be of other versions."""
+    return {f"{package} (ECAPA-TDNN)": version for package, version in child.library_versions().items()}

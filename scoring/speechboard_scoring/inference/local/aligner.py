@@ -1,0 +1,77 @@
+"""The times of a transcript's words, by Qwen3-ForcedAligner."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.inference.local import qwen, runtime
+from speechboard_scoring.inference.stages import Stage, run_stage
+from speechboard_scoring.task import Hooks
+
+STAGE = Stage("qwen-aligner", revision=1, title="Timing words")
+ROLE = "word alignment"
+MOST_TOKENS = 10_000  # of one text, counting a token a byte; five minutes of fast speech have fewer
+CHARACTERS_A_SECOND = 25  # faster than anyone speaks
+WHOLE_CLIP = 10**8  # in frames of 10 ms
+
+
+class AlignedWord(NamedTuple):
+    text: str  # only letters, digits and apostrophes; a Chinese character is a word
+    start: float
+    end: float
+
+
+def align(
+    clips: Sequence[Clip], texts: Sequence[str], language: str, name: str, hooks: Hooks, *, half: bool
+) -> list[list[AlignedWord]]:
+    """The model is not told the language, and words are split alike in all, so `language` changes nothing."""
+
+    def compute(wanted: Sequence[tuple[Clip, str]]) -> Iterator[tuple[int, list[AlignedWord]]]:
+        # A long text needs as much memory as the long clip that would hold it.
+        seconds = [max(clip.seconds, len(text) / CHARACTERS_A_SECOND) for clip, text in wanted]
+        return qwen.shortest_first(ROLE, seconds, lambda batch: _align([wanted[index] for index in batch], name, half))
+
+    pairs = list(zip(clips, texts, strict=True))
+    spoken = [(clip, text) for clip, text in pairs if text.strip()]
+    recipe = [name, half, MOST_TOKENS, WHOLE_CLIP]
+    results = run_stage(hooks, STAGE, recipe, spoken, lambda pair: [pair[0].sha256, pair[1]], compute)
+    found = dict(zip(spoken, results, strict=True))
+    return [[AlignedWord(*word) for word in found.get(pair, [])] for pair in pairs]
+
+
+@cache
+def _load(name: str, half: bool) -> tuple[Any, Any]:
+    model, processor = qwen.load(ROLE, name, "Qwen3ASRForTokenClassification", half)
+    # transformers has the encoder attend within windows of 8 s. Qwen's own code, as STEB runs it, has no windows.
+    model.model.audio_tower.n_window_infer = WHOLE_CLIP
+    return model, processor
+
+
+def _align(pairs: Sequence[tuple[Clip, str]], name: str, half: bool) -> list[list[AlignedWord]]:
+    model, processor = _load(name, half)
+    # Splitting drops all punctuation, so no text can spell a control token.
+    words = [processor.split_words_for_alignment(text) for _, text in pairs]
+    heard = [_within_limit(each) for each in words]
+    inputs = [
+        processor.prepare_forced_aligner_inputs([runtime.samples_of(clip)], [" ".join(each)])[0]
+        for (clip, _), each in zip(pairs, heard, strict=True)
+    ]
+    batch = qwen.batch_of(inputs, model, processor)
+    logits = model(**batch, use_cache=False).logits
+    runtime.finite(logits[batch["input_ids"] == model.config.timestamp_token_id])
+    times = processor.decode_forced_alignment(logits, batch["input_ids"], heard, model.config.timestamp_token_id)
+
+    results = []
+    for (clip, _), all_words, timed in zip(pairs, words, times, strict=True):
+        aligned = [AlignedWord(word["text"], word["start_time"], word["end_time"]) for word in timed]
+        end = max(clip.seconds, aligned[-1].end if aligned else 0)
+        results.append(aligned + [AlignedWord(word, end, end) for word in all_words[len(aligned) :]])
+    return results
+
+
+def _within_limit(words: Sequence[str]) -> list[str]:
+    """The first words, each of which also takes two tokens for its times. The rest are put at the clip's end."""
+    totals = accumulate(len(word.encode()) + 2 for word in words)
+    return [word for word, total in zip(words, totals, strict=True) if total <= MOST_TOKENS]

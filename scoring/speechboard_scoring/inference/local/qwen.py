@@ -1,0 +1,52 @@
+"""What Qwen3-ASR and its aligner share: loading, and batches in which no clip moves another's result."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from speechboard_scoring.inference.local import runtime
+from speechboard_scoring.task import ModelUnavailable
+
+R = TypeVar("R")
+
+LONG_SECONDS = 40  # the encoder takes about 12 MB a second, so a batch of longer clips could exhaust a machine
+
+
+def load(role: str, name: str, class_name: str, half: bool) -> tuple[Any, Any]:
+    import transformers
+
+    if not hasattr(transformers, class_name):
+        raise ModelUnavailable(f"The {role} model needs a later transformers, which has Qwen3-ASR.")
+    model_class, processor_class = getattr(transformers, class_name), transformers.Qwen3ASRProcessor
+    model, processor = runtime.load(role, name, model_class, processor_class, half="bfloat16" if half else None)
+    # Without these files the processor loads all the same.
+    if not processor.chat_template or processor.audio_token_id != model.config.audio_token_id:
+        raise ModelUnavailable(f"The {role} model lacks its chat template, or the files of its tokenizer.")
+    return model, processor
+
+
+def shortest_first(
+    role: str, seconds: Sequence[float], work: Callable[[Sequence[int]], Sequence[R]]
+) -> Iterator[tuple[int, R]]:
+    """Each index of `seconds` with its result. `work` gets batches of indices, and a long clip's alone."""
+    order = sorted(range(len(seconds)), key=lambda index: seconds[index])
+    short = [index for index in order if seconds[index] <= LONG_SECONDS]
+    long = [[index] for index in order if seconds[index] > LONG_SECONDS]
+    for group in [short, *long]:
+        yield from zip(group, runtime.in_batches(role, group, work), strict=True)
+
+
+def batch_of(inputs: Sequence[Any], model: Any, processor: Any) -> dict[str, Any]:
+    """Join what the processor made of single clips. Given several, it pads the audio, which changes the last frames."""
+    from torch.nn.utils.rnn import pad_sequence
+
+    def joined(key: str, side: str, padding: int = 0) -> Any:
+        rows = [each[key][0].movedim(-1, 0) for each in inputs]  # only the first axis can be padded
+        padded = pad_sequence(rows, batch_first=True, padding_value=padding, padding_side=side)
+        return padded.movedim(1, -1).contiguous().to(model.device)
+
+    return {
+        "input_ids": joined("input_ids", "left", processor.tokenizer.pad_token_id),
+        "attention_mask": joined("attention_mask", "left"),
+        "input_features": joined("input_features", "right").to(model.dtype),
+        "input_features_mask": joined("input_features_mask", "right"),
+    }
