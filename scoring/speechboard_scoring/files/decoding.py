@@ -1,7 +1,7 @@
 """From a file of audio that nobody has vouched for to its samples.
 
-FFmpeg, through PyAV, decodes FLAC, Ogg, MP3 and any WAV that is longer than its header says. Other WAVs and the rarer
-formats go to libsndfile, because FFmpeg takes three times as long to open a WAV as `unzip` takes to unpack it.
+FFmpeg, through PyAV, decodes MP3, FLAC, Opus and any WAV that is longer than its header says. The rest goes to
+libsndfile: FFmpeg takes longer to open a WAV than `unzip` takes to unpack it, and misplaces the end of a short Vorbis.
 """
 
 import io
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 _BLOCK_SAMPLES = 2**20
 _FFMPEG_BLOCK_FRAMES = 2**15
-_OGG_SLACK_SECONDS = 0.1  # the stated length includes the encoder's delay
 _SHORT_DATA = re.compile(r"^data : (\d+) \(should be (\d+)\)", re.MULTILINE)
 
 # A container may name any codec, and may hold pictures, which FFmpeg would decode as it opens the file.
@@ -70,7 +69,8 @@ class _Window:
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         origin = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size}[whence]
-        self._position = min(max(origin + offset, 0), 2**62)
+        if 0 <= origin + offset < 2**62:  # as with a real file, which libsndfile relies on for a streamed Wave64
+            self._position = origin + offset
         return self._position
 
     def tell(self) -> int:
@@ -119,10 +119,9 @@ def _ffmpeg(window: _Window, piece: Piece, is_revised: bool) -> Iterator[Block]:
             if rate <= 0:
                 raise damaged()
             stream.codec_context.thread_count = 1
-            stated = 0  # `split` has checked that of an MP3 or a WAV
-            if piece.demuxer in ("flac", "ogg") and stream.duration and stream.time_base:
-                stated = round(stream.duration * stream.time_base * rate)
+            stated = 0  # `split` has checked that the other formats are whole
             if piece.demuxer == "flac":
+                stated = stream.duration or 0
                 stream.codec_context.options = {"err_detect": "crccheck+explode"}
             is_revised = is_revised or piece.demuxer != "flac"
             decoded = 0
@@ -131,8 +130,7 @@ def _ffmpeg(window: _Window, piece: Piece, is_revised: bool) -> Iterator[Block]:
                 yield Block(samples, rate, is_revised or 0 < stated < decoded)
     except (av.FFmpegError, ValueError):
         raise damaged() from None
-    slack = _OGG_SLACK_SECONDS * rate if piece.demuxer == "ogg" else 0
-    if decoded + slack < stated and not is_placeholder(stated, decoded):
+    if decoded < stated and not is_placeholder(stated, decoded):
         raise damaged()
     if not decoded:
         yield Block(np.zeros((0, 1), np.float32), rate, is_revised)
@@ -157,7 +155,7 @@ def _frames(stream: "AudioStream", piece: Piece, stated: int) -> Iterator["Audio
             frames = packet.decode()
         except av.InvalidDataError:
             # What follows a whole FLAC is a tag, and a streamed WAV may end in part of a sample.
-            if piece.demuxer == "wav" or (piece.demuxer == "flac" and 0 < stated == decoded):
+            if piece.demuxer == "wav" or 0 < stated == decoded:
                 continue
             raise
         for frame in frames:

@@ -6,6 +6,7 @@ the headers and padding of the others, or fails at a change of rate. So each pie
 
 import io
 import re
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -24,7 +25,8 @@ _ID3 = re.compile(rb"ID3[\x02-\x04]\x00.[\x00-\x7f]{4}", re.DOTALL)
 _NOT_SAMPLES = re.compile(rb"RIF[FX]|RF64|LIST|ID3|TAG|APETAGEX")
 _NOT_ZERO = re.compile(rb"[^\x00]")
 
-_OGG_FIRST_PAGE, _OGG_LAST_PAGE = 0x2, 0x4
+_OGG_LAST_PAGE = 0x4
+_MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _MP3_IN_WAV = b"\x55\x00"
 _MPEG_RATES = {3: (44_100, 48_000, 32_000), 2: (22_050, 24_000, 16_000), 0: (11_025, 12_000, 8000)}  # by version
 _MPEG1_KILOBITS = {
@@ -86,7 +88,7 @@ def split(file: IO[bytes], max_seconds: float) -> Iterator[Piece]:
         elif mark is _FLAC:
             piece = Piece(start, _find(file, _FLAC, start + 1, size), "flac")
         elif mark is _OGG:
-            piece = _ogg(file, start, size)
+            piece = _ogg(file, start)
         else:
             start = _skip_tags(file, start, size)
             piece = _mp3(file, start, size, max_seconds)
@@ -167,19 +169,31 @@ def _samples_go_on(file: IO[bytes], data: int, length: int, end: int, order: Lit
     return length == 0 or _find(file, _NOT_ZERO, stated_end, end) < end
 
 
-def _ogg(file: IO[bytes], start: int, size: int) -> Piece:
-    at, unfinished = start, 0
+def _ogg(file: IO[bytes], start: int) -> Piece:
+    """Pages are checked here, because a decoder passes over one that is damaged or missing without a sign."""
+    is_vorbis = _read(file, start + 28, 7) == b"\x01vorbis"
+    file.seek(start)
+    next_page: dict[bytes, int] = {}  # of each stream that has yet to end
     while True:
-        page = _read(file, at, 27 + 255)
-        if len(page) < 27 or not page.startswith(b"OggS"):
+        header = file.read(27)
+        if len(header) < 27:
             raise damaged()
-        flags, segments = page[5], page[26]
-        at += 27 + segments + sum(page[27 : 27 + segments])
-        if at > size:
+        flags, serial, number = header[5], header[14:18], int.from_bytes(header[18:22], "little")
+        lengths = file.read(header[26])
+        page = header[:22] + bytes(4) + header[26:] + lengths + file.read(sum(lengths))
+        if _ogg_checksum(page) != header[22:26] or next_page.get(serial, number) != number:
             raise damaged()
-        unfinished += bool(flags & _OGG_FIRST_PAGE) - bool(flags & _OGG_LAST_PAGE)
-        if not unfinished:
-            return Piece(start, at, "ogg")
+        next_page[serial] = number + 1
+        if flags & _OGG_LAST_PAGE:
+            del next_page[serial]
+        if not next_page:
+            return Piece(start, file.tell(), None if is_vorbis else "ogg")
+
+
+def _ogg_checksum(page: bytes) -> bytes:
+    """zlib's CRC-32, but with the bits of each byte in the other order, and nothing inverted."""
+    checksum = zlib.crc32(page.translate(_MIRRORED), 0xFFFF_FFFF) ^ 0xFFFF_FFFF
+    return checksum.to_bytes(4).translate(_MIRRORED)
 
 
 class _Mp3Frame(NamedTuple):
