@@ -24,7 +24,7 @@ from speechboard_scoring.s2st.copies import Fingerprint
 from speechboard_scoring.s2st.reference import S2stInputs
 
 RATE = 16_000
-MAX_RATIO, MAX_MEGABYTES = 3, 500
+MAX_RATIO, MAX_MEGABYTES = 2, 500
 
 CHECK = """
 import sys
