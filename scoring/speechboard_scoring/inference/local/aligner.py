@@ -53,22 +53,28 @@ def _align(pairs: Sequence[tuple[Clip, str]], name: str, half: bool) -> list[lis
     model, processor = _load(name, half)
     # Splitting drops all punctuation, so no text can spell a control token.
     words = [processor.split_words_for_alignment(text) for _, text in pairs]
-    heard = [_within_limit(each) for each in words]
+    wanted = {index: (clip, first) for index, (clip, _) in enumerate(pairs) if (first := _within_limit(words[index]))}
+    timed = dict(zip(wanted, _predict(list(wanted.values()), model, processor), strict=True)) if wanted else {}
+
+    results = []
+    for index, (clip, _) in enumerate(pairs):
+        aligned = timed.get(index, [])
+        end = max(clip.seconds, aligned[-1].end if aligned else 0)
+        results.append(aligned + [AlignedWord(word, end, end) for word in words[index][len(aligned) :]])
+    return results
+
+
+def _predict(pairs: Sequence[tuple[Clip, list[str]]], model: Any, processor: Any) -> list[list[AlignedWord]]:
     inputs = [
-        processor.prepare_forced_aligner_inputs([runtime.samples_of(clip)], [" ".join(each)])[0]
-        for (clip, _), each in zip(pairs, heard, strict=True)
+        processor.prepare_forced_aligner_inputs([runtime.samples_of(clip)], [" ".join(words)])[0]
+        for clip, words in pairs
     ]
     batch = qwen.batch_of(inputs, model, processor)
     logits = model(**batch, use_cache=False).logits
-    runtime.finite(logits[batch["input_ids"] == model.config.timestamp_token_id])
-    times = processor.decode_forced_alignment(logits, batch["input_ids"], heard, model.config.timestamp_token_id)
-
-    results = []
-    for (clip, _), all_words, timed in zip(pairs, words, times, strict=True):
-        aligned = [AlignedWord(word["text"], word["start_time"], word["end_time"]) for word in timed]
-        end = max(clip.seconds, aligned[-1].end if aligned else 0)
-        results.append(aligned + [AlignedWord(word, end, end) for word in all_words[len(aligned) :]])
-    return results
+    tokens, time_token = batch["input_ids"], model.config.timestamp_token_id
+    runtime.finite(logits[tokens == time_token])
+    rows = processor.decode_forced_alignment(logits, tokens, [words for _, words in pairs], time_token)
+    return [[AlignedWord(word["text"], word["start_time"], word["end_time"]) for word in row] for row in rows]
 
 
 def _within_limit(words: Sequence[str]) -> list[str]:
