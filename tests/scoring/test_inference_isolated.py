@@ -5,8 +5,10 @@ import subprocess
 
 import numpy as np
 import pytest
+import soundfile
 
-from speechboard_scoring.inference.isolated import beats, ecapa
+from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.inference.isolated import beats, ecapa, samples
 from speechboard_scoring.task import Hooks, ModelUnavailable
 from tests.scoring.model_clips import Remembering, clip_of, silence, tone
 from tests.scoring.tiny_models import BEATS, ECAPA, save_beats, save_ecapa
@@ -84,6 +86,11 @@ def test_an_event_needs_five_frames_above_the_threshold():
     assert beats.events_of(probabilities, 4) == [(2, "[Breathing]")]
 
 
+def test_a_giggle_is_laughter():
+    probabilities = np.tile([float(label == "Giggle") for label in beats.CLASSES], (100, 1))
+    assert beats.events_of(probabilities, 4) == [(0, "[Laughter]")]
+
+
 def test_an_event_in_the_padding_begins_at_the_end_of_the_clip():
     probabilities = np.zeros((250, len(beats.CLASSES)))
     probabilities[200:, 0] = 1
@@ -131,3 +138,16 @@ def test_an_unset_variable_is_named(module, unset, tmp_path, monkeypatch):
     with pytest.raises(ModelUnavailable, match=f"Set {getattr(module, unset)} to"):
         module.child.run("any", [])
     assert module.library_versions() == {}
+
+
+@pytest.mark.parametrize("rate", [8000, 16_000, 24_000, 44_101, 200_003])
+def test_a_tone_is_the_same_from_any_rate(tmp_path, rate):
+    wave = 0.3 * np.sin(2 * np.pi * 220 * np.arange(rate) / rate)
+    soundfile.write(tmp_path / "stereo.wav", np.column_stack([2 * wave, 0 * wave]), rate)
+    heard = samples.samples_of(Clip(tmp_path / "stereo.wav", "", 1))
+    assert heard[50:-50] == pytest.approx(tone(1)[50:-50], abs=1e-3)
+
+
+def test_a_file_of_floats_is_brought_within_full_scale(tmp_path):
+    clip = clip_of(tmp_path, np.array([np.nan, np.inf, 1e30, -5e29], dtype="float32"))
+    assert samples.samples_of(clip) == pytest.approx([0, 0, 1, -0.5])

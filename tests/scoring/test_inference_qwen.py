@@ -131,8 +131,8 @@ def test_long_clips_are_heard_alone():
 
 
 def test_words_lose_their_punctuation_and_are_timed_in_order(timer, clips):
-    (words,) = align(clips[:1], ["It's a well-known fox, 你好!"], timer)
-    assert [word.text for word in words] == ["It's", "a", "wellknown", "fox", "你", "好"]
+    (words,) = align(clips[:1], ["It's a well-known fox, 你好! And it jumps."], timer)
+    assert [word.text for word in words] == ["It's", "a", "wellknown", "fox", "你", "好", "And", "it", "jumps"]
     times = [time for word in words for time in (word.start, word.end)]
     assert times == sorted(times)
     assert 0 <= times[0] < times[-1] < 4

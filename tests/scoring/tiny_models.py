@@ -48,7 +48,9 @@ def save_aligner(folder):
 
     processor = _qwen_processor(ALIGNER_TEMPLATE, [])
     model = Qwen3ASRForTokenClassification(_qwen_config(processor, num_labels=50))
-    model.model.language_model.layers[0].self_attn.q_norm.weight.data *= 5  # or every word would have the same time
+    # Sharp attention and a faint token, or every word would have the same time.
+    model.model.language_model.layers[0].self_attn.q_norm.weight.data *= 5
+    model.get_input_embeddings().weight.data[model.config.timestamp_token_id] /= 100
     return _save(folder, model, processor)
 
 
@@ -100,7 +102,7 @@ def _qwen_config(processor, **settings):
     tokenizer = processor.tokenizer
     encoder = {"d_model": 16, "encoder_layers": 1, "encoder_attention_heads": 2, "encoder_ffn_dim": 16}
     decoder = {"hidden_size": 32, "num_hidden_layers": 1, "intermediate_size": 16, "vocab_size": len(tokenizer)}
-    heads = {"num_attention_heads": 2, "num_key_value_heads": 1, "head_dim": 8}
+    heads = {"num_attention_heads": 2, "num_key_value_heads": 1, "head_dim": 32}
     lively = {"initializer_range": 0.3}  # with less, the audio hardly moves the output
     return Qwen3ASRConfig(
         audio_config={**encoder, **lively, "output_dim": 32, "downsample_hidden_size": 2},

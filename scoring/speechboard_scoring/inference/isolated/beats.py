@@ -7,7 +7,8 @@ import numpy as np
 
 from speechboard_scoring.files import audio
 from speechboard_scoring.files.audio import Clip
-from speechboard_scoring.inference.isolated.child import Child, Program, packed
+from speechboard_scoring.inference.isolated.child import Child, Program
+from speechboard_scoring.inference.isolated.samples import packed, samples_of
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.local.events import TAGS, Event
 from speechboard_scoring.inference.settings import read_settings
@@ -23,7 +24,8 @@ CHUNK = 10 * audio.RATE
 FRAMES_A_SECOND = 25
 MEDIAN_FRAMES = 9
 THRESHOLD = 0.5
-CLASSES = sorted(TAGS)  # the model lists them in this order too
+CLASS_TAGS = TAGS | {"Giggle": "[Laughter]"}  # STEB's table of other spellings makes a tag of this class too
+CLASSES = sorted(CLASS_TAGS)  # the model lists them in this order too
 
 child = Child(Program("BEATs", SCRIPT, PYTHON_VARIABLE, PACKAGES, FOLDER_VARIABLE, "fschmid56/PretrainedSED"))
 
@@ -34,7 +36,7 @@ def detect(clips: Sequence[Clip], name: str, hooks: Hooks) -> list[list[Event]]:
     def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, list[Event]]]:
         size = read_settings().batch_size
         for indices in runtime.batches(range(len(wanted)), size):
-            samples = {index: runtime.samples_of(wanted[index]) for index in indices}
+            samples = {index: samples_of(wanted[index]) for index in indices}
             chunks = [(index, chunk) for index in indices for chunk in chunks_of(samples[index])]
             frames: dict[int, list[np.ndarray]] = {index: [] for index in indices}
             for batch in runtime.batches(chunks, size):
@@ -45,7 +47,7 @@ def detect(clips: Sequence[Clip], name: str, hooks: Hooks) -> list[list[Event]]:
                 seconds = len(samples[index]) / audio.RATE
                 yield index, events_of(np.concatenate(parts), seconds) if parts else []
 
-    recipe = [name, CHUNK, FRAMES_A_SECOND, MEDIAN_FRAMES, THRESHOLD, TAGS]
+    recipe = [name, CHUNK, FRAMES_A_SECOND, MEDIAN_FRAMES, THRESHOLD, CLASS_TAGS]
     results = run_stage(hooks, STAGE, recipe, clips, lambda clip: clip.sha256, compute)
     return [[Event(*event) for event in found] for found in results]
 
@@ -67,7 +69,7 @@ def events_of(probabilities: np.ndarray, seconds: float) -> list[Event]:
     active = median_filter(probabilities, (MEDIAN_FRAMES, 1)) > THRESHOLD
     begins = np.diff(active.astype(int), axis=0, prepend=0) == 1
     return [
-        Event(min(int(frame) / FRAMES_A_SECOND, seconds), TAGS[CLASSES[column]])
+        Event(min(int(frame) / FRAMES_A_SECOND, seconds), CLASS_TAGS[CLASSES[column]])
         for column, frame in np.argwhere(begins.T)
     ]
 

@@ -1,7 +1,6 @@
 """A process that runs one kind of model, in an environment that the operator has installed."""
 
 import atexit
-import base64
 import json
 import logging
 import os
@@ -146,11 +145,6 @@ class Child:
         if fault == "load":
             return NotLoaded(f"The {program.title} model could not be found or loaded.")
         return ModelUnavailable(f"The {program.title} model failed while it ran, or ran out of memory.")
-
-
-def packed(samples: np.ndarray) -> str:
-    """Audio as an item. It is decoded on this side, so that every model hears the same samples."""
-    return base64.b64encode(samples.astype(np.float32).tobytes()).decode()
 
 
 def _path_in(variable: str) -> str:

@@ -8,7 +8,8 @@ import numpy as np
 
 from speechboard_scoring.files import audio
 from speechboard_scoring.files.audio import Clip
-from speechboard_scoring.inference.isolated.child import Child, Program, packed
+from speechboard_scoring.inference.isolated.child import Child, Program
+from speechboard_scoring.inference.isolated.samples import packed, samples_of
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.task import Hooks, ModelUnavailable
@@ -30,7 +31,7 @@ def similarities(pairs: Sequence[tuple[Clip, Clip]], name: str, hooks: Hooks) ->
     def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, list[float]]]:
         # One by one, as padding would leak into the model's norms and its pooling.
         for index, clip in enumerate(wanted):
-            yield index, _embed(runtime.samples_of(clip), name)
+            yield index, _embed(samples_of(clip), name)
 
     clips = [clip for pair in pairs for clip in pair]
     vectors = run_stage(hooks, STAGE, [name, SHORTEST, LONGEST], clips, lambda clip: clip.sha256, compute)

@@ -1,0 +1,50 @@
+"""Audio for STEB's events and speaker models, which hear it through torchaudio's resampler.
+
+That one lets more through near 8 kHz than ours does, and the difference is enough to move events.
+"""
+
+import base64
+import math
+
+import numpy as np
+
+from speechboard_scoring.files import audio
+from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.files.decoding import decode
+from speechboard_scoring.inference.local import runtime
+
+ZERO_CROSSINGS = 6  # of the filter, on each side
+BANDWIDTH = 0.99  # of the lower rate's
+HIGHEST_RATE = 192_000  # the filter can have a dozen taps for each hertz
+
+
+def samples_of(clip: Clip) -> np.ndarray:
+    """Mono at `audio.RATE`, and about within full scale, whatever a file of floats holds."""
+    rates, parts = set(), []
+    for block in decode(clip.path):
+        rates.add(block.rate)
+        parts.append(np.nan_to_num(block.samples.mean(axis=1), posinf=0, neginf=0))
+    if len(rates) != 1 or max(rates) > HIGHEST_RATE:
+        return runtime.samples_of(clip)
+    samples = np.concatenate(parts)
+    return resampled(samples / np.abs(samples).max(initial=1), rates.pop())
+
+
+def resampled(samples: np.ndarray, rate: int) -> np.ndarray:
+    """By a sinc filter under a Hann window. torchaudio itself needs gigabytes for a rate such as 44,101."""
+    from scipy.signal import resample_poly
+
+    if rate == audio.RATE or not len(samples):
+        return samples
+    common = math.gcd(rate, audio.RATE)
+    up, down = audio.RATE // common, rate // common
+    step = BANDWIDTH / max(up, down)  # from one tap to the next, in zero crossings
+    reach = int(ZERO_CROSSINGS / step)
+    places = np.arange(-reach, reach + 1) * step
+    taps = step * np.sinc(places) * np.cos(places * np.pi / (2 * ZERO_CROSSINGS)) ** 2
+    return resample_poly(samples, up, down, window=taps.astype(np.float32))
+
+
+def packed(samples: np.ndarray) -> str:
+    """As JSON data for the model's process."""
+    return base64.b64encode(samples.astype(np.float32).tobytes()).decode()
