@@ -56,7 +56,7 @@ $(VENV)/.models: $(VENV)/.site requirements-models.txt
 	$(INSTALL) --requirement requirements-models.txt
 	@touch $@
 
-# What the tests need to convert a small model, and to serve one.
+# What the tests need to convert a small model, to serve one, and to make a reference.
 $(VENV)/.model-tests: $(VENV)/.models
-	$(INSTALL) accelerate fastapi gguf openai python-multipart uvicorn
+	$(INSTALL) accelerate fastapi gguf openai python-multipart uvicorn librosa onnxruntime silero-vad speechmos
 	@touch $@

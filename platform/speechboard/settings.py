@@ -161,6 +161,7 @@ JOB_SECONDS = env.job_seconds
 JOB_MEMORY_MB = env.job_memory_mb
 MODEL_JOB_SECONDS = env.model_job_seconds
 MODEL_JOB_MEMORY_MB = env.model_job_memory_mb
+PART_SECONDS = env.part_seconds
 MODEL_WAIT_SECONDS = env.model_wait_seconds
 
 AUTH_USER_MODEL = "accounts.User"
@@ -204,6 +205,7 @@ LOGGING = {
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "speechboard": {"level": env.log_level},
+        "speechboard_scoring": {"level": "INFO"},  # a few lines, which name each model's device
         "django": {"level": "ERROR"},
         "django.security.DisallowedHost": {"filters": ["unknown_host"]},
     },

@@ -12,9 +12,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from speechboard_scoring.files import File, open_files
-from speechboard_scoring.findings import Finding, Findings, Unreadable
+from speechboard_scoring.findings import Finding, Findings, Unreadable, quote
 from speechboard_scoring.metrics import Metric, known
-from speechboard_scoring.task import AnyTask, Hooks, Options, get_task
+from speechboard_scoring.task import AnyTask, Hooks, ModelUnavailable, Options, get_task
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,7 +65,7 @@ def evaluate(
         if answers is None:
             return Result(task, signature, findings)
         table = scorer.score(parsed_reference, answers, parsed, hooks or Hooks())
-    metrics = scorer.metrics(parsed)
+    metrics, findings = scorer.metrics(parsed), [*findings, *scorer.score_findings(table)]
     return Result(task, signature, findings, table, totals(metrics, table), slices(metrics, table, scorer.slices))
 
 
@@ -85,6 +85,17 @@ def open_submission(
     """The answers, or None if an error refuses them, and the findings."""
     with _read(path, lambda files, found: task.check(files, inputs, options, found), withdrawn) as opened:
         yield opened
+
+
+def try_models(task: AnyTask, inputs: BaseModel, options: Options) -> dict[str, ModelUnavailable]:
+    """For each model that does not run, a sentence that names its option, and the error."""
+    faults = {}
+    for option, trial in task.model_trials(inputs, options).items():
+        try:
+            trial()
+        except ModelUnavailable as error:
+            faults[f"Option {option} is {quote(getattr(options, option))}. {error}"] = error
+    return faults
 
 
 def totals(metrics: Sequence[Metric], table: pd.DataFrame) -> Values:

@@ -1,21 +1,23 @@
 """What a task in another package may import. These names keep working in later releases."""
 
 from speechboard_scoring.files import File, Record, pick_files, read_lines, read_records
-from speechboard_scoring.findings import Findings, Unreadable
+from speechboard_scoring.findings import Finding, Findings, Unreadable
 from speechboard_scoring.items import Items
 from speechboard_scoring.metrics import Metric, mean, ratio
 from speechboard_scoring.reporting import Report
-from speechboard_scoring.task import Example, Hooks, ModelUnavailable, Options, Task
+from speechboard_scoring.task import Example, Hooks, ModelUnavailable, Options, Part, Task
 
 __all__ = [
     "Example",
     "File",
+    "Finding",
     "Findings",
     "Hooks",
     "Items",
     "Metric",
     "ModelUnavailable",
     "Options",
+    "Part",
     "Record",
     "Report",
     "Task",

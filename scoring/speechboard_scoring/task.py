@@ -7,12 +7,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from speechboard_scoring.files import File
-from speechboard_scoring.findings import Findings
+from speechboard_scoring.findings import Finding, Findings
 from speechboard_scoring.libraries import installed_versions
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.reporting import Report
@@ -63,6 +64,15 @@ class Example:
 
     name: str
     content: bytes
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some of a submission's model work, with all that a worker needs for it."""
+
+    size: int  # its number of items
+    data: Any  # JSON data
+    files: Mapping[str, Path]
 
 
 OptionsT = TypeVar("OptionsT", bound=Options)
@@ -116,6 +126,28 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
         The text columns `item` and `group` name the row and the unit that splits and draws keep whole.
         Cells are numbers, text or None. With no answers at all, this must be quick and need no model.
         """
+
+    def score_findings(self, statistics: pd.DataFrame) -> list[Finding]:
+        """Warnings that only scoring can give. Teams read them at every level of feedback, so they hold no score."""
+        return []
+
+    def caveats(self, options: OptionsT) -> list[str]:
+        """Warnings about the options, for whoever chose them."""
+        return []
+
+    def parts(
+        self, reference: ReferenceT, answers: Mapping[str, AnswerT], options: OptionsT, seconds: float
+    ) -> Iterable[Part]:
+        """The model work of `score`, cut so that workers can share it. Each part has about `seconds` of audio."""
+        raise NotImplementedError
+
+    def run_part(self, part: Part, options: OptionsT, hooks: Hooks) -> None:
+        """Have the hooks remember all that `score` will recall for this part's items."""
+        raise NotImplementedError
+
+    @property
+    def has_parts(self) -> bool:
+        return type(self).parts is not Task.parts
 
     def item_ids(self, inputs: InputsT) -> Iterable[str]:
         """The ids that a submission may use. Those that a corrected reference drops are then ignored in it.
@@ -202,7 +234,7 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
         defaults = self.options_type.model_construct().model_dump(mode="json")
         values = {}
         for name, value in self.migrate_options(dict(resolved), version).items():
-            is_todays_default = name in defaults and value == defaults[name]
+            is_todays_default = name in defaults and value == defaults[name] and name not in chosen
             was_dropped_unused = name not in self.options_type.model_fields and name in resolved and name not in chosen
             if not (is_todays_default or was_dropped_unused):
                 values[name] = value
@@ -216,7 +248,7 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
 
     def _explain(self, problem: Mapping[str, Any]) -> str:
         key = ".".join(map(str, problem["loc"]))
-        if problem["type"] == "extra_forbidden":
+        if problem["type"] == "extra_forbidden" and len(problem["loc"]) == 1:
             known = ", ".join(self.options_type.model_fields) or "none"
             return f'{self.name} has no option "{key}". Its options: {known}.'
         reason = problem["msg"].removeprefix("Value error, ").rstrip(".")

@@ -2,9 +2,12 @@
 
 import hashlib
 import io
+import re
 import shutil
 import subprocess
+from pathlib import Path
 
+import av
 import numpy as np
 import soundfile
 import soxr
@@ -14,6 +17,7 @@ from speechboard_scoring.task import Hooks
 from tests.parts import require
 
 WHISPER = "openai/whisper-tiny"
+PROMPTS = Path("/usr/share/asterisk/sounds")
 
 
 class Remembering(Hooks):
@@ -51,3 +55,24 @@ def clip_of(folder, *parts):
     digest = hashlib.sha256(samples.tobytes()).hexdigest()
     soundfile.write(folder / f"{digest}.wav", samples, RATE, subtype="FLOAT")
     return Clip(folder / f"{digest}.wav", digest, len(samples) / RATE)
+
+
+def read_aloud():
+    """Five sentences of a LibriVox reading, as pairs of samples and words."""
+    folder = Path("/usr/share/pocketsphinx/test/data/librivox")
+    require(folder.is_dir(), "needs Debian's pocketsphinx-testdata")
+    lines = re.findall(r"<s> (.*) </s> \((.*)\)", (folder / "transcription").read_text())
+    return [(soundfile.read(folder / f"{name}.wav", dtype="float32")[0], words) for words, name in lines]
+
+
+def spanish(name):
+    """A prompt of the Asterisk telephone system, spoken by a person."""
+    path = PROMPTS / f"es_MX_f_Allison/{name}.g722"
+    require(path.is_file(), "needs Debian's asterisk-core-sounds-es-g722")
+    return decode_prompt(path)
+
+
+def decode_prompt(path):
+    with av.open(path, format="g722") as sound:
+        frames = [frame.to_ndarray()[0] for frame in sound.decode(audio=0)]
+    return np.concatenate(frames).astype("float32") / 2**15

@@ -26,9 +26,9 @@ from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.inference.served import pool
 from speechboard_scoring.inference.served.chat import quote
 from speechboard_scoring.inference.served.settings import read_settings
-from speechboard_scoring.inference.served.speech import caption, transcribe
-from speechboard_scoring.s2st import prompting
+from speechboard_scoring.inference.served.speech import transcribe
 from speechboard_scoring.s2st.judges import DESCRIPTION_LIMIT, Summary, Verdict, combine, judge, summarize
+from speechboard_scoring.s2st.listening import caption
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.prompting import prompts_hash
 from speechboard_scoring.task import Hooks, ModelUnavailable
@@ -283,7 +283,7 @@ def test_any_text_survives_quoting(text, surrogate):
 def test_the_captioner_hears_16_khz_mono(serve, clip, prompt, kinds):
     server = serve(says(" "), says("A calm voice.\n"), role="CAPTIONER")
     options = OPTIONS.model_copy(update={"caption_prompt": prompt})
-    assert caption([clip, clip], "ears", prompting.prompt("caption", options), Hooks()) == ["A calm voice."] * 2
+    assert caption([clip, clip], options, Hooks()) == ["A calm voice."] * 2
     parts = server.requests[0].json["messages"][0]["content"]
     samples, rate = soundfile.read(io.BytesIO(base64.b64decode(parts[0]["input_audio"]["data"])))
     assert ([part["type"] for part in parts], samples.shape, rate) == (kinds, (16_000,), 16_000)
@@ -313,7 +313,7 @@ def test_silence_has_no_words_whatever_the_server_would_say(serve, tmp_path):
 
 def test_a_clip_of_a_few_samples_is_padded(serve, tmp_path):
     server = serve(says("A click."), role="CAPTIONER")
-    caption([clip_of(tmp_path, tone(0.002))], "ears", "", Hooks())
+    caption([clip_of(tmp_path, tone(0.002))], OPTIONS, Hooks())
     sound = server.requests[0].json["messages"][0]["content"][0]["input_audio"]
     assert soundfile.info(io.BytesIO(base64.b64decode(sound["data"]))).duration == pytest.approx(0.1)
 
@@ -327,7 +327,7 @@ def test_qwen3_is_asked_not_to_think(serve, model, sent):
 
 def test_a_captioners_thoughts_are_no_part_of_its_caption(serve, clip):
     serve(says("<think>Angry? No.</think>\n\nA calm voice."), role="CAPTIONER")
-    assert caption([clip], "ears", "", Hooks()) == ["A calm voice."]
+    assert caption([clip], OPTIONS, Hooks()) == ["A calm voice."]
 
 
 def test_a_raw_tab_in_a_reply_is_read(serve):

@@ -63,6 +63,7 @@ class Environment(Variables):
     job_memory_mb: Count = 4096
     model_job_seconds: Count = 48 * 3600
     model_job_memory_mb: Count = 65536
+    part_seconds: Count = 600
     model_wait_seconds: Count = 1800
 
     @field_validator("url")

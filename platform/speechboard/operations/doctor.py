@@ -5,6 +5,7 @@ import shutil
 import uuid
 from collections.abc import Iterator
 from datetime import timedelta
+from importlib.util import find_spec
 
 from django.conf import settings
 from django.core import mail
@@ -19,11 +20,12 @@ from speechboard.core import storage
 from speechboard.core.queues import QUEUES
 from speechboard.operations import tables
 from speechboard.operations.diagnosis import CONNECT_SECONDS, Check, Line, run_checks
-from speechboard.operations.model_servers import server_checks
+from speechboard.operations.model_servers import model_workers_are_elsewhere, server_checks
 from speechboard.submissions.models import Evaluation, WorkerSighting
 from speechboard.teams.models import Allowance
 from speechboard.workers.runner import HANDLERS
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES, format_size
+from speechboard_scoring.inference.local.device import describe_device, why_gpu_is_unused
 
 STALLED_AFTER = timedelta(minutes=1)
 
@@ -45,7 +47,8 @@ def examine() -> Iterator[tuple[str, Line]]:
         return
     fix = "Check the database, and that each task's package is installed."
     yield from run_checks([Check("workers", _workers, fix), Check("scorers", _scorers, fix)])
-    yield from run_checks(server_checks(_setups_in_use()))
+    device = Check("device", _device, "Check that torch can be imported.")
+    yield from run_checks([device, *server_checks(_setups_in_use())])
 
 
 def _database() -> Iterator[Line]:
@@ -110,6 +113,8 @@ def _mail() -> Iterator[Line]:
 def _workers() -> Iterator[Line]:
     served = [queue for sighting in WorkerSighting.alive() for queue in sighting.queues.split()]
     expected = {"check"} | {_queue_of(setup) for setup in _setups_in_use()}
+    if any(setup.phase.task.scorer.has_parts for setup in _setups_in_use()):
+        expected.add("score")  # it cuts a submission into parts, and puts their results together
     for queue in QUEUES:
         jobs = [model._default_manager.filter(queue=queue).exclude(due_at=None) for model in HANDLERS]
         unfinished = sum(each.count() for each in jobs)
@@ -120,6 +125,17 @@ def _workers() -> Iterator[Line]:
             yield "FAULT", f"{summary} is stalled: jobs wait and no worker is busy. Check Redis, then restart `serve`."
         else:
             yield "ok", f"{summary}{'' if queue in served else ' is not needed'}."
+
+
+def _device() -> Iterator[Line]:
+    if not any(_queue_of(setup) == "gpu" for setup in _setups_in_use()):
+        yield "ok", "No setup in use has a model."
+    elif model_workers_are_elsewhere():
+        yield "note", "Run `speechboard doctor` where the model worker runs, to see its device."
+    elif not find_spec("torch"):
+        yield "note", "torch is not installed, so only served models can run. The `models` extra has it."
+    else:
+        yield "note" if why_gpu_is_unused() else "ok", f"Models run on {describe_device()}."
 
 
 def _scorers() -> Iterator[Line]:

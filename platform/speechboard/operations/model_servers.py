@@ -30,7 +30,7 @@ def server_checks(setups: Iterable[Setup]) -> list[Check]:
 
 
 def _check_role(role: str, models: set[str]) -> Iterator[Line]:
-    if not os.environ.get(_variable(role, "URLS")) and _model_workers_are_elsewhere():
+    if not os.environ.get(_variable(role, "URLS")) and model_workers_are_elsewhere():
         yield (
             "note",
             f"{_variable(role, 'URLS')} is not set here. Run `speechboard doctor` where the model worker runs.",
@@ -64,7 +64,7 @@ def _problem(role: str, url: str, key: str, models: set[str]) -> str | None:
     return f"does not serve {', '.join(sorted(absent))}. Serve that model under that name." if absent else None
 
 
-def _model_workers_are_elsewhere() -> bool:
+def model_workers_are_elsewhere() -> bool:
     workers = WorkerSighting.alive().filter(queues__contains="gpu")
     return workers.exists() and not workers.filter(name__startswith=f"{socket.gethostname()},").exists()
 

@@ -21,7 +21,13 @@ Migration = tuple[str, str]
 Table = type[models.Model]
 
 # These mean nothing without the old site's secret key, disk or processes. The cache table has no model.
-LEFT_OUT = {"sessions.session", "submissions.partialupload", "submissions.workersighting"}
+LEFT_OUT = {
+    "sessions.session",
+    "submissions.arrival",
+    "submissions.part",  # an evaluation that finds none makes them again
+    "submissions.partialupload",
+    "submissions.workersighting",
+}
 FILLED_BY_MIGRATING = {"auth.permission", "contenttypes.contenttype"}
 BATCH_ROWS = 200
 

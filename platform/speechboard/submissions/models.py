@@ -114,14 +114,40 @@ class Evaluation(Job):
     @property
     def place_in_queue(self) -> int | None:
         """1 if it is next; None unless it is waiting for a worker."""
-        if self.status not in RUNNING_AFTER or (self.due_at and self.due_at > timezone.now()):
+        if self.status not in RUNNING_AFTER:
             return None
-        ahead = (
-            models.Q(is_rescore__lt=self.is_rescore)
-            | models.Q(is_rescore=self.is_rescore, turn__lt=self.turn)
-            | models.Q(is_rescore=self.is_rescore, turn=self.turn, id__lt=self.pk)
-        )
-        return Evaluation.due(self.queue).filter(ahead).count() + 1
+        if part := Part.due("gpu").filter(evaluation=self).order_by("turn").first():
+            return Part.due("gpu").filter(_ahead_of(part)).values("evaluation").distinct().count() + 1
+        if self.due_at and self.due_at > timezone.now():
+            return None
+        return Evaluation.due(self.queue).filter(_ahead_of(self)).count() + 1
+
+
+def _ahead_of(job: "Evaluation | Part") -> models.Q:
+    return (
+        models.Q(is_rescore__lt=job.is_rescore)
+        | models.Q(is_rescore=job.is_rescore, turn__lt=job.turn)
+        | models.Q(is_rescore=job.is_rescore, turn=job.turn, id__lt=job.pk)
+    )
+
+
+class Part(Job):
+    """Some of an evaluation's model work. It only fills the cache, so losing one loses nothing but time."""
+
+    # It outlives its evaluation, until the sweeper drops it together with its file.
+    evaluation = models.ForeignKey(Evaluation, models.SET_NULL, null=True, related_name="parts")
+    setup = models.ForeignKey(Setup, models.CASCADE, related_name="+")  # the evaluation may move to another
+    round = models.PositiveSmallIntegerField()
+    size = models.PositiveIntegerField(help_text="Its number of items.")
+    file_key = models.CharField(max_length=100)
+    is_rescore = models.BooleanField()
+    turn = models.BigIntegerField(help_text="Teams take turns, a part each.")
+    libraries = models.JSONField(default=dict)
+
+    CLAIM_ORDER = ("is_rescore", "turn", "id")
+
+    def __str__(self) -> str:
+        return f"Part {self.pk} of evaluation {self.evaluation_id}"
 
 
 class Choice(models.Model):

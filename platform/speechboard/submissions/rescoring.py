@@ -9,7 +9,7 @@ from speechboard.challenges.audit import audit
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Phase, Setup
 from speechboard.core.errors import Refused
-from speechboard.core.jobs import RUNNING_AFTER, UNFINISHED, Status
+from speechboard.core.jobs import UNFINISHED, Status
 from speechboard.core.queues import wake
 from speechboard.submissions.models import Evaluation, Submission
 
@@ -94,7 +94,7 @@ def _scored(phase: Phase) -> QuerySet[Evaluation]:
 def _resume_uploads(phase: Phase) -> None:
     """What they were put off for may be over. The worker that takes one moves it to the right setup."""
     now = timezone.now()
-    put_off = Evaluation.objects.filter(setup__phase=phase, is_rescore=False, status__in=RUNNING_AFTER, due_at__gt=now)
+    put_off = Evaluation.objects.filter(setup__phase=phase, is_rescore=False, lease=None, due_at__gt=now)
     queues = set(put_off.values_list("queue", flat=True))
     put_off.update(due_at=now)
     for queue in queues:

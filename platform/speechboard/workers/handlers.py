@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.files import File
 from django.db import transaction
 
@@ -12,10 +13,10 @@ from speechboard.challenges.models import Setup, Task
 from speechboard.challenges.models.setup import signature_texts
 from speechboard.core.jobs import Status, storable_log
 from speechboard.core.storage import fetch, read_bytes, store, store_bytes
-from speechboard.submissions import rescoring, upgrades
-from speechboard.submissions.models import Certification, Evaluation
+from speechboard.submissions import parts, rescoring, upgrades
+from speechboard.submissions.models import Certification, Evaluation, Part
 from speechboard.workers import steps
-from speechboard.workers.hooks import EvaluationHooks
+from speechboard.workers.hooks import CachingHooks, EvaluationHooks
 from speechboard.workers.sandbox import Outage, Sandbox
 from speechboard_scoring.findings import Finding
 from speechboard_scoring.task import Hooks, UsageError
@@ -73,7 +74,7 @@ def _check_reference(setup: Setup, rules: steps.Rules, space: Workspace) -> None
         "inputs_key": store_bytes("inputs", prepared.inputs),
         "example_key": store_bytes("examples", prepared.example.content),
         "example_name": prepared.example.name,
-        "details_key": _store_details(prepared.details),
+        "details_key": _store_file("details", prepared.details),
     }
     # An upgrade has the models of the active setup, and must not end because one of them is down for a while.
     if prepared.has_models and not setup.upgrade_of_id:
@@ -83,7 +84,7 @@ def _check_reference(setup: Setup, rules: steps.Rules, space: Workspace) -> None
 
 
 def _try_models(setup: Setup, rules: steps.Rules, space: Workspace) -> None:
-    errors, log = space.sandbox.run(space.folder, Hooks(), steps.try_models, rules, read_bytes(setup.inputs_key))
+    errors, log = space.sandbox.run(space.folder, Hooks(), steps.check_models, rules, read_bytes(setup.inputs_key))
     if errors:
         setup.move(Status.REJECTED, findings=[*steps.as_json(errors), *setup.findings], log=storable_log(log))
     else:
@@ -111,6 +112,8 @@ def _accept(setup: Setup, rules: steps.Rules, **learned: Any) -> None:
 def evaluate(evaluation: Evaluation, space: Workspace) -> None:
     if not upgrades.prepare_to_run(evaluation):
         return
+    if evaluation.status == Status.SCORING and not parts.parts_are_done(evaluation):
+        return
     rules, path = _rules(evaluation.setup), _fetch_submission(evaluation, space)
     if evaluation.status == Status.CHECKING:
         _check(evaluation, rules, path, space)
@@ -127,31 +130,67 @@ def _check(evaluation: Evaluation, rules: steps.Rules, path: Path, space: Worksp
     elif evaluation.submission.check_only:
         evaluation.move(Status.CHECKED, **outcome)
     else:
-        evaluation.move(Status.QUEUED, queue=rules.task.queue(rules.options), attempts=0, **outcome)
+        queue = "score" if rules.is_shared else rules.task.queue(rules.options)
+        evaluation.move(Status.QUEUED, queue=queue, attempts=0, **outcome)
 
 
 def _score(evaluation: Evaluation, rules: steps.Rules, path: Path, space: Workspace) -> None:
     reference = _fetch_reference(evaluation.setup, space)
     evaluation.write(stage="")
-    scores, findings = space.sandbox.run(
-        space.folder, EvaluationHooks(evaluation), steps.score_submission, rules, path, reference, space.details_path
+    sharing = (
+        steps.Sharing(settings.PART_SECONDS, space.folder) if rules.is_shared and evaluation.queue != "gpu" else None
     )
+    scores, findings = space.sandbox.run(
+        space.folder,
+        EvaluationHooks(evaluation),
+        steps.score_submission,
+        rules,
+        path,
+        reference,
+        space.details_path,
+        sharing,
+    )
+    if isinstance(scores, steps.Lacking):
+        _share(evaluation, scores)
+        return
     if scores is None:
         evaluation.move(Status.REJECTED, findings=steps.as_json(findings), reason="")
         return
     keys: dict[str, Any] = {
         "statistics_key": store_bytes("statistics", scores.statistics),
         "draws_key": store_bytes("draws", scores.draws),
-        "details_key": _store_details(scores.details),
+        "details_key": _store_file("details", scores.details),
     }
     results: dict[str, Any] = {"metrics": scores.metrics, "slices": scores.slices, "intervals": scores.intervals}
+    results["findings"] = [*evaluation.findings, *steps.as_json(scores.findings)]
+    # The models' libraries are those of the workers that ran them.
     results["libraries"] = rules.task.library_versions(rules.options)
+    for libraries in evaluation.parts.values_list("libraries", flat=True):
+        results["libraries"] |= libraries
     with transaction.atomic():
         phase = evaluation.setup.phase.locked()
         evaluation.move(Status.SCORED, reason="", **results, **keys)
         if evaluation.setup_id == phase.active_setup_id:
             invalidate_boards(phase)
         rescoring.catch_up(phase, evaluation.submission)
+        parts.drop_parts(evaluation.parts.all())
+
+
+def _share(evaluation: Evaluation, lacking: steps.Lacking) -> None:
+    if evaluation.parts.filter(round=parts.MAX_ROUNDS).exists():
+        raise CannotRun("The model workers do not give what this worker looks for. They may run different releases.")
+    parts.add_parts(evaluation, [(_store_file("parts", path), size) for path, size in lacking.parts])
+
+
+def run_part(part: Part, space: Workspace) -> None:
+    if not parts.begin_part(part):
+        return
+    if part.setup.is_ahead:
+        raise Outage("A model worker lacks the release of the task that the setup is for.", "")
+    path = fetch(part.file_key, space.folder / "part")
+    rules = _rules(part.setup, with_withdrawn=False)
+    libraries = space.sandbox.run(space.folder, CachingHooks(part), steps.run_part, rules, path, space.folder / "clips")
+    part.move(Status.SCORED, libraries=libraries, reason="", waiting_since=None)
 
 
 def certify(certification: Certification, space: Workspace) -> None:
@@ -163,25 +202,25 @@ def certify(certification: Certification, space: Workspace) -> None:
     rules = replace(rules, option_values=other.model_dump(mode="json") if other else rules.option_values)
     paths = _fetch_submission(evaluation, space), _fetch_reference(evaluation.setup, space)
     scores, _ = space.sandbox.run(space.folder, Hooks(), steps.score_submission, rules, *paths)
-    agrees = scores is not None and scores.metrics == evaluation.metrics
-    log = "" if agrees else f"Stored: {evaluation.metrics}\nComputed again: {scores and scores.metrics}"
+    agrees = isinstance(scores, steps.Scores) and scores.metrics == evaluation.metrics
+    log = "" if agrees else f"Stored: {evaluation.metrics}\nComputed again: {getattr(scores, 'metrics', None)}"
     certification.move(Status.SCORED, agrees=agrees, signature=rules.task.signature(rules.options), log=log, reason="")
     invalidate_boards(evaluation.setup.phase)
 
 
-def _store_details(path: Path | None) -> str:
+def _store_file(folder: str, path: Path | None) -> str:
     if path is None:
         return ""
     with path.open("rb") as file:
-        return store("details", File(file)).key
+        return store(folder, File(file)).key
 
 
-def _rules(setup: Setup) -> steps.Rules:
+def _rules(setup: Setup, *, with_withdrawn: bool = True) -> steps.Rules:
     task = setup.phase.task
     values = setup.parse_options().model_dump(mode="json", exclude_unset=True)
     keys = [description["key"] for description in setup.metric_descriptions]
     others = setup.siblings().exclude(reference_sha256=setup.reference_sha256)
-    inputs_keys = dict(others.values_list("reference_sha256", "inputs_key")).values()
+    inputs_keys = dict(others.values_list("reference_sha256", "inputs_key")).values() if with_withdrawn else []
     return steps.Rules(
         task.kind, values, task.ranking_key, setup.private_groups, keys, list(map(read_bytes, inputs_keys))
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from speechboard.core.jobs import Job
 from speechboard.submissions import model_results
 from speechboard.submissions.models import Evaluation
 from speechboard_scoring.task import Hooks
@@ -13,8 +14,23 @@ from speechboard_scoring.task import Hooks
 PROGRESS_SECONDS = 1
 
 
-class EvaluationHooks(Hooks):
+class CachingHooks(Hooks):
+    def __init__(self, job: Job) -> None:
+        self._job = job
+
+    def recall(self, keys: Sequence[str]) -> dict[str, Any]:
+        return model_results.recall(keys)
+
+    def remember(self, entries: Mapping[str, Any]) -> None:
+        model_results.remember(entries)
+        if self._job.waiting_since or self._job.reason:
+            # A model has answered, so an outage that comes later gets the full wait again.
+            self._job.write(waiting_since=None, reason="")
+
+
+class EvaluationHooks(CachingHooks):
     def __init__(self, evaluation: Evaluation) -> None:
+        super().__init__(evaluation)
         self._evaluation = evaluation
         self._written_at = 0.0
 
@@ -27,12 +43,3 @@ class EvaluationHooks(Hooks):
         else:
             return
         self._written_at = now
-
-    def recall(self, keys: Sequence[str]) -> dict[str, Any]:
-        return model_results.recall(keys)
-
-    def remember(self, entries: Mapping[str, Any]) -> None:
-        model_results.remember(entries)
-        if self._evaluation.waiting_since or self._evaluation.reason:
-            # A model has answered, so an outage that comes later gets the full wait again.
-            self._evaluation.write(waiting_since=None, reason="")

@@ -21,7 +21,8 @@ from speechboard.core.jobs import WAITING_BEFORE, Job, Status, Superseded, stora
 from speechboard.core.storage import is_outage
 from speechboard.results.organizer.upgrades import finish_upgrade
 from speechboard.results.reports.notifications import announce_outcome
-from speechboard.submissions.models import Certification, Evaluation
+from speechboard.submissions.models import Certification, Evaluation, Part
+from speechboard.submissions.parts import follow_parts
 from speechboard.submissions.reveal import follow_reveal
 from speechboard.workers import handlers
 from speechboard.workers.sandbox import Limits, Outage, OverLimits, Sandbox
@@ -36,6 +37,7 @@ SHORTEST_PAUSE_SECONDS = 10
 HANDLERS: dict[type[Job], Callable[[Any, handlers.Workspace], None]] = {
     Setup: handlers.check_setup,
     Evaluation: handlers.evaluate,
+    Part: handlers.run_part,
     Certification: handlers.certify,
 }
 
@@ -55,6 +57,8 @@ def run_next(queue: str) -> bool:
                     follow_reveal(job.setup.phase)
                 elif isinstance(job, Setup):
                     finish_upgrade(job.phase)
+                elif isinstance(job, Part):
+                    follow_parts(job)
             except Superseded as superseded:
                 logger.info("%s", superseded)
             return True

@@ -10,12 +10,21 @@ from typing import Any
 from pydantic import ValidationError
 
 from speechboard.submissions import details, draws, statistics
-from speechboard_scoring.evaluation import InvalidReference, Values, open_reference, open_submission, slices, totals
+from speechboard.workers import part_files
+from speechboard_scoring.evaluation import (
+    InvalidReference,
+    Values,
+    open_reference,
+    open_submission,
+    slices,
+    totals,
+    try_models,
+)
 from speechboard_scoring.findings import Finding, quote
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.resampling import Interval, interval, resample
 from speechboard_scoring.subsets import draw_private_groups, subsets
-from speechboard_scoring.task import AnyTask, Example, Hooks, ModelUnavailable, Options, get_task
+from speechboard_scoring.task import AnyTask, Example, Hooks, Options, Part, get_task
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,11 @@ class Rules:
     private_groups: list[str]
     metric_keys: list[str]  # a metric that a later release adds is not computed for only some rows of a board
     other_inputs: Sequence[bytes] = ()  # of the phase's other references
+
+    @property
+    def is_shared(self) -> bool:
+        """Its model work goes to the `gpu` queue in parts, and all else stays with the CPU workers."""
+        return self.task.has_parts and self.task.queue(self.options) == "gpu"
 
     @property
     def withdrawn(self) -> set[str]:
@@ -70,6 +84,39 @@ class Scores:
     draws: bytes
     intervals: dict[str, dict[str, Interval]]
     details: Path | None
+    findings: list[Finding]
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """How a submission's model work is cut up for other workers."""
+
+    seconds: float
+    folder: Path
+
+
+@dataclass(frozen=True)
+class Lacking:
+    """The parts whose results are not in the cache: each one's file and size."""
+
+    parts: list[tuple[Path, int]]
+
+
+class _NotCached(Exception):
+    pass
+
+
+class _CacheOnly(Hooks):
+    """Stops a stage before it would load a model."""
+
+    def __init__(self, hooks: Hooks) -> None:
+        self._hooks = hooks
+
+    def recall(self, keys: Sequence[str]) -> dict[str, Any]:
+        found = self._hooks.recall(keys)
+        if not found.keys() >= set(keys):
+            raise _NotCached
+        return found
 
 
 def as_json(findings: list[Finding]) -> list[dict[str, Any]]:
@@ -112,21 +159,16 @@ def prepare_reference(
         )
     else:
         stored, has_models = inputs.model_dump_json().encode(), bool(task.model_trials(inputs, options))
+        findings += [Finding("warning", caveat) for caveat in task.caveats(options)]
         return Prepared(stored, task.example(inputs), private, rankable, len(blank), has_models, kept), findings
     return None, [Finding("error", problem), *findings]
 
 
-def try_models(hooks: Hooks, rules: Rules, inputs: bytes) -> tuple[list[Finding], str]:
+def check_models(hooks: Hooks, rules: Rules, inputs: bytes) -> tuple[list[Finding], str]:
     """An error for each model that does not run, and a log of the causes."""
-    task, options = rules.task, rules.options
-    findings, logs = [], []
-    for option, trial in task.model_trials(task.inputs_type.model_validate_json(inputs), options).items():
-        try:
-            trial()
-        except ModelUnavailable as error:
-            findings.append(Finding("error", f"Option {option} is {quote(getattr(options, option))}. {error}"))
-            logs.append(traceback.format_exc())
-    return findings, "\n".join(logs)
+    faults = try_models(rules.task, rules.task.inputs_type.model_validate_json(inputs), rules.options)
+    log = "".join(line for error in faults.values() for line in traceback.format_exception(error))
+    return [Finding("error", message) for message in faults], log
 
 
 def check_submission(hooks: Hooks, rules: Rules, path: Path, inputs: bytes) -> tuple[bool, list[Finding]]:
@@ -136,8 +178,14 @@ def check_submission(hooks: Hooks, rules: Rules, path: Path, inputs: bytes) -> t
 
 
 def score_submission(
-    hooks: Hooks, rules: Rules, path: Path, reference_path: Path, details_path: Path | None = None
-) -> tuple[Scores | None, list[Finding]]:
+    hooks: Hooks,
+    rules: Rules,
+    path: Path,
+    reference_path: Path,
+    details_path: Path | None = None,
+    sharing: Sharing | None = None,
+) -> tuple[Scores | Lacking | None, list[Finding]]:
+    """With `sharing`, no model runs here."""
     task, options = rules.task, rules.options
     with (
         open_reference(task, reference_path, options) as (reference, _),
@@ -145,6 +193,14 @@ def score_submission(
     ):
         if answers is None:
             return None, findings
+        if sharing:
+            hooks = _CacheOnly(hooks)
+            wanted = task.parts(reference, answers, options, sharing.seconds)
+            if lacking := [part for part in wanted if not _is_cached(part, rules, hooks)]:
+                files = [
+                    (part_files.pack(part, sharing.folder / f"part-{n}"), part.size) for n, part in enumerate(lacking)
+                ]
+                return Lacking(files), findings
         table = task.score(reference, answers, options, hooks)
         kept = details_path and details.write(details_path, task.answer_details(reference, answers), len(table))
     parts = subsets(table, rules.private_groups)
@@ -159,4 +215,19 @@ def score_submission(
     rankable = [metric for metric in rules.metrics if metric.can_rank]
     drawn = {name: resample(rankable, rows) for name, rows in parts.items()}
     intervals = {name: {key: interval(each) for key, each in by_key.items()} for name, by_key in drawn.items()}
-    return Scores(statistics.encode(table), metrics, sliced, draws.encode(drawn), intervals, kept), findings
+    stored, notes = statistics.encode(table), task.score_findings(table)
+    return Scores(stored, metrics, sliced, draws.encode(drawn), intervals, kept, notes), findings
+
+
+def run_part(hooks: Hooks, rules: Rules, path: Path, folder: Path) -> dict[str, str]:
+    """Returns the versions of the libraries that ran it."""
+    rules.task.run_part(part_files.unpack(path, folder), rules.options, hooks)
+    return rules.task.library_versions(rules.options)
+
+
+def _is_cached(part: Part, rules: Rules, hooks: Hooks) -> bool:
+    try:
+        rules.task.run_part(part, rules.options, hooks)
+    except _NotCached:
+        return False
+    return True

@@ -19,6 +19,7 @@ from speechboard.core.queues import QUEUES, wake
 from speechboard.results.organizer.upgrades import finish_upgrade
 from speechboard.results.reports.notifications import announce_reveals
 from speechboard.submissions.model_results import drop_unused
+from speechboard.submissions.parts import drop_unwanted_parts
 from speechboard.submissions.rescoring import catch_up
 from speechboard.submissions.resumable import clean_up
 from speechboard.submissions.upgrades import begin_upgrade
@@ -57,6 +58,7 @@ def sweep_forever() -> None:
     # In a thread of its own, so that a mail server that hangs cannot hold up jobs.
     threading.Thread(target=_repeat, args=[_post], daemon=True).start()
     threading.Thread(target=_repeat, args=[clean_up, 600], daemon=True).start()
+    threading.Thread(target=_repeat, args=[drop_unwanted_parts, 600], daemon=True).start()
     threading.Thread(target=_repeat, args=[drop_unused, 3600], daemon=True).start()
     threading.Thread(target=_repeat, args=[follow_scorers, 60], daemon=True).start()
     _repeat(sweep)

@@ -51,4 +51,6 @@ def run_stage(
             results[wanted_keys[index]] = json.loads(json.dumps(result, allow_nan=False))
             hooks.remember({wanted_keys[index]: results[wanted_keys[index]]})
             hooks.progress(stage.title, done, len(wanted))
+        # Another worker may have been first with the same item. Later stages must build on the result that is kept.
+        results |= hooks.recall(wanted_keys)
     return [results[key] for key in keys]

@@ -39,3 +39,22 @@ def with_tags(words: Sequence[Word], events: Sequence[tuple[float, str]]) -> str
     for onset, tag in sorted(events):
         slots[bisect_right(starts, onset)] += f" {tag} "
     return " ".join("".join(slots).split())
+
+
+def with_aligned_tags(text: str, words: Sequence[tuple[str, float]], events: Sequence[tuple[float, str]]) -> str:
+    """The same for an aligner's words and starts, written as STEB does: against the word, before its punctuation.
+
+    >>> with_aligned_tags("Well, well-known.", [("Well", 0.2), ("wellknown", 1)], [(0.5, "[Sigh]"), (2, "[Cough]")])
+    'Well[Sigh], well-known[Cough].'
+    """
+    # An aligner's word has lost its punctuation, so it is found a character at a time.
+    places, cursor = [max(0, text.find(words[0][0][0])) if words else 0], 0
+    for word, _ in words:
+        for character in word:
+            cursor = text.find(character, cursor) + 1 or cursor
+        places.append(cursor)
+    starts, characters = [start for _, start in words], [*text.translate(NOT_TAGS), ""]
+    before = [""] * len(characters)
+    for onset, tag in events:
+        before[places[bisect_right(starts, onset)]] += tag
+    return "".join(tags + character for tags, character in zip(before, characters, strict=True))

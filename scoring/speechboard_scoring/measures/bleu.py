@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from speechboard_scoring.languages import is_chinese
+from speechboard_scoring.languages import is_chinese, is_unspaced
 from speechboard_scoring.measures.normalizers.steb import normalize
 from speechboard_scoring.metrics import Aggregation, Floats
 
@@ -20,7 +20,7 @@ def bleu_columns(
     """Sentence BLEU under `name`, and its counts. An item with no reference translation has neither."""
     from sacrebleu.metrics import BLEU
 
-    metric = BLEU(tokenize="zh" if is_chinese(language) else "13a", effective_order=True)
+    metric = BLEU(tokenize=_tokenizer(language), effective_order=True)
     rows: list[Sequence[float | None]] = []
     for text, translation in zip(texts, translations, strict=True):
         if wanted := normalize(translation or "", language, for_bleu=True):
@@ -29,6 +29,12 @@ def bleu_columns(
         else:
             rows.append([None, *[0] * len(_COUNTS)])
     return {column: [row[index] for row in rows] for index, column in enumerate([name, *count_columns(name)])}
+
+
+def _tokenizer(language: str) -> str:
+    if is_chinese(language):
+        return "zh"
+    return "char" if is_unspaced(language) else "13a"
 
 
 def count_columns(name: str) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from speechboard_scoring.measures.bleu import corpus_bleu
 from speechboard_scoring.metrics import Metric, mean
 from speechboard_scoring.s2st.options import S2stOptions
+from speechboard_scoring.s2st.preset import PAPER_COLUMNS
 
 ASR_BLEU = Metric(
     "asr_bleu", "ASR-BLEU", "Corpus BLEU of what a recognizer hears in the clips.", corpus_bleu("asr_bleu")
@@ -23,6 +24,12 @@ _COMETS = {"comet": "COMET", "comet_qe": "COMET-QE", "xcomet": "XCOMET", "xcomet
 
 
 def all_metrics(options: S2stOptions) -> list[Metric]:
+    """With the preset, those of the paper's table come first, in its order."""
+    first = PAPER_COLUMNS if options.preset else ()
+    return sorted(_metrics(options), key=lambda metric: first.index(metric.key) if metric.key in first else len(first))
+
+
+def _metrics(options: S2stOptions) -> list[Metric]:
     return [
         ASR_BLEU,
         BLEU,

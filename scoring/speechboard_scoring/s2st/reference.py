@@ -17,9 +17,19 @@ from speechboard_scoring.measures.normalizers.steb import loses_apostrophe
 from speechboard_scoring.s2st.copies import Fingerprint, fingerprint
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.paths import ROW_SUFFIXES, FileIndex, filled
-from speechboard_scoring.s2st.utterances import Utterance
+from speechboard_scoring.s2st.utterances import Languages, Utterance
 
 _FIELDS = ("text", "text_with_events", "translation", "emotion", "style", "caption", "wav_path")
+# As STEB's loader reads them, in its order.
+_TAGGED_TEXT = (
+    "src_text_with_event",
+    "src_text_with_events",
+    "source_text_with_event",
+    "source_text_with_events",
+    "text_with_events",
+    "ref_text_with_events",
+)
+_SPLITS = ("normal", "event")
 _HAN = re.compile("[\u4e00-\u9fff]")
 
 
@@ -31,8 +41,12 @@ class S2stInputs(BaseModel):
 @dataclass(frozen=True)
 class Reference:
     utterances: list[Utterance]
-    source_language: str
+    languages: Languages
     inputs: S2stInputs
+    is_all_events: bool  # each row says so, whatever the option `split` says
+
+    def resolve(self, options: S2stOptions) -> S2stOptions:
+        return options.model_copy(update={"split": "event"}) if self.is_all_events else options
 
 
 def read_reference(files: Sequence[File], options: S2stOptions, findings: Findings) -> Reference:
@@ -41,10 +55,16 @@ def read_reference(files: Sequence[File], options: S2stOptions, findings: Findin
         record
         for file in pick_files(files, ROW_SUFFIXES, (".json",))
         for record in read_json_records(file, findings)
-        if items.add(record.text("id"), [record.get(name) for name in _FIELDS], record.file, record.line)
+        if items.add(
+            record.text("id"),
+            [record.get(name) for name in (*_FIELDS, *_TAGGED_TEXT, "split")],
+            record.file,
+            record.line,
+        )
     ]
     items.finish()
     target = _target_language(records, options) if records else ""
+    splits = {_split(record, options) for record in records}
     utterances, sources = [], {}
     for record, recording in zip(records, _recordings(records, files, findings), strict=True):
         sources[record.text("id")] = fingerprint(recording) if recording else None
@@ -52,17 +72,25 @@ def read_reference(files: Sequence[File], options: S2stOptions, findings: Findin
             Utterance(
                 id=record.text("id"),
                 text=record.text("text") or None,
-                text_with_events=record.text("text_with_events") or None,
+                text_with_events=next(filter(None, map(record.text, _TAGGED_TEXT)), None),
                 translation=_translation(record, target, findings),
                 emotion=record.text("emotion") or None,
                 style=record.text("style") or None,
                 caption=record.text("caption") or None,
                 clip=recording.clip if recording else None,
+                split=_split(record, options) if len(splits) > 1 else None,
             )
         )
     _report_gaps(records, utterances, findings)
     source = options.source_language or _source_language(utterances, target)
-    return Reference(utterances, source, S2stInputs(target_language=target, sources=sources))
+    inputs = S2stInputs(target_language=target, sources=sources)
+    return Reference(utterances, Languages(source, target), inputs, is_all_events=splits == {"event"})
+
+
+def _split(record: Record, options: S2stOptions) -> str:
+    """Another value, such as "test", belongs to a field of the same name with another meaning."""
+    stated = record.text("split").lower()
+    return stated if stated in _SPLITS else options.split
 
 
 def by_language(value: object) -> dict[str, object]:
@@ -144,12 +172,14 @@ def _below(listing: File, name: str, record: Record, findings: Findings) -> File
 def _report_gaps(records: Sequence[Record], utterances: Sequence[Utterance], findings: Findings) -> None:
     """A field that only some rows have is more often a slip than a choice."""
     for name in _FIELDS:
+        unused_in = "normal" if name == "text_with_events" else "event"
+        rows = [row for row in zip(records, utterances, strict=True) if row[1].split != unused_in]
         lacking = [
             record
-            for record, utterance in zip(records, utterances, strict=True)
+            for record, utterance in rows
             if not (filled(record, name) if name == "wav_path" else getattr(utterance, name))
         ]
-        if name != "caption" and len(lacking) < len(records):
+        if name != "caption" and len(lacking) < len(rows):
             for record in lacking:
                 item = quote(record.text("id"))
                 message = f"{item} has no {name}, so it is left out of the metrics that need one. Add it."

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from speechboard_scoring.files import File
-from speechboard_scoring.findings import Findings
+from speechboard_scoring.findings import EXAMPLES_SHOWN, Finding, Findings, quote
 from speechboard_scoring.libraries import installed_versions
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.reporting import Report
@@ -18,15 +18,15 @@ from speechboard_scoring.s2st.metrics import ASR_BLEU, all_metrics
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.reference import Reference, S2stInputs, read_reference
 from speechboard_scoring.s2st.report import playable, utterances_report
-from speechboard_scoring.s2st.statistics import statistics
+from speechboard_scoring.s2st.statistics import rows_of, statistics
 from speechboard_scoring.s2st.submission import Answer, read_answers
-from speechboard_scoring.task import Example, Hooks, Task
+from speechboard_scoring.task import Example, Hooks, Part, Task
 
 
 class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
     name = "s2st"
     title = "Speech-to-speech translation"
-    version = 1
+    version = 2
     file_help = (
         "A zip of your clips (WAV, FLAC, OGG or MP3) and a JSON Lines file with a row for each utterance: "
         "its `id`, your translation as `hyp_text`, and your clip as `hyp_wav_path`. "
@@ -62,18 +62,44 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
     ) -> pd.DataFrame:
         return statistics(reference, answers, options, hooks)
 
+    def score_findings(self, statistics: pd.DataFrame) -> list[Finding]:
+        untranslated = (
+            statistics["item"][statistics["untranslated"] == 1].tolist() if "untranslated" in statistics else []
+        )
+        if not (count := len(untranslated)):
+            return []
+        examples = ", ".join(map(quote, untranslated[:EXAMPLES_SHOWN])) + (", …" if count > EXAMPLES_SHOWN else ".")
+        message = (
+            f"{count:,} of {len(statistics):,} clips {'is' if count == 1 else 'are'} not in the target language: "
+            f"{examples} Such a clip gets the worst value of every audio metric. Send the translated speech."
+        )
+        return [Finding("warning", message)]
+
+    def parts(
+        self, reference: Reference, answers: Mapping[str, Answer], options: S2stOptions, seconds: float
+    ) -> Iterable[Part]:
+        from speechboard_scoring.s2st.parts import split_into_parts
+
+        rows = rows_of(reference, answers)
+        return split_into_parts(reference.utterances, rows, reference.languages, reference.resolve(options), seconds)
+
+    def run_part(self, part: Part, options: S2stOptions, hooks: Hooks) -> None:
+        from speechboard_scoring.s2st.parts import run_part
+
+        run_part(part, options, hooks)
+
     def library_versions(self, options: S2stOptions) -> dict[str, str]:
         versions = super().library_versions(options) | installed_versions(
-            "opencc", "sacrebleu", "soundfile", "soxr", "zhon"
+            "av", "opencc", "sacrebleu", "soundfile", "soxr", "zhon"
         )
         if options.models:
-            from speechboard_scoring.s2st.pipeline import library_versions
+            from speechboard_scoring.s2st.provenance import library_versions
 
             versions |= library_versions(options)
         return versions
 
     def warm_up(self) -> None:
-        for module in ("opencc", "sacrebleu", "soundfile", "zhon.hanzi"):
+        for module in ("av", "langcodes", "opencc", "sacrebleu", "soundfile", "zhon.hanzi"):
             import_module(module)
 
     def queue(self, options: S2stOptions) -> str:
@@ -82,8 +108,16 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
     def model_trials(self, inputs: S2stInputs, options: S2stOptions) -> Mapping[str, Callable[[], object]]:
         from speechboard_scoring.s2st.trials import try_model
 
-        resolved = options.model_copy(update={"target_language": inputs.target_language})
-        return {role: partial(try_model, role, resolved) for role in options.models}
+        return {role: partial(try_model, role, inputs.target_language, options) for role in options.models}
+
+    def caveats(self, options: S2stOptions) -> list[str]:
+        from speechboard_scoring.s2st.provenance import gaps_to_the_paper
+
+        return gaps_to_the_paper(options) if options.preset else []
+
+    def migrate_options(self, values: dict[str, Any], version: int) -> dict[str, Any]:
+        had_whisper = version < 2 and values.get("asr") and values.get("asr_backend") != "server"
+        return {"precision": "float32"} | values if had_whisper else values
 
     def served_models(self, options: S2stOptions) -> dict[str, str]:
         roles = ("asr", "captioner", "llm") if options.asr_backend == "server" else ("captioner", "llm")
@@ -103,7 +137,7 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
             "slc_thresholds": ",".join(map(str, options.slc_thresholds)),
         }
         if options.models:
-            from speechboard_scoring.s2st.pipeline import signature_parts
+            from speechboard_scoring.s2st.provenance import signature_parts
 
             parts |= signature_parts(options)
         return parts

@@ -2,10 +2,10 @@
 
 import re
 
-_TRANSLATION = re.compile(r"translation\swith\ssound\sevents:([^\r\n]*)", re.IGNORECASE)
+_TRANSLATION = re.compile(r"translation\swith\ssound\sevents:\s*([^\r\n]*)", re.IGNORECASE)
 
 
 def translation_in(text: str) -> str:
-    """A system that writes a transcript or a description too marks the line that holds its translation."""
+    """A system that writes a transcript or a description too marks where its translation begins."""
     marked = _TRANSLATION.search(text)
     return (marked[1] if marked else text).strip()

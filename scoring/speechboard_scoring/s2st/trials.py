@@ -5,34 +5,35 @@ from tempfile import TemporaryDirectory
 
 from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.inference.isolated import comet
-from speechboard_scoring.inference.local import events, speaker
-from speechboard_scoring.inference.served import speech
-from speechboard_scoring.s2st import judges
+from speechboard_scoring.inference.local import aligner
+from speechboard_scoring.s2st import judges, listening
 from speechboard_scoring.s2st.example import tone_wav
 from speechboard_scoring.s2st.options import S2stOptions
-from speechboard_scoring.s2st.pipeline import transcribe
-from speechboard_scoring.s2st.prompting import prompt
 from speechboard_scoring.task import Hooks
 
 SENTENCE = "A calm voice reads the news."
 
 
-def try_model(role: str, options: S2stOptions) -> None:
+def try_model(role: str, language: str, options: S2stOptions) -> None:
     name, hooks = options.models[role], Hooks()  # these hooks remember nothing, so the model must really answer
     with TemporaryDirectory() as folder:
         clip = Clip(path=Path(folder) / "tone.wav", seconds=1, sha256="")
         clip.path.write_bytes(tone_wav())
         match role:
             case "asr":
-                transcribe([clip], bool(options.events), options, hooks)
+                listening.transcribe([clip], language, options, hooks, for_tags=bool(options.events))
+            case "aligner":
+                aligner.align([clip], [SENTENCE], language, name, hooks, half=options.is_half)
             case "captioner":
-                speech.caption([clip], name, prompt("caption", options), hooks)
+                listening.caption([clip], options, hooks)
             case "llm":
-                judges.judge("nv" if options.split == "event" else "emotion", [(SENTENCE, SENTENCE)], options, hooks)
+                judges.judge(
+                    "nv" if options.split == "event" else "emotion", [judges.Case(SENTENCE, SENTENCE)], options, hooks
+                )
             case "events":
-                events.detect([clip], name, hooks)
+                listening.detect_events([clip], options, hooks)
             case "speaker":
-                speaker.similarities([(clip, clip)], name, hooks)
+                listening.compare_voices([(clip, clip)], options, hooks)
             case _:
                 sample = {"src": SENTENCE, "mt": SENTENCE} | ({} if role == "comet_qe" else {"ref": SENTENCE})
                 comet.score([sample], name, role, hooks)

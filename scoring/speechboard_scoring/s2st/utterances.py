@@ -17,6 +17,17 @@ class Utterance:
     style: str | None
     caption: str | None
     clip: Clip | None
+    split: str | None = None  # "normal" or "event", where the reference joins the two
+
+    @property
+    def apart_from_events(self) -> "Utterance":
+        """As the metrics of the normal split see it."""
+        return Utterance(self.id, None, None, None, None, None, None, None) if self.split == "event" else self
+
+    @property
+    def tagged_text(self) -> str | None:
+        """What the metrics of sound events compare with."""
+        return None if self.split == "normal" else self.text_with_events
 
 
 @dataclass(frozen=True)
@@ -25,3 +36,9 @@ class Hypothesis:
 
     text: str | None  # None in a submission of clips alone
     clip: Clip | None
+
+
+@dataclass(frozen=True)
+class Languages:
+    source: str  # perhaps a guess, or "und"
+    target: str

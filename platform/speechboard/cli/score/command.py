@@ -9,11 +9,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from speechboard.cli.score.arguments import add_option_arguments, existing_path, given_options
 from speechboard.cli.score.hooks import command_hooks
 from speechboard_scoring import Finding, InvalidReference, ModelUnavailable, Result, UsageError, evaluate, task_names
-from speechboard_scoring.files import File
-from speechboard_scoring.files.text import raw_lines
-from speechboard_scoring.findings import Findings, Unreadable
+from speechboard_scoring.evaluation import open_reference, try_models
 from speechboard_scoring.task import AnyTask, Options, get_task
 
 if TYPE_CHECKING:
@@ -26,27 +25,17 @@ QUIET_SECONDS = 1
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("task", metavar="TASK", help=f"one of: {', '.join(task_names())}")
     for side in ("reference", "submission"):
-        parser.add_argument(f"--{side}", type=_path, required=True, metavar="PATH", help="a file, folder or archive")
-    parser.add_argument(
-        "--option",
-        type=_option,
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="an option of the task; may be repeated",
-    )
-    parser.add_argument(
-        "--option-file",
-        type=_option_file,
-        action="append",
-        dest="option",
-        metavar="KEY=PATH",
-        help="an option whose value is the text of a file, such as a prompt",
-    )
+        parser.add_argument(
+            f"--{side}", type=existing_path, required=True, metavar="PATH", help="a file, folder or archive"
+        )
+    add_option_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object instead of tables")
     parser.add_argument("--intervals", action="store_true", help="give each ranking metric a 95%% interval")
     parser.add_argument(
-        "--compare", type=_path, metavar="PATH", help="a second submission: give differences, intervals and p-values"
+        "--compare",
+        type=existing_path,
+        metavar="PATH",
+        help="a second submission: give differences, intervals and p-values",
     )
     parser.add_argument("--items", type=_output, metavar="FILE", help="write each item's results, as JSON Lines")
     parser.add_argument("--summary", type=_output, metavar="FILE", help="write the totals, as JSON")
@@ -59,11 +48,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    given = dict(arguments.option)
+    given = given_options(arguments)
     try:
         _check_outputs(arguments)
         task = get_task(arguments.task)
         options = task.parse_options(given)
+        for caveat in task.caveats(options):
+            print(f"speechboard score: {caveat}", file=sys.stderr)
+        if given.get("preset") and (faults := _missing_models(task, arguments.reference, options)):
+            return _refuse(
+                "\n  ".join(["The preset still needs these, before hours go into the rest:", *faults]),
+                MODEL_UNAVAILABLE,
+            )
         with command_hooks(arguments.cache, 0 if task.queue(options) == "gpu" else QUIET_SECONDS) as hooks:
             result = evaluate(task.name, arguments.reference, arguments.submission, given, hooks)
             other = None
@@ -96,6 +92,11 @@ def run(arguments: argparse.Namespace) -> int:
         return _refuse(f"The results could not be written: {error}.")
     gc.freeze()  # spares the interpreter a last search of pandas for garbage
     return SCORED if result.valid and (other is None or other.valid) else INVALID_SUBMISSION
+
+
+def _missing_models(task: AnyTask, reference_path: Path, options: Options) -> list[str]:
+    with open_reference(task, reference_path, options) as (reference, _):
+        return list(try_models(task, task.inputs(reference), options))
 
 
 def _check_outputs(arguments: argparse.Namespace) -> None:
@@ -156,27 +157,6 @@ def _describe(finding: Finding) -> str:
 def _refuse(message: str, status: int = WRONG_USAGE) -> int:
     print(f"speechboard score: {message}", file=sys.stderr)
     return status
-
-
-def _path(text: str) -> Path:
-    if not text or not Path(text).exists():
-        raise argparse.ArgumentTypeError(f'there is no file or folder "{text}"')
-    return Path(text)
-
-
-def _option(text: str) -> tuple[str, str]:
-    key, equals, value = text.partition("=")
-    if not key or not equals:
-        raise argparse.ArgumentTypeError(f'write "{text}" as KEY=VALUE')
-    return key, value
-
-
-def _option_file(text: str) -> tuple[str, str]:
-    key, path = _option(text)
-    try:
-        return key, "".join(raw_lines(File(path, Path(path)), Findings()))
-    except (OSError, Unreadable) as error:
-        raise argparse.ArgumentTypeError(f'"{path}" cannot be read: {error}') from None
 
 
 def _output(text: str) -> Path:

@@ -51,7 +51,8 @@ def load_examples(site: RunningSite, has_model_worker: bool) -> None:
         if not done.exists():
             _load(site, script.parent, yaml.safe_load(script.read_text(encoding="utf-8")), has_model_worker)
             done.touch()
-    site.wait_until(lambda: not Evaluation.objects.exclude(due_at=None).exclude(queue="gpu").exists(), WAIT_SECONDS)
+    with_cpu_workers = Evaluation.objects.exclude(due_at=None).exclude(queue="gpu").filter(parts=None)
+    site.wait_until(lambda: not with_cpu_workers.exists(), WAIT_SECONDS)
 
 
 def _load(site: RunningSite, folder: Path, script: dict[str, Any], has_model_worker: bool) -> None:

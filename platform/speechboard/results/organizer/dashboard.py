@@ -8,9 +8,9 @@ from django.db.models.functions import TruncDate
 from django.utils import timezone
 
 from speechboard.challenges.models import Challenge, Setup
-from speechboard.core.jobs import RUNNING_AFTER, WAITING_BEFORE, Status
+from speechboard.core.jobs import RUNNING_AFTER, UNFINISHED, WAITING_BEFORE, Status
 from speechboard.core.queues import QUEUES
-from speechboard.submissions.models import Evaluation, Submission, WorkerSighting
+from speechboard.submissions.models import Evaluation, Part, Submission, WorkerSighting
 
 DAYS_SHOWN = 30
 
@@ -33,6 +33,9 @@ def queue_states(challenge: Challenge) -> list[QueueState]:
     states = []
     for queue in QUEUES:
         unfinished = evaluations_of(challenge).filter(due_at__isnull=False, queue=queue)
+        # One whose parts are still to be run is the model workers' to finish.
+        in_parts = evaluations_of(challenge).filter(pk__in=Part.objects.exclude(due_at=None).values("evaluation"))
+        unfinished = unfinished | in_parts if queue == "gpu" else unfinished.exclude(pk__in=in_parts)
         waiting = unfinished.filter(status__in=RUNNING_AFTER)
         # Rescores wait by design, and their time of receipt is long past.
         oldest = waiting.filter(is_rescore=False).aggregate(time=Min("submission__received_at"))["time"]
@@ -47,7 +50,7 @@ def queue_states(challenge: Challenge) -> list[QueueState]:
 def failures(challenge: Challenge) -> QuerySet[Evaluation]:
     """Those that failed, and those that are waiting for a model."""
     own = evaluations_of(challenge)
-    found = own.filter(status=Status.FAILED) | own.filter(status=Status.QUEUED, waiting_since__isnull=False)
+    found = own.filter(status=Status.FAILED) | own.filter(status__in=UNFINISHED, waiting_since__isnull=False)
     return found.select_related("submission__team", "submission__phase", "setup").order_by("-id")
 
 

@@ -1,8 +1,10 @@
 """Speech recognition by Whisper."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,10 +20,16 @@ from speechboard_scoring.languages import primary_language
 from speechboard_scoring.task import Hooks, ModelUnavailable
 
 STAGE = Stage("whisper", revision=1, title="Transcribing", released_as="Transcribing")
+LANGUAGE_STAGE = Stage("whisper-language", revision=1, title="Telling the language")
 ROLE = "speech recognition"
+HALF = "float16"  # as OpenAI's own code runs it on a GPU
+LEAST_PROBABILITY = 0.001
 WINDOW = 30 * audio.RATE  # all that Whisper hears at once
 EARLIEST_CUT = 20 * audio.RATE
 PAUSE = audio.RATE // 5
+
+
+T = TypeVar("T")
 
 
 class Piece(NamedTuple):
@@ -37,25 +45,47 @@ def is_available(name: str) -> bool:
         return False
 
 
-def transcribe(clips: Sequence[Clip], language: str, name: str, hooks: Hooks, *, timed: bool) -> list[Transcript]:
+def transcribe(
+    clips: Sequence[Clip], language: str, name: str, hooks: Hooks, *, timed: bool, half: bool = False
+) -> list[Transcript]:
+    def recognize(batch: Sequence[Piece]) -> list[Transcript]:
+        return _recognize(batch, language, name, timed, half)
+
     def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, Transcript]]:
-        size = read_settings().batch_size
-        # A batch takes as long as its longest text.
-        for indices in runtime.batches(sorted(range(len(wanted)), key=lambda index: wanted[index].seconds), size):
-            pieces = [(index, piece) for index in indices for piece in split(runtime.samples_of(wanted[index]))]
-            transcripts: dict[int, list[Transcript]] = {index: [] for index in indices}
-            for batch in runtime.batches(pieces, size):
-                with runtime.running(ROLE):
-                    results = _recognize([piece for _, piece in batch], language, name, timed)
-                for (index, _), result in zip(batch, results, strict=True):
-                    transcripts[index].append(result)
-            for index, parts in transcripts.items():
-                text = "".join(part.text for part in parts).strip()
-                yield index, Transcript(text, [word for part in parts for word in part.words])
+        for index, parts in _by_piece(wanted, recognize):
+            text = "".join(part.text for part in parts).strip()
+            yield index, Transcript(text, [word for part in parts for word in part.words])
 
     recipe = ["whisper", 1, name, language, timed]  # the first two are constants of the released keys
-    results = run_stage(hooks, STAGE, recipe, clips, lambda clip: clip.sha256, compute)
+    results = run_stage(hooks, STAGE, [*recipe, HALF] if half else recipe, clips, lambda clip: clip.sha256, compute)
     return [Transcript(text, [Word(*word) for word in words]) for text, words in results]
+
+
+def languages(clips: Sequence[Clip], name: str, hooks: Hooks, *, half: bool = False) -> list[dict[str, float]]:
+    """For each clip, the probabilities of its likeliest languages. Empty for silence, and for an English-only model."""
+
+    def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, dict[str, float]]]:
+        for index, parts in _by_piece(wanted, lambda batch: _identify(batch, name, half)):
+            # By length, so that a word of the target language after a long pause does not speak for the clip.
+            total, shares = sum(length for length, _ in parts), defaultdict[str, float](float)
+            for length, probabilities in parts:
+                for code, probability in probabilities.items():
+                    shares[code] += probability * length / total
+            yield index, {code: round(share, 4) for code, share in shares.items() if share >= LEAST_PROBABILITY}
+
+    return run_stage(hooks, LANGUAGE_STAGE, [name, half], clips, lambda clip: clip.sha256, compute)
+
+
+def _by_piece(clips: Sequence[Clip], work: Callable[[Sequence[Piece]], Sequence[T]]) -> Iterator[tuple[int, list[T]]]:
+    """Each clip's index, and the results of its pieces. Clips of like length go together, as a batch takes as long as
+    its longest text.
+    """
+    by_length = sorted(range(len(clips)), key=lambda index: clips[index].seconds)
+    for indices in runtime.batches(by_length, read_settings().batch_size):
+        pieces = {index: split(runtime.samples_of(clips[index])) for index in indices}
+        results = iter(list(runtime.in_batches(ROLE, [piece for own in pieces.values() for piece in own], work)))
+        for index, own in pieces.items():
+            yield index, list(islice(results, len(own)))
 
 
 def split(samples: np.ndarray) -> list[Piece]:
@@ -69,10 +99,12 @@ def split(samples: np.ndarray) -> list[Piece]:
 
 
 @cache
-def _load(name: str) -> tuple[Any, Any]:
+def _load(name: str, half: bool) -> tuple[Any, Any]:
     from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
-    model, processor = runtime.load(ROLE, name, WhisperForConditionalGeneration, WhisperProcessor)
+    model, processor = runtime.load(
+        ROLE, name, WhisperForConditionalGeneration, WhisperProcessor, HALF if half else None
+    )
     # Without its files the tokenizer loads all the same, and decodes everything as no text.
     if len(processor.tokenizer) < model.generation_config.no_timestamps_token_id:
         raise ModelUnavailable(f"The {ROLE} model lacks the files of its tokenizer.")
@@ -91,16 +123,34 @@ def _prompt(settings: Any, language: str) -> list[int]:
     raise ModelUnavailable(f'The {ROLE} model does not know the language "{language}".')
 
 
-def _recognize(pieces: Sequence[Piece], language: str, name: str, timed: bool) -> list[Transcript]:
+def _encode(pieces: Sequence[Piece], model: Any, processor: Any) -> Any:
+    samples = [piece.samples for piece in pieces]
+    features = processor.feature_extractor(samples, sampling_rate=audio.RATE, return_tensors="pt").input_features
+    return model.model.encoder(features.to(model.device, model.dtype))
+
+
+def _identify(pieces: Sequence[Piece], name: str, half: bool) -> list[tuple[int, dict[str, float]]]:
+    """Each piece's length, and how likely each language's token is to come first."""
+    import torch
+
+    model, processor = _load(name, half)
+    settings = model.generation_config
+    if not getattr(settings, "is_multilingual", False):
+        return [(len(piece.samples), {}) for piece in pieces]
+    start = torch.tensor([[settings.decoder_start_token_id]] * len(pieces), device=model.device)
+    logits = model(encoder_outputs=_encode(pieces, model, processor), decoder_input_ids=start).logits[:, 0]
+    rows = runtime.finite(logits[:, list(settings.lang_to_id.values())].float().softmax(-1)).tolist()
+    codes = [token.strip("<|>") for token in settings.lang_to_id]
+    return [(len(piece.samples), dict(zip(codes, row, strict=True))) for piece, row in zip(pieces, rows, strict=True)]
+
+
+def _recognize(pieces: Sequence[Piece], language: str, name: str, timed: bool, half: bool) -> list[Transcript]:
     import torch
     from transformers import GenerationMixin, LogitsProcessorList
 
-    model, processor = _load(name)
+    model, processor = _load(name, half)
     prompt = _prompt(model.generation_config, language)
-    features = processor.feature_extractor(
-        [piece.samples for piece in pieces], sampling_rate=audio.RATE, return_tensors="pt"
-    ).input_features
-    encoded = model.model.encoder(features.to(model.device))
+    encoded = _encode(pieces, model, processor)
     # Whisper's own `generate` adds seeking through long audio, which pieces do not need.
     rows = GenerationMixin.generate(
         model,

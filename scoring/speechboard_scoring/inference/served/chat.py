@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from speechboard_scoring.inference.served.pool import Fault
 
@@ -32,23 +32,38 @@ class _Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
 
 
+class Sampling(BaseModel):
+    """What is left out is the server's default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    max_tokens: int = Field(default=2048, ge=1, le=100_000)
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    top_k: int | None = Field(default=None, ge=1)
+
+
 @dataclass(frozen=True)
 class Chat:
-    """With the item, its fields decide a result: they are a stage's recipe."""
-
     model: str
     prompt: str
-    temperature: float
-    max_tokens: int
+    sampling: Sampling
     schema: dict[str, Any] | None = None
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        """With the item, it decides a result."""
+        sampling = self.sampling.model_dump(exclude_none=True)
+        if sampling.get("temperature") == 0:
+            sampling["temperature"] = 0  # not 0.0, as in the keys of release 0.1.0
+        return {"model": self.model, "prompt": self.prompt, "schema": self.schema, **sampling}
 
     def ask(self, connection: "Connection", messages: list[dict[str, Any]], read: Callable[[str], T], seed: int) -> T:
         """`read` raises ValueError for a reply that cannot be used."""
         request: dict[str, Any] = {
             "model": self.model,
             "messages": messages,
-            "temperature": self.temperature,
-            "max_tokens": self.max_tokens,
+            **self.sampling.model_dump(exclude_none=True),
             "seed": seed,
         }
         if "qwen3" in self.model.lower():
@@ -69,9 +84,11 @@ class Chat:
                     fault = Fault("gave no usable reply", f"{error}\nThe reply: {content[:1000]!r}")
             else:
                 fault = Fault("gave replies that were cut off", f"{choice.finish_reason}, after {content[-1000:]!r}")
-                request["max_tokens"] = 2 * self.max_tokens
+                request["max_tokens"] = 2 * self.sampling.max_tokens
             # The same request would get the same reply, now and when the job is tried again.
-            request |= {"seed": random.getrandbits(31), "temperature": max(self.temperature, RETRY_TEMPERATURE)}
+            request["seed"] = random.getrandbits(31)
+            if self.sampling.temperature is not None:
+                request["temperature"] = max(self.sampling.temperature, RETRY_TEMPERATURE)
         raise connection.pool.unavailable(fault) from fault
 
 
@@ -85,3 +102,12 @@ def quote(limit: int, **texts: str) -> str:
     data = json.dumps({name: text[:limit] for name, text in texts.items()}, ensure_ascii=False)
     # A server would read <|im_end|> as the token that ends the turn, even between quotation marks.
     return data.replace("<", "\\u003c").encode(errors="replace").decode()
+
+
+def find_object(reply: str) -> dict[str, Any]:
+    """The JSON object in a reply that no schema held, such as one in a code fence or after a sentence."""
+    text = reply.rpartition("</think>")[2]
+    found = json.loads(text[text.find("{") : text.rfind("}") + 1], strict=False)
+    if not isinstance(found, dict):
+        raise ValueError("The reply holds no JSON object.")
+    return found

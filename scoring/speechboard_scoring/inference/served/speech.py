@@ -3,7 +3,6 @@
 import base64
 import io
 from collections.abc import Sequence
-from dataclasses import asdict
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     from speechboard_scoring.inference.served.connection import Connection
 
 TRANSCRIPTION = Stage("served-transcription", revision=1, title="Transcribing", released_as="Transcribing")
+FREE_TRANSCRIPTION = Stage("served-free-transcription", revision=1, title="Telling the language")
 CAPTION = Stage("caption", revision=1, title="Captioning", released_as="Captioning")
 SHORTEST = audio.RATE // 10  # vLLM refuses a clip that is too short for its model's first frames
 ASR_TOKENS = 1024  # for each 30 s that vLLM cuts a clip into
@@ -32,13 +32,15 @@ class _Transcription(BaseModel):
     text: str
 
 
-def transcribe(clips: Sequence[Clip], language: str, model: str, hooks: Hooks) -> list[str]:
-    code = primary_language(language)
+def transcribe(clips: Sequence[Clip], language: str | None, model: str, hooks: Hooks) -> list[str]:
+    """Without a language, the server writes each clip in the one that it hears."""
+    code = primary_language(language) if language else ""
     form = {"model": model, "language": code, "response_format": "json", "temperature": "0"}
     if "qwen3-asr" in model.lower():
         # Fields of vLLM's own, which other servers refuse. Older versions take the language from the first.
         # Without the second, a transcript that loops runs to the end of the context, and times out at every try.
         form |= {"to_language": code, "max_completion_tokens": str(ASR_TOKENS)}
+    form = {name: value for name, value in form.items() if value}
 
     def work(connection: "Connection", clip: Clip) -> str:
         samples = audio.load(clip.path)
@@ -48,20 +50,27 @@ def transcribe(clips: Sequence[Clip], language: str, model: str, hooks: Hooks) -
         text = connection.post("/audio/transcriptions", _Transcription, data=form, files=upload).text
         return clean(text.rpartition("<asr_text>")[2])  # Qwen3-ASR names the language before this tag
 
-    return run_served_stage(hooks, TRANSCRIPTION, "asr", form, clips, attrgetter("sha256"), work)
+    return run_served_stage(
+        hooks, TRANSCRIPTION if language else FREE_TRANSCRIPTION, "asr", form, clips, attrgetter("sha256"), work
+    )
 
 
-def caption(clips: Sequence[Clip], model: str, prompt: str, hooks: Hooks) -> list[str]:
-    chat = Chat(model, prompt, temperature=0, max_tokens=1024)
+def caption(clips: Sequence[Clip], chat: Chat, template: str | None, hooks: Hooks) -> list[str]:
+    """Without a template, the user's message is the clip and then the prompt."""
+    before, _, after = template.partition("{audio}") if template else ("", "", chat.prompt)
+    system = [{"role": "system", "content": chat.prompt}] if template and chat.prompt else []
 
     def work(connection: "Connection", clip: Clip) -> str:
         sound = {"data": base64.b64encode(_wav(audio.load(clip.path))).decode(), "format": "wav"}
-        parts: list[dict[str, Any]] = [{"type": "input_audio", "input_audio": sound}]
-        if chat.prompt:
-            parts.append({"type": "text", "text": chat.prompt})
-        return chat.ask(connection, [{"role": "user", "content": parts}], _read_caption, seed=0)
+        parts = [*_text_part(before), {"type": "input_audio", "input_audio": sound}, *_text_part(after)]
+        return chat.ask(connection, [*system, {"role": "user", "content": parts}], _read_caption, seed=0)
 
-    return run_served_stage(hooks, CAPTION, "captioner", asdict(chat), clips, attrgetter("sha256"), work)
+    recipe = chat.recipe | ({"template": template} if template else {})
+    return run_served_stage(hooks, CAPTION, "captioner", recipe, clips, attrgetter("sha256"), work)
+
+
+def _text_part(text: str) -> list[dict[str, Any]]:
+    return [{"type": "text", "text": text}] if text else []
 
 
 def _read_caption(reply: str) -> str:

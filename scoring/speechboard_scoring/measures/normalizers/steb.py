@@ -22,11 +22,6 @@ def normalize(text: str, language: str, *, for_bleu: bool) -> str:
     return text.lower() if primary_language(language) == "en" else text
 
 
-def event_tags(text: str) -> list[str]:
-    """The names inside the square brackets, in order and as written."""
-    return [name for tag in _TAG.findall(text) if (name := tag.strip())]
-
-
 def loses_apostrophe(text: str, language: str) -> bool:
     """BLEU deletes the curly apostrophe, as Chinese punctuation, but keeps the straight one."""
     return not is_chinese(language) and _CURLY_APOSTROPHE.search(text) is not None

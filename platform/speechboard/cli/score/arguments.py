@@ -1,0 +1,71 @@
+"""The arguments that the commands without a site share."""
+
+import argparse
+from pathlib import Path
+
+from speechboard_scoring.files import File
+from speechboard_scoring.files.text import raw_lines
+from speechboard_scoring.findings import Findings, Unreadable
+
+
+def add_option_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--option",
+        type=_option,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="an option of the task; may be repeated",
+    )
+    parser.add_argument(
+        "--option-file",
+        type=_option_file,
+        action="append",
+        dest="option",
+        metavar="KEY=PATH",
+        help="an option whose value is the text of a file, such as a prompt",
+    )
+    parser.add_argument(
+        "--options", type=_options, default={}, metavar="FILE", help="options as YAML; a single --option overrides them"
+    )
+
+
+def given_options(arguments: argparse.Namespace) -> dict[str, object]:
+    return arguments.options | dict(arguments.option)
+
+
+def _option(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not key or not equals:
+        raise argparse.ArgumentTypeError(f'write "{text}" as KEY=VALUE')
+    return key, value
+
+
+def _option_file(text: str) -> tuple[str, str]:
+    key, path = _option(text)
+    return key, _text(path)
+
+
+def _options(path: str) -> dict[str, object]:
+    import yaml  # slow to import, and seldom needed
+
+    try:
+        values = yaml.safe_load(_text(path))
+    except yaml.YAMLError as error:
+        raise argparse.ArgumentTypeError(f'"{path}" is not valid YAML: {error}') from None
+    if not isinstance(values, dict):
+        raise argparse.ArgumentTypeError(f'"{path}" must have an option on each line, as in "collar: 5"')
+    return values
+
+
+def _text(path: str) -> str:
+    try:
+        return "".join(raw_lines(File(path, Path(path)), Findings()))
+    except (OSError, Unreadable) as error:
+        raise argparse.ArgumentTypeError(f'"{path}" cannot be read: {error}') from None
+
+
+def existing_path(text: str) -> Path:
+    if not text or not Path(text).exists():
+        raise argparse.ArgumentTypeError(f'there is no file or folder "{text}"')
+    return Path(text)

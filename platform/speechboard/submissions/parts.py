@@ -1,0 +1,105 @@
+"""An evaluation whose model work is shared among workers.
+
+1. A CPU worker finds which of the task's parts the cache lacks. `add_parts` queues those, and the evaluation rests.
+2. Model workers claim them one at a time. After each, `follow_parts` brings the evaluation up to date.
+3. The last one wakes it. The CPU worker then finds nothing lacking, and scores it from the cache.
+"""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Max, Min, Q, QuerySet, Sum
+from django.utils import timezone
+
+from speechboard.core.jobs import UNFINISHED, Status
+from speechboard.core.queues import wake
+from speechboard.core.storage import delete_after_commit
+from speechboard.submissions.models import Evaluation, Part
+
+STAGE = "Running the models"
+LOOK_AGAIN_SECONDS = 60  # in case the worker of the last part died before it could wake the evaluation
+MAX_ROUNDS = 3
+MOST_WAKE_UPS = 64  # the sweeper sends the rest
+
+
+@transaction.atomic
+def add_parts(evaluation: Evaluation, stored: Sequence[tuple[str, int]]) -> None:
+    """`stored` has each part's file and size."""
+    last_round = evaluation.parts.aggregate(last=Max("round", default=0))["last"]
+    waiting = Part.objects.filter(due_at__isnull=False, is_rescore=evaluation.is_rescore)
+    of_team = Q(evaluation__submission__team=evaluation.submission.team_id)
+    turns = waiting.aggregate(current=Min("turn", default=0), own=Max("turn", filter=of_team))
+    first_turn = turns["current"] if turns["own"] is None else turns["own"] + 1
+    shared = {"evaluation": evaluation, "setup": evaluation.setup, "is_rescore": evaluation.is_rescore}
+    Part.objects.bulk_create(
+        Part(**shared, status=Status.QUEUED, queue="gpu", round=last_round + 1, turn=turn, file_key=key, size=size)
+        for turn, (key, size) in enumerate(stored, first_turn)
+    )
+    evaluation.write(stage=STAGE, stage_done=0, stage_total=sum(size for _, size in stored), stage_began_at=None)
+    _rest(evaluation)
+    for _ in stored[:MOST_WAKE_UPS]:
+        wake("gpu")
+
+
+def parts_are_done(evaluation: Evaluation) -> bool:
+    """For a claimed evaluation. If they are not, it rests again, or has failed with one of them."""
+    drop_parts(evaluation.parts.exclude(setup=evaluation.setup))
+    if failed := evaluation.parts.filter(status=Status.FAILED).first():
+        evaluation.move(Status.FAILED, reason=failed.reason, log=failed.log)
+        drop_parts(evaluation.parts.all())
+        return False
+    if not evaluation.parts.filter(status__in=UNFINISHED).exists():
+        return True
+    _rest(evaluation)
+    _wake_if_due(evaluation)  # the last part may have ended while this worker held the evaluation
+    return False
+
+
+def begin_part(part: Part) -> bool:
+    """Whether a claimed part is still wanted. If not, it is dropped."""
+    wanted = Evaluation.objects.filter(parts=part.pk, setup=part.setup, status__in=UNFINISHED)
+    if not wanted.exists() or part.setup.is_outdated:
+        drop_parts(Part.objects.filter(pk=part.pk))
+        return False
+    wanted.filter(stage_began_at=None).update(stage_began_at=timezone.now())
+    wanted.filter(status=Status.QUEUED).update(status=Status.SCORING)
+    return True
+
+
+def follow_parts(part: Part) -> None:
+    """Show a part's progress or fault on its evaluation."""
+    evaluation = Evaluation.objects.filter(parts=part.pk, setup=part.setup_id, status__in=UNFINISHED)
+    of_round = Part.objects.filter(evaluation=part.evaluation_id, round=part.round)
+    done = of_round.filter(status=Status.SCORED).aggregate(items=Sum("size", default=0))["items"]
+    fault = {"reason": part.reason, "waiting_since": part.waiting_since} | ({"log": part.log} if part.log else {})
+    evaluation.update(stage_done=done, **fault)
+    if waiting := evaluation.first():
+        _wake_if_due(waiting)
+
+
+def drop_parts(parts: QuerySet[Part]) -> None:
+    keys = list(parts.values_list("file_key", flat=True))
+    if keys:
+        parts.delete()
+    for key in keys:
+        delete_after_commit(key)
+
+
+def drop_unwanted_parts() -> None:
+    """Those of evaluations that were cancelled or left out, if no model worker has come by to drop them."""
+    drop_parts(Part.objects.exclude(evaluation__status__in=UNFINISHED))
+
+
+def _rest(evaluation: Evaluation) -> None:
+    """It is queued until a model worker begins on it, and its team can cancel it until then."""
+    has_begun = evaluation.parts.exclude(status=Status.QUEUED).exists()
+    due_at = timezone.now() + timedelta(seconds=LOOK_AGAIN_SECONDS)
+    evaluation.write(status=Status.SCORING if has_begun else Status.QUEUED, lease=None, due_at=due_at, attempts=0)
+
+
+def _wake_if_due(evaluation: Evaluation) -> None:
+    states = set(evaluation.parts.values_list("status", flat=True))
+    if Status.FAILED in states or states.isdisjoint(UNFINISHED):
+        Evaluation.objects.filter(pk=evaluation.pk, status__in=UNFINISHED, lease=None).update(due_at=timezone.now())
+        wake(evaluation.queue)

@@ -1,0 +1,1 @@
+"""Making a reference from recordings, with the models that score one."""
