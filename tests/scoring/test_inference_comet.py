@@ -40,7 +40,8 @@ def test_the_version_of_comet_is_that_of_its_own_environment(checkpoints):
     assert S2st().library_versions(S2stOptions(comet="any"))["unbabel-comet"] == "2.2.7"
 
 
-def test_one_process_scores_with_and_without_the_reference(checkpoints, capfd):
+def test_one_process_scores_with_and_without_the_reference(checkpoints, capfd, caplog):
+    caplog.set_level("WARNING", child.logger.name)  # the line that names the device is the worker's own
     folders = {"comet": "comet", "comet_qe": "kiwi", "xcomet": "xcomet"}
     models = {role: str(checkpoints / name) for role, name in folders.items()}
     options = S2stOptions(source_language="zh", target_language="en", **models)

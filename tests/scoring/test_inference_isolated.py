@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 from speechboard_scoring.files.audio import Clip
-from speechboard_scoring.inference.isolated import beats, ecapa, samples
+from speechboard_scoring.inference.isolated import beats, child, ecapa, samples
 from speechboard_scoring.task import Hooks, ModelUnavailable
 from tests.scoring.model_clips import Remembering, clip_of, silence, tone
 from tests.scoring.tiny_models import BEATS, ECAPA, save_beats, save_ecapa
@@ -34,7 +34,8 @@ def clip(tmp_path):
 @pytest.mark.torch
 @pytest.mark.usefixtures("folder")
 class TestBeats:
-    def test_events_are_in_order_of_class_and_run_across_chunks(self, tmp_path, capfd):
+    def test_events_are_in_order_of_class_and_run_across_chunks(self, tmp_path, capfd, caplog):
+        caplog.set_level(logging.WARNING, child.logger.name)  # the line that names the device is the worker's own
         clips = [clip_of(tmp_path, silence(1.2), tone(1), silence(7), tone(2)), clip_of(tmp_path, silence(0))]
         found = beats.detect(clips, BEATS, Hooks())
         assert found == [[(1.2, "[Cough]"), (9.2, "[Cough]"), (1.2, "[Sigh]"), (9.2, "[Sigh]")], []]
@@ -42,7 +43,7 @@ class TestBeats:
 
     def test_a_batch_that_does_not_fit_is_halved_and_the_log_names_the_device(self, tmp_path, caplog):
         beats.child.stop()
-        with caplog.at_level(logging.INFO):
+        with caplog.at_level(logging.INFO, child.logger.name):
             (found,) = beats.detect([clip_of(tmp_path, silence(298), tone(2))], BEATS, Hooks())
         assert found == [(298, "[Cough]"), (298, "[Sigh]")]
         device, memory = caplog.messages
