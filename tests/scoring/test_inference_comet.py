@@ -11,7 +11,7 @@ from speechboard_scoring.inference.isolated import child, comet
 from speechboard_scoring.s2st import S2st
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.pipeline import model_columns
-from speechboard_scoring.s2st.utterances import Hypothesis, Utterance
+from speechboard_scoring.s2st.utterances import Hypothesis, Languages, Utterance
 from speechboard_scoring.task import Hooks, ModelUnavailable
 from tests.parts import require
 
@@ -50,7 +50,8 @@ def test_one_process_scores_with_and_without_the_reference(checkpoints, capfd, c
     score(checkpoints / "comet")
     process = comet.child.process
 
-    columns = model_columns(utterances, [Hypothesis(text, None) for _, text in rows], options, Hooks())
+    hypotheses = [Hypothesis(text, None) for _, text in rows]
+    columns = model_columns(utterances, hypotheses, Languages("zh", "en"), options, Hooks())
 
     assert list(columns) == ["comet", "comet_qe", "xcomet", "xcomet_qe"]
     for name, (first, other_reference, other_text, empty) in columns.items():
