@@ -1,4 +1,4 @@
-# `docker build .` makes the site. `docker build --target models .` adds torch and transformers, for a model worker.
+# `docker build .` makes the site. `docker build --target models .` adds what a model worker needs.
 
 FROM python:3.11-slim-bookworm AS build
 # MeetEval has no wheel, and takes about three minutes to compile.
@@ -11,6 +11,9 @@ RUN /opt/speechboard/bin/pip install --constraint requirements.txt '.[postgres,s
 
 FROM build AS build-models
 RUN /opt/speechboard/bin/pip install --constraint requirements.txt --requirement requirements-models.txt
+# These two pin other versions of torch, transformers and NumPy than ours.
+RUN python -m venv /opt/comet && /opt/comet/bin/pip install --requirement requirements-comet.txt
+RUN python -m venv /opt/steb && /opt/steb/bin/pip install --requirement requirements-steb.txt
 
 FROM python:3.11-slim-bookworm AS base
 RUN useradd --uid 10001 --create-home speechboard && install -d -o speechboard -m 700 /data /models
@@ -21,7 +24,10 @@ VOLUME /data
 ENTRYPOINT ["speechboard"]
 
 FROM base AS models
-COPY --from=build-models /opt/speechboard /opt/speechboard
+COPY --from=build-models /opt /opt
+ENV SPEECHBOARD_COMET_PYTHON=/opt/comet/bin/python \
+    SPEECHBOARD_BEATS_PYTHON=/opt/steb/bin/python \
+    SPEECHBOARD_ECAPA_PYTHON=/opt/steb/bin/python
 CMD ["worker", "gpu"]
 
 FROM base AS site

@@ -56,6 +56,7 @@ services:
       interval: 5s
     restart: unless-stopped
 
+  # Runs the recognizer, its aligner, COMET, and the models for events and speakers.
   model-worker:
     <<: *site
     profiles: [gpu]
@@ -63,7 +64,10 @@ services:
     environment:
       <<: *environment
       SPEECHBOARD_LLM_URLS: ${SPEECHBOARD_LLM_URLS:-http://vllm:8000/v1}
-    volumes: [data:/data, models:/models]
+      SPEECHBOARD_CAPTIONER_URLS: ${SPEECHBOARD_CAPTIONER_URLS:-http://captioner:8000/v1}
+      SPEECHBOARD_BEATS_FOLDER: /steb/PretrainedSED
+      SPEECHBOARD_ECAPA_FOLDER: /steb/UniSpeech
+    volumes: [data:/data, models:/models, ./steb:/steb:ro]
     depends_on:
       web: {condition: service_healthy}
     deploy: &gpu
@@ -71,7 +75,7 @@ services:
         reservations:
           devices: [{driver: nvidia, count: all, capabilities: [gpu]}]
 
-  vllm:
+  vllm: &vllm
     profiles: [gpu]
     image: vllm/vllm-openai:${VLLM_TAG:-v0.35.0}
     command:
@@ -85,6 +89,23 @@ services:
     shm_size: 8gb
     restart: unless-stopped
     deploy: *gpu
+
+  captioner:
+    <<: *vllm
+    image: speechboard-captioner
+    pull_policy: build
+    build:
+      # vLLM's image leaves out what reads audio.
+      dockerfile_inline: |
+        FROM vllm/vllm-openai:${VLLM_TAG:-v0.35.0}
+        RUN uv pip install --system 'vllm[audio]'
+    command:
+      - ${CAPTIONER_MODEL:-Qwen/Qwen3-Omni-30B-A3B-Captioner}
+      - --max-model-len=16384
+    environment:
+      CUDA_VISIBLE_DEVICES: ${CAPTIONER_GPU:-1}
+      HF_TOKEN: ${HF_TOKEN:-}
+      VLLM_API_KEY: ${SPEECHBOARD_CAPTIONER_API_KEY:-}
 
 volumes:
   data:

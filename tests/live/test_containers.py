@@ -8,9 +8,13 @@ import sys
 import tomllib
 from argparse import ArgumentParser
 from importlib import import_module
+from urllib.parse import urlsplit
 
 import pytest
 
+from speechboard_scoring.inference.isolated import beats, comet, ecapa
+from speechboard_scoring.s2st import S2st
+from speechboard_scoring.s2st.options import S2stOptions
 from tests.live.unserved import ROOT
 from tests.parts import require
 
@@ -56,6 +60,18 @@ def test_the_services_run_real_commands_and_only_the_site_has_a_port(compose):
             parser = ArgumentParser()
             import_module(f"speechboard.cli.server.{command}").add_arguments(parser)
             assert parser.parse_known_args(arguments)[1] == []
+
+
+def test_the_gpu_profile_has_every_model_of_stebs_preset(compose):
+    services = json.loads(compose("POSTGRES_PASSWORD=1\nREDIS_PASSWORD=2", "--profile", "gpu").stdout)["services"]
+    image = (ROOT / "Dockerfile").read_text()
+    variables = dict(re.findall(r"(SPEECHBOARD_\w+)=(\S+)", image)) | services["model-worker"]["environment"]
+    for role, name in S2st().served_models(S2stOptions(preset="steb")).items():
+        assert services[urlsplit(variables[f"SPEECHBOARD_{role.upper()}_URLS"]).hostname]["command"][0] == name
+    mounted = tuple(volume["target"] for volume in services["model-worker"]["volumes"])
+    for program in (beats.child.program, comet.child.program, ecapa.child.program):
+        assert f"venv {variables[program.python_variable].removesuffix('/bin/python')} " in image
+        assert not program.folder_variable or variables[program.folder_variable].startswith(mounted)
 
 
 def test_the_build_context_has_all_that_the_wheel_needs():

@@ -16,6 +16,8 @@ pytestmark = [
 ]
 
 SCORED_AS_BEFORE = {"status": "scored", "same_scores": True, "setups": 1}
+# The scorer of s2st was corrected after 0.1.0, so its phase gets a second setup. These files' scores do not move.
+CORRECTED = {"zh-en/translation/dev": SCORED_AS_BEFORE | {"setups": 2}}
 
 
 def expected(release):
@@ -30,16 +32,17 @@ def test_data_folder_opens_and_each_phase_scores_an_upload(release, tmp_path):
     shutil.unpack_archive(release / "data.zip", tmp_path)
     site = UnservedSite(tmp_path)
     assert json.loads(site.script(LOOK, migrate=True)) == expected(release)
-    migrated, made_today = zip(*json.loads(site.script(DESCRIBE)), strict=True)
-    assert migrated == made_today
-    assert json.loads(site.script(UPLOAD)) == dict.fromkeys(phases(release), SCORED_AS_BEFORE)
+    for (version, options, *described), (_, options_today, *described_today) in json.loads(site.script(DESCRIBE)):
+        assert (version, described) == (1, described_today)
+        assert options.items() <= options_today.items()
+    assert json.loads(site.script(UPLOAD)) == dict.fromkeys(phases(release), SCORED_AS_BEFORE) | CORRECTED
 
 
 def test_backup_is_restored_and_each_phase_scores_an_upload(release, tmp_path):
     site = UnservedSite(tmp_path)
     site.run("restore", release / "backup.zip").check_returncode()
     assert json.loads(site.script(LOOK)) == expected(release)
-    assert json.loads(site.script(UPLOAD)) == dict.fromkeys(phases(release), SCORED_AS_BEFORE)
+    assert json.loads(site.script(UPLOAD)) == dict.fromkeys(phases(release), SCORED_AS_BEFORE) | CORRECTED
 
 
 def test_bundle_is_imported_and_each_phase_scores_an_upload(release, tmp_path):

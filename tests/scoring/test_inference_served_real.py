@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from speechboard_scoring.files.audio import Clip
-from speechboard_scoring.inference.served.chat import Chat
+from speechboard_scoring.inference.served.chat import Chat, Sampling
 from speechboard_scoring.inference.served.speech import transcribe
 from speechboard_scoring.inference.served.threads import run_served_stage
 from speechboard_scoring.inference.stages import Stage
@@ -85,7 +85,9 @@ class TestLlamaServer:
             judge("nv", [("[Sigh] Oh.", "Oh.")], OPTIONS.model_copy(update={"nv_prompt": "Judge. " * 3000}), Hooks())
 
     def test_a_cut_off_reply_is_never_used(self):
-        chat = Chat("smollm2", "", temperature=0, max_tokens=1, schema={"const": {"words": "more than two tokens"}})
+        chat = Chat(
+            "smollm2", "", Sampling(temperature=0, max_tokens=1), schema={"const": {"words": "more than two tokens"}}
+        )
 
         def work(connection, question):
             return chat.ask(connection, [{"role": "user", "content": question}], str, seed=0)
