@@ -1,8 +1,9 @@
 """How often a clip is taken for the source language, wrongly and rightly, on human speech.
 
-python -m benchmarks.s2st_language [MODEL]        (about 4 minutes with openai/whisper-base, the default)
+python -m benchmarks.s2st_language [MODEL]        (about 5 minutes with openai/whisper-base, the default)
 
-The clips are all prompts of 3 to 30 s in Debian's asterisk-core-sounds-en-g722, -es-g722 and -fr-g722.
+The clips are the first 60 prompts of 3 to 30 s in each of Debian's
+asterisk-core-sounds-en-g722, -es-g722 and -fr-g722. Each is tried against both other languages.
 """
 
 import sys
@@ -15,6 +16,7 @@ from speechboard_scoring.s2st.untranslated import is_source_language
 from speechboard_scoring.task import Hooks
 from tests.scoring.model_clips import PROMPTS, clip_of, decode_prompt
 
+CLIPS = 60
 NOT_SPEECH = ("tt-monkeys",)
 
 
@@ -26,21 +28,23 @@ def probabilities(language: str, model: str) -> list[dict[str, float]]:
         raise SystemExit(f"Install asterisk-core-sounds-{language}-g722.")
     with tempfile.TemporaryDirectory() as folder:
         clips = [clip_of(Path(folder), samples) for samples in sounds]
-        return whisper.languages([clip for clip in clips if 3 <= clip.seconds <= 30], model, Hooks())
+        return whisper.languages([clip for clip in clips if 3 <= clip.seconds <= 30][:CLIPS], model, Hooks())
 
 
-def count(clips: list[dict[str, float]], source: str | None, target: str) -> str:
-    return f"{sum(is_source_language(each, source, target) for each in clips)} of {len(clips)}"
+def main() -> None:
+    model = sys.argv[1] if len(sys.argv) > 1 else "openai/whisper-base"
+    found = {language: probabilities(language, model) for language in ("en", "es", "fr")}
+    for is_stated in (True, False):
+        mistaken, caught = [], []
+        for source, target in permutations(found, 2):
+            stated = source if is_stated else None
+            mistaken += [is_source_language(clip, stated, target) for clip in found[target]]
+            caught += [is_source_language(clip, stated, target) for clip in found[source]]
+        print(
+            f"Source language {'stated' if is_stated else 'not stated'}: {sum(mistaken)} of {len(mistaken)} honest "
+            f"clips mistaken, {sum(caught)} of {len(caught)} untranslated ones caught"
+        )
 
 
 if __name__ == "__main__":
-    found = {
-        language: probabilities(language, [*sys.argv, "openai/whisper-base"][1]) for language in ("en", "es", "fr")
-    }
-    for source, target in permutations(found, 2):
-        for stated in (source, None):
-            print(
-                f"{source} to {target}, source {'stated' if stated else 'not stated'}: "
-                f"{count(found[target], stated, target)} honest clips mistaken, "
-                f"{count(found[source], stated, target)} untranslated ones caught"
-            )
+    main()

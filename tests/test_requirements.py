@@ -31,6 +31,6 @@ def test_every_pin_admits_the_oldest_python():
 
 def test_every_dependency_is_pinned_within_its_bounds():
     pinned = pins("requirements.txt") | pins("requirements-models.txt")
-    extras = [line for extra, lines in PROJECT["optional-dependencies"].items() if extra != "vllm" for line in lines]
+    extras = [line for extra in ("models", "s3", "postgres", "dev") for line in PROJECT["optional-dependencies"][extra]]
     for requirement in map(Requirement, PROJECT["dependencies"] + extras):
         assert pinned[canonicalize_name(requirement.name)] in requirement.specifier, requirement

@@ -15,6 +15,8 @@ from tests.live.unserved import UnservedSite
 SECRET = "s3cr3t-value"
 SERVED_SETUP = """
 import shutil
+from speechboard_scoring.s2st import S2st
+S2st.model_trials = lambda *_: {"llm": lambda: None}  # the servers were up when the setup was made
 folder = os.environ["SPEECHBOARD_DATA_DIR"]
 reference = pathlib.Path(shutil.make_archive(folder + "/reference", "zip", "fixtures/steb/references/zh-en"))
 options = {"source_language": "zh", "target_language": "en", "asr": "whisper", "captioner": "ears", "llm": "judge"}
@@ -121,7 +123,7 @@ def test_missing_workers_and_wrong_model_servers_are_named(site, refusing):
             SPEECHBOARD_CAPTIONER_URLS=f"http://{models}",
         )
     check, score, gpu = parts["workers"].splitlines()
-    assert check.startswith("FAULT") and "not needed" in score and "speechboard worker gpu" in gpu
+    assert check.startswith("FAULT") and score.startswith("FAULT") and "speechboard worker gpu" in gpu
     captioner, right, other, down = parts["models"].splitlines()
     assert "SPEECHBOARD_CAPTIONER_API_KEY" in captioner and right.startswith("ok")
     assert "does not serve judge" in other and "the connection was refused" in down
@@ -131,7 +133,8 @@ def test_missing_workers_and_wrong_model_servers_are_named(site, refusing):
 def test_a_queue_whose_workers_are_never_woken_is_stalled(site):
     site.script("""
         from datetime import timedelta
-        Setup.objects.update(due_at=timezone.now() - timedelta(minutes=5), status="received", finished_at=None)
+        due_at = timezone.now() - timedelta(minutes=5)
+        Setup.objects.update(due_at=due_at, status="received", queue="check", finished_at=None)
         WorkerSighting("another host, process 1", "check gpu", timezone.now()).save()
     """)
     parts = doctor(site)

@@ -27,6 +27,7 @@ from speechboard_scoring.inference.served import pool
 from speechboard_scoring.inference.served.chat import quote
 from speechboard_scoring.inference.served.settings import read_settings
 from speechboard_scoring.inference.served.speech import transcribe
+from speechboard_scoring.s2st import S2st
 from speechboard_scoring.s2st.judges import DESCRIPTION_LIMIT, Summary, Verdict, combine, judge, summarize
 from speechboard_scoring.s2st.listening import caption
 from speechboard_scoring.s2st.options import S2stOptions
@@ -365,7 +366,6 @@ def test_urls_are_read_as_people_type_them(configure):
 
 def test_the_documented_setups_parse_and_their_models_are_served():
     page = (Path(__file__).parents[2] / "docs/model-servers.md").read_text(encoding="utf-8")
-    blocks = [yaml.safe_load(block) for block in re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)]
-    normal, event = (S2stOptions.model_validate(block["options"]) for block in blocks if "options" in block)
-    assert set(re.findall(r"vllm serve (\S+)", page)) == {normal.asr, normal.captioner, normal.llm, event.llm}
-    assert (event.split, event.asr_backend) == ("event", "whisper")
+    [block] = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
+    options = S2st().parse_options({"preset": "steb"} | yaml.safe_load(block)["options"])
+    assert set(re.findall(r"vllm serve (\S+)", page)) == set(S2st().served_models(options).values())

@@ -171,6 +171,7 @@ def test_whatever_can_move_a_score_changes_the_signature():
         ({"es": 0.95, "en": 0.01}, None, True),
         ({"es": 0.95}, "spa", True),
         ({"es": 0.25, "la": 0.2, "en": 0.03}, "es", True),
+        ({"es": 0.7, "en": 0.12}, "es", True),
         ({"de": 0.95, "es": 0.01}, "es", False),
         ({"es": 0.6, "en": 0.3}, "es", False),
         ({"es": 0.09, "la": 0.09, "en": 0.01}, None, False),

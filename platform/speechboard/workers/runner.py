@@ -1,5 +1,6 @@
 """One turn of a worker: claim a due row, hold its lease while it runs, and deal with faults."""
 
+import atexit
 import logging
 import tempfile
 import threading
@@ -147,7 +148,10 @@ def _sandbox(queue: str) -> Iterator[Sandbox]:
 
 @cache
 def _model_sandbox() -> Sandbox:
-    return Sandbox(Limits(settings.MODEL_JOB_SECONDS, settings.MODEL_JOB_MEMORY_MB))
+    sandbox = Sandbox(Limits(settings.MODEL_JOB_SECONDS, settings.MODEL_JOB_MEMORY_MB))
+    atexit.unregister(close_model_sandbox)
+    atexit.register(close_model_sandbox)  # or a program that called `run_next` would wait for this child for ever
+    return sandbox
 
 
 def close_model_sandbox() -> None:

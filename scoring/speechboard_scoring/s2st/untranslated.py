@@ -17,7 +17,8 @@ from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.utterances import Languages, Utterance
 from speechboard_scoring.task import Hooks
 
-MOST_FOR_TARGET = 0.1
+MOST_FOR_TARGET = 0.2
+LEAST_FOR_SOURCE = 0.1
 LEAST_ODDS = 3  # of the source language against the target
 LEAST_CHRF = 35  # texts in two languages of one script reach about 20
 
@@ -39,7 +40,7 @@ def is_source_language(probabilities: Mapping[str, float], source: str | None, t
     others = dict(probabilities)
     for_target = others.pop(primary_language(target), 0)
     for_source = others.get(primary_language(source), 0) if source else max(others.values(), default=0)
-    return for_target < MOST_FOR_TARGET and for_source > max(MOST_FOR_TARGET, LEAST_ODDS * for_target)
+    return for_target < MOST_FOR_TARGET and for_source > max(LEAST_FOR_SOURCE, LEAST_ODDS * for_target)
 
 
 def repeats_source(transcript: str, utterance: Utterance, languages: Languages) -> bool:
