@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
 Floats = NDArray[np.float64]
 
+# Sums of the same terms in another order differ in their last bits, and are still equal scores.
+EQUAL_DIGITS = 10
+
 # Takes weights of shape (weightings, rows) and gives one value a weighting, NaN where it is undefined.
 # A weight says how many times a row counts: 0 or 1 for a subset, any whole number for a bootstrap draw.
 Aggregation = Callable[["pd.DataFrame", Floats], Floats]

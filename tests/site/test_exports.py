@@ -14,9 +14,9 @@ from markdown_it import MarkdownIt
 
 from speechboard.results.boards.overview import Cell, Column
 from speechboard.results.exports import TABLE_FORMATS
-from speechboard.results.exports.layout import one_line
 from speechboard.results.exports.sheets import Origin, Sheet, SheetRow
 from speechboard_scoring.metrics import Metric, mean
+from speechboard_scoring.printing.layout import one_line
 from tests.parts import require
 from tests.site.cast import edit, make_phase, scored
 

@@ -9,25 +9,26 @@ from speechboard.http.loading import load_challenge, load_phase
 from speechboard.results.boards.board import Board
 from speechboard.results.boards.caching import current_board
 from speechboard.results.boards.overview import published_tables, scored_tables
-from speechboard.results.charts.files import CHART_FORMATS, chart_file, charts_of
+from speechboard.results.charts.files import chart_file, charts_of
 from speechboard.results.exports import TABLE_FORMATS
 from speechboard.results.exports.sheets import Sheet, board_sheet, overview_sheet
 from speechboard.results.visibility import Access, access
+from speechboard_scoring.printing.figures import FIGURE_FORMATS
 
 
 def board_export(request: HttpRequest, phase_id: int, extension: str) -> FileResponse:
     if extension not in TABLE_FORMATS:
         raise Http404
     allowed, _, sheet = _load_board(request, phase_id)
-    return _hand_out(request, allowed, TABLE_FORMATS[extension].write(sheet), f"{sheet.stem}.{extension}")
+    return hand_out(request, allowed, TABLE_FORMATS[extension].write(sheet), f"{sheet.stem}.{extension}")
 
 
 def board_chart(request: HttpRequest, phase_id: int, chart: str, extension: str) -> FileResponse:
     allowed, board, sheet = _load_board(request, phase_id)
-    if extension not in CHART_FORMATS or chart not in charts_of(board, is_slice=sheet.slice is not None):
+    if extension not in FIGURE_FORMATS or chart not in charts_of(board, is_slice=sheet.slice is not None):
         raise Http404
     content = chart_file(allowed, board, sheet, chart, extension)
-    return _hand_out(request, allowed, content, f"{sheet.stem}-{chart}.{extension}")
+    return hand_out(request, allowed, content, f"{sheet.stem}-{chart}.{extension}")
 
 
 def overview_export(request: HttpRequest, slug: str, table: str, extension: str) -> FileResponse:
@@ -54,7 +55,7 @@ def _load_board(request: HttpRequest, phase_id: int) -> tuple[Access, Board, She
     return allowed, board, board_sheet(allowed, board)
 
 
-def _hand_out(request: HttpRequest, allowed: Access, content: bytes, name: str) -> FileResponse:
+def hand_out(request: HttpRequest, allowed: Access, content: bytes, name: str) -> FileResponse:
     """An organizer's file is named as such, so that it is not passed on by mistake."""
     if allowed.is_organizer and asks_as_organizer(request):
         name = f"organizers-only-{name}"

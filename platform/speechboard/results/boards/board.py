@@ -9,11 +9,8 @@ from speechboard.results.boards.counting import COUNTED, LATE, roles
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Evaluation
 from speechboard_scoring.evaluation import Values
-from speechboard_scoring.metrics import Metric
+from speechboard_scoring.metrics import EQUAL_DIGITS, Metric
 from speechboard_scoring.resampling import Interval, rank_ranges
-
-# Sums of the same terms in another order differ in their last bits, and are still equal scores.
-EQUAL_DIGITS = 10
 
 _UNUSED = ("findings", "log", "due_at", "finished_at", "stage_began_at", "submission__description")
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from statistics import fmean
 
 from speechboard.challenges.models import Challenge, Phase
-from speechboard.results.boards.board import EQUAL_DIGITS, Board
-from speechboard_scoring.metrics import Metric, mean
+from speechboard.results.boards.board import Board
+from speechboard_scoring.metrics import EQUAL_DIGITS, Metric, mean
 
 MEAN_RANK = Metric("overall", "Mean rank", "The weighted mean of a team's ranks.", mean("rank"), better="lower")
 

@@ -9,13 +9,13 @@ from typing import TypeVar
 from django.db.models.fields.json import KeyTransform
 
 from speechboard.core.jobs import Status
-from speechboard.results.boards.board import EQUAL_DIGITS, Board
+from speechboard.results.boards.board import Board
 from speechboard.results.boards.counting import COUNTED
 from speechboard.results.reports.history import Entry
 from speechboard.results.visibility import Access, feedback_subset
 from speechboard.submissions.models import Evaluation, Submission
 from speechboard.teams.models import Team
-from speechboard_scoring.metrics import Metric
+from speechboard_scoring.metrics import EQUAL_DIGITS, Metric
 
 MOST_POINTS = 200  # more cannot be told apart in a chart
 

@@ -1,7 +1,5 @@
 """Sheets for programs and spreadsheets. Values keep full precision, and percentages stay fractions."""
 
-import csv
-import io
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
@@ -9,6 +7,7 @@ from dataclasses import asdict
 import pandas as pd
 
 from speechboard.results.exports.sheets import Sheet, SheetRow
+from speechboard_scoring.printing.spreadsheet import csv_file
 
 _ORIGIN_FIELDS = ["subset", "signature", "reference_sha256"]
 
@@ -16,7 +15,7 @@ _ORIGIN_FIELDS = ["subset", "signature", "reference_sha256"]
 def write_csv(sheet: Sheet) -> bytes:
     """Each row names the setups that it came from, so that it can be pasted elsewhere."""
     origin = ["; ".join(getattr(each, name) or "" for each in sheet.origins) for name in _ORIGIN_FIELDS]
-    return _csv(_board_lines(sheet, origin) if sheet.is_board else _overview_lines(sheet, origin))
+    return csv_file(_board_lines(sheet, origin) if sheet.is_board else _overview_lines(sheet, origin))
 
 
 def _board_lines(sheet: Sheet, origin: list[str]) -> Iterable[Sequence[object]]:
@@ -75,17 +74,6 @@ def _json_row(sheet: Sheet, row: SheetRow) -> dict[str, object]:
 
 def spreadsheet_csv(table: pd.DataFrame) -> bytes:
     cells = table.astype(object).itertuples(index=False)
-    return _csv([list(table.columns), *([None if pd.isna(cell) is True else cell for cell in row] for row in cells)])
-
-
-def _csv(lines: Iterable[Sequence[object]]) -> bytes:
-    """With a byte order mark, without which Excel garbles Chinese names."""
-    text = io.StringIO()
-    csv.writer(text).writerows(map(_inert, line) for line in lines)
-    return text.getvalue().encode("utf-8-sig")
-
-
-def _inert(cell: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running a user's text as a formula."""
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@", "＝", "＋", "－", "＠"))
-    return f"'{cell}" if is_formula else cell
+    return csv_file(
+        [list(table.columns), *([None if pd.isna(cell) is True else cell for cell in row] for row in cells)]
+    )

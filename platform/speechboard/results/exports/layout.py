@@ -1,21 +1,8 @@
 """A sheet as people read it: rounded, with units, and in plain text that each writer escapes in its own way."""
 
-import unicodedata
-from dataclasses import dataclass
-
 from speechboard.results.boards.overview import Column
 from speechboard.results.exports.sheets import Sheet
-from speechboard_scoring.metrics import Metric
-
-
-@dataclass(frozen=True)
-class Printed:
-    """One column."""
-
-    heading: str
-    texts: list[str]
-    is_number: bool = True
-    bold: frozenset[int] = frozenset()  # by row
+from speechboard_scoring.printing.layout import Printed, metric_heading
 
 
 def printed_columns(sheet: Sheet) -> list[Printed]:
@@ -47,18 +34,6 @@ def legend(sheet: Sheet) -> str:
         "Scores are hidden.": not sheet.columns,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
-
-
-def metric_heading(metric: Metric) -> str:
-    unit = " (%)" if metric.percent else ""
-    arrow = {"lower": " ↓", "higher": " ↑", None: ""}[metric.better]
-    return f"{metric.label}{unit}{arrow}"
-
-
-def one_line(text: str) -> str:
-    """Without line breaks and control characters, which would end a row or a comment."""
-    visible = (" " if unicodedata.category(each) == "Cc" else each for each in unicodedata.normalize("NFC", text))
-    return " ".join("".join(visible).split())
 
 
 def _scores(sheet: Sheet, index: int, column: Column) -> Printed:

@@ -3,8 +3,9 @@
 import html
 import re
 
-from speechboard.results.exports.layout import Printed, legend, one_line, printed_columns
+from speechboard.results.exports.layout import legend, printed_columns
 from speechboard.results.exports.sheets import Sheet
+from speechboard_scoring.printing.layout import Printed, one_line
 
 # Besides CommonMark's own: maths, mentions, and the points at which a bare address would become a link.
 _MARKUP = re.compile(r"[\\`*_\[\]{}|~^$#@]|:(?=\S)|(?<=www)\.", re.IGNORECASE)

@@ -6,10 +6,11 @@ from django.utils.text import slugify
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.models import Challenge
-from speechboard.results.boards.board import EQUAL_DIGITS, UNDESCRIBED, Board
+from speechboard.results.boards.board import UNDESCRIBED, Board
 from speechboard.results.boards.counting import COUNTED
 from speechboard.results.boards.overview import Cell, Column, Table
 from speechboard.results.visibility import Access, access
+from speechboard_scoring.metrics import EQUAL_DIGITS
 from speechboard_scoring.resampling import Interval
 
 
@@ -89,7 +90,7 @@ def board_sheet(allowed: Access, board: Board, slice_value: str | None = None) -
         title=", ".join(filter(None, [*(part.title for part in parts), slice_value])),
         columns=[Column("", metric) for metric in board.columns],
         rows=rows,
-        origins=_origins(allowed),
+        origins=origins_of(allowed),
         is_board=True,
         slice=slice_value,
     )
@@ -101,12 +102,12 @@ def overview_sheet(viewer: Viewer, challenge: Challenge, table: Table) -> Sheet:
         title=", ".join(filter(None, [challenge.title, table.title, table.subtitle])),
         columns=table.columns,
         rows=[SheetRow(line.name, line.cells, sources=line.sources) for line in table.lines],
-        origins=[each for setup in table.setups for each in _origins(access(viewer, setup.phase, as_public=True))],
+        origins=[each for setup in table.setups for each in origins_of(access(viewer, setup.phase, as_public=True))],
         is_board=False,
     )
 
 
-def _origins(allowed: Access) -> list[Origin]:
+def origins_of(allowed: Access) -> list[Origin]:
     setup = allowed.phase.active_setup
     return (
         [Origin(allowed.phase.path, allowed.subset(setup), setup.signature, allowed.reference_sha256)] if setup else []

@@ -8,11 +8,11 @@ from speechboard.challenges.models import Setup
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import Status
 from speechboard.core.queues import wake
-from speechboard.results.boards.board import EQUAL_DIGITS, Row, build_board
+from speechboard.results.boards.board import Row, build_board
 from speechboard.results.boards.counting import COUNTED, roles
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Certification, Evaluation, Submission
-from speechboard_scoring.metrics import Metric
+from speechboard_scoring.metrics import EQUAL_DIGITS, Metric
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,13 @@ from speechboard.challenges.models import Challenge
 from speechboard.results.boards.board import Board
 from speechboard.results.boards.caching import current_records
 from speechboard.results.boards.overview import Table
-from speechboard.results.charts.files import CHART_FORMATS, charts_of
+from speechboard.results.charts.files import charts_of
 from speechboard.results.charts.inline import plot
 from speechboard.results.charts.progress import Timeline, team_progress
 from speechboard.results.exports import TABLE_FORMATS
 from speechboard.results.visibility import Access
 from speechboard.web.exports import asks_as_organizer
+from speechboard_scoring.printing.figures import FIGURE_FORMATS
 
 register = template.Library()
 register.simple_tag(current_records)
@@ -45,7 +46,7 @@ def board_downloads(
 
     groups = [("Table", [(each.label, url("board_export", extension)) for extension, each in TABLE_FORMATS.items()])]
     for chart, title in charts_of(board, is_slice="slice" in wanted).items():
-        groups.append((title, [(each.upper(), url("board_chart", chart, each)) for each in CHART_FORMATS]))
+        groups.append((title, [(each.upper(), url("board_chart", chart, each)) for each in FIGURE_FORMATS]))
     return groups
 
 

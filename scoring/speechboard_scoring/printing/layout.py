@@ -1,0 +1,28 @@
+"""Plain text as people read it, which each writer escapes in its own way."""
+
+import unicodedata
+from dataclasses import dataclass
+
+from speechboard_scoring.metrics import Metric
+
+
+@dataclass(frozen=True)
+class Printed:
+    """One column."""
+
+    heading: str
+    texts: list[str]
+    is_number: bool = True
+    bold: frozenset[int] = frozenset()  # by row
+
+
+def metric_heading(metric: Metric) -> str:
+    unit = " (%)" if metric.percent else ""
+    arrow = {"lower": " ↓", "higher": " ↑", None: ""}[metric.better]
+    return f"{metric.label}{unit}{arrow}"
+
+
+def one_line(text: str) -> str:
+    """Without line breaks and control characters, which would end a row or a comment."""
+    visible = (" " if unicodedata.category(each) == "Cc" else each for each in unicodedata.normalize("NFC", text))
+    return " ".join("".join(visible).split())
