@@ -18,9 +18,10 @@ class Variables(BaseSettings):
     model_config = SettingsConfigDict(frozen=True, enable_decoding=False, allow_inf_nan=False)
 
     @classmethod
-    def read(cls, prefix: str = PREFIX) -> Self:
+    def read(cls, prefix: str = PREFIX, **given: str) -> Self:
+        """What is `given` takes the place of its variable."""
         try:
-            return cls(_env_prefix=prefix)  # type: ignore[call-arg]
+            return cls(_env_prefix=prefix, **given)  # type: ignore[call-arg]
         except ValidationError as error:
             raise BadVariable(" ".join(cls._explain(problem, prefix) for problem in error.errors())) from None
 

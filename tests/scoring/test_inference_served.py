@@ -164,7 +164,7 @@ def test_a_cut_off_summary_is_retried_with_more_room_and_sampling(serve):
 @pytest.mark.parametrize(
     ("reply", "requests", "message"),
     [
-        (Reply(f"Bad key {KEY}", 401), 1, "refused the worker's key"),
+        (Reply(f"Bad key {KEY}", 401), 1, "refused the API key"),
         (Reply(status=404), 1, "not served"),
         (Reply(f"Too long: {PAIR[0]}", 400), 1, "refused a request"),
         (Reply(status=429, headers={"Retry-After": "3600"}), 1, "long wait"),

@@ -1,15 +1,11 @@
 """The served stages against real servers with small models. These show the protocol, not the quality of a judge."""
 
 import shutil
-import socket
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-import httpx
-import psutil
 import pytest
 
 from speechboard_scoring.files.audio import Clip
@@ -20,50 +16,17 @@ from speechboard_scoring.inference.stages import Stage
 from speechboard_scoring.s2st.judges import judge, summarize
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.task import Hooks, ModelUnavailable
-from tests.live.server import wait_for
 from tests.parts import require
+from tests.scoring.real_servers import serving, serving_smollm
 
-LLAMA = Path(__file__).parents[2] / ".venv/llama"
 pytestmark = pytest.mark.slow
 
 OPTIONS = S2stOptions(llm="smollm2", captioner="unused", asr="openai/whisper-tiny", asr_backend="server")
-KEY = "a-test-key"
-
-
-@contextmanager
-def serving(role, folder, *command):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    url, log = f"http://127.0.0.1:{port}", folder / "server.log"
-    with log.open("w") as output:
-        process = psutil.Popen([*command, "--host", "127.0.0.1", "--port", str(port)], stdout=output, stderr=output)
-
-    def is_ready():
-        assert process.poll() is None, log.read_text()
-        with suppress(httpx.TransportError):
-            return httpx.get(f"{url}/health", trust_env=False).is_success
-
-    try:
-        wait_for(is_ready)
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv(f"SPEECHBOARD_{role}_URLS", url)
-            patch.setenv(f"SPEECHBOARD_{role}_API_KEY", KEY)
-            yield
-    finally:
-        with suppress(psutil.NoSuchProcess):
-            for each in [*process.children(recursive=True), process]:
-                each.kill()
-        process.wait()
 
 
 @pytest.fixture(scope="class")
 def llama_server(tmp_path_factory):
-    program, model = LLAMA / "env/bin/llama-server", LLAMA / "model.gguf"
-    require(program.exists() and model.exists(), "needs llama-server and its model: run .ci/install-llama-server")
-    # One thread: llama.cpp's threads spin, and crawl when they share cores with other work.
-    flags = ["--model", model, "--api-key", KEY, "--ctx-size", "2048", "--parallel", "1", "--threads", "1"]
-    with serving("LLM", tmp_path_factory.mktemp("llama"), program, *flags):
+    with serving_smollm("LLM", tmp_path_factory.mktemp("llama")):
         yield
 
 
@@ -77,7 +40,7 @@ class TestLlamaServer:
 
     def test_a_wrong_key_gives_no_score(self, monkeypatch):
         monkeypatch.setenv("SPEECHBOARD_LLM_API_KEY", "another-key")
-        with pytest.raises(ModelUnavailable, match="refused the worker's key"):
+        with pytest.raises(ModelUnavailable, match="refused the API key"):
             judge("style", [("News.", "News.")], OPTIONS, Hooks())
 
     def test_a_prompt_beyond_the_context_gives_no_score(self):

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.inference import recognizers
 from speechboard_scoring.inference.isolated import beats, ecapa
 from speechboard_scoring.inference.local import aligner, events, qwen_asr, speaker, whisper
-from speechboard_scoring.inference.loops import without_loops
 from speechboard_scoring.inference.served import speech
-from speechboard_scoring.inference.words import Transcript, evenly_timed, with_aligned_tags, with_tags
+from speechboard_scoring.inference.words import Transcript, with_aligned_tags, with_tags
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.prompting import chat_of, template
 from speechboard_scoring.task import Hooks
@@ -17,18 +17,8 @@ def transcribe(
     clips: Sequence[Clip], language: str, options: S2stOptions, hooks: Hooks, *, for_tags: bool = False
 ) -> list[Transcript]:
     """Without loops. `for_tags` asks for word times, unless an aligner will find them."""
-    name, half = options.models["asr"], options.is_half
-    if options.asr_backend == "whisper":
-        timed = for_tags and not options.aligner
-        return list(map(without_loops, whisper.transcribe(clips, language, name, hooks, timed=timed, half=half)))
-    if options.asr_backend == "qwen3":
-        texts = qwen_asr.transcribe(clips, language, name, hooks, half=half)
-    else:
-        texts = speech.transcribe(clips, language, name, hooks)
-    return [
-        evenly_timed(without_loops(Transcript(text, [])).text, clip.seconds)
-        for text, clip in zip(texts, clips, strict=True)
-    ]
+    name, timed = options.models["asr"], for_tags and not options.aligner
+    return recognizers.transcribe(clips, language, name, options.asr_backend, hooks, timed=timed, half=options.is_half)
 
 
 def languages(clips: Sequence[Clip], options: S2stOptions, hooks: Hooks) -> list[dict[str, float]]:

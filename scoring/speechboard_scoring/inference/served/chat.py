@@ -3,7 +3,7 @@
 import json
 import random
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -24,7 +24,7 @@ class _Message(BaseModel):
 
 
 class _Choice(BaseModel):
-    message: _Message
+    message: _Message = _Message()  # Gemini leaves it out of a reply that it blocks
     finish_reason: str | None = None
 
 
@@ -49,6 +49,7 @@ class Chat:
     prompt: str
     sampling: Sampling
     schema: dict[str, Any] | None = None
+    extra: dict[str, Any] = field(default_factory=dict)  # fields of the request that one provider needs
 
     @property
     def recipe(self) -> dict[str, Any]:
@@ -56,24 +57,11 @@ class Chat:
         sampling = self.sampling.model_dump(exclude_none=True)
         if sampling.get("temperature") == 0:
             sampling["temperature"] = 0  # not 0.0, as in the keys of release 0.1.0
-        return {"model": self.model, "prompt": self.prompt, "schema": self.schema, **sampling}
+        return {"model": self.model, "prompt": self.prompt, "schema": self.schema, **sampling, **self.extra}
 
     def ask(self, connection: "Connection", messages: list[dict[str, Any]], read: Callable[[str], T], seed: int) -> T:
         """`read` raises ValueError for a reply that cannot be used."""
-        request: dict[str, Any] = {
-            "model": self.model,
-            "messages": messages,
-            **self.sampling.model_dump(exclude_none=True),
-            "seed": seed,
-        }
-        if "qwen3" in self.model.lower():
-            # Some of this family think by default, which would use up the tokens before the reply begins.
-            request["chat_template_kwargs"] = {"enable_thinking": False}
-        if self.schema:
-            request["response_format"] = {
-                "type": "json_schema",
-                "json_schema": {"name": "reply", "schema": self.schema, "strict": True},
-            }
+        request = self._request(messages) | {"seed": seed}
         for _ in range(TRIES):
             choice = connection.post("/chat/completions", _Completion, json=request).choices[0]
             content = choice.message.content or ""
@@ -90,6 +78,28 @@ class Chat:
             if self.sampling.temperature is not None:
                 request["temperature"] = max(self.sampling.temperature, RETRY_TEMPERATURE)
         raise connection.pool.unavailable(fault) from fault
+
+    def ask_once(self, connection: "Connection", messages: list[dict[str, Any]]) -> str:
+        """The reply as it comes, for a model that is itself under test. No seed is sent, as Gemini refuses one."""
+        reply = connection.post("/chat/completions", _Completion, json=self._request(messages)).choices[0]
+        return clean(reply.message.content or "")
+
+    def _request(self, messages: list[dict[str, Any]]) -> dict[str, Any]:
+        request: dict[str, Any] = {
+            "model": self.model,
+            "messages": messages,
+            **self.sampling.model_dump(exclude_none=True),
+            **self.extra,
+        }
+        if "qwen3" in self.model.lower():
+            # Some of this family think by default, which would use up the tokens before the reply begins.
+            request["chat_template_kwargs"] = {"enable_thinking": False}
+        if self.schema:
+            request["response_format"] = {
+                "type": "json_schema",
+                "json_schema": {"name": "reply", "schema": self.schema, "strict": True},
+            }
+        return request
 
 
 def clean(text: str) -> str:

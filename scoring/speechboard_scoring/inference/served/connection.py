@@ -113,9 +113,9 @@ def _refusal(response: httpx.Response, details: str) -> Fault:
     if status in REQUEST_IS_WRONG:
         return Fault(f"refused a request (HTTP {status})", details)
     if status in (401, 403):
-        return WrongServer(f"refused the worker's key (HTTP {status})", details)
+        return WrongServer(f"refused the API key (HTTP {status})", details)
     if status == 501 or (status < 500 and status not in (408, 429)):
-        return WrongServer(f"is not served at the worker's address for it (HTTP {status})", details)
+        return WrongServer(f"is not served at the address that is set for it (HTTP {status})", details)
     wait = _retry_after(response.headers.get("Retry-After", ""))
     if wait > LONGEST_REST:
         return WrongServer(f"is busy, and asks for a long wait (HTTP {status})", details)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from speechboard_scoring.inference.served.settings import ROLE_NAMES, read_settings
+from speechboard_scoring.inference.served.settings import ROLE_NAMES, Host, read_settings
 from speechboard_scoring.task import ModelUnavailable
 
 RETRIES = 5  # beyond one try for each server
@@ -39,8 +39,8 @@ class Server:
 
 
 class Pool:
-    def __init__(self, role: str) -> None:
-        self.role, self.settings = role, read_settings(role)
+    def __init__(self, role: str, host: Host | None = None) -> None:
+        self.role, self.settings = role, read_settings(role, host)
         self.stopped = threading.Event()
         self.successes = 0
         self._servers = [Server(url) for url in self.settings.urls]

@@ -1,6 +1,8 @@
-"""Where a role's model is served, from the worker's environment."""
+"""Where a role's model is served, from the environment."""
 
+import os
 import re
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
@@ -8,7 +10,14 @@ from pydantic import Field, field_validator
 from speechboard_scoring.task import ModelUnavailable
 from speechboard_scoring.variables import PREFIX, BadVariable, Variables
 
-ROLE_NAMES = {"asr": "speech recognizer", "captioner": "captioner", "llm": "language model"}
+ROLE_NAMES = {"asr": "speech recognizer", "captioner": "captioner", "llm": "language model", "judge": "judge"}
+
+
+class Host(NamedTuple):
+    """A provider's API, for a role that is given no URL."""
+
+    url: str
+    key_variable: str
 
 
 class Settings(Variables):
@@ -29,11 +38,18 @@ def variable_prefix(role: str) -> str:
     return f"{PREFIX}{role.upper()}_"
 
 
-def read_settings(role: str) -> Settings:
+def read_settings(role: str, host: Host | None = None) -> Settings:
+    """A provider's key goes to that provider alone, and no other key goes there."""
+    prefix, given = variable_prefix(role), {}
     try:
-        return Settings.read(variable_prefix(role))
+        if host and not os.environ.get(f"{prefix}URLS", "").strip():
+            key = os.environ.get(host.key_variable, "").strip()
+            if not re.fullmatch(r"[!-~]+", key):
+                raise BadVariable(f"Set {host.key_variable} to your API key for {urlsplit(host.url).netloc}.")
+            given = {"urls": host.url, "api_key": key}
+        return Settings.read(prefix, **given)
     except BadVariable as error:
-        raise ModelUnavailable(f"The {ROLE_NAMES[role]} is not set up on the worker. {error}") from None
+        raise ModelUnavailable(f"The {ROLE_NAMES[role]} is not set up. {error}") from None
 
 
 def _base_url(text: str) -> str:

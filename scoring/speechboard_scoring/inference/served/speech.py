@@ -13,6 +13,7 @@ from speechboard_scoring.files import audio
 from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.inference.local.runtime import is_silent
 from speechboard_scoring.inference.served.chat import Chat, clean
+from speechboard_scoring.inference.served.settings import Host
 from speechboard_scoring.inference.served.threads import run_served_stage
 from speechboard_scoring.inference.stages import Stage
 from speechboard_scoring.languages import primary_language
@@ -32,7 +33,9 @@ class _Transcription(BaseModel):
     text: str
 
 
-def transcribe(clips: Sequence[Clip], language: str | None, model: str, hooks: Hooks) -> list[str]:
+def transcribe(
+    clips: Sequence[Clip], language: str | None, model: str, hooks: Hooks, host: Host | None = None
+) -> list[str]:
     """Without a language, the server writes each clip in the one that it hears."""
     code = primary_language(language) if language else ""
     form = {"model": model, "language": code, "response_format": "json", "temperature": "0"}
@@ -50,9 +53,8 @@ def transcribe(clips: Sequence[Clip], language: str | None, model: str, hooks: H
         text = connection.post("/audio/transcriptions", _Transcription, data=form, files=upload).text
         return clean(text.rpartition("<asr_text>")[2])  # Qwen3-ASR names the language before this tag
 
-    return run_served_stage(
-        hooks, TRANSCRIPTION if language else FREE_TRANSCRIPTION, "asr", form, clips, attrgetter("sha256"), work
-    )
+    stage = TRANSCRIPTION if language else FREE_TRANSCRIPTION
+    return run_served_stage(hooks, stage, "asr", form, clips, attrgetter("sha256"), work, host)
 
 
 def caption(clips: Sequence[Clip], chat: Chat, template: str | None, hooks: Hooks) -> list[str]:
@@ -61,15 +63,19 @@ def caption(clips: Sequence[Clip], chat: Chat, template: str | None, hooks: Hook
     system = [{"role": "system", "content": chat.prompt}] if template and chat.prompt else []
 
     def work(connection: "Connection", clip: Clip) -> str:
-        sound = {"data": base64.b64encode(_wav(audio.load(clip.path))).decode(), "format": "wav"}
-        parts = [*_text_part(before), {"type": "input_audio", "input_audio": sound}, *_text_part(after)]
+        parts = [*text_part(before), audio_part(audio.load(clip.path)), *text_part(after)]
         return chat.ask(connection, [*system, {"role": "user", "content": parts}], _read_caption, seed=0)
 
     recipe = chat.recipe | ({"template": template} if template else {})
     return run_served_stage(hooks, CAPTION, "captioner", recipe, clips, attrgetter("sha256"), work)
 
 
-def _text_part(text: str) -> list[dict[str, Any]]:
+def audio_part(samples: np.ndarray) -> dict[str, Any]:
+    """Of a chat message."""
+    return {"type": "input_audio", "input_audio": {"data": base64.b64encode(_wav(samples)).decode(), "format": "wav"}}
+
+
+def text_part(text: str) -> list[dict[str, Any]]:
     return [{"type": "text", "text": text}] if text else []
 
 

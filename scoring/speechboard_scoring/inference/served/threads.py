@@ -7,6 +7,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from speechboard_scoring.inference.served.pool import Pool, Stopped
+from speechboard_scoring.inference.served.settings import Host
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.task import Hooks
 
@@ -24,12 +25,13 @@ def run_served_stage(
     items: Sequence[T],
     identify: Callable[[T], object],
     work: Callable[["Connection", T], Any],
+    host: Host | None = None,
 ) -> list[Any]:
     """`run_stage`, with `work` called for each new item. A stage with nothing new needs no server."""
     pools: list[Pool] = []
 
     def compute(new_items: Sequence[T]) -> Iterator[tuple[int, Any]]:
-        pools.append(Pool(role))
+        pools.append(Pool(role, host))
         return _results(pools[0], new_items, work)
 
     try:

@@ -1,0 +1,38 @@
+"""Speech recognition by any of the back ends."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.inference.local import qwen_asr, whisper
+from speechboard_scoring.inference.loops import without_loops
+from speechboard_scoring.inference.served import speech
+from speechboard_scoring.inference.served.settings import Host
+from speechboard_scoring.inference.words import Transcript, evenly_timed
+from speechboard_scoring.task import Hooks
+
+Backend = Literal["whisper", "qwen3", "server"]
+
+
+def transcribe(
+    clips: Sequence[Clip],
+    language: str,
+    model: str,
+    backend: Backend,
+    hooks: Hooks,
+    *,
+    timed: bool = False,
+    half: bool = False,
+    host: Host | None = None,
+) -> list[Transcript]:
+    """Without loops. Only Whisper finds word times; the others' words are spread evenly."""
+    if backend == "whisper":
+        return list(map(without_loops, whisper.transcribe(clips, language, model, hooks, timed=timed, half=half)))
+    if backend == "qwen3":
+        texts = qwen_asr.transcribe(clips, language, model, hooks, half=half)
+    else:
+        texts = speech.transcribe(clips, language, model, hooks, host)
+    return [
+        evenly_timed(without_loops(Transcript(text, [])).text, clip.seconds)
+        for text, clip in zip(texts, clips, strict=True)
+    ]
