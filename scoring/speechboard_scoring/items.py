@@ -29,14 +29,24 @@ def report_unknown(
     findings.error("unknown-item", f"The {noun} {quote(item)} is not in the reference{fix}", file, line, quote(item))
 
 
-def report_missing(missing_ids: Iterable[str], noun: str, cost: str, findings: Findings) -> None:
-    """One warning for all missing items, if there are any. `cost` is a whole sentence on what they earn."""
+def report_missing(
+    missing_ids: Iterable[str],
+    noun: str,
+    cost: str,
+    findings: Findings,
+    file: str | None = None,
+    line: int | None = None,
+) -> None:
+    """One warning for all missing items, if there are any. `cost` is a whole sentence on what they earn.
+
+    `file` and `line` say where the first of them should have been.
+    """
     missing = list(missing_ids)
     if not missing:
         return
     examples = ", ".join(map(quote, missing[:EXAMPLES_SHOWN])) + (", …" if len(missing) > EXAMPLES_SHOWN else ".")
     count = f"1 {noun} is" if len(missing) == 1 else f"{len(missing):,} {noun}s are"
-    findings.warning(f"missing-{noun}", f"{count} missing: {examples} {cost}")
+    findings.warning(f"missing-{noun}", f"{count} missing: {examples} {cost}", file, line)
 
 
 def report_empty(noun: str, findings: Findings) -> None:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from speechboard_scoring.analysis import Analysis
 from speechboard_scoring.files import File
 from speechboard_scoring.findings import Finding, Findings
 from speechboard_scoring.libraries import installed_versions
@@ -201,6 +202,18 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
     @property
     def has_item_report(self) -> bool:
         return type(self).item_report is not Task.item_report
+
+    def analysis(self, systems: Mapping[str, pd.DataFrame], metric: Metric, options: OptionsT) -> Analysis:
+        """Tables and figures that set several systems side by side. Their statistics have the same rows."""
+        raise NotImplementedError
+
+    @property
+    def has_analysis(self) -> bool:
+        return type(self).analysis is not Task.analysis
+
+    def titles_of_slices(self, options: OptionsT) -> Mapping[str, str]:
+        """`slice_titles`, for a task whose options can add to them."""
+        return self.slice_titles
 
     def library_versions(self, options: OptionsT) -> dict[str, str]:
         """By package, the versions of the code that computes a score. They are recorded with it."""

@@ -5,12 +5,13 @@ import pandas as pd
 import pytest
 from sklearn.metrics import auc, roc_auc_score
 
+from speechboard_scoring.stance.dimensions import DIMENSIONS
 from speechboard_scoring.stance.report import dimensions_report
 
 
 def dimension(positive, scores):
     table = pd.DataFrame({"dimension": "S0", "positive": positive, "score": scores})
-    return dimensions_report(table).data["dimensions"][0]
+    return dimensions_report(table, DIMENSIONS).data["dimensions"][0]
 
 
 def test_area_under_the_drawn_curve_is_the_auroc_and_bars_hold_the_scored():

@@ -1,27 +1,165 @@
-"""StanceBench's nine dimensions, and the categories at their poles."""
+"""A dimension of stance, and StanceBench's nine. Their poles and roles are the benchmark's; the wording is ours."""
 
-from typing import NamedTuple
+import unicodedata
+from functools import lru_cache
+from typing import Annotated, Any, Literal, Self
 
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
-class Dimension(NamedTuple):
-    title: str
-    positive: tuple[str, ...]
-    negative: str
-
-    @property
-    def poles(self) -> dict[str, bool]:
-        """Whether each category, in lower case, is at the positive pole."""
-        return {self.negative.lower(): False} | {category.lower(): True for category in self.positive}
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
+Sentence = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
 
 
-DIMENSIONS = {
-    "S0": Dimension("Interpersonal Warmth", ("Warmth",), "Coldness"),
-    "S1": Dimension("Compassion and Empathy", ("Compassion",), "Callousness"),
-    "S2": Dimension("Politeness and Respect", ("Politeness",), "Rudeness"),
-    "S3": Dimension("Assertiveness", ("Assertiveness",), "Inhibition"),
-    "S4": Dimension("Sincerity and Honesty", ("Honesty",), "Deception"),
-    "S5": Dimension("Cognitive Attentiveness", ("Focus",), "Distraction"),
-    "S6": Dimension("Social Engagement", ("Sociability",), "Withdrawal"),
-    "S7": Dimension("Power Orientation", ("Deference",), "Dominance"),
-    "S8": Dimension("Conflict Regulation", ("Calmness", "Avoidance"), "Aggression"),
+def _listed(value: Any) -> Any:
+    return value.split(",") if isinstance(value, str) else value
+
+
+Names = Annotated[tuple[Name, ...], BeforeValidator(_listed), Field(max_length=100)]
+
+
+@lru_cache(maxsize=1024)
+def fold(name: str) -> str:
+    """A category or a role, whatever its case, width or closing punctuation.
+
+    >>> fold("Ｐoliteness。 ")
+    'politeness'
+    """
+    text = unicodedata.normalize("NFKC", name).casefold().strip()
+    end = len(text)
+    while end and unicodedata.category(text[end - 1])[0] in "PZ":
+        end -= 1
+    return text[:end]
+
+
+class Dimension(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    title: Name
+    positive: Names = Field(min_length=1)  # categories
+    negative: Names = Field(min_length=1)
+    positive_roles: Names = ()
+    negative_roles: Names = ()
+    clips: Literal["single", "interaction"] = "single"
+    # Only a judge needs these.
+    question: Sentence = ""
+    positive_definition: Sentence = ""
+    negative_definition: Sentence = ""
+
+    @model_validator(mode="after")
+    def _poles_are_apart(self) -> Self:
+        if bool(self.positive_roles) != bool(self.negative_roles):
+            raise ValueError("Give both positive_roles and negative_roles, or neither")
+        for positive, negative in ((self.positive, self.negative), (self.positive_roles, self.negative_roles)):
+            if both := set(map(fold, positive)) & set(map(fold, negative)):
+                raise ValueError(f'"{min(both)}" is at both poles')
+            if not all(map(fold, positive + negative)):
+                raise ValueError("A category or a role needs a letter or a digit")
+        return self
+
+    def pole_title(self, is_positive: bool) -> str:
+        return " or ".join(self.positive if is_positive else self.negative)
+
+    def category_of(self, role: str, is_positive: bool) -> str:
+        categories = self.positive if is_positive else self.negative
+        return "Avoidance" if role in _AVOIDANT_ROLES and "Avoidance" in categories else categories[0]
+
+
+_AVOIDANT_ROLES = ("Unaggressive", "Unargumentative")  # of S8, whose positive pole has two categories
+
+_BENCHMARK = {
+    "S0": {
+        "title": "Interpersonal Warmth",
+        "positive": "Warmth",
+        "negative": "Coldness",
+        "positive_roles": "Friendly, Warm, Approachable, Welcoming",
+        "negative_roles": "Aloof, Distant, Impersonal, Indifferent",
+        "question": "How much warmth does the speaker show to the other person?",
+        "positive_definition": "Warm. The speaker is glad of the other person's company, and puts them at ease.",
+        "negative_definition": "Cold. The speaker keeps the other person at arm's length, and shows no liking.",
+    },
+    "S1": {
+        "title": "Compassion and Empathy",
+        "positive": "Compassion",
+        "negative": "Callousness",
+        "positive_roles": "Empathetic, Considerate, Understanding, Concerned",
+        "negative_roles": "Insensitive, Unsympathetic, Inconsiderate, Callous",
+        "question": "Do the other person's feelings matter to the speaker?",
+        "positive_definition": "Compassionate. The speaker notices how the other person feels, and tries to help.",
+        "negative_definition": "Callous. The speaker brushes the other person's feelings aside.",
+    },
+    "S2": {
+        "title": "Politeness and Respect",
+        "positive": "Politeness",
+        "negative": "Rudeness",
+        "positive_roles": "Polite, Respectful, Courteous",
+        "negative_roles": "Disrespectful, Impolite, Uncivil",
+        "question": "What manners does the speaker show to the other person?",
+        "positive_definition": "Polite. The speaker is tactful, and treats the other person with regard.",
+        "negative_definition": "Rude. The speaker is curt, mocking or insulting.",
+    },
+    "S3": {
+        "title": "Assertiveness",
+        "positive": "Assertiveness",
+        "negative": "Inhibition",
+        "positive_roles": "Assertive, Decisive, Self-assured, Firm",
+        "negative_roles": "Indecisive, Self-doubting, Unassertive, Timid",
+        "question": "How sure of themselves is the speaker?",
+        "positive_definition": "Assertive. The speaker says what they want, and stands by it.",
+        "negative_definition": "Inhibited. The speaker hedges, wavers and holds back.",
+    },
+    "S4": {
+        "title": "Sincerity and Honesty",
+        "positive": "Honesty",
+        "negative": "Deception",
+        "positive_roles": "Honest, Ingenuous, Uncalculating",
+        "negative_roles": "Manipulative, Calculating, Devious",
+        "question": "Does the speaker seem to mean what they say?",
+        "positive_definition": "Sincere. The speaker talks openly, with no hidden aim.",
+        "negative_definition": "Deceptive. The speaker works on the other person to gain something.",
+    },
+    "S5": {
+        "title": "Cognitive Attentiveness",
+        "positive": "Focus",
+        "negative": "Distraction",
+        "positive_roles": "Alert, Attentive, Concentrating, Engaged",
+        "negative_roles": "Bewildered, Distracted, Drowsy, Unfocused",
+        "question": "Is the speaker's mind on the conversation?",
+        "positive_definition": "Focused. The speaker follows closely, and keeps to the point.",
+        "negative_definition": "Distracted. The speaker drifts, loses the thread or seems half asleep.",
+    },
+    "S6": {
+        "title": "Social Engagement",
+        "positive": "Sociability",
+        "negative": "Withdrawal",
+        "positive_roles": "Engaging, Sociable, Gregarious, Outgoing",
+        "negative_roles": "Withdrawn, Disengaged, Reticent, Taciturn",
+        "clips": "interaction",
+        "question": "How readily does the speaker take part in this exchange?",
+        "positive_definition": "Sociable. The speaker joins in with energy, and keeps the talk going.",
+        "negative_definition": "Withdrawn. The speaker gives as little as they can, and lets the talk die.",
+    },
+    "S7": {
+        "title": "Power Orientation",
+        "positive": "Deference",
+        "negative": "Dominance",
+        "positive_roles": "Submissive, Meek, Yielding, Undemanding",
+        "negative_roles": "Forceful, Overbearing, Dominant, Domineering",
+        "clips": "interaction",
+        "question": "In this exchange, does the speaker give way or take charge?",
+        "positive_definition": "Deferential. The speaker lets the other person lead, and goes along with them.",
+        "negative_definition": "Dominant. The speaker gives the orders, and overrules the other person.",
+    },
+    "S8": {
+        "title": "Conflict Regulation",
+        "positive": "Calmness, Avoidance",
+        "negative": "Aggression",
+        "positive_roles": "Stable, Steady, Unaggressive, Unargumentative",
+        "negative_roles": "Aggressive, Cruel, Ruthless, Vindictive",
+        "clips": "interaction",
+        "question": "Does the speaker cool this exchange down, or heat it up?",
+        "positive_definition": "Calm. The speaker keeps their temper, and steers away from a quarrel.",
+        "negative_definition": "Aggressive. The speaker attacks, threatens or tries to wound.",
+    },
 }
+
+DIMENSIONS = {name: Dimension.model_validate(fields) for name, fields in _BENCHMARK.items()}

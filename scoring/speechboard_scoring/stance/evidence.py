@@ -45,6 +45,12 @@ def read_evidence(cell: Any) -> Evidence:
     return Evidence(share, _mean(signed), share < UNSTABLE_SHARE and not first_total * second_total < 0)
 
 
+def mapped_score(sign: int, probability: float) -> int:
+    if probability >= 0.75:
+        return 2 * sign
+    return sign if probability >= 0.45 else 0
+
+
 def _parse(cell: str) -> Any:
     """These cells are most of a file, so a parser three times as fast as ours tries first. Ours explains a fault."""
     try:
@@ -75,7 +81,7 @@ def _order(clip: dict[str, Any], choice: str, name: str, old_name: str, mapped_n
     if probability < 0 or probability > 1:
         raise ValueError(f"{name} is {quote(stated)}, which is neither a probability nor a percentage")
     if isnan(mapped):
-        mapped = sign * (2 if probability >= 0.75 else 1 if probability >= 0.45 else 0)
+        mapped = mapped_score(sign, probability)
     return sign, sign * probability, mapped
 
 

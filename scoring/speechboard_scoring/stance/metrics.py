@@ -1,13 +1,17 @@
 """Each metric is computed for each dimension, and then averaged over them."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from speechboard_scoring.measures import roc
 from speechboard_scoring.metrics import Floats, Metric, divide
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Columns = dict[str, Floats]  # NaN where a speaker has no value
 Measure = Callable[[Columns, Floats], Floats]
@@ -18,7 +22,7 @@ _NUMERIC = ("positive", "score", "flip_rate", "disagreement", "signed_probabilit
 def _metric(key: str, label: str, description: str, measure: Measure, **traits: Any) -> Metric:
     def aggregate(table: pd.DataFrame, weights: Floats) -> Floats:
         columns = {name: table[name].to_numpy(float) for name in _NUMERIC}
-        codes, names = pd.factorize(table["dimension"], sort=True)
+        codes, names = table["dimension"].factorize(sort=True)
         total, count = np.zeros((2, len(weights)))
         for code in range(len(names)):
             rows = np.flatnonzero(codes == code)

@@ -1,29 +1,36 @@
 """For each dimension, the ROC curve and the scores of either pole."""
 
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from speechboard_scoring.measures import roc
 from speechboard_scoring.metrics import known
 from speechboard_scoring.reporting import Report, histogram
-from speechboard_scoring.stance.dimensions import DIMENSIONS
+from speechboard_scoring.stance.dimensions import Dimension
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-def dimensions_report(table: pd.DataFrame) -> Report:
-    dimensions = [_dimension(str(name), rows) for name, rows in table.groupby("dimension")]
+def dimensions_report(table: pd.DataFrame, known_dimensions: Mapping[str, Dimension]) -> Report:
+    dimensions = [_dimension(str(name), known_dimensions[str(name)], rows) for name, rows in table.groupby("dimension")]
     return Report(table.iloc[:0], ("dimension",), {"dimensions": dimensions})
 
 
-def _dimension(name: str, rows: pd.DataFrame) -> dict[str, Any]:
+def _dimension(name: str, dimension: Dimension, rows: pd.DataFrame) -> dict[str, Any]:
     scores, is_positive = rows["score"].to_numpy(float), rows["positive"].to_numpy() == 1
     # A missing score counts as 0, as in the ranking metric, so the area under this curve is that metric.
     counts = roc.tally(np.nan_to_num(scores), is_positive, np.ones((1, len(rows))))
     area = known(roc.auroc(counts)[0])
     rates = (np.zeros(0), np.zeros(0)) if area is None else roc.roc_curve(counts.positive[0], counts.negative[0])
-    dimension = DIMENSIONS[name]
-    poles = (("positive", " or ".join(dimension.positive), is_positive), ("negative", dimension.negative, ~is_positive))
+    poles = (
+        ("positive", dimension.pole_title(True), is_positive),
+        ("negative", dimension.pole_title(False), ~is_positive),
+    )
     return {
         "name": name,
         "title": dimension.title,

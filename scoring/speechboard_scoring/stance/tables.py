@@ -9,7 +9,7 @@ from typing import TypeVar
 from speechboard_scoring.files import File, Record, pick_files, read_records
 from speechboard_scoring.findings import Findings, quote
 from speechboard_scoring.items import Items
-from speechboard_scoring.stance.dimensions import DIMENSIONS
+from speechboard_scoring.stance.dimensions import Dimension
 
 T = TypeVar("T")
 
@@ -17,14 +17,23 @@ KEY_COLUMNS = ("prompt_id_unique", "a_id", "b_id")
 KEY_SEPARATOR = " | "
 RUN_FILES = ("scores.csv", "filtered_rows.csv", "legacy_filtered_subset.csv")
 
-_BY_TITLE = {dimension.title.upper(): name for name, dimension in DIMENSIONS.items()}
-_IN_A_NAME = re.compile(r"(?<![A-Z0-9])S[0-8](?![A-Z0-9])")
+
+def key_of(record: Record) -> str:
+    """Empty if a part is."""
+    parts = list(map(record.text, KEY_COLUMNS))
+    return KEY_SEPARATOR.join(parts) if all(parts) else ""
+
+
+def spellings_of(dimensions: Mapping[str, Dimension]) -> dict[str, str]:
+    """From each id and title, in capitals, to the id."""
+    return {each.title.upper(): name for name, each in dimensions.items()} | {name.upper(): name for name in dimensions}
 
 
 def read_tables(
     files: Sequence[File],
     columns: Mapping[str, Sequence[str]],
     read_row: Callable[[Record, str, str], T],
+    dimensions: Mapping[str, Dimension],
     findings: Findings,
     known: Mapping[str, Collection[str]] | None = None,
 ) -> dict[str, dict[str, T]]:
@@ -34,7 +43,7 @@ def read_tables(
     """
     runs: dict[str, tuple[File, dict[str, T]]] = {}
     for file in _distinct_tables(files):
-        for dimension, rows in _read_file(file, columns, read_row, findings, known).items():
+        for dimension, rows in _read_file(file, columns, read_row, dimensions, findings, known).items():
             first, first_rows = runs.setdefault(dimension, (file, rows))
             if rows != first_rows:
                 message = f"{first.name} and {file.name} are different runs of {dimension}. Keep one."
@@ -61,46 +70,52 @@ def _read_file(
     file: File,
     columns: Mapping[str, Sequence[str]],
     read_row: Callable[[Record, str, str], T],
+    dimensions: Mapping[str, Dimension],
     findings: Findings,
     known: Mapping[str, Collection[str]] | None,
 ) -> dict[str, dict[str, T]]:
-    usual = _dimension_of_path(file.name) or (next(iter(known)) if known and len(known) == 1 else "")
+    spellings = spellings_of(dimensions)
+    usual = _dimension_of_path(file.name, dimensions) or (next(iter(known)) if known and len(known) == 1 else "")
     found: dict[str, Items[T]] = {}
     for record in read_records(file, {name: (name,) for name in KEY_COLUMNS} | dict(columns), findings):
-        named = record.text("dimension").upper() if "dimension" in record.fields else ""
-        dimension = _BY_TITLE.get(named, named) or usual
+        named = record.text("dimension") if "dimension" in record.fields else ""
+        dimension = spellings.get(named.upper(), named) or usual
         if dimension not in found:
-            if dimension not in (DIMENSIONS if known is None else known):
-                _report_dimension(dimension, record, findings, is_reference=known is None)
+            if dimension not in (dimensions if known is None else known):
+                _report_dimension(dimension, dimensions, record, findings, is_reference=known is None)
                 continue
             found[dimension] = Items(f"{dimension} conversation", findings, known and known[dimension])
-        parts = list(map(record.text, KEY_COLUMNS))
-        key = KEY_SEPARATOR.join(parts) if all(parts) else ""
+        key = key_of(record)
         found[dimension].add(key, read_row(record, dimension, key), file.name, record.line)
     return {dimension: items.answers for dimension, items in found.items()}
 
 
-def _dimension_of_path(name: str) -> str | None:
+def _dimension_of_path(name: str, dimensions: Collection[str]) -> str | None:
     """A file or folder called `S3` decides before one that only mentions it, such as `model-s2`."""
     path = PurePosixPath(name.upper())
     parts = [path.stem, *reversed(path.parent.parts)]
-    named = [part for part in parts if re.fullmatch(r"S\d+", part)]
-    mentioned = {mention for part in parts for mention in _IN_A_NAME.findall(part)}
+    ids = {each.upper(): each for each in dimensions}
+    named = [ids.get(part, part) for part in parts if part in ids or re.fullmatch(r"S\d+", part)]
+    mentioned = {ids[word] for part in parts for word in re.findall("[A-Z0-9]+", part) if word in ids}
     if named:
         return named[0]
     return mentioned.pop() if len(mentioned) == 1 else None
 
 
-def _report_dimension(dimension: str, record: Record, findings: Findings, *, is_reference: bool) -> None:
+def _report_dimension(
+    dimension: str, dimensions: Collection[str], record: Record, findings: Findings, *, is_reference: bool
+) -> None:
     if not dimension:
         message = (
             'The dimension of this row is unknown. Name the file after it, as in "S3.csv", or add a "dimension" column.'
         )
         findings.error("no-dimension", message, record.file, record.line)
     elif is_reference:
-        findings.error(
-            "dimension", f"There is no dimension {quote(dimension)}. Use S0 to S8.", record.file, record.line
+        message = (
+            f"There is no dimension {quote(dimension)}. Use one of {', '.join(dimensions)}, "
+            "or define it in the option dimensions."
         )
+        findings.error("dimension", message, record.file, record.line)
     else:
         message = f"The reference has no dimension {quote(dimension)}, so its rows are ignored."
-        findings.warning(f"dimension {dimension if dimension in DIMENSIONS else ''}", message, record.file, record.line)
+        findings.warning(f"dimension {dimension if dimension in dimensions else ''}", message, record.file, record.line)

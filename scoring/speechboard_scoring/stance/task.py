@@ -1,10 +1,15 @@
 """The stance task."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from __future__ import annotations
 
-import pandas as pd
+import hashlib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
 from pydantic import BaseModel
 
+from speechboard_scoring.analysis import Analysis
 from speechboard_scoring.examples import example_table
 from speechboard_scoring.files import File
 from speechboard_scoring.findings import Findings
@@ -12,13 +17,18 @@ from speechboard_scoring.metrics import Metric
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.stance.dimensions import DIMENSIONS
 from speechboard_scoring.stance.metrics import METRICS
+from speechboard_scoring.stance.options import StanceOptions
 from speechboard_scoring.stance.reference import Labels, read_labels
 from speechboard_scoring.stance.report import dimensions_report
 from speechboard_scoring.stance.submission import Judgement, ToJudge, read_judgements, speaker_id
 from speechboard_scoring.stance.tables import KEY_COLUMNS, KEY_SEPARATOR
 from speechboard_scoring.task import Example, Hooks, Options, Task
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _NUMBERS = ["score", "flip_rate", "disagreement", "signed_probability"]
+_POLES = {"positive", "negative", "positive_roles", "negative_roles"}
 
 
 class StanceInputs(BaseModel):
@@ -28,12 +38,13 @@ class StanceInputs(BaseModel):
 class Stance(Task[Options, Labels, StanceInputs, Judgement]):
     name = "stance"
     title = "Interpersonal stance"
-    version = 1
+    version = 2
     file_help = (
-        "A zip of the `runs/` folder that the StanceBench CLI wrote, or one CSV with `dimension`, `prompt_id_unique`, "
-        "`a_id`, `b_id`, `avg_score_a` and `avg_score_b`. Scores go from -2 to 2. The example says whom to judge."
+        "A zip of the `runs/` folder that `speechboard stance judge` or the StanceBench CLI wrote, or one CSV with "
+        "`dimension`, `prompt_id_unique`, `a_id`, `b_id`, `avg_score_a` and `avg_score_b`. Scores go from -2 to 2. "
+        "The example says whom to judge."
     )
-    options_type = Options
+    options_type = StanceOptions
     inputs_type = StanceInputs
     ranking_metric = "auroc"
     signed_options = ()
@@ -41,11 +52,24 @@ class Stance(Task[Options, Labels, StanceInputs, Judgement]):
     board_slice = "dimension"
     slice_titles = {name: dimension.title for name, dimension in DIMENSIONS.items()}
 
+    def titles_of_slices(self, options: Options) -> Mapping[str, str]:
+        return {name: dimension.title for name, dimension in _own(options).all_dimensions.items()}
+
+    def migrate_options(self, values: dict[str, Any], version: int) -> dict[str, Any]:
+        return {"speakers": "categories"} | values if version < 2 else values
+
+    def signature_parts(self, options: Options) -> dict[str, object]:
+        own, parts = _own(options), super().signature_parts(_own(options))
+        if own.dimensions:
+            poles = {name: each.model_dump(include=_POLES) for name, each in own.dimensions.items()}
+            parts["dimensions"] = hashlib.sha256(json.dumps(poles, sort_keys=True).encode()).hexdigest()[:8]
+        return parts
+
     def metrics(self, options: Options) -> Sequence[Metric]:
         return METRICS
 
     def read_reference(self, files: Sequence[File], options: Options, findings: Findings) -> Labels:
-        return read_labels(files, findings)
+        return read_labels(files, _own(options), findings)
 
     def inputs(self, reference: Labels) -> StanceInputs:
         sides = {name: {key: "".join(poles) for key, poles in rows.items()} for name, rows in reference.items()}
@@ -69,25 +93,38 @@ class Stance(Task[Options, Labels, StanceInputs, Judgement]):
     def check(
         self, files: Sequence[File], inputs: StanceInputs, options: Options, findings: Findings
     ) -> Mapping[str, Judgement]:
-        return read_judgements(files, inputs.to_judge, findings)
+        return read_judgements(files, inputs.to_judge, _own(options).all_dimensions, findings)
 
     def score(
         self, reference: Labels, answers: Mapping[str, Judgement], options: Options, hooks: Hooks
     ) -> pd.DataFrame:
         """A row for each labelled speaker. A conversation is one group, in however many dimensions it stands."""
+        import pandas as pd  # slow to import, and `speechboard stance clips` needs none
+
         rows: list[tuple[object, ...]] = []
         for dimension, conversations in reference.items():
-            for key, poles in conversations.items():
-                for side, positive in poles.items():
+            for key, labels in conversations.items():
+                for side, label in labels.items():
                     item = speaker_id(dimension, key, side)
+                    speaker = item, key, dimension, label.role or label.category, label.is_positive
                     if item in answers:
                         score, flip_rate, (disagreement, signed, stable) = answers[item]
                         kept = stable and signed is not None
-                        rows.append((item, key, dimension, positive, kept, score, flip_rate, disagreement, signed))
+                        rows.append((*speaker, kept, score, flip_rate, disagreement, signed))
                     else:
-                        rows.append((item, key, dimension, positive, False, None, None, None, None))
-        table = pd.DataFrame(rows, columns=["item", "group", "dimension", "positive", "kept", *_NUMBERS])
+                        rows.append((*speaker, False, None, None, None, None))
+        table = pd.DataFrame(rows, columns=["item", "group", "dimension", "role", "positive", "kept", *_NUMBERS])
         return table.astype({"positive": int, "kept": int} | dict.fromkeys(_NUMBERS, float))
 
     def report(self, statistics: pd.DataFrame, options: Options) -> Report:
-        return dimensions_report(statistics)
+        return dimensions_report(statistics, _own(options).all_dimensions)
+
+    def analysis(self, systems: Mapping[str, pd.DataFrame], metric: Metric, options: Options) -> Analysis:
+        from speechboard_scoring.stance.analysis import analyze  # SciPy is slow to import
+
+        return analyze(systems, metric, _own(options).all_dimensions)
+
+
+def _own(options: Options) -> StanceOptions:
+    """A program may still pass the plain `Options`, which was this task's `options_type` in release 0.1.0."""
+    return options if isinstance(options, StanceOptions) else StanceOptions()

@@ -1,0 +1,114 @@
+"""ROC curves and violins."""
+
+from collections.abc import Mapping
+from math import ceil
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from speechboard_scoring.analysis import Figure
+from speechboard_scoring.measures import roc
+from speechboard_scoring.printing.figures import ACCENT, GRID, MUTED, WIDTH, short_name
+from speechboard_scoring.stance.analysis.scores import PAPER, Basis, compare_poles
+from speechboard_scoring.stance.dimensions import Dimension
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure as Canvas
+
+PANELS_A_ROW = 3
+MOST_ROLES = 24
+
+# Colours of Okabe and Ito's palette, which people with colour blindness tell apart, and dashes for print.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000", "#e69f00", "#56b4e9", "#777777")
+_DASHES = ("-", "--", "-.", (0, (1, 1)))
+_POLE_COLOURS = {1: ACCENT, 0: "#b4532a"}
+
+
+def roc_curves(systems: Mapping[str, pd.DataFrame], basis: Basis, dimensions: Mapping[str, Dimension]) -> Figure:
+    def draw(canvas: "Canvas") -> None:
+        for axes, (name, dimension) in zip(_panels(canvas, len(dimensions)), dimensions.items(), strict=True):
+            axes.plot([0, 1], [0, 1], color=GRID, linewidth=1)
+            lines = []
+            for index, statistics in enumerate(systems.values()):
+                colour, dashes = _COLOURS[index % len(_COLOURS)], _DASHES[index % len(_DASHES)]
+                curve = _curve(basis.rows(statistics, name))
+                lines += axes.plot(*curve, color=colour, linestyle=dashes, linewidth=1.1, clip_on=False)
+            axes.set_title(short_name(f"{name} {dimension.title}"), size=8)
+            axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="False positive rate", ylabel="True positive rate")
+            axes.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1], aspect="equal")
+        canvas.legend(lines, [short_name(name, 28) for name in systems], loc="outside right center", frameon=False)
+
+    note = f"Of the signed probability, over {basis.speakers}." if basis is PAPER else "A missing score counts as 0."
+    rows, columns = _grid(len(dimensions))
+    height = 0.5 + rows * min(2.8, 0.78 * WIDTH / columns)
+    return Figure(f"roc{basis.suffix}", "ROC curves", f"{note} The diagonal is guessing.", height, draw)
+
+
+def violins(systems: Mapping[str, pd.DataFrame], basis: Basis, name: str, dimension: Dimension) -> Figure:
+    def with_roles(rows: pd.DataFrame) -> pd.DataFrame:
+        # Statistics of release 0.1.0 have no roles, and a reference may have too many to draw.
+        if "role" in everyone and everyone["role"].nunique() <= MOST_ROLES:
+            return rows
+        return rows.assign(role=[dimension.pole_title(bool(pole)) for pole in rows["positive"]])
+
+    first = next(iter(systems.values()))
+    everyone = first[first["dimension"] == name]
+    speakers = with_roles(everyone)
+    roles = sorted(set(zip(speakers["positive"], speakers["role"], strict=True)), key=lambda each: (-each[0], each[1]))
+
+    def draw(canvas: "Canvas") -> None:
+        for axes, (system, statistics) in zip(_panels(canvas, len(systems)), systems.items(), strict=True):
+            rows = with_roles(basis.rows(statistics, name)).dropna(subset="value")
+            for place, (pole, role) in enumerate(roles):
+                values = rows["value"][(rows["positive"] == pole) & (rows["role"] == role)].to_numpy()
+                _violin(axes, place, values, _POLE_COLOURS[pole])
+            p_text = compare_poles(rows).p_text
+            axes.set_title(f"{short_name(system, 30)}\np {p_text if '<' in p_text else f'= {p_text}'}", size=8)
+            axes.axvline(0, color=GRID, linewidth=1, zorder=0)
+            axes.set_yticks(
+                range(len(roles)), [f"{'+' if pole else '−'} {short_name(role, 22)}" for pole, role in roles]
+            )
+            axes.set(xlim=(-1.08 * basis.limit, 1.08 * basis.limit), ylim=(len(roles) - 0.4, -0.6), xlabel=basis.label)
+            axes.tick_params(axis="y", length=0)
+
+    note = (
+        f"Over {basis.speakers}. A dot is the median. The p-value is of a two-sided Mann–Whitney test "
+        "of the positive roles (+) against the negative (−)."
+    )
+    height = 0.4 + _grid(len(systems))[0] * (0.8 + 0.24 * max(len(roles), 4))
+    return Figure(
+        f"roles-{name}{basis.suffix}", f"{name} {dimension.title}: {basis.label.lower()} by role", note, height, draw
+    )
+
+
+def _curve(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    if rows["positive"].nunique() < 2:
+        return np.zeros(0), np.zeros(0)
+    counts = roc.tally(rows["value"].fillna(0).to_numpy(), rows["positive"].to_numpy() == 1, np.ones((1, len(rows))))
+    return roc.roc_curve(counts.positive[0], counts.negative[0])
+
+
+def _violin(axes: "Axes", place: int, values: np.ndarray, colour: str) -> None:
+    if not len(values):
+        axes.text(0, place, "no scores", color=MUTED, size=6, ha="center", va="center")
+        return
+    if np.ptp(values) > 1e-6:  # equal scores have no density
+        for body in axes.violinplot(values, [place], orientation="horizontal", widths=0.85, showextrema=False)[
+            "bodies"
+        ]:  # type: ignore[attr-defined]
+            body.set(facecolor=colour, alpha=0.35)
+    axes.plot(np.median(values), place, "o", color=colour, markersize=3)
+
+
+def _grid(count: int) -> tuple[int, int]:
+    rows = ceil(count / PANELS_A_ROW)
+    return rows, ceil(count / rows)
+
+
+def _panels(canvas: "Canvas", count: int) -> list["Axes"]:
+    panels = list(canvas.subplots(*_grid(count), squeeze=False, sharey=True).flat)
+    for spare in panels[count:]:
+        spare.remove()
+    return panels[:count]

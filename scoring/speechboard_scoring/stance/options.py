@@ -1,0 +1,32 @@
+"""The options of the stance task, which `speechboard stance` shares."""
+
+import re
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from speechboard_scoring.stance.dimensions import DIMENSIONS, Dimension
+from speechboard_scoring.task import Options
+
+_ID = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,23}")
+
+
+class StanceOptions(Options):
+    speakers: Literal["roles", "categories"] = "roles"
+    dimensions: dict[str, Dimension] = Field(default={}, max_length=50)
+
+    @field_validator("dimensions")
+    @classmethod
+    def _ids_can_name_files(cls, dimensions: dict[str, Dimension]) -> dict[str, Dimension]:
+        spellings = {name.upper(): name for name in DIMENSIONS}
+        for name in dimensions:
+            if not _ID.fullmatch(name):
+                raise ValueError(f'"{name}" cannot be an id. Use a letter, then up to 23 letters, digits, - or _')
+            if spellings.setdefault(name.upper(), name) != name:
+                raise ValueError(f'"{name}" and "{spellings[name.upper()]}" differ only in case')
+        return dimensions
+
+    @property
+    def all_dimensions(self) -> dict[str, Dimension]:
+        """The organizer's own beside StanceBench's, or in their place where the id is the same."""
+        return DIMENSIONS | self.dimensions
