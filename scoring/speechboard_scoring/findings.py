@@ -19,6 +19,10 @@ class Finding:
     file: str | None = None
     line: int | None = None
 
+    def describe(self) -> str:
+        """With its place, on one line."""
+        return ": ".join(part for part in (self.file, self.line and f"line {self.line}", self.message) if part)
+
 
 class Unreadable(Exception):
     """A fault that ends the reading of a file. It becomes an error finding."""
@@ -72,6 +76,11 @@ class Findings:
     @property
     def has_errors(self) -> bool:
         return any(severity == "error" for severity, _ in self._by_kind)
+
+    def raise_errors(self, heading: str) -> None:
+        """As one `Unreadable`, for a command that cannot go on after any of them."""
+        if errors := [f"  {finding.describe()}" for finding in self.to_list() if finding.severity == "error"]:
+            raise Unreadable("\n".join([heading, *errors]))
 
     def to_list(self) -> list[Finding]:
         """Errors first, each severity in the order found."""

@@ -19,10 +19,13 @@ _work: Callable[[str], Any]
 
 
 @contextmanager
-def forked_map(work: Callable[[str], T], keys: Sequence[str], *, is_large: bool) -> Iterator[Iterator[T]]:
+def forked_map(
+    work: Callable[[str], T], keys: Sequence[str], *, is_large: bool, chunk: int = 0
+) -> Iterator[Iterator[T]]:
     """`map`, in forked children where the work is large and that is safe.
 
     They start as the block is entered. They inherit the data, so only results are pickled.
+    `chunk` is the number of keys that a child takes at once; by default, an eighth of its share.
     """
     can_fork = (
         sys.platform == "linux" and threading.active_count() == 1 and not multiprocessing.current_process().daemon
@@ -33,7 +36,7 @@ def forked_map(work: Callable[[str], T], keys: Sequence[str], *, is_large: bool)
         return
     pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _adopt, (work,))
     try:
-        yield pool.map(_call, keys, chunksize=max(1, len(keys) // (8 * processes)))
+        yield pool.map(_call, keys, chunksize=chunk or max(1, len(keys) // (8 * processes)))
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -12,6 +12,7 @@ COMMANDS = {
     "serve": ("server.serve", "Run the site with its workers."),
     "score": ("score.command", "Check and score a submission on this machine."),
     "s2st": ("score.s2st", "Make a reference for speech translation, or read STEB's prompts."),
+    "stance": ("score.stance", "Cut clips, run a judge, make a blind test set, or analyze runs."),
     "login": ("participant.login", "Keep a token for a site."),
     "check": ("participant.check", "Have the site check a file, without using quota."),
     "submit": ("participant.submit", "Send a file or a folder to a phase."),

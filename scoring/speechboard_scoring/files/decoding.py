@@ -21,6 +21,7 @@ from speechboard_scoring.files.pieces import Piece, damaged, is_placeholder, not
 if TYPE_CHECKING:
     from av import AudioFrame, AudioStream
     from av.container import InputContainer
+    from soundfile import SoundFile
 
 _BLOCK_SAMPLES = 2**20
 _FFMPEG_BLOCK_FRAMES = 2**15
@@ -93,7 +94,7 @@ def _libsndfile(window: _Window, piece: Piece, is_revised: bool) -> Iterator[Blo
         for done in range(0, max(sound.frames, 1), step):
             wanted = min(step, sound.frames - done)
             try:
-                samples = sound.read(wanted, dtype="float32", always_2d=True)
+                samples = _read_floats(sound, wanted)
             except soundfile.SoundFileError:
                 raise damaged() from None
             if len(samples) < wanted and sound.format != "MP3":  # whose length is an estimate
@@ -101,6 +102,12 @@ def _libsndfile(window: _Window, piece: Piece, is_revised: bool) -> Iterator[Blo
             yield Block(samples, sound.samplerate, is_revised)
             if len(samples) < wanted:
                 return
+
+
+def _read_floats(sound: "SoundFile", frames: int) -> NDArray[np.float32]:
+    if sound.subtype == "PCM_16":  # the same values, but libsndfile would convert them 8 kB at a time
+        return sound.read(frames, dtype="int16", always_2d=True) * np.float32(2**-15)
+    return sound.read(frames, dtype="float32", always_2d=True)
 
 
 def _ffmpeg(window: _Window, piece: Piece, is_revised: bool) -> Iterator[Block]:

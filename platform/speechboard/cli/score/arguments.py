@@ -1,11 +1,15 @@
 """The arguments that the commands without a site share."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from speechboard_scoring.files import File
 from speechboard_scoring.files.text import raw_lines
 from speechboard_scoring.findings import Findings, Unreadable
+
+N = TypeVar("N", int, float)
 
 
 def add_option_arguments(parser: argparse.ArgumentParser) -> None:
@@ -69,3 +73,18 @@ def existing_path(text: str) -> Path:
     if not text or not Path(text).exists():
         raise argparse.ArgumentTypeError(f'there is no file or folder "{text}"')
     return Path(text)
+
+
+def existing_file(text: str) -> Path:
+    if not Path(text).is_file():
+        raise argparse.ArgumentTypeError(f'there is no file "{text}"')
+    return Path(text)
+
+
+def number_within(kind: Callable[[str], N], low: float, high: float) -> Callable[[str], N]:
+    def number(text: str) -> N:
+        if not low <= kind(text) <= high:
+            raise argparse.ArgumentTypeError(f"{text} is not from {low:,} to {high:,}")
+        return kind(text)
+
+    return number

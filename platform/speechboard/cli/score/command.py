@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from speechboard.cli.score.arguments import add_option_arguments, existing_path, given_options
 from speechboard.cli.score.hooks import command_hooks
-from speechboard_scoring import Finding, InvalidReference, ModelUnavailable, Result, UsageError, evaluate, task_names
+from speechboard_scoring import InvalidReference, ModelUnavailable, Result, UsageError, evaluate, task_names
 from speechboard_scoring.evaluation import open_reference, try_models
 from speechboard_scoring.task import AnyTask, Options, get_task
 
@@ -70,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
     except ModelUnavailable as error:
         return _refuse(f"{error}\n  Cause: {error.__cause__}" if error.__cause__ else str(error), MODEL_UNAVAILABLE)
     except InvalidReference as error:
-        faults = [f"  {_describe(finding)}" for finding in error.findings if finding.severity == "error"]
+        faults = [f"  {finding.describe()}" for finding in error.findings if finding.severity == "error"]
         return _refuse("\n".join(["The reference is invalid.", *faults]))
 
     uncertainty = None
@@ -144,14 +144,8 @@ def _asked_for(arguments: argparse.Namespace, uncertainty: "Uncertainty | None")
 def _tell_findings(path: Path, other: Result) -> None:
     if other.findings:
         state = "has warnings" if other.valid else "is invalid, so nothing was compared"
-        lines = [f"  {finding.severity}: {_describe(finding)}" for finding in other.findings]
+        lines = [f"  {finding.severity}: {finding.describe()}" for finding in other.findings]
         print(f'speechboard score: "{path}" {state}.', *lines, sep="\n", file=sys.stderr)
-
-
-def _describe(finding: Finding) -> str:
-    return ": ".join(
-        str(part) for part in (finding.file, finding.line and f"line {finding.line}", finding.message) if part
-    )
 
 
 def _refuse(message: str, status: int = WRONG_USAGE) -> int:

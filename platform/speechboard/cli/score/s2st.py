@@ -1,17 +1,14 @@
 """`speechboard s2st`: making a reference from recordings, and reading STEB's prompts."""
 
 import argparse
-import sys
 from collections import Counter
 from pathlib import Path
 
 import yaml
 
 from speechboard.cli.score.arguments import add_option_arguments, existing_path, given_options
-from speechboard.cli.score.command import MODEL_UNAVAILABLE, WRONG_USAGE
 from speechboard.cli.score.hooks import command_hooks
-from speechboard_scoring import ModelUnavailable, UsageError
-from speechboard_scoring.findings import Unreadable
+from speechboard.cli.score.subcommands import run_subcommand
 from speechboard_scoring.s2st.annotation.output import CACHE, DROPPED, ROWS, prepare_folder
 from speechboard_scoring.s2st.annotation.pipeline import annotate
 from speechboard_scoring.s2st.annotation.settings import Limits, parse_options
@@ -45,12 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    try:
-        return arguments.act(arguments)
-    except (UsageError, Unreadable, OSError, ModelUnavailable) as error:
-        cause = f"\n  Cause: {error.__cause__}" if isinstance(error, ModelUnavailable) and error.__cause__ else ""
-        print(f"speechboard s2st: {error}{cause}", file=sys.stderr)
-        return MODEL_UNAVAILABLE if isinstance(error, ModelUnavailable) else WRONG_USAGE
+    return run_subcommand(arguments)
 
 
 def _annotate(arguments: argparse.Namespace) -> int:

@@ -1,0 +1,28 @@
+"""`speechboard stance blind`."""
+
+import argparse
+from pathlib import Path
+
+from speechboard.cli.score.arguments import existing_path
+from speechboard_scoring.stance.blinding import KEY, PACK, blind
+from speechboard_scoring.stance.clip_folder import OPTIONS, REFERENCE, open_clips
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--clips", type=existing_path, required=True, metavar="FOLDER", help="what `stance clips` wrote"
+    )
+    parser.add_argument("--output", type=Path, required=True, metavar="FOLDER", help="a new or empty folder")
+    parser.add_argument("--with-transcripts", action="store_true", help="give teams the data's own transcripts too")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    folder = arguments.output
+    with open_clips(arguments.clips) as clips:
+        outcome = blind(clips, folder, with_transcripts=arguments.with_transcripts)
+    if outcome.without_clips:
+        print(f"Left out {outcome.without_clips:,} labelled speakers that have no clip.")
+    print(f"For the teams: {folder / PACK}, with {outcome.clips:,} clips of {outcome.speakers:,} speakers.")
+    print(f"For the site: {folder / REFERENCE}, with the options in {folder / OPTIONS}.")
+    print(f"Keep the reference private, and {folder / KEY} too, which leads back to the old ids.")
+    return 0

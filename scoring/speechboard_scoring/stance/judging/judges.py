@@ -1,0 +1,47 @@
+"""A judge, and the six of StanceBench's paper. docs/stance-judging.md has the source of each limit."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from speechboard_scoring.inference.recognizers import Backend
+from speechboard_scoring.inference.served.settings import Host
+
+OPENAI = Host("https://api.openai.com/v1", "OPENAI_API_KEY")
+GOOGLE = Host("https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY")
+
+
+@dataclass(frozen=True)
+class Judge:
+    model: str
+    hears: Literal["audio", "asr", "transcript"] = "audio"  # the last is the data's own
+    max_tokens: int = 256
+    takes_schema: bool = True
+    joins_audio: bool = False  # its server takes one recording in a request
+    longest_seconds: float | None = None  # its server drops the rest of a recording in silence
+    host: Host | None = None
+    extra: dict[str, Any] = field(default_factory=dict)
+    asr: str = ""
+    asr_backend: Backend = "whisper"
+    asr_host: Host | None = None
+    language: str = "en"
+
+
+_QWEN, _GRANITE = "Qwen/Qwen2.5-Omni-7B", "ibm-granite/granite-speech-3.3-8b"
+
+PRESETS = {
+    "qwen-omni": Judge(_QWEN, max_tokens=128, longest_seconds=300),
+    "kimi-audio": Judge("moonshotai/Kimi-Audio-7B-Instruct", max_tokens=128, joins_audio=True, longest_seconds=30),
+    "gpt-audio": Judge(
+        "gpt-audio-2025-08-28", max_tokens=128, takes_schema=False, host=OPENAI, extra={"modalities": ["text"]}
+    ),
+    "gemini-audio": Judge(
+        "gemini-2.5-flash",
+        max_tokens=512,  # its thoughts count too
+        host=GOOGLE,
+        extra={"extra_body": {"google": {"thinking_config": {"thinking_budget": 128}}}},
+    ),
+    "granite-speech": Judge(_GRANITE, "asr", max_tokens=128, asr=_GRANITE, asr_backend="server"),
+    "qwen-transcript-ablation": Judge(
+        _QWEN, "asr", max_tokens=128, asr="gpt-4o-transcribe", asr_backend="server", asr_host=OPENAI
+    ),
+}

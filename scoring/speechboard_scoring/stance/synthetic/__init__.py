@@ -1,0 +1,1 @@
+"""Synthetic conversations, for trying the pipeline without any data."""

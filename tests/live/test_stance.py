@@ -1,0 +1,39 @@
+"""From synthesized speech to a board, with Whisper and a small language model. It shows the path, not a good judge."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+from importlib.util import find_spec
+
+from tests.live.server import SPEECHBOARD, Server, outcome, upload
+from tests.parts import require
+from tests.scoring.model_clips import WHISPER
+from tests.scoring.real_servers import serving_smollm
+
+
+def test_a_blind_contest_from_recordings_to_a_judges_place_on_the_board(tmp_path):
+    require(find_spec("torch") and shutil.which("espeak-ng"), "needs the models extra and espeak-ng")
+
+    def stance(line):
+        subprocess.run([*SPEECHBOARD, "stance", *line.split()], cwd=tmp_path, check=True)
+
+    stance("example --output data --conversations 2")
+    stance("clips --conversations data/conversations.csv --audio data/audio --output clips")
+    stance("blind --clips clips --output blind")
+    with serving_smollm("JUDGE", tmp_path):
+        stance(f"judge --clips blind/pack.zip --model smollm2 --asr {WHISPER}")
+    with closing(sqlite3.connect(tmp_path / "runs/.cache.sqlite")) as cache:
+        assert "will do exactly as I say" in json.dumps(cache.execute("SELECT value FROM stage_results").fetchall())
+
+    shutil.make_archive(tmp_path / "upload", "zip", tmp_path / "runs/smollm2-asr")
+    (site := tmp_path / "site/data").mkdir(parents=True)
+    for other in ("stancebench", "steb"):  # so that the demo loads less
+        (site / f"loaded-{other}").touch()
+    with Server("demo", site.parent, "--model-workers=0") as server:
+        api, phase = server.api(), server.add_phase("stance", tmp_path / "blind/reference.csv")
+        submission = outcome(api, upload(api, phase, (tmp_path / "upload.zip").read_bytes(), "runs.zip"))
+        (row,) = api.get(f"/phases/{phase}/leaderboard").json()["items"]
+    assert (submission["status"], row["rank"]) == ("scored", 1)
+    assert row["metrics"]["failure_rate"] < 1 and row["metrics"]["item_disagreement"] is not None
