@@ -5,6 +5,7 @@ from speechboard.api import tus
 from speechboard.api.root import api
 from speechboard.web import (
     accounts,
+    analyses,
     boards,
     challenges,
     comparisons,
@@ -39,6 +40,7 @@ urlpatterns = [
     path("submissions/<int:submission_id>/describe", submissions.describe_submission, name="describe_submission"),
     *reports.urlpatterns,
     *exports.urlpatterns,
+    *analyses.urlpatterns,
     path("accounts/tokens/", accounts.tokens, name="tokens"),
     path("accounts/tokens/<int:token_id>/revoke", accounts.revoke_token, name="revoke_token"),
     path("accounts/profile/", accounts.profile, name="profile"),

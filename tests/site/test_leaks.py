@@ -35,6 +35,8 @@ QUERY = "?view=organizer&sort=der&first={0}&second={1}"
 
 # These answer only to a secret that the walk does not have, or are Django's own "not found".
 ALWAYS_404 = {"accounts/claim/%(key)s/", "admin/%(url)s", "api/v1/"}
+# Only a stance board has these. test_analyses.py asks for them at each level of feedback.
+ALWAYS_404 |= {f"phases/%(phase_id)s/analysis/{end}" for end in ("", "%(name)s.%(extension)s", "%(name)s/picture")}
 
 
 def transcript(word, wrong_words=lambda index: 0):

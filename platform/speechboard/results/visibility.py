@@ -1,5 +1,6 @@
 """Who may see what. Every score and every file is reached through `access`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pandas as pd
@@ -15,7 +16,9 @@ from speechboard.submissions.models import Evaluation, Submission
 from speechboard.submissions.reveal import publish_if_ready
 from speechboard.teams.models import Team
 from speechboard.teams.registration import team_of, terms_to_accept
+from speechboard_scoring.analysis import Analysis
 from speechboard_scoring.evaluation import Values
+from speechboard_scoring.metrics import Metric
 from speechboard_scoring.resampling import Draws, Interval
 from speechboard_scoring.subsets import subsets
 
@@ -32,6 +35,11 @@ class Access:
     @property
     def sees_final(self) -> bool:
         return self.sees_all or self.phase.is_revealed
+
+    @property
+    def sees_slices(self) -> bool:
+        """Before the reveal, they would help to probe a hidden test set."""
+        return self.sees_final or self.phase.feedback == Feedback.FULL
 
     @property
     def sees_names(self) -> bool:
@@ -88,20 +96,32 @@ class Access:
         return evaluation.metrics if self.is_organizer and evaluation.status == Status.SCORED else {}
 
     def slices(self, evaluation: Evaluation) -> dict[str, Values]:
-        """The breakdown that boards show. Before the reveal, it would help to probe a hidden test set."""
-        allowed = self.sees_final or self.phase.feedback == Feedback.FULL
-        return evaluation.slices.get(self.subset(evaluation.setup), {}) if allowed else {}
+        """The breakdown that boards show."""
+        return evaluation.slices.get(self.subset(evaluation.setup), {}) if self.sees_slices else {}
+
+    def _items_are_released(self, setup: Setup) -> bool:
+        phase = self.phase
+        is_open = phase.feedback == Feedback.FULL and self.subset(setup) != "private"
+        return is_open or (phase.is_revealed and phase.items_released)
 
     def has_report(self, evaluation: Evaluation) -> bool:
-        phase = self.phase
-        is_open = phase.feedback == Feedback.FULL and self.subset(evaluation.setup) != "private"
-        released = self.is_organizer or is_open or (phase.is_revealed and phase.items_released)
+        released = self.is_organizer or self._items_are_released(evaluation.setup)
         return released and self.may_open(evaluation.submission) and evaluation.status == Status.SCORED
 
     def statistics(self, evaluation: Evaluation) -> pd.DataFrame | None:
         """The rows behind `metrics`. They give the reference away, so few may have them."""
-        if not self.has_report(evaluation):
+        return self._rows(evaluation) if self.has_report(evaluation) else None
+
+    def analysis(self, evaluations: Mapping[str, Evaluation], metric: Metric) -> Analysis | None:
+        """Of scored evaluations of the active setup, by name. Only what is made of their rows is given out."""
+        setup, scorer = self.phase.active_setup, self.phase.task.scorer
+        if not (setup and evaluations and scorer.has_analysis and self.sees_slices):
             return None
+        systems = {name: self._rows(each) for name, each in evaluations.items()}
+        whole = scorer.analysis(systems, metric, setup.parse_options())
+        return whole if self.sees_all or self._items_are_released(setup) else whole.without_items()
+
+    def _rows(self, evaluation: Evaluation) -> pd.DataFrame:
         table = statistics.decode(read_bytes(evaluation.statistics_key))
         return subsets(table, evaluation.setup.private_groups)[self.subset(evaluation.setup) or "all"]
 

@@ -59,7 +59,7 @@ def report(request: SignedInRequest, found: Submission, allowed: Access) -> Http
         "item_count": len(table),
         "page_of_items": page,
         "items": items(content.rows.loc[list(page)], columns),
-        "breakdowns": list(breakdowns(task, content, table, columns, request.GET)),
+        "breakdowns": list(breakdowns(setup, content, table, columns, request.GET)),
     }
     return render(request, [f"reports/{task.name}.html", "reports/parts/generic.html"], context)
 

@@ -45,7 +45,8 @@ class PageEntry(Named):
 
 class PublishedEntry(Entry):
     system: str
-    metrics: dict[str, float]
+    metrics: dict[str, float] = {}
+    slices: dict[str, dict[str, float]] = {}
     source: str
     url: str = ""
 

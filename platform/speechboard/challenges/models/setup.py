@@ -61,6 +61,14 @@ class Setup(Job):
         return task.ranking_first(map(Metric.from_description, self.metric_descriptions)) or task.metrics()
 
     @property
+    def slice_titles(self) -> Mapping[str, str]:
+        scorer = self.phase.task.scorer
+        try:
+            return scorer.titles_of_slices(self.parse_options())
+        except UsageError:
+            return scorer.slice_titles
+
+    @property
     def state(self) -> str:
         """Its status, in words that fit a setup."""
         if self.is_discarded:

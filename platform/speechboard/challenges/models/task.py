@@ -65,7 +65,14 @@ class PublishedResult(models.Model):
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="published_results")
     system = models.CharField(max_length=120)
-    metrics = models.JSONField(help_text='Rates are fractions, as in {"tcpwer": 0.1624, "der": 0.1002}.')
+    metrics = models.JSONField(
+        default=dict, blank=True, help_text='Rates are fractions, as in {"tcpwer": 0.1624, "der": 0.1002}.'
+    )
+    slices = models.JSONField(
+        default=dict,
+        blank=True,
+        help_text='For a task whose board has a heat map: the metrics of each column, as in {"S0": {"auroc": 0.81}}.',
+    )
     source = models.CharField(max_length=200, help_text="The paper or repository, and the test set that it used.")
     url = models.URLField(blank=True)
 
@@ -78,13 +85,27 @@ class PublishedResult(models.Model):
     def clean(self) -> None:
         if not hasattr(self, "task") or self.task.kind not in task_names():
             return
+        # An empty box of the admin gives None.
+        self.metrics = {} if self.metrics is None else self.metrics
+        self.slices = {} if self.slices is None else self.slices
+        self._check_values("metrics", self.metrics)
+        if not isinstance(self.slices, dict):
+            raise ValidationError({"slices": 'Write an object of objects, as in {"S0": {"auroc": 0.81}}.'})
+        if self.slices and not self.task.scorer.board_slice:
+            raise ValidationError({"slices": "This task's board is not broken down. Give the figures as metrics."})
+        for values in self.slices.values():
+            self._check_values("slices", values)
+        if not self.metrics and not any(self.slices.values()):
+            raise ValidationError({"metrics": "Give at least one figure."})
+
+    def _check_values(self, field: str, values: object) -> None:
         known = {metric.key: metric for metric in self.task.metrics()}
-        if not isinstance(self.metrics, dict):
-            raise ValidationError({"metrics": f"Write an object from metric to number. Metrics: {', '.join(known)}."})
-        for key, value in self.metrics.items():
+        if not isinstance(values, dict):
+            raise ValidationError({field: f"Write an object from metric to number. Metrics: {', '.join(known)}."})
+        for key, value in values.items():
             if key not in known:
-                raise ValidationError({"metrics": f'There is no metric "{key}". Metrics: {", ".join(known)}.'})
+                raise ValidationError({field: f'There is no metric "{key}". Metrics: {", ".join(known)}.'})
             if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e9:
-                raise ValidationError({"metrics": f'"{key}" must be a number.'})
+                raise ValidationError({field: f'"{key}" must be a number.'})
             if known[key].percent and value > 5:
-                raise ValidationError({"metrics": f'"{key}" is a fraction: write {value / 100:g} for {value:g}%.'})
+                raise ValidationError({field: f'"{key}" is a fraction: write {value / 100:g} for {value:g}%.'})

@@ -14,7 +14,7 @@ from speechboard.submissions.models import Evaluation
 from speechboard_scoring.evaluation import Values, slices, totals
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.reporting import Report
-from speechboard_scoring.task import AnyTask, plain_cells
+from speechboard_scoring.task import plain_cells
 
 PAGE_ROWS = 40
 PAGE_SLICES = 12
@@ -73,7 +73,7 @@ def items(rows: pd.DataFrame, columns: Sequence[Metric]) -> list[Item]:
 
 
 def breakdowns(
-    task: AnyTask, report: Report, table: pd.DataFrame, metrics: Sequence[Metric], query: Mapping[str, Any]
+    setup: Setup, report: Report, table: pd.DataFrame, metrics: Sequence[Metric], query: Mapping[str, Any]
 ) -> Iterator[Breakdown]:
     for column in report.slices:
         if column not in table or table[column].isna().all():
@@ -82,6 +82,6 @@ def breakdowns(
         order: list[Any] = [value for value in report.orders.get(column) or sorted(counts) if value in counts]
         page = page_of(order, query.get(f"by-{column}"), PAGE_SLICES)
         results = slices(metrics, table[table[column].isin(page.object_list)], [column])[column]
-        titles = task.slice_titles if column == task.board_slice else {}
+        titles = setup.slice_titles if column == setup.phase.task.scorer.board_slice else {}
         rows = [(f"{value} {titles.get(value, '')}".strip(), counts[value], results[str(value)]) for value in page]
         yield Breakdown(column, page, rows)

@@ -1,0 +1,52 @@
+"""Several systems of a board side by side, as their task analyzes them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from speechboard.results.boards.caching import current_board
+from speechboard.results.boards.comparisons import comparable
+from speechboard.results.reports.report import computable
+from speechboard.results.visibility import Access
+from speechboard.submissions.models import Evaluation
+from speechboard_scoring.analysis import MOST_SYSTEMS, Analysis
+from speechboard_scoring.metrics import Metric
+from speechboard_scoring.task import UsageError
+
+FIRST_SYSTEMS = 6
+
+
+@dataclass(frozen=True)
+class Choice:
+    labels: dict[int, str]  # of all that may be chosen, by submission
+    systems: list[int]
+    metrics: list[Metric]
+    metric: Metric
+    analysis: Analysis | None
+    problem: str = ""
+
+
+def analyze(access: Access, systems: Sequence[str], metric_key: str) -> Choice:
+    """Of the submissions with these ids, or of the first on the board if none is given."""
+    setup, labels = access.phase.active_setup, comparable(access) if access.sees_slices else {}
+    metrics = current_board(access).columns or access.phase.metrics
+    metric = next((each for each in metrics if each.key == metric_key), metrics[0])
+    chosen = [pk for pk in labels if str(pk) in systems] if systems else list(labels)[:FIRST_SYSTEMS]
+
+    def refused(problem: str) -> Choice:
+        return Choice(labels, chosen, metrics, metric, None, problem)
+
+    if setup is None or not labels:
+        return refused("")
+    if len(chosen) < len(set(systems)):
+        return refused("A system that was chosen is no longer on the board. Choose again.")
+    if len(chosen) > MOST_SYSTEMS:
+        return refused(f"Choose at most {MOST_SYSTEMS} systems. More curves than that cannot be told apart.")
+    evaluations = {each.submission_id: each for each in Evaluation.objects.filter(setup=setup, submission__in=chosen)}
+    counts = Counter(labels[pk] for pk in chosen)
+    named = {labels[pk] + (f" (submission {pk})" if counts[labels[pk]] > 1 else ""): evaluations[pk] for pk in chosen}
+    try:
+        [computed] = computable(setup, [metric])
+    except (UsageError, KeyError):
+        return refused("These scores are from an earlier scorer, whose options or metrics the present one lacks.")
+    return Choice(labels, chosen, metrics, metric, access.analysis(named, computed))

@@ -1,0 +1,67 @@
+"""The page that sets several systems side by side, and its files."""
+
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.utils.http import urlencode
+
+from speechboard.http.downloads import attachment
+from speechboard.http.loading import load_phase
+from speechboard.results.boards.analyses import Choice, analyze
+from speechboard.results.exports.sheets import origins_of
+from speechboard.results.visibility import Access, access
+from speechboard.web.exports import asks_as_organizer, hand_out
+from speechboard_scoring.analysis import MOST_SYSTEMS
+from speechboard_scoring.printing.analyses import analysis_files
+from speechboard_scoring.printing.figures import FIGURE_FORMATS
+
+
+def analysis(request: HttpRequest, phase_id: int) -> HttpResponse:
+    allowed, choice = _load(request, phase_id)
+    query = [*(("system", str(pk)) for pk in choice.systems), ("metric", choice.metric.key)]
+    if allowed.sees_all:
+        query.append(("view", "organizer"))
+    context = {
+        "challenge": allowed.phase.challenge,
+        "phase": allowed.phase,
+        "access": allowed,
+        "choice": choice,
+        "query": urlencode(query),
+        "subset": allowed.subset(allowed.phase.active_setup),
+        "most_systems": MOST_SYSTEMS,
+        "figure_formats": FIGURE_FORMATS,
+    }
+    return render(request, "boards/analysis.html", context)
+
+
+def analysis_file(request: HttpRequest, phase_id: int, name: str, extension: str) -> FileResponse:
+    allowed, content = _make(request, phase_id, f"{name}.{extension}")
+    return hand_out(request, allowed, content, f"{allowed.phase.path.replace('/', '-')}-{name}.{extension}")
+
+
+def analysis_picture(request: HttpRequest, phase_id: int, name: str) -> FileResponse:
+    """For the page, and so not logged as a download."""
+    return attachment(_make(request, phase_id, f"{name}.svg")[1], f"{name}.svg")
+
+
+def _load(request: HttpRequest, phase_id: int) -> tuple[Access, Choice]:
+    phase = load_phase(request.user, phase_id)
+    if not phase.task.scorer.has_analysis:
+        raise Http404
+    allowed = access(request.user, phase, as_public=not asks_as_organizer(request))
+    return allowed, analyze(allowed, request.GET.getlist("system"), request.GET.get("metric", ""))
+
+
+def _make(request: HttpRequest, phase_id: int, name: str) -> tuple[Access, bytes]:
+    allowed, choice = _load(request, phase_id)
+    files = analysis_files(choice.analysis, list(map(str, origins_of(allowed)))) if choice.analysis else {}
+    if name not in files:
+        raise Http404
+    return allowed, files[name]()
+
+
+urlpatterns = [
+    path("phases/<int:phase_id>/analysis/", analysis, name="analysis"),
+    path("phases/<int:phase_id>/analysis/<slug:name>.<slug:extension>", analysis_file, name="analysis_file"),
+    path("phases/<int:phase_id>/analysis/<slug:name>/picture", analysis_picture, name="analysis_picture"),
+]
