@@ -1,5 +1,6 @@
 """What a task in another package may import. These names keep working in later releases."""
 
+from speechboard_scoring.analysis import Analysis, Cell, Figure, Table
 from speechboard_scoring.files import File, Record, pick_files, read_lines, read_records
 from speechboard_scoring.findings import Finding, Findings, Unreadable
 from speechboard_scoring.items import Items
@@ -8,7 +9,10 @@ from speechboard_scoring.reporting import Report
 from speechboard_scoring.task import Example, Hooks, ModelUnavailable, Options, Part, Task
 
 __all__ = [
+    "Analysis",
+    "Cell",
     "Example",
+    "Figure",
     "File",
     "Finding",
     "Findings",
@@ -20,6 +24,7 @@ __all__ = [
     "Part",
     "Record",
     "Report",
+    "Table",
     "Task",
     "Unreadable",
     "mean",

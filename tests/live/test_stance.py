@@ -25,7 +25,7 @@ def test_a_blind_contest_from_recordings_to_a_judges_place_on_the_board(tmp_path
     with serving_smollm("JUDGE", tmp_path):
         stance(f"judge --clips blind/pack.zip --model smollm2 --asr {WHISPER}")
     with closing(sqlite3.connect(tmp_path / "runs/.cache.sqlite")) as cache:
-        assert "will do exactly as I say" in json.dumps(cache.execute("SELECT value FROM stage_results").fetchall())
+        assert "business and then go" in json.dumps(cache.execute("SELECT value FROM stage_results").fetchall())
 
     shutil.make_archive(tmp_path / "upload", "zip", tmp_path / "runs/smollm2-asr")
     (site := tmp_path / "site/data").mkdir(parents=True)

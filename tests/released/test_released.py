@@ -16,8 +16,8 @@ pytestmark = [
 ]
 
 SCORED_AS_BEFORE = {"status": "scored", "same_scores": True, "setups": 1}
-# The scorer of s2st was corrected after 0.1.0, so its phase gets a second setup. These files' scores do not move.
-CORRECTED = {"zh-en/translation/dev": SCORED_AS_BEFORE | {"setups": 2}}
+# These scorers were corrected after 0.1.0, so their phases get a second setup. These files' scores do not move.
+CORRECTED = dict.fromkeys(["zh-en/translation/dev", "main/stance/dev"], SCORED_AS_BEFORE | {"setups": 2})
 
 
 def expected(release):

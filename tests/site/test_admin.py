@@ -90,7 +90,7 @@ def test_saving_a_challenge_leads_to_its_outline(challenge, organizer, visit):
         ("tsa-asr", "An STM file", "der_collar: 0.25"),
         ("slu", "each question", "has no options"),
         ("s2st", "wav_path", "slc_thresholds: [0.2, 0.4]"),
-        ("stance", "category_a", "has no options"),
+        ("stance", "category_a", "speakers: roles"),
     ],
 )
 def test_new_phase_says_what_its_kind_takes(challenge, organizer, visit, kind, reference, options):

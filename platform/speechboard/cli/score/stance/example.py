@@ -10,7 +10,7 @@ from speechboard_scoring.stance.synthetic.speaking import AUDIO, CONVERSATIONS, 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", type=Path, required=True, metavar="FOLDER", help="a new or empty folder")
     parser.add_argument(
-        "--conversations", type=number_within(int, 2, 1000), default=8, metavar="N", help="(default: 8)"
+        "--conversations", type=number_within(int, 2, 1000), default=4, metavar="N", help="(default: 4)"
     )
 
 
