@@ -86,8 +86,8 @@ class _TestSet:
             if with_transcripts:
                 fields |= {"transcript": item.transcript, "context_transcript": item.context_transcript}
             for name, path in zip(("audio", "context_audio"), item.paths, strict=False):
-                fields[name] = f"{dimension}/{_fresh_id('x')}{Path(path).suffix}"
-                self.audio[fields[name]] = File(fields[name], audio[path])
+                fields[name] = new_path = f"{dimension}/{_fresh_id('x')}{Path(path).suffix}"
+                self.audio[new_path] = File(new_path, audio[path])
             self.items.append(Item.model_validate(fields))
 
 

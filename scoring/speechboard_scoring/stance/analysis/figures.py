@@ -1,5 +1,6 @@
 """ROC curves and violins."""
 
+import textwrap
 from collections.abc import Mapping
 from math import ceil
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ from speechboard_scoring.stance.dimensions import Dimension
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
+    from matplotlib.figure import FigureBase
 
 PANELS_A_ROW = 3
 MOST_ROLES = 24
@@ -28,7 +30,9 @@ _POLE_COLOURS = {1: ACCENT, 0: "#b4532a"}
 
 def roc_curves(systems: Mapping[str, pd.DataFrame], basis: Basis, dimensions: Mapping[str, Dimension]) -> Figure:
     def draw(canvas: "Canvas") -> None:
-        for axes, (name, dimension) in zip(_panels(canvas, len(dimensions)), dimensions.items(), strict=True):
+        grid = canvas.add_gridspec(2, 1, height_ratios=[panels_height, legend_height])
+        above, below = canvas.add_subfigure(grid[0]), canvas.add_subfigure(grid[1])
+        for axes, (name, dimension) in zip(_panels(above, len(dimensions)), dimensions.items(), strict=True):
             axes.plot([0, 1], [0, 1], color=GRID, linewidth=1)
             lines = []
             for index, statistics in enumerate(systems.values()):
@@ -38,11 +42,12 @@ def roc_curves(systems: Mapping[str, pd.DataFrame], basis: Basis, dimensions: Ma
             axes.set_title(short_name(f"{name} {dimension.title}"), size=8)
             axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="False positive rate", ylabel="True positive rate")
             axes.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1], aspect="equal")
-        canvas.legend(lines, [short_name(name, 28) for name in systems], loc="outside right center", frameon=False)
+        below.legend(lines, [short_name(name, 54) for name in systems], loc="center", ncols=2, frameon=False)
 
     note = f"Of the signed probability, over {basis.speakers}." if basis is PAPER else "A missing score counts as 0."
     rows, columns = _grid(len(dimensions))
-    height = 0.5 + rows * min(2.8, 0.78 * WIDTH / columns)
+    panels_height, legend_height = rows * min(2.8, WIDTH / columns), 0.1 + 0.17 * ceil(len(systems) / 2)
+    height = 0.4 + panels_height + legend_height
     return Figure(f"roc{basis.suffix}", "ROC curves", f"{note} The diagonal is guessing.", height, draw)
 
 
@@ -65,7 +70,8 @@ def violins(systems: Mapping[str, pd.DataFrame], basis: Basis, name: str, dimens
                 values = rows["value"][(rows["positive"] == pole) & (rows["role"] == role)].to_numpy()
                 _violin(axes, place, values, _POLE_COLOURS[pole])
             p_text = compare_poles(rows).p_text
-            axes.set_title(f"{short_name(system, 30)}\np {p_text if '<' in p_text else f'= {p_text}'}", size=8)
+            relation = "" if "<" in p_text else "= "
+            axes.set_title(f"{textwrap.fill(short_name(system, 54), 30)}\np {relation}{p_text}", size=8)
             axes.axvline(0, color=GRID, linewidth=1, zorder=0)
             axes.set_yticks(
                 range(len(roles)), [f"{'+' if pole else '−'} {short_name(role, 22)}" for pole, role in roles]
@@ -77,7 +83,7 @@ def violins(systems: Mapping[str, pd.DataFrame], basis: Basis, name: str, dimens
         f"Over {basis.speakers}. A dot is the median. The p-value is of a two-sided Mann–Whitney test "
         "of the positive roles (+) against the negative (−)."
     )
-    height = 0.4 + _grid(len(systems))[0] * (0.8 + 0.24 * max(len(roles), 4))
+    height = 0.4 + _grid(len(systems))[0] * (0.95 + 0.24 * max(len(roles), 4))
     return Figure(
         f"roles-{name}{basis.suffix}", f"{name} {dimension.title}: {basis.label.lower()} by role", note, height, draw
     )
@@ -107,7 +113,7 @@ def _grid(count: int) -> tuple[int, int]:
     return rows, ceil(count / rows)
 
 
-def _panels(canvas: "Canvas", count: int) -> list["Axes"]:
+def _panels(canvas: "FigureBase", count: int) -> list["Axes"]:
     panels = list(canvas.subplots(*_grid(count), squeeze=False, sharey=True).flat)
     for spare in panels[count:]:
         spare.remove()
