@@ -79,8 +79,11 @@ class Findings:
 
     def raise_errors(self, heading: str) -> None:
         """As one `Unreadable`, for a command that cannot go on after any of them."""
-        if errors := [f"  {finding.describe()}" for finding in self.to_list() if finding.severity == "error"]:
-            raise Unreadable("\n".join([heading, *errors]))
+        if errors := self.describe("error"):
+            raise Unreadable("\n  ".join([heading, *errors]))
+
+    def describe(self, severity: Severity) -> list[str]:
+        return [finding.describe() for finding in self.to_list() if finding.severity == severity]
 
     def to_list(self) -> list[Finding]:
         """Errors first, each severity in the order found."""

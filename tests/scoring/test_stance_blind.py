@@ -78,4 +78,14 @@ def test_a_speaker_without_a_clip_is_left_out_unless_a_pole_goes_with_it(tmp_pat
     assert "Left out 1 labelled speaker" in capsys.readouterr().out
     write_manifest(clips, [item for item in read_manifest(clips) if "glad" in item["transcript"]])
     assert command("blind", "--clips", clips, "--output", tmp_path / "lopsided") == 2
-    assert "needs both poles" in capsys.readouterr().err and not (tmp_path / "lopsided").exists()
+    assert "needs both poles" in capsys.readouterr().err and not any((tmp_path / "lopsided").iterdir())
+
+
+def test_a_slip_in_the_reference_is_told_and_not_written_away(tmp_path, capsys):
+    reference = make_clips(tmp_path / "clips") / "reference.csv"
+    reference.write_text(reference.read_text().replace("Aloof", "Alof", 1))
+    blind(tmp_path / "clips", tmp_path / "blind")
+    out, err = capsys.readouterr()
+    assert 'did you mean "Aloof"' in err and "Left out 2 clips" in out
+    reference.write_text(reference.read_text().replace("S7", "S77", 1))
+    assert command("blind", "--clips", tmp_path / "clips", "--output", tmp_path / "again") == 2

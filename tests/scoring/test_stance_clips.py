@@ -112,6 +112,33 @@ def test_a_dyad_lookup_finds_the_same_recordings_under_other_names(data):
     assert read_manifest(data / "clips") == read_manifest(data / "by-id") != []
 
 
+def test_a_dyad_lookup_tells_apart_one_persons_recordings_and_ids_that_begin_alike(data, capsys):
+    paths = ["1/ann.wav", "1/bo.wav", "2/ann.wav", "2/cy.wav", "3/ann10.wav", "3/di10.wav"]
+    for old, new in zip(recordings(data), paths, strict=True):
+        (data / "audio" / new).parent.mkdir(exist_ok=True)
+        old.rename(data / "audio" / new)
+    rows = "".join(f"{first},{second}\n" for first, second in zip(paths[::2], paths[1::2], strict=True))
+    (data / "lookup.csv").write_text(f"participant1_relpath,participant2_relpath\n{rows}")
+    table = "prompt_id_unique,a_id,b_id,role_a,role_b\np,ann,bo,Warm,\nq,ann,cy,Aloof,\nr,ann1,di1,Warm,\n"
+    (data / "conversations.csv").write_text(table)
+    assert cut(data, "--dyad-lookup", data / "lookup.csv", "--skip-missing") == 0
+    assert "ann1 is missing" in capsys.readouterr().err
+    first, second = read_manifest(data / "clips")
+    assert first["ipus"] != second["ipus"]
+
+
+def test_a_run_that_is_interrupted_leaves_the_earlier_one_whole(data, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    assert cut(data) == 0
+    before = read_manifest(data / "clips")
+    monkeypatch.setattr("speechboard_scoring.stance.clips.cutting.write_table", interrupt)
+    assert cut(data, "--dimension=S7") == 130
+    assert read_manifest(data / "clips") == before
+    assert all((data / "clips" / clip["audio"]).exists() for clip in before)
+
+
 def test_every_missing_or_unreadable_recording_is_listed_before_any_is_cut(data, capsys):
     missing, _, cut_short, not_audio, _, _ = recordings(data)
     missing.unlink()

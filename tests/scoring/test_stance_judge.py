@@ -118,6 +118,7 @@ def test_a_servers_failure_stops_the_run_and_is_never_the_judges(judge, clips, t
     judge(replies=[by_pitch] * 5 + [Reply("The context is too short", 400)], status=3)
     error = capsys.readouterr().err
     assert "the same command resumes" in error and "The context is too short" in error
+    assert 'asked about "1-1.flac"' in error
     assert not list(tmp_path.glob("runs/*/*/*"))
     assert len(judge()) == REQUESTS - 5
     assert evaluate("stance", clips / "reference.csv", tmp_path / "runs").metrics["failure_rate"] == 0

@@ -36,12 +36,14 @@ class Outcome:
     clips: int
     speakers: int
     without_clips: int  # labelled speakers that were left out, as no team could judge them
+    unlabelled: int  # clips that were left out, as nothing could score them
 
 
 def blind(clips: ClipFolder, folder: Path, *, with_transcripts: bool) -> Outcome:
     """Nothing in the pack follows from an old id, a label or a place in the table. All is drawn by the system."""
     if clips.labels is None:
         raise UsageError(f"These clips have no {REFERENCE}. Name the folder that `stance clips` wrote.")
+    clips.label_findings.raise_errors(f"{REFERENCE} cannot be used.")
     if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
         raise UsageError(f'"{folder}" is in use. Ids are drawn anew each time, so name a new or empty folder.')
     by_conversation: dict[tuple[str, str], list[Item]] = defaultdict(list)
@@ -57,7 +59,9 @@ def blind(clips: ClipFolder, folder: Path, *, with_transcripts: bool) -> Outcome
         test_set.add(items, clips.labels[dimension][key], clips.audio, with_transcripts)
     _write(test_set, clips.options, folder)
     speakers = _count(test_set.labels)
-    return Outcome(len(test_set.items), speakers, _count(clips.labels) - speakers)
+    return Outcome(
+        len(test_set.items), speakers, _count(clips.labels) - speakers, len(clips.items) - len(test_set.items)
+    )
 
 
 @dataclass
@@ -92,13 +96,12 @@ class _TestSet:
 
 
 def _write(test_set: _TestSet, options: StanceOptions, folder: Path) -> None:
-    """The folder is moved into place when it is whole, so that a pack never stands without its reference."""
+    """The files are moved into place when all are whole, and the pack last."""
     items = sorted(test_set.items, key=lambda item: (item.dimension, item.key, item.speaker, item.audio))
     labels = {name: dict(sorted(rows.items())) for name, rows in sorted(test_set.labels.items())}
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".blind-") as scratch:
-        draft, manifest, findings = Path(scratch, "draft"), Path(scratch, MANIFEST), Findings()
-        draft.mkdir()
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
+        draft, manifest, findings = Path(scratch), Path(scratch, MANIFEST), Findings()
         write_table(draft / REFERENCE, label_rows(labels))
         read_labels([File(REFERENCE, draft / REFERENCE)], options, findings)
         findings.raise_errors("The speakers that have clips do not make a test set.")
@@ -109,7 +112,8 @@ def _write(test_set: _TestSet, options: StanceOptions, folder: Path) -> None:
             write_zip(
                 test_set.audio | {MANIFEST: File(MANIFEST, manifest), OPTIONS: File(OPTIONS, draft / OPTIONS)}, pack
             )
-        draft.replace(folder)
+        for name in (KEY, REFERENCE, OPTIONS, PACK):
+            (draft / name).replace(folder / name)
 
 
 def _fresh_id(letter: str) -> str:

@@ -63,6 +63,7 @@ class ClipFolder:
     audio: Mapping[str, Path]  # by the path in an item
     options: StanceOptions
     labels: Labels | None  # None in a blind pack
+    label_findings: Findings  # these stop no judge: clips of one pole can still be judged
 
 
 @contextmanager
@@ -83,17 +84,17 @@ def _read(path: Path, files: dict[str, Path]) -> ClipFolder:
         raise UsageError(f'"{path}" must hold one {MANIFEST}. Name what `stance clips` or `stance blind` wrote.')
     prefix = manifests[0].as_posix().removesuffix(MANIFEST)
     files = {name.removeprefix(prefix): file for name, file in files.items() if name.startswith(prefix)}
-    options, findings = _read_options(files.get(OPTIONS)), Findings()
+    options, findings = read_options(files.get(OPTIONS)), Findings()
     items = list(_read_items(files, options, findings))
     if not items and not findings.has_errors:
         findings.error("empty", "It lists no clip.", MANIFEST)
     findings.raise_errors(f'"{path}" cannot be used.')
-    # Its faults are for scoring to report. Clips of one pole can still be judged.
-    labels = read_labels([File(REFERENCE, files[REFERENCE])], options, Findings()) if REFERENCE in files else None
-    return ClipFolder(items, files, options, labels)
+    findings = Findings()
+    labels = read_labels([File(REFERENCE, files[REFERENCE])], options, findings) if REFERENCE in files else None
+    return ClipFolder(items, files, options, labels, findings)
 
 
-def _read_options(path: Path | None) -> StanceOptions:
+def read_options(path: Path | None) -> StanceOptions:
     try:
         values = yaml.safe_load(path.read_bytes()) if path else {}
     except yaml.YAMLError as error:

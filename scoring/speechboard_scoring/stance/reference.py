@@ -33,6 +33,12 @@ def read_labels(files: Sequence[File], options: StanceOptions, findings: Finding
                 title = options.all_dimensions[name].pole_title(pole)
                 message = f"No speaker of {name} is labelled {title}. Each dimension needs both poles."
                 findings.error("one-pole", message, example=name)
+    # Sorted, since teams are given the keys, and the order of the file may follow the labels.
+    return {name: dict(sorted(rows.items())) for name, rows in tables.items()}
+
+
+def report_public_ids(labels: Labels, findings: Findings) -> None:
+    for name, rows in labels.items():
         if key := next(filter(_PUBLIC_PROMPT_ID.match, rows), None):
             message = (
                 f"Ids such as {quote(key.split(KEY_SEPARATOR)[0])} give the labels away: they spell a stance code, and "
@@ -40,5 +46,3 @@ def read_labels(files: Sequence[File], options: StanceOptions, findings: Finding
                 "as `speechboard stance blind` does."
             )
             findings.warning("public-ids", message, example=name)
-    # Sorted, since teams are given the keys, and the order of the file may follow the labels.
-    return {name: dict(sorted(rows.items())) for name, rows in tables.items()}

@@ -46,7 +46,9 @@ def read_tables(
         for dimension, rows in _read_file(file, columns, read_row, dimensions, findings, known).items():
             first, first_rows = runs.setdefault(dimension, (file, rows))
             if rows != first_rows:
-                message = f"{first.name} and {file.name} are different runs of {dimension}. Keep one."
+                message = (
+                    f"{first.name} and {file.name} are different runs of {dimension}. Submit one run of one judge."
+                )
                 findings.error("two-runs", message, file.name, example=dimension)
     return {dimension: rows for dimension, (_, rows) in sorted(runs.items())}
 

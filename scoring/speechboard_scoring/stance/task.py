@@ -18,7 +18,7 @@ from speechboard_scoring.reporting import Report
 from speechboard_scoring.stance.dimensions import DIMENSIONS
 from speechboard_scoring.stance.metrics import METRICS
 from speechboard_scoring.stance.options import StanceOptions
-from speechboard_scoring.stance.reference import Labels, read_labels
+from speechboard_scoring.stance.reference import Labels, read_labels, report_public_ids
 from speechboard_scoring.stance.report import dimensions_report
 from speechboard_scoring.stance.submission import Judgement, ToJudge, read_judgements, speaker_id
 from speechboard_scoring.stance.tables import KEY_COLUMNS, KEY_SEPARATOR
@@ -69,7 +69,9 @@ class Stance(Task[Options, Labels, StanceInputs, Judgement]):
         return METRICS
 
     def read_reference(self, files: Sequence[File], options: Options, findings: Findings) -> Labels:
-        return read_labels(files, _own(options), findings)
+        labels = read_labels(files, _own(options), findings)
+        report_public_ids(labels, findings)
+        return labels
 
     def inputs(self, reference: Labels) -> StanceInputs:
         sides = {name: {key: "".join(poles) for key, poles in rows.items()} for name, rows in reference.items()}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,10 +18,22 @@ SEED = 666
 LEAST_OF_A_ROLE = 10
 
 
+class Speaker(NamedTuple):
+    """With the partner, as one id may stand for a person who has several recordings."""
+
+    id: str
+    partner_id: str
+
+
 @dataclass(frozen=True)
 class Conversation:
     ids: tuple[str, str, str]  # by `KEY_COLUMNS`
     labels: dict[str, dict[str, Label]] = field(default_factory=dict)  # by dimension and side
+
+    @property
+    def speakers(self) -> dict[str, Speaker]:
+        _, a, b = self.ids
+        return {"a": Speaker(a, b), "b": Speaker(b, a)}
 
 
 def read_conversations(

@@ -1,6 +1,7 @@
 """From a table of conversations and their recordings to a folder of clips."""
 
 import re
+import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,7 +24,7 @@ from speechboard_scoring.stance.clip_folder import (
     write_table,
 )
 from speechboard_scoring.stance.clips.activity import Sound, find_ipus
-from speechboard_scoring.stance.clips.conversations import Conversation
+from speechboard_scoring.stance.clips.conversations import Conversation, Speaker
 from speechboard_scoring.stance.clips.interaction import interaction_clips
 from speechboard_scoring.stance.clips.recordings import BadRecording, read_pair, the_recording
 from speechboard_scoring.stance.clips.single import single_clips
@@ -34,7 +35,7 @@ from speechboard_scoring.stance.reference import Labels
 from speechboard_scoring.stance.tables import KEY_COLUMNS, KEY_SEPARATOR
 from speechboard_scoring.task import Hooks, UsageError
 
-_MARK = ".stance-clips"  # says that the folder is ours, and holds the manifest until it is whole
+_DRAFT = ".stance-clips"  # a run works in here until it is whole; it also says that the folder is ours
 _OUR_CLIP = re.compile(r"\d{6}-[ab]-\d{3,}(-context)?\.flac")
 
 
@@ -54,13 +55,13 @@ class _Cut:
 
 
 def check_recordings(
-    candidates: Mapping[str, Sequence[Path]], hooks: Hooks, *, has_lookup: bool
-) -> tuple[dict[str, Path], list[str]]:
+    candidates: Mapping[Speaker, Sequence[Path]], hooks: Hooks, *, has_lookup: bool
+) -> tuple[dict[Speaker, Path], list[str]]:
     """By speaker, those that can be read; and what is wrong with each of the others."""
     recordings, faults = {}, []
     for done, (speaker, paths) in enumerate(candidates.items(), 1):
         try:
-            recordings[speaker] = the_recording(speaker, paths, has_lookup=has_lookup)
+            recordings[speaker] = the_recording(speaker.id, paths, has_lookup=has_lookup)
         except BadRecording as fault:
             faults.append(str(fault))
         hooks.progress("Checking recordings", done, len(candidates))
@@ -68,31 +69,34 @@ def check_recordings(
 
 
 def check_output(folder: Path) -> None:
-    if folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not (folder / _MARK).exists()):
+    if folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not (folder / _DRAFT).exists()):
         raise UsageError(f'"{folder}" is in use. Name a new or empty folder.')
 
 
 def cut_clips(
     conversations: Sequence[Conversation],
-    recordings: Mapping[str, Path],
+    recordings: Mapping[Speaker, Path],
     folder: Path,
     options: StanceOptions,
     hooks: Hooks,
 ) -> Outcome:
-    """In place of what an earlier run wrote there."""
-    _clear(folder)
+    """In place of what an earlier run wrote there, which stays until all is cut."""
+    check_output(folder)
+    draft = folder / _DRAFT
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
     outcome, labels = Outcome(), Labels()
 
     def cut(number: str) -> _Cut | BadRecording:
         try:
-            return _cut(int(number), conversations[int(number)], recordings, folder, options)
+            return _cut(int(number), conversations[int(number)], recordings, draft, options)
         except BadRecording as fault:
             return fault
 
     numbers = list(map(str, range(len(conversations))))
     with (
         forked_map(cut, numbers, is_large=True, chunk=1) as results,
-        (folder / _MARK).open("w", encoding="utf-8") as manifest,
+        (draft / MANIFEST).open("w", encoding="utf-8") as manifest,
     ):
         for done, (conversation, result) in enumerate(zip(conversations, results, strict=True), 1):
             hooks.progress("Cutting conversations", done, len(conversations))
@@ -107,29 +111,29 @@ def cut_clips(
                 heard = {item.speaker for item in result.items if item.dimension == dimension}
                 outcome.speakers[dimension] += len(sides)
                 outcome.without_clips[dimension] += len(sides) - len(heard)
-    if labels:
-        write_table(folder / REFERENCE, label_rows(dict(sorted(labels.items()))))
-        (folder / OPTIONS).write_text(options_text(options), encoding="utf-8")
-        (folder / _MARK).replace(folder / MANIFEST)
-        (folder / _MARK).touch()
+    if outcome.clips:
+        write_table(draft / REFERENCE, label_rows(dict(sorted(labels.items()))))
+        (draft / OPTIONS).write_text(options_text(options), encoding="utf-8")
+        _move_into_place(draft, folder)
     return outcome
 
 
-def _clear(folder: Path) -> None:
-    check_output(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / _MARK).touch()
-    for name in (MANIFEST, REFERENCE, OPTIONS):
-        (folder / name).unlink(missing_ok=True)
+def _move_into_place(draft: Path, folder: Path) -> None:
+    """The old manifest goes first and the new comes last, so that none ever lists the clips of another run."""
+    (folder / MANIFEST).unlink(missing_ok=True)
     for path in folder.glob("*/*.flac"):
         if _OUR_CLIP.fullmatch(path.name):
             path.unlink()
+    for path in [*draft.glob("*/*.flac"), draft / REFERENCE, draft / OPTIONS, draft / MANIFEST]:
+        target = folder / path.relative_to(draft)
+        target.parent.mkdir(exist_ok=True)
+        path.replace(target)
 
 
 def _cut(
-    number: int, conversation: Conversation, recordings: Mapping[str, Path], folder: Path, options: StanceOptions
+    number: int, conversation: Conversation, recordings: Mapping[Speaker, Path], folder: Path, options: StanceOptions
 ) -> _Cut:
-    paths = {"a": recordings[conversation.ids[1]], "b": recordings[conversation.ids[2]]}
+    paths = {side: recordings[speaker] for side, speaker in conversation.speakers.items()}
     transcripts: dict[str, list[TimedText] | None] = dict.fromkeys(paths)
     warnings = []
     for side, path in paths.items():

@@ -1,6 +1,7 @@
 """Finding each speaker's recording, and reading a conversation's two."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
@@ -12,7 +13,7 @@ from speechboard_scoring.files.decoding import decode
 from speechboard_scoring.files.recordings import AUDIO_SUFFIXES
 from speechboard_scoring.findings import Findings
 from speechboard_scoring.stance.clips.activity import Samples
-from speechboard_scoring.stance.clips.conversations import Conversation
+from speechboard_scoring.stance.clips.conversations import Conversation, Speaker
 
 MAX_SAMPLES = 2 * 3600 * 48_000  # of one recording, which bounds memory
 LOWEST_RATE = 4000
@@ -26,25 +27,34 @@ class BadRecording(Exception):
 
 def find_recordings(
     conversations: Sequence[Conversation], folder: Path, dyad_lookup: Path | None, findings: Findings
-) -> dict[str, list[Path]]:
-    """For each speaker's id, the files that may be its recording."""
-    found: dict[str, list[Path]] = {speaker: [] for each in conversations for speaker in each.ids[1:]}
+) -> dict[Speaker, list[Path]]:
+    """For each speaker, the files that may be its recording."""
+    pairs = dict.fromkeys(each.speakers["a"] for each in conversations)
     if dyad_lookup is None:
+        by_id: dict[str, list[Path]] = {name: [] for pair in pairs for name in pair}
         for parent, _, names in os.walk(folder, followlinks=True):
             for name in sorted(names):
                 stem, _, suffix = name.rpartition(".")
-                if stem in found and f".{suffix.lower()}" in AUDIO_SUFFIXES:
-                    found[stem].append(Path(parent, name))
-        return found
+                if stem in by_id and f".{suffix.lower()}" in AUDIO_SUFFIXES:
+                    by_id[stem].append(Path(parent, name))
+        return {speaker: by_id[speaker.id] for each in conversations for speaker in each.speakers.values()}
 
     records = read_records(File(dyad_lookup.name, dyad_lookup), {name: (name,) for name in _LOOKUP_COLUMNS}, findings)
-    pairs = [[record.text(name).replace("\\", "/") for name in _LOOKUP_COLUMNS] for record in records]
-    pairs += [pair[::-1] for pair in pairs]
-    by_stems = {tuple(PurePosixPath(path).stem for path in pair): pair for pair in reversed(pairs)}
-    for _, a, b in (each.ids for each in conversations):
-        if pair := by_stems.get((a, b)) or next((pair for pair in pairs if a in pair[0] and b in pair[1]), None):
-            found[a], found[b] = [folder / pair[0]], [folder / pair[1]]
+    rows = [[record.text(name).replace("\\", "/") for name in _LOOKUP_COLUMNS] for record in records]
+    rows += [row[::-1] for row in rows]
+    by_stems: dict[tuple[str, ...], list[list[str]]] = {}
+    for row in rows:
+        by_stems.setdefault(tuple(PurePosixPath(path).stem for path in row), []).append(row)
+    found = {}
+    for a, b in pairs:
+        own = by_stems.get((a, b)) or [row for row in rows if _holds(row[0], a) and _holds(row[1], b)]
+        found[Speaker(a, b)], found[Speaker(b, a)] = ([folder / row[side] for row in own] for side in (0, 1))
     return found
+
+
+def _holds(path: str, speaker_id: str) -> bool:
+    """As a whole word, so that spk1 is not found in spk10."""
+    return speaker_id in path and bool(re.search(rf"(?<![^\W_]){re.escape(speaker_id)}(?![^\W_])", path))
 
 
 def the_recording(speaker: str, paths: Sequence[Path], *, has_lookup: bool) -> Path:
@@ -52,8 +62,9 @@ def the_recording(speaker: str, paths: Sequence[Path], *, has_lookup: bool) -> P
     if not paths:
         where = "No row of the dyad lookup has it with its partner" if has_lookup else "No file has this name"
         raise BadRecording(f"{speaker} is missing. {where}.")
-    if len({path.resolve() for path in paths}) > 1:
-        raise BadRecording(f"{speaker} is both {paths[0]} and {paths[1]}. Keep one, or give a dyad lookup.")
+    if other := next((path for path in paths if path.resolve() != paths[0].resolve()), None):
+        fix = "Keep one of their rows in the dyad lookup" if has_lookup else "Keep one, or give a dyad lookup"
+        raise BadRecording(f"{speaker} is both {paths[0]} and {other}. {fix}.")
     if not paths[0].is_file():
         raise BadRecording(f"{paths[0]} is missing.")
     read_mono(paths[0], only_start=True)

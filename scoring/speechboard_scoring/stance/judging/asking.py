@@ -3,8 +3,9 @@
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import soundfile
 
@@ -19,7 +20,7 @@ from speechboard_scoring.stance.dimensions import Dimension
 from speechboard_scoring.stance.judging import prompts
 from speechboard_scoring.stance.judging.judges import Judge
 from speechboard_scoring.stance.judging.prompts import ORDERS, SCHEMA, Part
-from speechboard_scoring.task import Hooks, UsageError
+from speechboard_scoring.task import Hooks, ModelUnavailable, UsageError
 
 if TYPE_CHECKING:
     from speechboard_scoring.inference.served.connection import Connection
@@ -38,6 +39,14 @@ class Plan:
     too_long: int = 0  # of those requests: the judge would not hear all of a recording
     transcriptions: int = 0
     transcribed_seconds: float = 0
+
+
+class _Request(NamedTuple):
+    item: Item
+    prompt: list[Part]
+
+    def identity(self) -> tuple[object, ...]:
+        return tuple(part if isinstance(part, str) else tuple(clip.sha256 for clip in part) for part in self.prompt)
 
 
 def read_clips(items: Sequence[Item], files: Mapping[str, Path], hooks: Hooks) -> dict[str, Clip]:
@@ -71,25 +80,26 @@ class Asking:
         names = [name for item in items for name in item.paths] if self.judge.hears == "asr" else []
         try:
             texts = dict(zip(names, self._transcribe(names, hooks), strict=True))
-            replies = self._ask([self._prompt(item, order, texts) for item in items for order in ORDERS], title, hooks)
         except BadAudio as fault:
-            raise UsageError(f"A clip of {items[0].dimension} {fault} Cut or fetch the clips again.") from None
+            raise UsageError(f"A clip of {items[0].dimension} {fault}") from None
+        requests = [_Request(item, self._prompt(item, order, texts)) for item in items for order in ORDERS]
+        replies = self._ask(requests, title, hooks)
         return [replies[start : start + len(ORDERS)] for start in range(0, len(replies), len(ORDERS))]
 
     def plan(self, items: Sequence[Item], hooks: Hooks) -> Plan:
         """Where a transcript is still to be made, its requests are taken to be new."""
         plan, texts, new_clips = Plan(), {}, {}
         for name in self.clips if self.judge.hears == "asr" else ():
-            if found := _remembered(lambda only: self._transcribe([name], only), hooks):  # noqa: B023
+            if found := _remembered(partial(self._transcribe, [name]), hooks):
                 texts[name] = found[0]
             else:
                 texts[name] = self.clips[name].sha256  # stands for the text, so that equal clips count once
                 new_clips[texts[name]] = self.clips[name].seconds
         plan.transcriptions, plan.transcribed_seconds = len(new_clips), sum(new_clips.values())
-        distinct = {_identity(each): each for item in items for each in (self._prompt(item, n, texts) for n in ORDERS)}
-        for prompt in distinct.values():
-            if _remembered(lambda only: self._ask([prompt], "", only), hooks) is None:  # noqa: B023
-                lengths = [prompts.seconds_of(part) for part in prompt if not isinstance(part, str)]
+        requests = (_Request(item, self._prompt(item, order, texts)) for item in items for order in ORDERS)
+        for request in {each.identity(): each for each in requests}.values():
+            if _remembered(partial(self._ask, [request], ""), hooks) is None:
+                lengths = [prompts.seconds_of(part) for part in request.prompt if not isinstance(part, str)]
                 plan.requests += 1
                 plan.seconds += sum(lengths)
                 plan.too_long += max(lengths, default=0) > (self.judge.longest_seconds or float("inf"))
@@ -114,18 +124,22 @@ class Asking:
             raise UsageError(f"The clip {quote(item.audio)} came with no transcript. Name a recognizer with --asr.")
         return prompts.text_prompt(dimension, order, own, position)
 
-    def _ask(self, asked: Sequence[list[Part]], title: str, hooks: Hooks) -> list[str]:
+    def _ask(self, requests: Sequence[_Request], title: str, hooks: Hooks) -> list[str]:
         chat = self.chat
 
-        def work(connection: "Connection", prompt: list[Part]) -> str:
-            return chat.ask_once(connection, prompts.messages(prompt))
+        def work(connection: "Connection", request: _Request) -> str:
+            clip = quote(request.item.audio)
+            try:
+                return chat.ask_once(connection, prompts.messages(request.prompt))
+            except BadAudio as fault:
+                raise UsageError(
+                    f"The clip {clip}{' or its context' if request.item.context_audio else ''} {fault}"
+                ) from None
+            except ModelUnavailable as error:
+                raise ModelUnavailable(f"{error} It was being asked about {clip}.") from error.__cause__
 
         stage = replace(STAGE, title=title)
-        return run_served_stage(hooks, stage, "judge", chat.recipe, asked, _identity, work, self.judge.host)
-
-
-def _identity(prompt: Sequence[Part]) -> tuple[object, ...]:
-    return tuple(part if isinstance(part, str) else tuple(clip.sha256 for clip in part) for part in prompt)
+        return run_served_stage(hooks, stage, "judge", chat.recipe, requests, _Request.identity, work, self.judge.host)
 
 
 class _NotRemembered(Exception):

@@ -15,6 +15,7 @@ from speechboard_scoring.evaluation import open_reference, open_submission
 from speechboard_scoring.findings import Finding
 from speechboard_scoring.printing.analyses import analysis_files
 from speechboard_scoring.stance import Stance
+from speechboard_scoring.stance.clip_folder import OPTIONS, REFERENCE, parse_options, read_options
 from speechboard_scoring.stance.metrics import METRICS
 from speechboard_scoring.task import Options
 
@@ -49,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     task, runs, output = Stance(), dict(arguments.runs), arguments.output
-    options = task.parse_options(given_options(arguments))
+    options = _options(arguments)
     if len(runs) < len(arguments.runs):
         raise UsageError("Two runs have the same name. Give each its own, as in Qwen=runs/qwen-omni.")
     if len(runs) > MOST_SYSTEMS:
@@ -77,6 +78,14 @@ def run(arguments: argparse.Namespace) -> int:
     print(f"Wrote to {output}: {', '.join(dict.fromkeys(Path(name).stem for name in files))}.")
     print("Each table is there as CSV and LaTeX, and each figure as SVG, PDF and PNG.")
     return 0
+
+
+def _options(arguments: argparse.Namespace) -> Options:
+    """Unless some are given, a reference that `clips` or `blind` wrote has the options that lie beside it."""
+    beside = arguments.reference.parent / OPTIONS
+    if not given_options(arguments) and arguments.reference.name == REFERENCE and beside.is_file():
+        return read_options(beside)
+    return parse_options(given_options(arguments))
 
 
 def _score(task: Stance, options: Options, reference_path: Path, runs: dict[str, Path]) -> "dict[str, pd.DataFrame]":

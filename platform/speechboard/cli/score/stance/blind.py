@@ -1,6 +1,7 @@
 """`speechboard stance blind`."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from speechboard.cli.score.arguments import existing_path
@@ -19,9 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     folder = arguments.output
     with open_clips(arguments.clips) as clips:
+        for warning in clips.label_findings.describe("warning"):
+            print(warning, file=sys.stderr)
         outcome = blind(clips, folder, with_transcripts=arguments.with_transcripts)
     if outcome.without_clips:
         print(f"Left out {outcome.without_clips:,} labelled speakers that have no clip.")
+    if outcome.unlabelled:
+        print(f"Left out {outcome.unlabelled:,} clips of speakers that {REFERENCE} does not label.")
     print(f"For the teams: {folder / PACK}, with {outcome.clips:,} clips of {outcome.speakers:,} speakers.")
     print(f"For the site: {folder / REFERENCE}, with the options in {folder / OPTIONS}.")
     print(f"Keep the reference private, and {folder / KEY} too, which leads back to the old ids.")

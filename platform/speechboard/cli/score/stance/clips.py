@@ -63,12 +63,12 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.conversations, dimensions, options, findings, arguments.selection_portion, arguments.seed
     )
     candidates = find_recordings(conversations, arguments.audio, arguments.dyad_lookup, findings)
+    _warn(findings.describe("warning"))
     findings.raise_errors("The tables cannot be used.")
-    _warn([finding.describe() for finding in findings.to_list()])
 
     with command_hooks(None, quiet_seconds=1) as hooks:
         recordings, faults = check_recordings(candidates, hooks, has_lookup=bool(arguments.dyad_lookup))
-    whole = [each for each in conversations if all(speaker in recordings for speaker in each.ids[1:])]
+    whole = [each for each in conversations if all(speaker in recordings for speaker in each.speakers.values())]
     _warn(faults)
     if faults:
         about = f"{len(faults):,} of {len(candidates):,} recordings are missing or unreadable"
