@@ -19,3 +19,4 @@ if not os.environ.pop("DATABASE_URL"):
     # A file and not memory, so that threads meet real locks.
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # or each test client would first list every static file

@@ -8,10 +8,11 @@ from random import Random
 from tempfile import TemporaryDirectory
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from speechboard_scoring import InvalidReference, evaluate
+from tests.examples import examples
 from tests.scoring.mutations import damage, mutate, pack
 
 CASES = {
@@ -43,7 +44,7 @@ def damaged_copy(source, folder, random):
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("side", ["submission", "reference"])
 @pytest.mark.parametrize("task", CASES)
-@settings(max_examples=60)
+@examples(60)
 @given(seed=st.integers(0, 2**32))
 def test_damaged_file_gives_a_score_or_findings(task, side, seed):
     random = Random(seed)

@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu.metrics import BLEU as SacreBleu
 
@@ -13,6 +13,7 @@ from speechboard_scoring.measures.bleu import bleu_columns
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.resampling import MIN_GROUPS, Draws, compare, interval, rank_ranges, resample
 from speechboard_scoring.s2st.metrics import BLEU
+from tests.examples import examples
 
 WER = SCENARIOS["wer"].metric
 
@@ -25,6 +26,7 @@ def answers(correct):
     return pd.DataFrame({"group": [f"q{n:02}" for n in range(len(correct))], "correct": np.array(correct, float)})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["wer", "sessions", "bleu", "auroc"])
 def test_the_smallest_references_give_no_false_confidence(name):
     covered, different = SCENARIOS[name].rates(MIN_GROUPS, trials=300)
@@ -32,6 +34,7 @@ def test_the_smallest_references_give_no_false_confidence(name):
     assert different <= 0.08
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("draws", [resampling.DRAWS, resampling.FEWEST_DRAWS])
 def test_intervals_cover_95_percent_and_5_percent_of_equal_systems_are_told_apart(monkeypatch, draws):
     monkeypatch.setattr(resampling, "DRAWS", draws)
@@ -140,7 +143,7 @@ def test_interval_and_p_value_agree(first, second):
     assert compare(first, first) == resampling.Comparison(0, (0, 0), 1)
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(st.lists(results, min_size=1, max_size=6), st.booleans())
 def test_rank_ranges_hold_the_rank_and_follow_the_comparisons(board, lower_is_better):
     systems = [drawn(ACCURACY, answers(each)) for each in [*board, board[0]]]

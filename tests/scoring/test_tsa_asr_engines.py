@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 from meeteval.wer.wer.time_constrained import character_based, character_based_points
 from scipy.optimize import linear_sum_assignment
@@ -16,6 +16,7 @@ from speechboard_scoring.measures.assignment import best_pairs
 from speechboard_scoring.measures.edit_distance import engine_fast, engine_meeteval, timed_alignment
 from speechboard_scoring.measures.edit_distance.word_times import word_times
 from speechboard_scoring.measures.turns import Turn
+from tests.examples import examples
 
 FIXTURES = Path(__file__).parents[2] / "fixtures/smartglasses"
 WORDS = ["你", "好", "吗", "ok", "okay", "international"]
@@ -33,7 +34,7 @@ def session(rng, turns, step):
     return sorted(made, key=lambda turn: turn.begin)
 
 
-@settings(max_examples=400)
+@examples(400)
 @given(
     st.integers(),
     st.integers(0, 25),
@@ -51,7 +52,7 @@ def test_totals_equal_meetevals(seed, turns, turns_heard, step, collar, strip):
     assert_same_totals(fast, engine_meeteval.word_errors(*sides, Decimal(collar)))
 
 
-@settings(max_examples=300)
+@examples(300)
 @given(st.integers(), st.sampled_from(["0", "0.5", "2"]))
 def test_totals_equal_meetevals_where_only_some_turns_are_out_of_time(seed, collar):
     rng = random.Random(seed)
@@ -81,7 +82,7 @@ times = st.one_of(
 )
 
 
-@settings(max_examples=400)
+@examples(400)
 @given(times, times, st.lists(st.sampled_from(WORDS), min_size=1, max_size=40), st.sampled_from(["0", "0.1", "5"]))
 @example(Decimal("8.652000000000001"), Decimal(9), ["a", "b", "c"], "5")
 @example(Decimal(0), Decimal(10), ["a", "b", "c"], "5")

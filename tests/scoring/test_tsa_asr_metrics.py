@@ -9,7 +9,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from speechboard_scoring import Hooks, evaluate
@@ -18,6 +18,7 @@ from speechboard_scoring.measures.der import speaker_time
 from speechboard_scoring.measures.turns import Turn, by_speaker
 from speechboard_scoring.tsa_asr import TsaAsr
 from speechboard_scoring.tsa_asr.statistics import METRICS
+from tests.examples import examples
 from tests.parts import require
 
 MAKE_WORKLOAD = Path(__file__).parents[2] / "benchmarks" / "make_workload.py"
@@ -137,7 +138,7 @@ def md_eval(folder, reference, hypothesis, collar):
     return [float(re.search(rf"{label} TIME =\s*([\d.]+)", report)[1]) for label in labels]
 
 
-@settings(max_examples=40)
+@examples(40)
 @given(st.integers(), st.integers(1, 5), st.integers(1, 5), st.sampled_from(["0", "0.25", "0.5"]))
 def test_speaker_times_equal_those_of_md_eval(tmp_path_factory, seed, speakers, speakers_heard, collar):
     # Times are drawn evenly, since md-eval picks at random between mappings that tie.

@@ -4,12 +4,13 @@ import random
 from decimal import Decimal
 
 import pandas as pd
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from speechboard_scoring.measures.turns import Turn
 from speechboard_scoring.tsa_asr.report import encode_turns, session_report, sessions_report
 from speechboard_scoring.tsa_asr.statistics import session_row
+from tests.examples import examples
 
 
 def turns(seed, count):
@@ -27,7 +28,7 @@ def row_of(name, reference, hypothesis, collar=Decimal(5), engine="fast"):
 references = st.builds(turns, st.integers(), st.sampled_from([1, 3, 10, 150]))
 
 
-@settings(max_examples=80, deadline=None)
+@examples(80)
 @given(references, references | st.just([]), st.sampled_from([Decimal(0), Decimal("0.5"), Decimal(5)]))
 def test_lines_hold_every_word_and_exactly_the_scored_errors(reference, hypothesis, collar):
     row = row_of("s", reference, hypothesis, collar)

@@ -3,11 +3,12 @@
 from random import Random
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from speechboard.challenges.bundles.reading import BundleError, open_bundle
 from speechboard.config.resources import RESOURCES
+from tests.examples import examples
 from tests.scoring.mutations import WORDS, mutate
 
 HEAD = "slug: a\ntitle: A\n"
@@ -51,7 +52,7 @@ def test_tagged_values_and_escaped_emoji_are_read(tmp_path):
     assert (manifest.is_draft, manifest.max_team_size, manifest.summary) == (True, 3, "🎤")
 
 
-@settings(max_examples=100)
+@examples(100)
 @given(seed=st.integers(0, 2**32))
 def test_damaged_manifest_is_read_or_refused(tmp_path_factory, seed):
     content = mutate((RESOURCES / "fixtures/starter/challenge.yaml").read_bytes(), Random(seed), YAML_WORDS)

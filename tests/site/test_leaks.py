@@ -191,9 +191,8 @@ def walk(world, client):
             yield route, url + query, *fetch(client, url + query)
 
 
-@pytest.mark.parametrize(
-    "level", ["scores", *(pytest.param(level, marks=pytest.mark.slow) for level in ("full", "none"))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("level", ["scores", "full", "none"])
 def test_no_route_gives_away_a_reference_or_a_hidden_score(challenge, organizer, visit, level):
     world = World(challenge, organizer, level)
     clients = {viewer: visit(viewer) for viewer in (None, world.rival, world.owner, world.outsider)}
@@ -209,6 +208,7 @@ def test_no_route_gives_away_a_reference_or_a_hidden_score(challenge, organizer,
             assert not leaks, f"to {viewer or 'a visitor'}, revealed={revealed}"
 
 
+@pytest.mark.slow
 def test_walk_reaches_every_route_and_finds_the_secrets_where_they_are_allowed(challenge, organizer, visit):
     world = World(challenge, organizer, "scores")
     change(organizer, is_superuser=True)

@@ -234,7 +234,8 @@ class Contest:
             self.final_ranking = ranking
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(6))
 def test_promises_hold_after_every_act(challenge, organizer, settings, seed):
     settings.SENDS_MAIL = True
     contest = Contest(challenge, organizer, seed)
