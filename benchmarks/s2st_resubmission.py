@@ -52,7 +52,7 @@ def main(folder: Path) -> None:
     second, second_score = timed(reference, submission, hooks)
 
     print(f"first run     {first:5.1f} s  {hooks.work[0][1]:3} clips heard  ASR-BLEU {first_score:.2f}")
-    print(f"resubmission  {second:5.1f} s  {hooks.work[1][1]:3} clips heard  ASR-BLEU {second_score:.2f}")
+    print(f"resubmission  {second:5.1f} s  {hooks.work[-1][1]:3} clips heard  ASR-BLEU {second_score:.2f}")
     print(f"ratio {second / first:.3f} (target: at most {TARGET})")
     if second / first > TARGET:
         raise SystemExit("The target was missed.")
