@@ -6,28 +6,28 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-import numpy as np
 from pydantic import BaseModel
 
-from speechboard_scoring.files import File, open_files
+from speechboard_scoring.attributes import Attributes, check_average, report_undefined_parts, take_attributes
+from speechboard_scoring.averaging import POOLED
+from speechboard_scoring.files import File, limits, open_files
+from speechboard_scoring.files.budget import Budget
 from speechboard_scoring.findings import Finding, Findings, Unreadable, quote
-from speechboard_scoring.metrics import Metric, known
-from speechboard_scoring.task import AnyTask, Hooks, ModelUnavailable, Options, get_task
+from speechboard_scoring.messages import Message, sentences
+from speechboard_scoring.metrics import Metric
+from speechboard_scoring.rows import Rows
+from speechboard_scoring.slicing import Slices, Values, attribute_names, slices
+from speechboard_scoring.task import AnyTask, Hooks, ModelUnavailable, Options, average_of, get_task
 
 if TYPE_CHECKING:
     import pandas as pd
 
-SLICES_AT_ONCE = 64
-
-Values = dict[str, float | None]
-Slices = dict[str, dict[str, Values]]
-
 
 class InvalidReference(ValueError):
     def __init__(self, findings: list[Finding]) -> None:
-        super().__init__(" ".join(finding.message for finding in findings if finding.severity == "error"))
+        super().__init__(sentences(*(finding.message for finding in findings if finding.severity == "error")))
         self.findings = findings
 
 
@@ -41,10 +41,32 @@ class Result:
     statistics: pd.DataFrame | None = None
     metrics: Values = field(default_factory=dict)
     slices: Slices = field(default_factory=dict)
+    reference_findings: list[Finding] = field(default_factory=list)  # its warnings
 
     @property
     def valid(self) -> bool:
         return self.statistics is not None
+
+
+@dataclass(frozen=True)
+class LoadedReference:
+    """What a task read of a reference, with the attributes that every table of statistics gets."""
+
+    task: AnyTask
+    options: Options
+    content: Any
+    attributes: Attributes | None
+
+    def score(self, answers: Mapping[str, Any], hooks: Hooks) -> pd.DataFrame:
+        table = self.task.score(self.content, answers, self.options, hooks)
+        return self.attributes.added_to(table) if self.attributes else table
+
+    def score_lightly(self, answers: Mapping[str, Any], hooks: Hooks) -> pd.DataFrame:
+        # Only the class's own: a subclass may have changed `score`, or have metrics that need all of pandas.
+        score_rows = vars(type(self.task)).get("score_rows")
+        if score_rows is None or self.attributes or average_of(self.options) != POOLED:
+            return self.score(answers, hooks)
+        return cast("pd.DataFrame", Rows(score_rows(self.task, self.content, answers, self.options, hooks)))
 
 
 def evaluate(
@@ -55,46 +77,79 @@ def evaluate(
     hooks: Hooks | None = None,
 ) -> Result:
     """Check a submission and score it. Each path is a file, a folder or an archive."""
+    return run_task(task, Path(reference), Path(submission), options, hooks, needs_statistics=True)
+
+
+def run_task(
+    task: str,
+    reference: Path,
+    submission: Path,
+    options: Mapping[str, object] | None,
+    hooks: Hooks | None,
+    *,
+    needs_statistics: bool,
+) -> Result:
+    """`evaluate`. Unless they are needed, the result's statistics may be `Rows`, which is quicker."""
     scorer = get_task(task)
     parsed = scorer.parse_options(options or {})
     signature = scorer.signature(parsed)
     with (
-        open_reference(scorer, Path(reference), parsed) as (parsed_reference, _),
-        open_submission(scorer, Path(submission), scorer.inputs(parsed_reference), parsed) as (answers, findings),
+        load_reference(scorer, reference, parsed) as (loaded, warnings),
+        open_submission(scorer, submission, scorer.inputs(loaded.content), parsed) as (answers, findings),
     ):
         if answers is None:
-            return Result(task, signature, findings)
-        table = scorer.score(parsed_reference, answers, parsed, hooks or Hooks())
-    metrics, findings = scorer.metrics(parsed), [*findings, *scorer.score_findings(table)]
-    return Result(task, signature, findings, table, totals(metrics, table), slices(metrics, table, scorer.slices))
+            return Result(task, signature, findings, reference_findings=warnings)
+        table = (loaded.score if needs_statistics else loaded.score_lightly)(answers, hooks or Hooks())
+    metrics, findings = scorer.averaged_metrics(parsed), [*findings, *scorer.score_findings(table)]
+    sliced = slices(metrics, table, [*scorer.slices, *attribute_names(table)])
+    return Result(task, signature, findings, table, totals(metrics, table), sliced, warnings)
+
+
+@contextmanager
+def load_reference(task: AnyTask, path: Path, options: Options) -> Iterator[tuple[LoadedReference, list[Finding]]]:
+    """The reference and its warnings. Files unpacked from an archive last until the block ends."""
+    with _read(path, lambda files, found: _load(task, files, options, found)) as (loaded, findings):
+        if loaded is None:
+            raise InvalidReference(findings)
+        yield loaded, findings
 
 
 @contextmanager
 def open_reference(task: AnyTask, path: Path, options: Options) -> Iterator[tuple[Any, list[Finding]]]:
-    """The reference and its warnings. Files unpacked from an archive last until the block ends."""
-    with _read(path, lambda files, found: task.read_reference(files, options, found)) as (reference, findings):
-        if reference is None:
-            raise InvalidReference(findings)
-        yield reference, findings
+    """The task's own part of `load_reference`."""
+    with load_reference(task, path, options) as (loaded, findings):
+        yield loaded.content, findings
 
 
 @contextmanager
 def open_submission(
-    task: AnyTask, path: Path, inputs: BaseModel, options: Options, withdrawn: Container[str] = ()
+    task: AnyTask,
+    path: Path,
+    inputs: BaseModel,
+    options: Options,
+    withdrawn: Container[str] = (),
+    *,
+    was_accepted: bool = False,
 ) -> Iterator[tuple[Mapping[str, Any] | None, list[Finding]]]:
-    """The answers, or None if an error refuses them, and the findings."""
-    with _read(path, lambda files, found: task.check(files, inputs, options, found), withdrawn) as opened:
+    """The answers, or None if an error refuses them, and the findings.
+
+    A file that `was_accepted` by an earlier check is not held to `upload_limits` again. They may have become
+    tighter since, with a release or a smaller reference, and that must not take a score off a board.
+    """
+    budget = None if was_accepted else Budget(task.upload_limits(inputs))
+    with _read(path, lambda files, found: task.check(files, inputs, options, found), withdrawn, budget) as opened:
         yield opened
 
 
 def try_models(task: AnyTask, inputs: BaseModel, options: Options) -> dict[str, ModelUnavailable]:
     """For each model that does not run, a sentence that names its option, and the error."""
-    faults = {}
+    faults: dict[str, ModelUnavailable] = {}
     for option, trial in task.model_trials(inputs, options).items():
         try:
             trial()
         except ModelUnavailable as error:
-            faults[f"Option {option} is {quote(getattr(options, option))}. {error}"] = error
+            value = quote(getattr(options, option))
+            faults[Message("Option {option} is {value}. {error}", option=option, value=value, error=error)] = error
     return faults
 
 
@@ -102,35 +157,33 @@ def totals(metrics: Sequence[Metric], table: pd.DataFrame) -> Values:
     return {metric.key: metric.of(table) for metric in metrics}
 
 
-def slices(metrics: Sequence[Metric], table: pd.DataFrame, columns: Sequence[str]) -> Slices:
-    """The metrics for each value of each column. A column with no values is left out."""
-    return {
-        column: dict(_by_value(metrics, table, column))
-        for column in columns
-        if column in table and table[column].notna().any()
-    }
-
-
-def _by_value(metrics: Sequence[Metric], table: pd.DataFrame, column: str) -> Iterator[tuple[str, Values]]:
-    codes, values = table[column].factorize(sort=True)
-    # Many slices to one call, as pandas is slow for each call; but not all, as weights grow with the square.
-    for first in range(0, len(values), SLICES_AT_ONCE):
-        wanted = np.arange(first, min(first + SLICES_AT_ONCE, len(values)))
-        inside = np.isin(codes, wanted)
-        weights = (wanted[:, None] == codes[inside]).astype(float)
-        results = {metric.key: metric.aggregate(table[inside], weights) for metric in metrics}
-        for index, code in enumerate(wanted.tolist()):
-            yield str(values[code]), {key: known(result[index]) for key, result in results.items()}
+def _load(task: AnyTask, files: Sequence[File], options: Options, findings: Findings) -> LoadedReference:
+    files, attributes = take_attributes(files, findings)
+    content, average = task.read_reference(files, options, findings), average_of(options)
+    if (attributes or average != POOLED) and not findings.has_errors:
+        blank = task.score(content, {}, options, Hooks())
+        if attributes:
+            attributes.check(blank, task.slices, findings)
+            blank = attributes.added_to(blank)
+        if not findings.has_errors:
+            check_average(blank, average, task.slices, findings)
+        if not findings.has_errors:
+            for metric in [metric for metric in task.metrics(options) if metric.key == task.ranking_metric]:
+                report_undefined_parts(blank, average, metric, findings)
+    return LoadedReference(task, options, content, attributes)
 
 
 @contextmanager
 def _read(
-    path: Path, reader: Callable[[Sequence[File], Findings], Any], withdrawn: Container[str] = ()
+    path: Path,
+    reader: Callable[[Sequence[File], Findings], Any],
+    withdrawn: Container[str] = (),
+    budget: Budget | None = None,
 ) -> Iterator[tuple[Any, list[Finding]]]:
-    findings, content = Findings(withdrawn), None
+    findings, content = Findings(withdrawn, limits.MAX_ERRORS), None
     with ExitStack() as stack:
         try:
-            content = reader(stack.enter_context(open_files(path)), findings)
+            content = reader(stack.enter_context(open_files(path, budget)), findings)
         except Unreadable as fault:
             findings.add("unreadable", fault.finding)
         yield None if findings.has_errors else content, findings.to_list()

@@ -1,9 +1,10 @@
-"""Writing the example submission of a task whose submissions are tables."""
+"""Writing example submissions, in the formats that several tasks read."""
 
 import json
 import re
 from collections.abc import Mapping, Sequence
 
+from speechboard_scoring.files.seglst import SEGLST_KEYS
 from speechboard_scoring.task import Example
 
 _PLAIN_CELL = re.compile(r"(\w[\w.:/#+@=-]*)?")
@@ -16,3 +17,9 @@ def example_table(stem: str, rows: Sequence[Mapping[str, str]]) -> Example:
         # Excel needs the byte order mark to see UTF-8.
         return Example(f"{stem}.csv", table.encode("ascii" if table.isascii() else "utf-8-sig"))
     return Example(f"{stem}.jsonl", "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode())
+
+
+def example_seglst(turns: Sequence[Sequence[str]]) -> Example:
+    """For ids that a format of lines cannot spell."""
+    segments = [dict(zip(SEGLST_KEYS, turn, strict=True)) for turn in turns]
+    return Example("example.json", json.dumps(segments, ensure_ascii=False, indent=1).encode())

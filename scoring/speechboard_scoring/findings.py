@@ -1,8 +1,19 @@
 """What is wrong with a file, in words that name the cause and the fix."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
+
+from speechboard_scoring.messages import (
+    ENGLISH,
+    Message,
+    from_wording,
+    joined,
+    listed,
+    translated,
+    with_values_changed,
+    wording_of,
+)
 
 Severity = Literal["error", "warning"]
 
@@ -18,18 +29,37 @@ class Finding:
     message: str
     file: str | None = None
     line: int | None = None
+    code: str | None = field(default=None, compare=False)  # names the kind of fault, in any language
 
     def describe(self) -> str:
         """With its place, on one line."""
-        return ": ".join(part for part in (self.file, self.line and f"line {self.line}", self.message) if part)
+        parts = [self.file or "", _line(self.line), self.message]
+        return joined(parts, Message("{first}: {second}"))
+
+    def for_reader(self) -> dict[str, Any]:
+        """As JSON data, in the reader's language."""
+        place = {"file": self.file, "line": self.line}
+        return {"severity": self.severity, "message": translated(self.message), **place, "code": self.code}
+
+    def to_stored(self) -> dict[str, Any]:
+        """As JSON data, from which any language can be made."""
+        return self.for_reader() | {"message": translated(self.message, ENGLISH), "wording": wording_of(self.message)}
+
+    @staticmethod
+    def from_stored(stored: Mapping[str, Any]) -> "Finding":
+        """Release 0.1.0 stored neither a code nor a wording."""
+        message = from_wording(stored.get("wording") or stored["message"])
+        return Finding(stored["severity"], message, stored.get("file"), stored.get("line"), stored.get("code"))
 
 
 class Unreadable(Exception):
     """A fault that ends the reading of a file. It becomes an error finding."""
 
-    def __init__(self, message: str, file: str | None = None, line: int | None = None) -> None:
+    def __init__(
+        self, message: str, file: str | None = None, line: int | None = None, *, code: str = "unreadable"
+    ) -> None:
         super().__init__(message)
-        self.finding = Finding("error", message, file, line)
+        self.finding = Finding("error", message, file, line, code)
 
 
 @dataclass
@@ -41,15 +71,20 @@ class _Repeats:
     def folded(self) -> Finding:
         if not self.more:
             return self.first
-        examples = ", ".join([*self.examples, "…"] if self.more > len(self.examples) else self.examples)
-        tail = f"{self.more:,} more like this" + (f": {examples}" if self.examples else "")
-        return replace(self.first, message=f"{self.first.message} ({tail})")
+        values = {"message": self.first.message, "count": self.more}
+        if not self.examples:
+            return replace(self.first, message=Message("{message} ({count:,} more like this)", **values))
+        examples = joined([*self.examples, "…"] if self.more > len(self.examples) else self.examples)
+        message = Message("{message} ({count:,} more like this: {examples})", examples=examples, **values)
+        return replace(self.first, message=message)
 
 
 class Findings:
     """Collects findings, folding the repeats of one `kind` into the first, so memory stays flat."""
 
-    def __init__(self, withdrawn: Container[str] = ()) -> None:
+    def __init__(self, withdrawn: Container[str] = (), most_errors: int | None = None) -> None:
+        """Reading ends, with `Unreadable`, once `most_errors` errors have repeated an earlier one."""
+        self._most_errors, self._repeated_errors = most_errors, 0
         self.withdrawn = withdrawn  # ids that the test set once had; a submission may still hold them
         self._by_kind: dict[tuple[Severity, str], _Repeats] = {}
 
@@ -57,21 +92,41 @@ class Findings:
         self, kind: str, message: str, file: str | None = None, line: int | None = None, example: str | None = None
     ) -> None:
         """`example` stands for this finding if it is folded; by default its place does."""
-        self.add(kind, Finding("error", message, file, line), example)
+        if not self._only_counted("error", kind):
+            self.add(kind, Finding("error", message, file, line), example)
 
     def warning(
         self, kind: str, message: str, file: str | None = None, line: int | None = None, example: str | None = None
     ) -> None:
-        self.add(kind, Finding("warning", message, file, line), example)
+        if not self._only_counted("warning", kind):
+            self.add(kind, Finding("warning", message, file, line), example)
 
     def add(self, kind: str, finding: Finding, example: str | None = None) -> None:
         repeats = self._by_kind.get((finding.severity, kind))
         if repeats is None:
-            self._by_kind[finding.severity, kind] = _Repeats(_printable(finding))
+            self._by_kind[finding.severity, kind] = _Repeats(_printable(replace(finding, code=finding.code or kind)))
             return
-        repeats.more += 1
+        self._count(repeats)
         if len(repeats.examples) < EXAMPLES_SHOWN and (label := example or _place(finding, repeats.first)):
-            repeats.examples.append(_escape(label))
+            repeats.examples.append(with_values_changed(label, _escape))
+
+    def _only_counted(self, severity: Severity, kind: str) -> bool:
+        """Counts a repeat of a kind that has all its examples, which spares making its `Finding`."""
+        repeats = self._by_kind.get((severity, kind))
+        if repeats is None or len(repeats.examples) < EXAMPLES_SHOWN:
+            return False
+        self._count(repeats)
+        return True
+
+    def _count(self, repeats: _Repeats) -> None:
+        repeats.more += 1
+        if repeats.first.severity == "error":
+            self._repeated_errors += 1
+            if self._repeated_errors == self._most_errors:
+                message = Message(
+                    "Reading stopped after over {limit:,} errors. Correct these first.", limit=self._most_errors
+                )
+                raise Unreadable(message, code="too-many-errors")
 
     @property
     def has_errors(self) -> bool:
@@ -80,7 +135,7 @@ class Findings:
     def raise_errors(self, heading: str) -> None:
         """As one `Unreadable`, for a command that cannot go on after any of them."""
         if errors := self.describe("error"):
-            raise Unreadable("\n  ".join([heading, *errors]))
+            raise Unreadable(listed(heading, errors))
 
     def describe(self, severity: Severity) -> list[str]:
         return [finding.describe() for finding in self.to_list() if finding.severity == severity]
@@ -94,16 +149,29 @@ class Findings:
 def quote(value: object) -> str:
     """A value from a file, short enough to stand in a message."""
     text = str(value)
-    return f'"{text}"' if len(text) <= QUOTE_LENGTH else f'"{text[:QUOTE_LENGTH]}…"'
+    return Message('"{text}"', text=text if len(text) <= QUOTE_LENGTH else f"{text[:QUOTE_LENGTH]}…")
+
+
+def some_of(values: Sequence[object]) -> str:
+    """The first few, quoted, with the end of their sentence."""
+    first, more = joined(map(quote, values[:EXAMPLES_SHOWN])), len(values) - EXAMPLES_SHOWN
+    return Message("{first} and {more:,} more.", first=first, more=more) if more > 0 else Message("{all}.", all=first)
+
+
+def _line(number: int | None) -> str:
+    return Message("line {number}", number=number) if number else ""
 
 
 def _place(finding: Finding, first: Finding) -> str:
-    parts = [finding.file if finding.file != first.file else None, f"line {finding.line}" if finding.line else None]
-    return " ".join(part for part in parts if part)
+    file = finding.file if finding.file != first.file else None
+    if file and finding.line:
+        return Message("{file} line {number}", file=file, number=finding.line)
+    return file or _line(finding.line)
 
 
 def _printable(finding: Finding) -> Finding:
-    return replace(finding, message=_escape(finding.message), file=finding.file and _escape(finding.file))
+    message = with_values_changed(finding.message, _escape)
+    return replace(finding, message=message, file=finding.file and _escape(finding.file))
 
 
 def _escape(text: str) -> str:

@@ -1,10 +1,13 @@
 """The rules that every task applies to a submission's items: unknown, missing, repeated, or none at all."""
 
+import unicodedata
 from collections.abc import Collection, Iterable
 from typing import Generic, TypeVar
 from weakref import WeakSet
 
-from speechboard_scoring.findings import EXAMPLES_SHOWN, Findings, quote
+from speechboard_scoring.findings import Finding, Findings, quote
+from speechboard_scoring.messages import Message, counted
+from speechboard_scoring.phrases import first_examples
 
 AnswerT = TypeVar("AnswerT")
 
@@ -19,14 +22,25 @@ def report_unknown(
     item: str, known_ids: Collection[str], noun: str, findings: Findings, file: str | None, line: int | None
 ) -> None:
     """An error for an item that the reference lacks, unless it once had it. `noun` is singular, such as "session"."""
+    quoted = quote(item)
     if item in findings.withdrawn:
-        message = f"The {noun} {quote(item)} was taken out of the test set, so it is ignored."
-        findings.warning("withdrawn-item", message, file, line, quote(item))
+        message = Message("The {noun} {item} was taken out of the test set, so it is ignored.", noun=noun, item=quoted)
+        findings.warning("withdrawn-item", message, file, line, quoted)
         return
     nearest = None if findings in _searched else _nearest(item, known_ids)
     _searched.add(findings)
-    fix = f"; did you mean {quote(nearest)}?" if nearest else ". Correct its id, or remove it."
-    findings.error("unknown-item", f"The {noun} {quote(item)} is not in the reference{fix}", file, line, quote(item))
+    if nearest:
+        message = Message(
+            "The {noun} {item} is not in the reference; did you mean {nearest}?",
+            noun=noun,
+            item=quoted,
+            nearest=quote(nearest),
+        )
+    else:
+        message = Message(
+            "The {noun} {item} is not in the reference. Correct its id, or remove it.", noun=noun, item=quoted
+        )
+    findings.error("unknown-item", message, file, line, quoted)
 
 
 def report_missing(
@@ -44,15 +58,24 @@ def report_missing(
     missing = list(missing_ids)
     if not missing:
         return
-    examples = ", ".join(map(quote, missing[:EXAMPLES_SHOWN])) + (", …" if len(missing) > EXAMPLES_SHOWN else ".")
-    count = f"1 {noun} is" if len(missing) == 1 else f"{len(missing):,} {noun}s are"
-    findings.warning(f"missing-{noun}", f"{count} missing: {examples} {cost}", file, line)
+    message = counted(
+        "{count} {noun} is missing: {examples} {cost}",
+        "{count} {noun}s are missing: {examples} {cost}",
+        len(missing),
+        noun=noun,
+        examples=first_examples(missing),
+        cost=cost,
+    )
+    findings.add(f"missing {noun}", Finding("warning", message, file, line, "missing-item"))
 
 
 def report_empty(noun: str, findings: Findings) -> None:
     """An error for a file with no item, unless another error already says why none was read."""
     if not findings.has_errors:
-        findings.error("empty", f"No {noun} was found. Check that this is the right file and that it was saved.")
+        findings.error(
+            "no-items",
+            Message("No {noun} was found. Check that this is the right file and that it was saved.", noun=noun),
+        )
 
 
 class Items(Generic[AnswerT]):
@@ -64,23 +87,53 @@ class Items(Generic[AnswerT]):
         self.answers: dict[str, AnswerT] = {}
         self._places: dict[str, tuple[str, int | None]] = {}
 
+    def __contains__(self, item: object) -> bool:
+        """Whether the reference has this id."""
+        return self._known is None or item in self._known
+
     def add(self, item: str, answer: AnswerT, file: str, line: int | None) -> bool:
         """Whether the answer was kept: its item is known, and has not come before."""
         if not item:
-            self._findings.error("no-id", f"The {self._noun} has no id. Add it, or remove the row.", file, line)
+            self._findings.error(
+                "no-id", Message("The {noun} has no id. Add it, or remove the row.", noun=self._noun), file, line
+            )
         elif self._known is not None and item not in self._known:
             report_unknown(item, self._known, self._noun, self._findings, file, line)
         elif item not in self.answers:
             self.answers[item], self._places[item] = answer, (file, line)
             return True
         elif self.answers[item] != answer:
-            first_file, first_line = self._places[item]
-            place = f" on line {first_line}" if first_line else ""
-            if first_file != file:
-                place += f" in {first_file}"
-            message = f"The {self._noun} {quote(item)} is also{place or ' elsewhere'}, and the two differ. Keep one."
-            self._findings.error(f"repeated-{self._noun}", message, file, line, quote(item))
+            finding = Finding("error", self._repeated(item, file), file, line, "repeated-item")
+            self._findings.add(f"repeated {self._noun}", finding, quote(item))
         return False
+
+    def _repeated(self, item: str, later_file: str) -> str:
+        noun, (file, line) = self._noun, self._places[item]
+        if line and file != later_file:
+            return Message(
+                "The {noun} {item} is also on line {line} in {file}, and the two differ. Keep one.",
+                noun=noun,
+                item=quote(item),
+                line=line,
+                file=file,
+            )
+        if line:
+            return Message(
+                "The {noun} {item} is also on line {line}, and the two differ. Keep one.",
+                noun=noun,
+                item=quote(item),
+                line=line,
+            )
+        if file != later_file:
+            return Message(
+                "The {noun} {item} is also in {file}, and the two differ. Keep one.",
+                noun=noun,
+                item=quote(item),
+                file=file,
+            )
+        return Message(
+            "The {noun} {item} is also elsewhere, and the two differ. Keep one.", noun=noun, item=quote(item)
+        )
 
     def finish(self, cost: str = "") -> dict[str, AnswerT]:
         """The answers, after reporting that there are none, or which are missing and what that costs."""
@@ -90,6 +143,30 @@ class Items(Generic[AnswerT]):
             missing = (item for item in self._known if item not in self.answers)
             report_missing(missing, self._noun, cost, self._findings)
         return self.answers
+
+
+class Spellings:
+    """Warns where `Acoustic` beside `acoustic` would split a slice in two."""
+
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+        self._seen: set[tuple[str, str]] = set()
+        self._first: dict[tuple[str, str], str] = {}
+
+    def check(self, column: str, value: str, file: str, line: int) -> None:
+        if (column, value) in self._seen:
+            return
+        self._seen.add((column, value))
+        plain = "".join(unicodedata.normalize("NFKC", value).casefold().split()).rstrip(".")
+        first = self._first.setdefault((column, plain), value)
+        if first != value:
+            message = Message(
+                "The {column} {value} counts apart from {first}. Spell them alike to join them.",
+                column=column,
+                value=quote(value),
+                first=quote(first),
+            )
+            self._findings.add(f"spelling {column}", Finding("warning", message, file, line, "two-spellings"))
 
 
 def _nearest(item: str, known_ids: Collection[str]) -> str | None:

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+
+from speechboard_scoring.descriptions import recognized
+from speechboard_scoring.messages import Message
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,6 +24,17 @@ EQUAL_DIGITS = 10
 # Takes weights of shape (weightings, rows) and gives one value a weighting, NaN where it is undefined.
 # A weight says how many times a row counts: 0 or 1 for a subset, any whole number for a bootstrap draw.
 Aggregation = Callable[["pd.DataFrame", Floats], Floats]
+Weighing = Callable[[Floats], Floats]  # an aggregation of one table
+
+
+@dataclass(frozen=True)
+class Staged:
+    """An aggregation that does its work on the table once, however many weightings follow."""
+
+    prepare: Callable[[pd.DataFrame], Weighing]
+
+    def __call__(self, table: pd.DataFrame, weights: Floats) -> Floats:
+        return self.prepare(table)(weights)
 
 
 @dataclass(frozen=True)
@@ -32,18 +47,30 @@ class Metric:
     percent: bool = False  # kept as a fraction, shown times 100
     decimals: int = 2
     can_rank: bool = True
+    ideal: float | None = None  # where neither direction is better, the value that is best
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.better is not None or self.ideal is not None
 
     def format(self, value: float | None) -> str:
         return "–" if value is None else f"{value * (100 if self.percent else 1):.{self.decimals}f}"
 
     def describe(self) -> dict[str, Any]:
         """All but the computation, as JSON data."""
-        return {field.name: getattr(self, field.name) for field in fields(Metric) if field.name != "aggregate"}
+        left_out = {"aggregate"} | ({"ideal"} if self.ideal is None else set())
+        return {field.name: getattr(self, field.name) for field in fields(Metric) if field.name not in left_out}
 
     @staticmethod
     def from_description(description: Mapping[str, Any]) -> Metric:
         """It shows and ranks stored values, and computes none."""
-        return Metric(aggregate=lambda table, weights: np.full(len(weights), np.nan), **description)
+        words = {"label": Message(description["label"]), "description": recognized(description["description"])}
+        return Metric(aggregate=lambda table, weights: np.full(len(weights), np.nan), **{**description, **words})
+
+    def on(self, table: pd.DataFrame) -> Weighing:
+        if isinstance(self.aggregate, Staged):
+            return self.aggregate.prepare(table)
+        return partial(self.aggregate, table)
 
     def of(self, table: pd.DataFrame) -> float | None:
         """The value over all rows, or None where it is undefined."""
@@ -60,12 +87,15 @@ def divide(numerator: Floats, denominator: Floats) -> Floats:
 
 
 def ratio(numerator: str, denominator: str) -> Aggregation:
-    """The sum of one column over the sum of another, as in an error rate."""
+    """The sum of one column over the sum of another, as in an error rate; undefined if the table lacks the first."""
 
-    def aggregate(table: pd.DataFrame, weights: Floats) -> Floats:
-        return divide(weights @ table[numerator].to_numpy(float), weights @ table[denominator].to_numpy(float))
+    def prepare(table: pd.DataFrame) -> Weighing:
+        if numerator not in table:
+            return lambda weights: np.full(len(weights), np.nan)
+        above, below = table[numerator].to_numpy(float), table[denominator].to_numpy(float)
+        return lambda weights: divide(weights @ above, weights @ below)
 
-    return aggregate
+    return Staged(prepare)
 
 
 def mean(column: str) -> Aggregation:

@@ -1,7 +1,8 @@
 """What a task in another package may import. These names keep working in later releases."""
 
 from speechboard_scoring.analysis import Analysis, Cell, Figure, Table
-from speechboard_scoring.files import File, Record, pick_files, read_lines, read_records
+from speechboard_scoring.files import File, Record, pick_files, read_lines, read_records, report_unused
+from speechboard_scoring.files.budget import Unit
 from speechboard_scoring.findings import Finding, Findings, Unreadable
 from speechboard_scoring.items import Items
 from speechboard_scoring.metrics import Metric, mean, ratio
@@ -26,10 +27,12 @@ __all__ = [
     "Report",
     "Table",
     "Task",
+    "Unit",
     "Unreadable",
     "mean",
     "pick_files",
     "ratio",
     "read_lines",
     "read_records",
+    "report_unused",
 ]

@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsFloat
 
 import numpy as np
 
+from speechboard_scoring.messages import Message
 from speechboard_scoring.metrics import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
+
+TIMELINE_WIDTH = 1000
+ERROR_TITLES = {
+    "substitutions": Message("Substitutions"),
+    "deletions": Message("Deletions"),
+    "insertions": Message("Insertions"),
+}
 
 
 @dataclass(frozen=True)
@@ -53,3 +61,49 @@ def histogram(values: Floats, low: float, high: float, bins: int) -> Histogram:
         edges = round(low + place * width, 9), round(low + (place + 1) * width, 9)
         bars.append(Bar(*edges, count, round(place * step, 2), round(100 - height, 2), round(step, 2), height))
     return Histogram(bars, max(counts))
+
+
+def worst_first(table: pd.DataFrame, error_rates: pd.Series) -> pd.DataFrame:
+    """Errors against an empty reference come first, as their rate is infinite."""
+    return table.iloc[np.argsort(-error_rates.fillna(0).to_numpy(float), kind="stable")]
+
+
+def error_kinds(counts: Mapping[str, int], words: int) -> dict[str, Any]:
+    """For the template `reports/parts/error_kinds.html`."""
+    errors = sum(counts.values())
+    kinds = [
+        {
+            "name": kind.removesuffix("s"),
+            "title": ERROR_TITLES.get(kind, kind.capitalize()),
+            "count": count,
+            "rate": 100 * count / words if words else None,
+            "share": round(100 * count / max(errors, 1), 2),
+        }
+        for kind, count in counts.items()
+    ]
+    return {"kinds": kinds, "errors": errors, "words": words}
+
+
+def timeline_path(spans: Iterable[Sequence[SupportsFloat]], scale: float) -> str:
+    """An SVG path with a block for each span. Blocks that would touch are one, so its size is bounded."""
+    blocks: list[list[float]] = []
+    for begin, end in sorted((float(begin) * scale, float(end) * scale) for begin, end in spans):
+        if blocks and begin <= blocks[-1][1]:
+            blocks[-1][1] = max(blocks[-1][1], end)
+        else:
+            blocks.append([begin, max(end, begin + 0.5)])
+    return "".join(f"M{begin:.1f} 0h{end - begin:.1f}v1h-{end - begin:.1f}z" for begin, end in blocks)
+
+
+def clock_ticks(seconds: float) -> list[str]:
+    return [clock(seconds * quarter / 4) for quarter in range(5)]
+
+
+def clock(seconds: float) -> str:
+    return f"{int(seconds // 60)}:{int(seconds % 60):02}"
+
+
+def kept_of(hypothesis: str, reference: str) -> str:
+    """What a report keeps of a text. Its size must follow the reference, and not an output that runs away."""
+    limit = 3 * len(reference) + 1000
+    return hypothesis if len(hypothesis) <= limit else f"{hypothesis[:limit]}…"

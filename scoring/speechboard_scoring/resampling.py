@@ -1,18 +1,20 @@
 """Intervals, paired comparisons and rank ranges, by drawing whole groups with replacement.
 
-The draws give a standard error, and Student's t turns it into all three, so they agree with each other.
+The draws give a standard error, and Student's t turns it into all three.
 docs/uncertainty.md has the method, and benchmarks/calibration.py the evidence for it.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtr, stdtr, stdtrit
 
-from speechboard_scoring.metrics import Floats, Metric
+from speechboard_scoring.averaging import POOLED, strata
+from speechboard_scoring.metrics import Floats, Metric, known
+from speechboard_scoring.slicing import Places, rows_by_code
 
 # Stored draws are paired with new ones, so these four must never change.
 SEED = 0
@@ -21,7 +23,10 @@ FEWEST_DRAWS = 200
 WEIGHTS_IN_ALL = 20_000_000  # a longer table gets fewer draws, to bound the time
 
 WEIGHTS_AT_ONCE = 1_000_000  # bounds the memory
+SYSTEMS_AT_ONCE = 128  # each against all that are behind it
+MOST_SYSTEMS_DRAWN = 150  # the largest difference of each draw costs the square of this
 MIN_GROUPS = 10
+MIN_STRATUM = 4  # groups for each value of an averaged column
 MOST_UNDEFINED = 0.1  # as a share of the draws
 LEVEL = 0.05
 SMALLEST_P = 0.001  # the draws say nothing of tails beyond this
@@ -36,7 +41,7 @@ class Draws:
 
     value: float
     samples: Floats
-    groups: int
+    groups: int  # or, where they are drawn within strata, as many as those are worth
 
     def to_array(self) -> Floats:
         return np.concatenate([[self.value, self.groups], self.samples])
@@ -53,18 +58,24 @@ class Comparison:
     p_value: float
 
 
-def resample(metrics: Sequence[Metric], table: pd.DataFrame) -> dict[str, Draws]:
+def resample(metrics: Sequence[Metric], table: pd.DataFrame, average: str = POOLED) -> dict[str, Draws]:
     """By metric. One is absent if it is undefined, here or on many draws, or if there are too few groups to tell."""
     codes, groups = pd.factorize(table["group"], sort=True)
-    if len(groups) < MIN_GROUPS:
+    stratum_of = np.zeros(len(groups), np.intp)
+    stratum_of[codes] = strata(table, average)
+    members = rows_by_code(stratum_of)
+    sizes = np.array([len(each) for each in members])
+    if len(groups) < MIN_GROUPS or sizes.min() < MIN_STRATUM:
         return {}
-    defined = [(metric, value) for metric in metrics if (value := metric.of(table)) is not None]
+    weighings = {metric.key: metric.on(table) for metric in metrics}
+    values = {key: known(weigh(np.ones((1, len(table))))[0]) for key, weigh in weighings.items()}
+    defined = {key: value for key, value in values.items() if value is not None}
     if not defined:
         return {}
-    batches = [[metric.aggregate(table, weights) for metric, _ in defined] for weights in _weights(codes, len(groups))]
+    batches = [[weighings[key](weights) for key in defined] for weights in _weights(codes, members)]
     return {
-        metric.key: Draws(value, samples, len(groups))
-        for (metric, value), samples in zip(defined, np.concatenate(batches, axis=1), strict=True)
+        key: Draws(value, samples, _worth(sizes))
+        for (key, value), samples in zip(defined.items(), np.concatenate(batches, axis=1), strict=True)
         if np.mean(~np.isfinite(samples)) <= MOST_UNDEFINED
     }
 
@@ -80,7 +91,8 @@ def compare(first: Draws, second: Draws) -> Comparison:
     """Of two systems on one reference. The interval leaves out 0 exactly when the p-value is below 0.05."""
     ours, theirs = _deviations([first, second])
     error = float(np.linalg.norm(ours - theirs))
-    difference = float(_differences([first, second])[0, 1])
+    is_tie = math.isclose(first.value, second.value, rel_tol=ROUNDING)
+    difference = 0.0 if is_tie else first.value - second.value
     p_value = 1.0
     if difference:
         tail = float(stdtr(_degrees_of_freedom(first), -abs(difference) / error)) if error else 0.0
@@ -90,28 +102,76 @@ def compare(first: Draws, second: Draws) -> Comparison:
 
 
 def rank_ranges(systems: Sequence[Draws], lower_is_better: bool) -> list[tuple[int, int]]:
-    """The best and the worst rank that each system could hold: it may pass any that `compare` cannot tell from it."""
-    if not systems:
-        return []
-    deviations = _deviations(systems)
-    covariances = deviations @ deviations.T
-    variances = np.diag(covariances)
-    errors = np.sqrt(np.maximum(variances[:, None] + variances - 2 * covariances, 0))
-    leads = _differences(systems) * (-1 if lower_is_better else 1)
-    beats = leads > _critical_t(systems[0]) * errors
-    best, worst = 1 + beats.sum(axis=0), len(systems) - beats.sum(axis=1)
+    """For each system, a 95% confidence set for its rank (Mogstad, Romano, Shaikh and Wilhelm, 2023).
+
+    It may pass any rival whose standardized difference from it is within the largest that chance would bring about.
+    """
+    if len(systems) < 2:
+        return [(1, 1)] * len(systems)
+    values = np.array([each.value for each in systems]) * (-1 if lower_is_better else 1)
+    order, rounding = np.argsort(-values), ROUNDING * np.abs(values).max()
+    values, deviations = values[order], _deviations([systems[place] for place in order])
+    deviations -= deviations.mean(axis=0)  # what all have in common cancels, and would cost precision
+    deviations = deviations.astype(np.float32)
+    critical = stdtrit(_degrees_of_freedom(systems[0]), 1 - _corrected_levels(deviations) / 2)
+    best, worst = np.ones(len(systems), int), np.full(len(systems), len(systems))
+    for start in range(0, len(systems), SYSTEMS_AT_ONCE):
+        some, behind = slice(start, start + SYSTEMS_AT_ONCE), slice(start, None)
+        errors = _errors_of_differences(deviations[some], deviations[behind])
+        leads = values[some, None] - values[behind] - rounding
+        worst[some] -= np.count_nonzero(leads > critical[some, None] * errors, axis=1)
+        best[behind] += np.count_nonzero(leads > critical[behind] * errors, axis=0)
     # Systems that share a rank share the widest of their ranges.
-    return [(int(best[tied].min()), int(worst[tied].max())) for tied in leads == 0]
+    tie = np.cumsum(-np.diff(values, prepend=np.inf) > rounding) - 1
+    firsts = np.flatnonzero(np.diff(tie, prepend=-1))
+    best, worst = np.minimum.reduceat(best, firsts)[tie], np.maximum.reduceat(worst, firsts)[tie]
+    return [(int(best[place]), int(worst[place])) for place in np.argsort(order)]
 
 
-def _weights(codes: NDArray[np.intp], groups: int) -> Iterator[Floats]:
-    """How often each row is drawn, for a few draws at a time."""
+def _errors_of_differences(ours: Floats, theirs: Floats) -> Floats:
+    """From rows of deviations, the standard error of the difference of each pair."""
+    squares = np.einsum("ij,ij->i", ours, ours)[:, None] + np.einsum("ij,ij->i", theirs, theirs)
+    squares -= (2 * ours) @ theirs.T
+    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+
+
+def _corrected_levels(deviations: Floats) -> Floats:
+    """For each system, the level for one comparison at which all of its comparisons hold together."""
+    count, draws = deviations.shape
+    sidak = 1 - (1 - LEVEL) ** (1 / (count - 1))  # holds however the comparisons are correlated
+    if count > MOST_SYSTEMS_DRAWN:
+        return np.full(count, sidak)
+    errors = _errors_of_differences(deviations, deviations)
+    # An error that is mere rounding, as that of a system against itself, scales nothing.
+    scales = np.divide(np.sqrt(draws - 1), errors, out=np.zeros_like(errors), where=errors > 1e-3 * errors.max())
+    largest = [
+        np.abs((own - deviations) * scale[:, None]).max(axis=0) for own, scale in zip(deviations, scales, strict=True)
+    ]
+    return np.clip(2 * ndtr(-np.quantile(largest, 1 - LEVEL, axis=1)), sidak, LEVEL)
+
+
+def _worth(sizes: Places) -> int:
+    """How many groups of one stratum would tell as much as strata of these sizes. The smallest matter most."""
+    if len(sizes) < 2:
+        return int(sizes.sum())
+    # Satterthwaite's degrees of freedom, scaled so that strata of one size are worth all their groups.
+    freedom = (1 / sizes).sum() ** 2 / (1 / sizes**2.0 / (sizes - 1)).sum()
+    return round(freedom * sizes.sum() / (sizes - 1).sum())
+
+
+def _weights(codes: Places, members: Sequence[Places]) -> Iterator[Floats]:
+    """How often each row is drawn, for a few draws at a time. `members` has the groups of each stratum."""
     draws = min(DRAWS, max(FEWEST_DRAWS, WEIGHTS_IN_ALL // len(codes)))
     at_once = max(1, WEIGHTS_AT_ONCE // len(codes))
+    in_order, sizes = np.concatenate(members), np.array([len(each) for each in members])
+    # Drawing all n of a small stratum would understate its variance by 1/n, so one less is drawn (Rao and Wu, 1988).
+    picks = sizes if len(sizes) == 1 else sizes - 1
+    starts, among = np.repeat(np.cumsum(sizes) - sizes, picks), np.repeat(sizes, picks).astype(np.uint64)
+    groups = len(in_order)
     bits = np.random.PCG64(SEED)  # NumPy promises that this stream stays the same, but not that of a Generator
     for done in range(0, draws, at_once):
         size = min(at_once, draws - done)
-        picked = ((bits.random_raw((size, groups)) >> 32) * groups >> 32).astype(np.intp)
+        picked = in_order[starts + ((bits.random_raw((size, len(among))) >> 32) * among >> 32).astype(np.intp)]
         counts = np.bincount((picked + groups * np.arange(size)[:, None]).ravel(), minlength=size * groups)
         yield counts.reshape(size, groups).astype(float)[:, codes]
 
@@ -123,16 +183,13 @@ def _deviations(systems: Sequence[Draws]) -> Floats:
     samples, groups = np.array([each.samples for each in systems]), systems[0].groups
     defined = np.isfinite(samples)
     count = defined.sum(axis=1, keepdims=True)
-    centres = samples.sum(axis=1, keepdims=True, where=defined) / count
+    samples[~defined] = 0
+    centres = samples.sum(axis=1, keepdims=True) / count
     # The bootstrap's variance is too small by a factor of (groups - 1) / groups.
-    return np.where(defined, samples - centres, 0) * np.sqrt(groups / (groups - 1) / (count - 1))
-
-
-def _differences(systems: Sequence[Draws]) -> Floats:
-    """Each row's value minus each column's."""
-    values = np.array([each.value for each in systems])
-    differences = values[:, None] - values
-    return np.where(np.abs(differences) > ROUNDING * np.maximum.outer(np.abs(values), np.abs(values)), differences, 0)
+    samples -= centres
+    samples[~defined] = 0
+    samples *= np.sqrt(groups / (groups - 1) / (count - 1))
+    return samples
 
 
 def _degrees_of_freedom(draws: Draws) -> float:

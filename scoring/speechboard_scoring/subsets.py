@@ -1,9 +1,12 @@
 """The split of a test set into a public and a private subset, by whole groups."""
 
 import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 import pandas as pd
+
+from speechboard_scoring.averaging import strata
+from speechboard_scoring.slicing import rows_by_code, slice_column
 
 
 def draw_private_groups(groups: Iterable[str], share: float, seed: str) -> list[str]:
@@ -11,6 +14,19 @@ def draw_private_groups(groups: Iterable[str], share: float, seed: str) -> list[
     ordered = sorted(set(groups), key=lambda group: hashlib.sha256(f"{seed}/{group}".encode()).digest())
     count = max(1, min(len(ordered) - 1, round(share * len(ordered))))
     return sorted(ordered[:count])
+
+
+def draw_split(table: pd.DataFrame, share: float, seed: str, average: str) -> list[str]:
+    """The private groups, drawn within each value of the averaged column."""
+    parts = rows_by_code(strata(table, average))
+    return sorted(group for rows in parts for group in draw_private_groups(table["group"].iloc[rows], share, seed))
+
+
+def one_sided_value(parts: Mapping[str, pd.DataFrame], name: str) -> str | None:
+    """A value of this slice that the public or the private subset lacks."""
+    columns = [slice_column(rows, name) for rows in parts.values()]
+    values = [set() if column is None else set(column.dropna()) for column in columns]
+    return min(map(str, set.union(*values) - set.intersection(*values)), default=None)
 
 
 def subsets(table: pd.DataFrame, private_groups: Collection[str]) -> dict[str, pd.DataFrame]:

@@ -7,16 +7,23 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
+from inspect import get_annotations
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
+from speechboard_scoring.allowances import default_limits
 from speechboard_scoring.analysis import Analysis
+from speechboard_scoring.averaging import POOLED, averaged
 from speechboard_scoring.files import File
+from speechboard_scoring.files.budget import Limits
+from speechboard_scoring.files.record import field_name
 from speechboard_scoring.findings import Finding, Findings
 from speechboard_scoring.libraries import installed_versions
+from speechboard_scoring.messages import Message, joined, sentences
 from speechboard_scoring.metrics import Metric
+from speechboard_scoring.phrases import NOUNS, any_named, own_words
 from speechboard_scoring.reporting import Report
 
 if TYPE_CHECKING:
@@ -40,6 +47,23 @@ class Options(BaseModel):
     """A task's options are the fields of a subclass."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    average: Annotated[str, Field(min_length=1, max_length=100), AfterValidator(field_name)] = Field(
+        default=POOLED,
+        description=Message(
+            "With pooled, all items count together. With groups, or the name of an attribute, each metric is the "
+            "mean over the groups, or over that attribute's values."
+        ),
+    )
+
+
+def average_of(options: Options) -> str:
+    return POOLED if _has_own_average(options) else options.average
+
+
+def _has_own_average(options: Options) -> bool:
+    """A task may declare an option of this name itself, and then gives it its own meaning."""
+    return any("average" in get_annotations(each) for each in type(options).__mro__ if each is not Options)
 
 
 class Hooks:
@@ -92,15 +116,21 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
     options_type: type[OptionsT]
     inputs_type: type[InputsT]
     ranking_metric: str
+    group_noun: str = Message("group")  # what a group is, in the singular
     slices: tuple[str, ...] = ()  # columns of the statistics table that results are broken down by
     board_slice: str | None = None  # one of them, with few values, that boards show as a heat map
     slice_titles: Mapping[str, str] = {}  # names for people, for the values of `board_slice`
+    slice_values: Mapping[str, Sequence[str]] = {}  # by slice, a `Message` for each value that is the task's own word
     # Options outside these are in the signature only where they differ from their default. None: all always are.
     signed_options: tuple[str, ...] | None = None
     details_are_audio = False  # each detail is a FLAC file, which the report may play
 
     @abstractmethod
     def metrics(self, options: OptionsT) -> Sequence[Metric]: ...
+
+    def averaged_metrics(self, options: OptionsT) -> list[Metric]:
+        """`metrics` under the option `average`. Every score is computed by these."""
+        return [averaged(metric, average_of(options), self.group_noun) for metric in self.metrics(options)]
 
     @abstractmethod
     def read_reference(self, files: Sequence[File], options: OptionsT, findings: Findings) -> ReferenceT: ...
@@ -157,6 +187,10 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
         """
         return _texts_in(inputs.model_dump(mode="json"))
 
+    def upload_limits(self, inputs: InputsT) -> Limits:
+        """What all the files of a submission may hold together."""
+        return default_limits(sum(1 for _ in self.item_ids(inputs)))
+
     def model_trials(self, inputs: InputsT, options: OptionsT) -> Mapping[str, Callable[[], object]]:
         """By option, a call that runs its model once, and raises `ModelUnavailable` if it cannot."""
         return {}
@@ -181,7 +215,7 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
 
     def summary_record(self, statistics: pd.DataFrame, options: OptionsT) -> dict[str, Any]:
         """The same for the totals."""
-        return {metric.key: metric.of(statistics) for metric in self.metrics(options)}
+        return {metric.key: metric.of(statistics) for metric in self.averaged_metrics(options)}
 
     def report(self, statistics: pd.DataFrame, options: OptionsT) -> Report:
         """What a report shows of these rows, which may be a subset."""
@@ -215,20 +249,33 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
         """`slice_titles`, for a task whose options can add to them."""
         return self.slice_titles
 
+    def slice_name(self, column: str) -> str:
+        """To be translated, unless it is the name of an attribute."""
+        return own_words(column, NOUNS) if column in self.slices else column
+
+    def slice_value(self, column: str, value: Any) -> Any:
+        """To be translated, unless it comes from the reference."""
+        return own_words(value, self.slice_values.get(column, ()))
+
     def library_versions(self, options: OptionsT) -> dict[str, str]:
         """By package, the versions of the code that computes a score. They are recorded with it."""
         return installed_versions("speechboard", *_packages_of(self.name), "numpy", "pandas")
 
     def signature_parts(self, options: OptionsT) -> dict[str, object]:
         """All that can move a score, apart from the reference and the version."""
-        values = options.model_dump()
+        values = options.model_dump(exclude=None if _has_own_average(options) else {"average"})
         if self.signed_options is None:
             return values
         defaults = self.options_type.model_construct().model_dump()
         return {name: value for name, value in values.items() if name in self.signed_options or value != defaults[name]}
 
+    def signed(self, options: OptionsT) -> dict[str, object]:
+        """`signature_parts`, and the average where it is not the task's own rule."""
+        average = average_of(options)
+        return self.signature_parts(options) | ({} if average == POOLED else {"average": average})
+
     def signature(self, options: OptionsT) -> str:
-        parts = [f"{key}:{value}" for key, value in self.signature_parts(options).items()]
+        parts = [f"{key}:{value}" for key, value in self.signed(options).items()]
         return "|".join([self.name, f"v{self.version}", *parts])
 
     def migrate_options(self, values: dict[str, Any], version: int) -> dict[str, Any]:
@@ -257,18 +304,41 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
         try:
             return self.options_type.model_validate(values)
         except ValidationError as error:
-            raise UsageError(" ".join(map(self._explain, error.errors()))) from None
+            raise UsageError(sentences(*map(self._explain, error.errors()))) from None
 
     def _explain(self, problem: Mapping[str, Any]) -> str:
         key = ".".join(map(str, problem["loc"]))
         if problem["type"] == "extra_forbidden" and len(problem["loc"]) == 1:
-            known = ", ".join(self.options_type.model_fields) or "none"
-            return f'{self.name} has no option "{key}". Its options: {known}.'
-        reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
-        return f"Option {key}: {reason}." if key else f"{reason}."
+            known = joined(self.options_type.model_fields) or Message("none")
+            return Message('{task} has no option "{key}". Its options: {known}.', task=self.name, key=key, known=known)
+        reason = validation_reason(problem)
+        if not key:
+            return Message("{reason}.", reason=reason)
+        return Message("Option {key}: {reason}.", key=key, reason=reason)
 
 
 AnyTask = Task[Any, Any, Any, Any]
+
+
+def validation_reason(problem: Mapping[str, Any]) -> str:
+    """One of pydantic's errors, without a full stop. The usual ones, and those of our validators, can be translated."""
+    context = problem.get("ctx", {})
+    limit = problem["msg"].rpartition(" ")[2]
+    known = [
+        str(context.get("error", "")),
+        Message("Field required"),
+        Message("Extra inputs are not permitted"),
+        Message("Input should be a finite number"),
+        Message("Input should be a valid string"),
+        Message("Input should be a valid boolean, unable to interpret input"),
+        Message("Input should be a valid number, unable to parse string as a number"),
+        Message("Input should be greater than {limit}", limit=limit),
+        Message("Input should be greater than or equal to {limit}", limit=limit),
+        Message("Input should be less than {limit}", limit=limit),
+        Message("Input should be less than or equal to {limit}", limit=limit),
+        Message("Input should be {choices}", choices=any_named(context.get("expected", "").split(" or "))),
+    ]
+    return own_words(problem["msg"].removeprefix("Value error, ").rstrip("."), known)
 
 
 def plain_cells(table: pd.DataFrame) -> pd.DataFrame:
@@ -299,4 +369,6 @@ def _packages_of(task: str) -> list[str]:
 def get_task(name: str) -> AnyTask:
     for entry_point in entry_points(group=ENTRY_POINT_GROUP, name=name):
         return entry_point.load()()
-    raise UsageError(f'There is no task "{name}". Installed tasks: {", ".join(task_names())}.')
+    raise UsageError(
+        Message('There is no task "{name}". Installed tasks: {names}.', name=name, names=joined(task_names()))
+    )

@@ -5,6 +5,8 @@ from typing import Any, Self
 from pydantic import ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from speechboard_scoring.messages import Message, sentences
+
 PREFIX = "SPEECHBOARD_"
 
 
@@ -23,7 +25,7 @@ class Variables(BaseSettings):
         try:
             return cls(_env_prefix=prefix, **given)  # type: ignore[call-arg]
         except ValidationError as error:
-            raise BadVariable(" ".join(cls._explain(problem, prefix) for problem in error.errors())) from None
+            raise BadVariable(sentences(*(cls._explain(problem, prefix) for problem in error.errors()))) from None
 
     @model_validator(mode="before")
     @classmethod
@@ -35,5 +37,6 @@ class Variables(BaseSettings):
         key = problem["loc"][0]
         for name, field in cls.model_fields.items():
             if key in (name, field.alias):
-                return f"Set {field.alias or prefix + name.upper()} to {field.description}."
+                variable = field.alias or prefix + name.upper()
+                return Message("Set {variable} to {what}.", variable=variable, what=field.description)
         raise LookupError(key)

@@ -195,7 +195,7 @@ def test_file_that_was_once_decoded_otherwise_has_a_new_key(read, content):
 def test_file_that_is_cut_short_is_refused(read, path, kind, whole_pieces, lost):
     content = saved(kind, noise(48_000))
     assert "cut short" in read(content * whole_pieces + content[:-lost])
-    with pytest.raises(audio.BadAudio, match=r"^is damaged or cut short"):
+    with pytest.raises(audio.BadAudio, match=r"^It is damaged or cut short"):
         list(audio.stream(path))
 
 

@@ -16,10 +16,22 @@ from tests.examples import examples
 from tests.scoring.mutations import damage, mutate, pack
 
 CASES = {
-    "tsa-asr": ["basic", "seglst", "utf16", "zip-per-session"],
-    "slu": ["basic", "json-object", "spreadsheet"],
+    "tsa-asr": [
+        "basic",
+        "seglst",
+        "utf16",
+        "zip-per-session",
+        "scored-regions",
+        "mean-of-scenarios",
+        "smartglasses-normalizer",
+    ],
+    "slu": ["basic", "json-object", "spreadsheet", "after-thinking", "key-text-is-a-letter"],
     "stance": ["paper-edges", "scores-only-semicolons"],
     "s2st": ["zh-en", "text-only", "clips-only"],
+    "asr": ["kaldi-text-and-trn"],
+    "diarization": ["regions-and-collar"],
+    "translation": ["plain-lines"],
+    "verification": ["shuffled-trials"],
 }
 
 

@@ -125,7 +125,7 @@ def test_convolutions_keep_full_precision_on_cuda():
 
 def test_without_torch_the_message_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(ModelUnavailable, match=r"speechboard\[models\]"):
+    with pytest.raises(ModelUnavailable, match="`models` extra"):
         events.detect([clip_of(tmp_path, tone(1))], str(tmp_path), Hooks())
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu.metrics import BLEU as SacreBleu
 
-from benchmarks.calibration import ACCURACY, SCENARIOS, meetings, sessions, utterances
+from benchmarks.calibration import ACCURACY, SCENARIOS, meetings, rank_coverage, sessions, utterances
 from speechboard_scoring import resampling
 from speechboard_scoring.measures.bleu import bleu_columns
 from speechboard_scoring.metrics import Metric
@@ -145,13 +145,43 @@ def test_interval_and_p_value_agree(first, second):
 
 @examples(60)
 @given(st.lists(results, min_size=1, max_size=6), st.booleans())
-def test_rank_ranges_hold_the_rank_and_follow_the_comparisons(board, lower_is_better):
+def test_rank_ranges_hold_the_rank_and_claim_no_more_than_comparisons(board, lower_is_better):
     systems = [drawn(ACCURACY, answers(each)) for each in [*board, board[0]]]
     sign, ranges = -1 if lower_is_better else 1, rank_ranges(systems, lower_is_better)
     for system, (best, worst) in zip(systems, ranges, strict=True):
-        tied = [each for each in systems if each.value == system.value]
-        gaps = [[compare(each, other) for other in systems] for each in tied]
-        clear = [[sign * gap.difference for gap in row if gap.p_value < 0.05] for row in gaps]
+        clear = [sign * gap.difference for other in systems if (gap := compare(system, other)).p_value < 0.05]
         assert best <= 1 + sum(sign * other.value > sign * system.value for other in systems) <= worst
-        assert best == 1 + min(sum(lead < 0 for lead in row) for row in clear)
-        assert worst == len(systems) - min(sum(lead > 0 for lead in row) for row in clear)
+        assert best <= 1 + sum(lead < 0 for lead in clear)
+        assert worst >= len(systems) - sum(lead > 0 for lead in clear)
+    assert ranges[0] == ranges[-1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("most_drawn", [2, 150])
+def test_rank_ranges_hold_among_many_equal_systems_and_still_tell_unequal_ones_apart(monkeypatch, most_drawn):
+    monkeypatch.setattr(resampling, "MOST_SYSTEMS_DRAWN", most_drawn)
+    assert rank_coverage(20, 1e-9, groups=50, trials=100)[1] >= 0.93
+    assert rank_coverage(20, 20, groups=50, trials=10)[2] < 11
+
+
+def test_one_erratic_system_does_not_widen_the_ranges_of_all():
+    table = next(meetings(np.random.default_rng(0), 30))
+    steady = [drawn(WER, table.assign(errors=table["errors"] * factor)) for factor in (1, 1.1, 1.2)]
+    erratic = drawn(WER, table.assign(errors=table["errors"] + 50_000 * (table["group"] == 0)))
+    assert rank_ranges([*steady, erratic], True) == [(1, 2), (2, 3), (3, 4), (1, 4)]
+
+
+def test_rank_ranges_are_the_same_in_blocks(monkeypatch):
+    tables = meetings(np.random.default_rng(0), 30)
+    systems = [drawn(WER, (table := next(tables)).assign(errors=table["errors"] * (1 + n / 20))) for n in range(12)]
+    whole = rank_ranges(systems, True)
+    monkeypatch.setattr(resampling, "SYSTEMS_AT_ONCE", 5)
+    assert (rank_ranges(systems, True), len(set(whole)) > 5) == (whole, True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["groups", "even"])
+def test_intervals_hold_for_averages(name):
+    covered, different = SCENARIOS[name].rates(20, trials=200)
+    assert 0.92 <= covered <= 0.985
+    assert different <= 0.08

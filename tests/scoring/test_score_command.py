@@ -42,20 +42,26 @@ def test_json_is_one_object_with_metrics_slices_and_signature(run):
     assert list(report) == ["task", "valid", "metrics", "slices", "findings", "signature"]
     assert report["metrics"]["tcpwer"] == 15 / 53
     assert list(report["slices"]) == ["session", "speakers", "overlap"]
-    assert report["signature"].startswith("tsa-asr|v1|collar:15.0|der_collar:0.0|")
+    assert report["signature"].startswith("tsa-asr|v2|collar:15.0|der_collar:0.0|")
 
 
 def test_invalid_submission_exits_1_with_its_findings(run):
     status, out, _ = run(arguments(CASES / "bad-time", "--json"))
     report = json.loads(out)
     assert (status, report["valid"], report["metrics"]) == (1, False, {})
-    assert report["findings"][0] | {"message": ""} == {"severity": "error", "message": "", "file": "hyp.stm", "line": 3}
+    assert report["findings"][0] | {"message": ""} == {
+        "severity": "error",
+        "message": "",
+        "file": "hyp.stm",
+        "line": 3,
+        "code": "not-a-time",
+    }
 
 
 @pytest.mark.parametrize(
     ("argv", "mention"),
     [
-        (arguments(CASES / "basic", task="asr"), 'no task "asr"'),
+        (arguments(CASES / "basic", task="tsa"), 'no task "tsa"'),
         (arguments(CASES / "basic", "--option", "colar=5"), 'no option "colar"'),
         (arguments(CASES / "basic", "--option", "collar"), "KEY=VALUE"),
         (arguments(CASES / "basic", "--option-file", "collar=absent.txt"), "absent.txt"),
@@ -257,3 +263,12 @@ def test_the_second_submission_is_never_overwritten(run, meetings):
     other = str(meetings / "other.stm")
     status, _, err = run(arguments(meetings, "--compare", other, "--summary", other))
     assert (status, "would overwrite" in err) == (2, True)
+
+
+def test_warnings_about_the_reference_are_shown_apart(tmp_path, capsys):
+    (tmp_path / "ref.stm").write_text("s 1 a 0 1 你好\n")
+    (tmp_path / "hyp.stm").write_text("s 1 a 0 1 你 好\n")
+    main(["score", "tsa-asr", f"--reference={tmp_path}/ref.stm", f"--submission={tmp_path}/hyp.stm", "--json"])
+    out, err = capsys.readouterr()
+    assert "warning about the reference: ref.stm: line 1" in err
+    assert (json.loads(out)["findings"], len(json.loads(out)["reference_findings"])) == ([], 1)

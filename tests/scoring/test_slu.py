@@ -50,6 +50,7 @@ def test_accuracy_is_over_all_questions_and_is_sliced(score):
         "answer": ["B", "A", "B"],
         "answer_text": ["Coffee", "1", "向右"],
         "choice_text": ["Coffee", "3", None],
+        "unread": [None, None, None],
         "item": ["q1", "q2", "q3"],
         "group": ["cafe", "cafe", "q3"],
         "type": ["acoustic", "semantic", "semantic"],
@@ -154,3 +155,60 @@ def test_any_file_is_scored_or_gets_an_error(score, content):
         assert score("q1,A", content).task == "slu"
     except InvalidReference as refusal:
         assert refusal.findings[0].severity == "error"
+
+
+def lines(*rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+NOTES = {"id": "q1", "options": ["G", "A#", "D", "E"], "answer": "D"}
+BY_TEXT = {"id": "q2", "options": ["Slow", "Brisk"], "answer": "Slow"}
+BY_LETTER = {"id": "q3", "options": ["Major", "Minor"], "answer": "B"}
+
+
+@pytest.mark.parametrize(
+    ("rows", "key"),
+    [([NOTES, BY_TEXT], "C"), ([NOTES, BY_LETTER], "D"), ([NOTES | {"answer": "C. D"}, BY_TEXT, BY_LETTER], "C")],
+)
+def test_a_key_that_is_a_letter_and_a_text_is_read_as_the_other_keys_are(save, rows, key):
+    assert read_reference(save("reference", lines(*rows)))[0].answer == key
+
+
+@pytest.mark.parametrize("rows", [[NOTES], [NOTES, BY_TEXT, BY_LETTER]])
+def test_such_a_key_is_refused_where_the_others_do_not_tell(save, rows):
+    with pytest.raises(InvalidReference, match=r'Write "D\. E" or "C\. D"'):
+        read_reference(save("reference", lines(*rows)))
+
+
+def test_a_letter_among_answers_that_are_texts_draws_a_warning(score):
+    reference = lines(NOTES, BY_TEXT)
+    (finding,) = score("id,answer\nq1,D\nq2,Slow\n", reference).findings
+    assert "If you mean that option, write C" in finding.message
+    assert score("id,answer\nq1,D\nq2,A\n", reference).findings == []
+
+
+@pytest.mark.parametrize("column", ["model_output", "Answer Prediction", "modelAnswer", "response", "output"])
+def test_the_key_in_a_copy_of_the_questions_is_never_scored(score, column):
+    # The system gave nothing for the second question, and its script left the column out.
+    result = score(lines(BY_TEXT | {column: "B"}, BY_LETTER), lines(BY_TEXT, BY_LETTER))
+    assert result.metrics == {"accuracy": 0}
+    assert ['to "q3" is empty' in each.message for each in result.findings] == [True]
+
+
+def test_an_unknown_column_beside_the_key_is_named(score):
+    (finding,) = score(lines(BY_TEXT | {"qwen_says": "B"}), lines(BY_TEXT)).findings
+    assert (finding.severity, '"qwen_says"' in finding.message) == ("warning", True)
+    assert score("id,answer,confidence\nq2,A,0.9\n", lines(BY_TEXT)).findings == []
+
+
+def test_a_header_that_is_not_recognized_is_called_one(score, save):
+    table = "编号,答案\nq2,A\n"
+    (finding,) = score(table, lines(BY_TEXT)).findings
+    assert (finding.severity, finding.line, "If it is a header" in finding.message) == ("error", 1, True)
+    with pytest.raises(InvalidReference, match="If it is a header"):
+        read_reference(save("reference", table))
+
+
+@pytest.mark.parametrize("table", ["id,A,B,answer,y\nq2,Slow,Brisk,A,B\n", "id,question,answer,y\nq2,How fast?,A,B\n"])
+def test_any_copy_of_the_questions_has_its_unknown_column_named(score, table):
+    assert 'answers are in "y"' in score(table, lines(BY_TEXT)).findings[0].message

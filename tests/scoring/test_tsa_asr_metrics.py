@@ -11,13 +11,15 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from meeteval.io import SegLST
+from meeteval.io.uem import UEM, UEMLine
 
 from speechboard_scoring import Hooks, evaluate
 from speechboard_scoring.evaluation import totals
-from speechboard_scoring.measures.der import speaker_time
-from speechboard_scoring.measures.turns import Turn, by_speaker
+from speechboard_scoring.measures.der import SpeakerTime
+from speechboard_scoring.measures.turns import Turn, by_speaker, meeting
 from speechboard_scoring.tsa_asr import TsaAsr
-from speechboard_scoring.tsa_asr.statistics import METRICS
+from speechboard_scoring.tsa_asr.statistics import metrics_by, session_row
 from tests.examples import examples
 from tests.parts import require
 
@@ -89,7 +91,9 @@ def test_word_errors_equal_a_search_of_all_pairings(reference, hypothesis):
 def test_speaker_names_and_line_order_never_move_a_score(reference, hypothesis, names, rng):
     renamed = [turn._replace(speaker=names["ABC".index(turn.speaker)]) for turn in hypothesis]
     rng.shuffle(renamed)
-    assert totals(METRICS, statistics(reference, renamed)) == totals(METRICS, statistics(reference, hypothesis))
+    assert totals(metrics_by("word"), statistics(reference, renamed)) == totals(
+        metrics_by("word"), statistics(reference, hypothesis)
+    )
 
 
 def test_tied_speaker_mappings_give_one_der_in_any_order():
@@ -100,7 +104,7 @@ def test_tied_speaker_mappings_give_one_der_in_any_order():
 
 @given(references)
 def test_reference_has_no_errors_against_itself(reference):
-    assert set(totals(METRICS, statistics(reference, reference)).values()) <= {0, None}
+    assert set(totals(metrics_by("word"), statistics(reference, reference)).values()) <= {0, None}
 
 
 @given(references)
@@ -112,7 +116,7 @@ def test_missing_session_is_all_deletions_and_all_missed_speech(reference):
 
 def test_metrics_with_nothing_to_divide_by_are_null():
     table = statistics([turn("A", 1, 1)], [turn("a", 3, 4, "好")])
-    assert totals(METRICS, table) == {"tcpwer": None, "cpwer": None, "der": None}
+    assert totals(metrics_by("word"), table) == {"tcpwer": None, "cpwer": None, "der": None, "tcorcwer": None}
 
 
 @pytest.mark.parametrize(
@@ -124,14 +128,20 @@ def test_slices_describe_the_reference(overlap, band):
     assert (row.session, row.group, row.speakers, row.overlap) == ("s", "s", 2, band)
 
 
-def md_eval(folder, reference, hypothesis, collar):
+def speaker_time(reference, hypothesis, collar, regions=None):
+    row = session_row("s", reference, hypothesis, engine="fast", collar=5, der_collar=collar, regions=regions)
+    return [row[f"der_{kind}"] for kind in SpeakerTime._fields]
+
+
+def md_eval(folder, reference, hypothesis, collar, regions=None):
     script = shutil.which("md-eval.pl") or shutil.which("md-eval.pl", path="/usr/lib/sctk/bin")
     require(script, "NIST's md-eval.pl is missing: install the sctk package")
     for name, side in (("ref", reference), ("hyp", hypothesis)):
         lines = [f"SPEAKER s 1 {begin} {end - begin} <NA> <NA> {who} <NA> <NA>\n" for who, begin, end, _ in side]
         (folder / name).write_text("".join(lines))
     both = reference + hypothesis
-    (folder / "uem").write_text(f"s 1 {min(turn.begin for turn in both)} {max(turn.end for turn in both)}\n")
+    regions = regions or [(min(turn.begin for turn in both), max(turn.end for turn in both))]
+    (folder / "uem").write_text("".join(f"s 1 {begin} {end}\n" for begin, end in regions))
     command = [script, "-c", collar, "-r", "ref", "-s", "hyp", "-u", "uem"]
     report = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
     labels = "SCORED SPEAKER", "MISSED SPEAKER", "FALARM SPEAKER", "SPEAKER ERROR"
@@ -151,6 +161,20 @@ def test_speaker_times_equal_those_of_md_eval(tmp_path_factory, seed, speakers, 
     reference, hypothesis = talk(speakers), talk(speakers_heard)
     expected = md_eval(tmp_path_factory.mktemp("md-eval"), reference, hypothesis, collar)
     assert speaker_time(reference, hypothesis, Decimal(collar)) == pytest.approx(expected, abs=0.006)
+
+    edges = [Decimal(edge) / 100 for edge in sorted(rng.sample(range(9000), 3))]
+    regions = [(Decimal(0), edges[0]), (edges[1], edges[2] + 20)]
+    expected = md_eval(tmp_path_factory.mktemp("md-eval"), reference, hypothesis, collar, regions)
+    assert speaker_time(reference, hypothesis, Decimal(collar), regions) == pytest.approx(expected, abs=0.006)
+
+
+@given(st.lists(turns, max_size=6), st.integers(0, 8))
+def test_a_region_keeps_the_turns_that_meeteval_keeps(side, begin):
+    def kept(side):
+        segments = SegLST([{"session_id": "s", "start_time": t.begin, "end_time": t.end, "turn": t} for t in side])
+        return [each["turn"] for each in segments.filter_by_uem(UEM([UEMLine("s", 1, begin, begin + 2)]))]
+
+    assert meeting(side, [(Decimal(begin), Decimal(begin + 2))]) == kept(side)
 
 
 @pytest.mark.parametrize(

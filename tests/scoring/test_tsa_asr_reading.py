@@ -1,4 +1,5 @@
 import json
+from dataclasses import asdict
 from decimal import Decimal
 
 import pytest
@@ -14,6 +15,7 @@ from speechboard_scoring.measures.normalizers.characters import (
     is_lone_letters,
     split_characters,
 )
+from speechboard_scoring.measures.normalizers.style import Style
 from speechboard_scoring.tsa_asr import TsaAsr, reading
 
 REFERENCE = "s 1 A 0 2 你 好\ns 1 B 2 4 请 坐\n"
@@ -85,7 +87,7 @@ def test_costly_line_is_scored_as_it_stands_with_a_warning(score, line, mention)
     "line",
     [
         "s 1 A 4 9 don't e-mail <unk> 3.5 or 1,000",
-        "s 1 A 4 9 cafe\u0301-bar",
+        "s 1 A 4 9 q\u0301-bar",
         "s 1 A 4 4",
         "s 1 A 5.551115123125783e-17 8.652000000000001 好",
         "s 1 A -0.00 +.5 好",
@@ -190,7 +192,11 @@ def test_example_is_valid_and_draws_no_finding(tmp_path, session, name):
 
     result = evaluate("tsa-asr", reference, tmp_path / name)
 
-    assert inputs.model_dump() == {"sessions": ["s", session]}
+    assert inputs.model_dump() == {
+        "sessions": ["s", session],
+        "style": asdict(Style(is_simplified=True, is_composed=True)),
+        "size": {"characters": 1_000_000, "words": 500_000, "turns": 50_000},
+    }
     assert (result.valid, result.findings) == (True, [])
 
 

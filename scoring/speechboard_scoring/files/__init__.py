@@ -1,7 +1,7 @@
 """Text, tables and archives as people save them. docs/files.md lists the forms and the limits."""
 
 from speechboard_scoring.files.archives import open_files
-from speechboard_scoring.files.file import File, pick_files
+from speechboard_scoring.files.file import File, pick_files, report_passed_over, report_unused
 from speechboard_scoring.files.json_records import parse_json, read_json_records
 from speechboard_scoring.files.record import Record, as_text
 from speechboard_scoring.files.records import RECORD_SUFFIXES, read_records
@@ -18,4 +18,6 @@ __all__ = [
     "read_json_records",
     "read_lines",
     "read_records",
+    "report_passed_over",
+    "report_unused",
 ]

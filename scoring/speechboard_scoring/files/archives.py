@@ -17,9 +17,11 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from speechboard_scoring.files import deflate64, limits
+from speechboard_scoring.files.budget import Budget, Unit
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.members import check_count, clean_name, decode_name, is_clutter, not_a_file
 from speechboard_scoring.findings import Unreadable, quote
+from speechboard_scoring.messages import Message
 
 _CHUNK = limits.MIB
 _ZIP_ENCRYPTED, _ZIP_UTF8_NAME = 0x1, 0x800
@@ -47,21 +49,32 @@ _DAMAGE = (
 
 
 @contextmanager
-def open_files(path: Path) -> Iterator[list[File]]:
+def open_files(path: Path, budget: Budget | None = None) -> Iterator[list[File]]:
     """The files of a folder or an archive, by name, or the file itself. Unpacked ones last until the block ends."""
+    budget = budget or Budget()
     if path.is_dir():
-        yield sorted(_walk(path), key=lambda file: file.name)
+        yield sorted(_walk(path, budget), key=lambda file: file.name)
         return
     if not path.is_file():
-        raise Unreadable(f"There is no file or folder at {path}. Check the path.")
-    file = File(decode_name(os.fsencode(path.name)), path)
+        raise Unreadable(
+            Message("There is no file or folder at {path}. Check the path.", path=path), code="no-such-path"
+        )
+    file = File(decode_name(os.fsencode(path.name)), path, budget)
     if path.stat().st_size > limits.MAX_UPLOAD_BYTES:
         limit = limits.format_size(limits.MAX_UPLOAD_BYTES)
-        raise Unreadable(f"The file is larger than {limit}. Leave out what is not to be scored.", file.name)
+        raise Unreadable(
+            Message("The file is larger than {limit}. Leave out what is not to be scored.", limit=limit),
+            file.name,
+            code="file-too-large",
+        )
     head = file.head(tarfile.BLOCKSIZE)
     for kind, magic in _UNSUPPORTED.items():
         if re.match(magic, head):
-            raise Unreadable(f"{kind} archives cannot be read. Pack the files as zip or tar.gz.", file.name)
+            raise Unreadable(
+                Message("{kind} archives cannot be read. Pack the files as zip or tar.gz.", kind=kind),
+                file.name,
+                code="unsupported-archive",
+            )
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         unpack = _unpack_zip
     elif head.startswith(b"\x1f\x8b"):
@@ -79,11 +92,13 @@ def open_files(path: Path) -> Iterator[list[File]]:
         except _DAMAGE as error:
             if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
                 raise  # such as a full disk, which is not the file's fault
-            raise Unreadable("The archive is damaged or cut short. Pack it again.", file.name) from error
+            raise Unreadable(
+                Message("The archive is damaged or cut short. Pack it again."), file.name, code="damaged-archive"
+            ) from error
         yield sorted(target.files.values(), key=lambda file: file.name)
 
 
-def _walk(root: Path) -> Iterator[File]:
+def _walk(root: Path, budget: Budget) -> Iterator[File]:
     folders, seen = [root], 0
     while folders:
         for path in folders.pop().iterdir():
@@ -96,7 +111,8 @@ def _walk(root: Path) -> Iterator[File]:
             elif not stat.S_ISREG(mode):
                 raise not_a_file(name)
             elif cleaned := clean_name(name):
-                yield File(cleaned, path)
+                budget.spend(Unit.FILES, 1, None)
+                yield File(cleaned, path, budget)
 
 
 class _Target:
@@ -112,15 +128,27 @@ class _Target:
     def check_size(self, unpacked: int) -> None:
         if unpacked <= self.room:
             return
-        message = f"The archive unpacks to over {limits.format_size(self.room)}"
+        limit, ratio = limits.format_size(self.room), limits.MAX_COMPRESSION_RATIO
         if self.room >= self._by_ratio:
-            message += f", which is over {limits.MAX_COMPRESSION_RATIO} times its size"
-        raise Unreadable(f"{message}. Leave out what is not to be scored.", self.archive.name)
+            message = Message(
+                "The archive unpacks to over {limit}, which is over {ratio} times its size. "
+                "Leave out what is not to be scored.",
+                limit=limit,
+                ratio=ratio,
+            )
+        else:
+            message = Message("The archive unpacks to over {limit}. Leave out what is not to be scored.", limit=limit)
+        raise Unreadable(message, self.archive.name, code="archive-too-large")
 
     def add(self, name: str, chunks: Iterable[bytes]) -> None:
         if name in self.files:
-            raise Unreadable(f"The archive holds {quote(name)} twice. Pack it again with one copy.", name)
-        self.files[name] = File(name, self._folder / str(len(self.files)))
+            raise Unreadable(
+                Message("The archive holds {name} twice. Pack it again with one copy.", name=quote(name)),
+                name,
+                code="repeated-member",
+            )
+        self.archive.budget.spend(Unit.FILES, 1, self.archive.name)
+        self.files[name] = File(name, self._folder / str(len(self.files)), self.archive.budget)
         with self.files[name].path.open("wb") as copy:
             copy.writelines(chunks)
 
@@ -140,8 +168,12 @@ class _Metered:
     def read(self, size: int = -1) -> bytes:
         if size > self._largest_read:
             raise Unreadable(
-                f"The archive's list of files is too long. Pack it again with at most {limits.MAX_MEMBERS:,} files.",
+                Message(
+                    "The archive's list of files is too long. Pack it again with at most {limit:,} files.",
+                    limit=limits.MAX_MEMBERS,
+                ),
                 self._target.archive.name,
+                code="too-many-files",
             )
         self.last_read = self._stream.read(size if size >= 0 else self._largest_read)
         self._target.check_size(self._stream.tell())
@@ -178,12 +210,20 @@ def _zip_name(member: zipfile.ZipInfo) -> str | None:
     if stat.S_ISLNK(member.external_attr >> 16):
         raise not_a_file(cleaned)
     if member.flag_bits & _ZIP_ENCRYPTED:
-        raise Unreadable(f"{quote(cleaned)} is encrypted. Pack the archive again without a password.", cleaned)
+        raise Unreadable(
+            Message("{name} is encrypted. Pack the archive again without a password.", name=quote(cleaned)),
+            cleaned,
+            code="encrypted-archive",
+        )
     # zipfile unpacks bzip2 and LZMA with no bound on memory.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, deflate64.METHOD):
         raise Unreadable(
-            f"{quote(cleaned)} is compressed by a method that cannot be read. Use zip's Deflate method, or tar.gz.",
+            Message(
+                "{name} is compressed by a method that cannot be read. Use zip's Deflate method, or tar.gz.",
+                name=quote(cleaned),
+            ),
             cleaned,
+            code="unsupported-compression",
         )
     return cleaned
 

@@ -7,7 +7,7 @@ libsndfile: FFmpeg takes longer to open a WAV than `unzip` takes to unpack it, a
 import io
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -16,6 +16,7 @@ from typing import IO, TYPE_CHECKING, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from speechboard_scoring.files.budget import Unit
 from speechboard_scoring.files.pieces import Piece, damaged, is_placeholder, not_audio, split
 
 if TYPE_CHECKING:
@@ -42,15 +43,33 @@ class Block:
     is_revised: bool  # release 0.1.0 gave other samples here, or none
 
 
-def decode(path: Path, max_seconds: float = math.inf) -> Iterator[Block]:
-    """At least one block, which may be empty, or `BadAudio`. A caller that stops at some length should name it."""
+def decode(
+    path: Path, max_seconds: float = math.inf, spend: Callable[[Unit], None] = lambda unit: None
+) -> Iterator[Block]:
+    """At least one block, which may be empty, or `BadAudio`. A caller that stops at some length should name it.
+
+    `spend` hears of each piece and header, which take time even if they hold no samples.
+    """
     with path.open("rb") as file:
         count = 0
-        for count, piece in enumerate(split(file, max_seconds), 1):
+        for count, piece in enumerate(split(cast(IO[bytes], _Counted(file, spend)), max_seconds), 1):
+            spend(Unit.PIECES)
             decoder = _ffmpeg if piece.demuxer else _libsndfile
             yield from decoder(_Window(file, piece), piece, count > 1)
         if not count:
             raise not_audio()
+
+
+class _Counted:
+    """A file for `split`, which reads once for each header that it looks at."""
+
+    def __init__(self, file: IO[bytes], spend: Callable[[Unit], None]) -> None:
+        self._file, self._spend = file, spend
+        self.seek, self.tell = file.seek, file.tell
+
+    def read(self, count: int) -> bytes:
+        self._spend(Unit.HEADERS)
+        return self._file.read(count)
 
 
 class _Window:

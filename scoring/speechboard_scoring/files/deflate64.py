@@ -6,8 +6,6 @@ import zlib
 from collections.abc import Iterator
 from typing import cast
 
-import inflate64
-
 METHOD = 9
 
 _STEP = 1024  # inflate64 takes no bound on its output, and this much input gives at most about 30 MB
@@ -15,6 +13,8 @@ _STEP = 1024  # inflate64 takes no bound on its output, and this much input give
 
 def inflate(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
     """The member's content, of which there is never more than it declares."""
+    import inflate64  # few files need it
+
     # Described as stored and with no checksum, the member is handed over still compressed.
     packed = copy.copy(member)
     packed.compress_type, packed.file_size = zipfile.ZIP_STORED, member.compress_size

@@ -1,6 +1,7 @@
 """Rows of text separated by commas, semicolons or tabs."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 
 from speechboard_scoring.files import limits
@@ -8,8 +9,11 @@ from speechboard_scoring.files.file import File
 from speechboard_scoring.files.record import Columns
 from speechboard_scoring.files.tables import Row, columns_found, too_wide
 from speechboard_scoring.findings import Findings, Unreadable
+from speechboard_scoring.messages import Message
 
 _SEPARATORS = ",\t;"
+_QUOTE_THEN_TEXT = re.compile(r'(?:^|\t)"[^"\t]*+" *+[^"\s]')
+_ROW_IN_A_CELL = re.compile(r"\n\S++\t")
 _SNIFF_LENGTH = 100_000
 _WIDEST_SHEET = 16_384  # Excel may pad rows with empty cells this far
 
@@ -45,13 +49,25 @@ def delimited_rows(file: File, lines: Iterator[str], separator: str, findings: F
             return
         except csv.Error as error:
             if "field limit" in str(error) or len(last) > limits.MAX_CELL_LENGTH:
-                message = f"A cell is over {limits.MAX_CELL_LENGTH:,} characters long. Shorten it, or close its quote."
-                raise Unreadable(message, file.name, start) from None
+                message = Message(
+                    "A cell is over {limit:,} characters long. Shorten it, or close its quote.",
+                    limit=limits.MAX_CELL_LENGTH,
+                )
+                raise Unreadable(message, file.name, start, code="long-cell") from None
             if reader.line_num > start or last.count('"') % 2:
-                message = "A double quote that opens a cell is not closed at its end. Close it, and double any inside."
+                message = Message(
+                    "A double quote that opens a cell is not closed at its end. Close it, and double any inside."
+                )
                 findings.error("open-quote", message, file.name, start)
                 continue
             cells = _lenient_cells(last, separator)  # such as a space after a closing quote
+            if separator == "\t" and _QUOTE_THEN_TEXT.search(last):
+                cells = last.split("\t")  # tab-separated files seldom quote, so these marks belong to the text
+        if separator == "\t" and reader.line_num > start and any(map(_ROW_IN_A_CELL.search, cells)):
+            message = Message(
+                "A double quote opens a cell that swallows the next rows. If it is text, quote it and double it."
+            )
+            findings.warning("swallowed-rows", message, file.name, start)
         if len(cells) > _WIDEST_SHEET:
             raise too_wide(file, start)
         yield start, list(map(str.strip, cells))

@@ -1,24 +1,39 @@
 """One file of a submission or a reference, and the choice among several."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from speechboard_scoring.findings import EXAMPLES_SHOWN, Unreadable, quote
+from speechboard_scoring.files.budget import Budget, Unit
+from speechboard_scoring.findings import EXAMPLES_SHOWN, Findings, Unreadable, quote
+from speechboard_scoring.messages import Message, joined
+from speechboard_scoring.phrases import any_named
 
 
 @dataclass(frozen=True)
 class File:
     name: str  # the path inside the submission, as findings show it
     path: Path  # where the bytes are; its own name means nothing
+    budget: Budget = field(default_factory=Budget, compare=False, repr=False)  # shared by the files of an upload
 
     @property
     def suffix(self) -> str:
         return PurePosixPath(self.name).suffix.lower()
 
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.name).stem
+
+    def spend_once(self, unit: Unit, amount: int) -> None:
+        self.budget.spend_once(unit, amount, self.name, self.path)
+
     def head(self, size: int) -> bytes:
         with self.path.open("rb") as stream:
             return stream.read(size)
+
+    def ascii_head(self) -> bytes:
+        """Without byte order marks and NULs, the start of UTF-16 reads as ASCII too."""
+        return self.head(256).translate(None, b"\x00\xef\xbb\xbf\xfe\xff")
 
 
 def pick_files(files: Sequence[File], suffixes: Sequence[str], fallback: Sequence[str] = (".txt",)) -> list[File]:
@@ -28,6 +43,41 @@ def pick_files(files: Sequence[File], suffixes: Sequence[str], fallback: Sequenc
     for wanted in (suffixes, fallback):
         if picked := [file for file in files if file.suffix in wanted]:
             return picked
-    examples = ", ".join(quote(file.name) for file in files[:EXAMPLES_SHOWN])
-    found = f"It holds {len(files):,} other files, such as {examples}" if files else "It is empty"
-    raise Unreadable(f"The folder or archive has no file that ends in {' or '.join(suffixes)}. {found}. Add the file.")
+    endings, examples = any_named(suffixes), joined(quote(file.name) for file in files[:EXAMPLES_SHOWN])
+    found = (
+        Message("It holds {count:,} other files, such as {examples}.", count=len(files), examples=examples)
+        if files
+        else Message("It is empty.")
+    )
+    raise Unreadable(
+        Message(
+            "The folder or archive has no file that ends in {endings}. {found} Add the file.",
+            endings=endings,
+            found=found,
+        ),
+        code="no-file-to-read",
+    )
+
+
+def report_unused(files: Sequence[File], used: Iterable[File], findings: Findings) -> None:
+    """For a reference, whose organizer may believe that each of its files counts."""
+    names = {file.name for file in used}
+    for file in files:
+        if file.name not in names:
+            message = Message(
+                "This file is not used, so it changes no score. Remove it, or give it the name that the task reads."
+            )
+            findings.warning("unused-file", message, file.name)
+
+
+def report_passed_over(
+    files: Sequence[File], picked: Sequence[File], suffixes: Sequence[str], findings: Findings
+) -> None:
+    """For a submission, of the files that could have been the one to score."""
+    names = {file.name for file in picked}
+    for file in files:
+        if file.name not in names and file.suffix in suffixes:
+            message = Message(
+                "This file is not read; {file} is. If that is the wrong one, remove it.", file=quote(picked[0].name)
+            )
+            findings.warning("passed-over", message, file.name)

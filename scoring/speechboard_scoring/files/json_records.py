@@ -7,13 +7,31 @@ from itertools import chain
 from typing import Any
 
 from speechboard_scoring.files import limits
+from speechboard_scoring.files.budget import Unit
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.record import Record, as_text, field_name
-from speechboard_scoring.files.text import raw_lines
+from speechboard_scoring.files.text import raw_lines, spend_cells
 from speechboard_scoring.findings import Findings, Unreadable, quote
+from speechboard_scoring.messages import Message
+from speechboard_scoring.phrases import own_words
+
+JSON_MARKS = b",[{"  # one comes before each value
 
 _SPACE = re.compile(r"\s*")
-_TOO_DEEP = f"it is nested over {limits.MAX_JSON_DEPTH} levels deep"
+_TOO_DEEP = Message("it is nested over {limit} levels deep", limit=limits.MAX_JSON_DEPTH)
+# Those of the json module. Any other is shown as it comes.
+_PARSER_REASONS = (
+    Message("expecting value"),
+    Message("expecting ',' delimiter"),
+    Message("expecting ':' delimiter"),
+    Message("expecting property name enclosed in double quotes"),
+    Message("illegal trailing comma before end of array"),
+    Message("illegal trailing comma before end of object"),
+    Message("invalid control character"),
+    Message("invalid \\escape"),
+    Message("invalid \\uXXXX escape"),
+    Message("unterminated string starting"),
+)
 
 
 def _without_clashes(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -21,7 +39,7 @@ def _without_clashes(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(fields) < len(pairs):
         for key, value in pairs:
             if fields[key] is not value and fields[key] != value:
-                raise ValueError(f"the key {quote(key)} has two values")
+                raise ValueError(Message("the key {key} has two values", key=quote(key)))
     return fields
 
 
@@ -35,7 +53,7 @@ def parse_json(text: str) -> Any:
     except json.JSONDecodeError as error:
         raise ValueError(_reason(error)) from None
     if _skip_space(text, end) < len(text):
-        raise ValueError(f"more text follows the value, from column {end + 1}")
+        raise ValueError(Message("more text follows the value, from column {column}", column=end + 1))
     return value
 
 
@@ -51,6 +69,7 @@ def json_records(
     head, filled = peek(lines, 2)
     if not filled:
         return
+    spend_cells(file, JSON_MARKS)
     lines = chain(head, lines)
     first, second = filled[0], filled[1] if len(filled) > 1 else ""
     spans_lines = first.startswith("{") and not first.endswith("}") and not second.startswith("{")
@@ -60,7 +79,10 @@ def json_records(
         values = _line_values(file, lines, findings)
     for line, value in values:
         if not isinstance(value, dict):
-            message = f"Expected a JSON object in braces, but found {quote(as_text(value))}. Write an object an item."
+            message = Message(
+                "Expected a JSON object in braces, but found {value}. Write an object an item.",
+                value=quote(as_text(value)),
+            )
             findings.error("not-an-object", message, file.name, line)
             continue
         try:
@@ -86,6 +108,7 @@ def peek(lines: Iterator[str], count: int) -> tuple[list[str], list[str]]:
 def _line_values(file: File, lines: Iterator[str], findings: Findings) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(lines, 1):
         if line.strip():
+            file.budget.spend(Unit.ROWS, 1, file.name, number)
             try:
                 yield number, parse_json(line.rstrip())
             except ValueError as error:
@@ -102,6 +125,7 @@ class _Document:
 
     def values(self, pair: tuple[Sequence[str], Sequence[str]] | None) -> Iterator[tuple[int, Any]]:
         while self._next_char():
+            self._spend_row()
             if self._next_char() == "[":
                 for _ in self._entries("]"):
                     yield self._line(), self._value()
@@ -114,7 +138,7 @@ class _Document:
         start, members = self._line(), []
         for _ in self._entries("}"):
             if self._next_char() != '"':
-                raise self._fault("expecting a key in double quotes")
+                raise self._fault(Message("expecting a key in double quotes"))
             line, key = self._line(), self._value()
             self._expect(":")
             members.append((line, key, self._value()))
@@ -122,12 +146,14 @@ class _Document:
             try:
                 yield start, _without_clashes([(key, value) for _, key, value in members])
             except ValueError as error:
-                raise Unreadable(_invalid(str(error)), self._file.name, start) from None
+                raise Unreadable(_invalid(str(error)), self._file.name, start, code="bad-json") from None
             return
         for line, key, value in members:
             if isinstance(value, list) and value and all(isinstance(entry, dict) for entry in value):
-                message = f"The items are wrapped in an object, under {quote(key)}. Save that list alone."
-                raise Unreadable(message, self._file.name, line)
+                message = Message(
+                    "The items are wrapped in an object, under {key}. Save that list alone.", key=quote(key)
+                )
+                raise Unreadable(message, self._file.name, line, code="wrapped-items")
             yield line, {**(value if isinstance(value, dict) else {value_names[0]: value}), id_names[0]: key}
 
     def _entries(self, closer: str) -> Iterator[None]:
@@ -136,25 +162,31 @@ class _Document:
         count = 0
         while self._next_char() != closer:
             if (count := count + 1) > limits.MAX_LINES:
-                raise self._fault(f"it has over {limits.MAX_LINES:,} entries")
+                raise self._fault(Message("it has over {limit:,} entries", limit=limits.MAX_LINES))
+            self._spend_row()
             yield
             if self._next_char() != closer:
                 self._expect(",")
         self._position += 1
+
+    def _spend_row(self) -> None:
+        self._file.budget.spend(Unit.ROWS, 1, self._file.name)
 
     def _value(self) -> Any:
         self._next_char()
         try:
             value, self._position = _decode(self._text, self._position)
         except json.JSONDecodeError as error:
-            raise Unreadable(_invalid(_reason(error)), self._file.name, error.lineno) from None
+            raise Unreadable(_invalid(_reason(error)), self._file.name, error.lineno, code="bad-json") from None
         except ValueError as error:
             raise self._fault(str(error)) from None
         return value
 
     def _expect(self, char: str) -> None:
         if self._next_char() != char:
-            raise self._fault(f"expecting '{char}'" if self._next_char() else "the file is cut short")
+            raise self._fault(
+                Message("expecting '{mark}'", mark=char) if self._next_char() else Message("the file is cut short")
+            )
         self._position += 1
 
     def _next_char(self) -> str:
@@ -167,7 +199,7 @@ class _Document:
         return self._lines
 
     def _fault(self, reason: str) -> Unreadable:
-        return Unreadable(_invalid(reason), self._file.name, self._line())
+        return Unreadable(_invalid(reason), self._file.name, self._line(), code="bad-json")
 
 
 def _decode(text: str, start: int) -> tuple[Any, int]:
@@ -196,8 +228,11 @@ def _skip_space(text: str, position: int) -> int:
 
 
 def _reason(error: json.JSONDecodeError) -> str:
-    return f"{error.msg[0].lower()}{error.msg[1:].removesuffix(' at')} at column {error.colno}"
+    reason = own_words(error.msg[0].lower() + error.msg[1:].removesuffix(" at"), _PARSER_REASONS)
+    return Message("{reason} at column {column}", reason=reason, column=error.colno)
 
 
 def _invalid(reason: str) -> str:
-    return f"The JSON cannot be read: {reason}. Correct it, or write the file again with a JSON library."
+    return Message(
+        "The JSON cannot be read: {reason}. Correct it, or write the file again with a JSON library.", reason=reason
+    )

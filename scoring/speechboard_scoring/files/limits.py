@@ -1,4 +1,4 @@
-"""How much a file may hold. docs/files.md states these figures."""
+"""How much any one file may hold. docs/files.md states these figures."""
 
 MIB = 2**20
 GIB = 2**30
@@ -19,6 +19,7 @@ MAX_CELL_LENGTH = 16_000_000
 MAX_COLUMNS = 1000
 MAX_TITLE_ROWS = 30
 MAX_JSON_DEPTH = 64
+MAX_ERRORS = 50_000  # a faulty line takes longer than a sound one, and the first error has refused the file
 
 MAX_WORKBOOK_BYTES = 128 * MIB
 MAX_WORKBOOK_CELLS = 5_000_000

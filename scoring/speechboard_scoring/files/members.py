@@ -6,6 +6,7 @@ import unicodedata
 from speechboard_scoring.files import limits
 from speechboard_scoring.files.encoding import guess_legacy_encoding
 from speechboard_scoring.findings import Unreadable, quote
+from speechboard_scoring.messages import Message
 
 _CLUTTER = re.compile(
     r"\..*|~\$.*|__macosx|thumbs\.db|desktop\.ini|read_?me([._-][a-z_-]{2,7})?(\.(md|txt|rst|pdf|docx?|html))?",
@@ -30,13 +31,25 @@ def decode_name(raw: bytes) -> str:
 def clean_name(name: str) -> str | None:
     """A member's path with forward slashes, or None if it is to be ignored."""
     if len(name) > limits.MAX_NAME_LENGTH:
-        raise Unreadable(f"The path {quote(name)} is over {limits.MAX_NAME_LENGTH:,} characters long. Shorten it.")
+        raise Unreadable(
+            Message(
+                "The path {name} is over {limit:,} characters long. Shorten it.",
+                name=quote(name),
+                limit=limits.MAX_NAME_LENGTH,
+            ),
+            code="long-path",
+        )
     path = unicodedata.normalize("NFC", name).replace("\\", "/")
     parts = [part for part in path.split("/") if part not in ("", ".")]
     if not parts:  # the root itself, which Dropbox lists as "/"
         return None
     if _ABSOLUTE.match(path) or ".." in parts:
-        raise Unreadable(f"The path {quote(name)} leaves the archive. Pack it again from inside the files' folder.")
+        raise Unreadable(
+            Message(
+                "The path {name} leaves the archive. Pack it again from inside the files' folder.", name=quote(name)
+            ),
+            code="unsafe-path",
+        )
     if path.endswith("/") or any(map(is_clutter, parts)):
         return None
     return "/".join(parts)
@@ -44,8 +57,18 @@ def clean_name(name: str) -> str | None:
 
 def check_count(members: int) -> None:
     if members > limits.MAX_MEMBERS:
-        raise Unreadable(f"There are over {limits.MAX_MEMBERS:,} files and folders. Leave out those not to be scored.")
+        raise Unreadable(
+            Message(
+                "There are over {limit:,} files and folders. Leave out those not to be scored.",
+                limit=limits.MAX_MEMBERS,
+            ),
+            code="too-many-files",
+        )
 
 
 def not_a_file(name: str) -> Unreadable:
-    return Unreadable(f"{quote(name)} is a link or a special file. Put a copy of the file itself in its place.", name)
+    return Unreadable(
+        Message("{name} is a link or a special file. Put a copy of the file itself in its place.", name=quote(name)),
+        name,
+        code="not-a-file",
+    )

@@ -12,7 +12,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import IO, Literal, NamedTuple
 
+from speechboard_scoring.messages import Message
+from speechboard_scoring.phrases import with_subject
+
 MAX_PIECES = 20_000
+IT = "It"
 
 _SEARCH_BYTES = 2**14
 _LEAST_STRAY_SAMPLES = 256  # in bytes; fewer after a WAV's stated end are taken for litter
@@ -37,15 +41,23 @@ _MPEG2_KILOBITS = (8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160)
 
 
 class BadAudio(Exception):
-    """Its words finish a sentence that begins with the file's name."""
+    """Its message has a `{subject}`, which is `IT` until someone names the file."""
+
+    def __init__(self, message: str, code: str = "bad-audio") -> None:
+        super().__init__(message)
+        self.code = code
+
+    def about(self, subject: str) -> str:
+        return with_subject(str(self), subject)
 
 
 def not_audio() -> BadAudio:
-    return BadAudio("is not audio that can be read. Save it as WAV, FLAC, OGG or MP3.")
+    message = Message("{subject} is not audio that can be read. Save it as WAV, FLAC, OGG or MP3.", subject=IT)
+    return BadAudio(message, "not-audio")
 
 
 def damaged() -> BadAudio:
-    return BadAudio("is damaged or cut short. Save it again.")
+    return BadAudio(Message("{subject} is damaged or cut short. Save it again.", subject=IT), "damaged-audio")
 
 
 @dataclass(frozen=True)
@@ -97,7 +109,10 @@ def split(file: IO[bytes], max_seconds: float) -> Iterator[Piece]:
         start = _find(file, mark, piece.end if piece else start + 1, size)
         if start == size:
             return
-    raise BadAudio(f"is in over {MAX_PIECES:,} pieces. Save it again as one.")
+    raise BadAudio(
+        Message("{subject} is in over {limit:,} pieces. Save it again as one.", subject=IT, limit=MAX_PIECES),
+        "audio-pieces",
+    )
 
 
 def _read(file: IO[bytes], start: int, count: int) -> bytes:

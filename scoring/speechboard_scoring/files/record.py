@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from speechboard_scoring.messages import Message
+
 # The columns that a file must have: for each, the headers that serve, the preferred one first.
 Columns = Mapping[str, Sequence[str]]
 
@@ -23,6 +25,7 @@ class Record:
     line: int
     fields: dict[str, Any]
     decimal_comma: bool = False
+    may_be_header: bool = False  # the first row of a table in which no header was recognized
 
     def get(self, *names: str) -> Any:
         """The value of the first of these fields that is present, or None."""
@@ -48,7 +51,7 @@ class Record:
         try:
             return float(text.replace("_", "?"))  # Python alone reads 1_0 as ten
         except ValueError:
-            raise ValueError(f"{names[0]} is not a number") from None
+            raise ValueError(Message("{column} is not a number", column=names[0])) from None
 
 
 def as_text(value: object) -> str:

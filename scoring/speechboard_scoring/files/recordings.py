@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 
 from speechboard_scoring.files import File
 from speechboard_scoring.files.audio import RATE, BadAudio, Clip, resample
+from speechboard_scoring.files.budget import Unit
 from speechboard_scoring.files.decoding import Block, decode
+from speechboard_scoring.files.pieces import IT
 from speechboard_scoring.findings import Findings, quote
+from speechboard_scoring.messages import Message
 
 MAX_SECONDS = 300
 MAX_SAMPLES = 30_000_000  # over all channels, which bounds memory
@@ -37,7 +40,7 @@ def read_recording(file: File, findings: Findings) -> Recording | None:
         blocks = _mono_blocks(file)
         peak = _peak(blocks)
     except BadAudio as fault:
-        findings.error(f"audio-{fault}", f"{quote(file.name)} {fault}", file.name)
+        findings.error(fault.code, fault.about(quote(file.name)), file.name)
         return None
     rate = blocks[0].rate
     if all(block.rate == rate for block in blocks):
@@ -54,14 +57,32 @@ def read_recording(file: File, findings: Findings) -> Recording | None:
 def _mono_blocks(file: File) -> list[Block]:
     """Stops at the first block past a limit, whatever length the header states."""
     blocks, seconds, samples = [], Fraction(0), 0
-    for block in decode(file.path, MAX_SECONDS):
+    for block in decode(file.path, MAX_SECONDS, lambda unit: file.budget.spend(unit, 1, file.name)):
         frames, channels = block.samples.shape
+        spent = round(seconds)
         seconds += Fraction(frames, block.rate)
         samples += frames * channels
+        # At a low rate one block can be hours long, which is a fault of its own clip.
+        file.budget.spend(Unit.SECONDS, min(round(seconds), MAX_SECONDS) - spent, file.name)
+        file.budget.spend(Unit.SAMPLES, frames * channels, file.name)
         if seconds > MAX_SECONDS:
-            raise BadAudio(f"is over {MAX_SECONDS} seconds long. Give each utterance a clip of its own, within that.")
+            raise BadAudio(
+                Message(
+                    "{subject} is over {limit} seconds long. Give each utterance a clip of its own, within that.",
+                    subject=IT,
+                    limit=MAX_SECONDS,
+                ),
+                "long-audio",
+            )
         if samples > MAX_SAMPLES:
-            raise BadAudio(f"has over {MAX_SAMPLES:,} samples. Save it in mono, at 48 kHz or less.")
+            raise BadAudio(
+                Message(
+                    "{subject} has over {limit:,} samples. Save it in mono, at 48 kHz or less.",
+                    subject=IT,
+                    limit=MAX_SAMPLES,
+                ),
+                "audio-samples",
+            )
         if channels > 1:
             with np.errstate(all="ignore"):  # NaN and overflow are reported from the result
                 mono = block.samples @ np.full(channels, 1 / channels, np.float32)
@@ -73,5 +94,11 @@ def _mono_blocks(file: File) -> list[Block]:
 def _peak(blocks: list[Block]) -> float:
     peak = float(np.max([np.abs(block.samples).max(initial=0) for block in blocks]))
     if not peak <= _LOUDEST:
-        raise BadAudio("has samples that are NaN, infinite or far outside -1 to 1. Scale them, and save it again.")
+        raise BadAudio(
+            Message(
+                "{subject} has samples that are NaN, infinite or far outside -1 to 1. Scale them, and save it again.",
+                subject=IT,
+            ),
+            "audio-range",
+        )
     return peak

@@ -2,22 +2,25 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from speechboard_scoring.files import limits
 from speechboard_scoring.files.delimited import delimited_rows, find_separator
 from speechboard_scoring.files.file import File
-from speechboard_scoring.files.json_records import json_records, peek
-from speechboard_scoring.files.record import Columns, Record
-from speechboard_scoring.files.tables import columns_found, either, table_records
-from speechboard_scoring.files.text import raw_lines
+from speechboard_scoring.files.json_records import JSON_MARKS, json_records, peek
+from speechboard_scoring.files.record import Columns, Record, field_name
+from speechboard_scoring.files.tables import columns_found, table_records
+from speechboard_scoring.files.text import raw_lines, spend_cells
 from speechboard_scoring.files.workbooks import is_workbook, workbook_sheets
-from speechboard_scoring.findings import Findings
+from speechboard_scoring.findings import Finding, Findings
+from speechboard_scoring.messages import Message
+from speechboard_scoring.phrases import any_quoted
 
 RECORD_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson")
 
 # A table's title may also open with a bracket, as in "[draft] results".
 _JSON_START = re.compile(r'\{|\[\s*([\[\]{"]|$)')
+_TABLE_MARKS = b";\t" + JSON_MARKS  # a cell may hold JSON
 
 
 def read_records(file: File, columns: Columns, findings: Findings, *, pairs: bool = False) -> Iterator[Record]:
@@ -28,6 +31,7 @@ def read_records(file: File, columns: Columns, findings: Findings, *, pairs: boo
     columns, an id and a value: a table may then lack its header, and JSON may be one object from id to value.
     """
     read = _workbook_records if is_workbook(file) else _text_records
+    quoted = {name: any_quoted(aliases) for name, aliases in columns.items()}  # once, as every object may lack one
     for record in read(file, columns, findings, pairs):
         fields = record.fields
         for name, aliases in columns.items():
@@ -36,11 +40,34 @@ def read_records(file: File, columns: Columns, findings: Findings, *, pairs: boo
                     fields[name] = fields[alias]
                     break
             else:
-                message = f"The object has no key {either(aliases)}. Add it."
-                findings.error(f"no-{name}-key", message, file.name, record.line)
+                message = Message("The object has no key named {aliases}. Add it.", aliases=quoted[name])
+                findings.add(f"no key {name}", Finding("error", message, file.name, record.line, "missing-key"))
                 break
         else:
             yield record
+
+
+def read_table(file: File, findings: Findings) -> tuple[list[str], Iterator[Record]]:
+    """The names of the columns, and the records, of a table whose headers are the writer's own.
+
+    The header is the first row with two cells; a title has one.
+    """
+    if is_workbook(file):
+        rows = iter(next(iter(workbook_sheets(file)), []))
+    else:
+        lines = raw_lines(file, findings)
+        head, filled = peek(lines, limits.MAX_TITLE_ROWS + 1)
+        rows = delimited_rows(file, chain(head, lines), find_separator(filled, {}), findings)
+    for line, cells in islice(rows, limits.MAX_TITLE_ROWS + 1):
+        if any(cells[1:]):
+            header = [cells[0] or "id", *cells[1:]]  # pandas leaves its index unnamed
+            names = [field_name(cell) for cell in header]
+            columns = {name: (name,) for name in names if name}
+            records = table_records(
+                file, chain([(line, header)], rows), columns, findings, pairs=False, decimal_comma=False
+            )
+            return names, records
+    return [], iter(())
 
 
 def _text_records(file: File, columns: Columns, findings: Findings, pairs: bool) -> Iterator[Record]:
@@ -51,6 +78,7 @@ def _text_records(file: File, columns: Columns, findings: Findings, pairs: bool)
     if any(map(_JSON_START.match, filled[:1])) or any(line.startswith('{"') for line in filled[1:2]):
         aliases = list(columns.values())
         return json_records(file, lines, findings, (aliases[0], aliases[1]) if pairs else None)
+    spend_cells(file, _TABLE_MARKS)
     separator = find_separator(filled, columns)
     rows = delimited_rows(file, lines, separator, findings)
     return table_records(file, rows, columns, findings, pairs=pairs, decimal_comma=separator != ",")

@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 from speechboard_scoring.files.file import File
+from speechboard_scoring.files.other_formats import refuse_other_format
 from speechboard_scoring.files.segment import Segment
 from speechboard_scoring.files.text import read_lines
 from speechboard_scoring.findings import Findings, quote
+from speechboard_scoring.messages import Message
 
-STM_LAYOUT = "An STM line is: session channel speaker begin end words."
+STM_LAYOUT = Message("An STM line is: session channel speaker begin end words.")
 _LABEL = re.compile(r"<\S*>(?!\S)")
 _LABEL_DECLARATION = re.compile(r"\s*;;\s*LABEL\b")
+_LONGEST_TURN = 600  # seconds
+_TIME = re.compile(r"[0-9]{1,8}(\.[0-9]{1,20})?(?!\S)")
+_segment = partial(tuple.__new__, Segment)  # in half the time of calling the class
 
 
 def read_stm(file: File, findings: Findings) -> Iterator[Segment]:
@@ -19,18 +24,77 @@ def read_stm(file: File, findings: Findings) -> Iterator[Segment]:
     def declares_labels() -> bool:
         return any(_LABEL_DECLARATION.match(line) for _, line in read_lines(file, Findings()))
 
-    for number, line in read_lines(file, findings):
-        fields = line.split(maxsplit=5)
-        if not fields or fields[0].startswith(";"):
+    name = file.name
+    instead = Message("Write STM instead. {layout}", layout=STM_LAYOUT)
+    # By speaker: the lines that look shifted, or None once one does not.
+    shifted: dict[str, list[tuple[int, list[str]]] | None] = {}
+    for number, line in refuse_other_format(file, read_lines(file, findings), instead):
+        fields = line.split(None, 5)
+        if len(fields) == 6:
+            session, _, speaker, begin, end, text = fields
+            if "." in begin and session[0] != ";" and "<" not in text:  # the usual line, with nothing to look into
+                shifted[speaker] = None
+                yield _segment((name, number, STM_LAYOUT, session, speaker, begin, end, text))
+                continue
+        if not fields or fields[0][0] == ";":
             continue
         if len(fields) < 5:
-            message = f"The line {quote(line.strip())} has {len(fields)} of the 5 fields it needs. {STM_LAYOUT}"
+            message = Message(
+                "The line {line} has {count} of the 5 fields it needs. {layout}",
+                line=quote(line.strip()),
+                count=len(fields),
+                layout=STM_LAYOUT,
+            )
             findings.error("short-line", message, file.name, number)
-        elif fields[0] == "SPEAKER" and "<NA>" in line:
-            message = f"This is RTTM, which has durations and no words. Write STM instead. {STM_LAYOUT}"
-            findings.error("rttm", message, file.name, number)
-        else:
-            text = fields[5] if len(fields) > 5 else ""
-            if text[:1] == "<" and (label := _LABEL.match(text)) and ("," in label[0] or declares_labels()):
-                text = text[label.end() :]
-            yield Segment(file.name, number, STM_LAYOUT, fields[0], fields[2], fields[3], fields[4], text)
+            continue
+        if fields[0] == "SPEAKER" and "<NA>" in line:
+            findings.error(
+                "other-format",
+                Message("This is RTTM, which has durations and no words. {fix}", fix=instead),
+                file.name,
+                number,
+            )
+            continue
+        text = fields[5] if len(fields) > 5 else ""
+        if "." in fields[3] or not _looks_shifted(fields):
+            shifted[fields[2]] = None
+        elif not _TIME.fullmatch(fields[3]) or float(fields[3]) > float(fields[4]):
+            findings.error("spaced-speaker", _spaced_name(fields, is_scored=False), file.name, number)
+            continue
+        elif (suspects := shifted.setdefault(fields[2], [])) is not None and len(suspects) < 2:
+            suspects.append((number, fields))
+        if text[:1] == "<" and (label := _LABEL.match(text)) and ("," in label[0] or declares_labels()):
+            text = text[label.end() :]
+        yield Segment(file.name, number, STM_LAYOUT, fields[0], fields[2], fields[3], fields[4], text)
+    for suspects in filter(None, shifted.values()):
+        number, fields = suspects[0]
+        # One turn with whole seconds may well begin with a number.
+        if len(suspects) > 1 or "." in fields[4]:
+            findings.warning("spaced-speaker", _spaced_name(fields, is_scored=True), file.name, number)
+
+
+def _looks_shifted(fields: list[str]) -> bool:
+    """Whether the fifth field and the first word could be a begin and an end."""
+    if len(fields) < 6 or not fields[3].isalnum() or not _TIME.fullmatch(fields[4]):
+        return False
+    end = _TIME.match(fields[5])
+    return end is not None and 0 <= float(end[0]) - float(fields[4]) <= _LONGEST_TURN
+
+
+def _spaced_name(fields: list[str], *, is_scored: bool) -> str:
+    name, fix = quote(f"{fields[2]} {fields[3]}"), quote(f"{fields[2]}_{fields[3]}")
+    if is_scored:
+        return Message(
+            "The speaker's name {name} seems to hold a space, which shifts every field after it, so the turn is "
+            "scored with the wrong times, and with its end time as a word. Write {fix}. {layout}",
+            name=name,
+            fix=fix,
+            layout=STM_LAYOUT,
+        )
+    return Message(
+        "The speaker's name {name} seems to hold a space, which shifts every field after it, so the turn cannot be "
+        "read. Write {fix}. {layout}",
+        name=name,
+        fix=fix,
+        layout=STM_LAYOUT,
+    )

@@ -4,9 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 from speechboard_scoring.files import limits
+from speechboard_scoring.files.budget import Unit
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.record import Columns, Record, field_name
 from speechboard_scoring.findings import Findings, Unreadable, quote
+from speechboard_scoring.messages import Message, joined
+from speechboard_scoring.phrases import any_quoted
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its trimmed cells
 
@@ -33,17 +36,37 @@ def table_records(
     else:
         raise _no_header(file, line, header, columns)
     for line, cells in chain(head, rows):
+        file.budget.spend(Unit.ROWS, 1, file.name, line)
         if cells == header:  # tables joined with cat repeat it
             continue
         if len(cells) > len(names) and any(cells[len(names) :]):
-            message = (
-                f"The row has {_width(cells):,} cells, but the table has {len(names)} columns. "
-                "Put double quotes around a cell that holds the separator."
+            message = Message(
+                "The row has {count:,} cells, but the table has {columns} columns. "
+                "Put double quotes around a cell that holds the separator.",
+                count=_width(cells),
+                columns=len(names),
             )
             findings.error("too-many-cells", message, file.name, line)
             continue
-        cells += [""] * (len(names) - len(cells))
-        yield Record(file.name, line, dict(zip(names, cells, strict=False)), decimal_comma)
+        if len(cells) < len(names):
+            file.budget.spend(Unit.CELLS, len(names) - len(cells), file.name, line)
+            cells += [""] * (len(names) - len(cells))
+        yield Record(
+            file.name, line, dict(zip(names, cells, strict=False)), decimal_comma, not header and line == head[0][0]
+        )
+
+
+def report_unnamed_header(record: Record, names: Sequence[str], findings: Findings) -> None:
+    """For a record that `may_be_header`, and is no valid item."""
+    row = quote(", ".join(record.text(name) for name in names))
+    wanted = joined(map(quote, names), Message("{first} and {second}"))
+    message = Message(
+        "The first row, {row}, is not an item of the test set. "
+        "If it is a header, name the columns {wanted}, or remove it.",
+        row=row,
+        wanted=wanted,
+    )
+    findings.error("unnamed-header", message, record.file, record.line)
 
 
 def _width(cells: list[str]) -> int:
@@ -56,25 +79,32 @@ def _names(file: File, line: int, header: list[str], columns: Columns) -> list[s
     names = [field_name(cell) for cell in header[: limits.MAX_COLUMNS]]
     for name in chain.from_iterable(columns.values()):
         if names.count(name) > 1:
-            raise Unreadable(f"The header has two columns named {quote(name)}. Keep one.", file.name, line)
+            raise Unreadable(
+                Message("The header has two columns named {name}. Keep one.", name=quote(name)),
+                file.name,
+                line,
+                code="repeated-column",
+            )
     # Of two other columns with one name, the first is the one that is read.
-    return ["" if name in names[:index] else name for index, name in enumerate(names)]
+    firsts = {name: index for index, name in reversed(list(enumerate(names)))}
+    return [name if firsts[name] == index else "" for index, name in enumerate(names)]
 
 
 def _no_header(file: File, line: int, cells: list[str], columns: Columns) -> Unreadable:
     absent = [aliases for name, aliases in columns.items() if not columns_found(cells, {name: aliases})]
-    message = (
-        f"The table has no column {', and none '.join(map(either, absent))}. "
-        f"This row reads {quote(' | '.join(cells))}. Name the columns in a header row, "
-        "separated by commas, semicolons or tabs."
+    names = joined(map(any_quoted, absent), Message("{first}, and none named {second}"))
+    row = quote(" | ".join(cells))
+    message = Message(
+        "The table has no column named {names}. This row reads {row}. "
+        "Name the columns in a header row, separated by commas, semicolons or tabs.",
+        names=names,
+        row=row,
     )
-    return Unreadable(message, file.name, line)
+    return Unreadable(message, file.name, line, code="missing-column")
 
 
 def too_wide(file: File, line: int) -> Unreadable:
-    message = f"The table has over {limits.MAX_COLUMNS:,} columns. Leave out those that are not scored."
-    return Unreadable(message, file.name, line)
-
-
-def either(aliases: Sequence[str]) -> str:
-    return "named " + " or ".join(map(quote, aliases))
+    message = Message(
+        "The table has over {limit:,} columns. Leave out those that are not scored.", limit=limits.MAX_COLUMNS
+    )
+    return Unreadable(message, file.name, line, code="too-many-columns")

@@ -1,18 +1,26 @@
 """Times as they are written in a file."""
 
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 
 from speechboard_scoring.findings import quote
+from speechboard_scoring.messages import Message
 
 # Large enough that milliseconds draw their own warning, small enough for exact sums of microseconds.
 MAX_SECONDS = 100_000_000
 # Leaves room for a float's noise, such as 5.551115123125783e-17.
 MAX_DIGITS = 40
 
+BEGIN, END, DURATION = Message("begin time"), Message("end time"), Message("duration")
+_TURN = Message("turn")
+
 _PLAIN = r"[0-9]{1,8}(?:\.[0-9]{1,20})?"  # within both limits by its shape
-_PLAIN_PAIR = re.compile(f"{_PLAIN} {_PLAIN}")
+_ALL_PLAIN = re.compile(f"(?:{_PLAIN},)*+")
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?(?P<exponent>[0-9]+))?")
+
+
+Span = tuple[Decimal, Decimal]
 
 
 class BadTime(ValueError):
@@ -21,32 +29,64 @@ class BadTime(ValueError):
         self.kind = kind
 
 
-def parse_span(begin: str, end: str, layout: str) -> tuple[Decimal, Decimal]:
+def are_plain(times: Sequence[str]) -> bool:
+    """Whether each is surely a valid time. One search over many is much quicker than `parse_seconds` on each."""
+    joined = ",".join([*times, ""])
+    return joined.count(",") == len(times) and _ALL_PLAIN.fullmatch(joined) is not None
+
+
+def parse_span(begin: str, end: str, layout: str, noun: str = _TURN) -> Span:
     """`layout` tells where the format keeps its times, since a word in their place means a shifted field."""
-    if _PLAIN_PAIR.fullmatch(f"{begin} {end}"):
-        span = Decimal(begin), Decimal(end)
-    else:
-        span = _parse(begin, "begin", layout), _parse(end, "end", layout)
+    span = parse_seconds(begin, BEGIN, layout), parse_seconds(end, END, layout)
     if span[1] < span[0]:
         raise BadTime(
             "end-before-begin",
-            f"The turn ends at {end}, before it begins at {begin}. Give its end time, not its duration.",
+            Message(
+                "The {noun} ends at {end}, before it begins at {begin}. Give its end time, not its duration.",
+                noun=noun,
+                end=end,
+                begin=begin,
+            ),
         )
     return span
 
 
-def _parse(text: str, role: str, layout: str) -> Decimal:
-    subject = f"The {role} time {quote(text)}"
+def parse_seconds(text: str, role: str, layout: str) -> Decimal:
     number = _NUMBER.fullmatch(text)
     if number is None:
-        raise BadTime("not-a-time", f"{subject} is not a number. Write seconds with a point, as in 12.34. {layout}")
+        raise BadTime(
+            "not-a-time",
+            Message(
+                "The {role} {text} is not a number. Write seconds with a point, as in 12.34. {layout}",
+                role=role,
+                text=quote(text),
+                layout=layout,
+            ),
+        )
     if len(text) > MAX_DIGITS or int(number["exponent"] or 0) > MAX_DIGITS:
         raise BadTime(
             "time-digits",
-            f"{subject} has over {MAX_DIGITS} digits when written out. Give seconds, rounded as in 12.34.",
+            Message(
+                "The {role} {text} has over {limit} digits when written out. Give seconds, rounded as in 12.34.",
+                role=role,
+                text=quote(text),
+                limit=MAX_DIGITS,
+            ),
         )
     seconds = Decimal(text)
     if not 0 <= seconds < MAX_SECONDS:
-        fault = "is negative" if seconds < 0 else f"is not below the limit of {MAX_SECONDS:,}"
-        raise BadTime("time-range", f"{subject} {fault}. Count seconds from the start of the recording.")
+        if seconds < 0:
+            message = Message(
+                "The {role} {text} is negative. Count seconds from the start of the recording.",
+                role=role,
+                text=quote(text),
+            )
+        else:
+            message = Message(
+                "The {role} {text} is not below the limit of {limit:,}. Count seconds from the start of the recording.",
+                role=role,
+                text=quote(text),
+                limit=MAX_SECONDS,
+            )
+        raise BadTime("time-range", message)
     return seconds

@@ -1,37 +1,58 @@
-"""STM and SegLST, each read into the same fields, still as text."""
+"""STM, SegLST, TextGrid and VibeVoice-ASR's JSON, each read into the same fields, still as text."""
 
 import re
 from collections.abc import Iterator, Sequence
 
+from speechboard_scoring.files import other_formats
 from speechboard_scoring.files.file import File, pick_files
-from speechboard_scoring.files.seglst import read_seglst
+from speechboard_scoring.files.json_records import json_records
+from speechboard_scoring.files.seglst import seglst_segments
 from speechboard_scoring.files.segment import Segment
 from speechboard_scoring.files.stm import read_stm
+from speechboard_scoring.files.text import raw_lines
+from speechboard_scoring.files.textgrid import read_textgrid
+from speechboard_scoring.files.vibevoice import is_vibevoice, vibevoice_segments, without_chat_marks
 from speechboard_scoring.findings import Findings
+from speechboard_scoring.messages import Message
 
-_JSON_SUFFIXES = (".json", ".jsonl")
-_JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
+# Where a folder holds several, the first is read. JSON beside STM is mostly a second copy, or MeetEval's results.
+FORMATS = {"STM": (".stm",), "JSON": (".json", ".jsonl"), "TextGrid": (".textgrid",)}
 
-
-def read_segments(files: Sequence[File], findings: Findings) -> Iterator[Segment]:
-    for file in _transcripts(files, findings):
-        yield from (read_seglst if _is_json(file) else read_stm)(file, findings)
-
-
-def _transcripts(files: Sequence[File], findings: Findings) -> list[File]:
-    picked = pick_files(files, (".stm", *_JSON_SUFFIXES))
-    stm_files = [file for file in picked if file.suffix == ".stm"]
-    if not stm_files:
-        return picked
-    # JSON beside STM is mostly a second copy, or the results that MeetEval writes next to its input.
-    for file in picked:
-        if file.suffix != ".stm":
-            message = "This JSON file is not read, as there are STM files. Remove it, or send one format only."
-            findings.warning("json-beside-stm", message, file.name)
-    return stm_files
+_JSON_START = re.compile(rb'(\S*assistant\s+)?(```json)?\s*(\[\s*)?\{\s*"')
+_TEXTGRID_START = re.compile(rb'\s*File type = "ooTextFile')
 
 
-def _is_json(file: File) -> bool:
-    # Without byte order marks and NULs, the start of UTF-16 reads as ASCII too.
-    head = file.head(256).translate(None, b"\x00\xef\xbb\xbf\xfe\xff")
-    return file.suffix in _JSON_SUFFIXES or bool(_JSON_START.match(head))
+def pick_transcripts(
+    files: Sequence[File], findings: Findings, formats: dict[str, tuple[str, ...]] = FORMATS
+) -> tuple[list[File], list[File]]:
+    """The files to read, and those of another format, of which it has warned."""
+    names = {suffix: name for name, suffixes in formats.items() for suffix in suffixes}
+    has_text = any(file.suffix == ".txt" for file in files)
+    picked = pick_files(files, list(names), (".txt",) if has_text else other_formats.SUFFIXES)
+    first = next((name for name in formats if any(names.get(file.suffix) == name for file in picked)), None)
+    passed_over = [file for file in picked if names.get(file.suffix) != first]
+    for file in passed_over:
+        kind = names[file.suffix]
+        message = Message(
+            "This {kind} file is not read, as there are {first} files. Remove it, or send one format only.",
+            kind=kind,
+            first=first,
+        )
+        findings.warning("two-formats", message, file.name)
+    return [file for file in picked if names.get(file.suffix) == first], passed_over
+
+
+def read_segments(file: File, findings: Findings) -> Iterator[Segment]:
+    head = file.ascii_head()
+    if file.suffix in FORMATS["TextGrid"] or _TEXTGRID_START.match(head):
+        return read_textgrid(file, findings)
+    if file.suffix in FORMATS["JSON"] or _JSON_START.match(head):
+        return _json_segments(file, findings)
+    return read_stm(file, findings)
+
+
+def _json_segments(file: File, findings: Findings) -> Iterator[Segment]:
+    for record in json_records(file, without_chat_marks(raw_lines(file, findings)), findings):
+        yield from (
+            vibevoice_segments(file, record, findings) if is_vibevoice(record) else seglst_segments(record, findings)
+        )

@@ -3,12 +3,15 @@
 import re
 import warnings
 import zipfile
-from typing import Any
+from collections import Counter
+from typing import IO, Any
 
 from speechboard_scoring.files import limits
+from speechboard_scoring.files.budget import Unit
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.tables import Row
 from speechboard_scoring.findings import Unreadable
+from speechboard_scoring.messages import Message, counted
 
 
 def is_workbook(file: File) -> bool:
@@ -24,36 +27,70 @@ def workbook_sheets(file: File) -> list[list[Row]]:
     except (Unreadable, MemoryError):
         raise
     except Exception as error:  # openpyxl lets through whatever its parsers raise
-        raise Unreadable("The workbook is damaged. Save it again, as xlsx or CSV.", file.name) from error
+        raise Unreadable(
+            Message("The workbook is damaged. Save it again, as xlsx or CSV."), file.name, code="damaged-workbook"
+        ) from error
 
 
 def _check_parts(file: File) -> None:
+    file.spend_once(Unit.WORKBOOKS, 1)
+    file.spend_once(Unit.BYTES, file.path.stat().st_size)
     if file.path.stat().st_size > limits.MAX_WORKBOOK_BYTES:
         raise _too_large(file, limits.format_size(limits.MAX_WORKBOOK_BYTES))
     with zipfile.ZipFile(file.path) as archive:
         parts = archive.infolist()
     if not any(part.filename == "xl/workbook.xml" for part in parts):
-        raise Unreadable("This is an archive inside a folder or an archive. Unpack it first.", file.name)
+        raise Unreadable(
+            Message("This is an archive inside a folder or an archive. Unpack it first."),
+            file.name,
+            code="nested-archive",
+        )
     if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts):
         raise zipfile.BadZipFile("no spreadsheet writes this compression")
     if sum(part.file_size for part in parts) > limits.MAX_WORKBOOK_BYTES:
-        raise _too_large(file, f"{limits.format_size(limits.MAX_WORKBOOK_BYTES)} unpacked")
+        raise _too_large(file, Message("{size} unpacked", size=limits.format_size(limits.MAX_WORKBOOK_BYTES)))
+
+
+class _Parts(zipfile.ZipFile):
+    """Spends on each part before openpyxl parses it. Styles and shared texts can take longer than cells."""
+
+    def __init__(self, file: File) -> None:
+        super().__init__(file.path)
+        self._file = file
+        self._opened: Counter[str] = Counter()
+
+    def open(self, name: str | zipfile.ZipInfo, *args: Any, **options: Any) -> IO[bytes]:
+        part = self.getinfo(name) if isinstance(name, str) else name
+        self._opened[part.filename] += 1
+        # A sheet is opened twice, for its size and for its rows. Any more often, and several sheets share the part.
+        if self._opened[part.filename] != 2 and self._file.budget.has_limit(Unit.ELEMENTS):
+            self._file.budget.spend(Unit.BYTES, part.file_size, self._file.name)
+            with super().open(part) as stream:
+                xml = stream.read().replace(b"\0", b"")  # so that UTF-16 reads as ASCII too
+            if b"<!ENTITY" in xml:
+                raise zipfile.BadZipFile("no spreadsheet writes entities, which would hide elements from the count")
+            self._file.budget.spend(Unit.ELEMENTS, xml.count(b"<") - xml.count(b"</"), self._file.name)
+        return super().open(part, *args, **options)
 
 
 def _sheets(file: File) -> list[list[Row]]:
-    from openpyxl import load_workbook  # slow to import, and few files need it
+    from openpyxl.reader.excel import ExcelReader  # slow to import, and few files need it
 
     sheets, cells_read = [], 0
-    with file.path.open("rb") as stream:
-        for sheet in load_workbook(stream, read_only=True, data_only=True, keep_links=False).worksheets:
+    with file.path.open("rb") as stream, _Parts(file) as parts:
+        reader = ExcelReader(stream, read_only=True, data_only=True, keep_links=False)
+        reader.archive = parts
+        reader.read()
+        for sheet in reader.wb.worksheets:
             if sheet.sheet_state != "visible":
                 continue
             sheet.reset_dimensions()  # some programs write a wrong size, which would cut the table
             rows = []
             for line, cells in enumerate(sheet.iter_rows(), 1):
                 cells_read += len(cells) or 1
+                file.budget.spend(Unit.CELLS, len(cells) or 1, file.name, line)
                 if cells_read > limits.MAX_WORKBOOK_CELLS:
-                    raise _too_large(file, f"{limits.MAX_WORKBOOK_CELLS:,} cells")
+                    raise _too_large(file, counted("{count} cell", "{count} cells", limits.MAX_WORKBOOK_CELLS))
                 if any(cell.value is not None for cell in cells):
                     rows.append((line, [_cell_text(cell) for cell in cells]))
             sheets.append(rows)
@@ -72,4 +109,8 @@ def _cell_text(cell: Any) -> str:
 
 
 def _too_large(file: File, limit: str) -> Unreadable:
-    return Unreadable(f"A workbook may hold {limit} at most. Save the table as CSV.", file.name)
+    return Unreadable(
+        Message("A workbook may hold {limit} at most. Save the table as CSV.", limit=limit),
+        file.name,
+        code="workbook-too-large",
+    )

@@ -2,12 +2,13 @@
 
 from pydantic import Field
 
+from speechboard_scoring.messages import Message
 from speechboard_scoring.task import ModelUnavailable
 from speechboard_scoring.variables import BadVariable, Variables
 
 
 class Settings(Variables):
-    batch_size: int = Field(8, ge=1, description="a whole number above 0")
+    batch_size: int = Field(8, ge=1, description=Message("a whole number above 0"))
     comet_python: str = ""
     beats_python: str = ""
     beats_folder: str = ""
@@ -19,4 +20,4 @@ def read_settings() -> Settings:
     try:
         return Settings.read()
     except BadVariable as error:
-        raise ModelUnavailable(f"The worker that runs the models is not set up. {error}") from None
+        raise ModelUnavailable(Message("The worker that runs the models is not set up. {error}", error=error)) from None

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from speechboard_scoring.languages import is_chinese, is_unspaced
+from speechboard_scoring.measures.ngrams import Counts, ngram_counts, words
 from speechboard_scoring.measures.normalizers.steb import normalize
 from speechboard_scoring.metrics import Aggregation, Floats
 
@@ -20,7 +21,7 @@ def bleu_columns(
     """Sentence BLEU under `name`, and its counts. An item with no reference translation has neither."""
     from sacrebleu.metrics import BLEU
 
-    metric = BLEU(tokenize=_tokenizer(language), effective_order=True)
+    metric = BLEU(tokenize=tokenizer_for(language), effective_order=True)
     rows: list[Sequence[float | None]] = []
     for text, translation in zip(texts, translations, strict=True):
         if wanted := normalize(translation or "", language, for_bleu=True):
@@ -31,7 +32,18 @@ def bleu_columns(
     return {column: [row[index] for row in rows] for index, column in enumerate([name, *count_columns(name)])}
 
 
-def _tokenizer(language: str) -> str:
+def plain_bleu_columns(references: Sequence[str], hypotheses: Sequence[str], tokenizer: str) -> dict[str, Counts]:
+    """The counts for `corpus_bleu("bleu")`, of the texts as they stand."""
+    from sacrebleu.metrics import BLEU
+
+    tokenize = BLEU(tokenize=tokenizer).tokenizer
+    wanted, given, matched = ngram_counts(
+        references, hypotheses, lambda texts: words([tokenize(text.rstrip()) for text in texts]), ORDERS
+    )
+    return dict(zip(count_columns("bleu"), np.hstack([wanted[:, :1], matched, given]).T, strict=True))
+
+
+def tokenizer_for(language: str) -> str:
     if is_chinese(language):
         return "zh"
     return "char" if is_unspaced(language) else "13a"
@@ -45,7 +57,7 @@ def corpus_bleu(name: str) -> Aggregation:
     """sacrebleu's corpus score with its default smoothing, for all weightings at once."""
 
     def aggregate(table: pd.DataFrame, weights: Floats) -> Floats:
-        if name not in table:
+        if count_columns(name)[0] not in table:
             return np.full(len(weights), np.nan)
         sums = weights @ table[count_columns(name)].to_numpy(float)
         wanted, matched, ngrams = sums[:, 0], sums[:, 1 : 1 + ORDERS], sums[:, 1 + ORDERS :]

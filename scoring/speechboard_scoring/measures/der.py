@@ -4,20 +4,24 @@ Time is cut at every boundary into stretches in which nothing changes. All sums 
 microseconds, so they do not depend on the order of their terms.
 """
 
-from collections.abc import Sequence
-from decimal import Decimal
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from speechboard_scoring.measures.assignment import best_pairs
-from speechboard_scoring.measures.turns import Turn, by_speaker
+from speechboard_scoring.measures.speech import TICKS_PER_SECOND, Speech, Ticks, cuts_of, ticks
+from speechboard_scoring.messages import ENGLISH, Message, translated
+from speechboard_scoring.metrics import Floats, Metric, Staged, Weighing, divide
 
-TICKS_PER_SECOND = 1_000_000
+if TYPE_CHECKING:
+    import pandas as pd
 
-Ticks = NDArray[np.int64]
-Flags = NDArray[np.bool_]
+ERRORS = ("missed", "false_alarm", "confusion")
+BAND_NAMES = (Message("under 10%"), Message("10 to 30%"), Message("over 30%"))
+OVERLAP_BANDS = tuple(translated(name, ENGLISH) for name in BAND_NAMES)  # as the statistics have them
 
 
 class SpeakerTime(NamedTuple):
@@ -29,58 +33,96 @@ class SpeakerTime(NamedTuple):
     confusion: float
 
 
-def speaker_time(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Decimal) -> SpeakerTime:
-    reference_spans, hypothesis_spans = _spans(reference), _spans(hypothesis)
-    collars = np.concatenate(reference_spans).reshape(-1, 1) + _ticks([-float(collar), float(collar)])
-    cuts = np.unique(np.concatenate([collars, *reference_spans, *hypothesis_spans]))
-    lengths = np.diff(cuts)
-    reference_talks, hypothesis_talks = _talking(reference_spans, cuts), _talking(hypothesis_spans, cuts)
+class Stretches(NamedTuple):
+    """For each stretch between two cuts, the speakers concerned by each field of `SpeakerTime`."""
 
-    correct = _correct_speakers(reference_talks, hypothesis_talks, lengths)
-    reference_count, hypothesis_count = reference_talks.sum(axis=0), hypothesis_talks.sum(axis=0)
+    cuts: Ticks
+    counts: NDArray[np.int64]  # a row for each field; 0 where the stretch is not scored
+    pairs: list[tuple[int, int]]  # reference and hypothesis speakers
+
+    @property
+    def time(self) -> SpeakerTime:
+        return SpeakerTime(*(self.counts @ np.diff(self.cuts) / TICKS_PER_SECOND).tolist())
+
+
+def stretches(
+    reference: Speech, hypothesis: Speech, collar: float, regions: Ticks | None = None, *, ignore_overlap: bool = False
+) -> Stretches:
+    """The collar lies around each boundary of the reference's spans. Speakers are paired inside the regions."""
+    collars = reference.spans.reshape(-1, 1) + ticks([-collar, collar])
+    cuts = cuts_of(collars, reference.spans, hypothesis.spans, *([] if regions is None else [regions]))
+    inside = np.ones(len(cuts) - 1, bool) if regions is None else _depth(regions, cuts) > 0
+    reference, hypothesis = reference.merged(), hypothesis.merged()
+
+    pairs, correct = _paired_speakers(reference, hypothesis, cuts, np.where(inside, np.diff(cuts), 0))
+    reference_count, hypothesis_count = _depth(reference.spans, cuts), _depth(hypothesis.spans, cuts)
     paired = np.minimum(reference_count, hypothesis_count)
-    scored_lengths = np.where(_covered(collars, cuts), 0, lengths)
-    counts = reference_count, reference_count - paired, hypothesis_count - paired, paired - correct
-    return SpeakerTime(*(int(count @ scored_lengths) / TICKS_PER_SECOND for count in counts))
+    is_scored = inside & (_depth(collars, cuts) == 0)
+    if ignore_overlap:
+        is_scored &= reference_count < 2
+    counts = np.array([reference_count, reference_count - paired, hypothesis_count - paired, paired - correct])
+    return Stretches(cuts, counts * is_scored, pairs)
 
 
-def overlap_share(turns: Sequence[Turn]) -> float | None:
-    """The share of speech time in which two or more talk; None if there is no speech."""
-    spans = _spans(turns)
-    cuts = np.unique(np.concatenate(spans))
-    lengths, count = np.diff(cuts), _talking(spans, cuts).sum(axis=0)
-    speech = int(lengths[count > 0].sum())
-    return int(lengths[count > 1].sum()) / speech if speech else None
+def overlap_band(speech: Speech) -> str | None:
+    """By the share of speech time in which two or more talk; None if there is no speech."""
+    cuts = cuts_of(speech.spans)
+    lengths, count = np.diff(cuts), _depth(speech.merged().spans, cuts)
+    total = int(lengths[count > 0].sum())
+    if not total:
+        return None
+    share = int(lengths[count > 1].sum()) / total
+    return OVERLAP_BANDS[0 if share < 0.1 else 1 if share <= 0.3 else 2]
 
 
-def _correct_speakers(reference_talks: Flags, hypothesis_talks: Flags, lengths: Ticks) -> Ticks:
-    """How many mapped pairs talk in each stretch, under the mapping with the most shared time."""
-    if not len(hypothesis_talks):
-        return np.zeros_like(lengths)
-    shared = np.array([hypothesis_talks[:, talking] @ lengths[talking] for talking in reference_talks])
-    rows, columns = best_pairs(shared)
-    return (reference_talks[rows] & hypothesis_talks[columns]).sum(axis=0)
+def band_names() -> dict[str, str]:
+    """For a report, by the value in the statistics."""
+    return dict(zip(OVERLAP_BANDS, BAND_NAMES, strict=True))
 
 
-def _spans(turns: Sequence[Turn]) -> list[Ticks]:
-    """For each speaker, rows of begin and end.
-
-    Speakers are ordered by their times, so names and line order cannot choose between tied mappings.
-    """
-    spans = (sorted([(float(turn.begin), float(turn.end)) for turn in own]) for own in by_speaker(turns).values())
-    return [_ticks(own) for own in sorted(spans)]
-
-
-def _ticks(seconds: ArrayLike) -> Ticks:
-    return np.rint(np.multiply(seconds, TICKS_PER_SECOND)).astype(np.int64)
+def shared_time(reference: Speech, hypothesis: Speech, cuts: Ticks, lengths: Ticks) -> Ticks:
+    """A row for each reference speaker, a column for each of the hypothesis. Both sides are merged."""
+    places = np.searchsorted(cuts, hypothesis.spans.T)
+    shared = np.zeros((len(reference.names), len(hypothesis.names)), np.int64)
+    for speaker in range(len(reference.names)):
+        talked = np.concatenate([[0], np.cumsum(_depth(reference.of(speaker), cuts) * lengths)])
+        np.add.at(shared[speaker], hypothesis.speakers, talked[places[1]] - talked[places[0]])
+    return shared
 
 
-def _talking(spans: Sequence[Ticks], cuts: Ticks) -> Flags:
-    """A row a speaker, a column a stretch."""
-    return np.array([_covered(own, cuts) for own in spans], dtype=bool).reshape(len(spans), len(cuts) - 1)
+def der_metric() -> Metric:
+    description = Message("Missed, falsely detected and confused speaker time, over the reference's speaker time.")
+    return Metric("der", "DER", description, share_of_time(*ERRORS), "lower", percent=True)
 
 
-def _covered(spans: Ticks, cuts: Ticks) -> Flags:
-    """Whether each stretch lies in any of the spans."""
-    opened, closed = (np.bincount(places, minlength=len(cuts)) for places in np.searchsorted(cuts, spans.T))
-    return np.cumsum(opened - closed)[:-1] > 0
+def share_of_time(*kinds: str) -> Staged:
+    """Of the scored time, from a column `der_<field>` for each field of `SpeakerTime`."""
+
+    def prepare(table: pd.DataFrame) -> Weighing:
+        # Sums of whole microseconds are exact, so systems with equal error time tie on the board.
+        scored, *wrong = (
+            np.rint(table[f"der_{kind}"].to_numpy(float) * TICKS_PER_SECOND) for kind in ("scored", *kinds)
+        )
+        errors: Floats = np.sum(wrong, axis=0)
+        return lambda weights: divide(weights @ errors, weights @ scored)
+
+    return Staged(prepare)
+
+
+def _paired_speakers(
+    reference: Speech, hypothesis: Speech, cuts: Ticks, lengths: Ticks
+) -> tuple[list[tuple[int, int]], Ticks]:
+    """The pairs with the most shared time, and how many of them talk in each stretch."""
+    correct = np.zeros_like(lengths)
+    if not (reference.names and hypothesis.names):
+        return [], correct
+    pairs = list(zip(*best_pairs(shared_time(reference, hypothesis, cuts, lengths)), strict=True))
+    for row, column in pairs:
+        correct += _depth(np.concatenate([reference.of(row), hypothesis.of(column)]), cuts) == 2
+    return pairs, correct
+
+
+def _depth(spans: Ticks, cuts: Ticks) -> Ticks:
+    """In how many of the spans each stretch lies."""
+    opened, closed = cuts.searchsorted(spans.T)
+    return (np.bincount(opened, minlength=len(cuts)) - np.bincount(closed, minlength=len(cuts)))[:-1].cumsum()

@@ -1,116 +1,158 @@
-"""Booktabs tables, to be read with \\input."""
+"""Booktabs tables, to be read with \\input.
 
-import re
-import textwrap
-import unicodedata
-from collections.abc import Sequence
+A float cannot break, and longtable does not work in two columns. So lines and pages are broken here, to fit a plain
+article, which is narrower and shorter than the page of a conference. Heights are in pt.
+"""
 
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from speechboard_scoring.printing.escaping import escape, spelling
 from speechboard_scoring.printing.layout import Printed, one_line
+from speechboard_scoring.printing.panels import PAGE_WIDTH, Panel, Wrapped, panels_of
+from speechboard_scoring.printing.wrapping import pieces, wrap
 
-ROWS_A_PAGE = 40  # a float cannot break, and longtable does not work in two columns
+_PAGE_HEIGHT = 530  # of 550
+_LINE, _CAPTION_LINE, _RULES, _ROW_GAP = 10, 12, 23, 2
+_MOST_LINES = 20  # of a row; a longer one goes on in further rows, between which a page can end
+_MOST_FLOATS = 10  # LaTeX stops when too many wait for a page, in old versions at 18
+# Not \footnotesize, which is 7 pt or less in some classes.
+_STYLE = r"\linespread{1}\fontsize{8}{10}\selectfont\setlength{\tabcolsep}{4pt}\renewcommand{\arraystretch}{1}"
 
-_COMMANDS = {
-    **{each: "\\" + each for each in "&%$#_{}"},
-    **{each: "{" + each + "}" for each in "[]*"},  # at the start of a row, they would be options of the \\ before
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "`": "{`}",
-    '"': "''",
-    "–": "--",
-    "—": "---",
-    "‘": "{`}",
-    "’": "'",
-    "“": "``",
-    "”": "''",
-    "…": r"\dots{}",
-    "↑": r"$\uparrow$",
-    "↓": r"$\downarrow$",
-    "→": r"$\rightarrow$",
-    "↔": r"$\leftrightarrow$",
-    "−": "$-$",
-    "≤": r"$\leq$",
-    "≥": r"$\geq$",
-}
-_ACCENTS = dict(
-    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030c\u0323\u0327", "`'^~=u.\"rvdc", strict=True)
-)
-# Latin-1, and the later Latin letters that the T1 encoding has.
-_BEYOND_PDFLATEX = re.compile("[^\0-\u017e\u0218-\u021b]|[ĦħĸĿŀŉŦŧ]")
+_NEEDS = r"""% Needs these lines in the preamble, for pdfLaTeX:
+%   \usepackage[T1]{fontenc}
+%   \usepackage{booktabs}"""
+_NEEDS_UNICODE = r"""% Some names have characters that pdfLaTeX lacks. Compile with LuaLaTeX, without fontenc, and with
+% these lines in the preamble. Both fonts must be installed. Add others to their list for a script that they lack.
+%   \usepackage{booktabs,fontspec}
+%   \directlua{luaotfload.add_fallback("names", {"Noto Serif CJK SC:mode=harf", "DejaVu Sans:mode=harf"})}
+%   \setmainfont{Latin Modern Roman}[RawFeature={fallback=names}]
+% A paper that already sets these scripts, such as one with ctex under XeLaTeX, needs only booktabs."""
 
-_NEEDS = r"% Needs \usepackage{booktabs} and \usepackage[T1]{fontenc}. With graphicx, a wide table shrinks to fit."
-_NEEDS_UNICODE = (
-    "% Some names have characters that pdfLaTeX lacks. Compile with XeLaTeX or LuaLaTeX instead, without fontenc:\n"
-    r"% for Chinese, add \usepackage[scheme=plain]{ctex}; for other scripts, choose a font with fontspec."
-)
-_FIT = (
-    r"\ifdefined\resizebox\def\fit#1{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{#1}}"
-    r"\else\def\fit#1{#1}\fi"
-)
+
+@dataclass
+class _Float:
+    caption: str
+    room: float
+    body: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Row:
+    source: str
+    height: float
+
+
+def needs_unicode_engine(texts: Iterable[str]) -> bool:
+    """Whether a table with these texts is beyond pdfLaTeX, and needs LuaLaTeX or XeLaTeX.
+
+    >>> needs_unicode_engine(["Dvořák", "Đức"]), needs_unicode_engine(["语音队"])
+    (False, True)
+    """
+    beyond_ascii = one_line(" ".join(text for text in set(texts) if not text.isascii()))
+    return any(spelling(character) is None for character in set(beyond_ascii))
 
 
 def latex_table(label: str, title: str, legend: str, columns: Sequence[Printed], origins: Sequence[str]) -> bytes:
-    """`label` is a slug. `origins` say where the figures come from, and stand below the table."""
-    count, lines = len(columns[0].texts), []
-    pages = [range(start, min(start + ROWS_A_PAGE, count)) for start in range(0, count or 1, ROWS_A_PAGE)]
-    for page in pages:
-        caption = _escape(f"{title}, continued." if page.start else f"{title}. {legend}")
-        mark = "" if page.start else r"\label{tab:" + label + "}"
-        lines += _table(r"\caption{" + caption + "}" + mark, columns, page, origins)
-    body = "\n".join(lines)
-    comments = [_NEEDS]
-    if _BEYOND_PDFLATEX.search(body):
-        comments.append(_NEEDS_UNICODE)
-    comments += [f"% {one_line(origin)}" for origin in origins]
-    return "\n".join([*comments, body, ""]).encode()
+    """`label` is a slug. `origins` say where the figures come from, and stand below the end of the table."""
+    floats = [_new_float(f"{title}. {legend}")]
+    floats[0].caption += r"\label{tab:" + label + "}"
+    continued = f"{title}, continued."
+    panels = panels_of(columns)
+    for panel in panels:
+        _add_panel(floats, panel, continued, is_stretched=len(panels) > 1)
+    for origin in origins:
+        _add_note(floats, origin, continued)
+
+    texts = [title, legend, *origins, *(text for column in columns for text in (column.heading, *column.texts))]
+    lines = [_NEEDS_UNICODE if needs_unicode_engine(texts) else _NEEDS]
+    lines += [f"% {one_line(origin)}" for origin in origins]
+    for number, each in enumerate(floats, 1):
+        lines += [r"\begin{table*}[tp]", r"\centering", each.caption, _STYLE, *each.body, r"\end{table*}"]
+        if len(floats) >= _MOST_FLOATS and (number % _MOST_FLOATS == 0 or number == len(floats)):
+            lines.append(r"\clearpage")
+    return "\n".join([*lines, ""]).encode()
 
 
-def _table(caption: str, columns: Sequence[Printed], page: range, origins: Sequence[str]) -> list[str]:
-    notes = [_escape(origin).replace(r"\textbar{}", r"\textbar\allowbreak{}") for origin in origins]
+def _new_float(caption: str) -> _Float:
+    lines = wrap(f"Table 100: {caption}", 0.8 * PAGE_WIDTH)  # a caption is in type of 10 pt
+    return _Float(r"\caption{" + _paragraph(caption, 10) + "}", _PAGE_HEIGHT - _CAPTION_LINE * (len(lines) + 1))
+
+
+def _add_panel(floats: list[_Float], panel: Panel, continued: str, is_stretched: bool) -> None:
+    heading = _row(panel, [each.heading for each in panel], "b", [False] * len(panel))
+    rows = list(_rows(panel))
+    frame = heading.height + _RULES
+    if floats[-1].body and frame + sum(row.height for row in rows) > floats[-1].room:
+        floats.append(_new_float(continued))
+    floats[-1].room -= frame
+    placed: list[_Row] = []
+    for row in rows:
+        if placed and row.height > floats[-1].room:
+            floats[-1].body += _tabular(panel, heading, placed, is_stretched)
+            floats.append(_new_float(continued))
+            floats[-1].room -= frame
+            placed = []
+        placed.append(row)
+        floats[-1].room -= row.height
+    floats[-1].body += _tabular(panel, heading, placed, is_stretched)
+
+
+def _add_note(floats: list[_Float], note: str, continued: str) -> None:
+    height = _height(wrap(note, PAGE_WIDTH))
+    if height > floats[-1].room:
+        floats.append(_new_float(continued))
+    floats[-1].room -= height
+    floats[-1].body.append(r"{\raggedright " + _paragraph(note, PAGE_WIDTH) + r"\par}")
+
+
+def _tabular(panel: Panel, heading: _Row, rows: Sequence[_Row], is_stretched: bool) -> list[str]:
+    """The panels of a split table are stretched to one width, so that their edges line up."""
+    begin, end = r"\begin{tabular}{@{}", r"\end{tabular}"
+    if is_stretched:
+        begin, end = r"\begin{tabular*}{\linewidth}{@{\extracolsep{\fill}}", r"\end{tabular*}"
     return [
-        r"\begin{table*}[tp]",
-        r"\centering\small",
-        caption,
-        _FIT,
-        r"\smallskip\fit{\begin{tabular}{" + "".join("r" if column.is_number else "l" for column in columns) + "}",
+        r"\smallskip" + begin + "".join(map(_alignment, panel)) + "@{}}",
         r"\toprule",
-        " & ".join(_heading(column) for column in columns) + r" \\",
+        heading.source,
         r"\midrule",
-        *(" & ".join(_cell(column, place) for column in columns) + r" \\" for place in page),
+        *(row.source for row in rows),
         r"\bottomrule",
-        r"\end{tabular}}\par\smallskip",
-        *(r"{\tiny\raggedright " + note + r"\par}" for note in notes),
-        r"\end{table*}",
+        end + r"\par\medskip",
     ]
 
 
-def _heading(column: Printed) -> str:
-    """A track's title stands above its metric, to keep the table narrow."""
-    above, _, below = column.heading.rpartition(": ")
-    lines = r"\\".join(map(_escape, [*textwrap.wrap(above, 22), below]))
-    return rf"\shortstack[r]{{{lines}}}" if above else lines
+def _rows(panel: Panel) -> Iterator[_Row]:
+    has_gaps = any(len(cell) > 1 for each in panel for cell in each.cells)  # to show where a wrapped row ends
+    for place, cells in enumerate(zip(*(each.cells for each in panel), strict=True)):
+        bold = [place in each.column.bold for each in panel]
+        for start in range(0, max(map(len, cells)), _MOST_LINES):
+            row = _row(panel, [cell[start : start + _MOST_LINES] for cell in cells], "t", bold)
+            yield _Row(rf"{row.source} \addlinespace[{_ROW_GAP}pt]", row.height + _ROW_GAP) if has_gaps else row
 
 
-def _cell(column: Printed, place: int) -> str:
-    text = _escape(column.texts[place].replace("-", "−") if column.is_number else column.texts[place])
-    return rf"\textbf{{{text}}}" if place in column.bold else text
+def _row(panel: Panel, cells: Sequence[list[str]], position: str, bold: Sequence[bool]) -> _Row:
+    """`position` is "t" to line up the cells' first lines, and "b" for their last."""
+    sources = []
+    for each, lines, is_bold in zip(panel, cells, bold, strict=True):
+        source = r"\\".join(map(escape, lines))
+        if len(lines) > 1:
+            source = rf"\begin{{tabular}}[{position}]{{@{{}}{_alignment(each)}@{{}}}}{source}\end{{tabular}}"
+        sources.append(rf"\textbf{{{source}}}" if is_bold else source)
+    return _Row(" & ".join(sources) + r" \\", max(map(_height, cells)))
 
 
-def _escape(text: str) -> str:
-    apart = re.split(r"(?<=-)(?=-)|(?<=,)(?=,)", one_line(text))  # or they would join into a dash or a quotation mark
-    return "{}".join("".join(_COMMANDS.get(each) or _accented(each) for each in part) for part in apart)
+def _alignment(each: Wrapped) -> str:
+    return "r" if each.column.is_number else "l"
 
 
-def _accented(character: str) -> str:
-    """Builds letters that pdfLaTeX lacks, such as those of pinyin, from accents that it has."""
-    letter, *marks = list(unicodedata.normalize("NFD", character))
-    if not (_BEYOND_PDFLATEX.match(character) and letter.isascii() and letter.isalpha()):
-        return character
-    for mark in marks:
-        if mark not in _ACCENTS:
-            return character
-        letter = f"\\{_ACCENTS[mark]}{{{letter}}}"
-    return letter
+def _height(lines: Sequence[str]) -> float:
+    """Accents and Chinese characters may rise above a line's usual height."""
+    tall = sum(any(each.isalpha() and not each.isascii() for each in line) for line in lines)
+    return _LINE * len(lines) + 4 * tall
+
+
+def _paragraph(text: str, longest_word: float) -> str:
+    """For TeX to wrap, which by itself breaks neither a signature nor Chinese."""
+    parts = [escape(piece) + (" " if piece.endswith(" ") else r"\allowbreak{}") for piece in pieces(text, longest_word)]
+    return "".join(parts).removesuffix(r"\allowbreak{}")

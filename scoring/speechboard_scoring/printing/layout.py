@@ -3,6 +3,7 @@
 import unicodedata
 from dataclasses import dataclass
 
+from speechboard_scoring.messages import Message
 from speechboard_scoring.metrics import Metric
 
 
@@ -17,9 +18,9 @@ class Printed:
 
 
 def metric_heading(metric: Metric) -> str:
-    unit = " (%)" if metric.percent else ""
-    arrow = {"lower": " ↓", "higher": " ↑", None: ""}[metric.better]
-    return f"{metric.label}{unit}{arrow}"
+    heading = Message("{label} (%)", label=metric.label) if metric.percent else metric.label
+    arrow = {"lower": "↓", "higher": "↑", None: ""}[metric.better]
+    return Message("{heading} {arrow}", heading=heading, arrow=arrow) if arrow else heading
 
 
 def one_line(text: str) -> str:

@@ -13,6 +13,7 @@ from speechboard_scoring.inference.served.chat import Chat, Sampling, clean, fin
 from speechboard_scoring.inference.served.templates import fill
 from speechboard_scoring.inference.served.threads import run_served_stage
 from speechboard_scoring.inference.stages import Stage
+from speechboard_scoring.messages import Message
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.prompting import built_in_prompt, chat_of, template
 from speechboard_scoring.s2st.utterances import Languages
@@ -21,12 +22,14 @@ from speechboard_scoring.task import Hooks
 if TYPE_CHECKING:
     from speechboard_scoring.inference.served.connection import Connection
 
-SUMMARY = Stage("summary", revision=1, title="Summarizing", released_as="Summarizing")
-TRANSLATION = Stage("translation", revision=1, title="Translating")
+SUMMARY = Stage("summary", revision=1, title=Message("Summarizing"), released_as="Summarizing")
+TRANSLATION = Stage("translation", revision=1, title=Message("Translating"))
 JUDGES = {
-    "emotion": Stage("emotion-judge", revision=1, title="Judging emotion", released_as="Judging emotion"),
-    "style": Stage("style-judge", revision=1, title="Judging style", released_as="Judging style"),
-    "nv": Stage("nv-judge", revision=1, title="Judging non-verbal sounds", released_as="Judging non-verbal sounds"),
+    "emotion": Stage("emotion-judge", revision=1, title=Message("Judging emotion"), released_as="Judging emotion"),
+    "style": Stage("style-judge", revision=1, title=Message("Judging style"), released_as="Judging style"),
+    "nv": Stage(
+        "nv-judge", revision=1, title=Message("Judging non-verbal sounds"), released_as="Judging non-verbal sounds"
+    ),
 }
 RUNS = 3
 CAPTION_LIMIT = 6000  # characters

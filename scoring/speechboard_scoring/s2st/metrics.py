@@ -2,22 +2,31 @@
 
 from collections.abc import Iterator
 
+from speechboard_scoring.descriptions import (
+    comet_of_speech,
+    comet_of_text,
+    quality_of_speech,
+    quality_of_text,
+    share_within_length,
+)
 from speechboard_scoring.measures.bleu import corpus_bleu
+from speechboard_scoring.messages import Message
 from speechboard_scoring.metrics import Metric, mean
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.preset import PAPER_COLUMNS
 
 ASR_BLEU = Metric(
-    "asr_bleu", "ASR-BLEU", "Corpus BLEU of what a recognizer hears in the clips.", corpus_bleu("asr_bleu")
+    "asr_bleu", "ASR-BLEU", Message("Corpus BLEU of what a recognizer hears in the clips."), corpus_bleu("asr_bleu")
 )
-BLEU = Metric("bleu", "BLEU", "Corpus BLEU of the submitted text.", corpus_bleu("bleu"))
+BLEU = Metric("bleu", "BLEU", Message("Corpus BLEU of the submitted text."), corpus_bleu("bleu"))
 DURATION_RATIO = Metric(
     "duration_ratio",
-    "Duration ratio",
-    "Mean length of a clip over that of its source; 1 is best.",
+    Message("Duration ratio"),
+    Message("Mean length of a clip over that of its source; 1 is best."),
     mean("duration_ratio"),
     better=None,
     can_rank=False,
+    ideal=1,
 )
 
 _COMETS = {"comet": "COMET", "comet_qe": "COMET-QE", "xcomet": "XCOMET", "xcomet_qe": "XCOMET-QE"}
@@ -34,13 +43,21 @@ def _metrics(options: S2stOptions) -> list[Metric]:
         ASR_BLEU,
         BLEU,
         *_comets(),
-        _mean("emotion", "Emotion", "How well the source's emotion is kept, judged from 1 to 5.", 2),
-        _mean("style", "Style", "How well the source's scenario style is kept, judged from 1 to 5.", 2),
-        _mean("nv", "NV", "How well non-verbal sounds such as laughter are kept, judged from 1 to 5.", 2),
-        _mean("event_f1", "Event F1", "Mean F1 between the sound events of a clip and of its source."),
-        _mean("speaker_similarity", "Speaker similarity", "Mean cosine between the voices of a clip and its source."),
+        _mean("emotion", Message("Emotion"), Message("How well the source's emotion is kept, judged from 1 to 5."), 2),
+        _mean(
+            "style", Message("Style"), Message("How well the source's scenario style is kept, judged from 1 to 5."), 2
+        ),
+        _mean("nv", "NV", Message("How well non-verbal sounds such as laughter are kept, judged from 1 to 5."), 2),
+        _mean(
+            "event_f1", Message("Event F1"), Message("Mean F1 between the sound events of a clip and of its source.")
+        ),
+        _mean(
+            "speaker_similarity",
+            Message("Speaker similarity"),
+            Message("Mean cosine between the voices of a clip and its source."),
+        ),
         *(
-            _mean(slc_key(limit), f"SLC {limit}", f"Share of clips within {limit * 100:g}% of their source's length.")
+            _mean(slc_key(limit), f"SLC {limit}", share_within_length(f"{limit * 100:g}"))
             for limit in options.slc_thresholds
         ),
         DURATION_RATIO,
@@ -53,9 +70,9 @@ def slc_key(threshold: float) -> str:
 
 def _comets() -> Iterator[Metric]:
     for key, label in _COMETS.items():
-        basis = "the source text alone" if key.endswith("_qe") else "the source text and its reference translation"
-        yield _mean(f"asr_{key}", f"ASR-{label}", f"Mean {label} of what a recognizer hears, given {basis}.")
-        yield _mean(key, label, f"Mean {label} of the submitted text, given {basis}.")
+        is_qe = key.endswith("_qe")
+        yield _mean(f"asr_{key}", f"ASR-{label}", quality_of_speech(label) if is_qe else comet_of_speech(label))
+        yield _mean(key, label, quality_of_text(label) if is_qe else comet_of_text(label))
 
 
 def _mean(key: str, label: str, description: str, decimals: int = 3) -> Metric:

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, field_validator,
 
 from speechboard_scoring.inference.served.chat import Sampling
 from speechboard_scoring.inference.served.templates import fields_of
+from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.s2st.preset import STEB
 from speechboard_scoring.task import Options
 
@@ -22,54 +23,81 @@ TEMPLATE_FIELDS: dict[str, tuple[set[str], set[str]]] = {
 Language = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=2, max_length=20)]
 # The command line gives it as JSON.
 GivenSampling = Annotated[
-    Sampling | None, BeforeValidator(lambda value: json.loads(value or "null") if isinstance(value, str) else value)
+    Sampling | None,
+    BeforeValidator(lambda value: json.loads(value or "null") if isinstance(value, str) else value),
+    Field(description=Message("Any of max_tokens, temperature, top_p and top_k, as in {temperature: 0.3}.")),
 ]
+Prompt = Annotated[str | None, Field(description=Message("This stage's system prompt, in place of Speechboard's own."))]
+Template = Annotated[
+    str | None, Field(description=Message("The user's message, with fields in braces, in place of JSON."))
+]
+HoldsSchema = Annotated[bool, Field(description=Message("Whether the server is to hold the reply to a JSON schema."))]
 
 
 class S2stOptions(Options):
-    preset: Literal["steb"] | None = None  # fills in the options that are not given
-    source_language: Language | None = None
-    target_language: Language | None = None
-    split: Literal["normal", "event"] = "normal"
-    slc_thresholds: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field((0.2, 0.4), max_length=10)
+    preset: Literal["steb"] | None = Field(
+        None, description=Message("Fills the options that are not given with the configuration of the STEB paper.")
+    )
+    source_language: Language | None = Field(
+        None, description=Message("A code such as zh. It decides how the source text is normalized.")
+    )
+    target_language: Language | None = Field(
+        None, description=Message("Which of the reference's translations is scored, if it has several.")
+    )
+    split: Literal["normal", "event"] = Field(
+        "normal", description=Message("With normal, emotion and style are scored; with event, non-verbal sounds.")
+    )
+    slc_thresholds: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field(
+        (0.2, 0.4),
+        max_length=10,
+        description=Message("Tolerances of the speech length, with commas between them. Each gives a metric."),
+    )
 
-    # Each model is a name or a folder.
-    asr: str | None = None
-    asr_backend: Literal["whisper", "qwen3", "server"] = "whisper"
-    aligner: str | None = None
-    captioner: str | None = None
-    llm: str | None = None
-    events: str | None = None
-    events_backend: Literal["classifier", "beats"] = "classifier"
-    speaker: str | None = None
-    speaker_backend: Literal["x-vector", "ecapa"] = "x-vector"
-    comet: str | None = None
-    comet_qe: str | None = None
-    xcomet: str | None = None
-    precision: Literal["half", "float32"] = "half"  # of the recognizer and the aligner on CUDA
+    asr: str | None = Field(
+        None, description=Message("The recognizer, by name or folder, such as openai/whisper-large-v3.")
+    )
+    asr_backend: Literal["whisper", "qwen3", "server"] = Field(
+        "whisper", description=Message("What runs the recognizer.")
+    )
+    aligner: str | None = Field(
+        None, description=Message("The forced aligner, which places sound events among the words.")
+    )
+    captioner: str | None = Field(None, description=Message("The served audio model that describes how a clip sounds."))
+    llm: str | None = Field(None, description=Message("The served text model that summarizes and judges."))
+    events: str | None = Field(None, description=Message("The model that finds sound events."))
+    events_backend: Literal["classifier", "beats"] = Field("classifier", description=Message("What runs that model."))
+    speaker: str | None = Field(None, description=Message("The model for speaker similarity."))
+    speaker_backend: Literal["x-vector", "ecapa"] = Field("x-vector", description=Message("What runs that model."))
+    comet: str | None = Field(
+        None, description=Message("The COMET model, by name or folder, such as Unbabel/wmt22-comet-da.")
+    )
+    comet_qe: str | None = Field(
+        None, description=Message("The CometKiwi model, which needs no reference translation.")
+    )
+    xcomet: str | None = Field(None, description=Message("The XCOMET model, such as Unbabel/XCOMET-XL."))
+    precision: Literal["half", "float32"] = Field(
+        "half", description=Message("Of the recognizer and the aligner on CUDA.")
+    )
 
-    # The text of a prompt, in place of the file of that name in `prompts/`.
-    caption_prompt: str | None = None
-    summary_prompt: str | None = None
-    emotion_prompt: str | None = None
-    style_prompt: str | None = None
-    nv_prompt: str | None = None
-    # The user's message, in place of a JSON object.
-    caption_template: str | None = None
-    summary_template: str | None = None
-    emotion_template: str | None = None
-    style_template: str | None = None
-    nv_template: str | None = None
+    caption_prompt: Prompt = None
+    summary_prompt: Prompt = None
+    emotion_prompt: Prompt = None
+    style_prompt: Prompt = None
+    nv_prompt: Prompt = None
+    caption_template: Template = None
+    summary_template: Template = None
+    emotion_template: Template = None
+    style_template: Template = None
+    nv_template: Template = None
     caption_sampling: GivenSampling = None
     summary_sampling: GivenSampling = None
     emotion_sampling: GivenSampling = None
     style_sampling: GivenSampling = None
     nv_sampling: GivenSampling = None
-    # Whether the server holds the reply to our schema.
-    summary_schema: bool = True
-    emotion_schema: bool = True
-    style_schema: bool = True
-    nv_schema: bool = True
+    summary_schema: HoldsSchema = True
+    emotion_schema: HoldsSchema = True
+    style_schema: HoldsSchema = True
+    nv_schema: HoldsSchema = True
 
     @property
     def models(self) -> dict[str, str]:
@@ -108,28 +136,43 @@ class S2stOptions(Options):
     def _every_model_has_a_use(self) -> Self:
         hears_events = self.asr and self.events
         if self.asr_backend == "server" and not self.asr:
-            raise ValueError("asr_backend=server needs the option asr, the name of the model that is served")
+            raise ValueError(Message("asr_backend=server needs the option asr, the name of the model that is served"))
         if self.aligner and not hears_events:
-            raise ValueError("The aligner places sound events among words, so it needs the options asr and events")
+            raise ValueError(
+                Message("The aligner places sound events among words, so it needs the options asr and events")
+            )
         if self.captioner and self.split == "event":
-            raise ValueError("The event split scores neither emotion nor style. Remove the option captioner")
+            raise ValueError(Message("The event split scores neither emotion nor style. Remove the option captioner"))
         if self.captioner and not self.llm:
-            raise ValueError("Emotion and style need the option llm as well as captioner. Add it")
+            raise ValueError(Message("Emotion and style need the option llm as well as captioner. Add it"))
         if self.llm and self.split == "normal" and not (self.captioner or hears_events):
-            raise ValueError("Emotion and style need the option captioner as well as llm. Add it")
+            raise ValueError(Message("Emotion and style need the option captioner as well as llm. Add it"))
         if self.llm and self.split == "event" and not hears_events:
-            raise ValueError("Judging non-verbal sounds needs the options asr and events as well as llm. Add them")
+            raise ValueError(
+                Message("Judging non-verbal sounds needs the options asr and events as well as llm. Add them")
+            )
         return self
 
     @model_validator(mode="after")
     def _templates_have_their_fields(self) -> Self:
         for stage, (needed, optional) in TEMPLATE_FIELDS.items():
             if template := getattr(self, f"{stage}_template"):
-                known = ", ".join(f"{{{name}}}" for name in sorted(needed | optional))
+                known = joined(f"{{{name}}}" for name in sorted(needed | optional))
                 if unknown := fields_of(template) - needed - optional:
-                    raise ValueError(f"{stage}_template has the field {{{min(unknown)}}}. Its fields are {known}")
+                    field = f"{{{min(unknown)}}}"
+                    raise ValueError(
+                        Message(
+                            "{stage}_template has the field {field}. Its fields are {known}",
+                            stage=stage,
+                            field=field,
+                            known=known,
+                        )
+                    )
                 if lacking := needed - fields_of(template):
-                    raise ValueError(f"{stage}_template lacks the field {{{min(lacking)}}}. Add it")
+                    field = f"{{{min(lacking)}}}"
+                    raise ValueError(
+                        Message("{stage}_template lacks the field {field}. Add it", stage=stage, field=field)
+                    )
         if self.caption_template and self.caption_template.count("{audio}") > 1:
-            raise ValueError("caption_template has {audio} more than once. Keep one")
+            raise ValueError(Message("caption_template has {audio} more than once. Keep one"))
         return self

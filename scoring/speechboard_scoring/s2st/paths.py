@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from speechboard_scoring.files import File, Record
 from speechboard_scoring.findings import Findings, quote
+from speechboard_scoring.messages import Message
 
 ROW_SUFFIXES = (".jsonl", ".ndjson")
 
@@ -54,12 +55,24 @@ class FileIndex:
             return found[0]
         item = quote(record.text("id"))
         # The end of a long path is the part that tells.
-        subject = f"The path {quote(path if len(path) < 60 else '…' + path[-58:])} of {item}"
+        shown = quote(path if len(path) < 60 else "…" + path[-58:])
         if found:
             first, second = (quote(file.name) for file in found)
-            message = f"{subject} fits both {first} and {second}. Name more of its folders, or remove one file."
+            message = Message(
+                "The path {shown} of {item} fits both {first} and {second}. "
+                "Name more of its folders, or remove one file.",
+                shown=shown,
+                item=item,
+                first=first,
+                second=second,
+            )
         else:
-            message = f"{subject} matches no file in the folder or archive. Add the clip, or correct the path."
+            message = Message(
+                "The path {shown} of {item} matches no file in the folder or archive. "
+                "Add the clip, or correct the path.",
+                shown=shown,
+                item=item,
+            )
         findings.error("path-tie" if found else "path-unmatched", message, record.file, record.line, item)
         return None
 

@@ -18,13 +18,6 @@ from speechboard_scoring.task import Hooks
 Columns = dict[str, list[Any]]
 
 WORST_VERDICT = 1.0
-# The metric, the option that names its model, and whether it sees the reference translation.
-COMET_METRICS = (
-    ("comet", "comet", True),
-    ("comet_qe", "comet_qe", False),
-    ("xcomet", "xcomet", True),
-    ("xcomet_qe", "xcomet", False),
-)
 
 
 def model_columns(
@@ -128,7 +121,7 @@ def _comet_columns(
 
     columns = {
         prefix + metric: column(prefix + metric, options.models[role], with_reference)
-        for metric, role, with_reference in COMET_METRICS
+        for metric, role, with_reference in comet.METRICS
         if role in options.models
     }
     return {name: cells for name, cells in columns.items() if _any_given(cells)}

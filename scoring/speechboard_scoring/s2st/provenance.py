@@ -2,6 +2,7 @@
 
 from speechboard_scoring.inference.isolated import beats, comet, ecapa
 from speechboard_scoring.libraries import installed_versions
+from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.s2st.options import MODEL_ROLES, S2stOptions
 from speechboard_scoring.s2st.preset import STEB, STEB_PROMPTS
 from speechboard_scoring.s2st.prompting import prompts_hash
@@ -45,15 +46,18 @@ def library_versions(options: S2stOptions) -> dict[str, str]:
 
 def gaps_to_the_paper(options: S2stOptions) -> list[str]:
     """What a setup that asks for STEB's configuration still lacks."""
-    gaps = []
+    gaps: list[str] = []
     lacking = [name for name, role in STEB_PROMPTS.items() if role in options.models and not getattr(options, name)]
     if lacking:
         gaps.append(
-            f"STEB's prompts are missing ({', '.join(lacking)}), so Speechboard's own are used, and emotion, style and "
-            "NV cannot be compared with the paper's. `speechboard s2st prompts` reads them from STEB's repository."
+            Message(
+                "STEB's prompts are missing ({lacking}), so Speechboard's own are used, and emotion, style and NV "
+                "cannot be compared with the paper's. `speechboard s2st prompts` reads them from STEB's repository.",
+                lacking=joined(lacking),
+            )
         )
     if absent := [role for role in STEB if role in MODEL_ROLES and role not in options.models]:
-        gaps.append(f"These of STEB's models are not set: {', '.join(absent)}.")
+        gaps.append(Message("These of STEB's models are not set: {absent}.", absent=joined(absent)))
     return gaps
 
 

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from speechboard_scoring.files import File, Record, as_text, pick_files, read_json_records
+from speechboard_scoring.allowances import Size, size_of
+from speechboard_scoring.files import File, Record, as_text, pick_files, read_json_records, report_unused
 from speechboard_scoring.files.recordings import SILENCE, Recording, read_recording
-from speechboard_scoring.findings import Findings, Unreadable, quote
+from speechboard_scoring.findings import Finding, Findings, Unreadable, quote
 from speechboard_scoring.items import Items
 from speechboard_scoring.languages import is_chinese
 from speechboard_scoring.measures.normalizers.steb import loses_apostrophe
+from speechboard_scoring.messages import Message
 from speechboard_scoring.s2st.copies import Fingerprint, fingerprint
 from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.paths import ROW_SUFFIXES, FileIndex, filled
@@ -36,6 +38,7 @@ _HAN = re.compile("[\u4e00-\u9fff]")
 class S2stInputs(BaseModel):
     target_language: str
     sources: dict[str, Fingerprint | None]  # by id; None where the reference has no audio
+    size: Size = Size()
 
 
 @dataclass(frozen=True)
@@ -50,10 +53,11 @@ class Reference:
 
 
 def read_reference(files: Sequence[File], options: S2stOptions, findings: Findings) -> Reference:
-    items = Items[list[object]]("utterance", findings)
+    items = Items[list[object]](Message("utterance"), findings)
+    used = pick_files(files, ROW_SUFFIXES, (".json",))
     records = [
         record
-        for file in pick_files(files, ROW_SUFFIXES, (".json",))
+        for file in used
         for record in read_json_records(file, findings)
         if items.add(
             record.text("id"),
@@ -66,7 +70,7 @@ def read_reference(files: Sequence[File], options: S2stOptions, findings: Findin
     target = _target_language(records, options) if records else ""
     splits = {_split(record, options) for record in records}
     utterances, sources = [], {}
-    for record, recording in zip(records, _recordings(records, files, findings), strict=True):
+    for record, recording in zip(records, _recordings(records, files, used, findings), strict=True):
         sources[record.text("id")] = fingerprint(recording) if recording else None
         utterances.append(
             Utterance(
@@ -82,8 +86,11 @@ def read_reference(files: Sequence[File], options: S2stOptions, findings: Findin
             )
         )
     _report_gaps(records, utterances, findings)
+    if not findings.has_errors:
+        report_unused(files, used, findings)
     source = options.source_language or _source_language(utterances, target)
-    inputs = S2stInputs(target_language=target, sources=sources)
+    size = size_of([each.translation or each.text or "" for each in utterances])
+    inputs = S2stInputs(target_language=target, sources=sources, size=size)
     return Reference(utterances, Languages(source, target), inputs, is_all_events=splits == {"event"})
 
 
@@ -101,14 +108,26 @@ def _target_language(records: Sequence[Record], options: S2stOptions) -> str:
     found = sorted({code for record in records for code in by_language(record.get("translation"))})
     listed = quote(", ".join(found))
     if options.target_language and found and options.target_language not in found:
-        problem = f"The reference has no translation into {quote(options.target_language)}, only into {listed}."
-        raise Unreadable(f"{problem} Correct the option target_language.", records[0].file)
+        problem = Message(
+            "The reference has no translation into {target_language}, only into {listed}. "
+            "Correct the option target_language.",
+            target_language=quote(options.target_language),
+            listed=listed,
+        )
+        raise Unreadable(problem, records[0].file, code="unknown-target-language")
     if options.target_language:
         return options.target_language
     others = [code for code in found if code != options.source_language]
     if len(others) != 1:
-        problem = f"has translations into {listed}" if found else "does not name the language of its translations"
-        raise Unreadable(f"The reference {problem}. Set the option target_language.", records[0].file)
+        if found:
+            problem = Message(
+                "The reference has translations into {listed}. Set the option target_language.", listed=listed
+            )
+        else:
+            problem = Message(
+                "The reference does not name the language of its translations. Set the option target_language."
+            )
+        raise Unreadable(problem, records[0].file, code="no-target-language")
     return others[0]
 
 
@@ -125,16 +144,23 @@ def _translation(record: Record, target: str, findings: Findings) -> str | None:
     if isinstance(value, dict):
         value = by_language(value).get(target)
     if not isinstance(value, str | None):
-        message = f'The translation of {item} is not text. Write it as {{"{target}": "..."}}.'
+        example = f'{{"{target}": "..."}}'
+        message = Message("The translation of {item} is not text. Write it as {example}.", item=item, example=example)
         findings.error("translation-type", message, record.file, record.line, item)
         return None
     if value and loses_apostrophe(value, target):
-        message = f"The translation of {item} has a curly apostrophe, so don’t will not match don't. Write it straight."
+        message = Message(
+            "The translation of {item} has a curly apostrophe, so don’t will not match don't. Write it straight.",
+            item=item,
+        )
         findings.warning("curly-apostrophe", message, record.file, record.line, item)
     return as_text(value) or None
 
 
-def _recordings(records: Sequence[Record], files: Sequence[File], findings: Findings) -> Iterator[Recording | None]:
+def _recordings(
+    records: Sequence[Record], files: Sequence[File], used: list[File], findings: Findings
+) -> Iterator[Recording | None]:
+    """Each file that is read is added to `used`."""
     by_name, index = {file.name: file for file in files}, FileIndex(files)
     for record in records:
         path = filled(record, "wav_path")
@@ -146,13 +172,18 @@ def _recordings(records: Sequence[Record], files: Sequence[File], findings: Find
             file = _below(files[0], beside, record, findings)
         else:
             file = by_name.get(beside) or index.select(path, record, findings)
+        used += [file] if file else []
         recording = read_recording(file, findings) if file else None
         if file and recording and not recording.clip.seconds:
-            findings.error("empty-clip", f"{quote(file.name)} has no samples. Replace it.", file.name)
+            findings.error(
+                "empty-clip", Message("{file} has no samples. Replace it.", file=quote(file.name)), file.name
+            )
             recording = None
         elif file and recording and recording.peak < SILENCE:
             findings.warning(
-                "silent-clip", f"{quote(file.name)} is silent. Check that it is the right clip.", file.name
+                "silent-clip",
+                Message("{file} is silent. Check that it is the right clip.", file=quote(file.name)),
+                file.name,
             )
         yield recording
 
@@ -164,7 +195,10 @@ def _below(listing: File, name: str, record: Record, findings: Findings) -> File
         path = (folder / name).resolve()
         if path.is_relative_to(folder) and path.is_file():
             return File(name, path)
-    message = f"There is no {quote(name)} in this file's folder. Give a folder or an archive that holds the audio too."
+    message = Message(
+        "There is no {name} in this file's folder. Give a folder or an archive that holds the audio too.",
+        name=quote(name),
+    )
     findings.error("no-source-audio", message, record.file, record.line, quote(name))
     return None
 
@@ -182,5 +216,9 @@ def _report_gaps(records: Sequence[Record], utterances: Sequence[Utterance], fin
         if name != "caption" and len(lacking) < len(rows):
             for record in lacking:
                 item = quote(record.text("id"))
-                message = f"{item} has no {name}, so it is left out of the metrics that need one. Add it."
-                findings.warning(f"no-{name}", message, record.file, record.line, item)
+                message = Message(
+                    "{item} has no {name}, so it is left out of the metrics that need one. Add it.",
+                    item=item,
+                    name=name,
+                )
+                findings.add(f"no {name}", Finding("warning", message, record.file, record.line, "missing-field"), item)

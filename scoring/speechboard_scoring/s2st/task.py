@@ -8,9 +8,12 @@ from typing import Any
 import pandas as pd
 
 from speechboard_scoring.files import File
-from speechboard_scoring.findings import EXAMPLES_SHOWN, Finding, Findings, quote
+from speechboard_scoring.files.budget import Limits
+from speechboard_scoring.findings import Finding, Findings
 from speechboard_scoring.libraries import installed_versions
+from speechboard_scoring.messages import Message, counted
 from speechboard_scoring.metrics import Metric
+from speechboard_scoring.phrases import first_examples
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.s2st import steb_fields
 from speechboard_scoring.s2st.example import example_submission
@@ -19,22 +22,23 @@ from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.s2st.reference import Reference, S2stInputs, read_reference
 from speechboard_scoring.s2st.report import playable, utterances_report
 from speechboard_scoring.s2st.statistics import rows_of, statistics
-from speechboard_scoring.s2st.submission import Answer, read_answers
+from speechboard_scoring.s2st.submission import Answer, read_answers, upload_limits
 from speechboard_scoring.task import Example, Hooks, Part, Task
 
 
 class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
     name = "s2st"
-    title = "Speech-to-speech translation"
+    title = Message("Speech-to-speech translation")
     version = 2
-    file_help = (
-        "A zip of your clips (WAV, FLAC, OGG or MP3) and a JSON Lines file with a row for each utterance: "
-        "its `id`, your translation as `hyp_text`, and your clip as `hyp_wav_path`. "
+    file_help = Message(
+        "A zip of your clips (WAV, FLAC, OGG or MP3) and a JSON Lines file with a row for each utterance: its "
+        "`id`, your translation as `hyp_text`, and your clip as `hyp_wav_path`. "
         "Clips named `<id>.wav` may also come alone."
     )
     options_type = S2stOptions
     inputs_type = S2stInputs
     ranking_metric = ASR_BLEU.key
+    group_noun = Message("utterance")
     details_are_audio = True
 
     def metrics(self, options: S2stOptions) -> Sequence[Metric]:
@@ -48,6 +52,9 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
 
     def item_ids(self, inputs: S2stInputs) -> Iterable[str]:
         return inputs.sources
+
+    def upload_limits(self, inputs: S2stInputs) -> Limits:
+        return upload_limits(inputs)
 
     def example(self, inputs: S2stInputs) -> Example:
         return example_submission(inputs)
@@ -68,12 +75,16 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
         )
         if not (count := len(untranslated)):
             return []
-        examples = ", ".join(map(quote, untranslated[:EXAMPLES_SHOWN])) + (", …" if count > EXAMPLES_SHOWN else ".")
-        message = (
-            f"{count:,} of {len(statistics):,} clips {'is' if count == 1 else 'are'} not in the target language: "
-            f"{examples} Such a clip gets the worst value of every audio metric. Send the translated speech."
+        message = counted(
+            "{count} of {total:,} clips is not in the target language: {examples} "
+            "Such a clip gets the worst value of every audio metric. Send the translated speech.",
+            "{count} of {total:,} clips are not in the target language: {examples} "
+            "Such a clip gets the worst value of every audio metric. Send the translated speech.",
+            count,
+            total=len(statistics),
+            examples=first_examples(untranslated),
         )
-        return [Finding("warning", message)]
+        return [Finding("warning", message, code="untranslated-clip")]
 
     def parts(
         self, reference: Reference, answers: Mapping[str, Answer], options: S2stOptions, seconds: float
@@ -127,7 +138,7 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
         return steb_fields.item_records(statistics)
 
     def summary_record(self, statistics: pd.DataFrame, options: S2stOptions) -> dict[str, Any]:
-        return steb_fields.summary_record(statistics, self.metrics(options))
+        return steb_fields.summary_record(statistics, self.averaged_metrics(options))
 
     def signature_parts(self, options: S2stOptions) -> dict[str, object]:
         parts: dict[str, object] = {

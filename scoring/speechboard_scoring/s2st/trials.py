@@ -35,5 +35,4 @@ def try_model(role: str, language: str, options: S2stOptions) -> None:
             case "speaker":
                 listening.compare_voices([(clip, clip)], options, hooks)
             case _:
-                sample = {"src": SENTENCE, "mt": SENTENCE} | ({} if role == "comet_qe" else {"ref": SENTENCE})
-                comet.score([sample], name, role, hooks)
+                comet.try_model(name, role)

@@ -11,6 +11,8 @@ from typing import Any
 from speechboard_scoring.files import File
 from speechboard_scoring.files.packing import write_zip
 from speechboard_scoring.findings import Findings
+from speechboard_scoring.folders import is_in_use
+from speechboard_scoring.messages import Message
 from speechboard_scoring.stance.clip_folder import (
     MANIFEST,
     OPTIONS,
@@ -43,8 +45,8 @@ def blind(clips: ClipFolder, folder: Path, *, with_transcripts: bool) -> Outcome
     """Nothing in the pack follows from an old id, a label or a place in the table. All is drawn by the system."""
     if clips.labels is None:
         raise UsageError(f"These clips have no {REFERENCE}. Name the folder that `stance clips` wrote.")
-    clips.label_findings.raise_errors(f"{REFERENCE} cannot be used.")
-    if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
+    clips.label_findings.raise_errors(Message("{file} cannot be used.", file=REFERENCE))
+    if is_in_use(folder):
         raise UsageError(f'"{folder}" is in use. Ids are drawn anew each time, so name a new or empty folder.')
     by_conversation: dict[tuple[str, str], list[Item]] = defaultdict(list)
     for item in clips.items:
@@ -104,7 +106,7 @@ def _write(test_set: _TestSet, options: StanceOptions, folder: Path) -> None:
         draft, manifest, findings = Path(scratch), Path(scratch, MANIFEST), Findings()
         write_table(draft / REFERENCE, label_rows(labels))
         read_labels([File(REFERENCE, draft / REFERENCE)], options, findings)
-        findings.raise_errors("The speakers that have clips do not make a test set.")
+        findings.raise_errors(Message("The speakers that have clips do not make a test set."))
         write_table(draft / KEY, test_set.origins)
         (draft / OPTIONS).write_text(options_text(options), encoding="utf-8")
         manifest.write_text("".join(item.to_line() for item in items), encoding="utf-8")

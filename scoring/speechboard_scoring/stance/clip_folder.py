@@ -12,12 +12,13 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from speechboard_scoring.files import File, open_files, read_json_records
 from speechboard_scoring.findings import Findings, quote
+from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.stance.labels import SIDES, Label
 from speechboard_scoring.stance.options import StanceOptions
 from speechboard_scoring.stance.reference import Labels, read_labels
 from speechboard_scoring.stance.tables import KEY_COLUMNS, KEY_SEPARATOR
 from speechboard_scoring.stance.task import Stance
-from speechboard_scoring.task import UsageError
+from speechboard_scoring.task import UsageError, validation_reason
 
 MANIFEST, REFERENCE, OPTIONS = "clips.jsonl", "reference.csv", "options.yaml"
 
@@ -41,7 +42,7 @@ class Item(BaseModel):
     @model_validator(mode="after")
     def _context_has_a_place(self) -> Self:
         if (self.context_audio is None) != (self.target_position is None):
-            raise ValueError("context_audio and target_position go together")
+            raise ValueError(Message("context_audio and target_position go together"))
         return self
 
     @property
@@ -87,8 +88,8 @@ def _read(path: Path, files: dict[str, Path]) -> ClipFolder:
     options, findings = read_options(files.get(OPTIONS)), Findings()
     items = list(_read_items(files, options, findings))
     if not items and not findings.has_errors:
-        findings.error("empty", "It lists no clip.", MANIFEST)
-    findings.raise_errors(f'"{path}" cannot be used.')
+        findings.error("no-items", Message("It lists no clip."), MANIFEST)
+    findings.raise_errors(Message('"{path}" cannot be used.', path=path))
     findings = Findings()
     labels = read_labels([File(REFERENCE, files[REFERENCE])], options, findings) if REFERENCE in files else None
     return ClipFolder(items, files, options, labels, findings)
@@ -115,14 +116,18 @@ def _read_items(files: Mapping[str, Path], options: StanceOptions, findings: Fin
             item = Item.model_validate(record.fields)
         except ValidationError as error:
             problem = error.errors()[0]
-            findings.error("clip", ": ".join([*map(str, problem["loc"][:1]), problem["msg"]]), MANIFEST, record.line)
+            message = joined([*problem["loc"][:1], validation_reason(problem)], Message("{first}: {second}"))
+            findings.error("bad-clip", message, MANIFEST, record.line)
             continue
         if item.dimension not in dimensions:
-            message = f"There is no dimension {quote(item.dimension)}. Define it in {OPTIONS}."
-            findings.error("dimension", message, MANIFEST, record.line)
+            message = Message(
+                "There is no dimension {dimension}. Define it in {file}.", dimension=quote(item.dimension), file=OPTIONS
+            )
+            findings.error("unknown-dimension", message, MANIFEST, record.line)
         for name in item.paths:
             if name not in files:
-                findings.error("no-audio", f"The folder has no file {quote(name)}.", MANIFEST, record.line)
+                message = Message("The folder has no file {name}.", name=quote(name))
+                findings.error("no-audio", message, MANIFEST, record.line)
         yield item
 
 

@@ -6,6 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
+from speechboard_scoring.messages import Message, joined
+from speechboard_scoring.phrases import any_named, own_words
+
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
 Sentence = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
 
@@ -48,16 +51,26 @@ class Dimension(BaseModel):
     @model_validator(mode="after")
     def _poles_are_apart(self) -> Self:
         if bool(self.positive_roles) != bool(self.negative_roles):
-            raise ValueError("Give both positive_roles and negative_roles, or neither")
+            raise ValueError(Message("Give both positive_roles and negative_roles, or neither"))
         for positive, negative in ((self.positive, self.negative), (self.positive_roles, self.negative_roles)):
             if both := set(map(fold, positive)) & set(map(fold, negative)):
-                raise ValueError(f'"{min(both)}" is at both poles')
+                raise ValueError(Message('"{name}" is at both poles', name=min(both)))
             if not all(map(fold, positive + negative)):
-                raise ValueError("A category or a role needs a letter or a digit")
+                raise ValueError(Message("A category or a role needs a letter or a digit"))
         return self
 
     def pole_title(self, is_positive: bool) -> str:
-        return " or ".join(self.positive if is_positive else self.negative)
+        """Its categories, as a table spells them."""
+        return any_named(self.positive if is_positive else self.negative)
+
+    @property
+    def shown_title(self) -> str:
+        """To be translated, unless the organizer wrote it. So is `shown_pole`."""
+        return own_words(self.title, _BENCHMARK_WORDS)
+
+    def shown_pole(self, is_positive: bool) -> str:
+        categories = self.positive if is_positive else self.negative
+        return joined((own_words(name, _BENCHMARK_WORDS) for name in categories), Message("{first} or {second}"))
 
     def category_of(self, role: str, is_positive: bool) -> str:
         categories = self.positive if is_positive else self.negative
@@ -66,11 +79,11 @@ class Dimension(BaseModel):
 
 _AVOIDANT_ROLES = ("Unaggressive", "Unargumentative")  # of S8, whose positive pole has two categories
 
-_BENCHMARK = {
+_BENCHMARK: dict[str, dict[str, Any]] = {
     "S0": {
-        "title": "Interpersonal Warmth",
-        "positive": "Warmth",
-        "negative": "Coldness",
+        "title": Message("Interpersonal Warmth"),
+        "positive": (Message("Warmth"),),
+        "negative": (Message("Coldness"),),
         "positive_roles": "Friendly, Warm, Approachable, Welcoming",
         "negative_roles": "Aloof, Distant, Impersonal, Indifferent",
         "question": "How much warmth does the speaker show to the other person?",
@@ -78,9 +91,9 @@ _BENCHMARK = {
         "negative_definition": "Cold. The speaker keeps the other person at arm's length, and shows no liking.",
     },
     "S1": {
-        "title": "Compassion and Empathy",
-        "positive": "Compassion",
-        "negative": "Callousness",
+        "title": Message("Compassion and Empathy"),
+        "positive": (Message("Compassion"),),
+        "negative": (Message("Callousness"),),
         "positive_roles": "Empathetic, Considerate, Understanding, Concerned",
         "negative_roles": "Insensitive, Unsympathetic, Inconsiderate, Callous",
         "question": "Do the other person's feelings matter to the speaker?",
@@ -88,9 +101,9 @@ _BENCHMARK = {
         "negative_definition": "Callous. The speaker brushes the other person's feelings aside.",
     },
     "S2": {
-        "title": "Politeness and Respect",
-        "positive": "Politeness",
-        "negative": "Rudeness",
+        "title": Message("Politeness and Respect"),
+        "positive": (Message("Politeness"),),
+        "negative": (Message("Rudeness"),),
         "positive_roles": "Polite, Respectful, Courteous",
         "negative_roles": "Disrespectful, Impolite, Uncivil",
         "question": "What manners does the speaker show to the other person?",
@@ -98,9 +111,9 @@ _BENCHMARK = {
         "negative_definition": "Rude. The speaker is curt, mocking or insulting.",
     },
     "S3": {
-        "title": "Assertiveness",
-        "positive": "Assertiveness",
-        "negative": "Inhibition",
+        "title": Message("Assertiveness"),
+        "positive": (Message("Assertiveness"),),
+        "negative": (Message("Inhibition"),),
         "positive_roles": "Assertive, Decisive, Self-assured, Firm",
         "negative_roles": "Indecisive, Self-doubting, Unassertive, Timid",
         "question": "How sure of themselves is the speaker?",
@@ -108,9 +121,9 @@ _BENCHMARK = {
         "negative_definition": "Inhibited. The speaker hedges, wavers and holds back.",
     },
     "S4": {
-        "title": "Sincerity and Honesty",
-        "positive": "Honesty",
-        "negative": "Deception",
+        "title": Message("Sincerity and Honesty"),
+        "positive": (Message("Honesty"),),
+        "negative": (Message("Deception"),),
         "positive_roles": "Honest, Ingenuous, Uncalculating",
         "negative_roles": "Manipulative, Calculating, Devious",
         "question": "Does the speaker seem to mean what they say?",
@@ -118,9 +131,9 @@ _BENCHMARK = {
         "negative_definition": "Deceptive. The speaker works on the other person to gain something.",
     },
     "S5": {
-        "title": "Cognitive Attentiveness",
-        "positive": "Focus",
-        "negative": "Distraction",
+        "title": Message("Cognitive Attentiveness"),
+        "positive": (Message("Focus"),),
+        "negative": (Message("Distraction"),),
         "positive_roles": "Alert, Attentive, Concentrating, Engaged",
         "negative_roles": "Bewildered, Distracted, Drowsy, Unfocused",
         "question": "Is the speaker's mind on the conversation?",
@@ -128,9 +141,9 @@ _BENCHMARK = {
         "negative_definition": "Distracted. The speaker drifts, loses the thread or seems half asleep.",
     },
     "S6": {
-        "title": "Social Engagement",
-        "positive": "Sociability",
-        "negative": "Withdrawal",
+        "title": Message("Social Engagement"),
+        "positive": (Message("Sociability"),),
+        "negative": (Message("Withdrawal"),),
         "positive_roles": "Engaging, Sociable, Gregarious, Outgoing",
         "negative_roles": "Withdrawn, Disengaged, Reticent, Taciturn",
         "clips": "interaction",
@@ -139,9 +152,9 @@ _BENCHMARK = {
         "negative_definition": "Withdrawn. The speaker gives as little as they can, and lets the talk die.",
     },
     "S7": {
-        "title": "Power Orientation",
-        "positive": "Deference",
-        "negative": "Dominance",
+        "title": Message("Power Orientation"),
+        "positive": (Message("Deference"),),
+        "negative": (Message("Dominance"),),
         "positive_roles": "Submissive, Meek, Yielding, Undemanding",
         "negative_roles": "Forceful, Overbearing, Dominant, Domineering",
         "clips": "interaction",
@@ -150,9 +163,9 @@ _BENCHMARK = {
         "negative_definition": "Dominant. The speaker gives the orders, and overrules the other person.",
     },
     "S8": {
-        "title": "Conflict Regulation",
-        "positive": "Calmness, Avoidance",
-        "negative": "Aggression",
+        "title": Message("Conflict Regulation"),
+        "positive": (Message("Calmness"), Message("Avoidance")),
+        "negative": (Message("Aggression"),),
         "positive_roles": "Stable, Steady, Unaggressive, Unargumentative",
         "negative_roles": "Aggressive, Cruel, Ruthless, Vindictive",
         "clips": "interaction",
@@ -162,4 +175,7 @@ _BENCHMARK = {
     },
 }
 
+_BENCHMARK_WORDS = [
+    word for fields in _BENCHMARK.values() for word in (fields["title"], *fields["positive"], *fields["negative"])
+]
 DIMENSIONS = {name: Dimension.model_validate(fields) for name, fields in _BENCHMARK.items()}

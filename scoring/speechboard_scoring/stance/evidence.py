@@ -8,6 +8,7 @@ from pydantic_core import from_json
 
 from speechboard_scoring.files import parse_json
 from speechboard_scoring.findings import quote
+from speechboard_scoring.messages import Message
 
 UNSTABLE_SHARE = 0.2
 
@@ -27,11 +28,11 @@ def read_evidence(cell: Any) -> Evidence:
     if clips is None or clips == []:
         return Evidence()
     if not isinstance(clips, list):
-        raise ValueError("it is not a list")
+        raise ValueError(Message("it is not a list"))
     differing, first_total, second_total, signed = 0, 0.0, 0.0, []
     for clip in clips:
         if not isinstance(clip, dict):
-            raise ValueError("a clip is not an object")
+            raise ValueError(Message("a clip is not an object"))
         first_sign, first, first_mapped = _order(clip, *_KEYS[0])
         second_sign, second, second_mapped = _order(clip, *_KEYS[1])
         differing += first_sign != second_sign
@@ -67,7 +68,8 @@ def _order(clip: dict[str, Any], choice: str, name: str, old_name: str, mapped_n
     try:
         sign = _SIGNS.get(clip[choice]) or _SIGNS[clip[choice].strip().upper()]
     except (KeyError, TypeError, AttributeError):
-        raise ValueError(f'{choice} is {quote(clip.get(choice, "absent"))}, and not "P" or "N"') from None
+        value = quote(clip[choice]) if choice in clip else Message('"absent"')
+        raise ValueError(Message('{choice} is {value}, and not "P" or "N"', choice=choice, value=value)) from None
     stated, given = clip.get(name), clip.get(mapped_name)
     if stated is None or stated == "":
         stated = clip.get(old_name)
@@ -75,11 +77,17 @@ def _order(clip: dict[str, Any], choice: str, name: str, old_name: str, mapped_n
         probability = nan if stated is None or stated == "" else float(stated)
         mapped = nan if given is None or given == "" else float(given)
     except (TypeError, ValueError, OverflowError):
-        raise ValueError(f"{name} or {mapped_name} is not a number") from None
+        raise ValueError(
+            Message("{name} or {mapped_name} is not a number", name=name, mapped_name=mapped_name)
+        ) from None
     if probability > 1:
         probability /= 100
     if probability < 0 or probability > 1:
-        raise ValueError(f"{name} is {quote(stated)}, which is neither a probability nor a percentage")
+        raise ValueError(
+            Message(
+                "{name} is {stated}, which is neither a probability nor a percentage", name=name, stated=quote(stated)
+            )
+        )
     if isnan(mapped):
         mapped = mapped_score(sign, probability)
     return sign, sign * probability, mapped

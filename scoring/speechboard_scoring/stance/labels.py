@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from speechboard_scoring.files import Record
 from speechboard_scoring.findings import Findings, quote
+from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.stance.dimensions import fold
 from speechboard_scoring.stance.options import StanceOptions
 
@@ -12,6 +13,7 @@ PARTNER = {"a": "b", "b": "a"}
 LABEL_COLUMNS = {f"label_{side}": (f"category_{side}", f"role_{side}") for side in SIDES}
 
 _LONGEST_NAME = 80
+_ROLE, _CATEGORY = Message("role"), Message("category")
 
 
 @dataclass(frozen=True)
@@ -43,31 +45,52 @@ class Labeller:
         role, role_pole = self._roles.get(fold(role), (role, None))
         if f"category_{side}" not in record.fields:
             if role_pole is None:
-                self._report_slip(record, "role", role, self._roles)
+                self._report_slip(record, _ROLE, role, self._roles)
                 return None
             return Label(role_pole, self._dimension.category_of(role, role_pole), role)
 
         category, pole = self._categories.get(fold(category), (category, None))
-        about = f"Speaker {side} has the category {quote(category)} and the role {quote(role)}."
+
+        def warn(kind: str, outcome: str) -> None:
+            about = Message(
+                "Speaker {side} has the category {category} and the role {role}.",
+                side=side,
+                category=quote(category),
+                role=quote(role),
+            )
+            self._warn(record, kind, sentences(about, outcome))
+
         if pole is None:
             if role_pole is None:
-                self._report_slip(record, "category", category, self._categories)
+                self._report_slip(record, _CATEGORY, category, self._categories)
             else:
-                self._warn(record, "role-alone", f"{about} Only the role is of {self._name}, so it is not labelled.")
+                warn(
+                    "role-alone",
+                    Message("Only the role is of {dimension}, so it is not labelled.", dimension=self._name),
+                )
             return None
         if role_pole is None and self._needs_role and all(f"role_{each}" in record.fields for each in SIDES):
-            fix = "To label by category alone, set the option speakers to categories."
-            self._warn(record, "category-alone", f"{about} {self._name} has no such role, so it is not labelled. {fix}")
+            fix = Message("To label by category alone, set the option speakers to categories.")
+            warn(
+                "category-alone",
+                Message("{dimension} has no such role, so it is not labelled. {fix}", dimension=self._name, fix=fix),
+            )
             return None
         if role_pole not in (None, pole):
-            self._warn(record, "opposite-poles", f"{about} They are at opposite poles, and the category decides.")
+            warn("opposite-poles", Message("They are at opposite poles, and the category decides."))
         return Label(pole, category, role)
 
     def _report_slip(self, record: Record, column: str, text: str, known: dict[str, tuple[str, bool]]) -> None:
         if (column, text) not in self._meant:
             self._meant[column, text] = next((name for key, (name, _) in known.items() if _is_slip(text, key)), None)
         if meant := self._meant[column, text]:
-            message = f"The {column} {quote(text)} labels nobody in {self._name}; did you mean {quote(meant)}?"
+            message = Message(
+                "The {column} {text} labels nobody in {dimension}; did you mean {meant}?",
+                column=column,
+                text=quote(text),
+                dimension=self._name,
+                meant=quote(meant),
+            )
             self._warn(record, "near-miss", message)
 
     def _warn(self, record: Record, kind: str, message: str) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from speechboard_scoring.measures import roc
+from speechboard_scoring.messages import Message
 from speechboard_scoring.metrics import Floats, Metric, divide
 
 if TYPE_CHECKING:
@@ -79,66 +80,78 @@ METRICS = (
     _metric(
         "auroc",
         "AUROC",
-        "The chance that a speaker of the positive pole outscores one of the negative pole, averaged over "
-        "dimensions. A missing score counts as 0, and 0.5 is guessing.",
+        Message(
+            "The chance that a speaker of the positive pole outscores one of the negative pole, averaged over "
+            "dimensions. A missing score counts as 0, and 0.5 is guessing."
+        ),
         _auroc,
     ),
-    _metric("failure_rate", "Failures", "Labelled speakers without a score.", _failure_rate, better="lower", **_SHARE),
+    _metric(
+        "failure_rate",
+        Message("Failures"),
+        Message("Labelled speakers without a score."),
+        _failure_rate,
+        better="lower",
+        **_SHARE,
+    ),
     _metric(
         "pole_consistency",
-        "Pole consistency",
-        "Of the scores other than 0, those with the sign of the speaker's pole.",
+        Message("Pole consistency"),
+        Message("Of the scores other than 0, those with the sign of the speaker's pole."),
         _pole_consistency,
         **_SHARE,
     ),
     _metric(
         "flip_rate",
-        "Flip rate",
-        "Clips whose score changes sign with the order of the prompt, as the system reports it.",
+        Message("Flip rate"),
+        Message("Clips whose score changes sign with the order of the prompt, as the system reports it."),
         _mean_of("flip_rate"),
         better="lower",
         **_SHARE,
     ),
     _metric(
         "item_disagreement",
-        "Disagreement",
-        "A speaker's clips on which the two prompt orders choose differently.",
+        Message("Disagreement"),
+        Message("A speaker's clips on which the two prompt orders choose differently."),
         _mean_of("disagreement"),
         better="lower",
         **_SHARE,
     ),
     _metric(
         "paper_coverage",
-        "Paper coverage",
-        "Labelled speakers that the paper's metrics cover: those with a score and evidence on which the orders agree.",
+        Message("Paper coverage"),
+        Message(
+            "Labelled speakers that the paper's metrics cover: those with a score and evidence on which the orders "
+            "agree."
+        ),
         _paper_coverage,
         **_SHARE,
     ),
     _metric(
         "paper_pole_consistency",
-        "Paper consistency",
-        "Covered speakers whose signed probability has the sign of their pole.",
+        Message("Paper consistency"),
+        Message("Covered speakers whose signed probability has the sign of their pole."),
         _paper_pole_consistency,
         **_SHARE,
     ),
     _metric(
         "paper_auroc",
-        "Paper AUROC",
-        "AUROC of the signed probability, over covered speakers.",
+        Message("Paper AUROC"),
+        Message("AUROC of the signed probability, over covered speakers."),
         _over_kept(roc.auroc),
     ),
     _metric(
         "paper_eer",
-        "Paper EER",
-        "Equal error rate of the signed probability, over covered speakers.",
+        Message("Paper EER"),
+        Message("Equal error rate of the signed probability, over covered speakers."),
         _over_kept(roc.equal_error_rate),
         better="lower",
         **_SHARE,
     ),
     _metric(
         "paper_oracle_f1",
-        "Paper oracle F1",
-        "F1 of the positive pole at the best threshold, over covered speakers.",
+        Message("Paper oracle F1"),
+        Message("F1 of the positive pole at the best threshold, over covered speakers."),
         _over_kept(roc.oracle_f1),
     ),
 )

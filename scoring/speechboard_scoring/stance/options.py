@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
+from speechboard_scoring.messages import Message
 from speechboard_scoring.stance.dimensions import DIMENSIONS, Dimension
 from speechboard_scoring.task import Options
 
@@ -12,8 +13,17 @@ _ID = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,23}")
 
 
 class StanceOptions(Options):
-    speakers: Literal["roles", "categories"] = "roles"
-    dimensions: dict[str, Dimension] = Field(default={}, max_length=50)
+    speakers: Literal["roles", "categories"] = Field(
+        default="roles",
+        description=Message("Whether a speaker's label goes by the role that was played, or by its category."),
+    )
+    dimensions: dict[str, Dimension] = Field(
+        default={},
+        max_length=50,
+        description=Message(
+            "Up to 50 dimensions of your own, in YAML: by id, a title and the categories of each pole."
+        ),
+    )
 
     @field_validator("dimensions")
     @classmethod
@@ -21,9 +31,12 @@ class StanceOptions(Options):
         spellings = {name.upper(): name for name in DIMENSIONS}
         for name in dimensions:
             if not _ID.fullmatch(name):
-                raise ValueError(f'"{name}" cannot be an id. Use a letter, then up to 23 letters, digits, - or _')
+                raise ValueError(
+                    Message('"{name}" cannot be an id. Use a letter, then up to 23 letters, digits, - or _', name=name)
+                )
             if spellings.setdefault(name.upper(), name) != name:
-                raise ValueError(f'"{name}" and "{spellings[name.upper()]}" differ only in case')
+                other = spellings[name.upper()]
+                raise ValueError(Message('"{name}" and "{other}" differ only in case', name=name, other=other))
         return dimensions
 
     @property

@@ -28,12 +28,12 @@ def _dimension(name: str, dimension: Dimension, rows: pd.DataFrame) -> dict[str,
     area = known(roc.auroc(counts)[0])
     rates = (np.zeros(0), np.zeros(0)) if area is None else roc.roc_curve(counts.positive[0], counts.negative[0])
     poles = (
-        ("positive", dimension.pole_title(True), is_positive),
-        ("negative", dimension.pole_title(False), ~is_positive),
+        ("positive", dimension.shown_pole(True), is_positive),
+        ("negative", dimension.shown_pole(False), ~is_positive),
     )
     return {
         "name": name,
-        "title": dimension.title,
+        "title": dimension.shown_title,
         "auroc": area,
         "curve": " ".join(f"{100 * x:.2f},{100 - 100 * y:.2f}" for x, y in zip(*rates, strict=True)),
         "poles": [

@@ -5,8 +5,9 @@ from math import isnan
 from typing import NamedTuple
 
 from speechboard_scoring.files import File, Record
-from speechboard_scoring.findings import Findings, quote
+from speechboard_scoring.findings import Finding, Findings, quote
 from speechboard_scoring.items import report_empty, report_missing
+from speechboard_scoring.messages import Message
 from speechboard_scoring.stance.dimensions import Dimension
 from speechboard_scoring.stance.evidence import Evidence, read_evidence
 from speechboard_scoring.stance.tables import KEY_SEPARATOR, read_tables
@@ -14,7 +15,7 @@ from speechboard_scoring.stance.tables import KEY_SEPARATOR, read_tables
 # By dimension and conversation: the speakers to judge, as "a", "b", "ab" or "".
 ToJudge = dict[str, dict[str, str]]
 
-CHANCE = "A speaker without a score counts as 0, which is chance."
+CHANCE = Message("A speaker without a score counts as 0, which is chance.")
 _COLUMNS = [(side, f"avg_score_{side}", f"flip_rate_{side}", f"evidence_{side}") for side in "ab"]
 
 
@@ -50,9 +51,9 @@ def read_judgements(
 
     tables = read_tables(files, {"any_score": ("avg_score_a", "avg_score_b")}, read_row, dimensions, findings, to_judge)
     if not any(tables.values()):
-        report_empty("conversation of this test set", findings)
+        report_empty(Message("conversation of this test set"), findings)
         return {}
-    report_missing((name for name in to_judge if name not in tables), "dimension", CHANCE, findings)
+    report_missing((name for name in to_judge if name not in tables), Message("dimension"), CHANCE, findings)
     answers = {}
     absent: dict[str, tuple[str, int | None]] = {}
     for dimension, rows in tables.items():
@@ -65,7 +66,7 @@ def read_judgements(
                     absent[speaker_id(dimension, key, side)] = table_of[dimension], None
     unscored = empty_cells | absent
     if unscored and not findings.has_errors:  # a score that was refused is not also missing
-        report_missing(unscored, "score", CHANCE, findings, *next(iter(unscored.values())))
+        report_missing(unscored, Message("score"), CHANCE, findings, *next(iter(unscored.values())))
     return answers
 
 
@@ -78,8 +79,14 @@ def _number(record: Record, column: str, low: int, high: int, findings: Findings
             return value
     except ValueError:
         pass
-    message = f"{column} is {quote(record.text(column))}. Write a number from {low} to {high}, or leave it empty."
-    findings.error(column[:-2], message, record.file, record.line)
+    message = Message(
+        "{column} is {value}. Write a number from {low} to {high}, or leave it empty.",
+        column=column,
+        value=quote(record.text(column)),
+        low=low,
+        high=high,
+    )
+    findings.add(column[:-2], Finding("error", message, record.file, record.line, "bad-number"))
     return None
 
 
@@ -87,8 +94,10 @@ def _evidence(record: Record, column: str, findings: Findings) -> Evidence:
     try:
         return read_evidence(record.get(column))
     except ValueError as fault:
-        message = (
-            f"{column} cannot be read: {fault}. Write a JSON list with an object for each clip, or leave it empty."
+        message = Message(
+            "{column} cannot be read: {fault}. Write a JSON list with an object for each clip, or leave it empty.",
+            column=column,
+            fault=fault,
         )
-        findings.error("evidence", message, record.file, record.line)
+        findings.error("bad-evidence", message, record.file, record.line)
         return Evidence()

@@ -7,8 +7,9 @@ from pathlib import PurePosixPath
 from typing import TypeVar
 
 from speechboard_scoring.files import File, Record, pick_files, read_records
-from speechboard_scoring.findings import Findings, quote
+from speechboard_scoring.findings import Finding, Findings, quote
 from speechboard_scoring.items import Items
+from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.stance.dimensions import Dimension
 
 T = TypeVar("T")
@@ -42,18 +43,21 @@ def read_tables(
     `known` has the reference's keys by dimension, and is None while the reference itself is read.
     """
     runs: dict[str, tuple[File, dict[str, T]]] = {}
-    for file in _distinct_tables(files):
+    for file in distinct_tables(files):
         for dimension, rows in _read_file(file, columns, read_row, dimensions, findings, known).items():
             first, first_rows = runs.setdefault(dimension, (file, rows))
             if rows != first_rows:
-                message = (
-                    f"{first.name} and {file.name} are different runs of {dimension}. Submit one run of one judge."
+                message = Message(
+                    "{first} and {second} are different runs of {dimension}. Submit one run of one judge.",
+                    first=first.name,
+                    second=file.name,
+                    dimension=dimension,
                 )
                 findings.error("two-runs", message, file.name, example=dimension)
     return {dimension: rows for dimension, (_, rows) in sorted(runs.items())}
 
 
-def _distinct_tables(files: Sequence[File]) -> list[File]:
+def distinct_tables(files: Sequence[File]) -> list[File]:
     """Without a run folder's copies of its table, and without whatever else the run left there."""
     tables = {PurePosixPath(file.name): file for file in pick_files(files, (".csv", ".tsv", ".xlsx"))}
     runs = {path.parent for path in tables if path.name in RUN_FILES[1:]}
@@ -86,7 +90,8 @@ def _read_file(
             if dimension not in (dimensions if known is None else known):
                 _report_dimension(dimension, dimensions, record, findings, is_reference=known is None)
                 continue
-            found[dimension] = Items(f"{dimension} conversation", findings, known and known[dimension])
+            noun = Message("{dimension} conversation", dimension=dimension)
+            found[dimension] = Items(noun, findings, known and known[dimension])
         key = key_of(record)
         found[dimension].add(key, read_row(record, dimension, key), file.name, record.line)
     return {dimension: items.answers for dimension, items in found.items()}
@@ -108,16 +113,20 @@ def _report_dimension(
     dimension: str, dimensions: Collection[str], record: Record, findings: Findings, *, is_reference: bool
 ) -> None:
     if not dimension:
-        message = (
+        message = Message(
             'The dimension of this row is unknown. Name the file after it, as in "S3.csv", or add a "dimension" column.'
         )
         findings.error("no-dimension", message, record.file, record.line)
     elif is_reference:
-        message = (
-            f"There is no dimension {quote(dimension)}. Use one of {', '.join(dimensions)}, "
-            "or define it in the option dimensions."
+        message = Message(
+            "There is no dimension {dimension}. Use one of {dimensions}, or define it in the option dimensions.",
+            dimension=quote(dimension),
+            dimensions=joined(dimensions),
         )
-        findings.error("dimension", message, record.file, record.line)
+        findings.error("unknown-dimension", message, record.file, record.line)
     else:
-        message = f"The reference has no dimension {quote(dimension)}, so its rows are ignored."
-        findings.warning(f"dimension {dimension if dimension in dimensions else ''}", message, record.file, record.line)
+        message = Message(
+            "The reference has no dimension {dimension}, so its rows are ignored.", dimension=quote(dimension)
+        )
+        finding = Finding("warning", message, record.file, record.line, "ignored-dimension")
+        findings.add(f"ignored {dimension if dimension in dimensions else ''}", finding)

@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
+from speechboard_scoring.allowances import reading_limits
 from speechboard_scoring.analysis import Analysis
 from speechboard_scoring.examples import example_table
 from speechboard_scoring.files import File
+from speechboard_scoring.files.budget import Limits
 from speechboard_scoring.findings import Findings
+from speechboard_scoring.messages import Message
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.stance.dimensions import DIMENSIONS
@@ -37,23 +40,24 @@ class StanceInputs(BaseModel):
 
 class Stance(Task[Options, Labels, StanceInputs, Judgement]):
     name = "stance"
-    title = "Interpersonal stance"
+    title = Message("Interpersonal stance")
     version = 2
-    file_help = (
-        "A zip of the `runs/` folder that `speechboard stance judge` or the StanceBench CLI wrote, or one CSV with "
-        "`dimension`, `prompt_id_unique`, `a_id`, `b_id`, `avg_score_a` and `avg_score_b`. Scores go from -2 to 2. "
-        "The example says whom to judge."
+    file_help = Message(
+        "A zip of the `runs/` folder that `speechboard stance judge` or the StanceBench CLI wrote, or one CSV "
+        "with `dimension`, `prompt_id_unique`, `a_id`, `b_id`, `avg_score_a` and `avg_score_b`. "
+        "Scores go from -2 to 2. The example says whom to judge."
     )
     options_type = StanceOptions
     inputs_type = StanceInputs
     ranking_metric = "auroc"
     signed_options = ()
+    group_noun = Message("conversation")
     slices = ("dimension",)
     board_slice = "dimension"
-    slice_titles = {name: dimension.title for name, dimension in DIMENSIONS.items()}
+    slice_titles = {name: dimension.shown_title for name, dimension in DIMENSIONS.items()}
 
     def titles_of_slices(self, options: Options) -> Mapping[str, str]:
-        return {name: dimension.title for name, dimension in _own(options).all_dimensions.items()}
+        return {name: dimension.shown_title for name, dimension in _own(options).all_dimensions.items()}
 
     def migrate_options(self, values: dict[str, Any], version: int) -> dict[str, Any]:
         return {"speakers": "categories"} | values if version < 2 else values
@@ -79,6 +83,10 @@ class Stance(Task[Options, Labels, StanceInputs, Judgement]):
 
     def item_ids(self, inputs: StanceInputs) -> Iterable[str]:
         return (key for conversations in inputs.to_judge.values() for key in conversations)
+
+    def upload_limits(self, inputs: StanceInputs) -> Limits:
+        conversations = sum(map(len, inputs.to_judge.values()))
+        return reading_limits(conversations, 16_000 * conversations)  # a judge's evidence for each clip
 
     def example(self, inputs: StanceInputs) -> Example:
         rows = [

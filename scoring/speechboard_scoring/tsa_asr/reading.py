@@ -1,23 +1,26 @@
 """From files to sessions of turns, with all that is wrong or suspicious in them."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from operator import attrgetter
 
-from speechboard_scoring.files import File
-from speechboard_scoring.files.segment import Segment
-from speechboard_scoring.files.times import BadTime, parse_span
-from speechboard_scoring.files.transcripts import read_segments
+from speechboard_scoring.files import File, report_unused
+from speechboard_scoring.files.budget import Budget, Unit
+from speechboard_scoring.files.characters import spend_characters
+from speechboard_scoring.files.sclite import refuse_sclite_markup
+from speechboard_scoring.files.segment import Segment, by_session, timed
+from speechboard_scoring.files.times import Span
+from speechboard_scoring.files.transcripts import pick_transcripts, read_segments
+from speechboard_scoring.files.uem import read_regions, take_uem_files
 from speechboard_scoring.findings import Findings, Unreadable, quote
 from speechboard_scoring.items import report_empty, report_missing, report_unknown
-from speechboard_scoring.measures.normalizers.characters import (
-    first_invisible,
-    first_punctuation,
-    first_unsplit_word,
-    is_lone_letters,
-    split_characters,
-)
-from speechboard_scoring.measures.turns import Sessions, Turn
+from speechboard_scoring.measures.normalizers.rules import Rule
+from speechboard_scoring.measures.normalizers.style import Style
+from speechboard_scoring.measures.normalizers.wording import Wording
+from speechboard_scoring.measures.turns import Sessions, Turn, count_words
+from speechboard_scoring.messages import Message, counted
 
 MAX_SPEAKERS = 20  # MeetEval's own limit
 MAX_SESSION_WORDS = 200_000  # twelve hours of Mandarin
@@ -27,140 +30,176 @@ MAX_TURNS = 2_000_000
 # Speech takes 0.05 to 0.3 seconds a character, so 50 to 300 in milliseconds.
 SLOWEST_SECONDS_PER_CHARACTER = 20
 
-_SCLITE_MARKUP = re.compile(r"(?i:IGNORE_TIME_SEGMENT_IN_SCORING)|\{[^{}/]*/[^{}]*\}")
+_SPEAKER = attrgetter("speaker")
+_turn = partial(tuple.__new__, Turn)  # in half the time of calling the class
 
 
-@dataclass
+@dataclass(slots=True)
 class _Session:
     first: Segment
     turns: list[Turn] = field(default_factory=list)
-    seen: set[tuple[str, ...]] = field(default_factory=set)
+    segments: list[Segment] = field(default_factory=list)  # one for each turn
     speakers: set[str] = field(default_factory=set)
     words: int = 0
 
 
-def read_reference(files: Sequence[File], findings: Findings, *, normalize: bool) -> Sessions:
-    return _read(files, findings, None, normalize)
+class _SessionsWithRegions(Sessions):
+    regions: dict[str, list[Span]]
 
 
-def read_submission(files: Sequence[File], known: Sequence[str], findings: Findings, *, normalize: bool) -> Sessions:
-    sessions = _read(files, findings, dict.fromkeys(known), normalize)
-    if sessions:
-        missing = (name for name in known if name not in sessions)
-        report_missing(missing, "session", "A missing session is all deletions and all missed speech.", findings)
+def regions_of(reference: Sessions, session: str) -> list[Span] | None:
+    """None without a UEM."""
+    return reference.regions.get(session) if isinstance(reference, _SessionsWithRegions) else None
+
+
+def read_reference(files: Sequence[File], rule: Rule, findings: Findings) -> Sessions:
+    files, uem_files = take_uem_files(files)
+    transcripts, passed_over = pick_transcripts(files, findings)
+    report_unused(files, transcripts + passed_over, findings)
+    sessions = _SessionsWithRegions(_read(transcripts, findings, None, rule, Style()))
+    sessions.regions = {}
+    if uem_files:
+        ends = {name: [float(turn.end) for turn in turns] for name, turns in sessions.items()}
+        extents = {
+            name: (float(turns[0].begin) if turns else 0, max(ends[name], default=0))
+            for name, turns in sessions.items()
+        }
+        sessions.regions = read_regions(uem_files, extents, findings)
     return sessions
 
 
-def _read(files: Sequence[File], findings: Findings, known: Collection[str] | None, normalize: bool) -> Sessions:
+def read_submission(
+    files: Sequence[File], known: Sequence[str], rule: Rule, style: Style, findings: Findings
+) -> Sessions:
+    sessions = _read(pick_transcripts(files, findings)[0], findings, dict.fromkeys(known), rule, style)
+    if sessions:
+        missing = (name for name in known if name not in sessions)
+        report_missing(
+            missing, Message("session"), Message("A missing session is all deletions and all missed speech."), findings
+        )
+    return sessions
+
+
+def _read(
+    files: Sequence[File], findings: Findings, known: Collection[str] | None, rule: Rule, style: Style
+) -> Sessions:
     """`known` is None for a reference."""
     sessions: dict[str, _Session] = {}
     unknown: set[str] = set()
-    for count, segment in enumerate(read_segments(files, findings), 1):
-        if count > MAX_TURNS:
-            message = f"There are over {MAX_TURNS:,} turns. Join the words of a turn on one line."
-            raise Unreadable(message, segment.file, segment.line)
-        turn = _parse_turn(segment, findings, normalize)
+    wording = Wording(rule, findings, style)
+    count, budget = 0, files[0].budget
+    for segments in by_session(chain.from_iterable(read_segments(file, findings) for file in files)):
+        first = segments[0]
+        if (count := count + len(segments)) > MAX_TURNS:
+            message = Message("There are over {limit:,} turns. Join the words of a turn on one line.", limit=MAX_TURNS)
+            raise Unreadable(message, first.file, first.line, code="too-many-turns")
         if known is None:
-            _refuse_sclite_markup(segment, findings)
-        elif segment.session not in known:
-            if segment.session not in unknown:
-                unknown.add(segment.session)
-                report_unknown(segment.session, known, "session", findings, segment.file, segment.line)
-            continue
-        if segment.session not in sessions:
-            sessions[segment.session] = _Session(segment)
-        if turn is not None:
-            _add(turn, sessions[segment.session], segment, findings)
+            # The plain tests spare nearly every line the slower search.
+            for segment in [segment for segment in segments if "_" in segment.text or "{" in segment.text]:
+                refuse_sclite_markup(segment.text, segment.file, segment.line, findings)
+        elif first.session not in known and first.session not in unknown:
+            unknown.add(first.session)
+            report_unknown(first.session, known, Message("session"), findings, first.file, first.line)
+        segments, turns = _turns(segments, wording, budget, findings)
+        words = count_words(turns)
+        budget.spend(Unit.WORDS, words, first.file)
+        if first.session not in unknown:
+            _add(turns, words, segments, sessions.setdefault(first.session, _Session(first)), findings)
 
     if not sessions:
-        report_empty("turn", findings)
+        report_empty(Message("turn"), findings)
     for session in sessions.values():
+        _check_repeats(session, findings)
         _check_speaking_rate(session, findings)
-    return {name: sorted(session.turns, key=lambda turn: turn.begin) for name, session in sessions.items()}
+    return {name: sorted(session.turns, key=attrgetter("begin")) for name, session in sessions.items()}
 
 
-def _parse_turn(segment: Segment, findings: Findings, normalize: bool) -> Turn | None:
-    try:
-        begin, end = parse_span(segment.begin, segment.end, segment.layout)
-    except BadTime as fault:
-        findings.error(fault.kind, str(fault), segment.file, segment.line)
-        return None
-    if not normalize and is_lone_letters(segment.text):  # the usual line, with nothing to tidy or to warn of
-        return Turn(segment.speaker, begin, end, segment.text)
-    # Cutting the split short keeps a huge line cheap; such a line is over the limit of its session.
-    words = segment.text.split(maxsplit=MAX_SESSION_WORDS)
-    if len(words) > MAX_SESSION_WORDS:
-        raise _too_large(segment, f"{MAX_SESSION_WORDS:,} words")
-    text = " ".join(words)
-    if normalize:
-        text = split_characters(text)
-    if not is_lone_letters(text):
-        _check_text(text, segment, findings)
-    return Turn(segment.speaker, begin, end, text)
+def _turns(
+    segments: list[Segment], wording: Wording, budget: Budget, findings: Findings
+) -> tuple[list[Segment], list[Turn]]:
+    file = segments[0].file
+    segments, begins, ends = timed(segments, findings)
+    texts = [segment.text for segment in segments]
+    if sum(map(len, texts)) > MAX_SESSION_WORDS:
+        for segment in segments:
+            # Cutting the split short keeps a huge line cheap.
+            if len(segment.text.split(maxsplit=MAX_SESSION_WORDS)) > MAX_SESSION_WORDS:
+                raise _too_many_words(segment)
+    spend_characters(texts, budget, file)
+    if not wording.leaves_alone(texts):
+        texts = [wording.read(segment.text, segment.file, segment.line) for segment in segments]
+    return segments, list(map(_turn, zip(map(_SPEAKER, segments), begins, ends, texts, strict=True)))
 
 
-def _check_text(text: str, segment: Segment, findings: Findings) -> None:
-    if word := first_unsplit_word(text):
-        message = (
-            f"{quote(word)} is scored as one word, but Chinese is scored by character. "
-            "Put a space between the characters."
-        )
-        findings.warning("unsplit", message, segment.file, segment.line)
-    if mark := first_punctuation(text):
-        message = f"The punctuation {quote(mark)} is scored as a word or as part of one, and costs errors. Remove it."
-        findings.warning("punctuation", message, segment.file, segment.line)
-    if character := first_invisible(text):
-        message = f"The invisible character U+{ord(character):04X} is scored as text, and costs errors. Remove it."
-        findings.warning("invisible", message, segment.file, segment.line)
-
-
-def _refuse_sclite_markup(segment: Segment, findings: Findings) -> None:
-    # The plain tests spare nearly every line the slower search.
-    if ("_" in segment.text or "{" in segment.text) and (markup := _SCLITE_MARKUP.search(segment.text)):
-        fix = "Keep one of the alternatives" if markup[0].startswith("{") else "Remove the line"
-        message = f"sclite's {quote(markup[0])} means nothing to the official metric, which would score it. {fix}."
-        findings.error(f"sclite: {fix}", message, segment.file, segment.line)
-
-
-def _add(turn: Turn, session: _Session, segment: Segment, findings: Findings) -> None:
-    fields = turn.speaker, segment.begin, segment.end, turn.text  # hashing a Decimal is slow
-    if fields in session.seen:
-        message = "This turn repeats an earlier one, and its words are scored again. Remove the copy."
-        findings.warning("repeated-turn", message, segment.file, segment.line)
-    if turn.speaker not in session.speakers and len(session.speakers) == MAX_SPEAKERS:
-        message = (
-            f"The session {quote(segment.session)} has more than {MAX_SPEAKERS} speakers, the most that the official "
-            f"scorer takes; {quote(turn.speaker)} is one too many. Give each person one name for the whole session."
-        )
-        findings.error("speakers", message, segment.file, segment.line, quote(segment.session))
-    session.turns.append(turn)
-    session.seen.add(fields)
-    session.speakers.add(turn.speaker)
-    session.words += turn.word_count
+def _add(turns: list[Turn], words: int, segments: list[Segment], session: _Session, findings: Findings) -> None:
+    _check_speakers(segments, session, findings)
+    session.turns += turns
+    session.segments += segments
+    session.words += words
     if session.words > MAX_SESSION_WORDS:
-        raise _too_large(segment, f"{MAX_SESSION_WORDS:,} words")
+        raise _too_many_words(segments[-1])
     if len(session.turns) > MAX_SESSION_TURNS:
-        raise _too_large(segment, f"{MAX_SESSION_TURNS:,} turns")
+        raise _too_large(segments[-1], counted("{count} turn", "{count} turns", MAX_SESSION_TURNS))
+
+
+def _check_repeats(session: _Session, findings: Findings) -> None:
+    if len(set(map(attrgetter("begin", "end"), session.segments))) == len(session.segments):
+        return
+    seen = set()
+    for turn, segment in zip(session.turns, session.segments, strict=True):
+        fields = segment.speaker, segment.begin, segment.end, turn.text  # hashing a Decimal is slow
+        if fields in seen:
+            message = Message("This turn repeats an earlier one, and its words are scored again. Remove the copy.")
+            findings.warning("repeated-turn", message, segment.file, segment.line)
+        seen.add(fields)
+
+
+def _check_speakers(segments: list[Segment], session: _Session, findings: Findings) -> None:
+    speakers = session.speakers.union(map(_SPEAKER, segments))
+    if len(speakers) <= MAX_SPEAKERS:
+        session.speakers = speakers
+        return
+    for segment in segments:
+        if segment.speaker not in session.speakers:
+            session.speakers.add(segment.speaker)
+            if len(session.speakers) == MAX_SPEAKERS + 1:
+                message = Message(
+                    "The session {session} has more than {limit} speakers, the most that the official scorer "
+                    "takes; {speaker} is one too many. Give each person one name for the whole session.",
+                    session=quote(segment.session),
+                    limit=MAX_SPEAKERS,
+                    speaker=quote(segment.speaker),
+                )
+                findings.error("too-many-speakers", message, segment.file, segment.line, quote(segment.session))
+
+
+def _too_many_words(segment: Segment) -> Unreadable:
+    return _too_large(segment, counted("{count} word", "{count} words", MAX_SESSION_WORDS))
 
 
 def _too_large(segment: Segment, limit: str) -> Unreadable:
-    message = (
-        f"The session {quote(segment.session)} has over {limit}, which is the limit. "
-        "Look for output that repeats itself, or for several recordings under one id."
+    message = Message(
+        "The session {session} has over {limit}, which is the limit. "
+        "Look for output that repeats itself, or for several recordings under one id.",
+        session=quote(segment.session),
+        limit=limit,
     )
-    return Unreadable(message, segment.file, segment.line)
+    return Unreadable(message, segment.file, segment.line, code="session-too-large")
 
 
 def _check_speaking_rate(session: _Session, findings: Findings) -> None:
     spoken = [turn for turn in session.turns if turn.text]
+    if not spoken:
+        return
+    _, begins, ends, texts = zip(*spoken, strict=True)
     spaces = session.words - len(spoken)
-    characters = sum(len(turn.text) for turn in spoken) - spaces
-    seconds = sum(turn.end - turn.begin for turn in spoken)
+    characters, seconds = sum(map(len, texts)) - spaces, sum(ends) - sum(begins)
     if seconds > characters * SLOWEST_SECONDS_PER_CHARACTER:
         first = session.first
-        message = (
-            f"The times of {quote(first.session)} look like milliseconds: a character takes "
-            f"{seconds / characters:,.0f} seconds. They are scored as seconds, so few words will match. "
-            "Divide them by 1000."
+        message = Message(
+            "The times of {session} look like milliseconds: a character takes {seconds:,.0f} seconds. "
+            "They are scored as seconds, so few words will match. Divide them by 1000.",
+            session=quote(first.session),
+            seconds=seconds / characters,
         )
         findings.warning("milliseconds", message, first.file, first.line, quote(first.session))

@@ -4,24 +4,29 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
+from speechboard_scoring.measures.der import OVERLAP_BANDS, band_names
 from speechboard_scoring.measures.edit_distance.alignment import Pairing, Step, align
 from speechboard_scoring.measures.turns import Turn
-from speechboard_scoring.reporting import Report
-from speechboard_scoring.tsa_asr.statistics import OVERLAP_BANDS
+from speechboard_scoring.reporting import (
+    TIMELINE_WIDTH,
+    Report,
+    clock,
+    clock_ticks,
+    error_kinds,
+    timeline_path,
+    worst_first,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
 
 KINDS = ("substitutions", "deletions", "insertions")
 LINE_WORDS = 100
-TIMELINE_WIDTH = 1000
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class Line:
 
     @property
     def clock(self) -> str:
-        return _clock(self.seconds)
+        return clock(self.seconds)
 
 
 def encode_turns(turns: Sequence[Turn]) -> bytes:
@@ -52,12 +57,9 @@ def decode_turns(content: bytes) -> list[Turn]:
 
 def sessions_report(table: pd.DataFrame) -> Report:
     counts = {kind: int(table[f"tcpwer_{kind}"].sum()) for kind in KINDS}
-    # Errors in a session without words come first, as their rate is infinite.
-    rates = (table["tcpwer_errors"] / table["words"]).fillna(0).to_numpy(float)
-    rows = table.iloc[np.argsort(-rates, kind="stable")]
-    return Report(
-        rows, ("speakers", "overlap"), _error_kinds(counts, int(table["words"].sum())), {"overlap": OVERLAP_BANDS}
-    )
+    rows = worst_first(table, table["tcpwer_errors"] / table["words"])
+    data = error_kinds(counts, int(table["words"].sum())) | {"overlap_bands": band_names()}
+    return Report(rows, ("speakers", "overlap"), data, {"overlap": OVERLAP_BANDS})
 
 
 def session_report(row: Mapping[str, Any], reference: bytes, answer: bytes, collar: Decimal) -> dict[str, Any]:
@@ -68,26 +70,12 @@ def session_report(row: Mapping[str, Any], reference: bytes, answer: bytes, coll
     found = Counter(f"{step.kind}s" for pairing in pairings for step in pairing.steps)
     end = max((float(turn.end) for each in pairings for turn in each.reference + each.hypothesis), default=0) or 1
     return {
-        **_error_kinds({kind: found[kind] for kind in KINDS}, row["words"]),
+        **error_kinds({kind: found[kind] for kind in KINDS}, row["words"]),
         "collar": float(collar),
         "lanes": [_lanes(pairing, TIMELINE_WIDTH / end) for pairing in pairings],
-        "ticks": [_clock(end * quarter / 4) for quarter in range(5)],
+        "ticks": clock_ticks(end),
         "rows": sorted((line for each in pairings for line in _lines(each)), key=lambda line: line.seconds),
     }
-
-
-def _error_kinds(counts: Mapping[str, int], words: int) -> dict[str, Any]:
-    errors = sum(counts.values())
-    kinds = [
-        {
-            "name": kind.removesuffix("s"),
-            "count": count,
-            "rate": 100 * count / words if words else None,
-            "share": round(100 * count / max(errors, 1), 2),
-        }
-        for kind, count in counts.items()
-    ]
-    return {"kinds": kinds, "errors": errors, "words": words}
 
 
 def _lanes(pairing: Pairing, scale: float) -> dict[str, Any]:
@@ -95,15 +83,10 @@ def _lanes(pairing: Pairing, scale: float) -> dict[str, Any]:
     return {
         "pairing": pairing,
         "errors": len(wrong),
-        "reference_path": _blocks(pairing.reference, scale),
-        "hypothesis_path": _blocks(pairing.hypothesis, scale),
+        "reference_path": timeline_path(((turn.begin, turn.end) for turn in pairing.reference), scale),
+        "hypothesis_path": timeline_path(((turn.begin, turn.end) for turn in pairing.hypothesis), scale),
         "errors_path": "".join(f"M{x} 0v1" for x in sorted({round(time * scale) for time in wrong})),
     }
-
-
-def _blocks(turns: Iterable[Turn], scale: float) -> str:
-    spans = ((float(turn.begin) * scale, max(float(turn.end - turn.begin) * scale, 0.5)) for turn in turns)
-    return "".join(f"M{x:.1f} 0h{width:.1f}v1h-{width:.1f}z" for x, width in spans)
 
 
 def _lines(pairing: Pairing) -> Iterator[Line]:
@@ -125,7 +108,3 @@ def _lines(pairing: Pairing) -> Iterator[Line]:
         if step.hypothesis:
             hypothesis_turn = step.hypothesis.turn
     yield Line(pairing, steps)
-
-
-def _clock(seconds: float) -> str:
-    return f"{int(seconds // 60)}:{int(seconds % 60):02}"

@@ -5,23 +5,44 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from importlib import import_module
-from typing import TYPE_CHECKING
 
-import numpy as np
-
-from speechboard_scoring.measures.der import TICKS_PER_SECOND, overlap_share, speaker_time
+from speechboard_scoring.files.times import Span
+from speechboard_scoring.measures.der import der_metric, overlap_band, stretches
 from speechboard_scoring.measures.edit_distance.edits import Edits, WordErrors
-from speechboard_scoring.measures.turns import Turn
-from speechboard_scoring.metrics import Floats, Metric, divide, ratio
-
-if TYPE_CHECKING:
-    import pandas as pd
+from speechboard_scoring.measures.edit_distance.orc import orc_errors
+from speechboard_scoring.measures.speech import speech_of, ticks
+from speechboard_scoring.measures.turns import Turn, count_words, meeting
+from speechboard_scoring.messages import Message
+from speechboard_scoring.metrics import Metric, ratio
 
 # An engine is the function `word_errors` of a module `engine_<name>`. It takes a session's reference
 # turns, its hypothesis turns and the collar. Each side has at least one word.
 Engine = Callable[[Sequence[Turn], Sequence[Turn], Decimal], WordErrors]
 
-OVERLAP_BANDS = ("under 10%", "10 to 30%", "over 30%")
+_DESCRIPTIONS = {
+    "word": {
+        "tcpwer": Message(
+            "Word errors per reference word; a word counts only with the right speaker and at the right time."
+        ),
+        "cpwer": Message("Word errors per reference word; a word counts only with the right speaker, at any time."),
+        "tcorcwer": Message(
+            "Word errors per reference word; a word counts at the right time, whoever is said to have spoken it."
+        ),
+    },
+    "character": {
+        "tcpwer": Message(
+            "Character errors per reference character; a character counts only with the right speaker and at the "
+            "right time."
+        ),
+        "cpwer": Message(
+            "Character errors per reference character; a character counts only with the right speaker, at any time."
+        ),
+        "tcorcwer": Message(
+            "Character errors per reference character; a character counts at the right time, whoever is said to have "
+            "spoken it."
+        ),
+    },
+}
 
 
 def session_row(
@@ -32,8 +53,16 @@ def session_row(
     engine: str,
     collar: Decimal,
     der_collar: Decimal,
+    regions: Sequence[Span] | None = None,
+    orc: bool = False,
 ) -> dict[str, object]:
-    words, hypothesis_words = (sum(turn.word_count for turn in side) for side in (reference, hypothesis))
+    speech, scored = speech_of(reference), None if regions is None else ticks(regions)
+    time = stretches(speech, speech_of(hypothesis), float(der_collar), scored).time
+    if scored is not None:
+        speech = speech.cut_to(scored)
+
+    reference, hypothesis = meeting(reference, regions), meeting(hypothesis, regions)
+    words, hypothesis_words = count_words(reference), count_words(hypothesis)
     if words and hypothesis_words:
         errors = _load(engine)(reference, hypothesis, collar)
     else:
@@ -44,14 +73,17 @@ def session_row(
         "item": session,
         "group": session,
         "session": session,
-        "speakers": len({turn.speaker for turn in reference}),
-        "overlap": _overlap_band(overlap_share(reference)),
+        "speakers": len(speech.names),
+        "overlap": overlap_band(speech),
         "words": words,
     }
     for metric, edits in (("tcpwer", errors.tcp), ("cpwer", errors.cp)):
         row[f"{metric}_errors"] = sum(edits)
         row |= {f"{metric}_{kind}": count for kind, count in edits._asdict().items()}
-    time = speaker_time(reference, hypothesis, der_collar)
+    if orc:
+        row["tcorcwer_errors"] = (
+            orc_errors(reference, hypothesis, collar) if words and hypothesis_words else sum(errors.tcp)
+        )
     return row | {f"der_{kind}": seconds for kind, seconds in time._asdict().items()}
 
 
@@ -59,42 +91,12 @@ def _load(engine: str) -> Engine:
     return import_module(f"speechboard_scoring.measures.edit_distance.engine_{engine}").word_errors
 
 
-def _overlap_band(share: float | None) -> str | None:
-    if share is None:
-        return None
-    return OVERLAP_BANDS[0 if share < 0.1 else 1 if share <= 0.3 else 2]
+def metrics_by(unit: str) -> tuple[Metric, ...]:
+    """`unit` is what the organizer calls a word."""
+    rate = f"{unit[0].upper()}ER"
 
+    def error_rate(key: str, label: str) -> Metric:
+        description = _DESCRIPTIONS[unit][key]
+        return Metric(key, label + rate, description, ratio(f"{key}_errors", "words"), "lower", percent=True)
 
-def _der(table: pd.DataFrame, weights: Floats) -> Floats:
-    # Sums of whole microseconds are exact, so systems with equal error time tie on the board.
-    columns = ["der_scored", "der_missed", "der_false_alarm", "der_confusion"]
-    sums = weights @ np.rint(table[columns].to_numpy(float) * TICKS_PER_SECOND)
-    return divide(sums[:, 1:].sum(axis=1), sums[:, 0])
-
-
-METRICS = (
-    Metric(
-        "tcpwer",
-        "tcpWER",
-        "Word errors per reference word; a word counts only with the right speaker and at the right time.",
-        ratio("tcpwer_errors", "words"),
-        better="lower",
-        percent=True,
-    ),
-    Metric(
-        "cpwer",
-        "cpWER",
-        "Word errors per reference word; a word counts only with the right speaker, at any time.",
-        ratio("cpwer_errors", "words"),
-        better="lower",
-        percent=True,
-    ),
-    Metric(
-        "der",
-        "DER",
-        "Missed, falsely detected and confused speaker time, over the reference's speaker time.",
-        _der,
-        better="lower",
-        percent=True,
-    ),
-)
+    return error_rate("tcpwer", "tcp"), error_rate("cpwer", "cp"), der_metric(), error_rate("tcorcwer", "tcORC-")

@@ -13,9 +13,10 @@ from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.local.events import TAGS, Event
 from speechboard_scoring.inference.settings import read_settings
 from speechboard_scoring.inference.stages import Stage, run_stage
+from speechboard_scoring.messages import Message
 from speechboard_scoring.task import Hooks
 
-STAGE = Stage("beats-events", revision=1, title="Finding sound events")
+STAGE = Stage("beats-events", revision=1, title=Message("Finding sound events"))
 PYTHON_VARIABLE = "SPEECHBOARD_BEATS_PYTHON"
 FOLDER_VARIABLE = "SPEECHBOARD_BEATS_FOLDER"
 SCRIPT = Path(__file__).with_name("beats_script.py")

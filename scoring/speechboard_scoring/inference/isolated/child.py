@@ -16,6 +16,7 @@ from threading import Lock
 import numpy as np
 
 from speechboard_scoring.inference.settings import read_settings
+from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.task import ModelUnavailable
 from speechboard_scoring.variables import PREFIX
 
@@ -80,10 +81,16 @@ class Child:
             return {}
 
     def _python(self) -> str:
-        variable, packages = self.program.python_variable, ", ".join(self.program.packages)
+        variable, packages = self.program.python_variable, joined(self.program.packages)
         if python := _path_in(variable):
             return python
-        raise ModelUnavailable(f"Set {variable} to a Python that has {packages}, where the models run.")
+        raise ModelUnavailable(
+            Message(
+                "Set {variable} to a Python that has {packages}, where the models run.",
+                variable=variable,
+                packages=packages,
+            )
+        )
 
     def _command(self) -> list[str]:
         # -I keeps this folder off the import path, where comet.py would hide the real `comet`.
@@ -92,7 +99,13 @@ class Child:
             folder = _path_in(variable)
             if not folder or not Path(folder).is_dir():
                 repository = self.program.repository
-                raise ModelUnavailable(f"Set {variable} to a checkout of {repository}, where the models run.")
+                raise ModelUnavailable(
+                    Message(
+                        "Set {variable} to a checkout of {repository}, where the models run.",
+                        variable=variable,
+                        repository=repository,
+                    )
+                )
             command.append(folder)
         return command
 
@@ -103,7 +116,9 @@ class Child:
         except OSError as error:
             self._log.close()
             variable = self.program.python_variable
-            raise ModelUnavailable(f"The interpreter in {variable} could not be started.") from error
+            raise ModelUnavailable(
+                Message("The interpreter in {variable} could not be started.", variable=variable)
+            ) from error
 
     def _exchange(self, request: bytes) -> list[np.ndarray]:
         command = self._command()
@@ -129,22 +144,37 @@ class Child:
             raise self._explain(reply["fault"]) from RuntimeError(self._log.read().decode(errors="replace"))
         results = [np.array(result) for result in reply["results"]]
         if not all(np.isfinite(result).all() for result in results):
-            raise ModelUnavailable(f"The {title} model gave a result that is not a number.")
+            raise ModelUnavailable(Message("The {title} model gave a result that is not a number.", title=title))
         return results
 
     def _explain(self, fault: str) -> ModelUnavailable:
         program = self.program
         if fault == "import" and program.folder_variable:
             return ModelUnavailable(
-                f"{program.title} could not be imported. The interpreter in {program.python_variable} needs "
-                f"{', '.join(program.packages)}, and {program.folder_variable} a checkout of {program.repository}."
+                Message(
+                    "{title} could not be imported. The interpreter in {python_variable} needs {packages}, and "
+                    "{folder_variable} a checkout of {repository}.",
+                    title=program.title,
+                    python_variable=program.python_variable,
+                    packages=joined(program.packages),
+                    folder_variable=program.folder_variable,
+                    repository=program.repository,
+                )
             )
         if fault == "import":
             variable = program.python_variable
-            return ModelUnavailable(f"{program.title} is not installed for the interpreter in {variable}.")
+            return ModelUnavailable(
+                Message(
+                    "{title} is not installed for the interpreter in {variable}.",
+                    title=program.title,
+                    variable=variable,
+                )
+            )
         if fault == "load":
-            return NotLoaded(f"The {program.title} model could not be found or loaded.")
-        return ModelUnavailable(f"The {program.title} model failed while it ran, or ran out of memory.")
+            return NotLoaded(Message("The {title} model could not be found or loaded.", title=program.title))
+        return ModelUnavailable(
+            Message("The {title} model failed while it ran, or ran out of memory.", title=program.title)
+        )
 
 
 def _path_in(variable: str) -> str:

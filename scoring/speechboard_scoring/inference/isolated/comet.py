@@ -6,11 +6,20 @@ from pathlib import Path
 from speechboard_scoring.inference.isolated.child import Child, Program
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.stages import Stage, run_stage
+from speechboard_scoring.messages import Message
 from speechboard_scoring.task import Hooks
 
 PYTHON_VARIABLE = "SPEECHBOARD_COMET_PYTHON"
 SCRIPT = Path(__file__).with_name("comet_script.py")
 SAMPLES_AT_ONCE = 256
+
+# The metric, the option that names its model, and whether it sees the reference translation.
+METRICS = (
+    ("comet", "comet", True),
+    ("comet_qe", "comet_qe", False),
+    ("xcomet", "xcomet", True),
+    ("xcomet_qe", "xcomet", False),
+)
 
 Sample = Mapping[str, str]  # `src`, `mt` and perhaps `ref`
 
@@ -23,8 +32,16 @@ def score(samples: Sequence[Sample], name: str, metric: str, hooks: Hooks) -> li
             scores = child.run(name, [wanted[index] for index in indices])
             yield from zip(indices, map(float, scores), strict=True)
 
-    stage = Stage("comet", revision=1, title=f"Scoring {metric}", released_as=f"Scoring {metric}")
+    stage = Stage(
+        "comet", revision=1, title=Message("Scoring {metric}", metric=metric), released_as=f"Scoring {metric}"
+    )
     return run_stage(hooks, stage, name, samples, lambda sample: sample, compute)
+
+
+def try_model(name: str, role: str) -> None:
+    """`role` is the option that names the model. Nothing is remembered, so the model must really answer."""
+    sentence = "A calm voice reads the news."
+    score([{"src": sentence, "mt": sentence} | ({} if role == "comet_qe" else {"ref": sentence})], name, role, Hooks())
 
 
 def library_versions() -> dict[str, str]:

@@ -12,9 +12,11 @@ from speechboard_scoring.inference.isolated.child import Child, Program
 from speechboard_scoring.inference.isolated.samples import packed, samples_of
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.stages import Stage, run_stage
+from speechboard_scoring.inference.voices import pair_cosines
+from speechboard_scoring.messages import Message
 from speechboard_scoring.task import Hooks, ModelUnavailable
 
-STAGE = Stage("wavlm-ecapa", revision=1, title="Comparing voices")
+STAGE = Stage("wavlm-ecapa", revision=1, title=Message("Comparing voices"))
 PYTHON_VARIABLE = "SPEECHBOARD_ECAPA_PYTHON"
 FOLDER_VARIABLE = "SPEECHBOARD_ECAPA_FOLDER"
 SCRIPT = Path(__file__).with_name("ecapa_script.py")
@@ -35,10 +37,7 @@ def similarities(pairs: Sequence[tuple[Clip, Clip]], name: str, hooks: Hooks) ->
 
     clips = [clip for pair in pairs for clip in pair]
     vectors = run_stage(hooks, STAGE, [name, SHORTEST, LONGEST], clips, lambda clip: clip.sha256, compute)
-    return [
-        float(np.clip(np.dot(source, hypothesis), -1, 1)) if source and hypothesis else 0.0
-        for source, hypothesis in zip(vectors[::2], vectors[1::2], strict=True)
-    ]
+    return pair_cosines(vectors)
 
 
 def _embed(samples: np.ndarray, name: str) -> list[float]:
@@ -49,7 +48,7 @@ def _embed(samples: np.ndarray, name: str) -> list[float]:
     parts = np.array_split(repeated, math.ceil(len(repeated) / LONGEST))
     total = np.sum([child.run(name, [packed(part)])[0] for part in parts if not runtime.is_silent(part)], axis=0)
     if not total.any():
-        raise ModelUnavailable("The ECAPA-TDNN model gave an embedding of zeros.")
+        raise ModelUnavailable(Message("The ECAPA-TDNN model gave an embedding of zeros."))
     return (total / np.linalg.norm(total)).round(7).tolist()
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from speechboard_scoring.files.audio import RATE
 from speechboard_scoring.inference.local import runtime
+from speechboard_scoring.messages import Message
 
 PACKAGE = "silero_vad"
 FRAME = 512
@@ -16,7 +17,7 @@ PAUSE_MS, MARGIN_MS = 400, 120
 
 def speech_spans(blocks: Iterable[np.ndarray], longest: float) -> list[tuple[int, int]]:
     """In samples. Speech that goes on for over `longest` seconds is cut at its longest pause."""
-    with runtime.running("voice activity"):
+    with runtime.running(Message("voice activity")):
         import torch
 
         model, spans_of = _load()
@@ -25,7 +26,7 @@ def speech_spans(blocks: Iterable[np.ndarray], longest: float) -> list[tuple[int
     for block in _whole_frames(blocks):  # outside `running`, which would take a bad file for the model's fault
         length += len(block)
         frames = torch.from_numpy(np.pad(block, (0, -len(block) % FRAME))).reshape(-1, FRAME)
-        with runtime.running("voice activity"):
+        with runtime.running(Message("voice activity")):
             probabilities += [model(frame, RATE).item() for frame in frames]
     found = spans_of(
         probabilities,

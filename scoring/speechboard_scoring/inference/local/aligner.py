@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.inference.local import qwen, runtime
 from speechboard_scoring.inference.stages import Stage, run_stage
+from speechboard_scoring.messages import Message
 from speechboard_scoring.task import Hooks
 
-STAGE = Stage("qwen-aligner", revision=1, title="Timing words")
-ROLE = "word alignment"
+STAGE = Stage("qwen-aligner", revision=1, title=Message("Timing words"))
+ROLE = Message("word alignment")
 MOST_TOKENS = 10_000  # of one text, counting a token a byte; five minutes of fast speech have fewer
 CHARACTERS_A_SECOND = 25  # faster than anyone speaks
 WHOLE_CLIP = 10**8  # in frames of 10 ms

@@ -12,10 +12,11 @@ from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.settings import read_settings
 from speechboard_scoring.inference.stages import Stage, run_stage
+from speechboard_scoring.messages import Message
 from speechboard_scoring.task import Hooks, ModelUnavailable
 
-STAGE = Stage("audioset-events", revision=1, title="Finding sound events", released_as="Finding sound events")
-ROLE = "sound event"
+STAGE = Stage("audioset-events", revision=1, title=Message("Finding sound events"), released_as="Finding sound events")
+ROLE = Message("sound event")
 THRESHOLD = 0.5
 WINDOW = 2 * audio.RATE
 HOP = audio.RATE // 2
@@ -78,5 +79,9 @@ def _load(name: str) -> tuple[Any, Any, list[int]]:
     model, extractor = runtime.load(ROLE, name, AutoModelForAudioClassification, AutoFeatureExtractor)
     columns = {label: int(column) for column, label in model.config.id2label.items()}
     if lacking := [label for label in TAGS if label not in columns]:
-        raise ModelUnavailable(f'The {ROLE} model is not an AudioSet classifier: it has no class "{lacking[0]}".')
+        raise ModelUnavailable(
+            Message(
+                'The {role} model is not an AudioSet classifier: it has no class "{name}".', role=ROLE, name=lacking[0]
+            )
+        )
     return model, extractor, [columns[label] for label in TAGS]

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from speechboard_scoring.files.audio import RATE, Clip
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.stages import Stage, run_stage
+from speechboard_scoring.messages import Message
 from speechboard_scoring.task import Hooks
 
 PACKAGE = "speechmos"
-STAGE = Stage("dnsmos", revision=1, title="Rating quality")
+STAGE = Stage("dnsmos", revision=1, title=Message("Rating quality"))
 
 
 def overall_quality(clips: Sequence[Clip], hooks: Hooks) -> list[float]:
@@ -16,7 +17,7 @@ def overall_quality(clips: Sequence[Clip], hooks: Hooks) -> list[float]:
 
     def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, float]]:
         for index, clip in enumerate(wanted):
-            with runtime.running("quality"):
+            with runtime.running(Message("quality")):
                 from speechmos import dnsmos
 
                 score = float(dnsmos.run(runtime.samples_of(clip), RATE)["ovrl_mos"])

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from speechboard_scoring.inference.local import runtime
+from speechboard_scoring.messages import Message
 from speechboard_scoring.task import ModelUnavailable
 
 R = TypeVar("R")
@@ -15,12 +16,14 @@ def load(role: str, name: str, class_name: str, half: bool) -> tuple[Any, Any]:
     import transformers
 
     if not hasattr(transformers, class_name):
-        raise ModelUnavailable(f"The {role} model needs a later transformers, which has Qwen3-ASR.")
+        raise ModelUnavailable(Message("The {role} model needs a later transformers, which has Qwen3-ASR.", role=role))
     model_class, processor_class = getattr(transformers, class_name), transformers.Qwen3ASRProcessor
     model, processor = runtime.load(role, name, model_class, processor_class, half="bfloat16" if half else None)
     # Without these files the processor loads all the same.
     if not processor.chat_template or processor.audio_token_id != model.config.audio_token_id:
-        raise ModelUnavailable(f"The {role} model lacks its chat template, or the files of its tokenizer.")
+        raise ModelUnavailable(
+            Message("The {role} model lacks its chat template, or the files of its tokenizer.", role=role)
+        )
     return model, processor
 
 

@@ -10,13 +10,14 @@ from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.inference.local import qwen, runtime
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.languages import primary_language
+from speechboard_scoring.messages import Message
 from speechboard_scoring.task import Hooks, ModelUnavailable
 
 R = TypeVar("R")
 
-STAGE = Stage("qwen-asr", revision=1, title="Transcribing")
-LANGUAGE_STAGE = Stage("qwen-asr-language", revision=1, title="Checking the language")
-ROLE = "speech recognition"
+STAGE = Stage("qwen-asr", revision=1, title=Message("Transcribing"))
+LANGUAGE_STAGE = Stage("qwen-asr-language", revision=1, title=Message("Checking the language"))
+ROLE = Message("speech recognition")
 NEW_TOKENS = 1024
 LIKELIEST = 5
 
@@ -78,11 +79,13 @@ def _recognize(waves: Sequence[np.ndarray], code: str, name: str, half: bool) ->
 
     model, processor = _load(name, half)
     if code not in _language_names():
-        raise ModelUnavailable(f'The {ROLE} model does not know the language "{code}".')
+        raise ModelUnavailable(
+            Message('The {role} model does not know the language "{language}".', role=ROLE, language=code)
+        )
     inputs = _inputs(waves, f"language {_language_names()[code]}<asr_text>", model, processor)
     rows = model.generate(
         **inputs,
-        logits_processor=LogitsProcessorList([_refuse_nan]),
+        logits_processor=LogitsProcessorList([runtime.refuse_nan]),
         max_new_tokens=NEW_TOKENS,
         do_sample=False,
         num_beams=1,
@@ -106,9 +109,3 @@ def _identify(waves: Sequence[np.ndarray], name: str, half: bool) -> list[dict[s
         probabilities = {code: round(float(row[token]), 6) for code, token in first_tokens.items()}
         results.append(dict(sorted(probabilities.items(), key=lambda pair: -pair[1])[:LIKELIEST]))
     return results
-
-
-def _refuse_nan(_tokens: Any, scores: Any) -> Any:
-    if scores.isnan().any():
-        raise FloatingPointError("Qwen3-ASR's logits hold NaN.")
-    return scores

@@ -13,6 +13,7 @@ from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.inference.local.device import describe_device
 from speechboard_scoring.inference.local.hub import locate
 from speechboard_scoring.inference.settings import read_settings
+from speechboard_scoring.messages import Message
 from speechboard_scoring.task import ModelUnavailable
 
 logger = logging.getLogger(__name__)
@@ -73,7 +74,11 @@ def running(role: str) -> Iterator[None]:
         import transformers
     except (ImportError, OSError) as error:
         raise ModelUnavailable(
-            f"The {role} model needs torch and transformers. Install speechboard[models] where the models run."
+            Message(
+                "The {role} model needs torch and transformers. "
+                "Install Speechboard's `models` extra where the models run.",
+                role=role,
+            )
         ) from error
     torch.backends.cudnn.allow_tf32 = False  # by default, convolutions on CUDA keep only 10 bits of each input
     transformers.logging.set_verbosity_error()
@@ -84,11 +89,11 @@ def running(role: str) -> Iterator[None]:
     except ModelUnavailable:
         raise
     except FloatingPointError as error:
-        raise ModelUnavailable(f"The {role} model gave a result that is not a number.") from error
+        raise ModelUnavailable(Message("The {role} model gave a result that is not a number.", role=role)) from error
     except Exception as error:
         if _is_out_of_memory(error):
-            raise OutOfMemory(f"The {role} model ran out of memory.") from error
-        raise ModelUnavailable(f"The {role} model failed while it ran.") from error
+            raise OutOfMemory(Message("The {role} model ran out of memory.", role=role)) from error
+        raise ModelUnavailable(Message("The {role} model failed while it ran.", role=role)) from error
 
 
 def _is_out_of_memory(error: Exception) -> bool:
@@ -104,7 +109,7 @@ def load(role: str, name: str, model_class: Any, processor_class: Any, half: str
     try:
         folder = locate(name)
     except Exception as error:
-        raise ModelUnavailable(f"The {role} model could not be found or downloaded.") from error
+        raise ModelUnavailable(Message("The {role} model could not be found or downloaded.", role=role)) from error
     safely = {"local_files_only": True, "trust_remote_code": False}
     try:
         model, report = model_class.from_pretrained(folder, dtype=dtype, output_loading_info=True, **safely)
@@ -114,7 +119,10 @@ def load(role: str, name: str, model_class: Any, processor_class: Any, half: str
         processor = processor_class.from_pretrained(folder, **safely)
     except Exception as error:
         raise ModelUnavailable(
-            f"The {role} model could not be loaded. Its files may be damaged, or of another kind of model."
+            Message(
+                "The {role} model could not be loaded. Its files may be damaged, or of another kind of model.",
+                role=role,
+            )
         ) from error
     logger.info("The %s model runs in %s on %s.", role, str(dtype).removeprefix("torch."), describe_device())
     return model.to(device).eval(), processor
@@ -125,3 +133,10 @@ def finite(tensor: Any) -> np.ndarray:
     if not np.isfinite(values).all():
         raise FloatingPointError("The model's output holds NaN or infinity.")
     return values
+
+
+def refuse_nan(_tokens: Any, scores: Any) -> Any:
+    """A logits processor for `generate`, which would otherwise write text from them."""
+    if scores.isnan().any():
+        raise FloatingPointError("The model's logits hold NaN.")
+    return scores

@@ -11,10 +11,12 @@ from speechboard_scoring.files import audio
 from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.stages import Stage, run_stage
+from speechboard_scoring.inference.voices import pair_cosines
+from speechboard_scoring.messages import Message
 from speechboard_scoring.task import Hooks
 
-STAGE = Stage("x-vector", revision=1, title="Comparing voices", released_as="Comparing voices")
-ROLE = "speaker"
+STAGE = Stage("x-vector", revision=1, title=Message("Comparing voices"), released_as="Comparing voices")
+ROLE = Message("speaker")
 SHORTEST = audio.RATE  # the model's convolutions need about a third of this
 LONGEST = 30 * audio.RATE  # attention's memory grows with the square of the length
 
@@ -29,10 +31,7 @@ def similarities(pairs: Sequence[tuple[Clip, Clip]], name: str, hooks: Hooks) ->
 
     clips = [clip for pair in pairs for clip in pair]
     vectors = run_stage(hooks, STAGE, [name, SHORTEST, LONGEST], clips, lambda clip: clip.sha256, compute)
-    return [
-        float(np.clip(np.dot(source, hypothesis), -1, 1)) if source and hypothesis else 0.0
-        for source, hypothesis in zip(vectors[::2], vectors[1::2], strict=True)
-    ]
+    return pair_cosines(vectors)
 
 
 def _embed(samples: np.ndarray, name: str) -> list[float]:

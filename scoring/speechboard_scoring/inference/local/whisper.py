@@ -17,11 +17,12 @@ from speechboard_scoring.inference.settings import read_settings
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.inference.words import Transcript, Word, timed_words
 from speechboard_scoring.languages import primary_language
+from speechboard_scoring.messages import Message
 from speechboard_scoring.task import Hooks, ModelUnavailable
 
-STAGE = Stage("whisper", revision=1, title="Transcribing", released_as="Transcribing")
-LANGUAGE_STAGE = Stage("whisper-language", revision=1, title="Telling the language")
-ROLE = "speech recognition"
+STAGE = Stage("whisper", revision=1, title=Message("Transcribing"), released_as="Transcribing")
+LANGUAGE_STAGE = Stage("whisper-language", revision=1, title=Message("Telling the language"))
+ROLE = Message("speech recognition")
 HALF = "float16"  # as OpenAI's own code runs it on a GPU
 LEAST_PROBABILITY = 0.001
 WINDOW = 30 * audio.RATE  # all that Whisper hears at once
@@ -107,7 +108,7 @@ def _load(name: str, half: bool) -> tuple[Any, Any]:
     )
     # Without its files the tokenizer loads all the same, and decodes everything as no text.
     if len(processor.tokenizer) < model.generation_config.no_timestamps_token_id:
-        raise ModelUnavailable(f"The {ROLE} model lacks the files of its tokenizer.")
+        raise ModelUnavailable(Message("The {role} model lacks the files of its tokenizer.", role=ROLE))
     return model, processor
 
 
@@ -120,7 +121,9 @@ def _prompt(settings: Any, language: str) -> list[int]:
     elif token := settings.lang_to_id.get(f"<|{code}|>"):
         task = settings.task_to_id["transcribe"]
         return [settings.decoder_start_token_id, token, task, settings.no_timestamps_token_id]
-    raise ModelUnavailable(f'The {ROLE} model does not know the language "{language}".')
+    raise ModelUnavailable(
+        Message('The {role} model does not know the language "{language}".', role=ROLE, language=language)
+    )
 
 
 def _encode(pieces: Sequence[Piece], model: Any, processor: Any) -> Any:
@@ -156,7 +159,7 @@ def _recognize(pieces: Sequence[Piece], language: str, name: str, timed: bool, h
         model,
         encoder_outputs=encoded,
         decoder_input_ids=torch.tensor([prompt] * len(pieces), device=model.device),
-        logits_processor=LogitsProcessorList([_refuse_nan]),
+        logits_processor=LogitsProcessorList([runtime.refuse_nan]),
         max_length=model.config.max_target_positions,
         do_sample=False,
         num_beams=1,
@@ -173,9 +176,3 @@ def _recognize(pieces: Sequence[Piece], language: str, name: str, timed: bool, h
             words = timed_words(text, [round(piece.start + start, 2) for start in starts])
         results.append(Transcript(text, words))
     return results
-
-
-def _refuse_nan(_tokens: Any, scores: Any) -> Any:
-    if scores.isnan().any():
-        raise FloatingPointError("Whisper's logits hold NaN.")
-    return scores

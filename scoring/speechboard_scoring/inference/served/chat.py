@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from speechboard_scoring.inference.served.pool import Fault
+from speechboard_scoring.inference.served.pool import SERVER, Fault
+from speechboard_scoring.messages import Message
 
 if TYPE_CHECKING:
     from speechboard_scoring.inference.served.connection import Connection
@@ -69,9 +70,15 @@ class Chat:
                 try:
                     return read(content)
                 except ValueError as error:
-                    fault = Fault("gave no usable reply", f"{error}\nThe reply: {content[:1000]!r}")
+                    fault = Fault(
+                        Message("The {subject} gave no usable reply.", subject=SERVER),
+                        f"{error}\nThe reply: {content[:1000]!r}",
+                    )
             else:
-                fault = Fault("gave replies that were cut off", f"{choice.finish_reason}, after {content[-1000:]!r}")
+                fault = Fault(
+                    Message("The {subject} gave replies that were cut off.", subject=SERVER),
+                    f"{choice.finish_reason}, after {content[-1000:]!r}",
+                )
                 request["max_tokens"] = 2 * self.sampling.max_tokens
             # The same request would get the same reply, now and when the job is tried again.
             request["seed"] = random.getrandbits(31)

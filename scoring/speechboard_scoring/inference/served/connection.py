@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from speechboard_scoring.inference.served.pool import LONGEST_REST, RETRIES, Fault, Pool, Server
+from speechboard_scoring.inference.served.pool import LONGEST_REST, RETRIES, SERVER, Fault, Pool, Server
+from speechboard_scoring.messages import Message
 
 CONNECT_TIMEOUT = 5.0
 REQUEST_IS_WRONG = (400, 413, 415, 422)
@@ -90,17 +91,26 @@ class Connection:
         try:
             response = self._client.post(url, **request)
         except (httpx.ReadTimeout, httpx.WriteTimeout) as error:
-            raise TimedOut("did not answer in time", f"{url}: {error!r}") from error
+            raise TimedOut(
+                Message("The {subject} did not answer in time.", subject=SERVER), f"{url}: {error!r}"
+            ) from error
         except httpx.RequestError as error:
-            raise Passing("could not be reached", f"{url}: {error!r}") from error
+            raise Passing(
+                Message("The {subject} could not be reached.", subject=SERVER), f"{url}: {error!r}"
+            ) from error
         except (httpx.InvalidURL, UnicodeError) as error:
-            raise WrongServer("has an address that is not valid", f"{url}: {error!r}") from error
+            raise WrongServer(
+                Message("The {subject} has an address that is not valid.", subject=SERVER), f"{url}: {error!r}"
+            ) from error
         if not response.is_success:
             raise _refusal(response, self._describe(response))
         try:
             return body_type.model_validate_json(response.content)
         except ValidationError:
-            raise Passing("did not answer as an OpenAI-compatible server does", self._describe(response)) from None
+            raise Passing(
+                Message("The {subject} did not answer as an OpenAI-compatible server does.", subject=SERVER),
+                self._describe(response),
+            ) from None
 
     def _describe(self, response: httpx.Response) -> str:
         key = self.pool.settings.api_key
@@ -111,17 +121,31 @@ class Connection:
 def _refusal(response: httpx.Response, details: str) -> Fault:
     status = response.status_code
     if status in REQUEST_IS_WRONG:
-        return Fault(f"refused a request (HTTP {status})", details)
+        return Fault(
+            Message("The {subject} refused a request (HTTP {status}).", subject=SERVER, status=status), details
+        )
     if status in (401, 403):
-        return WrongServer(f"refused the API key (HTTP {status})", details)
+        return WrongServer(
+            Message("The {subject} refused the API key (HTTP {status}).", subject=SERVER, status=status), details
+        )
     if status == 501 or (status < 500 and status not in (408, 429)):
-        return WrongServer(f"is not served at the address that is set for it (HTTP {status})", details)
+        return WrongServer(
+            Message(
+                "The {subject} is not served at the address that is set for it (HTTP {status}).",
+                subject=SERVER,
+                status=status,
+            ),
+            details,
+        )
     wait = _retry_after(response.headers.get("Retry-After", ""))
     if wait > LONGEST_REST:
-        return WrongServer(f"is busy, and asks for a long wait (HTTP {status})", details)
+        return WrongServer(
+            Message("The {subject} is busy, and asks for a long wait (HTTP {status}).", subject=SERVER, status=status),
+            details,
+        )
     if status in (429, 503):  # vLLM answers 503 when its queue is full
-        return Busy(f"is busy (HTTP {status})", details, wait)
-    return Passing(f"failed (HTTP {status})", details, wait)
+        return Busy(Message("The {subject} is busy (HTTP {status}).", subject=SERVER, status=status), details, wait)
+    return Passing(Message("The {subject} failed (HTTP {status}).", subject=SERVER, status=status), details, wait)
 
 
 def _retry_after(header: str) -> float:

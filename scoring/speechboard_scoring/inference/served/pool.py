@@ -8,15 +8,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from speechboard_scoring.inference.served.settings import ROLE_NAMES, Host, read_settings
+from speechboard_scoring.phrases import with_subject
 from speechboard_scoring.task import ModelUnavailable
 
 RETRIES = 5  # beyond one try for each server
 FIRST_REST = 0.5
 LONGEST_REST = 60.0
+SERVER = "server"
 
 
 class Fault(Exception):
-    """One failed request. `problem` is safe for teams to read, and the exception's own text is for the log."""
+    """One failed request. The exception's own text is for the log.
+
+    `problem` is safe for teams to read. Its `{subject}` is `SERVER` until the pool names its role.
+    """
 
     def __init__(self, problem: str, details: str) -> None:
         super().__init__(details)
@@ -47,7 +52,7 @@ class Pool:
         self._lock = threading.Lock()
 
     def unavailable(self, fault: Fault) -> ModelUnavailable:
-        return ModelUnavailable(f"The {ROLE_NAMES[self.role]} {fault.problem}.")
+        return ModelUnavailable(with_subject(fault.problem, ROLE_NAMES[self.role]))
 
     @contextmanager
     def borrow(self) -> Iterator[Server]:

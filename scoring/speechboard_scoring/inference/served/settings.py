@@ -7,10 +7,16 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
+from speechboard_scoring.messages import Message
 from speechboard_scoring.task import ModelUnavailable
 from speechboard_scoring.variables import PREFIX, BadVariable, Variables
 
-ROLE_NAMES = {"asr": "speech recognizer", "captioner": "captioner", "llm": "language model", "judge": "judge"}
+ROLE_NAMES = {
+    "asr": Message("speech recognizer"),
+    "captioner": Message("captioner"),
+    "llm": Message("language model"),
+    "judge": Message("judge"),
+}
 
 
 class Host(NamedTuple):
@@ -22,11 +28,13 @@ class Host(NamedTuple):
 
 class Settings(Variables):
     urls: tuple[str, ...] = Field(
-        min_length=1, description="http or https base URLs, separated by commas, without a password or a query"
+        min_length=1, description=Message("http or https base URLs, separated by commas, without a password or a query")
     )
-    api_key: str = Field("", pattern=r"^[!-~]*$", repr=False, description="the key alone, in ASCII without spaces")
-    concurrency: int = Field(16, ge=1, le=512, description="a whole number from 1 to 512")
-    timeout: float = Field(120, gt=0, le=3600, description="a number of seconds above 0 and up to 3600")
+    api_key: str = Field(
+        "", pattern=r"^[!-~]*$", repr=False, description=Message("the key alone, in ASCII without spaces")
+    )
+    concurrency: int = Field(16, ge=1, le=512, description=Message("a whole number from 1 to 512"))
+    timeout: float = Field(120, gt=0, le=3600, description=Message("a number of seconds above 0 and up to 3600"))
 
     @field_validator("urls", mode="before")
     @classmethod
@@ -45,11 +53,19 @@ def read_settings(role: str, host: Host | None = None) -> Settings:
         if host and not os.environ.get(f"{prefix}URLS", "").strip():
             key = os.environ.get(host.key_variable, "").strip()
             if not re.fullmatch(r"[!-~]+", key):
-                raise BadVariable(f"Set {host.key_variable} to your API key for {urlsplit(host.url).netloc}.")
+                raise BadVariable(
+                    Message(
+                        "Set {variable} to your API key for {host}.",
+                        variable=host.key_variable,
+                        host=urlsplit(host.url).netloc,
+                    )
+                )
             given = {"urls": host.url, "api_key": key}
         return Settings.read(prefix, **given)
     except BadVariable as error:
-        raise ModelUnavailable(f"The {ROLE_NAMES[role]} is not set up. {error}") from None
+        raise ModelUnavailable(
+            Message("The {role} is not set up. {error}", role=ROLE_NAMES[role], error=error)
+        ) from None
 
 
 def _base_url(text: str) -> str:

@@ -17,14 +17,15 @@ from speechboard_scoring.inference.served.settings import Host
 from speechboard_scoring.inference.served.threads import run_served_stage
 from speechboard_scoring.inference.stages import Stage
 from speechboard_scoring.languages import primary_language
+from speechboard_scoring.messages import Message
 from speechboard_scoring.task import Hooks
 
 if TYPE_CHECKING:
     from speechboard_scoring.inference.served.connection import Connection
 
-TRANSCRIPTION = Stage("served-transcription", revision=1, title="Transcribing", released_as="Transcribing")
-FREE_TRANSCRIPTION = Stage("served-free-transcription", revision=1, title="Telling the language")
-CAPTION = Stage("caption", revision=1, title="Captioning", released_as="Captioning")
+TRANSCRIPTION = Stage("served-transcription", revision=1, title=Message("Transcribing"), released_as="Transcribing")
+FREE_TRANSCRIPTION = Stage("served-free-transcription", revision=1, title=Message("Telling the language"))
+CAPTION = Stage("caption", revision=1, title=Message("Captioning"), released_as="Captioning")
 SHORTEST = audio.RATE // 10  # vLLM refuses a clip that is too short for its model's first frames
 ASR_TOKENS = 1024  # for each 30 s that vLLM cuts a clip into
 

@@ -14,6 +14,9 @@ class Word(NamedTuple):
     turn: Turn
     time: float  # its middle, were the turn's words of equal length
 
+    def __str__(self) -> str:
+        return self.text
+
 
 class Step(NamedTuple):
     reference: Word | None

@@ -5,7 +5,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
-from itertools import count
+from itertools import accumulate, chain, count, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,11 +87,13 @@ def _best_pairing(session: _Session, align: Callable[[int, int], Edits]) -> tupl
 
 
 def _speakers(turns: Iterable[Turn], vocabulary: dict[str, int], collar: Decimal | None) -> list[TimedWords]:
-    speakers = []
-    for own in by_speaker(turn for turn in turns if turn.text).values():
-        ids, lengths = _words(" ".join([turn.text for turn in own]), vocabulary)
-        speakers.append(TimedWords(ids, *word_times(own, lengths, collar)))
-    return speakers
+    """All speakers go through NumPy together, as its calls cost more than its work on a short session."""
+    grouped = list(by_speaker([turn for turn in turns if turn.text]).values())
+    texts = [" ".join([turn.text for turn in own]) for own in grouped]
+    ids, lengths = _words(" ".join(texts), vocabulary)
+    begins, ends = word_times(list(chain.from_iterable(grouped)), lengths, collar)
+    edges = accumulate((text.count(" ") + 1 for text in texts), initial=0)
+    return [TimedWords(ids[first:last], begins[first:last], ends[first:last]) for first, last in pairwise(edges)]
 
 
 def _words(text: str, vocabulary: dict[str, int]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
@@ -107,6 +109,7 @@ def _words(text: str, vocabulary: dict[str, int]) -> tuple[NDArray[np.uint32], N
 
 def _align(reference: Sequence[int], hypothesis: Sequence[int]) -> Alignment:
     steps = Levenshtein.editops(reference, hypothesis).as_list()  # each is a kind, a row and a column
-    deleted = [step[1] for step in steps if step[0] == "delete"]
-    inserted = [step[2] for step in steps if step[0] == "insert"]
-    return Alignment(np.delete(np.arange(len(reference)), deleted), np.delete(np.arange(len(hypothesis)), inserted))
+    rows, columns = np.ones(len(reference), bool), np.ones(len(hypothesis), bool)
+    rows[[step[1] for step in steps if step[0] == "delete"]] = False
+    columns[[step[2] for step in steps if step[0] == "insert"]] = False
+    return Alignment(rows.nonzero()[0], columns.nonzero()[0])

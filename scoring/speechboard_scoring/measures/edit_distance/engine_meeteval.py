@@ -13,8 +13,8 @@ from speechboard_scoring.measures.turns import Turn
 
 
 def word_errors(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Decimal) -> WordErrors:
-    reference_segments, hypothesis_segments = _segments(reference), _segments(hypothesis)
-    with _quiet():
+    reference_segments, hypothesis_segments = segments(reference), segments(hypothesis)
+    with quiet():
         tcp = time_constrained_minimum_permutation_word_error_rate(
             reference_segments, hypothesis_segments, collar=collar
         )
@@ -22,7 +22,7 @@ def word_errors(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: D
     return WordErrors(*(Edits(rate.insertions, rate.deletions, rate.substitutions) for rate in (tcp, cp)))
 
 
-def _segments(turns: Sequence[Turn]) -> SegLST:
+def segments(turns: Sequence[Turn]) -> SegLST:
     return SegLST(
         [
             {"speaker": turn.speaker, "start_time": turn.begin, "end_time": turn.end, "words": turn.text}
@@ -32,7 +32,7 @@ def _segments(turns: Sequence[Turn]) -> SegLST:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     """MeetEval logs advice about valid input, and makes an unconfigured root logger print to the terminal."""
     adviser, root, sink = logging.getLogger("preprocess"), logging.getLogger(), logging.NullHandler()
     was_disabled, adviser.disabled = adviser.disabled, True

@@ -11,11 +11,12 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from speechboard_scoring.measures.turns import Turn
+from speechboard_scoring.measures.turns import Turn, written_times
 from speechboard_scoring.metrics import Floats
 
 TICKS = 1_000_000  # in a second
 EXACT_IN_A_FLOAT = 2.0**53
+DIGITS_IN_A_FLOAT = 15
 # Subtracting the collar can cancel all but the rounding error of the decimals, which then decides a tie.
 NEAR_ZERO = 1e-3
 
@@ -25,20 +26,20 @@ def word_times(turns: Sequence[Turn], lengths: NDArray[np.int64], collar: Decima
 
     Every turn has a word, and `lengths` holds the characters of each word of each turn.
     """
-    counts = np.array([turn.word_count for turn in turns])
+    counts = np.array([turn.text.count(" ") + 1 for turn in turns])
     firsts = np.cumsum(counts) - counts
-    spans = np.reshape([_ticks(time) for turn in turns for time in (turn.begin, turn.end)], (-1, 2))
+    spans = _ticks(written_times(turns)).reshape(-1, 2)
     after = np.cumsum(lengths)
-    after -= np.repeat(after[firsts] - lengths[firsts], counts)
-    before, total = after - lengths, np.repeat(after[firsts + counts - 1], counts)
-    begin, end = np.repeat(spans, counts, axis=0).T
+    after -= (after[firsts] - lengths[firsts]).repeat(counts)
+    before, total = after - lengths, after[firsts + counts - 1].repeat(counts)
+    begin, end = spans[:, 0].repeat(counts), spans[:, 1].repeat(counts)
 
     # Doubled, so that midpoints are whole numbers too.
     start, duration, unit = 2 * begin * total, end - begin, 2.0 * TICKS * total
     if collar is None:
         low, high = start + 2 * duration * before, start + 2 * duration * after
     else:
-        middle, margin = start + duration * (before + after), 2 * _ticks(collar) * total
+        middle, margin = start + duration * (before + after), 2 * _ticks([str(collar)]) * total
         low, high = middle - margin, middle + margin
     begins, ends = low / unit, high / unit
 
@@ -51,9 +52,12 @@ def word_times(turns: Sequence[Turn], lengths: NDArray[np.int64], collar: Decima
     return begins, ends
 
 
-def _ticks(seconds: Decimal) -> float:
-    numerator, denominator = seconds.as_integer_ratio()
-    return np.nan if TICKS % denominator else numerator * TICKS / denominator
+def _ticks(times: list[str]) -> Floats:
+    """NaN for a time that may be finer than a tick. Two short decimals with one float are the same number."""
+    seconds = np.array(list(map(float, times)))
+    ticks = np.rint(seconds * TICKS)
+    is_short = np.array(list(map(len, times))) <= DIGITS_IN_A_FLOAT
+    return np.where(is_short & (ticks / TICKS == seconds), ticks, np.nan)
 
 
 def _in_decimals(turn: Turn, lengths: list[int], collar: Decimal | None) -> list[tuple[float, float]]:

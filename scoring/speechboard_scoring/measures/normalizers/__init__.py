@@ -1,1 +1,1 @@
-"""Rules that make texts comparable, a module for each."""
+"""Rules that rewrite a text before it is compared. `rules` has those of the option `normalize`."""

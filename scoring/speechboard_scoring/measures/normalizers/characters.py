@@ -8,10 +8,12 @@ _KANA_AND_HANGUL = "\u3041-\u30ff\u31f0-\u31ff\uac00-\ud7a3"
 _LETTER = rf"[^\W{_HAN}]"
 
 _MARK = re.compile(r"[^\w ]|_")
+_SENTENCE_MARK = re.compile("[ ,?!。、]")
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u2060\ufeff]")
 
 # Patterns over all of Han are slow to compile and most files need none, so `re` compiles them on first use.
 _CJK_CHARACTER = f"([{_HAN}{_KANA_AND_HANGUL}])"
+_CHINESE_SENTENCES = "[\u4e00-\u9fff ,?!。、]*+"
 _UNSPLIT = rf"[{_HAN}](?:\w|(?<=\w.))"
 # Marks that are part of a word, as in don't, e-mail, 3.5 and 1,000.
 _INNER_MARK = rf"(?<={_LETTER}|[\u0300-\u036f])['’\-‐._&](?={_LETTER})|(?<=\d)[,:](?=\d)"
@@ -19,8 +21,10 @@ _INNER_MARK = rf"(?<={_LETTER}|[\u0300-\u036f])['’\-‐._&](?={_LETTER})|(?<=\
 
 def split_characters(text: str) -> str:
     """NFKC, lower case, no punctuation, and a word for each CJK character."""
-    text = re.sub(_INNER_MARK, "", unicodedata.normalize("NFKC", text).lower())
-    text = _MARK.sub(lambda mark: " " if _is_punctuation(mark[0]) else mark[0], text)
+    text = unicodedata.normalize("NFKC", text).lower()
+    if re.fullmatch(_CHINESE_SENTENCES, text):  # the usual text, which needs none of the slow patterns
+        return " ".join(_SENTENCE_MARK.sub("", text))
+    text = _MARK.sub(lambda mark: " " if _is_punctuation(mark[0]) else mark[0], re.sub(_INNER_MARK, "", text))
     return " ".join(" ".join(re.split(_CJK_CHARACTER, text)).split())
 
 
@@ -42,10 +46,14 @@ def first_unsplit_word(text: str) -> str | None:
     return text[text.rfind(" ", 0, found.start()) + 1 :].partition(" ")[0]
 
 
-def first_punctuation(text: str) -> str | None:
+def first_punctuation(text: str, allowed: str = "") -> str | None:
     """The first punctuation mark that is not part of a word."""
     for mark in _MARK.finditer(text):
-        if _is_punctuation(mark[0]) and not re.compile(_INNER_MARK).match(text, mark.start()):
+        if (
+            _is_punctuation(mark[0])
+            and mark[0] not in allowed
+            and not re.compile(_INNER_MARK).match(text, mark.start())
+        ):
             return mark[0]
     return None
 

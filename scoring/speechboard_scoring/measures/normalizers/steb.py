@@ -3,9 +3,9 @@
 import re
 import string
 from functools import cache
-from typing import Any
 
 from speechboard_scoring.languages import is_chinese, primary_language
+from speechboard_scoring.measures.normalizers.scripts import simplified
 
 _TAG = re.compile(r"\[([^\[\]\n]{1,80})\]")
 _FILLER = re.compile("<unk>|<pad>|=")
@@ -18,7 +18,7 @@ def normalize(text: str, language: str, *, for_bleu: bool) -> str:
         text = text.translate(_punctuation())
     text = " ".join(text.split())
     if is_chinese(language):
-        return _simplifier().convert(text.replace("\0", "")).replace(" ", "")  # OpenCC stops at a NUL
+        return simplified(text).replace(" ", "")
     return text.lower() if primary_language(language) == "en" else text
 
 
@@ -32,10 +32,3 @@ def _punctuation() -> dict[int, None]:
     from zhon import hanzi
 
     return dict.fromkeys(map(ord, string.punctuation.replace("'", "") + hanzi.punctuation))
-
-
-@cache
-def _simplifier() -> Any:
-    from opencc import OpenCC
-
-    return OpenCC("t2s")

@@ -39,7 +39,7 @@ def cut_recordings(files: Sequence[File], folder: Path, limits: Limits, hooks: H
             try:
                 yield index, _spans(file.path, limits, has_detector)
             except audio.BadAudio as fault:
-                yield index, f"It {fault}"
+                yield index, str(fault)
 
     recipe = [limits.min_seconds, limits.max_seconds, has_detector]
     found = run_stage(hooks, STAGE, recipe, recordings, lambda file: _sha256(file.path), compute)

@@ -5,6 +5,7 @@ import json
 import shutil
 from pathlib import Path
 
+from speechboard_scoring.folders import is_in_use
 from speechboard_scoring.s2st.annotation.items import Outcome
 from speechboard_scoring.task import UsageError
 
@@ -17,7 +18,7 @@ def prepare_folder(folder: Path, recordings: Path) -> None:
     """A run replaces what an earlier one wrote, so the folder must hold nothing else."""
     if folder.resolve().is_relative_to(recordings.resolve()) or recordings.resolve().is_relative_to(folder.resolve()):
         raise UsageError("The output and the recordings must be apart, and not one inside the other.")
-    if folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not (folder / CACHE).exists()):
+    if is_in_use(folder) and not (folder / CACHE).exists():
         raise UsageError(f'"{folder}" is in use. Name a new or empty folder.')
     rows, dropped = folder / ROWS, folder / DROPPED  # written in this order
     if rows.exists() and dropped.exists() and rows.stat().st_mtime > dropped.stat().st_mtime:

@@ -10,8 +10,9 @@ import pandas as pd
 
 from speechboard_scoring.analysis import Figure
 from speechboard_scoring.measures import roc
+from speechboard_scoring.messages import Message, joined, sentences, translated
 from speechboard_scoring.printing.figures import ACCENT, GRID, MUTED, WIDTH, short_name
-from speechboard_scoring.stance.analysis.scores import PAPER, Basis, compare_poles
+from speechboard_scoring.stance.analysis.scores import PAPER, Basis, compare_poles, full_name
 from speechboard_scoring.stance.dimensions import Dimension
 
 if TYPE_CHECKING:
@@ -39,27 +40,36 @@ def roc_curves(systems: Mapping[str, pd.DataFrame], basis: Basis, dimensions: Ma
                 colour, dashes = _COLOURS[index % len(_COLOURS)], _DASHES[index % len(_DASHES)]
                 curve = _curve(basis.rows(statistics, name))
                 lines += axes.plot(*curve, color=colour, linestyle=dashes, linewidth=1.1, clip_on=False)
-            axes.set_title(short_name(f"{name} {dimension.title}"), size=8)
-            axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="False positive rate", ylabel="True positive rate")
-            axes.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1], aspect="equal")
+            axes.set_title(short_name(full_name(name, dimension)), size=8)
+            axes.set_xlabel(translated(Message("False positive rate")))
+            axes.set_ylabel(translated(Message("True positive rate")))
+            axes.set(xlim=(0, 1), ylim=(0, 1), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1], aspect="equal")
         below.legend(lines, [short_name(name, 54) for name in systems], loc="center", ncols=2, frameon=False)
 
-    note = f"Of the signed probability, over {basis.speakers}." if basis is PAPER else "A missing score counts as 0."
+    note = (
+        Message("Of the signed probability, over {speakers}.", speakers=basis.speakers)
+        if basis is PAPER
+        else Message("A missing score counts as 0.")
+    )
     rows, columns = _grid(len(dimensions))
     panels_height, legend_height = rows * min(2.8, WIDTH / columns), 0.1 + 0.17 * ceil(len(systems) / 2)
     height = 0.4 + panels_height + legend_height
-    return Figure(f"roc{basis.suffix}", "ROC curves", f"{note} The diagonal is guessing.", height, draw)
+    return Figure(
+        f"roc{basis.suffix}", Message("ROC curves"), sentences(note, Message("The diagonal is guessing.")), height, draw
+    )
 
 
 def violins(systems: Mapping[str, pd.DataFrame], basis: Basis, name: str, dimension: Dimension) -> Figure:
     def with_roles(rows: pd.DataFrame) -> pd.DataFrame:
-        # Statistics of release 0.1.0 have no roles, and a reference may have too many to draw.
-        if "role" in everyone and everyone["role"].nunique() <= MOST_ROLES:
-            return rows
-        return rows.assign(role=[dimension.pole_title(bool(pole)) for pole in rows["positive"]])
+        return rows if has_roles else rows.assign(role="")
+
+    def tick(pole: int, role: str) -> str:
+        return f"{'+' if pole else '−'} {short_name(role if has_roles else dimension.shown_pole(bool(pole)), 22)}"
 
     first = next(iter(systems.values()))
     everyone = first[first["dimension"] == name]
+    # Statistics of release 0.1.0 have no roles, and a reference may have too many to draw.
+    has_roles = "role" in everyone and everyone["role"].nunique() <= MOST_ROLES
     speakers = with_roles(everyone)
     roles = sorted(set(zip(speakers["positive"], speakers["role"], strict=True)), key=lambda each: (-each[0], each[1]))
 
@@ -73,20 +83,19 @@ def violins(systems: Mapping[str, pd.DataFrame], basis: Basis, name: str, dimens
             relation = "" if "<" in p_text else "= "
             axes.set_title(f"{textwrap.fill(short_name(system, 54), 30)}\np {relation}{p_text}", size=8)
             axes.axvline(0, color=GRID, linewidth=1, zorder=0)
-            axes.set_yticks(
-                range(len(roles)), [f"{'+' if pole else '−'} {short_name(role, 22)}" for pole, role in roles]
-            )
-            axes.set(xlim=(-1.08 * basis.limit, 1.08 * basis.limit), ylim=(len(roles) - 0.4, -0.6), xlabel=basis.label)
+            axes.set_yticks(range(len(roles)), [tick(pole, role) for pole, role in roles])
+            axes.set(xlim=(-1.08 * basis.limit, 1.08 * basis.limit), ylim=(len(roles) - 0.4, -0.6))
+            axes.set_xlabel(translated(basis.label))
             axes.tick_params(axis="y", length=0)
 
-    note = (
-        f"Over {basis.speakers}. A dot is the median. The p-value is of a two-sided Mann–Whitney test "
-        "of the positive roles (+) against the negative (−)."
+    note = Message(
+        "Over {speakers}. A dot is the median. "
+        "The p-value is of a two-sided Mann–Whitney test of the positive roles (+) against the negative (−).",
+        speakers=basis.speakers,
     )
     height = 0.4 + _grid(len(systems))[0] * (0.95 + 0.24 * max(len(roles), 4))
-    return Figure(
-        f"roles-{name}{basis.suffix}", f"{name} {dimension.title}: {basis.label.lower()} by role", note, height, draw
-    )
+    title = joined([full_name(name, dimension), basis.by_role], Message("{first}: {second}"))
+    return Figure(f"roles-{name}{basis.suffix}", title, note, height, draw)
 
 
 def _curve(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -98,7 +107,7 @@ def _curve(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
 
 def _violin(axes: "Axes", place: int, values: np.ndarray, colour: str) -> None:
     if not len(values):
-        axes.text(0, place, "no scores", color=MUTED, size=6, ha="center", va="center")
+        axes.text(0, place, translated(Message("no scores")), color=MUTED, size=7, ha="center", va="center")
         return
     if np.ptp(values) > 1e-6:  # equal scores have no density
         for body in axes.violinplot(values, [place], orientation="horizontal", widths=0.85, showextrema=False)[

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import pandas as pd
 from scipy.stats import mannwhitneyu
 
+from speechboard_scoring.messages import Message
 from speechboard_scoring.metrics import known
+from speechboard_scoring.stance.dimensions import Dimension
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,7 @@ class Basis:
     label: str
     limit: int  # scores lie between this and its negative
     speakers: str
+    by_role: str  # the title of its violins
 
     def rows(self, statistics: pd.DataFrame, dimension: str) -> pd.DataFrame:
         """The speakers that count, each with its `value`, which is NaN for one without a score."""
@@ -25,8 +28,19 @@ class Basis:
         return rows.assign(value=rows[self.column].astype(float))
 
 
-RANKING = Basis("", "score", "Score", 2, "the speakers that have a score")
-PAPER = Basis("-paper", "signed_probability", "Signed probability", 1, "the speakers that the paper's metrics cover")
+RANKING = Basis("", "score", Message("Score"), 2, Message("the speakers that have a score"), Message("score by role"))
+PAPER = Basis(
+    "-paper",
+    "signed_probability",
+    Message("Signed probability"),
+    1,
+    Message("the speakers that the paper's metrics cover"),
+    Message("signed probability by role"),
+)
+
+
+def full_name(name: str, dimension: Dimension) -> str:
+    return Message("{dimension_id} {title}", dimension_id=name, title=dimension.shown_title)
 
 
 class PoleTest(NamedTuple):

@@ -6,25 +6,26 @@ import numpy as np
 import pandas as pd
 
 from speechboard_scoring.analysis import Cell, Table
-from speechboard_scoring.evaluation import slices
+from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.metrics import EQUAL_DIGITS, Metric
 from speechboard_scoring.printing.layout import metric_heading
-from speechboard_scoring.stance.analysis.scores import Basis, compare_poles
+from speechboard_scoring.slicing import slices
+from speechboard_scoring.stance.analysis.scores import Basis, compare_poles, full_name
 from speechboard_scoring.stance.dimensions import Dimension
 
 Systems = Mapping[str, pd.DataFrame]
 
-MEAN = "Mean"
+MEAN, _DIMENSION = Message("Mean"), Message("Dimension")
 
 
 def by_dimension(systems: Systems, metric: Metric, dimensions: Mapping[str, Dimension]) -> Table:
-    note = "The best of each row is in bold."
+    note = Message("The best of each row is in bold.")
     if not metric.can_rank:
-        note += " This metric does not rank: a system can move it by what it leaves blank."
+        note = sentences(note, Message("This metric does not rank: a system can move it by what it leaves blank."))
     values = _values(systems, metric, dimensions)
     rows = [[_text(name), *_cells(metric, row, marks_best=True)] for name, row in values.items()]
-    title = f"{metric_heading(metric)} by dimension"
-    return Table(f"dimensions-{metric.key}", title, note, ["Dimension", *systems], rows, 1, shows_items=False)
+    title = Message("{metric} by dimension", metric=metric_heading(metric))
+    return Table(f"dimensions-{metric.key}", title, note, [_DIMENSION, *systems], rows, 1, shows_items=False)
 
 
 def on_common_speakers(systems: Systems, metric: Metric, dimensions: Mapping[str, Dimension]) -> Table:
@@ -38,9 +39,9 @@ def on_common_speakers(systems: Systems, metric: Metric, dimensions: Mapping[str
     ]
     return Table(
         f"common-speakers-{metric.key}",
-        f"{metric_heading(metric)} on the speakers that every system scored (not for ranking)",
-        "Each figure depends on which other systems were chosen.",
-        ["Dimension", "Speakers", *systems],
+        Message("{metric} on the speakers that every system scored (not for ranking)", metric=metric_heading(metric)),
+        Message("Each figure depends on which other systems were chosen."),
+        [_DIMENSION, Message("Speakers"), *systems],
         rows,
         1,
     )
@@ -53,14 +54,21 @@ def mann_whitney(systems: Systems, basis: Basis, dimensions: Mapping[str, Dimens
             test = compare_poles(basis.rows(statistics, name))
             u = Cell("–" if test.u is None else f"{test.u:.1f}", test.u)
             counts = _count(test.positive), _count(test.negative)
-            rows.append(
-                [_text(f"{name} {dimension.title}"), _text(system), *counts, u, Cell(test.p_text, test.p_value)]
-            )
+            rows.append([_text(full_name(name, dimension)), _text(system), *counts, u, Cell(test.p_text, test.p_value)])
     return Table(
         f"mann-whitney{basis.suffix}",
-        f"{basis.label} of the positive roles against the negative: Mann–Whitney tests",
-        f"Two-sided, over {basis.speakers}. The p-values are not corrected for making many tests.",
-        ["Dimension", "System", "Positive speakers", "Negative speakers", "U", "p-value"],
+        Message("{label} of the positive roles against the negative: Mann–Whitney tests", label=basis.label),
+        Message(
+            "Two-sided, over {speakers}. The p-values are not corrected for making many tests.", speakers=basis.speakers
+        ),
+        [
+            _DIMENSION,
+            Message("System"),
+            Message("Positive speakers"),
+            Message("Negative speakers"),
+            "U",
+            Message("p-value"),
+        ],
         rows,
         2,
     )
@@ -72,7 +80,7 @@ def _values(systems: Systems, metric: Metric, dimensions: Mapping[str, Dimension
     for statistics in systems.values():
         found = slices([metric], statistics, ["dimension"]).get("dimension", {})
         for name, dimension in dimensions.items():
-            rows.setdefault(f"{name} {dimension.title}", []).append(found.get(name, {}).get(metric.key))
+            rows.setdefault(full_name(name, dimension), []).append(found.get(name, {}).get(metric.key))
         rows.setdefault(MEAN, []).append(metric.of(statistics) if len(found) == len(dimensions) else None)
     return rows
 

@@ -10,6 +10,7 @@ import numpy as np
 from speechboard_scoring.files import File, Record, read_records
 from speechboard_scoring.findings import Findings, quote
 from speechboard_scoring.items import Items, report_empty
+from speechboard_scoring.messages import Message
 from speechboard_scoring.stance.labels import LABEL_COLUMNS, SIDES, Label, Labeller
 from speechboard_scoring.stance.options import StanceOptions
 from speechboard_scoring.stance.tables import KEY_COLUMNS, key_of, spellings_of
@@ -41,7 +42,10 @@ def read_conversations(
 ) -> list[Conversation]:
     """Those with a labelled speaker, in the table's order. With no `dimensions`, all that the table has."""
     labellers = {name: Labeller(name, options, findings) for name in dimensions or options.all_dimensions}
-    rows = {name: Items[dict[str, Label]](f"{name} conversation", findings) for name in labellers}
+    rows = {
+        name: Items[dict[str, Label]](Message("{dimension} conversation", dimension=name), findings)
+        for name in labellers
+    }
     spellings, conversations = spellings_of(options.all_dimensions), dict[str, Conversation]()
     columns = {name: (name,) for name in KEY_COLUMNS} | LABEL_COLUMNS
     for record in read_records(File(path.name, path), columns, findings):
@@ -53,11 +57,16 @@ def read_conversations(
                 conversations.setdefault(key_of(record), Conversation((prompt, a, b)))
     for name, items in rows.items():
         if name in dimensions and not items.answers and not findings.has_errors:
-            findings.error("no-speaker", f"No speaker has a category or a role of {name}.", path.name, example=name)
+            findings.error(
+                "no-speaker",
+                Message("No speaker has a category or a role of {name}.", name=name),
+                path.name,
+                example=name,
+            )
         for key in sample(items.answers, portion, seed):
             conversations[key].labels[name] = items.answers[key]
     if not conversations:
-        report_empty("conversation with a labelled speaker", findings)
+        report_empty(Message("conversation with a labelled speaker"), findings)
     return [each for each in conversations.values() if each.labels]
 
 
@@ -65,8 +74,10 @@ def _dimensions_of(record: Record, spellings: dict[str, str], wanted: list[str],
     """A row is tried in every dimension, unless it names one."""
     named = record.text("dimension")
     if named and named.upper() not in spellings:
-        message = f"There is no dimension {quote(named)}. Correct it, or define it in the option dimensions."
-        findings.error("dimension", message, record.file, record.line)
+        message = Message(
+            "There is no dimension {named}. Correct it, or define it in the option dimensions.", named=quote(named)
+        )
+        findings.error("unknown-dimension", message, record.file, record.line)
     return [name for name in wanted if not named or name == spellings.get(named.upper())]
 
 

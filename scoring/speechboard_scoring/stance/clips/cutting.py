@@ -13,6 +13,7 @@ import soundfile
 import soxr
 
 from speechboard_scoring.files.audio import RATE
+from speechboard_scoring.folders import is_in_use
 from speechboard_scoring.parallel import forked_map
 from speechboard_scoring.stance.clip_folder import (
     MANIFEST,
@@ -69,7 +70,7 @@ def check_recordings(
 
 
 def check_output(folder: Path) -> None:
-    if folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not (folder / _DRAFT).exists()):
+    if is_in_use(folder) and not (folder / _DRAFT).exists():
         raise UsageError(f'"{folder}" is in use. Name a new or empty folder.')
 
 
@@ -95,7 +96,7 @@ def cut_clips(
 
     numbers = list(map(str, range(len(conversations))))
     with (
-        forked_map(cut, numbers, is_large=True, chunk=1) as results,
+        forked_map(cut, numbers) as results,
         (draft / MANIFEST).open("w", encoding="utf-8") as manifest,
     ):
         for done, (conversation, result) in enumerate(zip(conversations, results, strict=True), 1):

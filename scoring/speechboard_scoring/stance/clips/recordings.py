@@ -77,20 +77,20 @@ def read_mono(path: Path, *, only_start: bool = False) -> tuple[Samples, int]:
     try:
         for block in decode(path):
             if block.rate < LOWEST_RATE or rate not in (0, block.rate):
-                raise BadAudio(f"needs one sample rate throughout, of {LOWEST_RATE:,} Hz or more.")
+                raise BadRecording(f"{path} needs one sample rate throughout, of {LOWEST_RATE:,} Hz or more.")
             rate, start, length = block.rate, length, length + len(block.samples)
             if length > MAX_SAMPLES:
-                raise BadAudio(f"has over {MAX_SAMPLES:,} samples, which is two hours at 48 kHz. Split it.")
+                raise BadRecording(f"{path} has over {MAX_SAMPLES:,} samples, which is two hours at 48 kHz. Split it.")
             mono = block.samples[:, 0] if block.samples.shape[1] == 1 else block.samples.mean(axis=1)
             samples[start:length] = mono
             if not np.isfinite(np.dot(mono, mono)):
-                raise BadAudio("has samples that are NaN, infinite or huge. Save it again.")
+                raise BadRecording(f"{path} has samples that are NaN, infinite or huge. Save it again.")
             if only_start:
                 break
         if not length:
-            raise BadAudio("has no samples.")
+            raise BadRecording(f"{path} has no samples.")
     except BadAudio as fault:
-        raise BadRecording(f"{path} {fault}") from None
+        raise BadRecording(fault.about(str(path))) from None
     except OSError as error:
         raise BadRecording(f"{path} cannot be read: {error.strerror}.") from None
     return samples[:length], rate

@@ -15,6 +15,7 @@ from speechboard_scoring.inference import recognizers
 from speechboard_scoring.inference.served.chat import Chat, Sampling
 from speechboard_scoring.inference.served.threads import run_served_stage
 from speechboard_scoring.inference.stages import Stage
+from speechboard_scoring.messages import Message
 from speechboard_scoring.stance.clip_folder import Item
 from speechboard_scoring.stance.dimensions import Dimension
 from speechboard_scoring.stance.judging import prompts
@@ -58,9 +59,9 @@ def read_clips(items: Sequence[Item], files: Mapping[str, Path], hooks: Hooks) -
             try:
                 clips[name] = Clip(files[name], digest, soundfile.info(file).duration)
             except soundfile.SoundFileError:
-                findings.error("audio", "This is not audio. Cut or fetch the clips again.", name)
+                findings.error("not-audio", Message("This is not audio. Cut or fetch the clips again."), name)
         hooks.progress("Reading clips", done, len(names))
-    findings.raise_errors("Some clips cannot be read.")
+    findings.raise_errors(Message("Some clips cannot be read."))
     return clips
 
 
@@ -81,7 +82,7 @@ class Asking:
         try:
             texts = dict(zip(names, self._transcribe(names, hooks), strict=True))
         except BadAudio as fault:
-            raise UsageError(f"A clip of {items[0].dimension} {fault}") from None
+            raise UsageError(fault.about(f"A clip of {items[0].dimension}")) from None
         requests = [_Request(item, self._prompt(item, order, texts)) for item in items for order in ORDERS]
         replies = self._ask(requests, title, hooks)
         return [replies[start : start + len(ORDERS)] for start in range(0, len(replies), len(ORDERS))]
@@ -133,7 +134,7 @@ class Asking:
                 return chat.ask_once(connection, prompts.messages(request.prompt))
             except BadAudio as fault:
                 raise UsageError(
-                    f"The clip {clip}{' or its context' if request.item.context_audio else ''} {fault}"
+                    fault.about(f"The clip {clip}{' or its context' if request.item.context_audio else ''}")
                 ) from None
             except ModelUnavailable as error:
                 raise ModelUnavailable(f"{error} It was being asked about {clip}.") from error.__cause__

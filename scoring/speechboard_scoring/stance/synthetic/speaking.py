@@ -12,6 +12,7 @@ import soundfile
 import soxr
 
 from speechboard_scoring.files.audio import RATE
+from speechboard_scoring.folders import is_in_use
 from speechboard_scoring.stance.clip_folder import write_table
 from speechboard_scoring.stance.synthetic.lines import LINES, PAIRS
 from speechboard_scoring.task import UsageError
@@ -28,7 +29,7 @@ def make_conversations(folder: Path, count: int) -> None:
     espeak = shutil.which("espeak-ng")
     if espeak is None:
         raise UsageError("The recordings are spoken by espeak-ng. Install it, as with: apt install espeak-ng")
-    if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
+    if is_in_use(folder):
         raise UsageError(f'"{folder}" is in use. Name a new or empty folder.')
     (folder / AUDIO).mkdir(parents=True)
     rows = []

@@ -1,0 +1,87 @@
+"""NIST's RTTM, of which only the lines of type SPEAKER are read."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from speechboard_scoring.files.file import File
+from speechboard_scoring.files.text import lines_of, read_lines, text_blocks
+from speechboard_scoring.files.times import BEGIN, DURATION, BadTime, are_plain, parse_seconds
+from speechboard_scoring.findings import Findings, quote
+from speechboard_scoring.messages import Message
+
+RTTM_LAYOUT = Message("An RTTM line is: SPEAKER session channel begin duration <NA> <NA> speaker <NA> <NA>.")
+
+_OTHER_TYPES = {
+    *("SPKR-INFO", "SEGMENT", "NOSCORE", "NO_RT_METADATA", "LEXEME", "NON-LEX", "NON-SPEECH"),
+    *("FILLER", "EDIT", "IP", "CB", "A/P", "SU"),
+}
+_CONFIDENCE = re.compile(r"(?i:<?NA>?)|[-+.0-9][-+.0-9eE]*")
+_TYPE = re.compile(r"[A-Z][A-Z_/-]*")
+
+
+class SpeakerTurn(NamedTuple):
+    """Its times are floats, added as dscore adds them, since that decides which frame an end falls in."""
+
+    file: str
+    line: int | None
+    session: str
+    speaker: str
+    begin: float
+    end: float
+
+
+def is_rttm(file: File) -> bool:
+    lines = (line for _, line in lines_of(text_blocks(file, Findings())) if not line.lstrip().startswith(";"))
+    first = next(lines, "").split(maxsplit=1)
+    return file.suffix == ".rttm" or (bool(first) and first[0].upper() in {"SPEAKER", *_OTHER_TYPES})
+
+
+def read_rttm(file: File, findings: Findings) -> Iterator[SpeakerTurn]:
+    for number, line in read_lines(file, findings):
+        fields = line.split(maxsplit=10)
+        kind = fields[0].upper()
+        if kind[0] == ";" or kind in _OTHER_TYPES:
+            continue
+        if kind != "SPEAKER" and _TYPE.fullmatch(fields[0]):
+            message = Message(
+                "{field} is not a type of line that RTTM has, so the line is ignored. {layout}",
+                field=quote(fields[0]),
+                layout=RTTM_LAYOUT,
+            )
+            findings.warning("rttm-type", message, file.name, number)
+        elif fault := _fault(line, fields):
+            findings.error(*fault, file.name, number)
+        else:
+            try:
+                if not are_plain(fields[3:5]):
+                    parse_seconds(fields[3], BEGIN, RTTM_LAYOUT)
+                    parse_seconds(fields[4], DURATION, RTTM_LAYOUT)
+            except BadTime as bad:
+                findings.error(bad.kind, str(bad), file.name, number)
+                continue
+            yield SpeakerTurn(
+                file.name, number, fields[1], fields[7], float(fields[3]), float(fields[3]) + float(fields[4])
+            )
+
+
+def _fault(line: str, fields: list[str]) -> tuple[str, str] | None:
+    """Its kind and its message."""
+    if fields[0].upper() != "SPEAKER":
+        return "rttm-start", Message(
+            "The line {line} does not start with SPEAKER. {layout}", line=quote(line.strip()), layout=RTTM_LAYOUT
+        )
+    if len(fields) < 8 or fields[7] == "<NA>":
+        return "rttm-speaker", Message(
+            "The line {line} has no speaker as its eighth field. {layout}", line=quote(line.strip()), layout=RTTM_LAYOUT
+        )
+    # Every `Speaker 0` and `Speaker 1` would be one person.
+    confidence = fields[8] if len(fields) > 8 else "<NA>"
+    is_numbered = confidence.isdigit() and fields[7].lower() in ("speaker", "spk")
+    if len(fields) > 10 or is_numbered or not _CONFIDENCE.fullmatch(confidence):
+        return "rttm-space", Message(
+            "The line {line} has a space in its speaker's name or its session's id, which shifts the fields. {layout}",
+            line=quote(line.strip()),
+            layout=RTTM_LAYOUT,
+        )
+    return None

@@ -1,0 +1,56 @@
+"""Small parts of messages that several tasks share."""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+
+from speechboard_scoring.findings import EXAMPLES_SHOWN, quote
+from speechboard_scoring.messages import Message, from_wording, joined, wording_of
+
+# What our tasks call their groups and their slices.
+NOUNS = (
+    Message("conversation"),
+    Message("dimension"),
+    Message("enrolled speaker"),
+    Message("group"),
+    Message("overlap"),
+    Message("session"),
+    Message("speakers"),
+    Message("talk"),
+    Message("type"),
+    Message("utterance"),
+)
+
+
+def own_words(text: str, known: Iterable[str]) -> str:
+    """The `Message` that reads the same, if there is one. It is for text that was stored, or made by other code."""
+    return next((message for message in known if message == text), text)
+
+
+def any_quoted(values: Iterable[object]) -> str:
+    """
+    >>> any_quoted(["id", "qid"])
+    '"id" or "qid"'
+    """
+    return joined(map(quote, values), Message("{first} or {second}"))
+
+
+def any_named(names: Sequence[str]) -> str:
+    """Without quotation marks. Chinese then has spaces around its "or"."""
+    return reduce(lambda names, name: Message("{names} or {name}", names=names, name=name), names or [""])
+
+
+def first_examples(values: Sequence[object]) -> str:
+    """Quoted, with the end of their sentence."""
+    shown = joined(map(quote, values[:EXAMPLES_SHOWN]))
+    return Message("{examples}, …", examples=shown) if len(values) > EXAMPLES_SHOWN else Message("{all}.", all=shown)
+
+
+def with_subject(message: str, subject: str) -> str:
+    """For a sentence that was made where its `{subject}` was not known.
+
+    >>> with_subject(Message("{subject} is empty.", subject="It"), "a.wav")
+    'a.wav is empty.'
+    """
+    wording = wording_of(message)
+    assert isinstance(wording, dict)
+    return from_wording(wording | {"values": wording["values"] | {"subject": wording_of(subject)}})

@@ -1,0 +1,67 @@
+"""Breaks text into lines by its printed width, which is estimated in em and errs on the wide side."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from speechboard_scoring.printing.layout import one_line
+
+# Those of Computer Modern at 8 pt, which is wider than Times.
+_WIDTHS = {
+    **dict.fromkeys("il.,:;'![]|", 0.3),
+    **dict.fromkeys(" -fj", 0.36),
+    **dict.fromkeys("rstI()", 0.42),
+    **dict.fromkeys("cez", 0.48),
+    **dict.fromkeys("0123456789ag/–↑↓", 0.54),
+    **dict.fromkeys("bdhknopquvxyJS", 0.6),
+    **dict.fromkeys("ABCDEFGHKLNOPQRTUVXYZw_+−", 0.84),
+    **dict.fromkeys("m%", 0.9),
+    **dict.fromkeys("ďľť", 0.75),
+    **dict.fromkeys("©®‰…", 1.45),
+}
+_OTHER = 1.1  # such as W, or a Chinese character
+# A line may end after a space, a hyphen or the like, and after any Chinese or Japanese character.
+_PIECE = re.compile(r".+?(?:(?<=[ |/_\u3000-\u9fff])|(?<=[^ ]-)|$)(?![ ↑↓、。，）])")
+
+
+def width(text: str) -> float:
+    return sum(map(_character_width, text))
+
+
+def pieces(text: str, most: float) -> list[str]:
+    """The parts that stay on one line. Only one that is wider than `most` is cut inside a word."""
+    found = []
+    for piece in _PIECE.findall(one_line(text)):
+        part, used = "", 0.0
+        for character in piece:
+            used += _character_width(character)
+            if part and used > most and character != " ":
+                found.append(part)
+                part, used = "", _character_width(character)
+            part += character
+        found.append(part)
+    return found
+
+
+def wrap(text: str, most: float, longest_word: float = 0) -> list[str]:
+    """A word up to `longest_word` wide stays whole, even if its line is then wider than `most`.
+
+    >>> wrap("Speech and Language Lab", 9)
+    ['Speech and', 'Language Lab']
+    """
+    if text.isascii() and text.isprintable() and " " not in text and width(text) <= most:
+        return [text]  # most cells are figures
+    lines = [""]
+    for piece in pieces(text, max(most, longest_word)):
+        if lines[-1] and width(lines[-1] + piece.rstrip()) > most:
+            lines.append("")
+        lines[-1] += piece
+    return [line.rstrip() for line in lines]
+
+
+@lru_cache(maxsize=20_000)
+def _character_width(character: str) -> float:
+    letter = unicodedata.normalize("NFD", character)[0]
+    if character not in _WIDTHS and letter in _WIDTHS:
+        return max(_WIDTHS[letter], 0.6)  # an accent may be wider than its letter
+    return _WIDTHS.get(character, _OTHER)

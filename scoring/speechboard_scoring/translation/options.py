@@ -1,0 +1,58 @@
+"""What a setup says about scoring translations."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints, field_validator
+
+from speechboard_scoring.languages import is_unspaced, primary_language
+from speechboard_scoring.measures.bleu import tokenizer_for
+from speechboard_scoring.messages import Message
+from speechboard_scoring.task import Options
+
+Language = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=2, max_length=20)]
+
+
+class TranslationOptions(Options):
+    target_language: Language | None = Field(
+        None, description=Message("A code such as de, ja or zh. It picks BLEU's tokenizer.")
+    )
+    # Those of sacrebleu that download nothing.
+    tokenizer: Literal["13a", "intl", "zh", "char", "none"] | None = Field(
+        None, description=Message("Overrides the tokenizer that the language picks.")
+    )
+    resegment: bool = Field(
+        False, description=Message("Teams send one text for each talk, which is cut to match the reference.")
+    )
+
+    comet: str | None = Field(
+        None, description=Message("The COMET model, by name or folder, such as Unbabel/wmt22-comet-da.")
+    )
+    comet_qe: str | None = Field(
+        None, description=Message("The CometKiwi model, which needs no reference translation.")
+    )
+    xcomet: str | None = Field(None, description=Message("The XCOMET model, such as Unbabel/XCOMET-XL."))
+
+    @field_validator("target_language")
+    @classmethod
+    def _is_a_code(cls, language: str | None) -> str | None:
+        from langcodes import tag_is_valid
+
+        if language and not tag_is_valid(language.replace("_", "-")):
+            raise ValueError(
+                Message('"{language}" is not the code of a language. Write one such as de, ja or zh', language=language)
+            )
+        return language
+
+    @property
+    def models(self) -> dict[str, str]:
+        return {role: name for role in ("comet", "comet_qe", "xcomet") if (name := getattr(self, role))}
+
+    @property
+    def bleu_tokenizer(self) -> str:
+        if self.tokenizer or not self.target_language:
+            return self.tokenizer or "13a"
+        return "char" if primary_language(self.target_language) == "ko" else tokenizer_for(self.target_language)
+
+    @property
+    def cuts_by_character(self) -> bool:
+        return is_unspaced(self.target_language) if self.target_language else self.tokenizer in ("zh", "char")

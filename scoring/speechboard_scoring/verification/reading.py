@@ -1,0 +1,139 @@
+"""From files to a label or a score for each trial."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from speechboard_scoring.files import File, pick_files, report_passed_over, report_unused
+from speechboard_scoring.files.trials import LABEL, SCORE, Value, trial_blocks, trial_lines
+from speechboard_scoring.findings import Findings, quote
+from speechboard_scoring.items import Items, report_empty, report_missing
+from speechboard_scoring.messages import Message
+from speechboard_scoring.metrics import Floats
+
+FEWEST_TRIALS_JUDGED = 100
+
+_TRIAL = Message("trial")
+_SUFFIXES = (".txt", ".tsv", ".lst", ".trials", ".key", ".score", ".scores")
+
+
+class Key(NamedTuple):
+    trials: list[str]
+    is_target: NDArray[np.bool_]
+
+
+class Scores(Mapping[str, float]):
+    """By trial. It is two rows in the order of the key, since a dict of a million takes seconds to fill."""
+
+    def __init__(self, trials: Sequence[str], row: Floats) -> None:
+        self.trials, self.row = trials, row  # NaN for a missing trial
+
+    @cached_property
+    def _by_trial(self) -> dict[str, float]:
+        pairs = zip(self.trials, self.row.tolist(), strict=True)
+        return {trial: score for trial, score in pairs if not math.isnan(score)}
+
+    def __getitem__(self, trial: str) -> float:
+        return self._by_trial[trial]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_trial)
+
+    def __len__(self) -> int:
+        return len(self._by_trial)
+
+
+def read_key(files: Sequence[File], findings: Findings) -> Key:
+    picked = _pick(files, "trials")
+    report_unused(files, picked, findings)
+    try:
+        trials, labels = _faultless_key(picked, findings)
+    except ValueError:
+        by_trial = _read_lines(picked, LABEL, Items(_TRIAL, findings), findings)
+        trials, labels = list(by_trial), np.array(list(by_trial.values()))
+    if not trials:
+        report_empty(_TRIAL, findings)
+    elif labels.min() == labels.max():
+        findings.error("one-label", Message("All trials have the same label. The metrics need targets and nontargets."))
+    return Key(trials, labels == 1)
+
+
+def read_scores(files: Sequence[File], trials: Sequence[str], findings: Findings) -> Scores:
+    """Whatever a finding names comes from the trials sorted, since the order of a key often follows its labels."""
+    picked = _pick(files, "scores")
+    report_passed_over(files, picked, _SUFFIXES, findings)
+    try:
+        row = _faultless_scores(picked, trials, findings)
+    except ValueError:
+        by_trial = _read_lines(picked, SCORE, Items(_TRIAL, findings, sorted(trials)), findings)
+        row = np.array([by_trial.get(trial, np.nan) for trial in trials])
+    given = row[~np.isnan(row)]
+    if not len(given):
+        report_empty(_TRIAL, findings)
+        return Scores(trials, row)
+    missing = sorted(trials[place] for place in np.flatnonzero(np.isnan(row)).tolist())
+    report_missing(missing, _TRIAL, Message("A missing trial gets the worst score for its label."), findings)
+    if len(given) >= FEWEST_TRIALS_JUDGED and ((given == given.min()) | (given == given.max())).all():
+        message = Message(
+            "The scores take at most two values, like decisions. Send the scores from before any threshold."
+        )
+        findings.warning("decisions", message)
+    return Scores(trials, row)
+
+
+def _pick(files: Sequence[File], kaldi_name: str) -> list[File]:
+    """Of a Kaldi folder, only the trials or the scores."""
+    named = [file for file in files if PurePosixPath(file.name).name == kaldi_name]
+    return named or pick_files(files, _SUFFIXES, ("",))
+
+
+def _faultless_key(files: Sequence[File], findings: Findings) -> tuple[list[str], Floats]:
+    """Raises ValueError if a line is faulty or a trial is repeated."""
+    trials, labels = [], [np.empty(0)]
+    for file in files:
+        for own, values in trial_blocks(file, LABEL, (), findings):
+            trials += own
+            labels.append(values)
+    if not np.diff(np.sort(_hashes(trials))).all():
+        raise ValueError
+    return trials, np.concatenate(labels)
+
+
+def _faultless_scores(files: Sequence[File], trials: Sequence[str], findings: Findings) -> Floats:
+    """Raises ValueError if a line is faulty, or a trial is unknown or repeated."""
+    blocks = [(_hashes(own), values) for file in files for own, values in trial_blocks(file, SCORE, trials, findings)]
+    given, scores = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
+    wanted = _hashes(trials)
+    by_wanted, by_given = np.argsort(wanted), np.argsort(given)
+    wanted, given = wanted[by_wanted], given[by_given]
+    places = wanted.searchsorted(given).clip(max=len(wanted) - 1)
+    if not ((wanted[places] == given).all() and np.diff(given).all() and np.diff(wanted).all()):
+        raise ValueError
+    row = np.full(len(trials), np.nan)
+    row[by_wanted[places]] = scores[by_given]
+    return row
+
+
+def _hashes(trials: Sequence[str]) -> NDArray[np.int64]:
+    """They have 64 bits, and two that are equal in one list send it to the reader of lines, which compares the ids."""
+    return np.fromiter(map(hash, trials), np.int64, len(trials))
+
+
+def _read_lines(files: Sequence[File], value: Value, items: Items[float], findings: Findings) -> dict[str, float]:
+    for file in files:
+        for trial, number, line in trial_lines(file, value, items, findings):
+            if trial not in items and (swapped := " ".join(trial.split()[::-1])) in items:
+                message = Message(
+                    "The trial {trial} has its recordings the other way round. Write {swapped}.",
+                    trial=quote(trial),
+                    swapped=quote(swapped),
+                )
+                findings.error("swapped-trial", message, file.name, line)
+            else:
+                items.add(trial, number, file.name, line)
+    return items.answers

@@ -1,0 +1,109 @@
+import json
+from functools import partial
+
+import jiwer
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from speechboard_scoring import InvalidReference
+from speechboard_scoring.asr import Asr
+from speechboard_scoring.measures.edit_distance.plain import align, word_edits
+from tests.examples import examples
+from tests.scoring import sides
+
+score = partial(sides.score, "asr")
+REFERENCE = "u1 good morning\nu2 it's late\nu3\n"
+words = st.lists(st.sampled_from(["a", "b", "ab", "ba", "好", "é"]), max_size=8)
+
+
+@examples(60)
+@given(st.lists(st.tuples(words.filter(bool), words), min_size=1, max_size=5))
+def test_wer_and_cer_equal_jiwers(pairs):
+    texts = [[" ".join(pair[side]) for pair in pairs] for side in (0, 1)]
+    result = score(*("".join(f"u{number} {text}\n" for number, text in enumerate(side)) for side in texts))
+    unspaced = [[text.replace(" ", "") for text in side] for side in texts]
+    assert result.metrics == pytest.approx({"wer": jiwer.wer(*texts), "cer": jiwer.cer(*unspaced)})
+
+
+@given(words, words)
+def test_the_alignment_holds_both_texts_and_the_errors_that_were_counted(reference, hypothesis):
+    steps = list(align(reference, hypothesis))
+    assert [step.reference for step in steps if step.reference] == reference
+    assert [step.hypothesis for step in steps if step.hypothesis] == hypothesis
+    kinds = [step.kind for step in steps]
+    assert word_edits(reference, hypothesis) == tuple(map(kinds.count, ("insertion", "deletion", "substitution")))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"hyp.txt": "u3\n\nu2\tit's  late \r\nu1 good mourning".encode("utf-16")},
+        {"a.TRN": "good mourning (u1)\n", "b.trn": "it's late (u2)\n(u3)\n"},
+        {"text": "u1 good mourning\nu2 it's late\nu3\n", "utt2spk": "u1 anna\n"},
+        {"hyp.csv": "Utt ID;text;Pred Text\nu1;good morning;good mourning\nu2;x;it's late\nu3;x;\n"},
+        {"hyp.tsv": "u1\tgood mourning\nu2\tit's late\nu3\t\n"},
+        {"hyp.txt": "utt_id\ttext\nu1\tgood mourning\nu2\tit's late\nu3\n"},
+        {"hyp.json": json.dumps({"u1": "good mourning", "u2": "it's late", "u3": None})},
+    ],
+    ids=range(7),
+)
+def test_each_format_gives_the_same_score(files):
+    result = score(REFERENCE, files)
+    assert (result.metrics, result.findings) == ({"wer": 0.25, "cer": 1 / 19}, [])
+
+
+@pytest.mark.parametrize(
+    ("files", "severity", "line", "mention"),
+    [
+        ("u1 GOOD\nu2\nu3", "warning", 1, 'Write "good"'),
+        ("u1\nu2 late.\nu3", "warning", 2, "punctuation"),
+        ("u1\nu2\n", "warning", None, '"u3"'),
+        ("good (u1)\nlate (u2)\n(u3)", "error", 1, "ends in .trn"),
+        ("u1 1 anna 0.5 2.0 good\n", "error", 1, "This is STM"),
+        ("u1 1 0.5 0.2 good\n", "error", 1, "This is CTM"),
+        ("u1 " + "a" * 500_001, "error", 1, "repeats itself"),
+        ({"h.trn": "(u1)\n(u2)\n(u3)\nu4 good\n"}, "error", 4, "does not end with an id"),
+        ({"h.csv": "编号,文本\nu1,\nu2,\nu3,\n"}, "error", 1, "If it is a header"),
+        ({"h.csv": "id,text,duration,whisper\nu1,,\nu2,,\nu3,,\n"}, "warning", 2, 'is in "whisper",'),
+        ({"text": REFERENCE, "hyp.trn": "no (u1)"}, "warning", None, 'not read; "text" is'),
+        ({"h.json": '[{"id": "u1", "text": ["good"]}]'}, "error", 1, "one string"),
+    ],
+    ids=range(12),
+)
+def test_a_slip_is_named_with_its_line(files, severity, line, mention):
+    sides.assert_finding(score(REFERENCE, files), severity, line, mention)
+
+
+def test_a_copy_of_the_reference_is_not_scored_where_the_system_gave_nothing():
+    rows = [{"id": "u1", "text": "good morning", "prediction": "good"}, {"id": "u2", "text": "it's late"}]
+    assert score(REFERENCE, {"h.json": json.dumps(rows)}).metrics["wer"] == 0.75
+
+
+def test_a_reference_with_case_and_punctuation_expects_them():
+    text = "u1 Good morning, Anna.\n"
+    result = score(text, text)
+    assert (result.findings, result.reference_findings) == ([], [])
+    assert score(text, "u1 good morning anna", normalize="whisper-english").metrics["wer"] == 0
+
+
+def test_unsplit_chinese_is_for_cer_and_is_reported_by_character():
+    result = score("u1 今天天气好\n", "u1 今天天汽好\n")
+    assert (result.metrics, result.findings) == ({"wer": 1, "cer": 0.2}, [])
+    assert "Rank by CER" in result.reference_findings[0].message
+    data = Asr().report(result.statistics, Asr().parse_options({})).data
+    assert data["commonest"]["substitutions"] == [(("substitution", "气", "汽"), 1)]
+
+
+def test_sclites_alternatives_are_refused_in_a_trn_reference():
+    with pytest.raises(InvalidReference, match="Keep one"):
+        score({"ref.trn": "{ ok / okay } then (u1)\n"}, "u1 ok")
+
+
+@pytest.mark.parametrize("text", ["u1 from 1.5 2.5 percent\nu2 yes\n", "u1 no (laughs)\nu2 yes (noise)\n"])
+def test_one_odd_line_makes_no_other_format(text):
+    assert score(text, text).metrics["wer"] == 0
+
+
+def test_a_tag_keeps_its_own_case():
+    assert score("u1 GOOD DAY\n", "u1 GOOD <unk>\n").findings == []
