@@ -1,7 +1,10 @@
 import gc
+import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+os.environ["LANGUAGE"] = "en"  # the commands follow the locale
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]

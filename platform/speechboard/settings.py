@@ -2,16 +2,19 @@
 
 import os
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import environ
+from django.conf.locale import LANG_INFO
 from django.core.exceptions import ImproperlyConfigured
 
 from speechboard.config import data_folder
 from speechboard.config.environment import read_environment
 from speechboard.config.resources import RESOURCES
 from speechboard.config.task_templates import task_template_folders
+from speechboard_scoring.messages import ENGLISH, languages
 
 env = read_environment()
 DATA_DIR = data_folder.open_data_folder()
@@ -63,11 +66,13 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "speechboard.web.languages.in_readers_language",
     "speechboard.web.middleware.BodyLimits",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
 ]
+SESSION_ENGINE = "speechboard.accounts.sessions"
 ROOT_URLCONF = "speechboard.urls"
 TEMPLATES = [
     {
@@ -77,21 +82,29 @@ TEMPLATES = [
         "OPTIONS": {
             "context_processors": [
                 "django.template.context_processors.request",
+                "django.template.context_processors.i18n",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["speechboard.web.templatetags.speechboard"],
+            "builtins": ["django.templatetags.i18n", "speechboard.web.templatetags.speechboard"],
         },
     }
 ]
 TIME_ZONE = "UTC"
-USE_I18N = False
+LANGUAGE_CODE = ENGLISH
+LANGUAGES = [(code, LANG_INFO.get(code, {}).get("name_local", code)) for code in languages()]
+LOCALE_PATHS = [Path(__file__).with_name("locale")]
+LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
+FORMAT_MODULE_PATH = "speechboard.config.formats"
 
 DATABASES: dict[str, dict[str, Any]]
 if env.database_url:
     if not find_spec("psycopg"):
-        raise ImproperlyConfigured("DATABASE_URL is set, so install speechboard[postgres].")
+        raise ImproperlyConfigured("DATABASE_URL is set, so run `pip install '.[postgres]'` in Speechboard's clone.")
     DATABASES = {"default": environ.Env.db_url_config(env.database_url)}
+    # Or a host that has gone silent holds a request for minutes. The second is in milliseconds.
+    time_outs = {"connect_timeout": 3, "tcp_user_timeout": 10_000}
+    DATABASES["default"]["OPTIONS"] = time_outs | DATABASES["default"].get("OPTIONS", {})
 else:
     DATABASES = {
         "default": {
@@ -104,9 +117,8 @@ else:
 DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 if env.database_url and os.environ.get("SERVER_SOFTWARE", "").startswith("gunicorn"):
     # A connection for each of a web process's many threads would use up PostgreSQL's.
-    DATABASES["default"]["CONN_MAX_AGE"] = 0
-    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 2, "max_size": 12, "timeout": 60}
-# Shared by all processes, for rate limits. It must not be Redis, which the site can do without.
+    DATABASES["default"] |= {"ENGINE": "speechboard.config.pooled_postgres", "CONN_MAX_AGE": 0}
+# Shared by all processes. It must not be Redis, which the site can do without.
 CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
@@ -122,14 +134,15 @@ WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = DATA_DIR / "files"  # no URL serves it: downloads go through views that check access
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"  # on the same disk, so that storing an upload is a rename
 FILE_UPLOAD_HANDLERS = ["speechboard.web.middleware.UploadToDisk"]
+PARTS_DIR = DATA_DIR / "parts"  # unfinished uploads
 WEB_PROCESSES = env.web_processes
-UPLOAD_THREADS, PAGE_THREADS = 100, 16  # in each web process
+UPLOAD_THREADS, DOWNLOAD_THREADS, PAGE_THREADS = 100, 200, 16  # in each web process
 if env.s3_url:
     bucket = urlsplit(env.s3_url)
     try:
         from botocore.config import Config
     except ImportError:
-        raise ImproperlyConfigured("S3_URL is set, so install speechboard[s3].") from None
+        raise ImproperlyConfigured("S3_URL is set, so run `pip install '.[s3]'` in Speechboard's clone.") from None
     # boto3 reads the key, the region and another provider's address from its own AWS_* variables.
     STORAGES = {
         "default": {
@@ -167,7 +180,7 @@ MODEL_WAIT_SECONDS = env.model_wait_seconds
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
 AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "speechboard.accounts.passwords.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 LOGIN_REDIRECT_URL = "home"
@@ -180,7 +193,7 @@ else:
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = env.mail_from or f"speechboard@{site.hostname or 'localhost'}"
 
-ACCOUNT_ADAPTER = "speechboard.accounts.adapter.AccountAdapter"
+ACCOUNT_ADAPTER = "speechboard.web.account_adapter.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_SIGNUP_FORM_CLASS = "speechboard.accounts.forms.SignupForm"
@@ -192,7 +205,9 @@ ACCOUNT_FORMS = {
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "optional" if SENDS_MAIL else "none"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Speechboard] "
-ACCOUNT_RATE_LIMITS = {"signup": "20/10m/ip"}  # beside allauth's own limits on signing in and on resets
+# allauth's limits by address refuse a class that signs in at once, and let anyone lock an account. Ours replace them.
+ACCOUNT_RATE_LIMITS = dict.fromkeys(["signup", "login", "login_failed", "reset_password_from_key"], "")
+ACCOUNT_RATE_LIMITS["reset_password"] = "5/10m/key"
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
 

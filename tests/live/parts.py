@@ -10,6 +10,7 @@ import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import boto3
 from moto.server import ThreadedMotoServer
@@ -20,6 +21,13 @@ from tests.parts import require
 
 @contextmanager
 def postgres():
+    with postgres_server() as server:
+        yield server.url
+
+
+@contextmanager
+def postgres_server():
+    """One that can be stopped and started again."""
     found = sorted(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl")) or [shutil.which("pg_ctl")]
     pg_ctl = require(found[-1], "needs PostgreSQL's server programs")
     user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
@@ -30,10 +38,21 @@ def postgres():
         def control(*words):
             subprocess.run([pg_ctl, "-D", "data", *words], cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
 
+        def start():
+            control("start", "-w", "-l", "log", "-o", f"-k {folder} -c listen_addresses= -c max_connections=200")
+
+        @contextmanager
+        def stopped():
+            control("stop", "-m", "fast")
+            try:
+                yield
+            finally:
+                start()
+
         control("initdb", "-o", "-U postgres -A trust -E UTF8 --no-sync")
-        control("start", "-w", "-l", "log", "-o", f"-k {folder} -c listen_addresses= -c max_connections=200")
+        start()
         try:
-            yield f"postgres://postgres@/{folder}/postgres"
+            yield SimpleNamespace(url=f"postgres://postgres@/{folder}/postgres", socket_folder=folder, stopped=stopped)
         finally:
             control("stop", "-m", "immediate")
 

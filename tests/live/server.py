@@ -13,6 +13,7 @@ import httpx
 import psutil
 
 SPEECHBOARD = [sys.executable, "-m", "speechboard"]
+EXAMPLES = ("fourtasks", "smartglasses", "stancebench", "steb")
 
 
 def wait_for(probe, seconds=120):
@@ -29,11 +30,15 @@ def environment(**variables):
 
 
 class Server:
-    def __init__(self, command, folder, *flags, **variables):
+    def __init__(self, command, folder, *flags, examples=EXAMPLES, **variables):
+        """A demo loads only `examples`, since each takes seconds. So does each worker."""
         self.folder, self._log = folder / "data", folder / "server.log"
+        for other in set(EXAMPLES) - set(examples):
+            self.folder.mkdir(exist_ok=True)
+            (self.folder / f"loaded-{other}").touch()
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [*SPEECHBOARD, command, "--port", "0", "--data-dir", self.folder, *flags],
+                [*SPEECHBOARD, command, "--port", "0", "--data-dir", self.folder, "--workers=1", *flags],
                 env=environment(**variables),
                 stdout=log,
                 stderr=subprocess.STDOUT,

@@ -16,7 +16,7 @@ phase = make_phase(challenge)
 person("gone").delete()
 scored(member("ann", challenge), phase, "ABCA", system_name="语音 \\U0001f399", description='a "b"\\n\\\\N %s')
 scored(member("bob", challenge), phase, "ABCD")
-Team.objects.filter(name="Team ann").update(description_key=store_bytes("descriptions", b"first"))
+Team.objects.get(name="Team ann").descriptions.create(task=phase.task, file_key=store_bytes("descriptions", b"first"))
 ModelResult.objects.create(key="clip", value='"heard"')
 """
 # Through the ORM and the storage, and so apart from the code under test.
@@ -26,6 +26,7 @@ from django.apps import apps
 from django.core.files.storage import default_storage as files
 from speechboard.core.storage import read_bytes
 rows = {m._meta.label: list(m.objects.order_by("pk").values()) for m in apps.get_models(include_auto_created=True)}
+del rows["challenges.Orphan"]  # the sweeper's notes, which a backup leaves out
 keys = [f"{folder}/{name}" for folder in files.listdir("")[0] for name in files.listdir(folder)[1]]
 print(json.dumps([rows, {key: read_bytes(key).hex() for key in keys}], default=repr))
 """
@@ -45,9 +46,10 @@ def once_before(module, name, write):
     setattr(module, name, first_call)
 
 def replace_description():
-    team = Team.objects.get(name="Team ann")
-    Team.objects.filter(pk=team.pk).update(description_key=store_bytes("descriptions", b"second"))
-    default_storage.delete(team.description_key)
+    own = Team.objects.get(name="Team ann").descriptions
+    first = own.get().file_key
+    own.update(file_key=store_bytes("descriptions", b"second"))
+    default_storage.delete(first)
 
 once_before(tables, "dump", lambda: person("late"))
 backup.back_up(open({0!r} + "/rows.zip", "wb"))
@@ -85,7 +87,7 @@ def assert_consistent_while_busy(folder):
         users = backup.read("rows/accounts.user.jsonl")
         assert b"ann@" in users and b"late@" not in users
     with zipfile.ZipFile(folder / "files.zip") as backup:
-        key = json.loads(backup.read("rows/teams.team.jsonl").splitlines()[0])["description_key"]
+        key = json.loads(backup.read("rows/teams.systemdescription.jsonl"))["file_key"]
         assert backup.read(f"files/{key}") == b"second"
         assert json.loads(backup.read("backup.json"))["missing_files"] == []
 
@@ -211,3 +213,26 @@ def test_a_restore_that_was_cut_short_can_be_run_again(original, tmp_path):
     next((site.folder / "files/references").iterdir()).write_bytes(b"half")
     succeed(site, "restore", original.backup)
     assert json.loads(site.script(CONTENTS)) == original.contents
+
+
+def test_a_backup_writes_nothing_to_the_sites_disk_and_names_the_one_that_is_full(copy, tmp_path):
+    printed = copy.script(f"""
+        import errno
+        from django.conf import settings
+        from speechboard.cli.main import main
+        from speechboard.operations import tables
+
+        settings.FILE_UPLOAD_TEMP_DIR = "{tmp_path}/takes/nothing"
+        main(["backup", "{tmp_path}/whole.zip"])
+
+        def no_space(*arguments):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+        tables.dump = no_space
+        try:
+            main(["backup", "{tmp_path}/cut.zip"])
+        except SystemExit as refusal:
+            print(refusal)
+    """)
+    assert f"the disk of {tmp_path} is full" in printed
+    assert [path.name for path in tmp_path.glob("*.zip*")] == ["whole.zip"]

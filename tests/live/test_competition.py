@@ -72,7 +72,7 @@ def test_from_the_call_for_participation_to_the_final_results(tmp_path, new_page
         expect(admin.get_by_text("2 team(s) approved")).to_be_visible()
         owls.reload()
         owls.get_by_role("link", name="Data", exact=True).click()
-        expect(owls.get_by_text("links to your audio")).to_be_visible()
+        expect(owls.get_by_text("Describe your data here")).to_be_visible()
 
         send(admin, "Silence", "open 1 A 0 4\n")
         send(owls, "Overfitted", REFERENCE.replace("five six", "x y"))
@@ -81,9 +81,7 @@ def test_from_the_call_for_participation_to_the_final_results(tmp_path, new_page
         larks.get_by_role("button", name="Make primary").click()
         expect(larks.get_by_text("This one counts")).to_be_visible()
         expect_ranking(visitor, r"1.*Owls.*\b0\.00", r"2.*Larks.*Careful.*50\.00", r"–.*Baseline.*100\.00")
-        expect(visitor.locator("[data-deadline]")).to_contain_text(
-            "11:59 UTC · 14 Mar, 23:59 AoE · 15 Mar, 19:59 your time in"
-        )
+        expect(visitor.locator("[data-deadline]")).to_contain_text("23:59 AoE (UTC−12) · 15 Mar, 19:59 your time in")
 
         admin.goto("/admin/challenges/phase/2/change/")
         admin.locator("#id_reference").set_input_files(

@@ -93,7 +93,7 @@ def test_a_site_that_is_served_on_real_parts_is_healthy(tmp_path, redis_server):
             parts = wait_for(lambda: "FAULT" not in (parts := doctor(site))["workers"] and parts, 60)
     for part in ("database", "redis", "storage", "mail", "workers", "models"):
         assert parts[part].startswith("ok"), parts
-    assert "Queue check (workers: 1" in parts["workers"]
+    assert "Queue score (workers: 0" in parts["workers"]
 
 
 def test_each_part_that_is_down_is_named_with_its_setting(tmp_path, refusing):

@@ -20,7 +20,9 @@ def site(tmp_path_factory, redis_server):
             return stack.enter_context(parts.redis(redis_server, path))
 
         redis, variables = start_redis(), {"REDIS_URL": f"unix://{path}", "SPEECHBOARD_LEASE_SECONDS": "12"}
-        with Server("demo", tmp_path_factory.mktemp("site"), "--model-workers=0", **variables) as server:
+        with Server(
+            "demo", tmp_path_factory.mktemp("site"), "--model-workers=0", examples=["smartglasses"], **variables
+        ) as server:
             yield SimpleNamespace(server=server, redis=redis, start_redis=start_redis)
 
 

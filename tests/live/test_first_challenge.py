@@ -7,7 +7,7 @@ from tests.live.steps import become_administrator, drop_file, expect_status, reg
 def create_challenge(page, reference):
     page.goto("/admin/challenges/challenge/add/")
     page.locator("#id_title").press_sequentially("Dyads")
-    page.locator("#tracks-0").get_by_label("Title").press_sequentially("Dialogues")
+    page.locator("#tracks-0").get_by_label("Title", exact=True).press_sequentially("Dialogues")
     page.get_by_role("button", name="Save", exact=True).click()
     page.get_by_role("link", name="Add a task").click()
     page.locator("#id_title").press_sequentially("Transcription")

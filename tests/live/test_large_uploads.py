@@ -14,7 +14,13 @@ from tests.live.steps import expect_status
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with Server("demo", tmp_path_factory.mktemp("site"), "--model-workers=0", SPEECHBOARD_WEB_PROCESSES="1") as running:
+    with Server(
+        "demo",
+        tmp_path_factory.mktemp("site"),
+        "--model-workers=0",
+        examples=["smartglasses"],
+        SPEECHBOARD_WEB_PROCESSES="1",
+    ) as running:
         yield running
 
 

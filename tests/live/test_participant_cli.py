@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import itertools
 import json
 import os
 import pty
@@ -11,17 +12,18 @@ import ssl
 import subprocess
 import sys
 import zipfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import trustme
+from playwright.sync_api import expect
 
 from speechboard.cli.main import main
 from speechboard.cli.participant import client as client
 from tests.live.proxy import Proxy
-from tests.live.server import Server, environment, outcome
+from tests.live.server import SPEECHBOARD, Server, environment, open_phase, outcome, wait_for
 
 DEMO = Path(__file__).parents[2] / "fixtures/smartglasses"
 GOOD = DEMO / "submissions/kestrel/dialogues.stm"
@@ -31,7 +33,7 @@ MIB = 1 << 20
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with Server("demo", tmp_path_factory.mktemp("site"), "--model-workers", "0") as running:
+    with Server("demo", tmp_path_factory.mktemp("site"), "--model-workers", "0", examples=["smartglasses"]) as running:
         yield running
 
 
@@ -262,3 +264,84 @@ def test_terminal_gets_a_progress_bar_and_django_is_not_imported(cli):
 
     assert process.returncode == 0
     assert b"Uploading" in shown
+
+
+def test_team_declares_lists_and_chooses_and_an_organizer_sees_it_all(server, cli, monkeypatch):
+    phase, path = "smartglasses/meetings/transcription/dev", DEMO / "submissions/wren/meetings.stm"
+    assert "constrained, open" in cli("submit", phase, path, "--declare", "condition=free").err
+    sent = cli("submit", phase, path, "--declare", "condition=open", "--wait", "--json").json
+    assert "It counts." in cli("choose", sent["id"]).out
+    listed = cli("submissions", phase, "--json").json["items"][0]
+    assert (listed["id"], listed["role"], listed["declarations"]) == (sent["id"], "primary", {"condition": "open"})
+    assert "counts, primary" in cli("submissions").out
+    assert cli("scores", "smartglasses").status == 2
+    monkeypatch.setenv("SPEECHBOARD_TOKEN", server.accounts["organizer"]["token"])
+    assert "participant@example.org" in cli("teams", "smartglasses").out
+    assert "Demo team" in cli("scores", "smartglasses").out
+
+
+@pytest.fixture
+def corpus(server, cli, tmp_path, monkeypatch):
+    """A data file that only the organizer, whose token the commands now have, can fetch."""
+    monkeypatch.setenv("SPEECHBOARD_TOKEN", server.accounts["organizer"]["token"])
+    path = tmp_path / "corpus 一.wav"
+    path.write_bytes(os.urandom(40 * MIB))
+    assert cli("upload", "smartglasses", path).status == 0
+    wait_for(lambda: sha256(path) in server.api("organizer").get("/challenges/smartglasses/files").text)
+    return path
+
+
+def test_download_resumes_verifies_and_overwrites_nothing(cli, corpus, proxy, tmp_path):
+    chunks = itertools.count()
+    proxy.on_answer = lambda chunk: None if next(chunks) == 300 else chunk
+    command, copy = (
+        ("download", "smartglasses", corpus.name, "--to", tmp_path / "data"),
+        tmp_path / "data" / corpus.name,
+    )
+    asked = []
+    proxy.on_request = lambda chunk: asked.extend(re.findall(rb"Range: bytes=(\d+)-", chunk)) or chunk
+    assert (cli(*command).status, sha256(copy)) == (0, sha256(corpus))
+    assert [int(start) > 0 for start in asked] == [False, True]
+    assert "already here" in cli(*command).out
+    copy.write_text("mine")
+    assert (cli(*command).status, copy.read_text()) == (2, "mine")
+    copy.unlink()
+    copy.with_name(f"{copy.name}.{sha256(corpus)[:12]}.part").write_text("damaged")
+    assert (cli(*command).status, list(copy.parent.iterdir())) == (4, [])
+
+
+def test_pages_are_served_while_many_downloads_stall(server, corpus):
+    api = server.api("organizer")
+    with ExitStack() as stack:
+        url = f"/challenges/smartglasses/files/{corpus.name}"
+        assert {stack.enter_context(api.stream("GET", url)).status_code for _ in range(60)} == {200}
+        assert api.get("/phases").status_code == 200
+        assert api.get(url, headers={"Range": "bytes=1000-1009"}).content == corpus.read_bytes()[1000:1010]
+
+
+def test_headings_names_and_the_sorted_column_stay_in_view_on_a_phone(server, new_page):
+    page = new_page(server, viewport={"width": 360, "height": 420})
+    page.goto(f"/phases/{open_phase(server.api(), 'tsa-asr')}/")
+    page.get_by_title("Sort by DER").click()
+    expect(page.locator("th[aria-sort]")).to_contain_text("DER")
+    expect(page.locator("th[aria-sort]")).to_be_in_viewport(ratio=0.9)
+    page.locator(".board").first.evaluate("board => board.scrollTo(9999, 9999)")
+    expect(page.locator(".board thead .name")).to_be_in_viewport(ratio=0.9)
+    expect(page.locator(".board tbody .name").last).to_be_in_viewport(ratio=0.9)
+
+
+def test_commands_follow_the_locale(server, tmp_path):
+    login = {"SPEECHBOARD_SITE": server.url, "SPEECHBOARD_TOKEN": server.accounts["participant"]["token"]}
+    variables = environment(LANGUAGE="", LC_ALL="zh_CN.UTF-8", PYTHONUTF8="1", XDG_STATE_HOME=str(tmp_path), **login)
+
+    def run(*arguments):
+        return subprocess.run([*SPEECHBOARD, *arguments], env=variables, capture_output=True, encoding="utf-8")
+
+    (faulty := tmp_path / "hyp.stm").write_text("nowhere 1 A 0.0 1.0 你好\n")
+    score = ["score", "tsa-asr", "--reference", DEMO / "references/dialogues.stm", "--submission"]
+    for result in (run("check", DEV, faulty), run(*score, faulty)):
+        assert result.returncode == 1
+        assert "错误" in result.stdout and "“nowhere”" in result.stdout
+        assert not re.search(r"[a-z]+ [a-z]+ [a-z]+", result.stdout)
+    assert "会话" in run(*score, GOOD).stdout
+    assert "没有名为“none”的阶段" in run("check", "none", faulty).stderr

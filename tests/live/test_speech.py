@@ -14,10 +14,10 @@ def test_model_worker_that_shares_no_disk_scores_the_demo_with_whisper(tmp_path,
     with tempfile.TemporaryDirectory() as short, parts.postgres() as database, parts.s3() as bucket:
         socket = Path(short) / "redis.sock"
         shared = bucket | {"DATABASE_URL": database, "REDIS_URL": f"unix://{socket}", "MODELS": "1"}
-        (tmp_path / "data").mkdir()
-        for other in ("smartglasses", "stancebench"):  # so that the demo loads the speech challenge alone
-            (tmp_path / f"data/loaded-{other}").touch()
-        with parts.redis(redis_server, socket), Server("demo", tmp_path, "--model-workers=0", **shared) as server:
+        with (
+            parts.redis(redis_server, socket),
+            Server("demo", tmp_path, "--model-workers=0", examples=["steb"], **shared) as server,
+        ):
             require("Left out" not in server.log, "needs to download openai/whisper-tiny")
             api = server.api()
             board = f"/phases/{open_phase(api, 's2st')}/leaderboard"

@@ -29,9 +29,7 @@ def test_a_blind_contest_from_recordings_to_a_judges_place_on_the_board(tmp_path
 
     shutil.make_archive(tmp_path / "upload", "zip", tmp_path / "runs/smollm2-asr")
     (site := tmp_path / "site/data").mkdir(parents=True)
-    for other in ("stancebench", "steb"):  # so that the demo loads less
-        (site / f"loaded-{other}").touch()
-    with Server("demo", site.parent, "--model-workers=0") as server:
+    with Server("demo", site.parent, "--model-workers=0", examples=["smartglasses"]) as server:
         api, phase = server.api(), server.add_phase("stance", tmp_path / "blind/reference.csv")
         submission = outcome(api, upload(api, phase, (tmp_path / "upload.zip").read_bytes(), "runs.zip"))
         (row,) = api.get(f"/phases/{phase}/leaderboard").json()["items"]

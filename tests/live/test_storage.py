@@ -53,7 +53,7 @@ def test_connecting_is_given_seconds_and_not_a_minute(run):
 
 
 def test_a_missing_extra_is_named(run):
-    assert run(first="import sys; sys.modules['botocore'] = None").endswith("install speechboard[s3].")
+    assert "pip install '.[s3]'" in run(first="import sys; sys.modules['botocore'] = None")
 
 
 def test_a_download_is_streamed_without_a_temporary_copy(run):
@@ -66,3 +66,18 @@ def test_a_download_is_streamed_without_a_temporary_copy(run):
         "print(response.getvalue() == content, response['Content-Length'])",
     )
     assert output == f"True {20 << 20}"
+
+
+def test_a_range_of_a_data_file_is_streamed(run):
+    output = run(
+        "from unittest import mock",
+        "from django.test import RequestFactory",
+        "from speechboard.challenges.models import DataFile",
+        "from speechboard.http import data_downloads",
+        "content = os.urandom(1 << 20)",
+        "data = DataFile(name='a', size=len(content), file_key=storage.store_bytes('data', content))",
+        "request = RequestFactory().get('/', headers={'Range': 'bytes=1000-300000'})",
+        "request.user, data_downloads.log_download = None, mock.Mock()",
+        "print(data_downloads.data_response(request, data).getvalue() == content[1000:300001])",
+    )
+    assert output == "True"

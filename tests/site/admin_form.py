@@ -37,10 +37,12 @@ class AdminForm:
     def _show(self, page):
         assert page.status_code == 200
         (form,) = lxml.html.fromstring(page.text).xpath("//div[@id='content-main']//form")
-        self.values = {}
+        sent = {}
         for field in form.inputs:
             is_sent = field.value is not None or getattr(field, "type", "") not in ("checkbox", "file")
             if field.name and is_sent and getattr(field, "type", "") != "submit" and "disabled" not in field.attrib:
                 value = field.value or ""
                 value = value.removeprefix("\n") if field.tag == "textarea" else value
-                self.values[field.name] = re.sub(r"\r?\n", "\r\n", value)
+                value = re.sub(r"\r?\n", "\r\n", value)
+                sent.setdefault(field.name, []).append(value)
+        self.values = {name: values[0] if len(values) == 1 else values for name, values in sent.items()}

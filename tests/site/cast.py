@@ -1,18 +1,23 @@
 """Small challenges and the people in them."""
 
+import csv
 import io
 import zipfile
 
+from django.conf import settings
 from django.core.files.base import ContentFile
 
 from speechboard.accounts.models import User
-from speechboard.challenges.models import Challenge
+from speechboard.challenges.data_files import set_content
+from speechboard.challenges.models import Challenge, Question
+from speechboard.challenges.orphans import remove_orphans
 from speechboard.challenges.setups import add_setup
 from speechboard.core.jobs import Status
 from speechboard.core.queues import QUEUES
 from speechboard.submissions.models import Evaluation
 from speechboard.submissions.uploads import submit
 from speechboard.teams.registration import create_team
+from speechboard.workers.data_files import follow_data_files
 from speechboard.workers.runner import run_next
 from tests.site.admin_form import AdminForm
 
@@ -66,6 +71,39 @@ def make_phase(challenge, kind="slu", reference=None, track="one", slug="dev", s
     drain()
     phase.refresh_from_db()
     return phase
+
+
+def data_file(challenge, content, **fields):
+    """Stored and looked through, as the sweeper leaves it."""
+    data, _ = challenge.data_files.update_or_create(name=content.name, defaults=fields)
+    set_content(data, content)
+    follow_data_files()
+    data.refresh_from_db()
+    return data
+
+
+def ask(challenge, slug, asked_of="team", kind="text", choices=(), **fields):
+    question = Question(challenge=challenge, slug=slug, title=slug.title(), asked_of=asked_of, kind=kind, **fields)
+    question.choices = "\n".join(choices)
+    question.full_clean()
+    question.save()
+    return question
+
+
+def stored_files():
+    """The storage's keys, once the sweeper has removed what nothing names."""
+    remove_orphans()
+    return {str(path.relative_to(settings.MEDIA_ROOT)) for path in settings.MEDIA_ROOT.rglob("*") if path.is_file()}
+
+
+def board_rows(client, phase):
+    return client.get(f"/api/v1/phases/{phase.pk}/leaderboard").json()["items"]
+
+
+def export(client, challenge, name):
+    """The rows of one of the dashboard's CSV files."""
+    content = client.get(f"/admin/challenges/challenge/{challenge.pk}/export/{name}").getvalue()
+    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
 
 
 def change(row, **fields):

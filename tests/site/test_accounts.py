@@ -1,5 +1,4 @@
 import re
-import socket
 
 import pytest
 from allauth.account.models import EmailAddress, EmailConfirmationHMAC
@@ -7,6 +6,7 @@ from django.test import Client
 
 from speechboard.accounts.addresses import holders
 from speechboard.accounts.first_admin import claim_key
+from speechboard.teams.models import Mail
 from tests.site.admin_form import AdminForm
 from tests.site.cast import change, person
 
@@ -17,17 +17,6 @@ def test_password_is_reset_by_a_mailed_link(stranger, client, mailoutbox):
     client.post(form.url, {"password1": "quite another one", "password2": "quite another one"})
     stranger.refresh_from_db()
     assert stranger.check_password("quite another one")
-
-
-def test_sign_up_survives_a_mail_server_that_is_down(client, settings, django_user_model):
-    settings.ACCOUNT_EMAIL_VERIFICATION = "optional"
-    settings.EMAIL_BACKEND, settings.EMAIL_HOST = "django.core.mail.backends.smtp.EmailBackend", "127.0.0.1"
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        settings.EMAIL_PORT = deaf.getsockname()[1]
-        fields = {"name": "New", "email": "New@example.org", "password1": "a long password"}
-        assert client.post("/accounts/signup/", fields).status_code == 302
-    assert django_user_model.objects.get().email == "new@example.org"
 
 
 def test_first_administrator_link_works_once(stranger, owner, visit):
@@ -53,15 +42,15 @@ def signs_in(email):
 
 
 @pytest.mark.usefixtures("with_mail")
-def test_unconfirmed_extra_address_proves_and_blocks_nothing(stranger, visit, client, mailoutbox):
+def test_unconfirmed_extra_address_proves_and_blocks_nothing(stranger, visit, client):
     theirs = "real@example.org"
     manage(visit(stranger), "add", theirs)
-    link = re.search(r"/accounts/confirm-email/\S+", mailoutbox.pop().body)[0]
+    link = re.search(r"/accounts/confirm-email/\S+", Mail.objects.latest("id").body)[0]
     assert not signs_in(theirs)
     assert "Confirm this address first" in manage(visit(stranger), "primary", theirs)
     manage(visit(stranger), "remove", stranger.email)
     client.post("/accounts/password/reset/", {"email": theirs})
-    assert "/reset/key/" not in mailoutbox.pop().body
+    assert "/reset/key/" not in Mail.objects.latest("id").body
 
     assert (
         client.post("/accounts/signup/", {"name": "Real", "email": theirs, "password1": "another password"}).url == "/"
@@ -72,10 +61,10 @@ def test_unconfirmed_extra_address_proves_and_blocks_nothing(stranger, visit, cl
 
 
 @pytest.mark.usefixtures("with_mail")
-def test_confirmed_extra_address_signs_in_and_becomes_primary(stranger, visit, mailoutbox):
+def test_confirmed_extra_address_signs_in_and_becomes_primary(stranger, visit):
     client = visit(stranger)
     manage(client, "add", "second@example.org")
-    client.post(re.search(r"/accounts/confirm-email/\S+", mailoutbox[0].body)[0])
+    client.post(re.search(r"/accounts/confirm-email/\S+", Mail.objects.get().body)[0])
     assert signs_in("second@example.org")
     manage(client, "primary", "second@example.org")
     stranger.refresh_from_db()
@@ -95,7 +84,7 @@ def test_address_of_another_account_is_not_added_confirmed_or_made_primary(stran
 def test_site_without_mail_claims_to_send_none_and_lets_an_address_be_corrected(stranger, visit):
     client = visit(stranger)
     page = manage(client, "add", "right@example.org")
-    assert ("it cannot be confirmed" in page, "have sent" in page, "Send the link" in page) == (True, False, False)
+    assert ("it cannot be confirmed" in page, "on its way" in page, "Send the link" in page) == (True, False, False)
     manage(client, "primary", "right@example.org")
     assert (signs_in("right@example.org"), signs_in(stranger.email)) == (True, False)
 

@@ -33,7 +33,7 @@ def test_organizer_has_no_rights_in_another_challenge(phase, owner, organizer, v
     assert visit(organizer).get(reference).getvalue() == QUESTIONS.encode()
     assert visit(other).get(reference).status_code == 404
     added = visit(other).post("/admin/challenges/phase/add/", phase_form(phase, task=phase.task_id, slug="mine"))
-    assert "task" in added.context["adminform"].form.errors
+    assert ("to which task?" in added.text, phase.task.phases.count()) == (True, 1)
 
 
 def test_lists_take_only_their_declared_filters(organizer, challenge, visit):
@@ -87,10 +87,10 @@ def test_saving_a_challenge_leads_to_its_outline(challenge, organizer, visit):
 @pytest.mark.parametrize(
     ("kind", "reference", "options"),
     [
-        ("tsa-asr", "An STM file", "der_collar: 0.25"),
-        ("slu", "each question", "has no options"),
-        ("s2st", "wav_path", "slc_thresholds: [0.2, 0.4]"),
-        ("stance", "category_a", "speakers: roles"),
+        ("tsa-asr", "An STM file", "The default (0.25)"),
+        ("slu", "each question", "The default (pooled)"),
+        ("s2st", "wav_path", "The default (0.2, 0.4)"),
+        ("stance", "category_a", "The default (roles)"),
     ],
 )
 def test_new_phase_says_what_its_kind_takes(challenge, organizer, visit, kind, reference, options):

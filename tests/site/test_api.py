@@ -2,9 +2,10 @@ import re
 
 import pytest
 from django.test import Client
+from django.utils import timezone
 
 from speechboard.accounts.models import ApiToken
-from tests.site.cast import answers, change, drain, file, scored
+from tests.site.cast import answers, change, drain, file, make_phase, scored
 
 
 def test_example_can_be_uploaded_and_its_result_read(owner, phase, visit):
@@ -61,3 +62,30 @@ def test_huge_id_is_404(owner, visit):
 def test_openapi_lists_the_routes_and_its_page_needs_no_cdn(client):
     assert "/api/v1/phases/{phase_id}/leaderboard" in client.get("/api/v1/openapi.json").json()["paths"]
     assert "https://" not in client.get("/api/v1/docs").text
+
+
+def test_team_lists_its_submissions_and_chooses_its_primary(phase, owner, rival, organizer, visit):
+    best, other = scored(owner, phase, "ABCD"), scored(owner, phase, "AAAA")
+    scored(rival, phase, "BBBB")
+
+    def listed():
+        items = visit(owner).get(f"/api/v1/phases/{phase.pk}/submissions").json()["items"]
+        return [(each["id"], each["counts"], each["role"]) for each in items]
+
+    def mark(user, submission):
+        url = f"/api/v1/submissions/{submission.pk}/role"
+        return visit(user).put(url, {"role": "primary"}, "application/json").status_code
+
+    assert listed() == [(other.pk, False, ""), (best.pk, True, "")]
+    assert [mark(user, other) for user in (rival, organizer, owner)] == [404, 404, 200]
+    change(phase, closes_at=timezone.now())
+    assert (mark(owner, best), listed()) == (403, [(other.pk, True, "primary"), (best.pk, False, "")])
+
+
+def test_only_organizers_list_teams_and_hidden_scores(challenge, owner, organizer, visit):
+    scored(owner, make_phase(challenge, feedback="none", setup={"private_groups": ["q3", "q4"]}), "ABAA")
+    teams, scores = (f"/api/v1/challenges/cup/{name}" for name in ("teams", "scores"))
+    assert [visit(user).get(url).status_code for url in (teams, scores) for user in (None, owner)] == [401, 404] * 2
+    (team,), (score,) = (visit(organizer).get(url).json()["items"] for url in (teams, scores))
+    assert (team["name"], team["tracks"], team["members"][0]["email"]) == ("Team owner", ["one"], owner.email)
+    assert (score["rank"], score["subset"], score["metrics"]["private"]["accuracy"]) == (1, "private", 0)

@@ -6,6 +6,7 @@ from bs4 import BeautifulSoup
 from playwright.sync_api import sync_playwright
 
 from speechboard.cli.main import main
+from speechboard.web import board_rows
 from tests.parts import require
 from tests.site.cast import edit, make_challenge, make_phase, scored
 
@@ -13,6 +14,7 @@ from tests.site.cast import edit, make_challenge, make_phase, scored
 @pytest.fixture
 def archive(tmp_path, monkeypatch):
     monkeypatch.setattr("speechboard.cli.server.archive.start_django", lambda *_, **__: None)  # it runs already
+    monkeypatch.setattr("speechboard.cli.server.archive.require_site", lambda _: None)
 
     def run():
         assert main(["archive", "cup", str(tmp_path / "site")]) == 0
@@ -31,7 +33,7 @@ def test_an_archive_is_whole_and_works_from_a_folder(challenge, phase, owner, ar
     folder = archive()
     for page in pages(folder).values():
         assert not page.select("form, script, button")
-        assert not re.search(r"Sign in|Sign up|Register|My team|Submit\b", page.text)
+        assert not re.search(r"Sign in|Sign up|Register|My team|Submit\b|\bOpen\b(?! a track)", page.text)
         for target in (each.get("href") or each["src"] for each in page.select("[href], [src]")):
             assert not target.startswith("/")
             assert target.startswith("#") or (folder / target.partition("#")[0]).is_file()
@@ -48,6 +50,14 @@ def test_an_archive_is_whole_and_works_from_a_folder(challenge, phase, owner, ar
         tab.locator(".pills a", has_text="语 音").click()
         assert "25.00" in tab.locator("td.ranking").first.inner_text()
         assert failed == []
+
+
+def test_an_archived_board_has_all_rows_on_one_page(phase, owner, rival, archive, monkeypatch):
+    monkeypatch.setattr(board_rows, "PAGE_ROWS", 1)
+    for user in (owner, rival):
+        scored(user, phase, "ABCA")
+    (board,) = [page for name, page in pages(archive()).items() if name.startswith("board-")]
+    assert (len(board.select("tbody tr")), board.select(".pager")) == (2, [])
 
 
 def test_an_archive_holds_only_what_a_visitor_sees_of_this_challenge(challenge, owner, organizer, archive):

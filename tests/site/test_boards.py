@@ -114,3 +114,19 @@ def test_overall_ranking_weighs_boards_and_hides_with_them(challenge, phase, own
     assert [(line.name, line.cells[0].rank, line.cells[0].value) for line in table.lines] == expected
     edit(second, feedback="none")
     assert "Overall ranking" not in client.get("/challenges/cup/results/").text
+
+
+def test_each_track_has_an_overall_ranking_of_its_own_phases(challenge, phase, owner, rival, client):
+    phases = [phase, make_phase(challenge, slug="test"), make_phase(challenge, track="two")]
+    for each, weight, winner, loser in zip(
+        phases, (3, 1, 9), (owner, rival, rival), (rival, owner, owner), strict=True
+    ):
+        change(each, overall_weight=weight)
+        scored(winner, each, "ABCD")
+        scored(loser, each, "AAAA")
+    edit(challenge, overall="mean_rank")
+    edit(phase.task.track, overall="mean_rank")
+    whole, track = client.get("/challenges/cup/results/").context["tables"][:2]
+    assert whole.lines[0].name == "Team rival"
+    assert [(line.name, line.cells[0].value) for line in track.lines] == [("Team owner", 1.25), ("Team rival", 1.75)]
+    assert b"1.25" in client.get("/challenges/cup/results/overall-one.csv").getvalue()

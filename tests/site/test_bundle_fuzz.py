@@ -55,7 +55,7 @@ def test_tagged_values_and_escaped_emoji_are_read(tmp_path):
 @examples(100)
 @given(seed=st.integers(0, 2**32))
 def test_damaged_manifest_is_read_or_refused(tmp_path_factory, seed):
-    content = mutate((RESOURCES / "fixtures/starter/challenge.yaml").read_bytes(), Random(seed), YAML_WORDS)
+    content = mutate((RESOURCES / "fixtures/templates/starter/challenge.yaml").read_bytes(), Random(seed), YAML_WORDS)
     try:
         assert read(tmp_path_factory.mktemp("bundle"), content).model_dump_json()
     except BundleError as refusal:

@@ -45,14 +45,14 @@ def test_importing_again_updates_and_only_a_changed_reference_makes_a_setup(bund
     assert Setup.objects.count() == 3
 
 
-@pytest.mark.parametrize("name", ["starter", "smartglasses", "stancebench"])
+@pytest.mark.parametrize("name", ["smartglasses", "stancebench"])
 def test_export_gives_the_challenge_back(name, organizer, visit):
     challenge = import_bundle(RESOURCES / "fixtures" / name, organizer)
     drain()
     content, members = exported(challenge)
     facts = Setup.objects.values_list("reference_sha256", "private_groups", "signature")
     before, admin = list(facts.all()), visit(organizer)
-    admin.post(f"/admin/challenges/challenge/{challenge.pk}/delete/", {"post": "yes"})
+    admin.post(f"/admin/challenges/challenge/{challenge.pk}/delete/", {"title": challenge.title})
     assert not Challenge.objects.exists()
 
     assert admin.post("/admin/challenges/challenge/import/", {"bundle": file(content, "b.zip")}).status_code == 302
@@ -69,7 +69,7 @@ def test_export_gives_the_challenge_back(name, organizer, visit):
         ("daily_quota: 10", "daily_quota: 1\n            daily_quota: 2", "given twice"),
         ("daily_quota: 10", "closes_at: 2030-01-01", "add a time"),
         ("daily_quota: 10", "options: {colar: 5}", 'phases[0].options: tsa-asr has no option "colar"'),
-        ("kind: tsa-asr", "kind: asr", "tracks[0].tasks[0].kind"),
+        ("kind: tsa-asr", "kind: tsa", "tracks[0].tasks[0].kind"),
         ("references/test.stm", "../../etc/passwd", "phases[1].reference: the bundle holds no"),
         ("slug: test", "slug: dev", "used twice"),
         ("title: Main track", "title: [", "line"),

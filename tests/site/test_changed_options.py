@@ -9,7 +9,7 @@ from speechboard.workers.sweeper import follow_scorers
 from speechboard_scoring.metrics import Metric, ratio
 from speechboard_scoring.task import Options
 from speechboard_scoring.tsa_asr import TsaAsr
-from speechboard_scoring.tsa_asr.statistics import METRICS
+from speechboard_scoring.tsa_asr.statistics import metrics_by
 from speechboard_scoring.tsa_asr.task import TsaAsrOptions
 from tests.site.admin_form import AdminForm
 from tests.site.cast import drain, edit, file, make_phase, scored
@@ -71,10 +71,10 @@ def test_a_changed_default_does_not_reach_a_setup_or_those_built_on_it(challenge
 
 def test_a_new_metric_is_not_computed_for_only_some_rows(phase, owner, monkeypatch):
     added = Metric("new", "New", "", ratio("words", "words"))
-    monkeypatch.setattr(TsaAsr, "metrics", lambda *_: [added, *METRICS])
+    monkeypatch.setattr(TsaAsr, "metrics", lambda *_: [added, *metrics_by("word")])
     monkeypatch.setattr(TsaAsr, "ranking_metric", "new")
     evaluation = scored(owner, phase, file(REFERENCE, "hyp.stm")).evaluation
-    assert list(evaluation.metrics["all"]) == ["tcpwer", "cpwer", "der"]
+    assert list(evaluation.metrics["all"]) == ["tcpwer", "cpwer", "der", "tcorcwer"]
     assert evaluation.setup.metrics[0].key == "tcpwer"
 
 
@@ -88,7 +88,7 @@ def test_a_renamed_option_that_the_task_migrates_changes_nothing(phase, owner, o
     monkeypatch.setattr(TsaAsr, "migrate_options", migrate)
     assert tcpwer(owner, phase) == 2
     form = AdminForm(organizer, phase)
-    assert form.values["options"] == "word_collar: 1.0"
+    assert form.values["option_word_collar"] == "1"
     assert form.save(daily_quota=3).status_code == 302
     assert Setup.objects.count() == 1
     assert TsaAsr().parse_options({"collar": 2}).word_collar == 2

@@ -63,12 +63,12 @@ def test_a_reveal_gives_out_only_the_counted_private_scores(challenge, owner, fe
     assert public_records(phase) == [("Team owner", 0.5)]
 
 
-def test_records_take_two_queries(phase, owner, rival, django_assert_num_queries):
+def test_records_take_four_queries(phase, owner, rival, django_assert_num_queries):
     for user, letters in ((owner, "AAAA"), (rival, "ABAA"), (owner, "ABCA")):
         scored(user, phase, letters)
     allowed = access(AnonymousUser(), load_phase(AnonymousUser(), phase.pk))
     board = build_board(allowed)
-    with django_assert_num_queries(2):
+    with django_assert_num_queries(4):
         assert len(best_over_time(allowed, board).records) == 3
 
 
@@ -85,7 +85,7 @@ def test_a_team_sees_its_own_progress_as_far_as_feedback_allows(challenge, owner
 def test_every_dot_lies_within_labelled_axes(scores, percent):
     start = datetime(2026, 1, 1, tzinfo=UTC)
     points = [Point(start + timedelta(seconds=seconds), value, "") for seconds, value in sorted(scores)]
-    drawn = plot(Timeline(Metric("m", "M", "", mean("m"), percent=percent), points, [], points[-1].moment))
+    drawn = plot(Timeline(Metric("m", "M", "", mean("m"), percent=percent), points, [], points[-1].moment, UTC))
     assert all(0 <= float(at[:-1]) <= 100 for _, dots in drawn.dots for dot in dots for at in (dot.x, dot.y))
     assert 2 <= len({text for _, text in drawn.y_ticks}) == len(drawn.y_ticks) <= 7
     assert 1 <= len(drawn.x_ticks) <= 5

@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -134,13 +135,14 @@ def test_private_subset_stays_hidden_at_full_feedback(challenge, owner, organize
     phase = make_phase(challenge, setup={"private_groups": ["q3", "q4"]})
     submission = scored(owner, phase, "ABAA")
     report = f"/submissions/{submission.pk}/report/"
+    private_item = re.compile(r"\bq3\b")  # a whole word, as a CSRF token may hold these letters
     assert board(client, phase) == [(1, "counted", 1.0)]
-    assert "q3" not in visit(owner).get(report).text
+    assert not private_item.search(visit(owner).get(report).text)
     reveal_now(organizer, phase)
     assert board(client, phase) == [(1, "counted", 0.0)]
-    assert "q3" not in visit(owner).get(report).text
+    assert not private_item.search(visit(owner).get(report).text)
     edit(phase, items_released=True)
-    assert "q3" in visit(owner).get(report).text
+    assert private_item.search(visit(owner).get(report).text)
 
 
 def test_latest_goes_by_the_time_of_receipt(phase, owner, client):

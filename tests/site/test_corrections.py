@@ -15,6 +15,7 @@ from speechboard.submissions.uploads import submit
 from speechboard.teams.models import Mail
 from speechboard.teams.moderation import set_status
 from speechboard.workers.runner import run_next
+from speechboard_scoring.plugin import Unit
 from speechboard_scoring.slu import Slu
 from tests.site.cast import answers, change, drain, failed, file, make_phase, member, scored
 
@@ -167,3 +168,12 @@ def test_scores_export_has_the_final_rank_and_the_teams_status(challenge, owner,
         ("Team owner", "disqualified"),
         ("Team rival", "approved"),
     }
+
+
+def test_limits_that_have_become_tighter_take_no_score_off_the_board(phase, owner, rival, monkeypatch):
+    earlier = scored(owner, phase, "ABC")
+    monkeypatch.setattr(Slu, "upload_limits", lambda *_: {Unit.BYTES: 10})
+    assert scored(rival, phase, "ABC").evaluation.findings[0]["code"] == "upload-limit"
+    setup = add_setup(phase, file(CORRECTED, "fixed.csv"), {})
+    drain()
+    assert earlier.evaluations.get(setup=setup).status == "scored"

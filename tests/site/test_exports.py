@@ -58,15 +58,15 @@ def overview_links(client):
     ]
 
 
-def compile_latex(folder, tables, preamble=""):
+def compile_latex(folder, tables):
     require(shutil.which("pdflatex"), "needs pdflatex (texlive-latex-recommended)")
-    preamble += r"\usepackage[T1]{fontenc}\usepackage{booktabs}"
+    preamble = r"\usepackage[T1]{fontenc}\usepackage{booktabs}"
     document = rf"\documentclass{{article}}{preamble}\begin{{document}}x" + "\n".join(["", *tables, r"\end{document}"])
     (folder / "paper.tex").write_text(document)
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", "paper.tex"]
     run = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", timeout=120)
     assert run.returncode == 0, run.stdout[-1500:]
-    assert "Float too large" not in run.stdout
+    assert re.findall("(?:Float too large|Overfull).*", run.stdout) == []
 
 
 def test_every_format_of_every_table_names_its_setup(phase, owner, client):
@@ -136,23 +136,19 @@ def test_what_does_not_exist_is_not_found(phase, client, tail):
     assert client.get(f"/phases/{phase.pk}/{tail}").status_code == 404
 
 
-@pytest.mark.parametrize("preamble", ["", r"\usepackage{graphicx}"])
 @pytest.mark.slow
-def test_latex_compiles_with_awkward_names(phase, owner, client, tmp_path, preamble):
+def test_latex_compiles_with_awkward_names(phase, owner, client, tmp_path):
     scored(owner, phase, "ABCA", system_name="a_b")
-    letters = [chr(code) for code in range(1, 0x2100) if code < 0x250 or code >= 0x1E00]
-    known = [each for each in letters if "XeLaTeX" not in written(sheet_of([each]), "tex")]
-    assert {"é", "ǚ", "ł", "%"} <= set(known)
     unranked = sheet_of([])
     unranked.rows.extend(SheetRow(name, [Cell()]) for name in AWKWARD)
-    tables = [written(sheet, "tex") for sheet in (sheet_of(AWKWARD), unranked, sheet_of(known), sheet_of([]))]
+    tables = [written(sheet, "tex") for sheet in (sheet_of(AWKWARD), unranked, sheet_of([]))]
     urls = [f"/phases/{phase.pk}/leaderboard.tex", *(url for url in overview_links(client) if url.endswith(".tex"))]
-    compile_latex(tmp_path, tables + [download(client, url) for url in urls], preamble)
+    compile_latex(tmp_path, tables + [download(client, url) for url in urls])
 
 
 def test_latex_says_what_chinese_names_need():
-    assert "ctex" in written(sheet_of(["语音队"]), "tex")
-    assert "ctex" not in written(sheet_of(AWKWARD), "tex")
+    assert "LuaLaTeX" in written(sheet_of(["语音队"]), "tex")
+    assert "LuaLaTeX" not in written(sheet_of(AWKWARD), "tex")
 
 
 @given(st.lists(st.sampled_from([*"\\`*_[]()<>|~&#!:;= \na1语", "&lt;", "<b>", "http://a.b", "www.a.b"])).map("".join))

@@ -10,8 +10,10 @@ from speechboard.challenges.bundles.exporting import export_bundle
 from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.models import Phase
 from speechboard.challenges.setups import replace_reference
+from speechboard.core.errors import Refused
+from speechboard.core.storage import plain_name
 from speechboard.submissions.reveal import reveal_now
-from tests.site.cast import QUESTIONS, change, drain, edit, file, scored, zipped
+from tests.site.cast import QUESTIONS, ask, change, data_file, drain, edit, file, scored, zipped
 
 OTHER = QUESTIONS.replace("q1,A", "q1,B")
 
@@ -157,3 +159,48 @@ def test_split_that_is_still_being_checked_stays(phase, load):
     assert load(bundle()) == []
     drain()
     assert Phase.objects.get().active_setup.private_groups
+
+
+@pytest.mark.parametrize(("zone", "hour"), [({}, 23), ({"time_zone": "Asia/Tokyo"}, 14)])
+def test_time_without_an_offset_is_in_the_zone_that_the_bundle_states(challenge, phase, load, zone, hour):
+    edit(challenge, time_zone="AoE")
+    load(bundle(closes_at="2030-03-14 23:59:00", challenge=zone))
+    assert (Phase.objects.get().closes_at.hour, Phase.objects.get().challenge.time_zone) == (
+        hour,
+        zone.get("time_zone", "AoE"),
+    )
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"registration_closed": False},
+        {"questions": [{"slug": "size", "title": "Size", "public": True}]},
+        {"files": [{"name": "train.txt", "audience": "everyone"}]},
+        {"files": [{"name": "train.txt", "released_at": None}]},
+        {"files": [{"name": "train.txt", "file": "key.csv"}]},
+        {"files": [{"name": "new.txt", "file": "key.csv", "audience": "teams"}]},
+    ],
+)
+def test_wider_registration_declarations_or_data_need_consent(challenge, phase, load, keys):
+    change(challenge, registration_closed=True)
+    ask(challenge, "size", "submission")
+    data_file(challenge, file("data", "train.txt"), audience="teams", released_at="2030-03-14T00:00Z")
+    with pytest.raises(NeedsConsent):
+        load(bundle(challenge=keys))
+
+
+def test_bundle_cannot_reword_an_answered_question(challenge, phase, owner, load):
+    ask(challenge, "size", "submission")
+    scored(owner, phase, "ABCD", declarations={"size": "7B"})
+    with pytest.raises(Refused, match=r"questions\[0\].title.*meaning cannot change"):
+        load(bundle(challenge={"questions": [{"slug": "size", "title": "Cost"}]}))
+
+
+@pytest.mark.parametrize("name", ["README.md", ".hidden", "set.zip", "训练 集.tar.gz"])
+def test_data_file_of_any_name_goes_through_an_export(challenge, phase, load, name):
+    data = data_file(challenge, file(zipped({"a": "b"}).read(), plain_name(name)))
+    export_bundle(Phase.objects.get().challenge, content := io.BytesIO())
+    data.delete()
+    load(file(content.getvalue()))
+    assert challenge.data_files.values_list("name", "sha256").get() == (data.name, data.sha256)

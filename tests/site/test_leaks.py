@@ -16,17 +16,22 @@ import pytest
 import soundfile
 from django.contrib import admin
 from django.db import transaction
-from django.urls import URLResolver, get_resolver
+from django.urls import URLResolver, get_resolver, reverse
 from django.utils.regex_helper import normalize
 
+from speechboard.challenges.images import put_image
 from speechboard.challenges.setups import add_setup
 from speechboard.challenges.terms import set_terms
+from speechboard.submissions.declarations import redeclare
 from speechboard.submissions.resumable import begin
 from speechboard.submissions.reveal import reveal_now
-from speechboard.teams.management import set_description
+from speechboard.teams.answers import change_answers
+from speechboard.teams.descriptions import hand_in
+from speechboard.teams.downloads import log_download
 from speechboard.teams.models import Acceptance
 from speechboard.teams.registration import membership_of
-from tests.site.cast import change, drain, file, make_challenge, make_phase, member, person, scored
+from speechboard.web.admin.dashboard import EXPORTS
+from tests.site.cast import change, data_file, drain, file, make_challenge, make_phase, member, person, scored
 
 REFERENCE_TEXT, OWNERS_TEXT, DATA_LINK = "plantedreference", "ownersownwords", "planteddatalink"
 AUDIO = "fLaC"
@@ -54,6 +59,10 @@ def speech_file(pitch, **fields):
         archive.writestr("rows.jsonl", json.dumps({"id": "u1"} | fields))
         archive.writestr("u1.wav", clip.getvalue())
     return file(content.getvalue(), "speech.zip")
+
+
+def planted(asked_of):
+    return {f"{asked_of}-text": OWNERS_TEXT, f"{asked_of}-file": file(OWNERS_TEXT, "signed.txt")}
 
 
 def routes(patterns=None, prefix=""):
@@ -88,7 +97,7 @@ class World:
         self.spoken = scored(self.owner, self.speech, speech_file(330, hyp_text=OWNERS_TEXT, hyp_wav_path="u1.wav"))
 
         challenge.pages.create(slug="front", title="Front", body="Welcome")
-        challenge.pages.create(slug="data", title="Data", body=DATA_LINK, teams_only=True)
+        challenge.pages.create(slug="data", title="Data", body=f"{DATA_LINK} ![](map.svg)", teams_only=True)
         challenge.announcements.create(title="News", body="News")
         challenge.audit_entries.create(actor="someone", action="Something")
         self.phase.task.published_results.create(system="Paper", metrics={"tcpwer": 0.5}, source="A paper")
@@ -96,7 +105,15 @@ class World:
         for user in (self.owner, self.rival):
             Acceptance.objects.create(user=user, terms=challenge.current_terms)
         self.membership = membership_of(self.owner, challenge)
-        set_description(self.membership, file(f"%PDF-1.4 {OWNERS_TEXT}", "paper.pdf"))
+        hand_in(self.membership, file(f"%PDF-1.4 {OWNERS_TEXT}", "paper.pdf"), [self.phase.task])
+        for asked_of, kind in itertools.product(("team", "member", "submission"), ("text", "file")):
+            challenge.questions.create(slug=f"{asked_of}-{kind}", title="Tell", asked_of=asked_of, kind=kind)
+        change_answers(self.membership, planted("team") | planted("member"))
+        redeclare(self.owner, self.counted, planted("submission"))
+        put_image(challenge, file(DATA_LINK, "map.svg"))
+        self.data = data_file(challenge, file(DATA_LINK, "train.txt"), audience="teams")
+        data_file(challenge, file(transcript(REFERENCE_TEXT, lambda index: 1), "slip.stm"), audience="everyone")
+        log_download(self.owner, self.data)
         self.partial = begin(self.owner, self.phase, 10, OWNERS_TEXT, False, {})
 
     def send(self, user, word, wrong_words):
@@ -114,7 +131,11 @@ class World:
             "invitation": [self.membership.team.invitation],
             "submission_id": [self.spare.pk, self.counted.pk, self.spoken.pk],
             "token_id": self.owner.tokens.values_list("pk", flat=True)[:1],
-            "name": ["bundle.zip", "teams.csv", "scores.csv", "counted-files.zip"],
+            "name": [*EXPORTS] if route.startswith("admin/") else ["map.svg", "train.txt", "slip.stm"],
+            "task_id": [self.phase.task_id],
+            "answer_id": self.membership.team.answers.exclude(file_key="").values_list("pk", flat=True),
+            "question": ["submission-file"],
+            "file_id": [self.data.pk],
             "app_label": ["challenges", "teams", "submissions"],
             "upload_id": [self.partial.pk],
             "item": [0],
@@ -173,7 +194,8 @@ def fetch(client, url):
             transaction.set_rollback(True)
         client.cookies = cookies
     assert response.status_code < 500, url
-    content = response.getvalue()
+    # The client is source code, which spells "fLaC" and many numbers. test_client_wheel.py limits what it holds.
+    content = b"" if url == reverse("client_wheel") else response.getvalue()
     if content.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             content = b"".join(map(archive.read, archive.namelist()))

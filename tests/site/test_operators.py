@@ -58,7 +58,7 @@ class TestSettings:
 
     def test_a_missing_driver_is_named_by_its_extra(self, monkeypatch):
         monkeypatch.setitem(sys.modules, "psycopg", None)
-        with pytest.raises(ImproperlyConfigured, match=r"speechboard\[postgres]"):
+        with pytest.raises(ImproperlyConfigured, match=r"install '.\[postgres]'"):
             settings_with(DATABASE_URL="postgres://localhost/site")
 
 
@@ -68,7 +68,10 @@ def test_an_unknown_host_is_told_what_to_set(client, caplog):
     assert "'box.example.org'" in caplog.text and "SPEECHBOARD_URL" in caplog.text and "Traceback" not in caplog.text
 
 
-@pytest.mark.parametrize("command", ["doctor", "backup site.zip", "worker score", "manage createsuperuser"])
+@pytest.mark.parametrize(
+    "command",
+    ["doctor", "backup site.zip", "export cup cup.zip", "archive cup pages", "worker score", "manage createsuperuser"],
+)
 def test_a_mistyped_data_folder_is_named_and_not_made(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(SystemExit, match=r"no site in .*mistyped"):

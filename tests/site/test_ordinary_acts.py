@@ -158,6 +158,19 @@ class Contest:
             self.disqualified.add(team.pk)
             self.is_decision = True
 
+    def void_or_restore(self):
+        team = self.any_team()[0]
+        sent = [f"submission {each.pk}" for each in team.submissions.all()[:2]]
+        choice = {"what": self.random.choice([*sent, f"task {self.phase.task_id}"]), "reason": "Copied."}
+        void = team.voids.first()
+        self.admin.post(f"/admin/teams/team/{team.pk}/voids/", {"undo": void.pk} if void else choice)
+        if self.phase.locked().is_revealed:
+            drain()  # what is restored may still be waiting
+        self.is_decision = True
+
+    def move_the_zone(self):
+        AdminForm(self.organizers[0], self.challenge).save(time_zone=self.random.choice(["AoE", "Asia/Tokyo"]))
+
     def retry_all(self):
         self.press("retry all")
 
@@ -177,9 +190,9 @@ class Contest:
     ALWAYS = {
         upload: 9, work: 7, choose: 3, cancel: 2, break_down: 2, save_an_old_tab: 3, rename: 1, leave_and_return: 1,
         clear_the_reveal: 1, import_the_bundle: 1, correct_the_reference: 1, discard: 1, switch: 1, grant: 1,
-        retry_all: 1, retry_one: 1,
+        retry_all: 1, retry_one: 1, move_the_zone: 1,
     }  # fmt: skip
-    LATER = {reveal: 5, reach_the_deadline: 1, publish_without_waiting: 2, disqualify: 1}
+    LATER = {reveal: 5, reach_the_deadline: 1, publish_without_waiting: 2, disqualify: 1, void_or_restore: 2}
 
     def step(self, number):
         weights = self.ALWAYS | (self.LATER if number > STEPS // 3 else {})

@@ -10,9 +10,9 @@ from speechboard.results.reports.notifications import announce_reveals
 from speechboard.submissions.uploads import submit
 from speechboard.teams import management
 from speechboard.teams.accounts import delete_account
-from speechboard.teams.mail import send_due_mail
-from speechboard.teams.models import Acceptance, Mail, Team
+from speechboard.teams.models import Acceptance, Team
 from speechboard.teams.moderation import set_status
+from speechboard.teams.outbox import send_due_mail
 from speechboard.teams.registration import create_team, join_team, membership_of, team_of
 from tests.site.cast import answers, change, edit, file, make_challenge, member, person, scored
 
@@ -136,16 +136,6 @@ def test_teams_hear_of_approval_results_and_news_but_of_no_score(
     for mail, words in zip(mailoutbox, ["approved", "was scored", "Data fixed", "final results"], strict=True):
         assert words in mail.subject
         assert not re.search(r"0\.75|75\.0", mail.body)
-
-
-def test_mail_that_cannot_be_sent_is_kept_for_later(monkeypatch):
-    def refuse(*args):
-        raise ConnectionRefusedError
-
-    monkeypatch.setattr("speechboard.teams.mail.send_mail", refuse)
-    Mail.objects.create(recipient="a@example.org", subject="s", body="b")
-    send_due_mail()
-    assert Mail.objects.get().due_at > timezone.now()
 
 
 def test_deleting_the_account_buys_no_quota(challenge, phase, owner, organizer, visit):

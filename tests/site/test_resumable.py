@@ -12,6 +12,7 @@ from django.utils import timezone
 from speechboard.core.errors import Conflict
 from speechboard.submissions import resumable
 from speechboard.submissions.models import PartialUpload, Submission
+from speechboard.submissions.reveal import publish_if_ready
 from speechboard.teams.registration import join_team
 from tests.site.cast import answers, change, drain, file, scored
 
@@ -144,12 +145,25 @@ def test_full_disk_is_a_clear_error_and_no_half_submission(started, phase, monke
     assert Submission.objects.get().size == SIZE
 
 
-def test_whole_part_cannot_be_held_back_until_the_reveal(started, phase):
+def test_results_wait_for_a_whole_part_which_the_sweeper_hands_in(started, phase):
+    part = PartialUpload.objects.get().path
+    part.write_bytes(CONTENT)
+    os.utime(part, (time.time() - 60,) * 2)
+    change(phase, feedback="none", reveal_at=timezone.now())
+    publish_if_ready(phase)
+    assert not phase.is_revealed
+    resumable.finish_left_uploads()
+    drain()
+    phase.refresh_from_db()
+    assert (phase.is_revealed, Submission.objects.get().evaluation.status) == (True, "scored")
+
+
+def test_whole_part_cannot_be_held_back_until_after_the_reveal(started, phase):
     client, url = started
     part = PartialUpload.objects.get().path
     part.write_bytes(CONTENT)
     os.utime(part, (time.time() - 3600,) * 2)
-    change(phase, reveal_at=timezone.now())
+    change(phase, reveal_at=timezone.now(), revealed_at=timezone.now())
     assert client.head(url, headers=TUS).status_code == 403
     assert not Submission.objects.exists()
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from speechboard.core.errors import NotAllowed, Refused
 from speechboard.core.jobs import Status, Superseded
-from speechboard.core.storage import store
+from speechboard.core.storage import store_under
 from speechboard.results.reports.notifications import announce_reveals
 from speechboard.submissions import uploads
 from speechboard.submissions.models import Evaluation
@@ -142,9 +142,9 @@ def test_results_wait_for_a_file_that_is_still_being_stored(phase, owner, organi
     def store_during_the_reveal(*arguments):
         reveal_now(organizer, phase)
         assert board() == (False, 1, [])
-        return store(*arguments)
+        return store_under(*arguments)
 
-    monkeypatch.setattr(uploads, "store", store_during_the_reveal)
+    monkeypatch.setattr(uploads, "store_under", store_during_the_reveal)
     scored(owner, phase, "ABCD")
     assert board() == (True, None, ["Team owner"])
 
@@ -155,7 +155,7 @@ def test_results_wait_for_a_file_that_met_an_outage_of_the_storage(phase, owner,
 
     last_byte = timezone.now()
     with monkeypatch.context() as outage, pytest.raises(EndpointConnectionError):
-        outage.setattr(uploads, "store", down)
+        outage.setattr(uploads, "store_under", down)
         submit(owner, phase, answers("ABCD"), received_at=last_byte)
     reveal_now(organizer, phase)
     assert board() == (False, 1, [])

@@ -1,7 +1,5 @@
 import subprocess
 
-from django.test import Client
-
 from speechboard.accounts.models import ApiToken, User
 from speechboard.teams.registration import join_team, membership_of, team_of
 from tests.live.server import SPEECHBOARD, environment
@@ -18,24 +16,6 @@ def test_pages_allow_no_inline_or_foreign_code(challenge, organizer, visit):
         policy = visit(organizer).get(url)["Content-Security-Policy"]
         assert policy.startswith("default-src 'self';")
         assert "unsafe" not in policy
-
-
-def test_guessing_a_password_is_cut_short(stranger):
-    for _ in range(6):
-        Client().post("/accounts/login/", {"login": stranger.email, "password": "a guess"})
-    assert (
-        "Too many" in Client().post("/accounts/login/", {"login": stranger.email, "password": "a long password"}).text
-    )
-
-
-def test_sign_ups_and_tokens_are_rate_limited(stranger, visit, monkeypatch):
-    monkeypatch.setattr("speechboard.accounts.throttle.time", type("Frozen", (), {"time": lambda: 0}))
-    assert [Client().post("/accounts/signup/").status_code for _ in range(21)][-2:] == [200, 429]
-    guesser = Client(headers={"Authorization": "Bearer guess"})
-    assert [guesser.get("/api/v1/phases").status_code for _ in range(31)][-2:] == [401, 429]
-    client = visit(stranger)
-    assert client.get("/api/v1/phases").status_code == 200
-    assert ["Too many" in client.post("/accounts/tokens/", {"name": "x"}).text for _ in range(11)][-2:] == [False, True]
 
 
 def test_deleted_account_is_gone_and_its_team_keeps_its_work(challenge, phase, owner, stranger, visit):

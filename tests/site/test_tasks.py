@@ -9,23 +9,31 @@ from django.conf import settings
 
 from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.models import Phase
+from speechboard_scoring.conformance import TaskConformance
 from speechboard_scoring.task import get_task, task_names
 from tests.site.cast import drain, edit, file, make_phase, member, scored
 
 ROOT = settings.RESOURCES
 
 
-@pytest.fixture
-def plain_wer(tmp_path, monkeypatch):
-    install = ["install", "--quiet", "--no-deps", "--no-build-isolation", "--target", tmp_path]
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("plain-wer")
+    install = ["install", "--quiet", "--no-deps", "--no-build-isolation", "--target", folder]
     subprocess.run([sys.executable, "-m", "pip", *install, ROOT / "docs/examples/plain-wer"], check=True)
-    monkeypatch.syspath_prepend(tmp_path)
+    return folder
+
+
+@pytest.fixture
+def plain_wer(installed, monkeypatch):
+    monkeypatch.syspath_prepend(installed)
     yield
     get_task.cache_clear()
 
 
 def test_task_of_another_package_gets_checks_scores_and_a_board(plain_wer, challenge, organizer, owner, visit):
     client = visit(owner)
+    challenge.tracks.create(slug="one", title="Track one")
     assert "wer: Speech recognition" in visit(organizer).get("/admin/challenges/task/add/").text
     reference = file("u1 the cat sat\nu2 Hello\n", "ref.txt")
     phase = make_phase(challenge, "wer", reference, setup={"options": {"ignore_case": True}})
@@ -62,3 +70,13 @@ def test_stance_board_has_a_heat_map_and_a_table_for_each_dimension(client, orga
 
     edit(phase, feedback="scores")
     assert f"{s3['auroc']:.3f}" not in client.get(phase.get_absolute_url(), {"slice": "S3"}).text
+
+
+@pytest.mark.usefixtures("plain_wer")
+class TestPlainWer(TaskConformance):
+    task = "wer"
+
+    def reference_line(self, item, answer):
+        return f"{item} {('good morning', 'thank you')[answer]}"
+
+    submission_line = reference_line

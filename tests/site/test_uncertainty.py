@@ -52,8 +52,8 @@ def test_comparison_takes_board_rows_and_own_submissions_only(large, owner, riva
     assert contrast.test.p_value < 0.01
 
     page = visit(rival).get(url, {"first": weak.pk, "second": rivals.pk})
-    assert page.context["sides"] == {"first": strong.pk, "second": rivals.pk}
-    assert "No clear winner" in page.text
+    assert ("no longer on the board" in page.text, "contrasts" in page.context) == (True, False)
+    assert "No clear winner" in visit(rival).get(url, {"first": strong.pk, "second": rivals.pk}).text
 
 
 def test_queries_do_not_grow_with_teams_and_a_new_score_shows_at_once(challenge, large, client):

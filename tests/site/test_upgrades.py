@@ -26,6 +26,11 @@ BEFORE = [("Team owner", 0.75), ("Team rival", 0.25)]
 AFTER = [("Team rival", 0.75), ("Team owner", 0.25)]
 
 
+@pytest.fixture(autouse=True)
+def _first_version(monkeypatch):
+    monkeypatch.setattr(Slu, "version", 1)
+
+
 @pytest.fixture
 def release(monkeypatch):
     """Installs a scorer that turns every verdict round."""

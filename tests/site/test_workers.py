@@ -1,12 +1,16 @@
+import errno
 import os
+import shutil
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import timedelta
 
+import psutil
 import pytest
 from botocore.exceptions import EndpointConnectionError
-from django.db import connection
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 from speechboard.challenges.setups import add_setup
@@ -14,9 +18,12 @@ from speechboard.core.jobs import Status, Superseded
 from speechboard.submissions.models import Evaluation
 from speechboard.submissions.quota import quota_of
 from speechboard.submissions.uploads import submit
+from speechboard.workers.cpu_sandboxes import cpu_sandboxes
 from speechboard.workers.runner import run_next
+from speechboard.workers.sandbox import Crashed
+from speechboard_scoring import Hooks
 from speechboard_scoring.slu import Slu
-from tests.site.cast import answers, change, drain, file, make_phase, scored
+from tests.site.cast import answers, change, drain, file, make_phase, member, scored
 
 pytestmark = pytest.mark.forks
 
@@ -44,9 +51,9 @@ def test_illegal_change_of_state_is_refused(owner, phase):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_each_row_is_claimed_once(owner, phase):
+def test_each_row_is_claimed_once(challenge, phase):
     for letter in "ABCDEFGHIJ":
-        submit(owner, phase, answers(letter))
+        submit(member(letter, challenge), phase, answers(letter))
 
     def claim_all(_):
         with closing(connection):
@@ -82,6 +89,41 @@ def test_teams_take_turns(owner, rival, phase):
     single = submit(rival, phase, answers("A"))
     assert [each.evaluation.place_in_queue for each in (*burst, single)] == [1, 3, 4, 2]
     assert [Evaluation.claim("check").submission for _ in range(2)] == [burst[0], single]
+
+
+def test_team_holds_one_worker_of_a_queue_and_leaves_the_next_to_others(owner, rival, phase):
+    first, second = (submit(owner, phase, answers(letter)) for letter in "AB")
+    slow = Evaluation.claim("check")
+    assert (slow.submission, Evaluation.claim("check")) == (first, None)
+    assert scored(rival, phase, "ABCD").evaluation.status == "scored"
+    slow.move(Status.QUEUED, queue="score")
+    assert [Evaluation.claim(queue).submission for queue in ("score", "check")] == [first, second]
+
+
+@pytest.mark.parametrize("seconds", [40, -40])
+def test_worker_with_a_wrong_clock_neither_takes_nor_loses_a_live_job(owner, phase, monkeypatch, seconds):
+    def claim_with_that_clock():
+        real = timezone.now
+        with monkeypatch.context() as wrong:
+            wrong.setattr(timezone, "now", lambda: real() + timedelta(seconds=seconds))
+            return Evaluation.claim("check")
+
+    submit(owner, phase, answers("ABCD"))
+    assert claim_with_that_clock()
+    assert Evaluation.claim("check") is None
+    let_time_pass()
+    assert Evaluation.claim("check")
+    assert claim_with_that_clock() is None
+
+
+def test_worker_whose_clock_is_ahead_does_not_publish_early(owner, phase, monkeypatch):
+    real = timezone.now
+    change(phase, feedback="none", reveal_at=real() + timedelta(seconds=35))
+    submit(owner, phase, answers("ABCD"))
+    monkeypatch.setattr(timezone, "now", lambda: real() + timedelta(seconds=40))
+    drain()
+    phase.refresh_from_db()
+    assert (Evaluation.objects.get().status, phase.revealed_at) == ("scored", None)
 
 
 def raise_with_a_secret(*args):
@@ -151,3 +193,70 @@ def test_job_waits_for_unreachable_storage_and_uses_no_attempt(owner, phase, mon
     evaluation = scored(owner, phase, "ABCD").evaluation
     assert (evaluation.status, evaluation.attempts) == ("received", 0)
     assert "storage cannot be reached" in evaluation.reason
+
+
+def no_space(*args):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+@pytest.mark.parametrize("where", ["storing", "scoring", "nearly full"])
+def test_job_waits_for_disk_space_however_long_it_takes(owner, phase, monkeypatch, client, where):
+    submission = submit(owner, phase, answers("ABCD"))
+    run_next("check")
+    with monkeypatch.context() as full:
+        if where == "storing":
+            full.setattr("speechboard.workers.handlers.store_bytes", no_space)
+        elif where == "scoring":
+            full.setattr(Slu, "score", no_space)
+        else:
+            usage = shutil.disk_usage("/")._replace(free=1 << 20)
+            full.setattr(shutil, "disk_usage", lambda path: usage)
+            full.setattr(Slu, "score", lambda *args: time.sleep(30))
+            assert (client.get("/healthz").status_code, client.get("/livez").status_code) == (503, 200)
+        for _ in range(4):
+            assert run_next("score")
+            Evaluation.objects.update(due_at=timezone.now(), waiting_since=timezone.now() - timedelta(days=2))
+    waiting = submission.evaluation
+    assert (waiting.status, waiting.attempts, "disk is full" in waiting.reason) == ("queued", 0, True)
+    drain()
+    assert (submission.evaluation.status, submission.evaluation.reason) == ("scored", "")
+
+
+def test_job_that_meets_an_outage_of_the_database_starts_again_and_uses_no_attempt(owner, phase, monkeypatch):
+    def gone(*args):
+        raise OperationalError("the connection is closed")
+
+    submission = submit(owner, phase, answers("ABCD"))
+    monkeypatch.setattr("speechboard.workers.handlers.fetch", gone)
+    assert run_next("check")
+    waiting = submission.evaluation
+    assert (waiting.status, waiting.attempts, Evaluation.claim("check")) == ("received", 0, waiting)
+
+
+@pytest.mark.forks
+def test_worker_keeps_its_sandbox_until_a_job_fails_in_it_or_leaves_it_large(tmp_path):
+    def run(step):
+        with cpu_sandboxes.lend() as sandbox:
+            return sandbox.run(tmp_path, Hooks(), step)
+
+    with cpu_sandboxes.reused():
+        first, again, growing, after_growth = map(run, (process_id, process_id, hoard, process_id))
+        with pytest.raises(Crashed):
+            run(crash)
+        last = run(process_id)
+    assert first == again == growing
+    assert len({first, after_growth, last}) == 3
+    assert not any(map(psutil.pid_exists, (first, after_growth, last)))
+
+
+def process_id(hooks):
+    return os.getpid()
+
+
+def hoard(hooks):
+    hoard.kept = b"x" * (400 << 20)
+    return os.getpid()
+
+
+def crash(hooks):
+    raise ValueError

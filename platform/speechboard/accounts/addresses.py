@@ -3,10 +3,12 @@
 from allauth.account.models import EmailAddress
 from django.conf import settings
 from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from speechboard.accounts.models import User
 
-TAKEN = "Another account has this address."
+TAKEN = gettext_lazy("Another account has this address.")
 
 
 def holders(email: str) -> QuerySet[User]:
@@ -22,7 +24,7 @@ def is_anothers(email: str, user: User) -> bool:
 def why_not_primary(address: EmailAddress) -> str:
     """Empty if it can be. A site without mail can confirm nothing, and takes an address on trust as at sign-up."""
     if is_anothers(address.email, address.user):
-        return TAKEN
+        return str(TAKEN)
     if settings.SENDS_MAIL and not address.verified and address.email != address.user.email:
-        return "Confirm this address first, with the link that was mailed to it."
+        return _("Confirm this address first, with the link that was mailed to it.")
     return ""

@@ -4,11 +4,15 @@ from allauth.account import forms
 from allauth.account.adapter import get_adapter
 from allauth.account.models import EmailAddress
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.http import HttpRequest
+from django.utils.translation import gettext_noop
 
 from speechboard.accounts.addresses import TAKEN, holders, is_anothers
 from speechboard.accounts.models import User
+
+# Labels of its fields. Our catalogue comes first, and gives them the word that the rest of the site uses.
+gettext_noop("Email")
+gettext_noop("Email address")
 
 
 class SignupForm(forms.SignupForm):
@@ -17,8 +21,8 @@ class SignupForm(forms.SignupForm):
             raise get_adapter().validation_error("email_taken")
         return value
 
-    @transaction.atomic
     def save(self, request: HttpRequest) -> User:
+        """In no transaction, as SQLite would keep all other writers waiting while the password is hashed."""
         # Unconfirmed claims by other accounts, beside which allauth would leave the new one without an address.
         EmailAddress.objects.filter(email=self.cleaned_data["email"], verified=False).delete()
         return super().save(request)

@@ -1,11 +1,14 @@
 from django import forms
 from django.http import HttpRequest
+from django.utils.translation import pgettext_lazy
 
 from speechboard.accounts.models import User
 
 
 class NameForm(forms.Form):
-    name = forms.CharField(max_length=100, widget=forms.TextInput({"autocomplete": "name"}))
+    name = forms.CharField(
+        label=pgettext_lazy("of a person", "Name"), max_length=100, widget=forms.TextInput({"autocomplete": "name"})
+    )
 
     def set_name(self, user: User) -> None:
         user.name = self.cleaned_data["name"]

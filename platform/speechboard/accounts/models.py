@@ -1,12 +1,16 @@
 from typing import Any, ClassVar
 
+from django.conf import settings
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.models import AnonymousUser, PermissionsMixin
 from django.core.exceptions import ValidationError
 from django.db import connection, models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
-ONLY_ADMINISTRATOR = "This is the site's only administrator. Name another one first."
+from speechboard.core.languages import is_offered
+
+ONLY_ADMINISTRATOR = gettext_lazy("This is the site's only administrator. Name another one first.")
 
 
 class UserManager(BaseUserManager["User"]):
@@ -21,15 +25,21 @@ class UserManager(BaseUserManager["User"]):
 
 
 class User(AbstractBaseUser, PermissionsMixin):
-    email = models.EmailField("e-mail address", unique=True)
-    name = models.CharField(max_length=100, blank=True)
-    is_active = models.BooleanField("may sign in", default=True)
-    is_staff = models.BooleanField("may create challenges", default=False)
-    date_joined = models.DateTimeField(default=timezone.now)
+    email = models.EmailField(gettext_lazy("e-mail address"), unique=True)
+    name = models.CharField(pgettext_lazy("person", "name"), max_length=100, blank=True)
+    is_active = models.BooleanField(gettext_lazy("may sign in"), default=True)
+    is_staff = models.BooleanField(gettext_lazy("may create challenges"), default=False)
+    language = models.CharField(max_length=20, default="", editable=False)  # empty until they pick one
+    browser_language = models.CharField(max_length=20, default="", editable=False)  # at their last sign-in
+    date_joined = models.DateTimeField(gettext_lazy("date joined"), default=timezone.now)
 
     objects: ClassVar[UserManager] = UserManager()
 
     USERNAME_FIELD = EMAIL_FIELD = "email"
+
+    class Meta:
+        verbose_name = gettext_lazy("user")
+        verbose_name_plural = gettext_lazy("users")
 
     def __str__(self) -> str:
         return self.email
@@ -44,6 +54,14 @@ class User(AbstractBaseUser, PermissionsMixin):
         if connection.in_atomic_block:  # or two could each give up their rights, counting on the other
             administrators = administrators.select_for_update(no_key=True)
         return list(administrators.order_by("pk").values_list("pk", flat=True)) == [self.pk]
+
+    @property
+    def mail_language(self) -> str:
+        return next(filter(is_offered, [self.language, self.browser_language]), settings.LANGUAGE_CODE)
+
+    @property
+    def may_create_challenges(self) -> bool:
+        return self.is_staff or self.is_superuser
 
     @property
     def is_organizer(self) -> bool:
@@ -63,6 +81,19 @@ class ApiToken(models.Model):
 
     class Meta:
         ordering = ["-id"]
+        verbose_name = gettext_lazy("api token")
+        verbose_name_plural = gettext_lazy("api tokens")
 
     def __str__(self) -> str:
         return self.name
+
+
+class Tally(models.Model):
+    """How often something was tried in a period, for a rate limit."""
+
+    key = models.CharField(max_length=200, primary_key=True)
+    count = models.IntegerField(default=0)
+    ends_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.key

@@ -1,14 +1,43 @@
-import time
+"""Rate limits. They count in the database, in one statement, so that tries made at the same time all count."""
 
-from django.core.cache import cache
+import ipaddress
+from datetime import timedelta
+from math import ceil
 
+from allauth.account.adapter import get_adapter
+from django.db.models import Case, F, Q, Value, When
+from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from speechboard.accounts.models import Tally
 from speechboard.core.errors import OverLimit
 
 
-def throttle(key: str, limit: int, minutes: int, what: str) -> None:
-    """Count one more in the current window, in the cache that all processes share."""
-    key = f"{key}/{int(time.time() // (60 * minutes))}"
-    count = cache.get(key, 0)
-    if count >= limit:
-        raise OverLimit(f"Too many {what}. Try again in {minutes} minutes.")
-    cache.set(key, count + 1, 60 * minutes)
+def throttle(key: str, limit: int, minutes: int, refusal: str) -> None:
+    """Count one more. The period begins with its first try."""
+    now = timezone.now()
+    is_over, end = Q(ends_at__lte=now), now + timedelta(minutes=minutes)
+    tally = Tally.objects.get_or_create(key=key, defaults={"ends_at": end})[0]
+    has_room = Tally.objects.filter(is_over | Q(count__lt=limit), key=key)
+    count = Case(When(is_over, then=1), default=F("count") + 1)
+    if not has_room.update(count=count, ends_at=Case(When(is_over, then=Value(end)), default="ends_at")):
+        left = max(1, ceil((tally.ends_at - now).total_seconds() / 60))
+        raise OverLimit(_("{refusal} Try again in {minutes} min.").format(refusal=refusal, minutes=left))
+
+
+def take_back(keys: list[str]) -> None:
+    for key in keys:
+        Tally.objects.filter(key=key, count__gt=0).update(count=F("count") - 1)
+
+
+def network_of(request: HttpRequest) -> str:
+    """The sender's address. With IPv6, one machine has a whole /64 to choose from."""
+    address = ipaddress.ip_address(get_adapter().get_client_ip(request))
+    if isinstance(address, ipaddress.IPv6Address):
+        return str(address.ipv4_mapped or ipaddress.ip_network((address, 64), strict=False))
+    return str(address)
+
+
+def drop_old_tallies() -> None:
+    Tally.objects.filter(ends_at__lt=timezone.now() - timedelta(hours=1)).delete()

@@ -1,21 +1,19 @@
-from allauth.account.adapter import get_adapter
 from django.contrib.auth.models import AnonymousUser
 from django.http import HttpRequest
+from django.utils.translation import gettext_lazy
 from ninja.errors import AuthenticationError
 from ninja.security import HttpBearer
 
 from speechboard.accounts.models import User
-from speechboard.accounts.throttle import throttle
 from speechboard.accounts.tokens import user_of_token
 
-NO_TOKEN = 'Send a valid token as "Authorization: Bearer TOKEN". Create one at /accounts/tokens/.'
+NO_TOKEN = gettext_lazy('Send a valid token as "Authorization: Bearer TOKEN". Create one at /accounts/tokens/.')
 
 
 class Token(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> User:
         user = user_of_token(token)
         if user is None:
-            throttle(f"bad-token/{get_adapter().get_client_ip(request)}", 30, 5, "requests with a wrong token")
             raise AuthenticationError
         request.user = user
         return user

@@ -6,18 +6,28 @@ from ninja import Field, Router, Schema
 from ninja.decorators import decorate_view
 
 from speechboard.api.auth import TOKEN_OR_VISITOR
-from speechboard.challenges.models import Challenge, Phase
+from speechboard.challenges.models import Challenge, Phase, Question
 from speechboard.http.downloads import example_attachment
 from speechboard.http.loading import load_phase
 from speechboard.http.page_cache import cached_for_visitors
 from speechboard.results.boards.caching import current_board
 from speechboard.results.visibility import access
+from speechboard.submissions.declarations import declaration_questions
 from speechboard.submissions.quota import quota_of
 from speechboard.submissions.reveal import awaited_count
 from speechboard.submissions.uploads import is_extended
 from speechboard.teams.registration import team_of
 
 router = Router(auth=TOKEN_OR_VISITOR, tags=["phases"])
+
+
+class QuestionOut(Schema):
+    slug: str
+    title: str
+    kind: str = Field(description="text, choice, checkbox (yes or no) or file.")
+    choices: list[str]
+    required: bool
+    public: bool
 
 
 class PhaseOut(Schema):
@@ -31,7 +41,9 @@ class PhaseOut(Schema):
     open: bool
     opens_at: datetime | None
     closes_at: datetime | None
+    time_zone: str = Field(description="The challenge's: UTC, AoE, or a name such as Asia/Tokyo.")
     feedback: str
+    declarations: list[QuestionOut] = Field(description="What a submission is asked to declare.")
     remaining: int | None = Field(description="Submissions that your team may send now. Null: no team, or no limit.")
 
 
@@ -49,7 +61,8 @@ class RowOut(Schema):
     interval: tuple[float, float] | None = Field(
         description="95% interval of the ranking metric; null if too few to tell."
     )
-    rank_range: tuple[int, int] | None = Field(description="The best and the worst rank that the row could hold.")
+    rank_range: tuple[int, int] | None = Field(description="A 95% confidence set for the rank: its best and its worst.")
+    declarations: dict[str, str] = Field(description="The public ones, by slug.")
 
 
 class Leaderboard(Schema):
@@ -68,6 +81,7 @@ def phases(request: HttpRequest) -> PhaseList:
     """Every phase that you can see. `challenge`, `track`, `task` and `phase` are slugs."""
     challenges = Challenge.objects.visible_to(request.user)
     teams = {challenge.pk: team_of(request.user, challenge) for challenge in challenges}
+    asked = {challenge.pk: list(map(_question, declaration_questions(challenge))) for challenge in challenges}
     items = []
     for phase in Phase.objects.of(challenges):
         team = teams.get(phase.challenge.pk)
@@ -83,7 +97,9 @@ def phases(request: HttpRequest) -> PhaseList:
                 open=phase.takes_uploads or bool(team and is_extended(team, phase)),
                 opens_at=phase.opens_at,
                 closes_at=team.deadline(phase) if team else phase.deadline,
+                time_zone=phase.challenge.time_zone,
                 feedback=phase.feedback,
+                declarations=asked.get(phase.challenge.pk, []),
                 remaining=quota_of(team, phase, timezone.now()).remaining if team else None,
             )
         )
@@ -112,4 +128,15 @@ def leaderboard(request: HttpRequest, phase_id: int) -> Leaderboard:
         reference_sha256=allowed.reference_sha256,
         final=phase.is_revealed,
         uploads_left=awaited_count(phase) if phase.results_wait else None,
+    )
+
+
+def _question(asked: Question) -> QuestionOut:
+    return QuestionOut(
+        slug=asked.slug,
+        title=asked.local.title,
+        kind=asked.kind,
+        choices=asked.choice_list,
+        required=asked.required,
+        public=asked.is_public,
     )

@@ -1,8 +1,9 @@
 from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError
 
-from speechboard.api import phases, submissions
+from speechboard.api import data_files, organizers, phases, submissions
 from speechboard.api.auth import NO_TOKEN
 from speechboard.core.errors import Refused
 
@@ -15,6 +16,8 @@ api = NinjaAPI(
 )
 api.add_router("", phases.router)
 api.add_router("", submissions.router)
+api.add_router("", data_files.router)
+api.add_router("", organizers.router)
 
 
 @api.exception_handler(Refused)
@@ -31,4 +34,4 @@ def unauthenticated(request: HttpRequest, error: AuthenticationError) -> HttpRes
 
 @api.exception_handler(Http404)
 def not_found(request: HttpRequest, error: Http404) -> HttpResponse:
-    return api.create_response(request, {"detail": "It does not exist, or it is not yours to see."}, status=404)
+    return api.create_response(request, {"detail": _("It does not exist, or it is not yours to see.")}, status=404)

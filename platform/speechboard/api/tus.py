@@ -2,18 +2,18 @@
 
 import base64
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import timedelta
 from functools import wraps
 from typing import Any
 
 from django.contrib import messages
-from django.db import connection
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.http import http_date
+from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 from ninja.errors import AuthenticationError
 from ninja.utils import check_csrf
@@ -22,16 +22,22 @@ from pydantic import ValidationError
 from speechboard.accounts.models import User
 from speechboard.api.auth import NO_TOKEN, Token
 from speechboard.api.submissions import Details
+from speechboard.core.database import release_connection
 from speechboard.core.errors import Conflict, NotAllowed, Refused
 from speechboard.core.storage import plain_name
-from speechboard.http.loading import load_phase
+from speechboard.http.arrival import last_byte_of
+from speechboard.http.forms import given_under
+from speechboard.http.loading import load_challenge, load_phase
 from speechboard.submissions import resumable
+from speechboard.submissions.declarations import PREFIX
 from speechboard.submissions.models import PartialUpload
 from speechboard.submissions.uploads import REPEATED, require_quota
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES
+from speechboard_scoring.messages import translated
 
 VERSION = "1.0.0"
 PIECE_BYTES = 256 << 10
+ECHO_BYTES = 2048  # nginx answers 502 if all the headers of a response pass 4 KiB
 CLOCK_STEP = timedelta(seconds=0.1)  # file times lag the clock a little
 ABOUT = {
     "Tus-Version": VERSION,
@@ -44,7 +50,7 @@ class SignedOut(Refused):
     status = 401
 
     def __init__(self) -> None:
-        super().__init__("You are signed out. Reload this page to sign in, then send the file again.")
+        super().__init__(_("You are signed out. Reload this page to sign in, then send the file again."))
 
 
 def _protocol(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -55,13 +61,15 @@ def _protocol(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
             if method == "OPTIONS":
                 response = HttpResponse(status=204, headers=ABOUT)
             elif method != "GET" and request.headers.get("Tus-Resumable") != VERSION:
-                response = JsonResponse({"detail": f"Send Tus-Resumable: {VERSION}."}, status=412, headers=ABOUT)
+                response = JsonResponse(
+                    {"detail": _("Send Tus-Resumable: {version}.").format(version=VERSION)}, status=412, headers=ABOUT
+                )
             else:
                 response = view(request, method, _sender(request), **route)
         except AuthenticationError:
             response = JsonResponse({"detail": NO_TOKEN}, status=401)
         except (Http404, FileNotFoundError, PartialUpload.DoesNotExist):
-            response = JsonResponse({"detail": "There is no such upload or phase. Start again."}, status=404)
+            response = JsonResponse({"detail": _("There is no such upload or phase. Start again.")}, status=404)
         except Refused as refusal:
             response = JsonResponse({"detail": str(refusal)}, status=refusal.status)
         response["Tus-Resumable"], response["Cache-Control"] = VERSION, "no-store"
@@ -76,17 +84,12 @@ def uploads(request: HttpRequest, method: str, user: User) -> HttpResponse:
         return HttpResponse(status=405, headers={"Allow": "OPTIONS, POST"})
     header = request.headers.get("Upload-Metadata", "")
     metadata = _metadata(header)
-    phase = load_phase(user, _number(metadata["phase"], "phase")) if "phase" in metadata else None
-    try:
-        details = Details.model_validate(metadata)
-    except ValidationError as error:
-        raise Refused(" ".join(f"{each['loc'][0]}: {each['msg']}." for each in error.errors())) from None
     length = _number(request.headers.get("Upload-Length"), "Upload-Length")
-    is_reference = metadata.get("role") == "reference"
-    if phase and not is_reference and not details.check_only:
-        require_quota(user, phase, length)
     name = plain_name(metadata.get("filename") or metadata.get("name", ""))
-    upload = resumable.begin(user, phase, length, name, is_reference, details.model_dump())
+    if metadata.get("role") == "data":
+        upload = resumable.begin_data(user, load_challenge(user, metadata.get("challenge", "")), length, name)
+    else:
+        upload = _begin(user, length, name, metadata)
     PartialUpload.objects.filter(pk=upload.pk).update(metadata_header=" ".join(header.split()))
     response = _state(request, upload, HttpResponse(status=201))
     response["Location"] = request.build_absolute_uri(reverse("tus_upload", args=[upload.pk]))
@@ -100,19 +103,31 @@ def upload(request: HttpRequest, method: str, user: User, upload_id: uuid.UUID) 
         resumable.discard(found)
         return HttpResponse(status=204)
     if method in ("HEAD", "GET"):
-        echoed = {"Upload-Metadata": found.metadata_header} if found.metadata_header else {}
+        echoed = {"Upload-Metadata": text} if (text := _echo(found.metadata_header)) else {}
         return _state(request, found, HttpResponse(headers=echoed))
     if method != "PATCH":
         return HttpResponse(status=405, headers={"Allow": "OPTIONS, GET, HEAD, PATCH, DELETE"})
     if request.content_type != "application/offset+octet-stream":
-        return JsonResponse({"detail": "Send Content-Type: application/offset+octet-stream."}, status=415)
+        return JsonResponse({"detail": _("Send Content-Type: application/offset+octet-stream.")}, status=415)
     offset = _number(request.headers.get("Upload-Offset"), "Upload-Offset")
     if offset != found.offset:
-        raise Conflict(f"The upload stands at byte {found.offset}.")
+        raise Conflict(_("The upload stands at byte {offset}.").format(offset=found.offset))
     if not found.finished:
         size = _number(request.headers.get("Content-Length"), "Content-Length")
-        resumable.append(found, offset, size, _body(request))
+        resumable.append(found, offset, size, _body(request), last_byte_of(request))
     return _state(request, found, HttpResponse(status=204))
+
+
+def _begin(user: User, length: int, name: str, metadata: Mapping[str, str]) -> PartialUpload:
+    phase = load_phase(user, _number(metadata["phase"], "phase")) if "phase" in metadata else None
+    try:
+        details = Details.model_validate(metadata)
+    except ValidationError as error:
+        raise Refused(" ".join(f"{each['loc'][0]}: {each['msg']}." for each in error.errors())) from None
+    is_reference = metadata.get("role") == "reference"
+    if phase and not is_reference and not details.check_only:
+        require_quota(user, phase, length)
+    return resumable.begin(user, phase, length, name, is_reference, details.model_dump(), given_under(PREFIX, metadata))
 
 
 def _state(request: HttpRequest, found: PartialUpload, response: HttpResponse) -> HttpResponse:
@@ -125,16 +140,18 @@ def _state(request: HttpRequest, found: PartialUpload, response: HttpResponse) -
         if is_repeat and "Authorization" in request.headers:
             response["Speechboard-Notice"] = REPEATED
         elif is_repeat:
-            messages.info(request, REPEATED)
+            messages.info(request, translated(REPEATED))
+    elif found.finished and found.challenge:
+        data = get_object_or_404(found.challenge.data_files, name=found.name)
+        response["Speechboard-Page"] = reverse("admin:challenges_datafile_change", args=[data.pk])
     elif not found.finished:
-        response["Upload-Expires"] = http_date((resumable.last_byte_at(found) + resumable.KEPT_FOR).timestamp())
+        response["Upload-Expires"] = http_date((found.last_byte_at + resumable.KEPT_FOR).timestamp())
     return response
 
 
 def _body(request: HttpRequest) -> Iterator[bytes]:
     """What came before a broken connection is kept."""
-    if not connection.in_atomic_block:
-        connection.close()  # a slow sender must not hold one of the pool's connections
+    release_connection()
     with suppress(UnreadablePostError):
         yield from iter(lambda: request.read(PIECE_BYTES), b"")
 
@@ -145,7 +162,7 @@ def _sender(request: HttpRequest) -> User:
     if not isinstance(user, User):
         raise SignedOut if "X-CSRFToken" in request.headers else AuthenticationError
     if "Authorization" not in request.headers and check_csrf(request):
-        raise NotAllowed("This page has expired. Reload it and try again.")
+        raise NotAllowed(_("This page has expired. Reload it and try again."))
     return user
 
 
@@ -154,10 +171,18 @@ def _metadata(header: str) -> dict[str, str]:
     try:
         return {key: base64.b64decode(value, validate=True).decode() for key, _, value in pairs}
     except ValueError:
-        raise Refused("Upload-Metadata must be pairs of a key and its UTF-8 value in Base64.") from None
+        raise Refused(_("Upload-Metadata must be pairs of a key and its UTF-8 value in Base64.")) from None
+
+
+def _echo(header: str) -> str:
+    """tus asks for the metadata back. The longest pairs are left out until it fits a proxy's buffer."""
+    pairs = header.split(",")
+    while len(",".join(pairs)) > ECHO_BYTES:
+        pairs.remove(max(pairs, key=len))
+    return ",".join(pairs)
 
 
 def _number(text: str | None, name: str) -> int:
     if not (text and text.isascii() and text.isdecimal() and len(text) < 19):
-        raise Refused(f"{name} must be a whole number.")
+        raise Refused(_("{name} must be a whole number.").format(name=name))
     return int(text)

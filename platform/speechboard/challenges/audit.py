@@ -1,25 +1,36 @@
 from datetime import datetime
 
+from django.utils import timezone, translation
 from django.utils.text import Truncator
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.models import AuditEntry, Challenge
+from speechboard.challenges.models.challenge import THE_COMMAND_LINE
+from speechboard.core.zones import zone_label
+from speechboard_scoring.messages import ENGLISH, Message, translated, wording_of
 
 THE_SITE = "Speechboard"  # the actor of what happens by itself
 
 
 def audit(actor: Viewer | str | None, challenge: Challenge, action: str) -> None:
-    """Note what was changed or downloaded."""
-    AuditEntry.objects.create(challenge=challenge, actor=str(actor or "the command line"), action=action)
+    """Note what was changed or downloaded. Each organizer reads a `Message` in their own language."""
+    AuditEntry.objects.create(
+        challenge=challenge,
+        actor=translated(actor or THE_COMMAND_LINE, ENGLISH),
+        action=translated(action, ENGLISH),
+        wording=wording_of(action),
+    )
 
 
-def describe_change(name: str, old: object, new: object) -> str:
-    return f"{name} from {_shown(old)} to {_shown(new)}"
+def describe_change(name: str, old: object, new: object) -> Message:
+    with translation.override(None):  # or titles, and the mark of a cut, would follow the writer's language
+        return Message("{name} from {old} to {new}", name=name, old=_shown(old), new=_shown(new))
 
 
 def _shown(value: object) -> str:
     if value is None or value in ("", [], {}):
-        return "empty"
+        return Message("empty")
     if isinstance(value, datetime):
-        return f"{value:%Y-%m-%d %H:%M:%S} UTC"
+        local = timezone.localtime(value)
+        return f"{local:%Y-%m-%d %H:%M:%S} {zone_label(local)}"
     return Truncator(" ".join(str(value).split())).chars(80)

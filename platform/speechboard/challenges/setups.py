@@ -5,14 +5,17 @@ from collections.abc import Sequence
 
 from django.core.files import File
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import audit
 from speechboard.challenges.models import Phase, Setup
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import TRANSITIONS, Status
+from speechboard.core.languages import as_written
 from speechboard.core.queues import wake
 from speechboard.core.storage import delete_after_commit, store
+from speechboard_scoring.messages import Message
 
 
 def add_setup(
@@ -31,7 +34,7 @@ def add_setup(
     elif previous:
         key, name, sha256 = previous.reference_key, previous.reference_name, previous.reference_sha256
     else:
-        raise Refused("The first setup of a phase needs a reference.")
+        raise Refused(_("The first setup of a phase needs a reference."))
     with transaction.atomic():
         latest = phase.locked().setups.first()
         is_under_way = latest and latest.is_pending and not latest.is_faulty
@@ -85,8 +88,10 @@ def check_again(organizer: Viewer, setup: Setup) -> None:
     """For a fault that was mended elsewhere, as in the task or on a model server."""
     setup = setup.phase.locked().setups.get(pk=setup.pk)
     if not (setup.can_be_discarded and setup.is_faulty):
-        raise Refused(f"Setup {setup.version} is not waiting to be mended.")
-    audit(organizer, setup.phase.challenge, f"Had {setup} checked again, as setup {renew_setup(setup).version}.")
+        raise Refused(_("Setup {version} is not waiting to be mended.").format(version=setup.version))
+    version = renew_setup(setup).version
+    action = Message("Had {setup} checked again, as setup {version}.", setup=as_written(setup), version=version)
+    audit(organizer, setup.phase.challenge, action)
 
 
 @transaction.atomic
@@ -96,12 +101,13 @@ def discard_setup(organizer: Viewer | None, setup: Setup) -> None:
     if setup.is_discarded:
         return
     if not setup.can_be_discarded:
-        raise Refused(f"Setup {setup.version} is in use or has been passed over, so it cannot be discarded.")
+        problem = _("Setup {version} is in use or has been passed over, so it cannot be discarded.")
+        raise Refused(problem.format(version=setup.version))
     setup.write(is_discarded=True, is_pending=False)
     if Status.CANCELLED in TRANSITIONS.get(setup.status, ()):
         setup.move(Status.CANCELLED)
     setup.evaluations.filter(is_rescore=True).exclude(status=Status.SCORED).delete()
-    audit(organizer, setup.phase.challenge, f"Discarded {setup}.")
+    audit(organizer, setup.phase.challenge, Message("Discarded {setup}.", setup=as_written(setup)))
 
 
 @transaction.atomic

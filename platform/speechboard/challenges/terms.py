@@ -1,10 +1,44 @@
-from speechboard.challenges.models import Challenge
+"""Which changes of a challenge's terms make a new version."""
+
+from collections.abc import Mapping
+
+from django.db import transaction
+
+from speechboard.challenges.models import Challenge, Terms
 
 
-def set_terms(challenge: Challenge, text: str) -> bool:
-    """Changed text is a new version, which everyone must accept before their next upload. True if it has changed."""
-    text, latest = "\n".join(text.strip().splitlines()), challenge.terms.first()
-    if text == (latest.text if latest else ""):
-        return False
-    challenge.terms.create(version=latest.version + 1 if latest else 1, text=text)
-    return True
+@transaction.atomic
+def set_terms(challenge: Challenge, text: str, translations: Mapping[str, str] | None = None) -> bool:
+    """True if this makes a new version, which everyone must accept before their next upload.
+
+    `translations` is by language. One that it leaves out stays, and an empty one is removed. Adding one makes no
+    version, as the original is what was accepted, and stays beside it. Changing or removing one does, as with the text.
+    """
+    challenge.lock()
+    latest = challenge.terms.first() or Terms(version=0)
+    wanted = Terms(challenge=challenge, version=latest.version + 1, text=_plain(text))
+    if wanted.text:  # terms are withdrawn in every language at once
+        wanted.translations = latest.translations
+        for language, words in (translations or {}).items():
+            wanted.set_translation(language, "text", _plain(words))
+    if (
+        wanted.text != latest.text
+        or not latest.translations_of("text").items() <= wanted.translations_of("text").items()
+    ):
+        wanted.save()
+        return True
+    challenge.terms.filter(pk=latest.pk).update(translations=wanted.translations)
+    return False
+
+
+def languages_left_behind(challenge: Challenge) -> list[str]:
+    """Those whose translation stayed the same when the latest version changed the text, and so may be out of date."""
+    latest, *earlier = challenge.terms.all()[:2]
+    if not earlier or latest.text == earlier[0].text:
+        return []
+    before = earlier[0].translations_of("text")
+    return [language for language, words in latest.translations_of("text").items() if words == before.get(language)]
+
+
+def _plain(text: str) -> str:
+    return "\n".join(text.strip().splitlines())

@@ -6,21 +6,25 @@ from typing import Any, Self
 
 from django.conf import settings
 from django.db import models
-from django.utils import timezone
+from django.utils.translation import pgettext_lazy
 
+from speechboard.core.database import database_now
+from speechboard.core.languages import restored
 from speechboard.core.queues import wake
+from speechboard_scoring.findings import Finding
+from speechboard_scoring.messages import wording_of
 
 
 class Status(models.TextChoices):
-    RECEIVED = "received"
-    CHECKING = "checking"
-    REJECTED = "rejected"  # the file's fault
-    CHECKED = "checked"  # valid, and no score was asked for
-    QUEUED = "queued"
-    SCORING = "scoring"
-    SCORED = "scored"
-    FAILED = "failed"  # our fault
-    CANCELLED = "cancelled"
+    RECEIVED = "received", pgettext_lazy("status", "Received")
+    CHECKING = "checking", pgettext_lazy("status", "Checking")
+    REJECTED = "rejected", pgettext_lazy("status", "Rejected")  # the file's fault
+    CHECKED = "checked", pgettext_lazy("status", "Checked")  # valid, and no score was asked for
+    QUEUED = "queued", pgettext_lazy("status", "Queued")
+    SCORING = "scoring", pgettext_lazy("status", "Scoring")
+    SCORED = "scored", pgettext_lazy("status", "Scored")
+    FAILED = "failed", pgettext_lazy("status", "Failed")  # our fault
+    CANCELLED = "cancelled", pgettext_lazy("status", "Cancelled")
 
 
 TRANSITIONS: dict[str, set[Status]] = {
@@ -44,16 +48,18 @@ class Job(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.RECEIVED, editable=False)
     queue = models.CharField(max_length=10, default="check", editable=False)
     # Null when finished. Under a lease it is the lease's end, so an abandoned row simply falls due again.
-    due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True, editable=False)
+    due_at = models.DateTimeField(null=True, default=database_now, db_index=True, editable=False)
     lease = models.UUIDField(null=True, editable=False)
     attempts = models.PositiveSmallIntegerField(default=0, editable=False)
-    waiting_since = models.DateTimeField(null=True, editable=False, help_text="For a model that is unavailable.")
+    waiting_since = models.DateTimeField(null=True, editable=False, help_text="For a model, the storage or disk space.")
     finished_at = models.DateTimeField(null=True, editable=False)
     findings = models.JSONField(default=list, editable=False)
     reason = models.TextField(editable=False, help_text="Why it waits or failed. Teams read this.")
+    reason_wording = models.JSONField(default=str, editable=False)
     log = models.TextField(editable=False, help_text="Details of the last fault, for organizers only.")
 
     CLAIM_ORDER: tuple[str, ...] = ("id",)
+    WORDED: tuple[str, ...] = ("reason",)  # each is kept with its wording, from which any language can be made
 
     class Meta:
         abstract = True
@@ -62,14 +68,26 @@ class Job(models.Model):
     def is_finished(self) -> bool:
         return self.status not in UNFINISHED
 
+    @property
+    def reason_message(self) -> str:
+        return restored(self.reason, self.reason_wording)
+
+    @property
+    def shown_findings(self) -> list[dict[str, Any]]:
+        return [Finding.from_stored(stored).for_reader() for stored in self.findings]
+
     @classmethod
     def due(cls, queue: str) -> "models.QuerySet[Self]":
-        return cls._default_manager.filter(queue=queue, due_at__lte=timezone.now())
+        return cls._default_manager.filter(queue=queue, due_at__lte=database_now())
+
+    @classmethod
+    def claimable(cls, queue: str) -> "models.QuerySet[Self]":
+        return cls.due(queue)
 
     @classmethod
     def claim(cls, queue: str) -> Self | None:
         """Take the next due row. Of several workers that try one row, the conditional update lets one win."""
-        while job := cls.due(queue).order_by(*cls.CLAIM_ORDER).first():
+        while job := cls.claimable(queue).order_by(*cls.CLAIM_ORDER).first():
             try:
                 job.write(
                     status=RUNNING_AFTER.get(job.status, job.status),
@@ -94,10 +112,15 @@ class Job(models.Model):
             if not delay:
                 wake(self.queue)
         else:
-            self.write(status=status, lease=None, due_at=None, finished_at=timezone.now(), **fields)
+            self.write(status=status, lease=None, due_at=None, finished_at=database_now(), **fields)
+
+    def hand_back(self, *, delay: float = 0, **fields: Any) -> None:
+        """Let it wait again. What stopped it was not its fault, so the attempt does not count."""
+        self.move(WAITING_BEFORE[self.status], delay=delay, attempts=max(self.attempts - 1, 0), **fields)
 
     def write(self, **fields: Any) -> None:
         """Update the row only if its state and lease are still the ones that this object knows."""
+        fields |= {f"{name}_wording": wording_of(fields[name]) for name in self.WORDED if name in fields}
         unchanged = type(self)._default_manager.filter(pk=self.pk, status=self.status, lease=self.lease)
         if not unchanged.update(**fields):
             raise Superseded(f"{self._meta.verbose_name} {self.pk} was taken over or cancelled.")
@@ -106,7 +129,7 @@ class Job(models.Model):
 
 
 def _from_now(seconds: float) -> datetime:
-    return timezone.now() + timedelta(seconds=seconds)
+    return database_now() + timedelta(seconds=seconds)
 
 
 def storable_log(log: str) -> str:

@@ -1,10 +1,15 @@
 """The queues only wake workers. The database is the record, so a lost wake-up loses nothing."""
 
 import logging
+from functools import cache
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import transaction
 from redis import RedisError
+
+if TYPE_CHECKING:
+    from rq import Queue
 
 logger = logging.getLogger(__name__)
 
@@ -17,12 +22,18 @@ def wake(queue: str) -> None:
         transaction.on_commit(lambda: _enqueue(queue))
 
 
-def _enqueue(queue: str) -> None:
+@cache
+def rq_queue(name: str) -> "Queue":
+    """Kept, with its connections. A new one would connect, and ask for the server's version, for each wake-up."""
     import django_rq  # it reads the settings at import, and `speechboard worker` needs QUEUES before there are any
 
+    return django_rq.get_queue(name)
+
+
+def _enqueue(queue: str) -> None:
     try:
         # The worker enforces the time limit itself, from outside the scoring code.
-        django_rq.get_queue(queue).enqueue(
+        rq_queue(queue).enqueue(
             "speechboard.workers.runner.run_next", queue, job_timeout=-1, result_ttl=0, failure_ttl=3600
         )
     except RedisError as error:

@@ -1,11 +1,14 @@
 """Uploads, references and results in file storage. Stored names never come from users."""
 
+import errno
 import hashlib
 import os
 import shutil
+import time
 import uuid
 import zipfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -14,7 +17,8 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import transaction
+from django.core.files.uploadedfile import TemporaryUploadedFile
+from django.db import models, transaction
 
 from speechboard.core.errors import DiskFull
 
@@ -30,17 +34,49 @@ class StoredFile:
     sha256: str
 
 
+def new_key(folder: str) -> str:
+    return f"{folder}/{uuid.uuid4().hex}"
+
+
 def store(folder: str, file: File) -> StoredFile:
+    return store_under(new_key(folder), file)
+
+
+def store_under(key: str, file: File) -> StoredFile:
     name, size, sha256 = plain_name(file.name or ""), file.size, sha256_of(file)
-    key = f"{folder}/{uuid.uuid4().hex}"
     try:
-        key = default_storage.save(key, file)
+        with _kept_in_place(file) as content:
+            key = default_storage.save(key, content)
     except OSError:
         default_storage.delete(key)
         raise
     with suppress(NotImplementedError), open(default_storage.path(key), "rb") as saved:  # noqa: PTH123
         os.fsync(saved.fileno())  # a receipt must outlast a power cut
     return StoredFile(key, name, size, sha256)
+
+
+def _kept_in_place(file: File) -> AbstractContextManager[File]:
+    """A request keeps its file, as it is run again after an outage of the database."""
+    if isinstance(file, TemporaryUploadedFile):
+        return movable(Path(file.temporary_file_path()), file.name or "")
+    return nullcontext(file)
+
+
+@contextmanager
+def movable(path: Path, name: str) -> Iterator[File]:
+    """Storage may move this file away. It is a second link, so `path` stays until the caller is done with it."""
+    link = Path(settings.FILE_UPLOAD_TEMP_DIR) / uuid.uuid4().hex
+    link.hardlink_to(path)
+    try:
+        with link.open("rb") as content:
+            yield _Movable(content, name)
+    finally:
+        link.unlink(missing_ok=True)
+
+
+class _Movable(File):
+    def temporary_file_path(self) -> str:
+        return self.file.name if self.file else ""
 
 
 def sha256_of(file: File) -> str:
@@ -52,8 +88,27 @@ def sha256_of(file: File) -> str:
 
 def require_space(size: int) -> None:
     """Some is kept back, so that uploads can never stop the database from writing."""
-    if shutil.disk_usage(settings.FILE_UPLOAD_TEMP_DIR).free < size + RESERVED_BYTES:
+    if free_space() < size + RESERVED_BYTES:
         raise DiskFull
+
+
+def free_space() -> int:
+    """In the data folder, whose stored files may have a disk of their own."""
+    folders = [settings.FILE_UPLOAD_TEMP_DIR, *filter(Path.exists, [Path(settings.MEDIA_ROOT)])]
+    return min(shutil.disk_usage(folder).free for folder in folders)
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def drop_scratch_files() -> None:
+    """Those that killed processes have left, once no job can still be using them."""
+    oldest = time.time() - 24 * 3600 - settings.MODEL_JOB_SECONDS
+    for path in [*Path(settings.FILE_UPLOAD_TEMP_DIR).iterdir(), *settings.PARTS_DIR.glob("*")]:
+        with suppress(FileNotFoundError):
+            if path.stat().st_ctime < oldest:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 def store_bytes(folder: str, content: bytes) -> str:
@@ -73,13 +128,15 @@ def read_range(key: str, start: int, size: int) -> bytes:
         return file.read(size)
 
 
-def open_stream(key: str) -> tuple[IO[bytes], int]:
-    """The content, to be read once from its start, and its size."""
+def open_stream(key: str, start: int = 0) -> tuple[IO[bytes], int]:
+    """The content, to be read once from `start`, and its size from there."""
     file = default_storage.open(key)
     if remote := getattr(file, "obj", None):  # on S3, where the first read would wait for the whole file
-        answer = remote.get()
+        answer = remote.get(Range=f"bytes={start}-") if start else remote.get()
         return answer["Body"], answer["ContentLength"]
-    return file, file.size
+    size = file.size
+    file.seek(start)
+    return file, size - start
 
 
 def is_outage(error: BaseException) -> bool:
@@ -121,3 +178,8 @@ def plain_name(name: str) -> str:
 def delete_after_commit(key: str) -> None:
     if key:
         transaction.on_commit(lambda: default_storage.delete(key))
+
+
+def file_columns(model: type[models.Model]) -> list[str]:
+    """A column whose name ends in `_key` names a stored file."""
+    return [field.attname for field in model._meta.local_concrete_fields if field.attname.endswith("_key")]

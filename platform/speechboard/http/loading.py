@@ -1,15 +1,17 @@
 """Loading an object together with the check of who asks. An outsider gets 404."""
 
-from django.http import Http404
+from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from speechboard.accounts.models import Viewer
-from speechboard.challenges.models import Challenge, Phase
-from speechboard.results.visibility import Access, access
+from speechboard.challenges.models import Challenge, DataFile, Phase
+from speechboard.results.visibility import Access, access, may_download
 from speechboard.submissions.models import Submission
 
 
 def load_challenge(viewer: Viewer, slug: str) -> Challenge:
+    if "\0" in slug:  # PostgreSQL refuses to look for it
+        raise Http404
     return get_object_or_404(Challenge.objects.visible_to(viewer), slug=slug)
 
 
@@ -21,6 +23,12 @@ def load_phase(viewer: Viewer, phase_id: int) -> Phase:
     return phase
 
 
+def load_board_access(request: HttpRequest, phase_id: int) -> Access:
+    """An organizer sees what the public sees, unless the query says `view=organizer`."""
+    as_public = request.GET.get("view") != "organizer"
+    return access(request.user, load_phase(request.user, phase_id), as_public=as_public)
+
+
 def load_submission(viewer: Viewer, submission_id: int) -> tuple[Submission, Access]:
     submission = get_object_or_404(Submission.objects.prefetch_related("evaluations__setup"), pk=submission_id)
     submission.phase = load_phase(viewer, submission.phase_id)
@@ -28,3 +36,10 @@ def load_submission(viewer: Viewer, submission_id: int) -> tuple[Submission, Acc
     if not allowed.may_open(submission):
         raise Http404
     return submission, allowed
+
+
+def load_data_file(viewer: Viewer, slug: str, name: str) -> DataFile:
+    data = get_object_or_404(load_challenge(viewer, slug).data_files, name=name.replace("\0", "/"))
+    if not may_download(viewer, data):
+        raise Http404
+    return data

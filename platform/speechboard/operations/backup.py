@@ -3,25 +3,26 @@
 import hashlib
 import tempfile
 import zipfile
+from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO
 
-from django.conf import settings
-from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from speechboard.core.errors import Refused
+from speechboard.core.storage import open_stream
 from speechboard.operations import tables
 from speechboard.operations.manifest import FORMAT, MANIFEST, Manifest, Rows, file_member, rows_member
 
 CHUNK_BYTES = 1 << 20
 
 
-def back_up(target: IO[bytes]) -> Manifest:
+def back_up(target: IO[bytes], scratch: Path | None = None) -> Manifest:
+    """Rows pass through `scratch`. Nothing is written to the site's own disk, which may be full."""
     with (
         zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive,
-        tempfile.TemporaryDirectory(prefix="backup-", dir=settings.FILE_UPLOAD_TEMP_DIR) as folder,
+        tempfile.TemporaryDirectory(prefix="backup-", dir=scratch) as folder,
     ):
         files: dict[str, str] = {}
         missing: set[str] = set()
@@ -72,10 +73,10 @@ def _add_files(archive: zipfile.ZipFile, keys: set[str]) -> dict[str, str]:
     digests = {}
     for key in sorted(keys):
         try:
-            source = default_storage.open(key)
+            source, _ = open_stream(key)
         except FileNotFoundError:
             continue
-        with source:
+        with closing(source):
             # A bare ZipInfo is not compressed: the large files are archives and audio already.
             digests[key] = _add(archive, zipfile.ZipInfo(file_member(key)), source)
     return digests

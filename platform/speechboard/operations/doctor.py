@@ -17,6 +17,7 @@ from redis import Redis
 
 from speechboard.challenges.models import Phase, Setup
 from speechboard.core import storage
+from speechboard.core.database import database_now
 from speechboard.core.queues import QUEUES
 from speechboard.operations import tables
 from speechboard.operations.diagnosis import CONNECT_SECONDS, Check, Line, run_checks
@@ -59,7 +60,7 @@ def _database() -> Iterator[Line]:
     elif pending := tables.pending_migrations():
         yield "FAULT", f"Migrations pending: {len(pending)}. Back up, then restart `speechboard serve`."
     elif settings.CACHES["default"]["LOCATION"] not in connection.introspection.table_names():
-        yield "FAULT", "The table for rate limits is missing. Run `speechboard manage createcachetable`."
+        yield "FAULT", "The table for the cache is missing. Run `speechboard manage createcachetable`."
     else:
         yield "ok", f"{connection.display_name} answers, and no migration is pending."
 
@@ -89,7 +90,7 @@ def _storage() -> Iterator[Line]:
 
 
 def _disk() -> Iterator[Line]:
-    free = shutil.disk_usage(settings.FILE_UPLOAD_TEMP_DIR).free
+    free = storage.free_space()
     summary = f"{format_size(free)} free in {settings.DATA_DIR}"
     if free <= storage.RESERVED_BYTES:
         yield "FAULT", f"{summary}, so uploads are refused. Make room."
@@ -153,7 +154,7 @@ def _scorers() -> Iterator[Line]:
 
 
 def _is_stalled(queue: str) -> bool:
-    now = timezone.now()
+    now = database_now()
     if not any(model.due(queue).filter(due_at__lt=now - STALLED_AFTER).exists() for model in HANDLERS):
         return False
     # A worker of several queues may be busy with another, or between two jobs.

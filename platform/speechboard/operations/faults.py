@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
-from django.db import OperationalError
+from django.conf import settings
+from django.db import OperationalError, connection
 
 from speechboard.core.errors import Refused
+from speechboard.core.storage import is_disk_full
 from speechboard.operations.diagnosis import cause
 
 _FAULTS: list[type[Exception]] = [OperationalError, OSError]
@@ -17,9 +20,17 @@ with suppress(ImportError):  # the s3 extra
 
 
 @contextmanager
-def refusing_on_faults(action: str) -> Iterator[None]:
+def refusing_on_faults(action: str, written: Path) -> Iterator[None]:
+    """`written` is the folder that the action fills."""
     try:
         yield
     except tuple(_FAULTS) as error:
-        why = f"{error.strerror}: {error.filename or 'a file'}" if isinstance(error, OSError) else cause(error)
+        if is_disk_full(error):
+            why = f"the disk of {written.resolve()} is full"
+        elif isinstance(error, OSError):
+            why = f"{error.strerror}: {error.filename or 'a file'}"
+        elif isinstance(error, OperationalError) and connection.vendor == "sqlite":
+            why = f"the database in {settings.DATA_DIR} says: {error}"
+        else:
+            why = cause(error)
         raise Refused(f"The {action} stopped: {why}. Mend that and run it again; `speechboard doctor` helps.") from None

@@ -116,5 +116,5 @@ def _sha256(file: Any) -> str:
 def _hand_back(jobs: QuerySet[Job]) -> None:
     """The workers that held these leases are gone, and the time since the backup is no job's fault."""
     for job in jobs.filter(status__in=WAITING_BEFORE):
-        job.move(WAITING_BEFORE[job.status], attempts=max(job.attempts - 1, 0))
+        job.hand_back()
     jobs.exclude(due_at=None).update(waiting_since=None)

@@ -17,11 +17,15 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
+from speechboard.core.storage import file_columns
+
 Migration = tuple[str, str]
 Table = type[models.Model]
 
 # These mean nothing without the old site's secret key, disk or processes. The cache table has no model.
 LEFT_OUT = {
+    "accounts.tally",
+    "challenges.orphan",
     "sessions.session",
     "submissions.arrival",
     "submissions.part",  # an evaluation that finds none makes them again
@@ -73,8 +77,7 @@ def dump(table: Table, target: IO[str]) -> None:
 
 
 def file_keys(table: Table) -> set[str]:
-    """A column whose name ends in `_key` names a stored file."""
-    names = [name for name in columns(table) if name.endswith("_key")]
+    names = file_columns(table)
     return {key for name in names for key in table._base_manager.values_list(name, flat=True).iterator() if key}
 
 

@@ -1,26 +1,35 @@
-"""Who may see what. Every score and every file is reached through `access`."""
+"""Who may see what. Whatever shows a score or a file to a person asks `access` first.
 
-from collections.abc import Mapping
+Code that ranks, draws or compares takes the subset from it, and then reads the evaluations itself.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import unquote
 
 import pandas as pd
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from speechboard.accounts.models import Viewer
-from speechboard.challenges.models import Challenge, Feedback, Page, Phase, Setup
+from speechboard.challenges.models import Challenge, DataFile, Feedback, Page, Phase, Question, Setup
+from speechboard.challenges.screening import why_held
 from speechboard.core.jobs import Status
+from speechboard.core.languages import Translatable
 from speechboard.core.storage import read_bytes
-from speechboard.submissions import details, draws, statistics
+from speechboard.submissions import board_slices, details, draws, statistics
 from speechboard.submissions.models import Evaluation, Submission
 from speechboard.submissions.reveal import publish_if_ready
 from speechboard.teams.models import Team
 from speechboard.teams.registration import team_of, terms_to_accept
 from speechboard_scoring.analysis import Analysis
-from speechboard_scoring.evaluation import Values
 from speechboard_scoring.metrics import Metric
-from speechboard_scoring.resampling import Draws, Interval
+from speechboard_scoring.resampling import Draws, Interval, resample
+from speechboard_scoring.slicing import Values
 from speechboard_scoring.subsets import subsets
+from speechboard_scoring.task import average_of
 
 
 @dataclass(frozen=True)
@@ -41,7 +50,7 @@ class Access:
         """Before the reveal, they would help to probe a hidden test set."""
         return self.sees_final or self.phase.feedback == Feedback.FULL
 
-    @property
+    @cached_property
     def sees_names(self) -> bool:
         return self.sees_all or not self.phase.challenge.anonymous
 
@@ -52,8 +61,7 @@ class Access:
         if setup is None:
             return None
         is_shown = phase.feedback == Feedback.FULL and not setup.has_split and phase.state != "upcoming"
-        is_released = phase.is_revealed and phase.items_released
-        return setup.reference_sha256 if self.sees_all or is_shown or is_released else None
+        return setup.reference_sha256 if self.sees_all or is_shown or phase.has_released_items else None
 
     def subset(self, setup: Setup | None) -> str | None:
         """Whose metrics are shown: `all`, `public`, `private`, or None for no score at all."""
@@ -63,12 +71,19 @@ class Access:
     def may_have_example(self) -> bool:
         """It lists the test set's ids, so it goes where the data goes."""
         phase = self.phase
-        admitted = phase.challenge.registration == Challenge.Registration.OPEN or is_approved(self.team)
+        admitted = phase.challenge.registration == Challenge.Registration.OPEN or (
+            self.team is not None and self.team.is_approved and self.team.is_in(phase.task.track)
+        )
         return self.is_organizer or (admitted and not (phase.opens_at and timezone.now() < phase.opens_at))
 
     def name_of(self, team: Team) -> str | None:
         """None where boards are anonymous; then the system's name and the affiliation are withheld too."""
         return team.name if self.sees_names or team.is_baseline else None
+
+    def public_questions(self) -> list[Question]:
+        """The declarations that boards show. Free text could name a team, so anonymous boards have none."""
+        public = self.phase.challenge.questions.filter(is_public=True)
+        return list(public if self.sees_names else public.exclude(kind=Question.Kind.TEXT))
 
     def may_open(self, submission: Submission) -> bool:
         """Its page, its findings and its file."""
@@ -86,11 +101,17 @@ class Access:
 
     def draws(self, evaluation: Evaluation, metric_key: str) -> Draws | None:
         subset = self.subset(evaluation.setup)
-        return (
-            draws.load(evaluation.draws_key, subset, metric_key)
-            if subset and metric_key in self.intervals(evaluation)
-            else None
-        )
+        if subset is None or metric_key not in evaluation.intervals.get(subset, {}):
+            return None
+        return draws.load(evaluation.draws_key, subset, metric_key)
+
+    def slice_draws(self, evaluation: Evaluation, metric: Metric, key: str) -> Draws | None:
+        """Of one of `slices`, made from its rows. `metric` must be able to compute."""
+        if key not in self.slices(evaluation):
+            return None
+        setup = evaluation.setup
+        rows = board_slices.rows_of(key, self._rows(evaluation), self.phase.task.scorer.board_slice, setup.board_slices)
+        return resample([metric], rows, average_of(setup.parse_options())).get(metric.key)
 
     def all_subsets(self, evaluation: Evaluation) -> dict[str, Values]:
         return evaluation.metrics if self.is_organizer and evaluation.status == Status.SCORED else {}
@@ -102,7 +123,7 @@ class Access:
     def _items_are_released(self, setup: Setup) -> bool:
         phase = self.phase
         is_open = phase.feedback == Feedback.FULL and self.subset(setup) != "private"
-        return is_open or (phase.is_revealed and phase.items_released)
+        return is_open or phase.has_released_items
 
     def has_report(self, evaluation: Evaluation) -> bool:
         released = self.is_organizer or self._items_are_released(evaluation.setup)
@@ -150,16 +171,51 @@ def full_access(phase: Phase) -> Access:
 
 
 def visible_pages(viewer: Viewer, challenge: Challenge) -> QuerySet[Page]:
-    admitted = is_approved(team_of(viewer, challenge)) and not terms_to_accept(viewer, challenge)
-    return (
-        challenge.pages.all()
-        if admitted or challenge.is_organized_by(viewer)
-        else challenge.pages.filter(teams_only=False)
-    )
+    is_admitted = _admitted_team(viewer, challenge) or challenge.is_organized_by(viewer)
+    return challenge.pages.all() if is_admitted else challenge.pages.filter(teams_only=False)
 
 
-def is_approved(team: Team | None) -> bool:
-    return team is not None and team.is_approved
+def may_see_image(viewer: Viewer, challenge: Challenge, name: str) -> bool:
+    """It goes with the texts that name it, in any language, so one on a page for teams is for teams."""
+    texts = [
+        *_in_all_languages(visible_pages(viewer, challenge), "body"),
+        *_in_all_languages(challenge.announcements.all(), "body"),
+        *_in_all_languages(challenge.terms.all()[:1], "text"),
+        *_in_all_languages(challenge.questions.all(), "help"),
+        *_in_all_languages(listed_files(viewer, challenge), "description"),
+    ]
+    named = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w-])")
+    return challenge.is_organized_by(viewer) or any(named.search(unquote(text)) for text in texts)
+
+
+def _in_all_languages(rows: Iterable[Translatable], field: str) -> Iterator[str]:
+    return (text for row in rows for text in row.in_every_language(field))
+
+
+def listed_files(viewer: Viewer, challenge: Challenge) -> list[DataFile]:
+    """Those that are meant for the viewer, now or from a later date. `may_download` says which can be had."""
+    files = list(challenge.data_files.select_related("track"))
+    if not files or challenge.is_organized_by(viewer):
+        return files
+    team = _admitted_team(viewer, challenge)
+    return [data for data in files if _is_audience(data, team)]
+
+
+def may_download(viewer: Viewer, data: DataFile) -> bool:
+    if data.challenge.is_organized_by(viewer):
+        return bool(data.file_key)
+    return _is_audience(data, _admitted_team(viewer, data.challenge)) and data.is_due and not why_held(data)
+
+
+def _is_audience(data: DataFile, team: Team | None) -> bool:
+    if data.audience == DataFile.Audience.TRACK:
+        return team is not None and data.track is not None and team.is_in(data.track)
+    return data.audience == DataFile.Audience.EVERYONE or (data.audience == DataFile.Audience.TEAMS and bool(team))
+
+
+def _admitted_team(viewer: Viewer, challenge: Challenge) -> Team | None:
+    team = team_of(viewer, challenge)
+    return team if team and team.is_approved and not terms_to_accept(viewer, challenge) else None
 
 
 def final_subset(setup: Setup | None) -> str:

@@ -2,6 +2,7 @@
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import audit
@@ -9,9 +10,10 @@ from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Phase
 from speechboard.core.errors import NotAllowed, Refused
 from speechboard.core.jobs import Status, Superseded
-from speechboard.submissions.models import Choice, Submission
+from speechboard.submissions.models import Choice, Submission, Void
 from speechboard.submissions.quota import REFUNDED
 from speechboard.teams.models import Team
+from speechboard_scoring.messages import Message
 
 
 def choices_are_open(team: Team, phase: Phase) -> bool:
@@ -21,12 +23,14 @@ def choices_are_open(team: Team, phase: Phase) -> bool:
 
 def can_be_chosen(submission: Submission) -> bool:
     """Also while it waits, since the queue may outlast the deadline."""
-    return not (submission.check_only or submission.is_late or submission.evaluation.status in REFUNDED)
+    is_out = submission.evaluation.status in REFUNDED or submission.void
+    return not (submission.check_only or submission.is_late or is_out)
 
 
 def marks(team: Team, phase: Phase) -> dict[int, str]:
-    """The roles in force, by submission. One that ended without a score has none."""
+    """The roles in force, by submission. One that is void, or ended without a score, has none."""
     chosen = Choice.objects.filter(submission__team=team, submission__phase=phase).select_related("submission__phase")
+    chosen = chosen.exclude(submission__in=Void.submissions_in(phase))
     alive = [each for each in chosen.order_by("pk") if each.submission.evaluation.status not in REFUNDED]
     primaries = [each for each in alive if each.role == Choice.Role.PRIMARY]
     return {each.submission_id: each.role for each in alive if each not in primaries[:-1]}
@@ -35,11 +39,13 @@ def marks(team: Team, phase: Phase) -> dict[int, str]:
 @transaction.atomic
 def choose(submission: Submission, role: str) -> None:
     """An empty role takes the mark away."""
-    team = Team.objects.select_for_update(no_key=True).get(pk=submission.team_id)
+    team = submission.team.locked()
     if not choices_are_open(team, submission.phase.locked()):
-        raise NotAllowed("The deadline has passed, so your team's choices are locked.")
+        raise NotAllowed(_("The deadline has passed, so your team's choices are locked."))
+    if role and submission.void:
+        raise Refused(_("This submission is void, so it cannot be primary or contrastive."))
     if role and (role not in Choice.Role.values or not can_be_chosen(submission)):
-        raise Refused("Only a submission that is scored, or waiting to be, can be primary or contrastive.")
+        raise Refused(_("Only a submission that is scored, or waiting to be, can be primary or contrastive."))
     own = Choice.objects.filter(submission__team=team, submission__phase=submission.phase)
     # Earlier primaries stay, for the case that this one gets no score. A team that drops its primary wants none.
     if role != Choice.Role.PRIMARY and marks(team, submission.phase).get(submission.pk) == Choice.Role.PRIMARY:
@@ -53,11 +59,11 @@ def choose(submission: Submission, role: str) -> None:
 def why_not_cancelled(submission: Submission, *, by_organizer: bool = False) -> str:
     """Empty if it can be. Taking one back decides which other counts, so it is a choice like the rest."""
     if submission.evaluation.is_finished:
-        return "This submission is no longer waiting, so there is nothing to cancel."
+        return _("This submission is no longer waiting, so there is nothing to cancel.")
     if not submission.evaluation.can_be_cancelled:
-        return "Scoring has begun, so this submission can no longer be cancelled."
+        return _("Scoring has begun, so this submission can no longer be cancelled.")
     if submission.may_count and not (by_organizer or choices_are_open(submission.team, submission.phase)):
-        return "The deadline has passed, so this submission can no longer be taken back."
+        return _("The deadline has passed, so this submission can no longer be taken back.")
     return ""
 
 
@@ -76,4 +82,8 @@ def cancel(submission: Submission, organizer: Viewer | None = None) -> None:
     if phase.results_wait:
         invalidate_boards(phase)
     if organizer:
-        audit(organizer, phase.challenge, f'Cancelled submission {submission.pk} of "{submission.team}".')
+        audit(
+            organizer,
+            phase.challenge,
+            Message('Cancelled submission {number} of "{team}".', number=submission.pk, team=submission.team),
+        )

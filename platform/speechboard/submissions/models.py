@@ -1,45 +1,65 @@
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Self
 
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from speechboard.accounts.models import User
-from speechboard.challenges.models import Phase, Setup
+from speechboard.challenges.models import Challenge, Phase, Question, Reply, Setup, Task
+from speechboard.core.database import database_now
 from speechboard.core.jobs import RUNNING_AFTER, TRANSITIONS, Job, Status
+from speechboard.core.languages import Spoken, restored
 from speechboard.teams.models import Team
+from speechboard_scoring.messages import Message, translated
 
 
 class Submission(models.Model):
-    """What a team sent. Only its name and notes can change."""
+    """What a team sent. Only its name, notes and declarations can change."""
 
-    team = models.ForeignKey(Team, models.PROTECT, related_name="submissions")
-    phase = models.ForeignKey(Phase, models.PROTECT, related_name="submissions")
+    team = models.ForeignKey(Team, models.PROTECT, verbose_name=gettext_lazy("team"), related_name="submissions")
+    phase = models.ForeignKey(Phase, models.PROTECT, verbose_name=gettext_lazy("phase"), related_name="submissions")
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
-    received_at = models.DateTimeField()
-    file_key = models.CharField(max_length=100)
-    file_name = models.CharField(max_length=255)
-    size = models.BigIntegerField()
+    received_at = models.DateTimeField(gettext_lazy("received at"))
+    file_key = models.CharField(max_length=100)  # empty once a spare file has been removed
+    kept_since = models.DateTimeField(default=timezone.now, editable=False)  # for old files, the day of the upgrade
+    file_name = models.CharField(gettext_lazy("file name"), max_length=255)
+    size = models.BigIntegerField(gettext_lazy("size"))
     sha256 = models.CharField("SHA-256", max_length=64)
     system_name = models.CharField(max_length=80, blank=True)
-    description = models.TextField(max_length=2000, blank=True)
-    check_only = models.BooleanField(default=False)
+    description = models.TextField(gettext_lazy("description"), max_length=2000, blank=True)
+    check_only = models.BooleanField(gettext_lazy("check only"), default=False)
     is_late = models.BooleanField("late", default=False)
     is_extra = models.BooleanField(default=False, help_text="Uses one of the team's extra submissions.")
 
     class Meta:
         ordering = ["-id"]
         indexes = [models.Index(fields=["team", "phase"])]  # quota and history
+        verbose_name = gettext_lazy("submission")
+        verbose_name_plural = gettext_lazy("submissions")
 
     def __str__(self) -> str:
-        return f"Submission {self.pk}"
+        return Spoken(Message("Submission {number}", number=self.pk))
 
     def get_absolute_url(self) -> str:
         return reverse("submission", args=[self.pk])
+
+    @property
+    def challenge(self) -> Challenge:
+        return self.phase.challenge
+
+    @property
+    def void(self) -> "Void | None":
+        """Its own, or that of its team's entry to the task."""
+        applies = models.Q(submission=self) | models.Q(submission=None, task=self.phase.task_id)
+        return Void.objects.filter(applies, team=self.team_id).first()
 
     @property
     def label(self) -> str:
@@ -57,6 +77,71 @@ class Submission(models.Model):
         return next((each for each in evaluations if each.setup_id == self.phase.active_setup_id), evaluations[0])
 
 
+class Declaration(Reply):
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="declarations")
+    question = models.ForeignKey(Question, models.RESTRICT, related_name="declarations")
+
+    class Meta:
+        ordering = ["question"]
+        unique_together = [("submission", "question")]
+        verbose_name = gettext_lazy("declaration")
+        verbose_name_plural = gettext_lazy("declarations")
+
+    def __str__(self) -> str:
+        return f"{self.submission}: {self.question}"
+
+
+class Attachment(models.Model):
+    """A file that waits for a declaration to name it by its hash, since a resumable upload carries only one file."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="attachments")
+    name = models.CharField(max_length=255)
+    sha256 = models.CharField(max_length=64)
+    file_key = models.CharField(max_length=100)
+    sent_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name = gettext_lazy("attachment")
+        verbose_name_plural = gettext_lazy("attachments")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Void(models.Model):
+    """Takes one submission off the boards, or without one, all of a team's in a task. Nothing else is changed."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="voids")
+    task = models.ForeignKey(Task, models.CASCADE, related_name="+")
+    submission = models.OneToOneField(Submission, models.CASCADE, null=True, related_name="+")
+    reason = models.TextField(max_length=1000)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["team", "task"], condition=models.Q(submission=None), name="one_void_entry")
+        ]
+        verbose_name = pgettext_lazy("model", "void")
+        verbose_name_plural = pgettext_lazy("model", "voids")
+
+    def __str__(self) -> str:
+        if self.submission_id:
+            return Spoken(Message("submission {number}", number=self.submission_id))
+        return Spoken(Message("entry to {task}", task=self.task.title_in_track))
+
+    @classmethod
+    def ids_in(cls, phase: Phase) -> set[int]:
+        """Most tasks have no void, and then their submissions are not gone through."""
+        has_any = cls.objects.filter(task=phase.task_id).exists()
+        return set(cls.submissions_in(phase).values_list("pk", flat=True)) if has_any else set()
+
+    @classmethod
+    def submissions_in(cls, phase: Phase) -> "models.QuerySet[Submission]":
+        voids = cls.objects.filter(task=phase.task_id)
+        singly = models.Q(pk__in=voids.exclude(submission=None).values("submission"))
+        return phase.submissions.filter(singly | models.Q(team__in=voids.filter(submission=None).values("team")))
+
+
 @dataclass(frozen=True)
 class Progress:
     stage: str
@@ -66,7 +151,7 @@ class Progress:
 
 
 class Evaluation(Job):
-    """One submission under one setup. Its scores are read through `results.visibility`."""
+    """One submission under one setup. `results.visibility` says who may see its scores."""
 
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="evaluations")
     setup = models.ForeignKey(Setup, models.PROTECT, related_name="evaluations")
@@ -81,18 +166,31 @@ class Evaluation(Job):
     details_key = models.CharField(max_length=100)
     statistics_key = models.CharField(max_length=100)
     stage = models.CharField(max_length=100)
+    stage_wording = models.JSONField(default=str)
     stage_done = models.PositiveIntegerField(default=0)
     stage_total = models.PositiveIntegerField(default=0)
     stage_began_at = models.DateTimeField(null=True)
 
     CLAIM_ORDER = ("is_rescore", "turn", "id")
+    WORDED = ("reason", "stage")
 
     class Meta:
         ordering = ["id"]
         unique_together = [("submission", "setup")]
+        indexes = [models.Index(fields=["setup", "status"])]  # a board counts its scores
+        verbose_name = pgettext_lazy("model", "evaluation")
+        verbose_name_plural = pgettext_lazy("model", "evaluations")
 
     def __str__(self) -> str:
-        return f"Submission {self.submission_id} (evaluation {self.pk})"
+        return _("Submission {number} (evaluation {evaluation})").format(number=self.submission_id, evaluation=self.pk)
+
+    @classmethod
+    def claimable(cls, queue: str) -> "models.QuerySet[Self]":
+        """A team holds one worker of a CPU queue at most, so that whatever it sends, the others are free."""
+        if queue == "gpu":
+            return cls.due(queue)
+        running = cls._default_manager.filter(queue=queue, lease__isnull=False, due_at__gt=database_now())
+        return cls.due(queue).exclude(submission__team__in=running.values("submission__team"))
 
     @property
     def can_be_cancelled(self) -> bool:
@@ -107,9 +205,11 @@ class Evaluation(Job):
     def progress(self) -> Progress | None:
         if self.status != Status.SCORING or not self.stage or self.stage_began_at is None:
             return None
-        elapsed, left = (timezone.now() - self.stage_began_at).total_seconds(), self.stage_total - self.stage_done
+        elapsed, left = (database_now() - self.stage_began_at).total_seconds(), self.stage_total - self.stage_done
         estimate = round(elapsed * left / self.stage_done) if self.stage_done else None
-        return Progress(self.stage, self.stage_done, self.stage_total, estimate)
+        return Progress(
+            translated(restored(self.stage, self.stage_wording)), self.stage_done, self.stage_total, estimate
+        )
 
     @property
     def place_in_queue(self) -> int | None:
@@ -118,7 +218,7 @@ class Evaluation(Job):
             return None
         if part := Part.due("gpu").filter(evaluation=self).order_by("turn").first():
             return Part.due("gpu").filter(_ahead_of(part)).values("evaluation").distinct().count() + 1
-        if self.due_at and self.due_at > timezone.now():
+        if self.due_at and self.due_at > database_now():
             return None
         return Evaluation.due(self.queue).filter(_ahead_of(self)).count() + 1
 
@@ -146,6 +246,10 @@ class Part(Job):
 
     CLAIM_ORDER = ("is_rescore", "turn", "id")
 
+    class Meta:
+        verbose_name = pgettext_lazy("model", "part")
+        verbose_name_plural = pgettext_lazy("model", "parts")
+
     def __str__(self) -> str:
         return f"Part {self.pk} of evaluation {self.evaluation_id}"
 
@@ -154,11 +258,15 @@ class Choice(models.Model):
     """A team may have several primary ones. The newest that has or may get a score is in force."""
 
     class Role(models.TextChoices):
-        PRIMARY = "primary"
-        CONTRASTIVE = "contrastive"
+        PRIMARY = "primary", pgettext_lazy("role of a submission", "Primary")
+        CONTRASTIVE = "contrastive", pgettext_lazy("role of a submission", "Contrastive")
 
     submission = models.OneToOneField(Submission, models.CASCADE, related_name="choice")
     role = models.CharField(max_length=12, choices=Role)
+
+    class Meta:
+        verbose_name = pgettext_lazy("of a submission", "choice")
+        verbose_name_plural = pgettext_lazy("of a submission", "choices")
 
     def __str__(self) -> str:
         return self.role
@@ -171,8 +279,12 @@ class Certification(Job):
     agrees = models.BooleanField(null=True)
     signature = models.TextField()
 
+    class Meta:
+        verbose_name = gettext_lazy("certification")
+        verbose_name_plural = gettext_lazy("certifications")
+
     def __str__(self) -> str:
-        return f"Certification of submission {self.evaluation.submission_id}"
+        return _("Certification of submission {number}").format(number=self.evaluation.submission_id)
 
 
 class Arrival(models.Model):
@@ -184,18 +296,21 @@ class Arrival(models.Model):
 
     class Meta:
         unique_together = [("phase", "received_at")]
+        verbose_name = gettext_lazy("arrival")
+        verbose_name_plural = gettext_lazy("arrivals")
 
     def __str__(self) -> str:
-        return f"A file for {self.phase}"
+        return _("A file for {phase}").format(phase=self.phase)
 
 
 class PartialUpload(models.Model):
-    """A resumable upload: a submission if it has a team, and else a reference."""
+    """A resumable upload: a submission if it has a team, a data file if it has a challenge, and else a reference."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="partial_uploads")
     phase = models.ForeignKey(Phase, models.CASCADE, null=True, related_name="+")
+    challenge = models.ForeignKey(Challenge, models.CASCADE, null=True, related_name="+")
     name = models.CharField(max_length=255)
     length = models.BigIntegerField()
     details = models.JSONField()
@@ -204,16 +319,33 @@ class PartialUpload(models.Model):
     finished = models.BooleanField(default=False)
     submission = models.ForeignKey(Submission, models.CASCADE, null=True, related_name="+")
 
+    class Meta:
+        verbose_name = gettext_lazy("partial upload")
+        verbose_name_plural = gettext_lazy("partial uploads")
+
     def __str__(self) -> str:
         return self.name
 
     @property
     def path(self) -> Path:
-        return settings.DATA_DIR / "parts" / self.pk.hex
+        return settings.PARTS_DIR / self.pk.hex
 
     @property
     def offset(self) -> int:
         return self.length if self.finished else self.path.stat().st_size
+
+    @property
+    def is_whole(self) -> bool:
+        """False too if it lies on another web machine."""
+        with suppress(FileNotFoundError):
+            return self.offset == self.length
+        return False
+
+    @property
+    def last_byte_at(self) -> datetime:
+        with suppress(FileNotFoundError):
+            return datetime.fromtimestamp(self.path.stat().st_mtime, UTC)
+        return self.created_at
 
 
 class WorkerSighting(models.Model):
@@ -230,7 +362,7 @@ class WorkerSighting(models.Model):
 
     @classmethod
     def alive(cls) -> "models.QuerySet[WorkerSighting]":
-        return cls.objects.filter(seen_at__gt=timezone.now() - timedelta(seconds=3 * cls.RENEW_SECONDS))
+        return cls.objects.filter(seen_at__gt=database_now() - timedelta(seconds=3 * cls.RENEW_SECONDS))
 
 
 class ModelResult(models.Model):

@@ -9,15 +9,17 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Max, Min, Q, QuerySet, Sum
-from django.utils import timezone
+from django.db.models import Max, Q, QuerySet, Sum
 
+from speechboard.core.database import database_now
 from speechboard.core.jobs import UNFINISHED, Status
 from speechboard.core.queues import wake
 from speechboard.core.storage import delete_after_commit
 from speechboard.submissions.models import Evaluation, Part
+from speechboard.submissions.turns import next_turn
+from speechboard_scoring.messages import Message
 
-STAGE = "Running the models"
+STAGE = Message("Running the models")
 LOOK_AGAIN_SECONDS = 60  # in case the worker of the last part died before it could wake the evaluation
 MAX_ROUNDS = 3
 MOST_WAKE_UPS = 64  # the sweeper sends the rest
@@ -28,9 +30,7 @@ def add_parts(evaluation: Evaluation, stored: Sequence[tuple[str, int]]) -> None
     """`stored` has each part's file and size."""
     last_round = evaluation.parts.aggregate(last=Max("round", default=0))["last"]
     waiting = Part.objects.filter(due_at__isnull=False, is_rescore=evaluation.is_rescore)
-    of_team = Q(evaluation__submission__team=evaluation.submission.team_id)
-    turns = waiting.aggregate(current=Min("turn", default=0), own=Max("turn", filter=of_team))
-    first_turn = turns["current"] if turns["own"] is None else turns["own"] + 1
+    first_turn = next_turn(waiting, Q(evaluation__submission__team=evaluation.submission.team_id))
     shared = {"evaluation": evaluation, "setup": evaluation.setup, "is_rescore": evaluation.is_rescore}
     Part.objects.bulk_create(
         Part(**shared, status=Status.QUEUED, queue="gpu", round=last_round + 1, turn=turn, file_key=key, size=size)
@@ -44,9 +44,11 @@ def add_parts(evaluation: Evaluation, stored: Sequence[tuple[str, int]]) -> None
 
 def parts_are_done(evaluation: Evaluation) -> bool:
     """For a claimed evaluation. If they are not, it rests again, or has failed with one of them."""
+    if not evaluation.parts.exists():
+        return True
     drop_parts(evaluation.parts.exclude(setup=evaluation.setup))
     if failed := evaluation.parts.filter(status=Status.FAILED).first():
-        evaluation.move(Status.FAILED, reason=failed.reason, log=failed.log)
+        evaluation.move(Status.FAILED, reason=failed.reason_message, log=failed.log)
         drop_parts(evaluation.parts.all())
         return False
     if not evaluation.parts.filter(status__in=UNFINISHED).exists():
@@ -62,7 +64,7 @@ def begin_part(part: Part) -> bool:
     if not wanted.exists() or part.setup.is_outdated:
         drop_parts(Part.objects.filter(pk=part.pk))
         return False
-    wanted.filter(stage_began_at=None).update(stage_began_at=timezone.now())
+    wanted.filter(stage_began_at=None).update(stage_began_at=database_now())
     wanted.filter(status=Status.QUEUED).update(status=Status.SCORING)
     return True
 
@@ -73,7 +75,7 @@ def follow_parts(part: Part) -> None:
     of_round = Part.objects.filter(evaluation=part.evaluation_id, round=part.round)
     done = of_round.filter(status=Status.SCORED).aggregate(items=Sum("size", default=0))["items"]
     fault = {"reason": part.reason, "waiting_since": part.waiting_since} | ({"log": part.log} if part.log else {})
-    evaluation.update(stage_done=done, **fault)
+    evaluation.update(stage_done=done, reason_wording=part.reason_wording, **fault)
     if waiting := evaluation.first():
         _wake_if_due(waiting)
 
@@ -94,12 +96,12 @@ def drop_unwanted_parts() -> None:
 def _rest(evaluation: Evaluation) -> None:
     """It is queued until a model worker begins on it, and its team can cancel it until then."""
     has_begun = evaluation.parts.exclude(status=Status.QUEUED).exists()
-    due_at = timezone.now() + timedelta(seconds=LOOK_AGAIN_SECONDS)
+    due_at = database_now() + timedelta(seconds=LOOK_AGAIN_SECONDS)
     evaluation.write(status=Status.SCORING if has_begun else Status.QUEUED, lease=None, due_at=due_at, attempts=0)
 
 
 def _wake_if_due(evaluation: Evaluation) -> None:
     states = set(evaluation.parts.values_list("status", flat=True))
     if Status.FAILED in states or states.isdisjoint(UNFINISHED):
-        Evaluation.objects.filter(pk=evaluation.pk, status__in=UNFINISHED, lease=None).update(due_at=timezone.now())
+        Evaluation.objects.filter(pk=evaluation.pk, status__in=UNFINISHED, lease=None).update(due_at=database_now())
         wake(evaluation.queue)

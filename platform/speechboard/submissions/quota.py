@@ -1,13 +1,15 @@
 """How many submissions a team has left. Pages, the API and the upload itself all ask here."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from django.db.models import Count, Q
+from django.utils.translation import gettext as _
 
 from speechboard.challenges.models import Phase
 from speechboard.core.errors import OverLimit
 from speechboard.core.jobs import Status
+from speechboard.core.zones import day_around, time_text
 from speechboard.submissions.models import Evaluation, Submission
 from speechboard.teams.models import Team
 
@@ -23,6 +25,7 @@ class Quota:
     left_in_total: int | None
     extra: int  # granted by an organizer
     resets_at: datetime | None  # None unless a new day brings the team more
+    zone: tzinfo = UTC
 
     @property
     def usual(self) -> int | None:
@@ -39,15 +42,17 @@ class Quota:
     @property
     def refusal(self) -> str:
         if self.left_in_total == 0:
-            return "Your team has used all its submissions for this phase. Checking a file is still free."
+            return _("Your team has used all its submissions for this phase. Checking a file is still free.")
         if self.resets_at is None:
-            return "Your team has used today's submissions, and gets no more before its deadline."
-        return f"Your team has used today's submissions. You get more at {self.resets_at:%H:%M UTC on %d %B}."
+            return _("Your team has used today's submissions, and gets no more before its deadline.")
+        return _("Your team has used today's submissions. You get more on {time}.").format(
+            time=time_text(self.resets_at, self.zone)
+        )
 
 
 def quota_of(team: Team, phase: Phase, now: datetime) -> Quota:
-    midnight = datetime.combine(now.astimezone(UTC).date(), time(), UTC)
-    next_midnight = midnight + timedelta(days=1)
+    zone = phase.challenge.zone
+    midnight, next_midnight = day_around(now, zone)
     if team.is_baseline:
         return Quota(None, None, 0, None)
     usual = Q(submission__is_extra=False)
@@ -66,7 +71,8 @@ def quota_of(team: Team, phase: Phase, now: datetime) -> Quota:
         left_today = min(left_today, left_in_total)
     deadline = None if phase.is_late(now) else team.deadline(phase)
     gets_more = phase.daily_quota and left_in_total != 0 and (deadline is None or next_midnight <= deadline)
-    return Quota(left_today, left_in_total, max(0, granted - used["extra"]), next_midnight if gets_more else None)
+    extra = max(0, granted - used["extra"])
+    return Quota(left_today, left_in_total, extra, next_midnight if gets_more else None, zone)
 
 
 def limit_free_uploads(submission: Submission) -> None:
@@ -75,14 +81,16 @@ def limit_free_uploads(submission: Submission) -> None:
         team=submission.team, phase=submission.phase, received_at__gt=submission.received_at - timedelta(hours=1)
     )
     if submission.check_only:
-        free, kind = recent.filter(check_only=True), "checks"
+        free = recent.filter(check_only=True)
+        refusal = _("Your team has made {limit} checks in an hour. Try again on {time}.")
     else:
         given_back = Q(evaluations__charged=True, evaluations__status__in=[Status.REJECTED, Status.CANCELLED])
-        free, kind = recent.filter(given_back), "rejected or cancelled uploads"
+        free = recent.filter(given_back)
+        refusal = _("Your team has made {limit} rejected or cancelled uploads in an hour. Try again on {time}.")
     times = list(free.order_by("-received_at").values_list("received_at", flat=True)[:FREE_UPLOADS_AN_HOUR])
     if len(times) == FREE_UPLOADS_AN_HOUR and not submission.team.is_baseline:
-        again = times[-1] + timedelta(hours=1, minutes=1)
-        raise OverLimit(f"Your team has made {FREE_UPLOADS_AN_HOUR} {kind} in an hour. Try again at {again:%H:%M UTC}.")
+        again = submission.challenge.time_text(times[-1] + timedelta(hours=1, minutes=1))
+        raise OverLimit(refusal.format(limit=FREE_UPLOADS_AN_HOUR, time=again))
 
 
 def _left(limit: int | None, used: int) -> int | None:

@@ -2,16 +2,19 @@
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import audit
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Phase, Setup
+from speechboard.core.database import database_now
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import UNFINISHED, Status
+from speechboard.core.languages import as_written
 from speechboard.core.queues import wake
 from speechboard.submissions.models import Evaluation, Submission
+from speechboard_scoring.messages import Message
 
 
 @transaction.atomic
@@ -49,11 +52,12 @@ def rescore(setup: Setup, submission: Submission | None = None) -> None:
 
 
 @transaction.atomic
-def catch_up(phase: Phase, submission: Submission | None = None) -> None:
+def catch_up(phase: Phase, submission: Submission | None = None, scored_under: Setup | None = None) -> None:
     """What is scored under one setup is also needed under the active one, and under those that may follow it."""
     phase = phase.locked()
     for setup in phase.setups.filter(Q(pk=phase.active_setup_id) | Q(is_pending=True), status=Status.CHECKED):
-        rescore(setup, submission)
+        if setup != scored_under:
+            rescore(setup, submission)
 
 
 def unready_count(setup: Setup) -> int:
@@ -68,11 +72,17 @@ def switch(organizer: Viewer, setup: Setup) -> None:
         return
     setup.refresh_from_db()
     if setup.status != Status.CHECKED or setup.is_discarded or not setup.is_current:
-        raise Refused("This setup is not valid, was discarded, or was made with another version of the scorer.")
+        raise Refused(_("This setup is not valid, was discarded, or was made with another version of the scorer."))
     if count := unready_count(setup):
-        raise Refused(f"{count} submission(s) are not yet scored under this setup. Switch when they are.")
+        raise Refused(
+            _("{count} submission(s) are not yet scored under this setup. Switch when they are.").format(count=count)
+        )
     activate(setup)
-    audit(organizer, phase.challenge, f"Switched {phase} to setup {setup.version}.")
+    audit(
+        organizer,
+        phase.challenge,
+        Message("Switched {phase} to setup {version}.", phase=as_written(phase), version=setup.version),
+    )
 
 
 def activate(setup: Setup) -> None:
@@ -93,7 +103,7 @@ def _scored(phase: Phase) -> QuerySet[Evaluation]:
 
 def _resume_uploads(phase: Phase) -> None:
     """What they were put off for may be over. The worker that takes one moves it to the right setup."""
-    now = timezone.now()
+    now = database_now()
     put_off = Evaluation.objects.filter(setup__phase=phase, is_rescore=False, lease=None, due_at__gt=now)
     queues = set(put_off.values_list("queue", flat=True))
     put_off.update(due_at=now)

@@ -1,41 +1,51 @@
 """Uploads that arrive in pieces. The part on disk is the record of how much has come."""
 
 import fcntl
+import logging
 import os
-import shutil
-import time
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime, timedelta
-from pathlib import Path
+from datetime import datetime, timedelta
 from typing import IO, Any
 
-from django.conf import settings
-from django.core.files import File
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import User
 from speechboard.challenges.audit import audit
-from speechboard.challenges.models import Phase
+from speechboard.challenges.data_files import MAX_DATA_BYTES, receive
+from speechboard.challenges.models import Challenge, Phase
+from speechboard.challenges.replies import Given
 from speechboard.challenges.setups import replace_reference
 from speechboard.core.errors import Conflict, NotAllowed, OverLimit, Refused, TooLarge
-from speechboard.core.storage import require_space
+from speechboard.core.languages import as_written
+from speechboard.core.storage import movable, require_space
+from speechboard.submissions.declarations import read_declarations
 from speechboard.submissions.models import Arrival, PartialUpload
-from speechboard.submissions.reveal import publish_if_ready
 from speechboard.submissions.uploads import TOO_LARGE, admit, submit
 from speechboard.teams.models import Team
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES
+from speechboard_scoring.messages import Message
+
+logger = logging.getLogger(__name__)
 
 KEPT_FOR = timedelta(hours=24)
 IDLE_AFTER = timedelta(minutes=5)
+LEFT_AFTER = timedelta(seconds=3)
 MAX_UNFINISHED = 5
 
 
 def begin(
-    user: User, phase: Phase | None, length: int, name: str, is_reference: bool, details: Mapping[str, Any]
+    user: User,
+    phase: Phase | None,
+    length: int,
+    name: str,
+    is_reference: bool,
+    details: Mapping[str, Any],
+    declarations: Given | None = None,
 ) -> PartialUpload:
     """What would be refused at the end is refused here too, before gigabytes are sent."""
     if length > MAX_UPLOAD_BYTES:
@@ -43,21 +53,36 @@ def begin(
     require_space(length)
     team = None
     if is_reference and not (phase.challenge.is_organized_by(user) if phase else user.is_organizer):
-        raise NotAllowed("Only an organizer can upload a reference.")
+        raise NotAllowed(_("Only an organizer can upload a reference."))
     if not is_reference:
         if phase is None:
-            raise Refused('Name the phase in Upload-Metadata, under the key "phase".')
+            raise Refused(_('Name the phase in Upload-Metadata, under the key "phase".'))
         team = admit(user, phase, timezone.now())
+        declared = read_declarations(team, declarations or {}, check_only=details.get("check_only", False))
+        details = {**details, "declared": declared}
+    return _create(user, team, phase=phase, length=length, name=name, details=details)
+
+
+def begin_data(user: User, challenge: Challenge, length: int, name: str) -> PartialUpload:
+    if not challenge.is_organized_by(user):
+        raise NotAllowed(_("Only an organizer can upload data."))
+    if length > MAX_DATA_BYTES:
+        raise TooLarge(_("A data file may have {limit} GiB at most. Split it.").format(limit=MAX_DATA_BYTES >> 30))
+    require_space(length)
+    return _create(user, None, challenge=challenge, length=length, name=name, details={})
+
+
+def _create(user: User, team: Team | None, **fields: Any) -> PartialUpload:
     with transaction.atomic():
         (Team if team else User).objects.select_for_update(no_key=True).get(pk=(team or user).pk)
         if unfinished_uploads(user, team).count() >= MAX_UNFINISHED:
             raise OverLimit(
-                f"You have {MAX_UNFINISHED} unfinished uploads. Finish one by sending the same file again, "
-                "or discard them on the upload page. Each is also dropped a day after its last byte."
+                _(
+                    "You have {limit} unfinished uploads. Finish one by sending the same file again, or discard them "
+                    "on the upload page. Each is also dropped a day after its last byte."
+                ).format(limit=MAX_UNFINISHED)
             )
-        upload = PartialUpload.objects.create(
-            user=user, team=team, phase=phase, length=length, name=name, details=details
-        )
+        upload = PartialUpload.objects.create(user=user, team=team, **fields)
     upload.path.parent.mkdir(exist_ok=True)
     upload.path.touch()
     return upload
@@ -70,56 +95,63 @@ def unfinished_uploads(user: User, team: Team | None) -> QuerySet[PartialUpload]
 def discardable_uploads(user: User, team: Team | None) -> list[PartialUpload]:
     """One's own, and those of teammates that are no longer running."""
     idle = timezone.now() - IDLE_AFTER
-    return [each for each in unfinished_uploads(user, team) if each.user_id == user.pk or last_byte_at(each) < idle]
+    return [each for each in unfinished_uploads(user, team) if each.user_id == user.pk or each.last_byte_at < idle]
 
 
-def append(upload: PartialUpload, offset: int, size: int, chunks: Iterable[bytes]) -> None:
-    """Each piece is locked by itself, so a request whose connection died silently does not block the resumed one."""
+def append(
+    upload: PartialUpload, offset: int, size: int, chunks: Iterable[bytes], came_at: datetime | None = None
+) -> None:
+    """Each piece is locked by itself, so a request whose connection died silently does not block the resumed one.
+
+    `came_at` is for bytes that had to wait on the way here.
+    """
     if offset + size > upload.length:
-        raise TooLarge("More bytes were sent than Upload-Length announced.")
+        raise TooLarge(_("More bytes were sent than Upload-Length announced."))
     require_space(size)
     with upload.path.open("r+b", buffering=0) as part:
         for chunk in chunks:
             with _locked(part):
                 if part.seek(0, os.SEEK_END) != offset:
-                    raise Conflict("Another request has continued this upload. Ask for its offset again.")
+                    raise Conflict(_("Another request has continued this upload. Ask for its offset again."))
                 while chunk:  # a disk that is nearly full takes only some of it
                     written = part.write(chunk)
                     offset, chunk = offset + written, chunk[written:]
+                if came_at:
+                    os.utime(part.fileno(), (came_at.timestamp(),) * 2)
 
 
 def finish_if_whole(upload: PartialUpload) -> None:
     """Safe to repeat: any later request completes what a killed process left between the last byte and the receipt."""
-    if upload.finished or upload.offset < upload.length or upload.phase is None:
+    if upload.finished or upload.offset < upload.length or not (upload.phase or upload.challenge):
         return
     try:
         with upload.path.open("rb") as part, _locked(part):
             upload.refresh_from_db()
             if not upload.finished:
-                _hand_over(upload, upload.phase)
+                _hand_over(upload)
     except FileNotFoundError:
         upload.refresh_from_db()
     upload.path.unlink(missing_ok=True)
 
 
+def finish_left_uploads() -> None:
+    """Those that an outage or a killed process left whole, in case their sender never asks again."""
+    for upload in PartialUpload.objects.filter(finished=False, team__isnull=False):
+        if upload.is_whole and timezone.now() - upload.last_byte_at > LEFT_AFTER:
+            try:
+                finish_if_whole(upload)
+            except (Refused, PartialUpload.DoesNotExist) as refusal:
+                logger.info("An upload of team %s was refused: %s", upload.team_id, refusal)
+                PartialUpload.objects.filter(pk=upload.pk).delete()
+                upload.path.unlink(missing_ok=True)
+
+
 def waiting_reference(identifier: str) -> PartialUpload | None:
     """One that was sent without a phase, for the admin's form to name. Only its sender knows its id."""
-    with suppress(ValueError, FileNotFoundError, PartialUpload.DoesNotExist):
-        upload = PartialUpload.objects.get(pk=uuid.UUID(identifier), phase=None)
-        return upload if upload.offset == upload.length else None
+    with suppress(ValueError, PartialUpload.DoesNotExist):
+        upload = PartialUpload.objects.get(pk=uuid.UUID(identifier), phase=None, challenge=None)
+        return upload if upload.is_whole else None
     return None
-
-
-@contextmanager
-def whole_file(upload: PartialUpload) -> Iterator[File]:
-    """Storage may move this file away. It is a second link, so the part stays until the upload is recorded."""
-    link = Path(settings.FILE_UPLOAD_TEMP_DIR) / uuid.uuid4().hex
-    link.hardlink_to(upload.path)
-    try:
-        with link.open("rb") as content:
-            yield _Movable(content, upload.name)
-    finally:
-        link.unlink(missing_ok=True)
 
 
 def discard(upload: PartialUpload) -> None:
@@ -128,47 +160,41 @@ def discard(upload: PartialUpload) -> None:
 
 
 def clean_up() -> None:
-    """Drop what was abandoned: unfinished uploads, and the scratch files of processes that were killed."""
+    """Drop the uploads that were abandoned."""
     cutoff = timezone.now() - KEPT_FOR
     for upload in PartialUpload.objects.filter(created_at__lt=cutoff):
-        if last_byte_at(upload) < cutoff:
+        if upload.last_byte_at < cutoff:
             discard(upload)
     Arrival.objects.filter(tried_at__lt=cutoff).delete()
-    oldest = time.time() - KEPT_FOR.total_seconds() - settings.MODEL_JOB_SECONDS
-    for path in [*Path(settings.FILE_UPLOAD_TEMP_DIR).iterdir(), *(settings.DATA_DIR / "parts").glob("*")]:
-        with suppress(FileNotFoundError):
-            if path.stat().st_ctime < oldest:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
-def last_byte_at(upload: PartialUpload) -> datetime:
-    try:
-        return datetime.fromtimestamp(upload.path.stat().st_mtime, UTC)
-    except FileNotFoundError:
-        return upload.created_at
-
-
-def _hand_over(upload: PartialUpload, phase: Phase) -> None:
-    received_at = last_byte_at(upload)
-    publish_if_ready(phase)
-    if phase.is_revealed and timezone.now() - received_at > IDLE_AFTER:
-        received_at = timezone.now()  # or a team could choose what to hand in with the final scores in view
-    try:
-        with whole_file(upload) as file:
-            if upload.team_id:
-                upload.submission = submit(upload.user, phase, file, received_at=received_at, **upload.details)
-            else:
-                audit(upload.user, phase.challenge, f"Uploaded the reference of {replace_reference(phase, file)}.")
-    except (NotAllowed, OverLimit):
-        discard(upload)
-        raise
+def _hand_over(upload: PartialUpload) -> None:
+    if upload.phase:
+        _hand_to_phase(upload, upload.phase)
+    elif upload.challenge:
+        receive(upload.user, upload.challenge, upload.name, upload.path)
     upload.finished = True
     upload.save()
 
 
-class _Movable(File):
-    def temporary_file_path(self) -> str:
-        return self.file.name if self.file else ""
+def _hand_to_phase(upload: PartialUpload, phase: Phase) -> None:
+    received_at = upload.last_byte_at
+    if phase.is_revealed and timezone.now() - received_at > IDLE_AFTER:
+        received_at = timezone.now()  # or a team could choose what to hand in with the final scores in view
+    try:
+        with movable(upload.path, upload.name) as file:
+            if upload.team_id:
+                details = {"declared": []} | upload.details
+                upload.submission = submit(upload.user, phase, file, received_at=received_at, **details)
+            else:
+                audit(
+                    upload.user,
+                    phase.challenge,
+                    Message("Uploaded the reference of {setup}.", setup=as_written(replace_reference(phase, file))),
+                )
+    except (NotAllowed, OverLimit):
+        discard(upload)
+        raise
 
 
 @contextmanager

@@ -5,25 +5,29 @@
 3. `publish_if_ready` makes them public. From then on, only an organizer's decision moves the ranking.
 """
 
-from datetime import timedelta
-
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.text import format_lazy
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import THE_SITE, audit
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Phase
+from speechboard.core.database import database_now
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import CHARGED, UNFINISHED, Status
-from speechboard.submissions.models import Arrival, Evaluation, Submission
+from speechboard.core.languages import as_written
+from speechboard.submissions.arrivals import arriving_count
+from speechboard.submissions.models import Evaluation, Submission, Void
 from speechboard.teams.mail import notify
 from speechboard.teams.models import Team
+from speechboard_scoring.messages import Message, joined, lines, translated
 
-LONGEST_STORING = timedelta(minutes=15)  # after which the process that stored a file is taken for dead
-LEFT_OUT = "The results were published before it could be scored. The organizers can still have it scored."
+LEFT_OUT = Message("The results were published before it could be scored. The organizers can still have it scored.")
 
 
 def extended_teams(phase: Phase) -> list[Team]:
@@ -40,20 +44,35 @@ def reveal_now(organizer: Viewer, phase: Phase, *, ends_extensions: bool = False
     if phase.is_past_reveal:
         return
     if phase.opens_at and now <= phase.opens_at:
-        raise Refused("This phase has not opened yet, so it has nothing to reveal.")
+        raise Refused(_("This phase has not opened yet, so it has nothing to reveal."))
     cut_short = extended_teams(phase)
-    names = ", ".join(f'"{team}"' for team in cut_short)
+    names = joined(Message('"{text}"', text=team) for team in cut_short)
     if cut_short and not ends_extensions:
-        raise Refused(f"Nothing was revealed, as that would end the extension of {names}. To do so, press it again.")
+        raise Refused(
+            _("Nothing was revealed, as that would end the extension of {teams}. To do so, press it again.").format(
+                teams=translated(names)
+            )
+        )
 
     phase.reveal_at, phase.closes_at = now, min(phase.closes_at or now, now)
     phase.save(update_fields=["reveal_at", "closes_at"])
-    audit(organizer, phase.challenge, f"Revealed the final scores of {phase}.")
+    audit(organizer, phase.challenge, Message("Revealed the final scores of {phase}.", phase=as_written(phase)))
     if cut_short:
-        audit(organizer, phase.challenge, f"The reveal of {phase} ended the extension of {names}.")
-        text = f"The organizers have closed {phase}, and your team's extension has ended with it."
+        audit(
+            organizer,
+            phase.challenge,
+            Message("The reveal of {phase} ended the extension of {teams}.", phase=as_written(phase), teams=names),
+        )
+        text = format_lazy(
+            gettext_lazy("The organizers have closed {phase}, and your team's extension has ended with it."),
+            phase=phase,
+        )
         notify(
-            phase.challenge, cut_short, "Your extension has ended", text, reverse("team", args=[phase.challenge.slug])
+            phase.challenge,
+            cut_short,
+            gettext_lazy("Your extension has ended"),
+            text,
+            reverse("team", args=[phase.challenge.slug]),
         )
     invalidate_boards(phase)
     publish_if_ready(phase)
@@ -72,14 +91,13 @@ def awaited_uploads(phase: Phase) -> QuerySet[Submission]:
     has_failed = Exists(for_board.filter(Q(is_rescore=True) | ~Exists(sent_since), status=Status.FAILED))
     awaits_switch = Exists(runs.filter(status=Status.SCORED)) & ~Exists(runs.filter(setup=phase.active_setup_id))
     of_teams = on_time.filter(team__status=Team.Status.APPROVED, team__is_baseline=False)
-    return of_teams.filter(is_unfinished | has_failed | awaits_switch)
+    return of_teams.exclude(pk__in=Void.submissions_in(phase)).filter(is_unfinished | has_failed | awaits_switch)
 
 
 def awaited_count(phase: Phase) -> int:
     """With the files that have arrived and are still being stored."""
     # Counted first, as an arrival ends only after its submission has begun.
-    arriving = Arrival.objects.filter(phase=phase, tried_at__gt=timezone.now() - LONGEST_STORING)
-    return arriving.filter(received_at__lte=phase.reveal_at).count() + awaited_uploads(phase).count()
+    return arriving_count(phase, phase.reveal_at or timezone.now()) + awaited_uploads(phase).count()
 
 
 def publish_if_ready(phase: Phase) -> None:
@@ -91,14 +109,17 @@ def publish_if_ready(phase: Phase) -> None:
         current = phase.locked()
         if current.results_wait and not awaited_count(current):
             _publish(current)
-            audit(THE_SITE, phase.challenge, f"Published the final results of {phase}.")
+            audit(
+                THE_SITE, phase.challenge, Message("Published the final results of {phase}.", phase=as_written(phase))
+            )
     phase.refresh_from_db(fields=["revealed_at", "revision", "active_setup"])
 
 
 def follow_reveal(phase: Phase) -> None:
     """After an upload's job. While the results wait, the board says how many are left."""
     phase = Phase.objects.get(pk=phase.pk)
-    if phase.results_wait:
+    # A worker whose own clock is ahead must not publish while the phase is still open.
+    if phase.results_wait and phase.reveal_at and phase.reveal_at <= database_now():
         invalidate_boards(phase)
         publish_if_ready(phase)
 
@@ -109,17 +130,28 @@ def publish_without_waiting(organizer: Viewer, phase: Phase) -> None:
     phase.challenge.lock()
     phase = phase.locked()
     if not phase.results_wait:
-        raise Refused("The results of this phase are not waiting for anything.")
+        raise Refused(_("The results of this phase are not waiting for anything."))
     left_out = list(awaited_uploads(phase).select_related("team"))
     for_board = Evaluation.objects.filter(Q(is_rescore=False) | Q(setup=phase.active_setup_id))
     for evaluation in for_board.filter(submission__in=left_out, status__in=UNFINISHED).select_for_update():
         evaluation.move(Status.FAILED, reason=LEFT_OUT)
     _publish(phase)
-    lines = [f'Left out: {each}, of "{each.team}".' for each in left_out]
-    audit(organizer, phase.challenge, "\n".join([f"Published the final results of {phase} without waiting.", *lines]))
+    listed = [Message('Left out: {submission}, of "{team}".', submission=each, team=each.team) for each in left_out]
+    action = Message("Published the final results of {phase} without waiting.", phase=as_written(phase))
+    audit(organizer, phase.challenge, lines([action, *listed]))
     for each in left_out:
-        text = f'The results of {phase} were published without your team\'s submission "{each.label}".'
-        notify(phase.challenge, [each.team], f"{each} is not in the results", text, each.get_absolute_url())
+        text = format_lazy(
+            gettext_lazy('The results of {phase} were published without your team\'s submission "{label}".'),
+            phase=phase,
+            label=each.label,
+        )
+        notify(
+            phase.challenge,
+            [each.team],
+            format_lazy(gettext_lazy("{submission} is not in the results"), submission=each),
+            text,
+            each.get_absolute_url(),
+        )
 
 
 def _publish(phase: Phase) -> None:

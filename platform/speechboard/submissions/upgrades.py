@@ -8,6 +8,7 @@ The old scorer is gone, so its setup can score nothing more:
 """
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import audit
@@ -15,11 +16,13 @@ from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Phase, Setup
 from speechboard.challenges.setups import renew_setup
 from speechboard.core.errors import Refused
-from speechboard.core.jobs import WAITING_BEFORE, Status
+from speechboard.core.jobs import Status
+from speechboard.core.languages import as_written
 from speechboard.submissions.models import Evaluation
+from speechboard_scoring.messages import Message
 
 LOOK_AGAIN_SECONDS = 30
-WAITING = "The scorer is being updated. This file keeps its quota slot, and is scored as soon as that is done."
+WAITING = Message("The scorer is being updated. This file keeps its quota slot, and is scored as soon as that is done.")
 
 
 @transaction.atomic
@@ -41,13 +44,21 @@ def renew(organizer: Viewer, setup: Setup) -> Setup:
     """To go back to an outdated setup, or to try an upgrade again. A second click makes no second one."""
     phase = setup.phase.locked()
     if not setup.is_outdated:
-        raise Refused("This setup needs no other scorer.")
+        raise Refused(_("This setup needs no other scorer."))
     under_way = phase.setups.filter(is_pending=True, reference_key=setup.reference_key, version__gt=setup.version)
     for other in under_way.exclude(status__in=[Status.REJECTED, Status.FAILED]):
         if other.has_rules(setup.stated_options, setup.private_share, setup.listed_groups) and not other.is_outdated:
-            raise Refused(f"Setup {other.version} is this setup for the present scorer.")
+            raise Refused(_("Setup {version} is this setup for the present scorer.").format(version=other.version))
     renewed = renew_setup(setup)
-    audit(organizer, phase.challenge, f"Made {setup} again for the present scorer, as setup {renewed.version}.")
+    audit(
+        organizer,
+        phase.challenge,
+        Message(
+            "Made {setup} again for the present scorer, as setup {version}.",
+            setup=as_written(setup),
+            version=renewed.version,
+        ),
+    )
     return renewed
 
 
@@ -88,5 +99,4 @@ def _setup_for_uploads(phase: Phase) -> Setup | None:
 
 def _put_off(evaluation: Evaluation) -> None:
     """For as long as it takes. Failing would give the slot back, and lose an upload that was on time."""
-    waiting = WAITING_BEFORE[evaluation.status]
-    evaluation.move(waiting, delay=LOOK_AGAIN_SECONDS, attempts=evaluation.attempts - 1, reason=WAITING)
+    evaluation.hand_back(delay=LOOK_AGAIN_SECONDS, reason=WAITING)

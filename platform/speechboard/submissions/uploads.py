@@ -1,37 +1,58 @@
 """Taking an upload: store it, reserve a quota slot, wake a worker. Nothing here reads what is in the file."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from datetime import datetime
+from operator import attrgetter
 
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Max, Min, Q
+from django.db.models import Q
 from django.utils import timezone
+from django.utils.text import format_lazy
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from speechboard.accounts.models import User
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Phase
+from speechboard.challenges.orphans import let_go_unless_named
+from speechboard.challenges.replies import Given
+from speechboard.core.database import release_connection
 from speechboard.core.errors import NotAllowed, OverLimit, Refused, TooLarge
 from speechboard.core.jobs import Status
 from speechboard.core.queues import wake
-from speechboard.core.storage import is_outage, store
-from speechboard.submissions.models import Arrival, Evaluation, Submission
+from speechboard.core.storage import new_key, sha256_of, store_under
+from speechboard.submissions.arrivals import arriving
+from speechboard.submissions.declarations import (
+    Declared,
+    change_declarations,
+    may_redeclare,
+    read_declarations,
+    record_declarations,
+)
+from speechboard.submissions.models import Evaluation, Submission
 from speechboard.submissions.quota import REFUNDED, limit_free_uploads, quota_of
 from speechboard.submissions.reveal import LEFT_OUT
+from speechboard.submissions.turns import next_turn
 from speechboard.teams.models import Team
 from speechboard.teams.registration import baseline_team, team_of, terms_to_accept
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES
+from speechboard_scoring.messages import Message
 
 logger = logging.getLogger(__name__)
 
-REPEATED = (
-    "This is the same file as your team's last submission, so it counts once. "
-    "A name or notes that came with it replace the earlier ones."
+REPEATED = Message(
+    "This is the same file as your team's last submission, so it counts once. A name, notes or "
+    "declarations that came with it replace the earlier ones."
 )
-TOO_LARGE = f"An upload may have {MAX_UPLOAD_BYTES >> 30} GiB at most. Compress it, or leave out what is not scored."
+TOO_LARGE = format_lazy(
+    gettext_lazy("An upload may have {limit} GiB at most. Compress it, or leave out what is not scored."),
+    limit=MAX_UPLOAD_BYTES >> 30,
+)
+
+_RULES = attrgetter("opens_at", "closes_at", "reveal_at", "takes_late", "daily_quota", "total_quota")
 
 
 def submit(
@@ -42,13 +63,24 @@ def submit(
     description: str = "",
     check_only: bool = False,
     received_at: datetime | None = None,
+    *,
+    declarations: Given | None = None,
+    declared: Sequence[Declared] | None = None,
 ) -> Submission:
+    """`declared` stands in for `declarations` that were read when a resumable upload began."""
     received_at = received_at or timezone.now()
     team = admit(user, phase, received_at)
     if file.size > MAX_UPLOAD_BYTES:
         raise TooLarge(TOO_LARGE)
-    with _arriving(phase, received_at):
-        stored = store("submissions", file)
+    with arriving(phase, received_at):
+        if declared is None:
+            declared = read_declarations(team, declarations or {}, check_only=check_only)
+        same = team.submissions.filter(phase=phase, received_at=received_at, check_only=check_only).first()
+        if same and same.sha256 == sha256_of(file):
+            return same  # it was recorded just before an outage, after which the upload is handed in again
+        let_go_unless_named(key := new_key("submissions"))
+        release_connection()
+        stored = store_under(key, file)
         submission = Submission(
             team=team,
             phase=phase,
@@ -63,7 +95,7 @@ def submit(
             check_only=check_only,
         )
         try:
-            recorded = _record(submission)
+            recorded = _record(submission, declared)
         except Refused:
             default_storage.delete(stored.key)
             raise
@@ -73,16 +105,24 @@ def submit(
     return recorded
 
 
-def submit_checked(user: User, checked: Submission) -> Submission:
+def submit_checked(user: User, checked: Submission, declarations: Given | None = None) -> Submission:
     """Submit a file that passed a free check, without sending it again. It is received now."""
     now, phase = timezone.now(), checked.phase
     if checked.evaluation.status != Status.CHECKED or admit(user, phase, now) != checked.team:
-        raise NotAllowed("Only a file of your own team that has passed a check can be submitted this way.")
+        raise NotAllowed(_("Only a file of your own team that has passed a check can be submitted this way."))
+    declared = [Declared(each.question_id, each.value, each.file_key) for each in checked.declarations.all()]
     if made := made_from(checked):
+        if made.pk < checked.pk and may_redeclare(user, made):  # and so not at a second click
+            change_declarations(user, made, declared + read_declarations(made.team, declarations or {}, earlier=made))
         return made
     submission = Submission.objects.get(pk=checked.pk)
     submission.pk, submission.user, submission.received_at, submission.check_only = None, user, now, False
-    recorded = _record(submission)
+    declared += read_declarations(checked.team, declarations or {}, earlier=checked)
+    with transaction.atomic():
+        checked.team.locked()  # the sweeper's lock on a spare file
+        if Submission.objects.filter(pk=checked.pk, file_key="").exists():
+            raise Refused(_("This file is no longer kept. Upload it again."))
+        recorded = _record(submission, declared)
     logger.info("%s: made from the check %s", recorded, checked.pk)
     return recorded
 
@@ -91,7 +131,7 @@ def made_from(checked: Submission) -> Submission | None:
     """The team's submission of the same file, if it came after this check or is the last one, and may get a score."""
     sent = checked.team.submissions.filter(phase=checked.phase, check_only=False)
     same = sent.filter(Q(pk__gt=checked.pk) | Q(pk__in=sent.values("pk")[:1]), sha256=checked.sha256)
-    return next((each for each in same if each.evaluation.status not in REFUNDED), None)
+    return next((each for each in same if each.evaluation.status not in REFUNDED and not each.void), None)
 
 
 @transaction.atomic
@@ -105,15 +145,26 @@ def admit(user: User, phase: Phase, now: datetime) -> Team:
     """The team that `user` uploads for, or the reason why they cannot."""
     team = team_of(user, phase.challenge)
     if phase.active_setup_id is None:
-        raise NotAllowed("This phase opens once the organizers have added its reference.")
+        raise NotAllowed(_("This phase opens once the organizers have added its reference."))
     if team is None and phase.challenge.is_organized_by(user):
         return baseline_team(phase.challenge)
     if team is None:
-        raise NotAllowed("Create or join a team of this challenge first.")
+        raise NotAllowed(_("Create or join a team of this challenge first."))
     if not team.is_approved:
-        raise NotAllowed(f"Your team cannot submit: it is {team.get_status_display().lower()}. {team.reason}".strip())
+        refusal = _("Your team cannot submit: it is {status}. {reason}")
+        raise NotAllowed(refusal.format(status=team.get_status_display().lower(), reason=team.reason).strip())
     if terms_to_accept(user, phase.challenge):
-        raise NotAllowed("The challenge's terms have changed. Accept them on your team's page, then upload again.")
+        raise NotAllowed(_("The challenge's terms have changed. Accept them on your team's page, then upload again."))
+    if not team.is_in(phase.task.track):
+        raise NotAllowed(
+            _('Your team is not registered for "{track}". See its tracks on its page.').format(
+                track=phase.task.track.local.title
+            )
+        )
+    if void := team.voids.filter(task=phase.task, submission=None).first():
+        raise NotAllowed(
+            _("The organizers have voided your team's entry to this task. {reason}").format(reason=void.reason)
+        )
     _require_open(team, phase, now)
     return team
 
@@ -121,9 +172,9 @@ def admit(user: User, phase: Phase, now: datetime) -> Team:
 def _require_open(team: Team, phase: Phase, now: datetime) -> None:
     deadline = team.deadline(phase)
     if deadline and now > deadline and not phase.is_late(now):
-        raise NotAllowed(f"This phase closed on {deadline:%d %B %Y at %H:%M UTC}.")
+        raise NotAllowed(_("This phase closed on {time}.").format(time=phase.challenge.time_text(deadline)))
     if phase.opens_at and now < phase.opens_at:
-        raise NotAllowed(f"This phase opens on {phase.opens_at:%d %B %Y at %H:%M UTC}.")
+        raise NotAllowed(_("This phase opens on {time}.").format(time=phase.challenge.time_text(phase.opens_at)))
 
 
 def require_quota(user: User, phase: Phase, size: int) -> None:
@@ -140,45 +191,32 @@ def is_extended(team: Team, phase: Phase) -> bool:
     return phase.state == "closed" and deadline is not None and timezone.now() <= deadline
 
 
-@contextmanager
-def _arriving(phase: Phase, received_at: datetime) -> Iterator[None]:
-    """After an outage of the storage the row stays, since a resumable upload comes back with the same time."""
-    arrival, _ = Arrival.objects.update_or_create(
-        phase=phase, received_at=received_at, defaults={"tried_at": timezone.now()}
-    )
-    try:
-        yield
-    except BaseException as error:
-        if not is_outage(error):
-            arrival.delete()
-        raise
-    arrival.delete()
-
-
 @transaction.atomic
-def _record(submission: Submission) -> Submission:
+def _record(submission: Submission, declared: Sequence[Declared]) -> Submission:
     # With the team's row locked, two requests cannot both win its last slot.
-    team = Team.objects.select_for_update(no_key=True).get(pk=submission.team_id)
-    # The phase may have been closed since it was read, and must not be revealed between this look and the record.
-    phase = submission.phase = submission.phase.locked()
-    if not team.is_baseline:
-        _require_open(team, phase, submission.received_at)
-    submission.is_late = phase.is_late(submission.received_at) and not team.is_baseline
-    if repeated := _repeated(submission):
+    team = submission.team.locked()
+    # Every upload and every score of a phase waits for its lock, so the upload is judged before it is taken.
+    waiting = Evaluation.objects.filter(due_at__isnull=False, is_rescore=False)
+    task, turn = submission.phase.task, next_turn(waiting, Q(submission__team=team))
+    read = submission.phase = Phase.objects.get(pk=submission.phase_id)
+    read.task = task
+    repeated = _judge(submission, team)
+    # The phase may have been closed meanwhile, and must not be revealed between this look and the record.
+    phase = submission.phase = read.locked()
+    phase.task = task
+    if _RULES(phase) != _RULES(read):
+        repeated = _judge(submission, team)
+    if repeated:
         describe(
             repeated, submission.system_name or repeated.system_name, submission.description or repeated.description
         )
+        change_declarations(submission.user, repeated, declared)
         return repeated
-    limit_free_uploads(submission)
-    if not submission.check_only:
-        quota = quota_of(team, submission.phase, submission.received_at)
-        if quota.is_spent:
-            raise OverLimit(quota.refusal)
-        submission.is_extra = quota.usual == 0
     submission.save()
+    record_declarations(submission, declared)
     assert phase.active_setup_id
     evaluation = submission.evaluations.create(
-        setup_id=phase.active_setup_id, charged=not submission.check_only, turn=_next_turn(team)
+        setup_id=phase.active_setup_id, charged=not submission.check_only, turn=turn
     )
     if phase.is_revealed and submission.may_count:
         evaluation.move(Status.FAILED, reason=LEFT_OUT)
@@ -187,17 +225,27 @@ def _record(submission: Submission) -> Submission:
     return submission
 
 
+def _judge(submission: Submission, team: Team) -> Submission | None:
+    """Refuses it, or says whether it is late or extra. Gives the earlier one if it repeats that."""
+    phase = submission.phase
+    if not team.is_baseline:
+        _require_open(team, phase, submission.received_at)
+    submission.is_late = phase.is_late(submission.received_at) and not team.is_baseline
+    if repeated := _repeated(submission):
+        return repeated
+    limit_free_uploads(submission)
+    if not submission.check_only:
+        quota = quota_of(team, phase, submission.received_at)
+        if quota.is_spent:
+            raise OverLimit(quota.refusal)
+        submission.is_extra = quota.usual == 0
+    return None
+
+
 def _repeated(submission: Submission) -> Submission | None:
     """The team's last submission, if this is the same file again, as after a double click or a client's retry."""
     if submission.check_only or submission.team.is_baseline:
         return None
     last = submission.team.submissions.filter(phase=submission.phase, check_only=False).first()
     is_same = last and (last.sha256, last.is_late) == (submission.sha256, submission.is_late)
-    return last if last and is_same and last.evaluation.status not in REFUNDED else None
-
-
-def _next_turn(team: Team) -> int:
-    """The round now being served, or the one after the team's last waiting upload."""
-    unfinished = Evaluation.objects.filter(due_at__isnull=False, is_rescore=False)
-    turns = unfinished.aggregate(current=Min("turn", default=0), own=Max("turn", filter=Q(submission__team=team)))
-    return turns["current"] if turns["own"] is None else turns["own"] + 1
+    return last if last and is_same and last.evaluation.status not in REFUNDED and not last.void else None

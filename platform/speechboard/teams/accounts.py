@@ -2,9 +2,11 @@
 
 from django.db import transaction
 from django.db.models import Count
+from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import ONLY_ADMINISTRATOR, User
 from speechboard.challenges.models import Challenge
+from speechboard.challenges.orphans import delete_rows
 from speechboard.core.errors import Refused
 from speechboard.teams.management import leave
 from speechboard.teams.models import Mail, address_hash
@@ -16,11 +18,15 @@ def delete_account(user: User) -> None:
         raise Refused(ONLY_ADMINISTRATOR)
     organized = Challenge.objects.filter(pk__in=user.organized_challenges.values("pk"))
     if alone := organized.annotate(count=Count("organizers")).filter(count=1).first():
-        raise Refused(f'This is the only organizer of "{alone}". Add another one, or delete the challenge.')
+        raise Refused(
+            _('This is the only organizer of "{challenge}". Add another one, or delete the challenge.').format(
+                challenge=alone
+            )
+        )
     for membership in user.memberships.filter(left_at=None):
         leave(membership)
     binding = [membership.pk for membership in user.memberships.all() if membership.is_binding]
     user.memberships.exclude(pk__in=binding).delete()
     user.memberships.update(address_hash=address_hash(user))
     Mail.objects.filter(recipient=user.email).delete()
-    user.delete()
+    delete_rows(User.objects.filter(pk=user.pk))  # with their personal answers

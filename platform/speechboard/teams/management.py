@@ -1,16 +1,19 @@
 """What a team's members and captains do with their team."""
 
-from django.core.files import File
+from collections.abc import Collection
+
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from speechboard.challenges.audit import audit
 from speechboard.challenges.invalidation import invalidate_boards
-from speechboard.core.errors import NotAllowed, Refused, TooLarge
-from speechboard.core.storage import delete_after_commit, store
+from speechboard.challenges.models import Challenge, Track
+from speechboard.challenges.orphans import delete_rows
+from speechboard.core.errors import NotAllowed, Refused
 from speechboard.teams.models import Membership, Team, new_invitation
-
-MAX_DESCRIPTION_BYTES = 20 << 20
+from speechboard.teams.tracks import set_tracks
+from speechboard_scoring.messages import Message
 
 
 @transaction.atomic
@@ -21,8 +24,8 @@ def leave(member: Membership) -> None:
     successor = team.members.first()
     if successor and not team.members.filter(is_captain=True).exists():
         Membership.objects.filter(pk=successor.pk).update(is_captain=True)
-    elif not successor and team.status != Team.Status.DISQUALIFIED and not team.submissions.exists():
-        team.delete()
+    elif not successor and not team.outlives_members:
+        delete_rows(Team.objects.filter(pk=team.pk))
     elif not successor:
         Team.objects.filter(pk=team.pk).update(invitation=new_invitation())
 
@@ -39,7 +42,11 @@ def rename(captain: Membership, name: str | None = None, affiliation: str | None
     team.save(update_fields=["name", "affiliation"])
     invalidate_boards(captain.challenge)
     if team.name != old_name:
-        audit(captain.user, captain.challenge, f'Renamed their team from "{old_name}" to "{team}".')
+        audit(
+            captain.user,
+            captain.challenge,
+            Message('Renamed their team from "{old_name}" to "{team}".', old_name=old_name, team=team),
+        )
 
 
 @transaction.atomic
@@ -59,33 +66,39 @@ def renew_invitation(captain: Membership) -> None:
 
 
 def withdraw(captain: Membership) -> None:
-    taking_part = [Team.Status.APPROVED, Team.Status.PENDING]
     team = _team_of_captain(captain)
-    if Team.objects.filter(pk=team.pk, status__in=taking_part).update(status=Team.Status.WITHDRAWN):
+    if Team.objects.filter(pk=team.pk, status__in=Team.TAKING_PART).update(status=Team.Status.WITHDRAWN):
         invalidate_boards(captain.challenge)
-        audit(captain.user, captain.challenge, f'Withdrew their team "{team}".')
+        audit(captain.user, captain.challenge, Message('Withdrew their team "{team}".', team=team))
 
 
-def set_description(member: Membership, pdf: File | None) -> None:
-    if pdf is None or b"%PDF-" not in pdf.read(1024):
-        raise Refused("Choose a PDF file. Export your document as a PDF if it is in another format.")
-    if pdf.size > MAX_DESCRIPTION_BYTES:
-        raise TooLarge(f"A system description may have {MAX_DESCRIPTION_BYTES >> 20} MB at most.")
-    Team.objects.filter(pk=member.team_id).update(description_key=store("descriptions", pdf).key)
-    invalidate_boards(member.challenge)
-    if not member.team.description_key:  # after a reveal, this gives the team its rank
-        audit(member.user, member.challenge, f'Handed in the system description of "{member.team}".')
-    delete_after_commit(member.team.description_key)
+@transaction.atomic
+def choose_tracks(captain: Membership, tracks: Collection[Track]) -> None:
+    captain.challenge.lock()
+    team = Team.objects.get(pk=_team_of_captain(captain).pk)
+    if refusal := why_tracks_are_fixed(team):
+        raise NotAllowed(refusal)
+    set_tracks(captain.user, team, tracks)
+
+
+def why_tracks_are_fixed(team: Team) -> str:
+    """A track may bring data with it, so a team enters one only in the way in which it could register."""
+    challenge = team.challenge
+    if challenge.why_no_registration:
+        return _("Registration is not open, so only the organizers can change your team's tracks.")
+    if challenge.registration != Challenge.Registration.OPEN and team.status != Team.Status.PENDING:
+        return _("Your team was approved for its tracks, so only the organizers can change them.")
+    return ""
 
 
 def _team_of_captain(captain: Membership) -> Team:
     if not captain.is_captain:
-        raise NotAllowed("Only a captain of the team can do this.")
+        raise NotAllowed(_("Only a captain of the team can do this."))
     return captain.team
 
 
 def _colleague(captain: Membership, membership_id: int) -> Membership:
     member = _team_of_captain(captain).members.filter(pk=membership_id).first()
     if member is None:
-        raise Refused("This person is no longer in the team.")
+        raise Refused(_("This person is no longer in the team."))
     return member

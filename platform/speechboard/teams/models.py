@@ -8,11 +8,15 @@ from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from speechboard.accounts.models import User
-from speechboard.challenges.models import Challenge, Phase, Terms
+from speechboard.challenges.models import Challenge, Phase, Question, Reply, Task, Terms, Track
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import CHARGED
+from speechboard.core.languages import Spoken
+from speechboard_scoring.messages import Message, sentences, translated
 
 
 def new_invitation() -> str:
@@ -34,32 +38,42 @@ def _folded(name: str) -> str:
 
 class Team(models.Model):
     class Status(models.TextChoices):
-        PENDING = "pending", "Waiting for approval"
-        APPROVED = "approved"
-        DECLINED = "declined"
-        WITHDRAWN = "withdrawn"
-        DISQUALIFIED = "disqualified"
+        PENDING = "pending", pgettext_lazy("team status", "Waiting for approval")
+        APPROVED = "approved", pgettext_lazy("team status", "Approved")
+        DECLINED = "declined", pgettext_lazy("team status", "Declined")
+        WITHDRAWN = "withdrawn", pgettext_lazy("team status", "Withdrawn")
+        DISQUALIFIED = "disqualified", pgettext_lazy("team status", "Disqualified")
 
-    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="teams")
-    name = models.CharField(max_length=60)
-    affiliation = models.CharField(max_length=120, blank=True)
-    alias = models.CharField("name on anonymous boards", max_length=20, default=new_alias, editable=False)
-    status = models.CharField(max_length=12, choices=Status, default=Status.APPROVED)
+    challenge = models.ForeignKey(
+        Challenge, models.CASCADE, verbose_name=gettext_lazy("challenge"), related_name="teams"
+    )
+    name = models.CharField(pgettext_lazy("team", "name"), max_length=60)
+    affiliation = models.CharField(gettext_lazy("affiliation"), max_length=120, blank=True)
+    alias = models.CharField(gettext_lazy("name on anonymous boards"), max_length=20, default=new_alias, editable=False)
+    status = models.CharField(gettext_lazy("status"), max_length=12, choices=Status, default=Status.APPROVED)
     reason = models.TextField(
-        max_length=1000, blank=True, help_text="The team reads this. A disqualification needs one."
+        gettext_lazy("reason"),
+        max_length=1000,
+        blank=True,
+        help_text=gettext_lazy("The team reads this. A disqualification needs one."),
     )
     is_baseline = models.BooleanField(
         default=False, editable=False, help_text="The organizers' own; it has no members."
     )
     invitation = models.CharField(max_length=32, unique=True, default=new_invitation, editable=False)
-    description_key = models.CharField(max_length=100, editable=False)
-    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    tracks = models.ManyToManyField(Track, blank=True, related_name="teams")
+    in_all_tracks = models.BooleanField(default=True, editable=False)  # it was never asked to choose
+    created_at = models.DateTimeField(gettext_lazy("created at"), default=timezone.now, editable=False)
+
+    TAKING_PART = (Status.APPROVED, Status.PENDING)
 
     class Meta:
         ordering = ["id"]
         constraints = [
             models.UniqueConstraint("challenge", "is_baseline", Lower("name"), name="one_name_a_challenge"),
         ]
+        verbose_name = gettext_lazy("team")
+        verbose_name_plural = gettext_lazy("teams")
 
     def __str__(self) -> str:
         return self.name
@@ -76,6 +90,18 @@ class Team(models.Model):
     def members(self) -> "models.QuerySet[Membership]":
         return self.memberships.filter(left_at=None).select_related("user")
 
+    @property
+    def outlives_members(self) -> bool:
+        """It has left a record that the organizers need."""
+        return self.status == self.Status.DISQUALIFIED or self.submissions.exists() or self.downloads.exists()
+
+    def locked(self) -> "Team":
+        """A fresh copy. This lock guards its quota, its choices and its files, and comes before a phase's."""
+        return Team.objects.select_for_update(no_key=True).get(pk=self.pk)
+
+    def is_in(self, track: Track) -> bool:
+        return self.in_all_tracks or track in self.tracks.all()
+
     def has_submitted(self, by: datetime | None = None) -> bool:
         sent = self.submissions.filter(check_only=False, received_at__lte=by or timezone.now())
         return sent.filter(evaluations__status__in=CHARGED).exists()
@@ -85,30 +111,28 @@ class Team(models.Model):
 
     def clean(self) -> None:
         if self.status == self.Status.DISQUALIFIED and not self.reason.strip():
-            raise ValidationError({"reason": "Tell the team why it is disqualified."})
+            raise ValidationError({"reason": _("Tell the team why it is disqualified.")})
         self.name = " ".join("".join(filter(str.isprintable, " ".join(self.name.split()))).split())
         stored = Team.objects.filter(pk=self.pk)
         if not stored.filter(name=self.name).exists():
             self._check_name()
         is_required = self.challenge.requires_affiliation and not self.is_baseline
         if is_required and not self.affiliation.strip() and not stored.filter(affiliation="").exists():
-            raise ValidationError({"affiliation": "This challenge asks for each team's affiliation."})
+            raise ValidationError({"affiliation": _("This challenge asks for each team's affiliation.")})
 
     def _check_name(self) -> None:
         if not self.name:
-            raise ValidationError({"name": "Give the team a name."})
+            raise ValidationError({"name": _("Give the team a name.")})
         taken = self.challenge.teams.exclude(pk=self.pk).values_list("name", flat=True)
         if _folded(self.name) in map(_folded, taken):
-            problem = (
-                f'A team called "{self.name}" is already registered. Ask it for an invitation, or pick another name.'
-            )
-            raise ValidationError({"name": problem})
+            problem = _('A team called "{name}" is already registered. Ask it for an invitation, or pick another name.')
+            raise ValidationError({"name": problem.format(name=self.name)})
 
     def require_valid(self) -> None:
         try:
             self.clean()
         except ValidationError as error:
-            raise Refused(" ".join(error.messages)) from None
+            raise Refused(translated(sentences(*error.messages))) from None
 
     def is_abandoned_by(self, user: User) -> bool:
         """The team is empty, and this person was its last member, who stays its captain. Nobody else may take it."""
@@ -122,9 +146,9 @@ class Membership(models.Model):
     address_hash = models.CharField(max_length=64, editable=False)
     # Repeated from the team, so that the database can hold "one team a person a challenge".
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="+", editable=False)
-    is_captain = models.BooleanField("captain", default=False)
-    joined_at = models.DateTimeField(default=timezone.now, editable=False)
-    left_at = models.DateTimeField(null=True, editable=False)
+    is_captain = models.BooleanField(gettext_lazy("captain"), default=False)
+    joined_at = models.DateTimeField(gettext_lazy("joined at"), default=timezone.now, editable=False)
+    left_at = models.DateTimeField(gettext_lazy("left at"), null=True, editable=False)
 
     class Meta:
         ordering = ["id"]
@@ -133,9 +157,11 @@ class Membership(models.Model):
                 fields=["challenge", "user"], condition=models.Q(left_at=None), name="one_team_a_challenge"
             )
         ]
+        verbose_name = gettext_lazy("membership")
+        verbose_name_plural = gettext_lazy("memberships")
 
     def __str__(self) -> str:
-        return f"{self.user or 'A deleted account'} in {self.team}"
+        return Spoken(Message("{person} in {team}", person=self.user or Message("A deleted account"), team=self.team))
 
     @property
     def is_last(self) -> bool:
@@ -148,15 +174,15 @@ class Membership(models.Model):
 
 
 class Acceptance(models.Model):
-    terms = models.ForeignKey(Terms, models.CASCADE, related_name="acceptances")
-    user = models.ForeignKey(User, models.CASCADE, related_name="acceptances")
-    accepted_at = models.DateTimeField(default=timezone.now)
+    terms = models.ForeignKey(Terms, models.CASCADE, verbose_name=gettext_lazy("terms"), related_name="acceptances")
+    user = models.ForeignKey(User, models.CASCADE, verbose_name=gettext_lazy("user"), related_name="acceptances")
+    accepted_at = models.DateTimeField(gettext_lazy("accepted at"), default=timezone.now)
 
     class Meta:
         ordering = ["-id"]
         unique_together = [("terms", "user")]
-        verbose_name = "acceptance of terms"
-        verbose_name_plural = "acceptances of terms"
+        verbose_name = gettext_lazy("acceptance of terms")
+        verbose_name_plural = gettext_lazy("acceptances of terms")
 
     def __str__(self) -> str:
         return f"{self.user}: {self.terms}"
@@ -165,24 +191,31 @@ class Acceptance(models.Model):
 class Allowance(models.Model):
     """More submissions or more time for one team in one phase."""
 
-    team = models.ForeignKey(Team, models.CASCADE, related_name="allowances")
-    phase = models.ForeignKey(Phase, models.CASCADE, related_name="allowances")
-    extra_submissions = models.PositiveIntegerField(default=0, help_text="Used once the usual quota has run out.")
+    team = models.ForeignKey(Team, models.CASCADE, verbose_name=gettext_lazy("team"), related_name="allowances")
+    phase = models.ForeignKey(Phase, models.CASCADE, verbose_name=gettext_lazy("phase"), related_name="allowances")
+    extra_submissions = models.PositiveIntegerField(
+        gettext_lazy("extra submissions"), default=0, help_text=gettext_lazy("Used once the usual quota has run out.")
+    )
     closes_at = models.DateTimeField(
-        "own deadline", null=True, blank=True, help_text="UTC. After the deadline, and not after the reveal."
+        gettext_lazy("own deadline"),
+        null=True,
+        blank=True,
+        help_text=gettext_lazy("After the deadline, and not after the reveal."),
     )
 
     class Meta:
         unique_together = [("team", "phase")]
+        verbose_name = gettext_lazy("allowance")
+        verbose_name_plural = gettext_lazy("allowances")
 
     def __str__(self) -> str:
-        return f"{self.team} in {self.phase}"
+        return Spoken(Message("{team} in {place}", team=self.team, place=self.phase))
 
     def clean(self) -> None:
         if not (self.team_id and self.phase_id):
             return
         if self.phase.challenge != self.team.challenge:
-            raise ValidationError({"phase": "Choose a phase of this team's challenge."})
+            raise ValidationError({"phase": _("Choose a phase of this team's challenge.")})
         is_unchanged = Allowance.objects.filter(pk=self.pk, phase=self.phase, closes_at=self.closes_at).exists()
         if self.closes_at and not is_unchanged and (problem := _why_no_extension(self.phase, self.closes_at)):
             raise ValidationError({"closes_at": problem})
@@ -190,14 +223,108 @@ class Allowance(models.Model):
 
 def _why_no_extension(phase: Phase, until: datetime) -> str:
     if phase.is_past_reveal:
-        return "This phase was closed for good by its reveal, so no team can get more time."
+        return _("This phase was closed for good by its reveal, so no team can get more time.")
     if phase.reveal_at and until > phase.reveal_at:
-        return f"The reveal ends this phase on {phase.reveal_at:%d %B %Y at %H:%M UTC}. Move the reveal first."
+        problem = _("The reveal ends this phase on {time}. Move the reveal first.")
+        return problem.format(time=phase.challenge.time_text(phase.reveal_at))
     if phase.closes_at is None:
-        return "This phase has no deadline to extend."
+        return _("This phase has no deadline to extend.")
     if until <= phase.closes_at:
-        return f"All teams may submit until {phase.closes_at:%d %B %Y at %H:%M UTC}. Choose a later time."
+        problem = _("All teams may submit until {time}. Choose a later time.")
+        return problem.format(time=phase.challenge.time_text(phase.closes_at))
     return ""
+
+
+class Answer(Reply):
+    """To a question of the registration. A personal one has its user."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="answers")
+    question = models.ForeignKey(
+        Question, models.RESTRICT, verbose_name=pgettext_lazy("form", "question"), related_name="answers"
+    )
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["question", "id"]
+        constraints = [
+            models.UniqueConstraint(fields=["team", "question", "user"], name="one_answer_a_member"),
+            models.UniqueConstraint(
+                fields=["team", "question"], condition=models.Q(user=None), name="one_answer_a_team"
+            ),
+        ]
+        verbose_name = pgettext_lazy("form", "answer")
+        verbose_name_plural = pgettext_lazy("form", "answers")
+
+    def __str__(self) -> str:
+        return f"{self.team}: {self.question}"
+
+
+class SystemDescription(models.Model):
+    """A team's paper for one task. Several tasks may share the file."""
+
+    class State(models.TextChoices):
+        RECEIVED = "received", pgettext_lazy("system description", "Received")
+        ACCEPTED = "accepted", pgettext_lazy("system description", "Accepted")
+        RETURNED = "returned", pgettext_lazy("system description", "Returned")
+
+    team = models.ForeignKey(Team, models.CASCADE, verbose_name=gettext_lazy("team"), related_name="descriptions")
+    task = models.ForeignKey(Task, models.CASCADE, verbose_name=gettext_lazy("task"), related_name="descriptions")
+    file_key = models.CharField(max_length=100, editable=False)
+    sha256 = models.CharField(max_length=64, editable=False)
+    received_at = models.DateTimeField(gettext_lazy("received at"), null=True, editable=False)  # 0.1.0 did not keep it
+    state = models.CharField(
+        gettext_lazy("state"),
+        max_length=10,
+        choices=State,
+        default=State.RECEIVED,
+        help_text=gettext_lazy("A returned one counts as missing, and may be replaced after the deadline too."),
+    )
+    note = models.TextField(
+        pgettext_lazy("review", "note"),
+        max_length=2000,
+        blank=True,
+        help_text=gettext_lazy("The team reads this. Returning needs one."),
+    )
+
+    class Meta:
+        ordering = ["team_id", "task_id"]
+        unique_together = [("team", "task")]
+        verbose_name = gettext_lazy("system description")
+        verbose_name_plural = gettext_lazy("system descriptions")
+
+    def __str__(self) -> str:
+        return Spoken(Message("{team} in {place}", team=self.team, place=self.task.title_in_track))
+
+    @property
+    def challenge(self) -> Challenge:
+        return self.team.challenge
+
+    def clean(self) -> None:
+        if self.state == self.State.RETURNED and not self.note.strip():
+            raise ValidationError({"note": _("Tell the team what to change.")})
+
+
+class Download(models.Model):
+    """Of a data file, whose name and hash are copied so that the log outlives it."""
+
+    challenge = models.ForeignKey(
+        Challenge, models.CASCADE, verbose_name=gettext_lazy("challenge"), related_name="downloads"
+    )
+    team = models.ForeignKey(
+        Team, models.SET_NULL, verbose_name=gettext_lazy("team"), null=True, related_name="downloads"
+    )
+    user = models.ForeignKey(User, models.SET_NULL, verbose_name=gettext_lazy("user"), null=True, related_name="+")
+    name = models.CharField(gettext_lazy("file"), max_length=255)
+    sha256 = models.CharField("SHA-256", max_length=64)
+    began_at = models.DateTimeField(gettext_lazy("began at"), default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]
+        verbose_name = pgettext_lazy("model", "download")
+        verbose_name_plural = pgettext_lazy("model", "downloads")
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Mail(models.Model):
@@ -208,6 +335,9 @@ class Mail(models.Model):
     body = models.TextField()
     due_at = models.DateTimeField(default=timezone.now, db_index=True)
     attempts = models.PositiveSmallIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+    is_awaited = models.BooleanField(default=False)  # someone has asked for it, so it goes before announcements
+    met_outage = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return self.subject

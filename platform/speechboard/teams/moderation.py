@@ -6,14 +6,24 @@ from allauth.account.forms import default_token_generator
 from allauth.account.utils import user_pk_to_url_str
 from django.db import transaction
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import User, Viewer
 from speechboard.challenges.audit import audit
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Announcement, Challenge
 from speechboard.core.errors import NotAllowed, Refused
-from speechboard.teams.mail import notify
+from speechboard.teams.mail import later, notify, paragraphs
 from speechboard.teams.models import Membership, Team
+from speechboard_scoring.messages import Message, sentences
+
+_OUTCOMES: dict[str, str] = {
+    Team.Status.PENDING: Message("waiting for approval"),
+    Team.Status.APPROVED: Message("approved"),
+    Team.Status.DECLINED: Message("declined"),
+    Team.Status.WITHDRAWN: Message("withdrawn"),
+    Team.Status.DISQUALIFIED: Message("disqualified"),
+}
 
 
 @transaction.atomic
@@ -21,10 +31,12 @@ def set_status(organizer: Viewer, team: Team, status: str, reason: str = "") -> 
     team.challenge.lock()
     Team.objects.filter(pk=team.pk).update(status=status, reason=reason)
     invalidate_boards(team.challenge)
-    outcome = Team.Status(status).label.lower()
-    audit(organizer, team.challenge, f'Set the team "{team}" to {outcome}. {reason}'.strip())
-    text = f'Your team "{team}" is now {outcome}.\n\n{reason}'.strip()
-    notify(team.challenge, [team], f"Your team is {outcome}", text, reverse("team", args=[team.challenge.slug]))
+    outcome = _OUTCOMES[status]
+    action = Message('Set the team "{team}" to {status}.', team=team, status=outcome)
+    audit(organizer, team.challenge, sentences(action, reason))
+    text = paragraphs(Message('Your team "{team}" is now {status}.', team=team, status=outcome), reason)
+    subject = Message("Your team is {status}", status=outcome)
+    notify(team.challenge, [team], subject, text, reverse("team", args=[team.challenge.slug]))
 
 
 @transaction.atomic
@@ -36,8 +48,9 @@ def announce(announcement: Announcement) -> Announcement:
     if posted := recent.filter(title=announcement.title, body=announcement.body).first():
         return posted
     announcement.save()
-    teams = challenge.teams.filter(status__in=[Team.Status.APPROVED, Team.Status.PENDING])
-    notify(challenge, teams, announcement.title, announcement.body, challenge.get_absolute_url())
+    teams = challenge.teams.filter(status__in=Team.TAKING_PART)
+    title, body = later(lambda: announcement.local.title), later(lambda: announcement.local.body)
+    notify(challenge, teams, title, body, challenge.get_absolute_url())
     return announcement
 
 
@@ -45,11 +58,13 @@ def reset_path(organizer: Viewer, member: Membership) -> str:
     """Whoever has the link has the account, so it must open nothing that the organizer could not see anyway."""
     user = member.user
     if user is None:
-        raise Refused("This account was deleted.")
+        raise Refused(_("This account was deleted."))
     elsewhere = user.memberships.exclude(challenge__in=Challenge.objects.organized_by(organizer))
     if not organizer.is_superuser and (user.is_organizer or elsewhere.exists()):
-        raise NotAllowed("This account has rights beyond your challenges. Only the site's administrator can reset it.")
-    audit(organizer, member.challenge, f"Made a password reset link for {user}.")
+        raise NotAllowed(
+            _("This account has rights beyond your challenges. Only the site's administrator can reset it.")
+        )
+    audit(organizer, member.challenge, Message("Made a password reset link for {user}.", user=user))
     return password_reset_path(user)
 
 

@@ -1,19 +1,29 @@
 """Creating and joining teams, and accepting terms."""
 
+from collections.abc import Collection
+
 from allauth.account.models import EmailAddress
 from django.db import transaction
 from django.db.models import Q
+from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import User, Viewer
-from speechboard.challenges.models import Challenge, Terms
-from speechboard.core.errors import Refused
+from speechboard.challenges.models import Challenge, Terms, Track
+from speechboard.challenges.orphans import let_go
+from speechboard.challenges.replies import Given, questions_of
+from speechboard.core.errors import NotAllowed, Refused
+from speechboard.teams.answers import MEMBER, TEAM, fixed_answers, prepared_answers, save_answers
 from speechboard.teams.models import Acceptance, Membership, Team, address_hash
+from speechboard.teams.tracks import check_tracks
 
 
 def membership_of(user: Viewer, challenge: Challenge) -> Membership | None:
     if not isinstance(user, User):
         return None
-    return user.memberships.filter(challenge=challenge, left_at=None).select_related("team").first()
+    membership = user.memberships.filter(challenge=challenge, left_at=None).select_related("team").first()
+    if membership:
+        membership.challenge = membership.team.challenge = challenge  # or each would fetch it again
+    return membership
 
 
 def team_of(user: Viewer, challenge: Challenge) -> Team | None:
@@ -24,7 +34,7 @@ def team_of(user: Viewer, challenge: Challenge) -> Team | None:
 def abandoned_team(user: User, challenge: Challenge) -> Team | None:
     """The one that this person left last of all its members, and may return to."""
     past = challenge.teams.filter(memberships__user=user)
-    taking_part = past.filter(status__in=[Team.Status.APPROVED, Team.Status.PENDING])
+    taking_part = past.filter(status__in=Team.TAKING_PART)
     return next((team for team in taking_part if team.is_abandoned_by(user)), None)
 
 
@@ -37,41 +47,61 @@ def accept_terms(user: User, challenge: Challenge, version: int | None) -> None:
     """`version` is the one that the person was shown."""
     if terms := terms_to_accept(user, challenge):
         if version != terms.version:
-            raise Refused("Read and accept the current terms. They may have changed while this page was open.")
+            raise Refused(_("Read and accept the current terms. They may have changed while this page was open."))
         Acceptance.objects.get_or_create(user=user, terms=terms)
 
 
-@transaction.atomic
 def create_team(
-    user: User, challenge: Challenge, name: str, affiliation: str = "", accepted_terms: int | None = None
+    user: User,
+    challenge: Challenge,
+    name: str,
+    affiliation: str = "",
+    accepted_terms: int | None = None,
+    *,
+    tracks: Collection[Track] | None = None,
+    answers: Given | None = None,
 ) -> Team:
-    challenge.lock()
-    _check_may_join(user, challenge, None)
-    team = Team(challenge=challenge, name=name, affiliation=affiliation)
-    team.require_valid()
-    accept_terms(user, challenge, accepted_terms)
-    admitted = challenge.registration == Challenge.Registration.OPEN or _is_proven_of_domain(user, challenge)
-    team.status = Team.Status.APPROVED if admitted else Team.Status.PENDING
-    team.save()
-    team.memberships.create(user=user, challenge=challenge, is_captain=True)
+    """Without `tracks`, the team is in all of them."""
+    with prepared_answers(questions_of(challenge, TEAM, MEMBER), answers or {}) as prepared, transaction.atomic():
+        challenge.lock()
+        _check_may_join(user, challenge, None)
+        if refusal := challenge.why_no_registration:
+            raise NotAllowed(refusal)
+        team = Team(challenge=challenge, name=name, affiliation=affiliation, in_all_tracks=tracks is None)
+        team.require_valid()
+        if tracks is not None:
+            check_tracks(team, tracks)
+        accept_terms(user, challenge, accepted_terms)
+        admitted = challenge.registration == Challenge.Registration.OPEN or _is_proven_of_domain(user, challenge)
+        team.status = Team.Status.APPROVED if admitted else Team.Status.PENDING
+        team.save()
+        team.tracks.set(tracks or ())
+        team.memberships.create(user=user, challenge=challenge, is_captain=True)
+        save_answers(team, user, prepared)
     return team
 
 
-@transaction.atomic
-def join_team(user: User, team: Team, accepted_terms: int | None = None) -> None:
+def join_team(user: User, team: Team, accepted_terms: int | None = None, *, answers: Given | None = None) -> None:
     challenge = team.challenge
-    challenge.lock()
-    _check_may_join(user, challenge, team)
-    if team.is_baseline or team.status not in (Team.Status.APPROVED, Team.Status.PENDING):
-        raise Refused("This team is no longer taking part.")
-    size = team.members.count()
-    if size == 0 and not team.is_abandoned_by(user):
-        raise Refused("Everyone has left this team, so nobody can join it.")
-    if challenge.max_team_size and size >= challenge.max_team_size:
-        raise Refused(f"This team is full: a team may have {challenge.max_team_size} members at most.")
-    accept_terms(user, challenge, accepted_terms)
-    team.memberships.exclude(left_at=None).update(is_captain=False)
-    team.memberships.create(user=user, challenge=challenge, is_captain=size == 0)
+    with prepared_answers(questions_of(challenge, MEMBER), answers or {}) as prepared, transaction.atomic():
+        challenge.lock()
+        _check_may_join(user, challenge, team)
+        if team.is_baseline or team.status not in Team.TAKING_PART:
+            raise Refused(_("This team is no longer taking part."))
+        size = team.members.count()
+        if size == 0 and not team.is_abandoned_by(user):
+            raise Refused(_("Everyone has left this team, so nobody can join it."))
+        if challenge.max_team_size and size >= challenge.max_team_size:
+            raise Refused(
+                _("This team is full: a team may have {limit} members at most.").format(limit=challenge.max_team_size)
+            )
+        accept_terms(user, challenge, accepted_terms)
+        team.memberships.exclude(left_at=None).update(is_captain=False)
+        member = team.memberships.create(user=user, challenge=challenge, is_captain=size == 0)
+        # Leaving and returning replaces no file that the team was approved with.
+        fixed = {answer.question_id for answer in fixed_answers(member)}
+        save_answers(team, user, [answer for answer in prepared if answer.question_id not in fixed])
+        let_go(answer.file_key for answer in prepared if answer.question_id in fixed)
 
 
 @transaction.atomic
@@ -82,14 +112,22 @@ def baseline_team(challenge: Challenge) -> Team:
 
 def _check_may_join(user: User, challenge: Challenge, team: Team | None) -> None:
     if present := team_of(user, challenge):
-        raise Refused(f'You are in the team "{present}", and a person can be in only one team of a challenge.')
+        raise Refused(
+            _('You are in the team "{team}", and a person can be in only one team of a challenge.').format(team=present)
+        )
     same_person = Q(user=user) | Q(address_hash=address_hash(user))
     for past in Membership.objects.filter(same_person, challenge=challenge).exclude(team=team):
         if past.is_binding:
-            raise Refused(f'You took part with "{past.team}", so you cannot change teams. Ask the organizers.')
+            raise Refused(
+                _('You took part with "{team}", so you cannot change teams. Ask the organizers.').format(team=past.team)
+            )
     if challenge.registration == Challenge.Registration.DOMAIN and not _is_of_domain(user.email, challenge):
         domains = ", ".join(_domains(challenge))
-        raise Refused(f"This challenge is for e-mail addresses at: {domains}. Change yours under Account.")
+        raise Refused(
+            _("This challenge is for e-mail addresses at: {domains}. Change yours under Account.").format(
+                domains=domains
+            )
+        )
 
 
 def _is_proven_of_domain(user: User, challenge: Challenge) -> bool:

@@ -1,30 +1,60 @@
+from datetime import UTC
+
 from allauth.account import views as allauth_views
 from allauth.account.models import EmailAddress
 from django import forms
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from speechboard.accounts.addresses import why_not_primary
 from speechboard.accounts.first_admin import claim_site, is_claim_key
 from speechboard.accounts.forms import NameForm
-from speechboard.accounts.throttle import throttle
+from speechboard.accounts.throttle import network_of, throttle
 from speechboard.accounts.tokens import create_token
 from speechboard.core.errors import Refused
 from speechboard.teams.accounts import delete_account
 from speechboard.web.requests import SignedInRequest
 
+FORMS_AN_HOUR = 400  # from one address, behind which 100 people each need a few tries
+
 
 class TokenForm(forms.Form):
-    name = forms.CharField(label="Token name", max_length=60, help_text="Where you will use it, such as lab cluster.")
+    name = forms.CharField(
+        label=gettext_lazy("Token name"),
+        max_length=60,
+        help_text=gettext_lazy("Where you will use it, such as lab cluster."),
+    )
 
 
 class PasswordForm(forms.Form):
-    password = forms.CharField(strip=False, widget=forms.PasswordInput({"autocomplete": "current-password"}))
+    password = forms.CharField(
+        label=gettext_lazy("Password"), strip=False, widget=forms.PasswordInput({"autocomplete": "current-password"})
+    )
+
+
+def sign_up(request: HttpRequest) -> HttpResponse:
+    return _over_limit(request, "sign-up") or allauth_views.signup(request)
+
+
+def reset_password(request: HttpRequest) -> HttpResponse:
+    return _over_limit(request, "reset") or allauth_views.password_reset(request)
+
+
+def _over_limit(request: HttpRequest, form: str) -> HttpResponse | None:
+    """These forms send mail to whatever address is typed."""
+    try:
+        if request.method == "POST":
+            throttle(f"{form}/{network_of(request)}", FORMS_AN_HOUR, 60, _("Too many tries from your network."))
+    except Refused as refusal:
+        return render(request, "429.html", {"refusal": refusal}, status=refusal.status)
+    return None
 
 
 @login_required
@@ -32,7 +62,7 @@ def profile(request: SignedInRequest) -> HttpResponse:
     form = NameForm(request.POST or None, initial={"name": request.user.name})
     if form.is_valid():
         form.set_name(request.user)
-        messages.success(request, "Your name is saved.")
+        messages.success(request, _("Your name is saved."))
         return redirect("profile")
     return render(request, "account/profile.html", {"form": form})
 
@@ -53,13 +83,16 @@ def tokens(request: SignedInRequest) -> HttpResponse:
     form, secret = TokenForm(request.POST or None), None
     if form.is_valid():
         try:
-            throttle(f"new-token/{request.user.pk}", 10, 10, "new tokens")
+            throttle(f"new-token/{request.user.pk}", 10, 10, _("Too many new tokens."))
             if request.user.tokens.filter(name=form.cleaned_data["name"]).exists():  # as after a reload
-                raise Refused("You have a token of this name. It is shown only once: revoke it, or pick another name.")
+                raise Refused(
+                    _("You have a token of this name. It is shown only once: revoke it, or pick another name.")
+                )
             secret, form = create_token(request.user, form.cleaned_data["name"]), TokenForm()
         except Refused as refusal:
             form.add_error(None, str(refusal))
-    return render(request, "account/tokens.html", {"form": form, "secret": secret, "tokens": request.user.tokens.all()})
+    context = {"form": form, "secret": secret, "tokens": request.user.tokens.all(), "utc": UTC}
+    return render(request, "account/tokens.html", context)
 
 
 @login_required
@@ -67,7 +100,7 @@ def tokens(request: SignedInRequest) -> HttpResponse:
 def revoke_token(request: SignedInRequest, token_id: int) -> HttpResponse:
     token = get_object_or_404(request.user.tokens, pk=token_id)
     token.delete()
-    messages.success(request, f'The token "{token}" no longer works.')
+    messages.success(request, _('The token "{token}" no longer works.').format(token=token))
     return redirect("tokens")
 
 
@@ -76,15 +109,15 @@ def delete(request: SignedInRequest) -> HttpResponse:
     form = PasswordForm(request.POST or None)
     if form.is_valid():
         try:
-            throttle(f"delete/{request.user.pk}", 5, 10, "tries")
+            throttle(f"delete/{request.user.pk}", 5, 10, _("Too many tries."))
             if not request.user.check_password(form.cleaned_data["password"]):
-                raise Refused("That is not your password.")
+                raise Refused(_("That is not your password."))
             delete_account(request.user)
         except Refused as refusal:
             form.add_error(None, str(refusal))
         else:
             logout(request)
-            messages.success(request, "Your account is deleted.")
+            messages.success(request, _("Your account is deleted."))
             return redirect("home")
     left_empty = [each.team for each in request.user.memberships.filter(left_at=None) if each.is_last]
     return render(request, "account/delete.html", {"form": form, "left_empty": left_empty})

@@ -7,13 +7,20 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, gettext_noop
 
 SECTIONS = ["challenges", "teams", "submissions", "accounts"]
 
+# Django's index names its columns to screen readers by these, and its own Chinese catalogue lacks them.
+gettext_noop("Model name")
+gettext_noop("Add link")
+gettext_noop("Change or view list link")
+
 
 class OrganizerSite(admin.AdminSite):
-    site_header = site_title = "Speechboard admin"
-    index_title = "Your challenges"
+    site_header = site_title = gettext_lazy("Speechboard admin")
+    index_title = gettext_lazy("Your challenges")
     enable_nav_sidebar = False
 
     def get_urls(self) -> list[URLPattern | URLResolver]:
@@ -33,7 +40,7 @@ class OrganizerSite(admin.AdminSite):
         if not request.user.is_authenticated:
             return redirect_to_login(request.GET.get("next") or reverse("admin:index"))
         if not self.has_permission(request):
-            raise PermissionDenied("The admin is for organizers, and this account organizes no challenge.")
+            raise PermissionDenied(_("The admin is for organizers, and this account organizes no challenge."))
         return redirect("admin:index")
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:

@@ -1,16 +1,18 @@
 """The page that sets several systems side by side, and its files."""
 
+from contextlib import nullcontext
+
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 from django.utils.http import urlencode
 
 from speechboard.http.downloads import attachment
-from speechboard.http.loading import load_phase
+from speechboard.http.loading import load_board_access
 from speechboard.results.boards.analyses import Choice, analyze
-from speechboard.results.exports.sheets import origins_of
-from speechboard.results.visibility import Access, access
-from speechboard.web.exports import asks_as_organizer, hand_out
+from speechboard.results.exports.sheets import origins_of, untranslated
+from speechboard.results.visibility import Access
+from speechboard.web.exports import hand_out
 from speechboard_scoring.analysis import MOST_SYSTEMS
 from speechboard_scoring.printing.analyses import analysis_files
 from speechboard_scoring.printing.figures import FIGURE_FORMATS
@@ -35,7 +37,8 @@ def analysis(request: HttpRequest, phase_id: int) -> HttpResponse:
 
 
 def analysis_file(request: HttpRequest, phase_id: int, name: str, extension: str) -> FileResponse:
-    allowed, content = _make(request, phase_id, f"{name}.{extension}")
+    with nullcontext() if extension in FIGURE_FORMATS else untranslated():
+        allowed, content = _make(request, phase_id, f"{name}.{extension}")
     return hand_out(request, allowed, content, f"{allowed.phase.path.replace('/', '-')}-{name}.{extension}")
 
 
@@ -45,10 +48,9 @@ def analysis_picture(request: HttpRequest, phase_id: int, name: str) -> FileResp
 
 
 def _load(request: HttpRequest, phase_id: int) -> tuple[Access, Choice]:
-    phase = load_phase(request.user, phase_id)
-    if not phase.task.scorer.has_analysis:
+    allowed = load_board_access(request, phase_id)
+    if not allowed.phase.task.scorer.has_analysis:
         raise Http404
-    allowed = access(request.user, phase, as_public=not asks_as_organizer(request))
     return allowed, analyze(allowed, request.GET.getlist("system"), request.GET.get("metric", ""))
 
 

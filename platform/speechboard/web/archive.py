@@ -6,7 +6,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import parse_qsl, unquote, urlencode, urljoin, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urljoin, urlsplit
 
 from bs4 import BeautifulSoup, Tag
 from django.conf import settings
@@ -19,6 +19,10 @@ from django.utils.text import slugify
 
 from speechboard.challenges.models import Challenge, Phase
 from speechboard.core.errors import Refused
+from speechboard.core.languages import is_offered
+from speechboard.core.zones import day_message
+from speechboard.web.board_rows import EVERY_ROW
+from speechboard_scoring.messages import ENGLISH, Message, translated
 
 FRONT_PAGE = "index.html"
 
@@ -26,7 +30,8 @@ FRONT_PAGE = "index.html"
 _FILE_NAMES = {
     "challenge": FRONT_PAGE,
     "page": "page-{page_slug}.html",
-    "overview": "leaderboards.html",
+    "image": "images/{name}",
+    "overview": "leaderboards{variant}.html",
     "board": "board-{phase}{variant}.html",
     "board_export": "files/{phase}{variant}.{extension}",
     "board_chart": "files/{phase}{variant}-{chart}.{extension}",
@@ -36,18 +41,20 @@ _FONT_LICENCES = ("inter-LICENSE.txt", "source-serif-4-LICENSE.txt")
 _CSS_URL = re.compile(r"""url\(["']?([^"')]+)""")
 
 
-def archive_files(challenge: Challenge) -> Iterator[tuple[str, bytes]]:
+def archive_files(challenge: Challenge, language: str = ENGLISH) -> Iterator[tuple[str, bytes]]:
     """Each file's relative path and content."""
     if challenge.is_draft:
         raise Refused(f'"{challenge.slug}" is a draft, so it has no public pages. Publish it first.')
-    return _Crawl(challenge).files()
+    if not is_offered(language):
+        raise Refused(f'The site has no pages in "{language}".')
+    return _Crawl(challenge, language).files()
 
 
 class _Crawl:
-    def __init__(self, challenge: Challenge) -> None:
-        self.challenge = challenge
+    def __init__(self, challenge: Challenge, language: str) -> None:
+        self.challenge, self.language = challenge, language
         self.phases = {each.pk: f"{each.path.replace('/', '-')}-{each.pk}" for each in Phase.objects.of([challenge])}
-        self.visitor = Client(headers={"Host": "localhost"})
+        self.visitor = Client(headers={"Host": "localhost", "Accept-Language": language})
         self.exists: dict[str, bool] = {}
         self.waiting: deque[tuple[str, str, bytes]] = deque()  # file name, URL, content
 
@@ -66,11 +73,12 @@ class _Crawl:
         """The file that stands for a URL of this site, or None if the archive has no such file."""
         parts = urlsplit(url)
         path = unquote(parts.path)
-        query = sorted((key, value) for key, value in parse_qsl(parts.query) if key != "view")
+        query = sorted((key, value) for key, value in parse_qsl(parts.query) if key not in ("view", "page"))
         is_static = path.startswith(settings.STATIC_URL)
         name = posixpath.normpath(path).lstrip("/") if is_static else self._file_name(path, query)
         if name and name not in self.exists:
-            url = f"{parts.path}?{urlencode(query)}"
+            # With no server to search, a board has all its rows on one page, where the browser can.
+            url = f"{parts.path}?{urlencode([*query, ('page', EVERY_ROW)])}"
             content = _static_file(name) if is_static else self._fetch(url)
             self.exists[name] = content is not None
             if content is not None:
@@ -103,8 +111,11 @@ class _Crawl:
         for attribute in ("href", "src"):
             for element in page.select(f"[{attribute}]"):
                 self._relink(element, attribute, url)
+        for state in page.select(".badge.open, .badge.upcoming"):
+            state.string, state["class"] = translated(Message("Archived"), self.language), "badge"
+        today = day_message(timezone.localtime(timezone=self.challenge.zone))
         for footer in page.select(".site-footer > *"):
-            footer.string = f"Run on Speechboard · Archived on {timezone.now():%Y-%m-%d}"
+            footer.string = translated(Message("Run on Speechboard · Archived on {day}", day=today), self.language)
         return page.encode()
 
     def _relink(self, element: Tag, attribute: str, base: str) -> None:
@@ -117,7 +128,7 @@ class _Crawl:
         if is_elsewhere or link.startswith("#"):
             return
         if name := self._include(target.geturl()):
-            element[attribute] = name + (f"#{target.fragment}" if target.fragment else "")
+            element[attribute] = quote(name) + (f"#{target.fragment}" if target.fragment else "")
         elif element.find_parent(class_="prose"):
             element.insert(0, str(element.get("alt", "")))
             element.unwrap()  # the organizers' sentence stays whole

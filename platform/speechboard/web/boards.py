@@ -1,64 +1,91 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils.http import urlencode
 
 from speechboard.challenges.models import Phase
-from speechboard.http.loading import load_challenge, load_phase
-from speechboard.http.page_cache import cached_for_visitors
+from speechboard.http.loading import load_board_access, load_challenge
+from speechboard.http.page_cache import CSRF_MARK, SharedPage, cached_for_visitors, shared_response
 from speechboard.results.boards.caching import current_board
 from speechboard.results.boards.counting import counts_best
 from speechboard.results.boards.overview import published_tables, scored_tables
 from speechboard.results.boards.published import published_results
-from speechboard.results.charts.bars import bars
-from speechboard.results.charts.heat import heat_map
-from speechboard.results.visibility import access
+from speechboard.results.boards.view import WHERE, view_of
+from speechboard.results.exports.latex import board_needs_unicode
 from speechboard.submissions.reveal import awaited_count
+from speechboard.teams.registration import team_of
+from speechboard.web.board_rows import BoardRows
+from speechboard.web.exports import board_downloads
+
+MOST_NARROW_COLUMNS = 5  # of figures and declarations; with more, the table takes the whole width
+FEWEST_SEARCHED = 10
+ROW_BYTES = 1500  # that a page keeps alive for each row of its board
+OVERVIEW_LINES = 10
 
 
 @cached_for_visitors
 def board(request: HttpRequest, phase_id: int) -> HttpResponse:
-    phase = load_phase(request.user, phase_id)
-    allowed = access(request.user, phase, as_public=request.GET.get("view") != "organizer")
-    built = current_board(allowed)
-    titles = phase.active_setup.slice_titles if phase.active_setup and built.slice_values else {}
-    views = {value: titles.get(value, "") for value in built.slice_values}
-    view = request.GET.get("slice", "")
-    if view in views:
-        built = built.of_slice(view)
-    keys = [metric.key for metric in built.columns]
-    sort = request.GET["sort"] if request.GET.get("sort") in keys else phase.task.ranking_key
-    spans = {
-        row.submission_id: (row.score(phase.task.ranking_key), row.interval)
-        for row in built.rows + built.late
-        if row.interval
-    }
+    return shared_response(request, phase_id, lambda: _board_page(request, phase_id))
+
+
+def _board_page(request: HttpRequest, phase_id: int) -> SharedPage:
+    allowed = load_board_access(request, phase_id)
+    phase = allowed.phase
+    unfiltered, query = current_board(allowed), request.GET.dict()
+    view = view_of(unfiltered, query)
+    listing, whole, shown = BoardRows(view, query), view.whole, view.board
+    titles = phase.active_setup.slice_titles if phase.active_setup and whole.slices else {}
+    views = {key: titles.get(key, "") for key in whole.slice_values}
+    is_private_view = allowed.sees_all and (not phase.is_revealed or phase.challenge.anonymous)
+    count = len(shown.rows) + len(shown.late)
+    compared = {"slice": view.slice_key, "view": "organizer" if is_private_view else None}
+    compared_query = urlencode({name: value for name, value in compared.items() if value})
     context = {
+        "csrf_token": CSRF_MARK,
         "challenge": phase.challenge,
         "phase": phase,
-        "phases": Phase.objects.of([phase.challenge]),
+        "phases": list(Phase.objects.of([phase.challenge])),
         "access": allowed,
-        "board": built,
-        "rows": built.sorted_by(sort),
-        "sort": sort,
-        "bars": bars(phase.metrics[0], spans),
+        "board": shown,
+        "listing": listing,
+        "rows": listing.on_time,
+        "entry_count": count,
+        "columns": view.columns,
+        "is_wide": bool(view.heat) or len(view.columns) + len(shown.questions) > MOST_NARROW_COLUMNS,
+        "is_searchable": count >= FEWEST_SEARCHED or bool(listing.search),
+        "filters": [(each, values) for each in whole.questions if (values := unfiltered.declared_values(each))],
+        "kept_query": {name: value for name, value in listing.query.items() if not name.startswith(WHERE)},
+        "sort": view.sort.key if view.sort else phase.task.ranking_key,
         "views": views,
-        "view": view if view in views or view == "all" else "",
-        "view_title": views.get(view),
-        "heat": heat_map(built) if view != "all" else None,
-        "is_private_view": allowed.sees_final and not phase.is_revealed,
+        "slice_columns": list(whole.slices),
+        "slice_column": whole.slice_column,
+        "slice_labels": whole.slice_values,
+        "view": view.slice,
+        "view_title": views.get(view.slice),
+        "heat": view.heat,
+        "downloads": board_downloads(allowed, view),
+        "needs_unicode": board_needs_unicode(view),
+        "comparison_query": f"?{compared_query}" if compared_query else "",
+        "is_private_view": is_private_view,
         "uploads_left": awaited_count(phase) if phase.results_wait else 0,
         "counts_best": counts_best(phase),
-        "published": published_results(phase, view if view in views else None),
+        "published": published_results(phase, view.slice_key),
         "has_analysis": phase.task.scorer.has_analysis and bool(views),
     }
-    return render(request, "boards/board.html", context)
+    html = render_to_string("boards/board.html", context, request)
+    return SharedPage(html, lambda team_id: listing.with_own(html, team_id), 2 * len(html) + ROW_BYTES * count)
 
 
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
     challenge = load_challenge(request.user, slug)
+    tables, own = scored_tables(request.user, challenge), team_of(request.user, challenge)
+    whole = [table for table in tables if table.slug == request.GET.get("table")]
     context = {
         "challenge": challenge,
-        "phases": Phase.objects.of([challenge]),
-        "tables": scored_tables(request.user, challenge),
-        "published_tables": published_tables(challenge),
+        "phases": list(Phase.objects.of([challenge])),
+        "tables": whole or tables,
+        "most_lines": None if whole else OVERVIEW_LINES,
+        "own_team": own.pk if own else 0,
+        "published_tables": [] if whole else published_tables(challenge),
     }
     return render(request, "boards/overview.html", context)

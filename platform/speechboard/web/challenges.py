@@ -3,9 +3,12 @@ from django.shortcuts import get_object_or_404, render
 
 from speechboard.challenges.models import Challenge, Phase
 from speechboard.http.loading import load_challenge
+from speechboard.results.boards.leaders import leader_of, task_leaders
 from speechboard.results.visibility import visible_pages
 from speechboard.teams.models import Team
 from speechboard.teams.registration import team_of
+
+MOST_LEADERS = 4
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -19,7 +22,9 @@ def home(request: HttpRequest) -> HttpResponse:
             {
                 "challenge": each,
                 "state": "open" if "open" in states else "closed" if states == {"closed"} else "upcoming",
-                "tasks": list(dict.fromkeys(phase.task.title for phase in own)),
+                "tasks": list(dict.fromkeys(phase.task.local.title for phase in own)),
+                "leaders": task_leaders(request.user, own, MOST_LEADERS),
+                "has_tracks": len({phase.task.track_id for phase in own}) > 1,
                 "teams": each.teams.filter(status=Team.Status.APPROVED, is_baseline=False).count(),
                 "deadline": min((p.deadline for p in own if p.deadline and p.state == "open"), default=None),
             }
@@ -29,10 +34,12 @@ def home(request: HttpRequest) -> HttpResponse:
 
 def challenge(request: HttpRequest, slug: str) -> HttpResponse:
     found = load_challenge(request.user, slug)
+    phases = list(Phase.objects.of([found]))
     context = {
         "challenge": found,
         "page": visible_pages(request.user, found).first(),
-        "phases": Phase.objects.of([found]),
+        "phases": phases,
+        "leaders": {phase.pk: leader_of(request.user, phase) for phase in phases},
         "team": team_of(request.user, found),
     }
     return render(request, "challenges/challenge.html", context)

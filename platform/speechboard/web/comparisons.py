@@ -1,24 +1,34 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from speechboard.http.loading import load_phase
+from speechboard.http.loading import load_board_access
+from speechboard.results.boards.caching import current_board
 from speechboard.results.boards.comparisons import comparable, contrasts
-from speechboard.results.visibility import access
 
 
 def comparison(request: HttpRequest, phase_id: int) -> HttpResponse:
-    phase = load_phase(request.user, phase_id)
-    allowed = access(request.user, phase, as_public=request.GET.get("view") != "organizer")
-    labels = comparable(allowed)
-    context: dict[str, object] = {"challenge": phase.challenge, "phase": phase, "labels": labels, "access": allowed}
-    if len(labels) > 1:
-        by_text = {str(pk): pk for pk in labels}
-        first = by_text.get(request.GET.get("first", "")) or next(iter(labels))
-        second = by_text.get(request.GET.get("second", "")) or next(pk for pk in labels if pk != first)
+    allowed = load_board_access(request, phase_id)
+    phase = allowed.phase
+    labels, board, key = comparable(allowed), current_board(allowed), request.GET.get("slice", "")
+    column = board.column_of(key)
+    by_text, asked = {str(pk): pk for pk in labels}, [request.GET.get(side, "") for side in ("first", "second")]
+    context: dict[str, object] = {
+        "challenge": phase.challenge,
+        "phase": phase,
+        "labels": labels,
+        "access": allowed,
+        "slice": {"key": key, "column": column, "value": board.slices[column][key]} if column is not None else None,
+        # A saved link must never show another entry in place of the one that it named.
+        "is_outdated": any(text and text not in by_text for text in asked),
+    }
+    first, second = map(by_text.get, asked)
+    if len(labels) > 1 and not context["is_outdated"]:
+        first = first or next(pk for pk in labels if pk != second)
+        second = second or next(pk for pk in labels if pk != first)
+        found = contrasts(allowed, first, second, None if column is None else key)
         context |= {
-            "sides": {"first": first, "second": second},
-            "names": [labels[first], labels[second]],
-            "contrasts": contrasts(allowed, first, second),
+            "winner": labels[second if found and found[0].winner else first],  # shown only if there is one
+            "contrasts": found,
             "subset": allowed.subset(phase.active_setup),
         }
-    return render(request, "boards/comparison.html", context)
+    return render(request, "boards/comparison.html", context | {"sides": {"first": first, "second": second}})

@@ -1,65 +1,84 @@
 """Tables and charts as files."""
 
 from django.http import FileResponse, Http404, HttpRequest
-from django.urls import path
+from django.urls import path, reverse
+from django.utils.http import urlencode
+from django.utils.translation import gettext as _
 
 from speechboard.challenges.audit import audit
 from speechboard.http.downloads import attachment
-from speechboard.http.loading import load_challenge, load_phase
-from speechboard.results.boards.board import Board
+from speechboard.http.loading import load_board_access, load_challenge
 from speechboard.results.boards.caching import current_board
 from speechboard.results.boards.overview import published_tables, scored_tables
+from speechboard.results.boards.view import View, view_of
 from speechboard.results.charts.files import chart_file, charts_of
 from speechboard.results.exports import TABLE_FORMATS
-from speechboard.results.exports.sheets import Sheet, board_sheet, overview_sheet
-from speechboard.results.visibility import Access, access
+from speechboard.results.exports.sheets import board_sheet, overview_sheet, untranslated
+from speechboard.results.visibility import Access
+from speechboard_scoring.messages import Message
 from speechboard_scoring.printing.figures import FIGURE_FORMATS
+
+Links = list[tuple[str, str]]  # label and URL
 
 
 def board_export(request: HttpRequest, phase_id: int, extension: str) -> FileResponse:
     if extension not in TABLE_FORMATS:
         raise Http404
-    allowed, _, sheet = _load_board(request, phase_id)
-    return hand_out(request, allowed, TABLE_FORMATS[extension].write(sheet), f"{sheet.stem}.{extension}")
+    allowed, view = _load_view(request, phase_id, request.GET.dict())
+    with untranslated():
+        sheet = board_sheet(allowed, view, all_metrics=TABLE_FORMATS[extension].is_data)
+        content = TABLE_FORMATS[extension].write(sheet)
+    return hand_out(request, allowed, content, f"{sheet.stem}.{extension}")
 
 
 def board_chart(request: HttpRequest, phase_id: int, chart: str, extension: str) -> FileResponse:
-    allowed, board, sheet = _load_board(request, phase_id)
-    if extension not in FIGURE_FORMATS or chart not in charts_of(board, is_slice=sheet.slice is not None):
+    """A chart is of the ranking metric, and so in its order."""
+    allowed, view = _load_view(request, phase_id, request.GET.dict() | {"sort": ""})
+    if extension not in FIGURE_FORMATS or chart not in charts_of(view.board, is_slice=bool(view.slice_key)):
         raise Http404
-    content = chart_file(allowed, board, sheet, chart, extension)
+    sheet = board_sheet(allowed, view)
+    content = chart_file(allowed, view.board, sheet, chart, extension)
     return hand_out(request, allowed, content, f"{sheet.stem}-{chart}.{extension}")
+
+
+def board_downloads(allowed: Access, view: View) -> list[tuple[str, Links]]:
+    """Of the board as its page shows it, in groups."""
+    query = view.query | ({"view": "organizer"} if allowed.sees_all else {})
+    unsorted = {name: value for name, value in query.items() if name != "sort"}
+
+    def url(route: str, wanted: dict[str, str], *parts: str) -> str:
+        return reverse(route, args=[allowed.phase.pk, *parts]) + (f"?{urlencode(wanted)}" if wanted else "")
+
+    groups = [(_("Table"), [(each.label, url("board_export", query, name)) for name, each in TABLE_FORMATS.items()])]
+    for chart, title in charts_of(view.board, is_slice=bool(view.slice_key)).items():
+        groups.append((title, [(each.upper(), url("board_chart", unsorted, chart, each)) for each in FIGURE_FORMATS]))
+    return groups
 
 
 def overview_export(request: HttpRequest, slug: str, table: str, extension: str) -> FileResponse:
     challenge = load_challenge(request.user, slug)
-    tables = {each.slug: each for each in scored_tables(request.user, challenge) + published_tables(challenge)}
-    if extension not in TABLE_FORMATS or table not in tables:
-        raise Http404
-    sheet = overview_sheet(request.user, challenge, tables[table])
-    return attachment(TABLE_FORMATS[extension].write(sheet), f"{sheet.stem}.{extension}")
+    with untranslated():
+        shown = [each for each in scored_tables(request.user, challenge) + published_tables(challenge) if each.columns]
+        tables = {name: each for each in shown for name in (each.slug, *each.earlier_slugs)}
+        if extension not in TABLE_FORMATS or table not in tables:
+            raise Http404
+        sheet = overview_sheet(request.user, challenge, tables[table])
+        return attachment(TABLE_FORMATS[extension].write(sheet), f"{sheet.stem}.{extension}")
 
 
-def asks_as_organizer(request: HttpRequest) -> bool:
-    return request.GET.get("view") == "organizer"
-
-
-def _load_board(request: HttpRequest, phase_id: int) -> tuple[Access, Board, Sheet]:
-    allowed = access(request.user, load_phase(request.user, phase_id), as_public=not asks_as_organizer(request))
-    board, value = current_board(allowed), request.GET.get("slice", "")
-    if value in board.slice_values:
-        board = board.of_slice(value)
-        return allowed, board, board_sheet(allowed, board, value)
-    if value not in ("", "all"):
-        raise Http404
-    return allowed, board, board_sheet(allowed, board)
+def _load_view(request: HttpRequest, phase_id: int, query: dict[str, str]) -> tuple[Access, View]:
+    allowed = load_board_access(request, phase_id)
+    view = view_of(current_board(allowed), query)
+    if view.slice != query.get("slice", ""):
+        raise Http404  # or a script would take the whole for the slice that it named
+    return allowed, view
 
 
 def hand_out(request: HttpRequest, allowed: Access, content: bytes, name: str) -> FileResponse:
     """An organizer's file is named as such, so that it is not passed on by mistake."""
-    if allowed.is_organizer and asks_as_organizer(request):
+    if allowed.sees_all:
         name = f"organizers-only-{name}"
-        audit(request.user, allowed.phase.challenge, f"Downloaded {name}.")
+        audit(request.user, allowed.phase.challenge, Message("Downloaded {name}.", name=name))
     return attachment(content, name)
 
 

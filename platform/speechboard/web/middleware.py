@@ -1,6 +1,5 @@
 """What every request passes: limits on bodies, and the content security policy."""
 
-import errno
 import socket
 import threading
 import time
@@ -10,12 +9,17 @@ from typing import Any
 
 from django.conf import settings
 from django.core.files.uploadhandler import TemporaryFileUploadHandler
-from django.db import connection
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.translation import gettext as _
 
-from speechboard.core.errors import DiskFull, NotAllowed, Refused, TooLarge
-from speechboard.core.storage import is_outage, require_space
+from speechboard.core.database import release_connection
+from speechboard.core.errors import LengthRequired, NotAllowed, Refused, TooLarge
+from speechboard.core.storage import require_space
+from speechboard.http.arrival import note_last_byte
 from speechboard.submissions.uploads import TOO_LARGE
+from speechboard.web.held_uploads import hold_through_outage
+from speechboard.web.outages import outage_response
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -43,38 +47,39 @@ class BodyLimits:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         text = request.META.get("CONTENT_LENGTH") or ""
         length = int(text[:20]) if text.isascii() and text.isdecimal() else 0
-        if not length:
+        if not length and "HTTP_TRANSFER_ENCODING" not in request.META:
             return self._get_response(request)
         with _watching_sender(request):
+            if not length and request.META["wsgi.input"].read(1):  # which Django would take for an empty body
+                return _refusal(LengthRequired())
             return self._with_body(request, length)
 
     def _with_body(self, request: HttpRequest, length: int) -> HttpResponse:
-        if request.content_type == "application/x-www-form-urlencoded" and length <= FORM_BYTES:
+        if not length or (request.content_type == "application/x-www-form-urlencoded" and length <= FORM_BYTES):
             return self._get_response(request)
         try:
             _admit(request, length)
         except Refused as refusal:
             return _refusal(refusal)
         if not self._senders.acquire(blocking=False):
-            detail = "Too many uploads are arriving at once. Try again in a few seconds."
+            detail = _("Too many uploads are arriving at once. Try again in a few seconds.")
             return JsonResponse({"detail": detail}, status=503, headers={"Retry-After": "5"})
         try:
-            return self._get_response(request)
+            return hold_through_outage(request, self._get_response)
         finally:
             self._senders.release()
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if is_outage(error):
-            detail = "The file storage cannot be reached. Try again in a minute."
-            return JsonResponse({"detail": detail}, status=503, headers={"Retry-After": "30"})
-        is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-        return _refusal(DiskFull()) if is_full else None
+        return outage_response(request, error)
 
 
 class UploadToDisk(TemporaryFileUploadHandler):
     def handle_raw_input(self, *args: Any, **kwargs: Any) -> None:
-        if not connection.in_atomic_block:
-            connection.close()  # a slow sender must not hold one of the pool's connections
+        release_connection()
+
+    def upload_complete(self) -> None:
+        assert self.request
+        note_last_byte(self.request)
 
 
 def content_security_policy(get_response: Handler) -> Handler:
@@ -82,7 +87,8 @@ def content_security_policy(get_response: Handler) -> Handler:
         response = get_response(request)
         # Swagger UI styles its elements inline. Its page holds no user's text.
         is_swagger = request.path == "/api/v1/docs"
-        response["Content-Security-Policy"] = f"{POLICY}; style-src 'self' 'unsafe-inline'" if is_swagger else POLICY
+        policy = f"{POLICY}; style-src 'self' 'unsafe-inline'" if is_swagger else POLICY
+        response.headers.setdefault("Content-Security-Policy", policy)
         return response
 
     return middleware
@@ -115,8 +121,9 @@ def _admit(request: HttpRequest, length: int) -> None:
     if length > MAX_UPLOAD_BYTES + FORM_BYTES:
         raise TooLarge(TOO_LARGE)
     # The API checks a token before it reads a body; the pages' CSRF check would read the body first.
-    if length > FORM_BYTES and not request.path.startswith("/api/") and not request.user.is_authenticated:
-        raise NotAllowed("Sign in, then upload the file again.")
+    with suppress(OperationalError):  # the upload is then held until the database can say
+        if length > FORM_BYTES and not request.path.startswith("/api/") and not request.user.is_authenticated:
+            raise NotAllowed(_("Sign in, then upload the file again."))
     require_space(length)
 
 

@@ -1,6 +1,5 @@
 """A submission's report, the page of one of its items, and their audio."""
 
-import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -10,10 +9,12 @@ from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.urls import path
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 
 from speechboard.core.storage import is_outage
 from speechboard.http.loading import load_submission
+from speechboard.http.ranges import asked_range
 from speechboard.results.boards.board import columns_of
 from speechboard.results.reports.report import breakdowns, computable, items, page_of, why_no_report
 from speechboard.results.visibility import Access
@@ -23,8 +24,6 @@ from speechboard.web.requests import SignedInRequest
 
 MAX_ITEM_BYTES = 8 << 20
 AUDIO_CACHE_SECONDS = 600
-
-_RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
 
 
 def _or_why_not(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -38,7 +37,7 @@ def _or_why_not(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse
         except Exception as error:
             if isinstance(error, Http404) or is_outage(error) or found.evaluation.setup.is_current:
                 raise
-            return _no_report(request, found, allowed, "The scorer has changed, and cannot show this report.")
+            return _no_report(request, found, allowed, _("The scorer has changed, and cannot show this report."))
 
     return login_required(never_cache(wrapper))
 
@@ -74,7 +73,8 @@ def report_item(request: SignedInRequest, found: Submission, allowed: Access, it
     context["columns"] = computable(setup, context["columns"])
     (context["item"],) = items(row, context["columns"])
     if any(side and side.size > MAX_ITEM_BYTES for side in sides.values()):
-        context["why_none"] = f"This item is too large to show: it holds over {MAX_ITEM_BYTES >> 20} MB."
+        too_large = _("This item is too large to show: it holds over {size} MB.")
+        context["why_none"] = too_large.format(size=MAX_ITEM_BYTES >> 20)
         return render(request, "reports/parts/none.html", context)
     reference, answer = (side.read() if side else b"" for side in (sides["reference"], sides["answer"]))
     data = task.item_report(context["item"].cells, reference, answer, setup.parse_options())
@@ -118,18 +118,14 @@ def _visible_item(found: Submission, allowed: Access, item: int) -> tuple[pd.Dat
     return visible
 
 
-def _audio_response(clip: Detail, wanted: str) -> HttpResponse:
-    """Any but a single, well-formed range gets the whole clip, as HTTP allows."""
-    match = _RANGE.fullmatch(wanted)
-    first, last = match.groups() if match else ("", "")
-    if not (first or last) or (first and last and int(last) < int(first)):
+def _audio_response(clip: Detail, header: str) -> HttpResponse:
+    wanted = asked_range(header, clip.size)
+    if wanted is None:
         return HttpResponse(clip.read(), content_type="audio/flac")
-    start = int(first) if first else max(clip.size - int(last), 0)
-    stop = min(int(last) + 1, clip.size) if first and last else clip.size
-    if start >= clip.size:
+    if not wanted:
         return HttpResponse(status=416, content_type="audio/flac", headers={"Content-Range": f"bytes */{clip.size}"})
-    headers = {"Content-Range": f"bytes {start}-{stop - 1}/{clip.size}"}
-    return HttpResponse(clip.read(start, stop - start), status=206, content_type="audio/flac", headers=headers)
+    headers = {"Content-Range": f"bytes {wanted[0]}-{wanted[-1]}/{clip.size}"}
+    return HttpResponse(clip.read(wanted.start, len(wanted)), status=206, content_type="audio/flac", headers=headers)
 
 
 _REPORT = "submissions/<int:submission_id>/report/"

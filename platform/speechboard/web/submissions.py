@@ -1,23 +1,38 @@
+from typing import Any
+
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import FileResponse, Http404, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from speechboard.challenges.audit import audit
+from speechboard.challenges.replies import Given
 from speechboard.core.errors import Refused
 from speechboard.http.downloads import stored_attachment
+from speechboard.http.forms import given_under
 from speechboard.http.loading import load_submission
 from speechboard.results.boards.board import columns_of
 from speechboard.results.boards.counting import roles
+from speechboard.results.labels import titled
 from speechboard.results.reports.report import why_no_report
 from speechboard.results.visibility import Access
 from speechboard.submissions.choices import can_be_chosen, cancel, choices_are_open, choose, marks, why_not_cancelled
+from speechboard.submissions.declarations import (
+    PREFIX,
+    changeable_questions,
+    declared_values,
+    may_redeclare,
+    redeclare,
+)
 from speechboard.submissions.models import Submission
+from speechboard.submissions.spare_files import kept_until
 from speechboard.submissions.uploads import describe, made_from, submit_checked
 from speechboard.web.requests import SignedInRequest
-from speechboard.web.uploads import DetailsForm
+from speechboard.web.uploads import DeclarationsForm, DetailsForm
+from speechboard_scoring.messages import Message, translated
 
 
 @login_required
@@ -39,6 +54,10 @@ def submission(request: SignedInRequest, submission_id: int) -> HttpResponse:
         "may_cancel": not why_not_cancelled(found, by_organizer=allowed.team != found.team),
         "made": made_from(found) if found.check_only else None,
         "details_form": DetailsForm(initial=vars(found)) if _is_senders(found, allowed) else None,
+        "void": found.void,
+        "kept_until": kept_until(found),
+        "declarations": found.declarations.select_related("question"),
+        "declarations_form": _declarations_form(found) if may_redeclare(request.user, found) else None,
         "choices_are_open": choices_are_open(found.team, phase),
         "role": roles(phase, phase.active_setup, found.team).get(evaluation.pk),
         "metrics": metrics,
@@ -52,8 +71,11 @@ def submission(request: SignedInRequest, submission_id: int) -> HttpResponse:
 @login_required
 def submission_file(request: SignedInRequest, submission_id: int) -> FileResponse:
     found, allowed = load_submission(request.user, submission_id)
+    if not found.file_key:
+        raise Http404
     if allowed.team != found.team:
-        audit(request.user, found.phase.challenge, f'Downloaded submission {found.pk} of "{found.team}".')
+        action = Message('Downloaded submission {number} of "{team}".', number=found.pk, team=found.team)
+        audit(request.user, found.phase.challenge, action)
     return stored_attachment(found.file_key, found.file_name)
 
 
@@ -64,18 +86,18 @@ def cancel_submission(request: SignedInRequest, submission_id: int) -> HttpRespo
     try:
         cancel(found, organizer=None if allowed.team == found.team else request.user)
     except Refused as refusal:
-        messages.error(request, str(refusal))
+        messages.error(request, translated(refusal))
     return redirect(found)
 
 
 @login_required
 @require_POST
 def score_submission(request: SignedInRequest, submission_id: int) -> HttpResponse:
-    found, _ = load_submission(request.user, submission_id)
+    found = load_submission(request.user, submission_id)[0]
     try:
-        return redirect(submit_checked(request.user, found))
+        return redirect(submit_checked(request.user, found, _declared_in(request, found)))
     except Refused as refusal:
-        messages.error(request, str(refusal))
+        messages.error(request, translated(refusal))
         return redirect(found)
 
 
@@ -88,7 +110,7 @@ def choose_submission(request: SignedInRequest, submission_id: int) -> HttpRespo
     try:
         choose(found, request.POST.get("role", ""))
     except Refused as refusal:
-        messages.error(request, str(refusal))
+        messages.error(request, translated(refusal))
     return redirect(found)
 
 
@@ -101,10 +123,50 @@ def describe_submission(request: SignedInRequest, submission_id: int) -> HttpRes
     form = DetailsForm(request.POST)
     if form.is_valid():
         describe(found, **form.cleaned_data)
-        messages.success(request, "The name and the notes are saved.")
+        messages.success(request, _("The name and the notes are saved."))
     for name, errors in form.errors.items():
-        messages.error(request, f"{form[name].label}: {errors[0]}")
+        messages.error(request, titled(form[name].label, errors[0]))
     return redirect(found)
+
+
+@login_required
+@require_POST
+def declare(request: SignedInRequest, submission_id: int) -> HttpResponse:
+    found = load_submission(request.user, submission_id)[0]
+    try:
+        redeclare(request.user, found, _declared_in(request, found))
+        messages.success(request, _("The declarations are saved."))
+    except Refused as refusal:
+        messages.error(request, translated(refusal))
+    return redirect(found)
+
+
+@login_required
+def declared_file(request: SignedInRequest, submission_id: int, question: str) -> FileResponse:
+    found, allowed = load_submission(request.user, submission_id)
+    declared = get_object_or_404(found.declarations.exclude(file_key=""), question__slug=question)
+    if allowed.team != found.team:
+        action = Message(
+            'Downloaded the declared file "{slug}" of Submission {number}.', slug=question, number=found.pk
+        )
+        audit(request.user, found.challenge, action)
+    return stored_attachment(declared.file_key, declared.value)
+
+
+def _declarations_form(found: Submission, *sent: Any) -> DeclarationsForm:
+    form = DeclarationsForm(*sent)
+    form.ask(changeable_questions(found), declared_values(found), optional=found.team.is_baseline)
+    return form
+
+
+def _declared_in(request: SignedInRequest, found: Submission) -> Given:
+    """Nothing, from a page that was opened before anything was asked."""
+    if "asked" not in request.POST and not given_under(PREFIX, request.POST, request.FILES):
+        return {}
+    form = _declarations_form(found, request.POST, request.FILES)
+    if not form.is_valid():
+        raise Refused(form.first_error())
+    return form.replies()
 
 
 def _is_senders(found: Submission, allowed: Access) -> bool:

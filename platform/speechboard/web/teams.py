@@ -1,52 +1,39 @@
-from collections.abc import Callable
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.db.models import F
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
-from django.views.decorators.cache import never_cache
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from speechboard.challenges.audit import audit
-from speechboard.challenges.models import Challenge, Phase, Terms
+from speechboard.challenges.models import Phase, Task
 from speechboard.core.errors import Refused
 from speechboard.http.downloads import stored_attachment
 from speechboard.http.loading import load_challenge
+from speechboard.results.labels import titled
 from speechboard.results.reports.history import history
 from speechboard.results.visibility import access
 from speechboard.submissions.quota import quota_of
 from speechboard.submissions.uploads import is_extended
 from speechboard.teams import management
-from speechboard.teams.models import Membership, Team
+from speechboard.teams.answers import change_answers, open_questions, own_answers
+from speechboard.teams.descriptions import hand_in, tasks_to_describe, why_not_taken
+from speechboard.teams.models import Answer, Membership, SystemDescription, Team
 from speechboard.teams.registration import (
-    abandoned_team,
     accept_terms,
-    create_team,
-    join_team,
     membership_of,
     team_of,
-    terms_to_accept,
 )
+from speechboard.teams.tracks import tracks_of
+from speechboard.web.questions import QuestionsForm
+from speechboard.web.registration import NamesForm, TermsForm, TracksField, register, succeeds
 from speechboard.web.requests import SignedInRequest
-
-
-class TermsForm(forms.Form):
-    """Asks for a tick only while there are terms that the person has not accepted."""
-
-    def __init__(self, request: SignedInRequest, challenge: Challenge) -> None:
-        super().__init__(request.POST if request.method == "POST" else None)
-        self.terms: Terms | None = terms_to_accept(request.user, challenge)
-        if self.terms:
-            self.fields["version"] = forms.IntegerField(initial=self.terms.version, widget=forms.HiddenInput)
-            self.fields["accept"] = forms.BooleanField(label=f"I accept the terms (version {self.terms.version})")
-
-
-class NamesForm(forms.Form):
-    name = forms.CharField(label="Team name", max_length=60)
-    affiliation = forms.CharField(max_length=120, required=False, help_text="Your university or company.")
+from speechboard_scoring.messages import Message, translated
 
 
 class RenameForm(NamesForm):
@@ -56,10 +43,16 @@ class RenameForm(NamesForm):
             field.show_hidden_initial = True  # so that a tab left open changes only what was edited in it
 
 
-class TeamForm(TermsForm, NamesForm):
-    def __init__(self, request: SignedInRequest, challenge: Challenge) -> None:
-        super().__init__(request, challenge)
-        self.fields["affiliation"].required = challenge.requires_affiliation
+class TracksForm(forms.Form):
+    def __init__(self, team: Team, data: Any = None) -> None:
+        super().__init__(data)
+        self.fields["tracks"] = TracksField(team.challenge.tracks.all(), label=_("Tracks"), initial=tracks_of(team))
+
+
+class AnswersForm(QuestionsForm):
+    def __init__(self, member: Membership, *sent: Any) -> None:
+        super().__init__(*sent)
+        self.ask(open_questions(member), {each.question.slug: each.value for each in own_answers(member)})
 
 
 @login_required
@@ -67,20 +60,28 @@ def team(request: SignedInRequest, slug: str) -> HttpResponse:
     challenge = load_challenge(request.user, slug)
     member = membership_of(request.user, challenge)
     if member is None:
-        return _register(request, challenge)
+        return register(request, challenge)
     form = TermsForm(request, challenge)
-    if _succeeds(form, lambda data: accept_terms(request.user, challenge, data.get("version"))):
+    if succeeds(form, lambda data: accept_terms(request.user, challenge, data.get("version"))):
         return redirect("team", slug)
     own = member.team
+    tracks, void_entries = tracks_of(own), {void.task_id: void for void in own.voids.filter(submission=None)}
     phases = [
         {
             "phase": phase,
-            "is_open": own.is_approved and (phase.takes_uploads or is_extended(own, phase)),
+            "void": void_entries.get(phase.task_id),
+            "is_open": own.is_approved
+            and phase.task_id not in void_entries
+            and (phase.takes_uploads or is_extended(own, phase)),
             "quota": quota_of(own, phase, timezone.now()),
             "history": history(access(request.user, phase), own),
         }
         for phase in Phase.objects.of([challenge])
+        if phase.task.track in tracks
     ]
+    answers, answers_form = own_answers(member), AnswersForm(member)
+    answered = {answer.question for answer in answers}
+    descriptions = {each.task_id: each for each in own.descriptions.all()}
     context = {
         "challenge": challenge,
         "team": own,
@@ -89,6 +90,14 @@ def team(request: SignedInRequest, slug: str) -> HttpResponse:
         "names_form": RenameForm(initial={"name": own.name, "affiliation": own.affiliation}),
         "invitation": request.build_absolute_uri(own.invitation_path),
         "phases": phases,
+        "tracks": tracks if challenge.tracks.count() > 1 else [],
+        "tracks_form": TracksForm(own),
+        "why_tracks_are_fixed": management.why_tracks_are_fixed(own),
+        "answers": answers,
+        "answers_form": answers_form,
+        "unanswered": [each for each in answers_form.questions if each.required and each not in answered],
+        "to_describe": {task: descriptions.get(task.pk) for task in tasks_to_describe(own)},
+        "describable": _describable(own),
     }
     return render(request, "teams/team.html", context)
 
@@ -102,87 +111,82 @@ def manage_team(request: SignedInRequest, slug: str) -> HttpResponse:
     try:
         messages.success(request, _act(request, member))
     except Refused as refusal:
-        messages.error(request, str(refusal))
+        messages.error(request, translated(refusal))
     return redirect("team", slug)
 
 
 @login_required
-def description(request: SignedInRequest, team_id: int) -> FileResponse:
-    found = get_object_or_404(Team.objects.exclude(description_key=""), pk=team_id)
-    if team_of(request.user, found.challenge) != found:
-        if not found.challenge.is_organized_by(request.user):
+def description(request: SignedInRequest, team_id: int, task_id: int | None = None) -> FileResponse:
+    """Without a task, the team's newest."""
+    handed_in = SystemDescription.objects.filter(team=team_id).order_by(F("received_at").desc(nulls_last=True))
+    found = (handed_in.filter(task=task_id) if task_id else handed_in).first()
+    if found is None:
+        raise Http404
+    where = {"team": found.team, "track": found.task.track.title, "task": found.task.title}
+    action = Message("Downloaded the system description of {team} in {track} / {task}.", **where)
+    _check_reader(request, found.team, action)
+    return stored_attachment(found.file_key, f"system-description-{team_id}-{found.task.path.replace('/', '-')}.pdf")
+
+
+@login_required
+def answer_file(request: SignedInRequest, team_id: int, answer_id: int) -> FileResponse:
+    found = get_object_or_404(Answer.objects.exclude(file_key=""), pk=answer_id, team=team_id)
+    if found.user != request.user:
+        which = {"team": found.team, "question": found.question.title}
+        action = Message('Downloaded the answer of "{team}" to “{question}”.', **which)
+        _check_reader(request, found.team, action, bool(found.user))
+    return stored_attachment(found.file_key, found.value)
+
+
+def _check_reader(request: SignedInRequest, owner: Team, action: str, is_personal: bool = False) -> None:
+    if is_personal or team_of(request.user, owner.challenge) != owner:
+        if not owner.challenge.is_organized_by(request.user):
             raise Http404
-        audit(request.user, found.challenge, f'Downloaded the system description of "{found}".')
-    return stored_attachment(found.description_key, f"system-description-{found.pk}.pdf")
-
-
-@never_cache
-def join(request: SignedInRequest, invitation: str) -> HttpResponse:
-    """Open to visitors, who should learn whose invitation it is before they sign up for it."""
-    invited = Team.objects.filter(
-        invitation=invitation, challenge__in=Challenge.objects.visible_to(request.user)
-    ).first()
-    user = request.user if request.user.is_authenticated else None
-    if invited is None or not (invited.members.exists() or (user and invited.is_abandoned_by(user))):
-        return render(request, "teams/no_invitation.html", status=404)
-    challenge = invited.challenge
-    if user is None:
-        return render(request, "teams/join.html", {"challenge": challenge, "team": invited})
-    form = TermsForm(request, challenge)
-    is_member = team_of(user, challenge) == invited
-    if is_member or _succeeds(form, lambda data: join_team(user, invited, data.get("version"))):
-        return redirect("team", challenge.slug)
-    return render(request, "teams/join.html", {"challenge": challenge, "team": invited, "form": form})
-
-
-def _register(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
-    form = TeamForm(request, challenge)
-    if _succeeds(
-        form, lambda data: create_team(request.user, challenge, data["name"], data["affiliation"], data.get("version"))
-    ):
-        return redirect("team", challenge.slug)
-    context = {
-        "challenge": challenge,
-        "form": form,
-        "is_organizer": challenge.is_organized_by(request.user),
-        "abandoned": abandoned_team(request.user, challenge),
-    }
-    return render(request, "teams/register.html", context)
-
-
-def _succeeds(form: forms.Form, use_case: Callable[[dict[str, Any]], object]) -> bool:
-    if form.is_valid():
-        try:
-            use_case(form.cleaned_data)
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
-    return form.is_valid()
+        audit(request.user, owner.challenge, action)
 
 
 def _act(request: SignedInRequest, member: Membership) -> str:
     match request.POST.get("action", "").split():
         case ["leave"]:
             management.leave(member)
-            return f"You have left {member.team}."
+            return _("You have left {team}.").format(team=member.team)
         case ["withdraw"]:
             management.withdraw(member)
-            return "Your team has withdrawn."
+            return _("Your team has withdrawn.")
         case ["rename"]:
             form = RenameForm(request.POST)
             for name, errors in form.errors.items():
-                raise Refused(f"{form[name].label}: {errors[0]}")
+                raise Refused(titled(form[name].label, errors[0]))
             management.rename(member, **{name: form.cleaned_data[name] for name in form.changed_data})
-            return "Your team's name and affiliation are saved."
+            return _("Your team's name and affiliation are saved.")
         case ["renew"]:
             management.renew_invitation(member)
-            return "The old invitation link no longer works."
+            return _("The old invitation link no longer works.")
         case ["describe"]:
-            management.set_description(member, request.FILES.get("pdf"))
-            return "Your system description is stored."
+            hand_in(member, request.FILES.get("pdf"), tasks_to_describe(member.team))
+            return _("Your system description is stored.")
+        case ["describe", "ticked"]:
+            ticked = [task for task in tasks_to_describe(member.team) if str(task.pk) in request.POST.getlist("tasks")]
+            hand_in(member, request.FILES.get("pdf"), ticked)
+            return _("Your system description is stored.")
+        case ["tracks"]:
+            choice = TracksForm(member.team, request.POST)
+            management.choose_tracks(member, choice.cleaned_data["tracks"] if choice.is_valid() else [])
+            return _("Your team's tracks are saved.")
+        case ["answer"]:
+            answers = AnswersForm(member, request.POST, request.FILES)
+            if not answers.is_valid():
+                raise Refused(answers.first_error())
+            change_answers(member, answers.replies())
+            return _("Your answers are saved.")
         case ["remove", number] if number.isdecimal():
             management.remove_member(member, int(number[:18]))
-            return "The member is removed, and the team has a new invitation link."
+            return _("The member is removed, and the team has a new invitation link.")
         case ["promote", number] if number.isdecimal():
             management.make_captain(member, int(number[:18]))
-            return "The team has another captain."
-    raise Refused("That is not something that this page can do.")
+            return _("The team has another captain.")
+    raise Refused(_("That is not something that this page can do."))
+
+
+def _describable(own: Team) -> list[Task]:
+    return [task for task in tasks_to_describe(own) if not why_not_taken(own, task)]

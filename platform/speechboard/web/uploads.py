@@ -1,37 +1,61 @@
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_POST
 
 from speechboard.challenges.models import Phase
 from speechboard.core.errors import Refused
+from speechboard.http.arrival import last_byte_of
 from speechboard.http.downloads import example_attachment
 from speechboard.http.loading import load_phase
 from speechboard.results.reports.history import history
 from speechboard.results.visibility import access
+from speechboard.submissions.declarations import PREFIX, attach, declaration_questions
 from speechboard.submissions.quota import quota_of
 from speechboard.submissions.resumable import discard, discardable_uploads
 from speechboard.submissions.uploads import REPEATED, admit, submit
+from speechboard.teams.registration import team_of
+from speechboard.web.questions import QuestionsForm
 from speechboard.web.requests import SignedInRequest
+from speechboard_scoring.messages import translated
 
 
 class DetailsForm(forms.Form):
-    system_name = forms.CharField(max_length=80, required=False, help_text="Shown on the leaderboard.")
+    system_name = forms.CharField(
+        label=gettext_lazy("System name"),
+        max_length=80,
+        required=False,
+        help_text=gettext_lazy("Shown on the leaderboard."),
+    )
     description = forms.CharField(
-        label="Notes",
+        label=gettext_lazy("Notes"),
         max_length=2000,
         required=False,
         widget=forms.Textarea({"rows": 2}),
-        help_text="For your team and the organizers.",
+        help_text=gettext_lazy("For your team and the organizers."),
     )
 
 
-class UploadForm(DetailsForm):
+class DeclarationsForm(QuestionsForm):
+    PREFIX = PREFIX
+
+
+class UploadForm(DeclarationsForm, DetailsForm):
     # An empty file is let through, so that it draws a finding like any other fault.
-    file = forms.FileField(allow_empty_file=True, error_messages={"required": "Choose a file to upload."})
+    file = forms.FileField(allow_empty_file=True, error_messages={"required": gettext_lazy("Choose a file to upload.")})
     check_only = forms.BooleanField(required=False)
+
+    def __init__(self, request: SignedInRequest, phase: Phase, *sent: Any) -> None:
+        super().__init__(*sent)
+        is_baseline = team_of(request.user, phase.challenge) is None
+        self.ask(declaration_questions(phase.challenge), optional=is_baseline or "check_only" in self.data)
 
 
 def example(request: HttpRequest, phase_id: int) -> FileResponse:
@@ -42,24 +66,39 @@ def example(request: HttpRequest, phase_id: int) -> FileResponse:
 def upload(request: SignedInRequest, phase_id: int) -> HttpResponse:
     phase = load_phase(request.user, phase_id)
     if request.method != "POST":
-        return _page(request, phase, UploadForm())
+        return _page(request, phase, UploadForm(request, phase))
     if "discard" in request.POST:
         for unfinished in discardable_uploads(request.user, access(request.user, phase).team):
             discard(unfinished)
         return redirect(request.path)
     # The page's script sends files by tus. This is the way without it.
-    form, status, began = UploadForm(request.POST, request.FILES), 400, timezone.now()
+    form, status = UploadForm(request, phase, request.POST, request.FILES), 400
+    received_at = last_byte_of(request) or timezone.now()
     if form.is_valid():
         try:
-            submission = submit(request.user, phase, **form.cleaned_data)
+            details = {name: form.cleaned_data[name] for name in form.base_fields}
+            submission = submit(request.user, phase, **details, received_at=received_at, declarations=form.replies())
         except Refused as refusal:
-            form.add_error(None, str(refusal))
+            form.add_error(None, translated(refusal))
             status = refusal.status
         else:
-            if submission.received_at < began:
-                messages.info(request, REPEATED)
+            if submission.received_at < received_at:
+                messages.info(request, translated(REPEATED))
             return redirect(submission)
     return _page(request, phase, form, status)
+
+
+@login_required
+@require_POST
+def attach_file(request: SignedInRequest, phase_id: int) -> JsonResponse:
+    """The page's script sends a declaration's file here, ahead of the upload that names it."""
+    phase, file = load_phase(request.user, phase_id), request.FILES.get("file")
+    try:
+        if file is None:
+            raise Refused(_("Choose a file."))
+        return JsonResponse({"id": attach(admit(request.user, phase, timezone.now()), file).sha256})
+    except Refused as refusal:
+        return JsonResponse({"detail": translated(refusal)}, status=refusal.status)
 
 
 def _page(request: SignedInRequest, phase: Phase, form: UploadForm, status: int = 200) -> HttpResponse:
@@ -68,7 +107,7 @@ def _page(request: SignedInRequest, phase: Phase, form: UploadForm, status: int 
     try:
         team = admit(request.user, phase, now)
     except Refused as refusal:
-        obstacle = str(refusal)
+        obstacle = translated(refusal)
     entries = history(allowed, team) if team else []
     context = {
         "challenge": phase.challenge,

@@ -1,17 +1,21 @@
 """What each kind of job does once it is claimed: fetch its files, run a step, record the outcome."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.core.exceptions import ObjectDoesNotExist
 from django.core.files import File
 from django.db import transaction
 
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Setup, Task
 from speechboard.challenges.models.setup import signature_texts
-from speechboard.core.jobs import Status, storable_log
+from speechboard.challenges.orphans import let_go
+from speechboard.core.jobs import Status, Superseded, storable_log
 from speechboard.core.storage import fetch, read_bytes, store, store_bytes
 from speechboard.submissions import parts, rescoring, upgrades
 from speechboard.submissions.models import Certification, Evaluation, Part
@@ -19,6 +23,7 @@ from speechboard.workers import steps
 from speechboard.workers.hooks import CachingHooks, EvaluationHooks
 from speechboard.workers.sandbox import Outage, Sandbox
 from speechboard_scoring.findings import Finding
+from speechboard_scoring.messages import Message
 from speechboard_scoring.task import Hooks, UsageError
 
 
@@ -38,7 +43,7 @@ class Workspace:
 
 def check_setup(setup: Setup, space: Workspace) -> None:
     if setup.is_ahead:
-        raise Outage("This worker lacks the release of the task that the setup is for.", "")
+        raise Outage(Message("This worker lacks the release of the task that the setup is for."), "")
     try:
         rules = _rules(setup)
     except UsageError as error:
@@ -70,17 +75,19 @@ def _check_reference(setup: Setup, rules: steps.Rules, space: Workspace) -> None
         "findings": steps.as_json(findings),
         "private_groups": prepared.private_groups,
         "rankable": prepared.rankable,
+        "board_slices": prepared.board_slices,
         "item_count": prepared.item_count,
         "inputs_key": store_bytes("inputs", prepared.inputs),
         "example_key": store_bytes("examples", prepared.example.content),
         "example_name": prepared.example.name,
         "details_key": _store_file("details", prepared.details),
     }
-    # An upgrade has the models of the active setup, and must not end because one of them is down for a while.
-    if prepared.has_models and not setup.upgrade_of_id:
-        setup.move(Status.QUEUED, queue=rules.task.queue(rules.options), attempts=0, **learned)
-    else:
-        _accept(setup, rules, **learned)
+    with _recording(learned):
+        # An upgrade has the models of the active setup, and must not end because one of them is down for a while.
+        if prepared.has_models and not setup.upgrade_of_id:
+            setup.move(Status.QUEUED, queue=rules.task.queue(rules.options), attempts=0, **learned)
+        else:
+            _accept(setup, rules, **learned)
 
 
 def _try_models(setup: Setup, rules: steps.Rules, space: Workspace) -> None:
@@ -123,8 +130,10 @@ def evaluate(evaluation: Evaluation, space: Workspace) -> None:
 
 def _check(evaluation: Evaluation, rules: steps.Rules, path: Path, space: Workspace) -> None:
     inputs = read_bytes(evaluation.setup.inputs_key)
-    valid, findings = space.sandbox.run(space.folder, Hooks(), steps.check_submission, rules, path, inputs)
-    outcome: dict[str, Any] = {"findings": steps.as_json(findings), "reason": ""}
+    valid, findings = space.sandbox.run(
+        space.folder, Hooks(), steps.check_submission, rules, path, inputs, evaluation.is_rescore
+    )
+    outcome: dict[str, Any] = {"findings": steps.as_json(findings), "reason": "", "waiting_since": None}
     if not valid:
         evaluation.move(Status.REJECTED, **outcome)
     elif evaluation.submission.check_only:
@@ -167,18 +176,20 @@ def _score(evaluation: Evaluation, rules: steps.Rules, path: Path, space: Worksp
     results["libraries"] = rules.task.library_versions(rules.options)
     for libraries in evaluation.parts.values_list("libraries", flat=True):
         results["libraries"] |= libraries
-    with transaction.atomic():
+    with _recording(keys), transaction.atomic():
         phase = evaluation.setup.phase.locked()
         evaluation.move(Status.SCORED, reason="", **results, **keys)
         if evaluation.setup_id == phase.active_setup_id:
             invalidate_boards(phase)
-        rescoring.catch_up(phase, evaluation.submission)
+        rescoring.catch_up(phase, evaluation.submission, evaluation.setup)
         parts.drop_parts(evaluation.parts.all())
 
 
 def _share(evaluation: Evaluation, lacking: steps.Lacking) -> None:
     if evaluation.parts.filter(round=parts.MAX_ROUNDS).exists():
-        raise CannotRun("The model workers do not give what this worker looks for. They may run different releases.")
+        raise CannotRun(
+            Message("The model workers do not give what this worker looks for. They may run different releases.")
+        )
     parts.add_parts(evaluation, [(_store_file("parts", path), size) for path, size in lacking.parts])
 
 
@@ -186,7 +197,7 @@ def run_part(part: Part, space: Workspace) -> None:
     if not parts.begin_part(part):
         return
     if part.setup.is_ahead:
-        raise Outage("A model worker lacks the release of the task that the setup is for.", "")
+        raise Outage(Message("A model worker lacks the release of the task that the setup is for."), "")
     path = fetch(part.file_key, space.folder / "part")
     rules = _rules(part.setup, with_withdrawn=False)
     libraries = space.sandbox.run(space.folder, CachingHooks(part), steps.run_part, rules, path, space.folder / "clips")
@@ -196,7 +207,7 @@ def run_part(part: Part, space: Workspace) -> None:
 def certify(certification: Certification, space: Workspace) -> None:
     evaluation = certification.evaluation
     if not evaluation.setup.is_current:
-        raise CannotRun("The scorer that gave these scores has been replaced.")
+        raise CannotRun(Message("The scorer that gave these scores has been replaced."))
     rules = _rules(evaluation.setup)
     other = rules.task.cross_check(rules.options)
     rules = replace(rules, option_values=other.model_dump(mode="json") if other else rules.option_values)
@@ -206,6 +217,16 @@ def certify(certification: Certification, space: Workspace) -> None:
     log = "" if agrees else f"Stored: {evaluation.metrics}\nComputed again: {getattr(scores, 'metrics', None)}"
     certification.move(Status.SCORED, agrees=agrees, signature=rules.task.signature(rules.options), log=log, reason="")
     invalidate_boards(evaluation.setup.phase)
+
+
+@contextmanager
+def _recording(fields: Mapping[str, Any]) -> Iterator[None]:
+    """If the row was taken over or deleted meanwhile, the files that were stored for it go too."""
+    try:
+        yield
+    except (Superseded, ObjectDoesNotExist):
+        let_go(key for name, key in fields.items() if name.endswith("_key"))
+        raise
 
 
 def _store_file(folder: str, path: Path | None) -> str:
@@ -221,8 +242,9 @@ def _rules(setup: Setup, *, with_withdrawn: bool = True) -> steps.Rules:
     keys = [description["key"] for description in setup.metric_descriptions]
     others = setup.siblings().exclude(reference_sha256=setup.reference_sha256)
     inputs_keys = dict(others.values_list("reference_sha256", "inputs_key")).values() if with_withdrawn else []
+    other_inputs = list(map(read_bytes, inputs_keys))
     return steps.Rules(
-        task.kind, values, task.ranking_key, setup.private_groups, keys, list(map(read_bytes, inputs_keys))
+        task.kind, values, task.ranking_key, setup.private_groups, keys, setup.board_slices, other_inputs
     )
 
 

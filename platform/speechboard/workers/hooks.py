@@ -4,8 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from django.utils import timezone
-
+from speechboard.core.database import database_now
 from speechboard.core.jobs import Job
 from speechboard.submissions import model_results
 from speechboard.submissions.models import Evaluation
@@ -37,7 +36,7 @@ class EvaluationHooks(CachingHooks):
     def progress(self, stage: str, done: int, total: int) -> None:
         evaluation, now = self._evaluation, time.monotonic()
         if stage != evaluation.stage or done == 0:
-            evaluation.write(stage=stage, stage_done=done, stage_total=total, stage_began_at=timezone.now())
+            evaluation.write(stage=stage, stage_done=done, stage_total=total, stage_began_at=database_now())
         elif now - self._written_at >= PROGRESS_SECONDS:
             evaluation.write(stage_done=done, stage_total=total)
         else:

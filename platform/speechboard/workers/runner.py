@@ -13,26 +13,30 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import Error as DatabaseError
 from django.db import connection
-from django.utils import timezone
 
 from speechboard.challenges.models import Setup
+from speechboard.core.database import database_now, is_database_outage, pause_for_database
 from speechboard.core.jobs import WAITING_BEFORE, Job, Status, Superseded, storable_log
-from speechboard.core.storage import is_outage
+from speechboard.core.storage import is_disk_full, is_outage
 from speechboard.results.organizer.upgrades import finish_upgrade
 from speechboard.results.reports.notifications import announce_outcome
 from speechboard.submissions.models import Certification, Evaluation, Part
 from speechboard.submissions.parts import follow_parts
 from speechboard.submissions.reveal import follow_reveal
 from speechboard.workers import handlers
-from speechboard.workers.sandbox import Limits, Outage, OverLimits, Sandbox
+from speechboard.workers.cpu_sandboxes import cpu_sandboxes
+from speechboard.workers.sandbox import DISK_FULL, Limits, Outage, OverLimits, Sandbox, StorageOutage
+from speechboard_scoring.messages import Message, sentences
 
 logger = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 3
 RETRY_SECONDS = 2
 SHORTEST_PAUSE_SECONDS = 10
+LONGEST_STORAGE_PAUSE_SECONDS = 60
 
 # In the order in which they are claimed.
 HANDLERS: dict[type[Job], Callable[[Any, handlers.Workspace], None]] = {
@@ -44,13 +48,23 @@ HANDLERS: dict[type[Job], Callable[[Any, handlers.Workspace], None]] = {
 
 
 def run_next(queue: str) -> bool:
-    """The RQ job. False if nothing was due, as when two wake-ups were sent for one row."""
+    """The RQ job. False if nothing was due, as when two wake-ups were sent for one row, or the database is out."""
+    try:
+        return _run_next(queue)
+    except DatabaseError as error:
+        if not is_database_outage(error):
+            raise
+        pause_for_database()
+        return False
+
+
+def _run_next(queue: str) -> bool:
     if not connection.in_atomic_block:
         connection.close_if_unusable_or_obsolete()
     for model in HANDLERS:
         if job := model.claim(queue):
             try:
-                _attempt(job)
+                _attempt_through_outages(job)
                 logger.info("%s: %s", job, job.status)
                 if isinstance(job, Evaluation):
                     announce_outcome(job)
@@ -62,13 +76,43 @@ def run_next(queue: str) -> bool:
                     follow_parts(job)
             except Superseded as superseded:
                 logger.info("%s", superseded)
+            except ObjectDoesNotExist:
+                if model._default_manager.filter(pk=job.pk).exists():
+                    raise
+                logger.info("Job %s was deleted with its challenge.", job.pk)
             return True
     return False
 
 
+def _attempt_through_outages(job: Job) -> None:
+    """An outage of the database is not the job's fault. It is handed back once that can be written."""
+    claimed = copy(job)
+    try:
+        _attempt(job)
+    except DatabaseError as error:
+        if not is_database_outage(error):
+            raise
+        logger.warning("Job %s waits for the database: %s", job.pk, error)
+        _hand_back_when_possible(claimed)
+        raise Superseded(f"Job {job.pk} starts again, as the database is back.") from None
+
+
+def _hand_back_when_possible(job: Job) -> None:
+    while True:
+        pause_for_database()
+        try:
+            return job.hand_back()
+        except DatabaseError as error:
+            if not is_database_outage(error):
+                raise
+
+
 def _attempt(job: Job) -> None:
     if job.attempts > MAX_ATTEMPTS:
-        job.move(Status.FAILED, reason=f"Its worker stopped {MAX_ATTEMPTS} times while working on it.")
+        job.move(
+            Status.FAILED,
+            reason=Message("Its worker stopped {attempts} times while working on it.", attempts=MAX_ATTEMPTS),
+        )
         return
     lease = job.lease
     try:
@@ -86,17 +130,21 @@ def _attempt(job: Job) -> None:
     except Outage as outage:
         _wait_or_fail(job, outage)
     except Exception as error:
+        if is_database_outage(error):
+            raise
         log = traceback.format_exc()
         if job.lease is None and type(job)._default_manager.filter(pk=job.pk, lease=lease).exists():
             job.refresh_from_db()  # the transaction that recorded its outcome was rolled back
         if job.lease and is_outage(error):
-            _wait_or_fail(job, Outage("The file storage cannot be reached.", log))
+            _wait_or_fail(job, StorageOutage(Message("The file storage cannot be reached."), log))
+        elif job.lease and is_disk_full(error):
+            _wait_or_fail(job, StorageOutage(DISK_FULL, log))
         else:
             _retry_or_fail(job, log)
     except (SystemExit, KeyboardInterrupt):
         # The worker was told to stop now. That is not the job's fault, so the attempt is given back.
         if job.lease:
-            job.move(WAITING_BEFORE[job.status], attempts=job.attempts - 1)
+            job.hand_back()
         raise
 
 
@@ -105,36 +153,40 @@ def _retry_or_fail(job: Job, log: str) -> None:
     if job.lease is None:
         pass  # the outcome was recorded, and only the clean-up failed
     elif job.attempts < MAX_ATTEMPTS:
-        reason = "Something went wrong on our side. Trying again."
+        reason = Message("Something went wrong on our side. Trying again.")
         job.move(WAITING_BEFORE[job.status], delay=RETRY_SECONDS * job.attempts, reason=reason, log=log)
     else:
-        job.move(Status.FAILED, reason="Something went wrong on our side. The organizers can see the details.", log=log)
+        job.move(
+            Status.FAILED,
+            reason=Message("Something went wrong on our side. The organizers can see the details."),
+            log=log,
+        )
     logger.error("%s: attempt %d went wrong.\n%s", job, job.attempts, log)
 
 
 def _wait_or_fail(job: Job, outage: Outage) -> None:
     """Waiting uses no attempt. Each pause is half the wait so far, so a long outage is tried seldom."""
-    since = job.waiting_since or timezone.now()
-    waited, log = (timezone.now() - since).total_seconds(), storable_log(outage.log)
+    since = job.waiting_since or database_now()
+    waited, log = (database_now() - since).total_seconds(), storable_log(outage.log)
     logger.warning("%s: %s\n%s", job, outage.reason, log)
-    if waited >= settings.MODEL_WAIT_SECONDS:
+    is_storage = isinstance(outage, StorageOutage)
+    longest_pause = LONGEST_STORAGE_PAUSE_SECONDS if is_storage else settings.MODEL_WAIT_SECONDS - waited
+    if longest_pause <= 0:
         job.move(Status.FAILED, reason=outage.reason, log=log)
         return
-    job.move(
-        WAITING_BEFORE[job.status],
-        delay=min(max(waited / 2, SHORTEST_PAUSE_SECONDS), settings.MODEL_WAIT_SECONDS - waited),
-        reason=f"{outage.reason} We keep trying, and the work done so far is kept.",
+    job.hand_back(
+        delay=min(max(waited / 2, SHORTEST_PAUSE_SECONDS), longest_pause),
+        reason=sentences(outage.reason, Message("We keep trying, and the work done so far is kept.")),
         log=log,
         waiting_since=since,
-        attempts=job.attempts - 1,
     )
 
 
 @contextmanager
 def _sandbox(queue: str) -> Iterator[Sandbox]:
-    """A new one for each CPU job. The one for models lives on with them loaded, until a job goes wrong in it."""
+    """The one for models lives on with them loaded, until a job goes wrong in it."""
     if queue != "gpu":
-        with closing(Sandbox(Limits(settings.JOB_SECONDS, settings.JOB_MEMORY_MB))) as sandbox:
+        with cpu_sandboxes.lend() as sandbox:
             yield sandbox
         return
     if not _model_sandbox().is_alive:

@@ -1,7 +1,9 @@
 """Scoring code runs in a child process, so that limits hold even if it hangs, keeps the GIL or crashes."""
 
+import math
 import multiprocessing
 import os
+import shutil
 import signal
 import tempfile
 import time
@@ -15,10 +17,13 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import psutil
 
+from speechboard.core.storage import RESERVED_BYTES, is_disk_full
+from speechboard_scoring.messages import Message
 from speechboard_scoring.processes import end_with_parent
 from speechboard_scoring.task import Hooks, ModelUnavailable
 
 WATCH_SECONDS = 0.2
+DISK_FULL = Message("The server's disk is full.")
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -39,18 +44,23 @@ class Crashed(Exception):
 
 
 class Outage(Exception):
-    """A model or the storage is unavailable. The reason is for the team, and the log for organizers."""
+    """Something that the job needs is unavailable. The reason is for the team, and the log for organizers."""
 
     def __init__(self, reason: str, log: str) -> None:
         super().__init__(reason, log)
         self.reason, self.log = reason, log
 
 
+class StorageOutage(Outage):
+    """No job can do without storage and disk space, so these are waited for however long it takes."""
+
+
 class Sandbox:
-    """Forking costs milliseconds, as the parent has imported the scorers. It must never have run torch."""
+    """A fork of the worker, which has imported the scorers. The worker must never have run torch."""
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
+        self._first_bytes = psutil.Process().memory_info().rss
         context = multiprocessing.get_context("fork")
         self._pipe, far_end = context.Pipe()
         self._process = context.Process(target=_serve, args=(far_end, self._pipe))
@@ -67,12 +77,12 @@ class Sandbox:
     ) -> T:
         """Call `step` in the child. Its temporary files go to `folder`, so a killed child leaves none behind."""
         deadline = time.monotonic() + self.limits.seconds
-        next_look = 0.0
+        next_look = time.monotonic() + WATCH_SECONDS  # a look reads all of /proc, and most jobs end sooner
         try:
             self._pipe.send((folder, step, args, kwargs))
             while True:
                 if time.monotonic() >= next_look:
-                    self._enforce_limits(deadline)
+                    self._enforce_limits(deadline, folder)
                     next_look = time.monotonic() + WATCH_SECONDS
                 if not self._pipe.poll(WATCH_SECONDS):
                     continue
@@ -90,6 +100,13 @@ class Sandbox:
     def is_alive(self) -> bool:
         return self._process.is_alive()
 
+    @property
+    def growth_mb(self) -> float:
+        try:
+            return (psutil.Process(self._process.pid).memory_info().rss - self._first_bytes) / (1 << 20)
+        except psutil.NoSuchProcess:
+            return math.inf
+
     def kill(self) -> None:
         """Safe from any thread. Ends the child's own children too."""
         with suppress(ProcessLookupError, PermissionError):
@@ -101,14 +118,21 @@ class Sandbox:
         self._process.join()
         self._pipe.close()
 
-    def _enforce_limits(self, deadline: float) -> None:
+    def _enforce_limits(self, deadline: float, folder: Path) -> None:
+        # Half of what uploads leave free is for jobs. The rest lets the database go on writing.
+        if shutil.disk_usage(folder).free < RESERVED_BYTES // 2:
+            raise StorageOutage(DISK_FULL, f"The disk of {folder.parent} is nearly full.")
         if time.monotonic() > deadline:
-            raise OverLimits(f"It took longer than the limit of {self.limits.seconds:g} seconds.")
+            raise OverLimits(
+                Message("It took longer than the limit of {seconds:g} seconds.", seconds=self.limits.seconds)
+            )
         with suppress(psutil.NoSuchProcess):
             # The limit holds for each process: forked ones share most of their memory, so a sum would mislead.
             child = psutil.Process(self._process.pid)
             if max(each.memory_info().rss for each in [child, *child.children()]) > self.limits.memory_mb << 20:
-                raise OverLimits(f"It needed more memory than the limit of {self.limits.memory_mb} MB.")
+                raise OverLimits(
+                    Message("It needed more memory than the limit of {memory_mb} MB.", memory_mb=self.limits.memory_mb)
+                )
 
 
 class _ParentHooks(Hooks):
@@ -143,5 +167,6 @@ def _serve(pipe: Connection, parents_end: Connection) -> None:
                 pipe.send(("returned", step(_ParentHooks(pipe), *args, **kwargs)))
             except ModelUnavailable as outage:
                 pipe.send(("raised", Outage(str(outage), traceback.format_exc())))
-            except Exception:
-                pipe.send(("raised", Crashed(traceback.format_exc())))
+            except Exception as error:
+                log = traceback.format_exc()
+                pipe.send(("raised", StorageOutage(DISK_FULL, log) if is_disk_full(error) else Crashed(log)))

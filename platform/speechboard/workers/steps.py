@@ -3,28 +3,29 @@
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from speechboard.submissions import details, draws, statistics
+from speechboard.submissions import board_slices, details, draws, statistics
 from speechboard.workers import part_files
+from speechboard_scoring.averaging import averaged_column
 from speechboard_scoring.evaluation import (
     InvalidReference,
-    Values,
-    open_reference,
+    load_reference,
     open_submission,
-    slices,
     totals,
     try_models,
 )
 from speechboard_scoring.findings import Finding, quote
+from speechboard_scoring.messages import Message, joined, sentences
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.resampling import Interval, interval, resample
-from speechboard_scoring.subsets import draw_private_groups, subsets
-from speechboard_scoring.task import AnyTask, Example, Hooks, Options, Part, get_task
+from speechboard_scoring.slicing import Values
+from speechboard_scoring.subsets import draw_split, one_sided_value, subsets
+from speechboard_scoring.task import AnyTask, Example, Hooks, Options, Part, average_of, get_task
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Rules:
     ranking_metric: str
     private_groups: list[str]
     metric_keys: list[str]  # a metric that a later release adds is not computed for only some rows of a board
+    board_slices: list[str]
     other_inputs: Sequence[bytes] = ()  # of the phase's other references
 
     @property
@@ -61,7 +63,7 @@ class Rules:
 
     @property
     def metrics(self) -> list[Metric]:
-        declared = self.task.metrics(self.options)
+        declared = self.task.averaged_metrics(self.options)
         return [metric for metric in declared if metric.key in self.metric_keys or not self.metric_keys]
 
 
@@ -71,6 +73,7 @@ class Prepared:
     example: Example
     private_groups: list[str]
     rankable: list[str]
+    board_slices: list[str]
     item_count: int
     has_models: bool
     details: Path | None
@@ -120,7 +123,7 @@ class _CacheOnly(Hooks):
 
 
 def as_json(findings: list[Finding]) -> list[dict[str, Any]]:
-    return [asdict(finding) for finding in findings]
+    return [finding.to_stored() for finding in findings]
 
 
 def prepare_reference(
@@ -134,46 +137,79 @@ def prepare_reference(
 ) -> tuple[Prepared | None, list[Finding]]:
     task, options = rules.task, rules.options
     try:
-        with open_reference(task, path, options) as (reference, findings):
-            inputs = task.inputs(reference)
-            blank = task.score(reference, {}, options, hooks)
-            kept = details.write(details_path, task.reference_details(reference), len(blank))
+        with load_reference(task, path, options) as (reference, findings):
+            inputs = task.inputs(reference.content)
+            blank = reference.score({}, hooks)
+            kept = details.write(details_path, task.reference_details(reference.content), len(blank))
     except InvalidReference as invalid:
         return None, invalid.findings
 
-    private = draw_private_groups(blank["group"], private_share, seed) if private_share else rules.private_groups
+    average = average_of(options)
+    private = draw_split(blank, private_share, seed, average) if private_share else rules.private_groups
     parts = subsets(blank, private)
+    on_both_sides = filter(None, [task.board_slice, None if averaged_column(blank, average) is None else average])
+    one_sided = [(name, value) for name in on_both_sides if (value := one_sided_value(parts, name))]
     rankable = [
         metric.key
         for metric in rules.metrics
         if metric.can_rank and all(len(rows) and metric.of(rows) is not None for rows in parts.values())
     ]
+    problem: str
     if unknown := sorted(set(private) - set(blank["group"]) - once_private):
-        problem = f"The private subset lists {quote(unknown[0])}, which is not a group of this reference."
-    elif task.board_slice and len({rows[task.board_slice].nunique() for rows in parts.values()}) > 1:
-        problem = f"Each {task.board_slice} must be in both the public and the private subset. Change the split."
-    elif rules.ranking_metric not in rankable:
-        where = "on both the public and the private subset" if private else "from this reference and these options"
-        problem = f"The ranking metric {rules.ranking_metric} cannot be computed {where}. Change the setup" + (
-            f", or rank by one of: {', '.join(rankable)}." if rankable else "."
+        code, group = "unknown-private-group", unknown[0]
+        problem = Message(
+            "The private subset lists {group}, which is not a group of this reference.", group=quote(group)
         )
+    elif one_sided:
+        code, (column, value) = "one-sided-split", one_sided[0]
+        name = task.slice_name(column)
+        problem = Message(
+            "Each {name} must be in both the public and the private subset, and {value} is not. "
+            "Change the split, or give it more than one {noun}.",
+            name=name,
+            value=quote(value),
+            noun=task.group_noun,
+        )
+    elif rules.ranking_metric not in rankable:
+        code, problem = "unrankable-metric", _cannot_rank(rules.ranking_metric, rankable, is_split=bool(private))
     else:
         stored, has_models = inputs.model_dump_json().encode(), bool(task.model_trials(inputs, options))
-        findings += [Finding("warning", caveat) for caveat in task.caveats(options)]
-        return Prepared(stored, task.example(inputs), private, rankable, len(blank), has_models, kept), findings
-    return None, [Finding("error", problem), *findings]
+        findings += [Finding("warning", caveat, code="caveat") for caveat in task.caveats(options)]
+        shown = board_slices.choose(blank, average, task.board_slice)
+        return Prepared(stored, task.example(inputs), private, rankable, shown, len(blank), has_models, kept), findings
+    return None, [Finding("error", problem, code=code), *findings]
+
+
+def _cannot_rank(metric: str, rankable: list[str], *, is_split: bool) -> str:
+    if is_split:
+        fault = Message(
+            "The ranking metric {metric} cannot be computed on both the public and the private subset.", metric=metric
+        )
+    else:
+        fault = Message(
+            "The ranking metric {metric} cannot be computed from this reference and these options.", metric=metric
+        )
+    fix = (
+        Message("Change the setup, or rank by one of: {rankable}.", rankable=joined(rankable))
+        if rankable
+        else Message("Change the setup.")
+    )
+    return sentences(fault, fix)
 
 
 def check_models(hooks: Hooks, rules: Rules, inputs: bytes) -> tuple[list[Finding], str]:
     """An error for each model that does not run, and a log of the causes."""
     faults = try_models(rules.task, rules.task.inputs_type.model_validate_json(inputs), rules.options)
     log = "".join(line for error in faults.values() for line in traceback.format_exception(error))
-    return [Finding("error", message) for message in faults], log
+    return [Finding("error", message, code="model-unavailable") for message in faults], log
 
 
-def check_submission(hooks: Hooks, rules: Rules, path: Path, inputs: bytes) -> tuple[bool, list[Finding]]:
+def check_submission(
+    hooks: Hooks, rules: Rules, path: Path, inputs: bytes, was_accepted: bool
+) -> tuple[bool, list[Finding]]:
     given = rules.task.inputs_type.model_validate_json(inputs)
-    with open_submission(rules.task, path, given, rules.options, rules.withdrawn) as (answers, findings):
+    opened = open_submission(rules.task, path, given, rules.options, rules.withdrawn, was_accepted=was_accepted)
+    with opened as (answers, findings):
         return answers is not None, findings
 
 
@@ -188,32 +224,39 @@ def score_submission(
     """With `sharing`, no model runs here."""
     task, options = rules.task, rules.options
     with (
-        open_reference(task, reference_path, options) as (reference, _),
-        open_submission(task, path, task.inputs(reference), options, rules.withdrawn) as (answers, findings),
+        load_reference(task, reference_path, options) as (reference, _),
+        open_submission(task, path, task.inputs(reference.content), options, rules.withdrawn, was_accepted=True) as (
+            answers,
+            findings,
+        ),
     ):
         if answers is None:
             return None, findings
         if sharing:
             hooks = _CacheOnly(hooks)
-            wanted = task.parts(reference, answers, options, sharing.seconds)
+            wanted = task.parts(reference.content, answers, options, sharing.seconds)
             if lacking := [part for part in wanted if not _is_cached(part, rules, hooks)]:
                 files = [
                     (part_files.pack(part, sharing.folder / f"part-{n}"), part.size) for n, part in enumerate(lacking)
                 ]
                 return Lacking(files), findings
-        table = task.score(reference, answers, options, hooks)
-        kept = details_path and details.write(details_path, task.answer_details(reference, answers), len(table))
+        table = reference.score(answers, hooks)
+        kept = details_path and details.write(details_path, task.answer_details(reference.content, answers), len(table))
     parts = subsets(table, rules.private_groups)
     metrics = {name: totals(rules.metrics, rows) for name, rows in parts.items()}
     if any(values[rules.ranking_metric] is None for values in metrics.values()):
-        problem = f"This board ranks by {rules.ranking_metric}, which cannot be computed from what this file holds."
-        return None, [Finding("error", problem), *findings]
-    shown = [task.board_slice] if task.board_slice else []
+        problem = Message(
+            "This board ranks by {ranking_metric}, which cannot be computed from what this file holds.",
+            ranking_metric=rules.ranking_metric,
+        )
+        return None, [Finding("error", problem, code="no-ranking-score"), *findings]
     sliced = {
-        name: by_value for name, rows in parts.items() for by_value in slices(rules.metrics, rows, shown).values()
+        name: by_key
+        for name, rows in parts.items()
+        if (by_key := board_slices.compute(rules.metrics, rows, task.board_slice, rules.board_slices))
     }
     rankable = [metric for metric in rules.metrics if metric.can_rank]
-    drawn = {name: resample(rankable, rows) for name, rows in parts.items()}
+    drawn = {name: resample(rankable, rows, average_of(options)) for name, rows in parts.items()}
     intervals = {name: {key: interval(each) for key, each in by_key.items()} for name, by_key in drawn.items()}
     stored, notes = statistics.encode(table), task.score_findings(table)
     return Scores(stored, metrics, sliced, draws.encode(drawn), intervals, kept, notes), findings

@@ -1,6 +1,6 @@
 """Wakes workers for due rows: those whose wake-up was lost, whose retry has come, or whose lease ran out.
 
-It also starts upgrades, sends the mail, and drops abandoned uploads and unused results of models.
+It also starts upgrades, sends the mail, prepares data files, and drops files and results that nothing needs.
 """
 
 import logging
@@ -8,22 +8,28 @@ import threading
 import time
 from collections.abc import Callable
 
-import django_rq
 from django.conf import settings
 from django.db import Error as DatabaseError
-from django.db import close_old_connections
+from django.db import close_old_connections, connection
 from redis import RedisError
 
+from speechboard.accounts.sessions import SessionStore
+from speechboard.accounts.throttle import drop_old_tallies
 from speechboard.challenges.models import Phase
-from speechboard.core.queues import QUEUES, wake
+from speechboard.challenges.orphans import remove_orphans
+from speechboard.core.queues import QUEUES, rq_queue, wake
+from speechboard.core.storage import drop_scratch_files, is_disk_full, is_outage
 from speechboard.results.organizer.upgrades import finish_upgrade
 from speechboard.results.reports.notifications import announce_reveals
+from speechboard.submissions.declarations import drop_attachments
 from speechboard.submissions.model_results import drop_unused
 from speechboard.submissions.parts import drop_unwanted_parts
 from speechboard.submissions.rescoring import catch_up
-from speechboard.submissions.resumable import clean_up
+from speechboard.submissions.resumable import clean_up, finish_left_uploads
+from speechboard.submissions.spare_files import remove_spare_files
 from speechboard.submissions.upgrades import begin_upgrade
-from speechboard.teams.mail import send_due_mail
+from speechboard.teams.outbox import send_due_mail
+from speechboard.workers.data_files import follow_data_files
 from speechboard.workers.runner import HANDLERS
 
 logger = logging.getLogger(__name__)
@@ -36,8 +42,8 @@ def sweep() -> None:
     if not settings.REDIS_URL:
         return
     for queue in QUEUES:
-        if due := sum(model.due(queue).count() for model in HANDLERS):
-            for _ in range(min(due, MAX_WAKE_UPS) - django_rq.get_queue(queue).count):
+        if due := sum(model.claimable(queue).count() for model in HANDLERS):
+            for _ in range(min(due, MAX_WAKE_UPS) - rq_queue(queue).count):
                 wake(queue)
 
 
@@ -55,29 +61,44 @@ def follow_scorers() -> None:
 
 
 def sweep_forever() -> None:
-    # In a thread of its own, so that a mail server that hangs cannot hold up jobs.
-    threading.Thread(target=_repeat, args=[_post], daemon=True).start()
-    threading.Thread(target=_repeat, args=[clean_up, 600], daemon=True).start()
-    threading.Thread(target=_repeat, args=[drop_unwanted_parts, 600], daemon=True).start()
-    threading.Thread(target=_repeat, args=[drop_unused, 3600], daemon=True).start()
-    threading.Thread(target=_repeat, args=[follow_scorers, 60], daemon=True).start()
+    pauses: dict[Callable[[], None], float] = {
+        announce_reveals: 1,
+        send_due_mail: 1,
+        finish_left_uploads: 2,
+        remove_orphans: 2,
+        follow_data_files: 2,
+        follow_scorers: 60,
+        remove_spare_files: 60,
+        clean_up: 600,
+        drop_unwanted_parts: 600,
+        drop_attachments: 3600,
+        drop_scratch_files: 3600,
+        drop_unused: 3600,
+        drop_old_tallies: 3600,
+        SessionStore.clear_expired: 24 * 3600,
+    }
+    # Each in a thread of its own, so that a mail server that hangs holds up neither jobs nor a reveal.
+    for chore, seconds in pauses.items():
+        threading.Thread(target=_repeat, args=[chore, seconds], daemon=True).start()
     _repeat(sweep)
-
-
-def _post() -> None:
-    announce_reveals()
-    send_due_mail()
 
 
 def _repeat(chore: Callable[[], None], seconds: float = SWEEP_SECONDS) -> None:
     was_failing = False
     while True:
         close_old_connections()
+        pause = seconds
         try:
             chore()
             was_failing = False
-        except (RedisError, DatabaseError, OSError) as error:
-            if not was_failing:
+        except Exception as error:
+            if not (isinstance(error, RedisError | DatabaseError | OSError) or is_outage(error)):
+                logger.exception("The sweeper could not %s.", chore.__name__)  # as for a challenge just deleted
+            elif not was_failing:
                 logger.warning("The sweeper will keep trying: %s", error)
             was_failing = True
-        time.sleep(seconds)
+            if is_outage(error) or is_disk_full(error):
+                pause = max(seconds, 30)  # a try may hash gigabytes before it fails
+        if seconds > 10:
+            connection.close()  # or each of these threads would sit on one of PostgreSQL's
+        time.sleep(pause)

@@ -10,20 +10,22 @@ import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from types import FrameType
-from typing import cast
+from typing import Any, cast
 
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
-from django.utils import timezone
 from django_rq.workers import get_worker
 from redis import RedisError
-from rq import SimpleWorker
+from rq import Queue, SimpleWorker
+from rq.job import Job
 from rq.serializers import JSONSerializer
 
+from speechboard.core.database import database_now
+from speechboard.core.storage import drop_scratch_files
 from speechboard.submissions.models import WorkerSighting
+from speechboard.workers.cpu_sandboxes import cpu_sandboxes, warm_up
 from speechboard.workers.runner import close_model_sandbox, run_next
-from speechboard_scoring.task import get_task, task_names
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +37,18 @@ class Worker(SimpleWorker):
 
     max_connection_wait_time = 4.0
     was_told_to_stop = False
+
+    def perform_job(self, job: Job, queue: Queue, *more: Any) -> bool:
+        """Once woken, it goes on while anything is due. RQ's records of a job cost as much as checking a small file."""
+        is_done = super().perform_job(job, queue, *more)
+        with suppress(RedisError):
+            queue.empty()  # these wake-ups are for rows that are about to be taken
+        try:
+            while is_done and not self.was_told_to_stop and any(map(run_next, self.queue_names())):
+                pass
+        except Exception:  # the sweeper wakes it again for what is left
+            logger.exception("The worker could not go on with its queues.")
+        return is_done
 
     def handle_warm_shutdown_request(self) -> None:
         self.was_told_to_stop = True
@@ -48,14 +62,13 @@ class Worker(SimpleWorker):
 
 def work(queues: Sequence[str]) -> None:
     """The first SIGTERM lets the running job finish. A second one hands it back at once."""
-    for name in task_names():
-        get_task(name).warm_up()
+    drop_scratch_files()  # a machine that only runs workers has no sweeper to do it
+    with suppress(DatabaseError):
+        warm_up()
     threading.Thread(target=_report_alive, args=[queues], daemon=True).start()
     try:
-        if settings.REDIS_URL:
-            _listen(queues)
-        else:
-            _poll(queues)
+        with cpu_sandboxes.reused():
+            (_listen if settings.REDIS_URL else _poll)(queues)
     finally:
         close_model_sandbox()
         with suppress(DatabaseError):
@@ -69,7 +82,7 @@ def _name() -> str:
 def _report_alive(queues: Sequence[str]) -> None:
     while True:
         with suppress(DatabaseError), closing(connection):
-            WorkerSighting(_name(), " ".join(queues), timezone.now()).save()
+            WorkerSighting(_name(), " ".join(queues), database_now()).save()
         time.sleep(WorkerSighting.RENEW_SECONDS)
 
 

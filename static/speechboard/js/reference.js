@@ -5,8 +5,8 @@ const reference = document.getElementById("id_reference");
 const uploaded = reference.form.elements.uploaded_reference;
 const note = document.createElement("p");
 note.setAttribute("role", "status");
-note.textContent = uploaded.value && "The reference that you chose is uploaded, and is used when you save.";
-const cancel = Object.assign(document.createElement("button"), { type: "button", className: "button", textContent: "Cancel", hidden: true });
+note.textContent = uploaded.value && uploaded.dataset.waiting;
+const cancel = Object.assign(document.createElement("button"), { type: "button", className: "button", textContent: uploaded.dataset.cancel, hidden: true });
 reference.after(note, cancel);
 
 reference.form.addEventListener("submit", async (event) => {

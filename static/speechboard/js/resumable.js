@@ -1,17 +1,28 @@
 "use strict";
 
+const resumableWords = document.currentScript.dataset;
+
+function filled(text, values) {
+  return text.replace(/\{(\w+)\}/g, (_, name) => values[name]);
+}
+
+// The API goes by this header alone, and the page's language may not be the browser's.
+function headersOf(form) {
+  return { "X-CSRFToken": form.elements.csrfmiddlewaretoken.value, "Accept-Language": document.documentElement.lang };
+}
+
 function size(bytes) {
   const step = Math.min(3, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));
-  return `${(bytes / 1000 ** step).toFixed(step ? 1 : 0)} ${["bytes", "kB", "MB", "GB"][step]}`;
+  return `${(bytes / 1000 ** step).toFixed(step ? 1 : 0)} ${[resumableWords.bytes, "kB", "MB", "GB"][step]}`;
 }
 
 function explain(error) {
   const response = error.originalResponse;
-  if (!response) return "The connection is lost. Send the same file again, and it goes on where it stopped.";
+  if (!response) return resumableWords.lost;
   try {
     return JSON.parse(response.getBody()).detail;
   } catch {
-    return `The upload was not taken (HTTP ${response.getStatus()}). Reload the page and try again.`;
+    return filled(resumableWords.refused, { status: response.getStatus() });
   }
 }
 
@@ -21,7 +32,7 @@ function sendResumably(form, endpoint, file, metadata, show, cancelButton) {
     const upload = new tus.Upload(file, {
       endpoint,
       metadata: { ...metadata, filename: file.name },
-      headers: { "X-CSRFToken": form.elements.csrfmiddlewaretoken.value },
+      headers: headersOf(form),
       chunkSize: 32 * 1024 * 1024,
       retryDelays: [0, 1000, 2000, 5000, ...Array(60).fill(10000)],
       fingerprint: async () => JSON.stringify([metadata, file.name, file.size, file.lastModified]),
@@ -29,18 +40,25 @@ function sendResumably(form, endpoint, file, metadata, show, cancelButton) {
       onShouldRetry: ({ originalResponse }) => {
         const status = originalResponse?.getStatus() ?? 0;
         const passing = [0, 409, 500, 502, 503, 504].includes(status);
-        if (passing) show(0, "The connection broke. Trying again; what was sent is kept.");
+        if (passing) show(0, resumableWords.retrying);
         return passing;
       },
-      onProgress: (sent, total) => show(sent / total || 0, sent < total ? `${size(sent)} of ${size(total)}` : "Storing…"),
+      onProgress: (sent, total) => {
+        const amount = filled(resumableWords.sent, { sent: size(sent), total: size(total) });
+        show(sent / total || 0, sent < total ? amount : resumableWords.storing);
+      },
       onError: (error) => reject(new Error(explain(error))),
       onSuccess: ({ lastResponse }) =>
-        resolve({ id: upload.url.split("/").pop(), submission: lastResponse.getHeader("Speechboard-Submission") }),
+        resolve({
+          id: upload.url.split("/").pop(),
+          submission: lastResponse.getHeader("Speechboard-Submission"),
+          page: lastResponse.getHeader("Speechboard-Page"),
+        }),
     });
     cancelButton.onclick = () => {
       // A part that cannot be deleted now is dropped by the site later.
       upload.abort(true).catch(() => {});
-      reject(new Error("The upload is cancelled. Nothing was submitted."));
+      reject(new Error(resumableWords.cancelled));
     };
     upload.findPreviousUploads().then(([previous]) => {
       if (previous) upload.resumeFromPreviousUpload(previous);

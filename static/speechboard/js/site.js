@@ -8,7 +8,7 @@ document.addEventListener("click", async (event) => {
   // The clipboard API exists only on HTTPS and on localhost.
   if (navigator.clipboard) await navigator.clipboard.writeText(field.value);
   else document.execCommand("copy");
-  button.textContent = "Copied";
+  button.textContent = button.dataset.copied;
 });
 
 // Polled parts are replaced whole, so changes are read out from a region that stays.
@@ -35,23 +35,32 @@ if (document.querySelector("[data-deadline]") && document.body.dataset.clock && 
     .then((response) => (skew = Date.parse(response.headers.get("Date")) - Date.now() || 0))
     .catch(() => {}); // the reader's own clock will do
 }
-const localTime = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
+const language = document.documentElement.lang;
+const localTime = new Intl.DateTimeFormat(language === "en" ? "en-GB" : language, { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
 
-function timeLeft(seconds) {
-  const [days, hours, minutes] = [seconds / 86400, (seconds / 3600) % 24, (seconds / 60) % 60].map(Math.floor);
-  if (seconds <= 0) return "passed";
-  if (days) return `in ${days} d ${hours} h`;
-  return hours ? `in ${hours} h ${minutes} min` : `in ${minutes} min ${Math.floor(seconds % 60)} s`;
+function timeLeft(words, left) {
+  if (left <= 0) return words.passed;
+  const [days, hours, minutes, seconds] = [left / 86400, (left / 3600) % 24, (left / 60) % 60, left % 60].map(Math.floor);
+  const text = days ? words.days : hours ? words.hours : words.minutes;
+  return text.replace(/\{(\w+)\}/g, (_, unit) => ({ days, hours, minutes, seconds })[unit]);
 }
 
 function showDeadlines() {
   for (const element of document.querySelectorAll("[data-deadline]")) {
     const moment = new Date(element.dataset.deadline);
-    // A reader in UTC has their own time already.
-    if (moment.getTimezoneOffset()) element.querySelector("[data-local]").textContent = ` · ${localTime.format(moment)} your time`;
-    element.querySelector("[data-countdown]").textContent = timeLeft((moment - Date.now() - skew) / 1000);
+    const local = element.querySelector("[data-local]");
+    const countdown = element.querySelector("[data-countdown]");
+    // A reader in the challenge's zone has their own time already.
+    if (-moment.getTimezoneOffset() !== Number(element.dataset.offset)) local.textContent = ` · ${local.dataset.local.replace("{time}", localTime.format(moment))}`;
+    countdown.textContent = timeLeft(countdown.dataset, (moment - Date.now() - skew) / 1000);
   }
 }
 
 showDeadlines();
 setInterval(showDeadlines, 1000);
+
+// The reader's own row stops below a board's headings, whose height depends on their words.
+for (const board of document.querySelectorAll(".scroll.board")) {
+  const headings = board.querySelector("thead");
+  new ResizeObserver(() => board.style.setProperty("--heading", `${headings.offsetHeight}px`)).observe(headings);
+}

@@ -1,5 +1,6 @@
 "use strict";
 
+const uploadWords = document.currentScript.dataset;
 const form = document.getElementById("upload");
 const zone = form.querySelector(".drop");
 const input = zone.querySelector("input");
@@ -15,8 +16,8 @@ function report(message) {
 function showChoice() {
   const file = input.files[0];
   zone.classList.toggle("filled", Boolean(file));
-  zone.querySelector("strong").textContent = file ? file.name : "Drop your file here";
-  zone.querySelector("span").textContent = file ? size(file.size) : "or click to choose it";
+  zone.querySelector("strong").textContent = file ? file.name : uploadWords.drop;
+  zone.querySelector("span").textContent = file ? size(file.size) : uploadWords.click;
   report("");
 }
 
@@ -37,11 +38,33 @@ function setBusy(busy) {
   window[busy ? "addEventListener" : "removeEventListener"]("beforeunload", warnBeforeLeaving);
 }
 
+// A resumable upload carries one file, so that of a declaration goes ahead and is named by its id.
+async function attach(file) {
+  const body = new FormData();
+  body.set("file", file);
+  const headers = headersOf(form);
+  const response = await fetch(form.dataset.attach, { method: "POST", body, headers }).catch(() => null);
+  const answer = await response?.json().catch(() => null);
+  if (!answer?.id) throw new Error(answer?.detail ?? filled(uploadWords.notSent, { name: file.name }));
+  return answer.id;
+}
+
+async function declarations() {
+  const declared = {};
+  for (const field of form.querySelectorAll("[name^='declare.']")) {
+    if (field.type === "file") declared[field.name] = field.files.length ? await attach(field.files[0]) : "";
+    else if (field.type === "checkbox") declared[field.name] = field.checked ? "yes" : field.required ? "" : "no";
+    else declared[field.name] = field.value;
+  }
+  return declared;
+}
+
 async function send(data) {
   const metadata = { phase: form.dataset.phase, check_only: String(data.has("check_only")) };
   for (const name of ["system_name", "description"]) metadata[name] = data.get(name);
   setBusy(true);
   try {
+    Object.assign(metadata, await declarations());
     const response = await sendResumably(form, form.dataset.endpoint, input.files[0], metadata, showProgress, cancel);
     setBusy(false);
     window.location.assign(`/submissions/${response.submission}/`);
@@ -63,11 +86,11 @@ document.addEventListener("dragover", (event) => {
 document.addEventListener("dragleave", () => zone.classList.remove("over"));
 document.addEventListener("drop", (event) => {
   const { files, items } = event.dataTransfer;
-  if (!files.length) return;
-  event.preventDefault();
   zone.classList.remove("over");
+  if (!files.length || event.target.matches?.("[type=file][name^='declare.']")) return;
+  event.preventDefault();
   if (files.length > 1 || items[0]?.webkitGetAsEntry()?.isDirectory) {
-    report("Drop one file. Pack a folder or several files into a zip first.");
+    report(uploadWords.oneFile);
     return;
   }
   input.files = files;
@@ -76,6 +99,6 @@ document.addEventListener("drop", (event) => {
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  report("");
-  send(new FormData(form, event.submitter));
+  report(input.files.length ? "" : uploadWords.noFile);
+  if (input.files.length) send(new FormData(form, event.submitter));
 });

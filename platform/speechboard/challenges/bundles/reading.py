@@ -2,13 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import Any
 
 import yaml
 from django.core.files import File as DjangoFile
+from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from speechboard.challenges.bundles.schema import Manifest
@@ -16,12 +18,21 @@ from speechboard.core.errors import Refused
 from speechboard_scoring.files import File, open_files, read_lines
 from speechboard_scoring.files.packing import write_zip
 from speechboard_scoring.findings import Findings, Unreadable
+from speechboard_scoring.messages import Message, translated
+from speechboard_scoring.phrases import own_words
+from speechboard_scoring.task import validation_reason
 
 MANIFEST = "challenge.yaml"
 MAX_TEXT_BYTES = 1 << 20
 _UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
 # A no-break or full-width space in the indentation or after a key, as in text copied from a web page.
 _FALSE_SPACE = re.compile(r"^[ -]*(?:\w+:)?([\xa0\u3000])", re.MULTILINE)
+# Pydantic's words for the faults of a manifest that a task's options seldom have.
+_USUAL_REASONS = (
+    Message("Input should be a valid integer, unable to parse string as an integer"),
+    Message("Input should be a valid list"),
+    Message("Input should be a valid dictionary"),
+)
 
 
 class BundleError(Refused):
@@ -30,15 +41,24 @@ class BundleError(Refused):
         self.problems = problems
 
 
+def fault(place: str, problem: str) -> BundleError:
+    """`place` is a key of the manifest, or a file."""
+    return BundleError(placed(place, problem))
+
+
+def placed(place: str, problem: str) -> str:
+    return _("{place}: {problem}").format(place=place, problem=problem)
+
+
 class Bundle:
     def __init__(self, files: Sequence[File]) -> None:
         manifests = [file for file in files if posixpath.basename(file.name).lower() in (MANIFEST, "challenge.yml")]
         if not manifests:
-            raise BundleError(
-                f"This is not a bundle: it has no {MANIFEST}. `speechboard init FOLDER` writes one to start from."
-            )
+            problem = _("This is not a bundle: it has no {file}. `speechboard init FOLDER` writes one to start from.")
+            raise BundleError(problem.format(file=MANIFEST))
         if len(manifests) > 1:
-            raise BundleError(f"A bundle holds one {MANIFEST}, and this one holds {len(manifests)}.")
+            problem = _("A bundle holds one {file}, and this one holds {count}.")
+            raise BundleError(problem.format(file=MANIFEST, count=len(manifests)))
         root = manifests[0].name.removesuffix(posixpath.basename(manifests[0].name))
         self._files = {file.name.removeprefix(root): file for file in files if file.name.startswith(root)}
         self.manifest = _parse(_text(manifests[0]))
@@ -46,7 +66,7 @@ class Bundle:
     def text(self, name: str, key: str) -> str:
         files = self.find(name, key)
         if list(files) != [""]:
-            raise BundleError(f'{key}: "{name}" is a folder. Name a file.')
+            raise fault(key, _('"{name}" is a folder. Name a file.').format(name=name))
         return _text(files[""])
 
     def find(self, name: str, key: str) -> dict[str, File]:
@@ -56,7 +76,8 @@ class Bundle:
             return {"": self._files[name]}
         inside = {path.removeprefix(f"{name}/"): f for path, f in self._files.items() if path.startswith(f"{name}/")}
         if not inside:
-            raise BundleError(f'{key}: the bundle holds no "{name}". Paths start at the folder of {MANIFEST}.')
+            problem = _('the bundle holds no "{name}". Paths start at the folder of {file}.')
+            raise fault(key, problem.format(name=name, file=MANIFEST))
         return inside
 
     @contextmanager
@@ -77,8 +98,8 @@ def open_bundle(path: Path) -> Iterator[Bundle]:
     try:
         with open_files(path) as files:
             yield Bundle(files)
-    except Unreadable as fault:
-        raise BundleError(f"{fault.finding.file or path.name}: {fault}") from None
+    except Unreadable as error:
+        raise fault(error.finding.file or path.name, translated(error)) from None
 
 
 class _Loader(yaml.SafeLoader):
@@ -99,17 +120,18 @@ class _Loader(yaml.SafeLoader):
         # JSON is YAML too, and spells an emoji as two surrogates.
         node.value = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
         if found := _UNSTORABLE.search(node.value):
-            raise _fault_at(node, f"{found[0]!a} is not a character that can be stored. Remove it.")
+            problem = _("{character} is not a character that can be stored. Remove it.")
+            raise _fault_at(node, problem.format(character=ascii(found[0])))
         return node
 
     def compose_mapping_node(self, anchor: dict[object, yaml.Node]) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)
         seen = set()
-        for key, _ in node.value:
+        for key, _value in node.value:
             if not isinstance(key, yaml.ScalarNode):
-                raise _fault_at(key, "a key must be plain text. Put it in quotes.")
+                raise _fault_at(key, _("a key must be plain text. Put it in quotes."))
             if key.value in seen:
-                raise _fault_at(key, f'"{key.value}" is given twice.')
+                raise _fault_at(key, _('"{key}" is given twice.').format(key=key.value))
             seen.add(key.value)
         return node
 
@@ -119,56 +141,65 @@ class _Loader(yaml.SafeLoader):
 
 
 def _fault_at(node: yaml.Node, message: str) -> BundleError:
-    return BundleError(f"{MANIFEST}, line {node.start_mark.line + 1}: {message}")
+    return fault(_line(node.start_mark.line + 1), message)
+
+
+def _line(number: int) -> str:
+    return _("{file}, line {number}").format(file=MANIFEST, number=number)
 
 
 def _parse(text: str) -> Manifest:
     try:
-        return Manifest.model_validate(yaml.load(text, _Loader))
+        values = yaml.load(text, _Loader)
+        return Manifest.model_validate(values, context=values if isinstance(values, dict) else None)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        problems = [f"{MANIFEST}, line {line}: this is not valid YAML ({error.problem})."]
+        problems = [placed(_line(line), _("this is not valid YAML ({cause}).").format(cause=error.problem))]
     except ValidationError as error:
-        problems = [f"{_key(each['loc'])}: {_reason(each['type'], each['msg'])}" for each in error.errors()]
+        problems = [placed(_key(each["loc"]), _reason(each)) for each in error.errors()]
     except (yaml.YAMLError, OverflowError, RecursionError, ValueError) as error:
-        problems = [f"{MANIFEST} is not valid YAML: {error}"]
+        problems = [_("{file} is not valid YAML: {cause}").format(file=MANIFEST, cause=error)]
     if found := _FALSE_SPACE.search(text):
         line = text.count("\n", 0, found.start()) + 1
-        problems.append(f"{MANIFEST}, line {line}: YAML does not take {found[1]!a} for a space. Type a plain one.")
+        problem = _("YAML does not take {character} for a space. Type a plain one.")
+        problems.append(placed(_line(line), problem.format(character=ascii(found[1]))))
     raise BundleError(*problems)
 
 
 def _check_size(root: yaml.Node) -> None:
     """Aliases let a few lines stand for billions of values. Counted before merges (`<<`) are expanded."""
     pending = [root]
-    for _ in range(MAX_TEXT_BYTES):
+    for _step in range(MAX_TEXT_BYTES):
         if not pending:
             return
         node = pending.pop()
         if isinstance(node, yaml.MappingNode):
-            pending += (value for _, value in node.value)
+            pending += (value for _name, value in node.value)
         elif isinstance(node, yaml.SequenceNode):
             pending += node.value
         if len(pending) > MAX_TEXT_BYTES:
             break
-    raise BundleError(f"{MANIFEST} stands for over a million values. Use fewer aliases.")
+    raise BundleError(_("{file} stands for over a million values. Use fewer aliases.").format(file=MANIFEST))
 
 
 def _key(location: Sequence[int | str]) -> str:
-    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".") or MANIFEST
+    parts = (part for part in location if part != "[key]")  # pydantic's mark for a fault in a key itself
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in parts).lstrip(".") or MANIFEST
 
 
-def _reason(kind: str, message: str) -> str:
+def _reason(problem: Mapping[str, Any]) -> str:
     plain = {
-        "extra_forbidden": "there is no such key. Check its spelling and its indentation",
-        "missing": "this key is required",
-        "model_type": "this should be a set of keys and values",
+        "extra_forbidden": _("there is no such key. Check its spelling and its indentation"),
+        "missing": _("this key is required"),
+        "model_type": _("this should be a set of keys and values"),
     }
-    return plain.get(kind, message.removeprefix("Value error, ")) + "."
+    reason = own_words(validation_reason(problem), _USUAL_REASONS)
+    return _("{reason}.").format(reason=plain.get(problem["type"]) or translated(reason))
 
 
 def _text(file: File) -> str:
     if file.path.stat().st_size > MAX_TEXT_BYTES:
-        raise BundleError(f"{file.name} is larger than 1 MiB, the limit for a page or for {MANIFEST}.")
+        problem = _("{name} is larger than 1 MiB, the limit for a page or for {file}.")
+        raise BundleError(problem.format(name=file.name, file=MANIFEST))
     lines = dict(read_lines(file, Findings()))
     return "".join(f"{lines.get(number, '')}\n" for number in range(1, max(lines, default=0) + 1))

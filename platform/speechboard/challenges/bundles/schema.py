@@ -3,22 +3,54 @@
 from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, time
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from django.utils.translation import gettext as _
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+
+from speechboard.core.zones import zone_named, zone_names
+from speechboard_scoring.messages import joined, languages, translated
 
 FORMAT = 1
 
 
-def _with_zone(moment: datetime) -> datetime:
+def _with_zone(moment: datetime, info: ValidationInfo) -> datetime:
+    """Without an offset it is in the bundle's own zone, and not the site's, so that a bundle means one thing."""
     if not MINYEAR < moment.year < MAXYEAR:  # a change of zone would leave the calendar
-        raise ValueError(f"the year {moment.year} is out of range; leave the key out for no limit")
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        raise ValueError(_("the year {year} is out of range; leave the key out for no limit").format(year=moment.year))
+    if moment.tzinfo is None:
+        name = (info.context or {}).get("time_zone")
+        moment = moment.replace(tzinfo=zone_named(name) if name in zone_names() else UTC)
+        if moment.utcoffset() != moment.replace(fold=1).utcoffset():
+            raise ValueError(_("the clocks change then, so this time comes twice or never; add its offset"))
+    return moment.astimezone(UTC)
+
+
+def _known_zone(name: str) -> str:
+    if name not in zone_names():
+        problem = _('"{name}" is no time zone that can be chosen; write UTC, AoE, or a name such as Asia/Tokyo')
+        raise ValueError(problem.format(name=name))
+    return name
+
+
+def _known_language(code: str) -> str:
+    if code not in languages():
+        problem = _('the site has no language "{code}"; write one of: {known}')
+        raise ValueError(problem.format(code=code, known=translated(joined(languages()))))
+    return code
+
+
+def _lines(value: object) -> object:
+    is_list_of_lines = isinstance(value, list) and all(isinstance(each, str) and "\n" not in each for each in value)
+    if not is_list_of_lines:
+        raise ValueError(_("write a list of short texts, as in [constrained, open]"))
+    return "\n".join(value)  # type: ignore[arg-type]
 
 
 def _with_time(value: object) -> object:
     if isinstance(value, str) and len(value.strip()) == len("2027-01-31"):
         value = date.fromisoformat(value.strip())
     if type(value) is date:
-        raise ValueError(f"a day alone is ambiguous; add a time, as in {datetime.combine(value, time(23, 59, 59))}Z")
+        problem = _("a day alone is ambiguous; add a time, as in {example}")
+        raise ValueError(problem.format(example=f"{datetime.combine(value, time(23, 59, 59))}Z"))
     return value
 
 
@@ -27,10 +59,41 @@ def _joined(value: object) -> object:
 
 
 Moment = Annotated[datetime, BeforeValidator(_with_time), AfterValidator(_with_zone)]
+Overall = Literal["", "mean_rank", "weighted_mean"]
+Language = Annotated[str, AfterValidator(_known_language)]
+Choices = Annotated[str, BeforeValidator(_lines)]
 
 
 class Entry(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+class TitleTexts(Entry):
+    """What an entry says in another language. The keys of each such class are named as those of its entry."""
+
+    title: str | None = None
+
+
+class ChallengeTexts(TitleTexts):
+    summary: str | None = None
+    terms: str | None = None
+
+
+class PageTexts(TitleTexts):
+    file: str | None = None
+
+
+class QuestionTexts(TitleTexts):
+    help: str | None = None
+    choices: Choices | None = None
+
+
+class AnnouncementTexts(TitleTexts):
+    body: str | None = None
+
+
+class DataFileTexts(Entry):
+    description: str | None = None
 
 
 class Named(Entry):
@@ -41,6 +104,34 @@ class Named(Entry):
 class PageEntry(Named):
     file: str
     teams_only: bool = False
+    translations: dict[Language, PageTexts | None] | None = {}
+
+
+class AnnouncementEntry(Entry):
+    title: str
+    body: str
+    translations: dict[Language, AnnouncementTexts | None] | None = {}
+
+
+class QuestionEntry(Named):
+    help: str = ""
+    asked_of: Literal["team", "member", "submission"] = "team"
+    kind: Literal["text", "choice", "checkbox", "file"] = "text"
+    choices: Choices = ""
+    required: bool = False
+    is_public: bool = Field(False, alias="public")
+    is_retired: bool = Field(False, alias="retired")
+    translations: dict[Language, QuestionTexts | None] | None = {}
+
+
+class DataFileEntry(Entry):
+    name: str
+    file: str | None = None
+    description: str = ""
+    audience: Literal["nobody", "track", "teams", "everyone"] = "nobody"
+    track_slug: str | None = Field(None, alias="track")
+    released_at: Moment | None = None
+    translations: dict[Language, DataFileTexts | None] | None = {}
 
 
 class PublishedEntry(Entry):
@@ -62,6 +153,7 @@ class PhaseEntry(Named):
     items_released: bool = False
     takes_late: bool = False
     overall_weight: float = 0
+    translations: dict[Language, TitleTexts | None] | None = {}
 
     reference: str | None = None
     options: dict[str, Any] = {}
@@ -74,11 +166,15 @@ class PhaseEntry(Named):
 class TaskEntry(Named):
     kind: str
     ranking_metric: str = ""
+    description_due_at: Moment | None = None
+    translations: dict[Language, TitleTexts | None] | None = {}
     published: list[PublishedEntry] = []
     phases: list[PhaseEntry] = []
 
 
 class TrackEntry(Named):
+    overall: Overall = ""
+    translations: dict[Language, TitleTexts | None] | None = {}
     tasks: list[TaskEntry] = []
 
 
@@ -86,13 +182,33 @@ class Manifest(Named):
     format: int = Field(1, ge=1, le=FORMAT)
     summary: str = ""
     is_draft: bool = Field(False, alias="draft")
+    time_zone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
     registration: Literal["open", "approval", "domain"] = "open"
+    registration_opens_at: Moment | None = None
+    registration_closes_at: Moment | None = None
+    registration_closed: bool = False
     email_domains: Annotated[str, BeforeValidator(_joined)] = ""
     requires_affiliation: bool = False
     max_team_size: int | None = None
     anonymous: bool = False
     requires_description: bool = False
-    overall: Literal["", "mean_rank", "weighted_mean"] = ""
+    overall: Overall = ""
     terms_file: str | None = Field(None, alias="terms")
+    translations: dict[Language, ChallengeTexts | None] | None = {}
     pages: list[PageEntry] = []
+    announcements: list[AnnouncementEntry] = []
+    images: list[str] = []
+    questions: list[QuestionEntry] = []
+    files: list[DataFileEntry] = []
     tracks: list[TrackEntry] = []
+
+
+def stated_translations(entry: Any, key: str) -> dict[str, str]:
+    """By language, what an entry says of one key. Empty where `null`, at any level, removes the translation."""
+    if entry.translations is None:
+        return dict.fromkeys(languages(), "")
+    return {
+        language: getattr(texts, key, None) or ""
+        for language, texts in entry.translations.items()
+        if texts is None or key in texts.model_fields_set
+    }

@@ -5,16 +5,18 @@ from dataclasses import dataclass
 
 from django.core.files import File
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import User
 from speechboard.challenges.bundles.changes import FEEDBACK_ORDER, Change
-from speechboard.challenges.bundles.reading import Bundle, BundleError
+from speechboard.challenges.bundles.reading import Bundle, fault
 from speechboard.challenges.bundles.schema import PhaseEntry
 from speechboard.challenges.models import Feedback, Phase, Setup
 from speechboard.challenges.setups import add_setup, discard_setup
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import UNFINISHED
 from speechboard.core.storage import sha256_of
+from speechboard_scoring.messages import Message, translated
 from speechboard_scoring.task import UsageError
 
 
@@ -39,21 +41,28 @@ class WantedSetup:
 
     def changes(self, place: str) -> list[Change]:
         found = [
-            Change(place, f"setup {setup.version} is discarded", setup.has_split and not self.has_split)
+            Change(
+                place,
+                Message("setup {version} is discarded", version=setup.version),
+                setup.has_split and not self.has_split,
+            )
             for setup in self._overtaken()
         ]
         base = self.phase.base_setup
         if self._is_there():
             return found
         if base is None or self._is(base):
-            return [*found, Change(place, "its reference is to be checked")]
+            return [*found, Change(place, Message("its reference is to be checked"))]
         if base.reference_sha256 != self.reference.sha256:
-            found.append(Change(place, "a new setup has another reference"))
+            found.append(Change(place, Message("a new setup has another reference")))
         if not base.has_rules(self.options, base.private_share, base.listed_groups):
             found.append(Change.of_field(place, "options", base.stated_options, self.options))
         split = self.private_share, self.private_groups, self.split_seed
         if not base.matches(base.reference_sha256, base.stated_options, *split):
-            text = "a new setup has another private subset" if self.has_split else "a new setup has no private subset"
+            if self.has_split:
+                text = Message("a new setup has another private subset")
+            else:
+                text = Message("a new setup has no private subset")
             found.append(Change(place, text, needs_consent=base.has_split))
         return found
 
@@ -117,13 +126,13 @@ def wanted_setup(
     # A change made in the admin stays also while a worker is still checking it.
     base, stated = _unchecked(phase).first() or phase.base_setup, entry.model_fields_set
     if entry.private_share and entry.private_groups:
-        raise BundleError(f"{key}: give private_share or private_groups, not both.")
+        raise fault(key, _("give private_share or private_groups, not both."))
     texts = {name: bundle.text(file, f"{key}.option_files.{name}") for name, file in entry.option_files.items()}
     given = base.stated_options if base and "options" not in stated else entry.options
     try:
         options = phase.task.scorer.parse_options(given | texts).model_dump(mode="json", exclude_unset=True)
     except UsageError as error:
-        raise BundleError(f"{key}.options: {error}") from None
+        raise fault(f"{key}.options", translated(error)) from None
 
     share, groups = entry.private_share, entry.private_groups
     if base and not (share or groups):

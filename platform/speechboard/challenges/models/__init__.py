@@ -1,5 +1,7 @@
 from speechboard.challenges.models.challenge import Announcement, AuditEntry, Challenge, Page, Terms, Track
+from speechboard.challenges.models.files import DataFile, Image, Orphan
 from speechboard.challenges.models.phase import Feedback, Phase
+from speechboard.challenges.models.question import Question, Reply
 from speechboard.challenges.models.setup import Setup
 from speechboard.challenges.models.task import PublishedResult, Task
 
@@ -7,10 +9,15 @@ __all__ = [
     "Announcement",
     "AuditEntry",
     "Challenge",
+    "DataFile",
     "Feedback",
+    "Image",
+    "Orphan",
     "Page",
     "Phase",
     "PublishedResult",
+    "Question",
+    "Reply",
     "Setup",
     "Task",
     "Terms",

@@ -1,10 +1,19 @@
+from datetime import datetime, tzinfo
+
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from speechboard.accounts.models import User, Viewer
+from speechboard.core.languages import Translatable, restored
+from speechboard.core.zones import time_text, zone_choices, zone_named
+from speechboard_scoring.messages import Message, translated
+
+THE_COMMAND_LINE = Message("the command line")  # the actor of what an operator does
 
 
 class ChallengeQuerySet(models.QuerySet["Challenge"]):
@@ -17,50 +26,101 @@ class ChallengeQuerySet(models.QuerySet["Challenge"]):
         return self.filter(models.Q(is_draft=False) | models.Q(pk__in=self.organized_by(user).values("pk")))
 
 
-class Challenge(models.Model):
+class Challenge(Translatable):
     class Registration(models.TextChoices):
-        OPEN = "open", "Open to all"
-        APPROVAL = "approval", "By the organizers' approval"
-        DOMAIN = "domain", "By e-mail domain"
+        OPEN = "open", gettext_lazy("Open to all")
+        APPROVAL = "approval", gettext_lazy("By the organizers' approval")
+        DOMAIN = "domain", gettext_lazy("By e-mail domain")
 
     class Overall(models.TextChoices):
-        MEAN_RANK = "mean_rank", "By mean rank"
-        WEIGHTED_MEAN = "weighted_mean", "By the weighted mean of the scores"
+        MEAN_RANK = "mean_rank", gettext_lazy("By mean rank")
+        WEIGHTED_MEAN = "weighted_mean", gettext_lazy("By the weighted mean of the scores")
 
-    title = models.CharField(max_length=120)
-    slug = models.SlugField(unique=True, help_text="The challenge's part of its web address.")
-    summary = models.TextField(blank=True, max_length=500, help_text="A sentence or two for the home page.")
-    is_draft = models.BooleanField("draft", default=False, help_text="A draft is visible to its organizers alone.")
-    organizers = models.ManyToManyField(User, related_name="organized_challenges", blank=True)
-    registration = models.CharField(max_length=10, choices=Registration, default=Registration.OPEN)
+    title = models.CharField(gettext_lazy("title"), max_length=120)
+    slug = models.SlugField(
+        gettext_lazy("slug"), unique=True, help_text=gettext_lazy("The challenge's part of its web address.")
+    )
+    summary = models.TextField(
+        gettext_lazy("summary"),
+        blank=True,
+        max_length=500,
+        help_text=gettext_lazy("A sentence or two for the home page."),
+    )
+    is_draft = models.BooleanField(
+        gettext_lazy("draft"), default=False, help_text=gettext_lazy("A draft is visible to its organizers alone.")
+    )
+    organizers = models.ManyToManyField(
+        User, verbose_name=gettext_lazy("organizers"), related_name="organized_challenges", blank=True
+    )
+    time_zone = models.CharField(
+        gettext_lazy("time zone"),
+        max_length=40,
+        choices=zone_choices,
+        default="UTC",
+        help_text=gettext_lazy(
+            "Dates are entered and shown in it, and the daily quota turns at its midnight. "
+            "Changing it moves no deadline."
+        ),
+    )
+    registration = models.CharField(
+        pgettext_lazy("rule", "registration"), max_length=10, choices=Registration, default=Registration.OPEN
+    )
+    registration_opens_at = models.DateTimeField(
+        gettext_lazy("registration opens at"),
+        null=True,
+        blank=True,
+        help_text=gettext_lazy("Empty: it is open already."),
+    )
+    registration_closes_at = models.DateTimeField(
+        gettext_lazy("registration closes at"), null=True, blank=True, help_text=gettext_lazy("Empty: it stays open.")
+    )
+    registration_closed = models.BooleanField(
+        gettext_lazy("registration is closed"),
+        default=False,
+        help_text=gettext_lazy("No new team can register, whatever the dates say. Teams can still invite members."),
+    )
     email_domains = models.CharField(
-        "e-mail domains",
+        gettext_lazy("e-mail domains"),
         max_length=1000,
         blank=True,
-        help_text="Separated by spaces; subdomains count. A team with an unconfirmed address waits for approval.",
+        help_text=gettext_lazy(
+            "Separated by spaces; subdomains count. A team with an unconfirmed address waits for approval."
+        ),
     )
-    requires_affiliation = models.BooleanField(default=False)
-    max_team_size = models.PositiveSmallIntegerField(null=True, blank=True, validators=[MinValueValidator(1)])
+    requires_affiliation = models.BooleanField(gettext_lazy("requires affiliation"), default=False)
+    max_team_size = models.PositiveSmallIntegerField(
+        gettext_lazy("max team size"), null=True, blank=True, validators=[MinValueValidator(1)]
+    )
     anonymous = models.BooleanField(
-        "anonymous boards", default=False, help_text="Boards, their exports and the API show a code for each team."
+        gettext_lazy("anonymous boards"),
+        default=False,
+        help_text=gettext_lazy("Boards, their exports and the API show a code for each team."),
     )
     requires_description = models.BooleanField(
-        "requires a system description",
+        gettext_lazy("requires a system description"),
         default=False,
-        help_text="After the reveal, a team without its PDF has no rank.",
+        help_text=gettext_lazy("After the reveal, a team has no rank in a task that it has not described."),
     )
     overall = models.CharField(
-        "overall ranking", max_length=15, choices=Overall, blank=True, help_text="Across the phases that have a weight."
+        gettext_lazy("overall ranking"),
+        max_length=15,
+        choices=Overall,
+        blank=True,
+        help_text=gettext_lazy("Across the phases that have a weight."),
     )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     objects = ChallengeQuerySet.as_manager()
 
+    TRANSLATED = ("title", "summary")
+
     class Meta:
         ordering = ["id"]
+        verbose_name = gettext_lazy("challenge")
+        verbose_name_plural = gettext_lazy("challenges")
 
     def __str__(self) -> str:
-        return self.title
+        return self.local.title
 
     def get_absolute_url(self) -> str:
         return reverse("challenge", args=[self.slug])
@@ -71,9 +131,31 @@ class Challenge(models.Model):
         latest = self.terms.first()
         return latest if latest and latest.text else None
 
+    @property
+    def zone(self) -> tzinfo:
+        return zone_named(self.time_zone)
+
+    def time_text(self, moment: datetime) -> str:
+        return time_text(moment, self.zone)
+
+    @property
+    def why_no_registration(self) -> str:
+        """Empty while new teams can register."""
+        opens_at, closes_at, now = self.registration_opens_at, self.registration_closes_at, timezone.now()
+        if closes_at and now > closes_at:
+            return _("Registration closed on {time}.").format(time=self.time_text(closes_at))
+        if self.registration_closed:
+            return _("Registration is closed.")
+        if opens_at and now < opens_at:
+            return _("Registration opens on {time}.").format(time=self.time_text(opens_at))
+        return ""
+
     def clean(self) -> None:
+        opens_at, closes_at = self.registration_opens_at, self.registration_closes_at
+        if opens_at and closes_at and closes_at <= opens_at:
+            raise ValidationError({"registration_closes_at": _("Registration must close after it opens.")})
         if self.registration == self.Registration.DOMAIN and not self.email_domains.strip():
-            raise ValidationError({"email_domains": "Name the domains that may register, such as example.edu."})
+            raise ValidationError({"email_domains": _("Name the domains that may register, such as example.edu.")})
 
     def lock(self) -> None:
         """Changes to one challenge happen one at a time. Take this before a phase's lock, or they can deadlock."""
@@ -83,76 +165,127 @@ class Challenge(models.Model):
         return isinstance(user, User) and (user.is_superuser or self.organizers.contains(user))
 
 
-class Page(models.Model):
-    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="pages")
-    title = models.CharField(max_length=60)
-    slug = models.SlugField()
-    body = models.TextField(help_text="Markdown.")
-    teams_only = models.BooleanField("approved teams only", default=False, help_text="For links to the data.")
-    position = models.PositiveSmallIntegerField(default=0, help_text="The first page is the challenge's front page.")
+class Page(Translatable):
+    challenge = models.ForeignKey(
+        Challenge, models.CASCADE, verbose_name=gettext_lazy("challenge"), related_name="pages"
+    )
+    title = models.CharField(gettext_lazy("title"), max_length=60)
+    slug = models.SlugField(gettext_lazy("slug"))
+    body = models.TextField(
+        gettext_lazy("body"),
+        help_text=gettext_lazy(
+            "Markdown. Write a formula as $x^2$, and one of the challenge's images as ![What it shows](name.png)."
+        ),
+    )
+    teams_only = models.BooleanField(
+        gettext_lazy("approved teams only"), default=False, help_text=gettext_lazy("For links to the data.")
+    )
+    position = models.PositiveSmallIntegerField(
+        pgettext_lazy("order", "position"),
+        default=0,
+        help_text=gettext_lazy("The first page is the challenge's front page."),
+    )
+
+    TRANSLATED = ("title", "body")
 
     class Meta:
         ordering = ["position", "id"]
         unique_together = [("challenge", "slug")]
+        verbose_name = pgettext_lazy("model", "page")
+        verbose_name_plural = pgettext_lazy("model", "pages")
 
     def __str__(self) -> str:
-        return self.title
+        return self.local.title
 
     def get_absolute_url(self) -> str:
         return reverse("page", args=[self.challenge.slug, self.slug])
 
 
-class Track(models.Model):
-    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="tracks")
-    title = models.CharField(max_length=120)
-    slug = models.SlugField()
+class Track(Translatable):
+    challenge = models.ForeignKey(
+        Challenge, models.CASCADE, verbose_name=gettext_lazy("challenge"), related_name="tracks"
+    )
+    title = models.CharField(gettext_lazy("title"), max_length=120)
+    slug = models.SlugField(gettext_lazy("slug"))
+    overall = models.CharField(
+        gettext_lazy("overall ranking"),
+        max_length=15,
+        choices=Challenge.Overall,
+        blank=True,
+        help_text=gettext_lazy("Across this track's phases that have a weight."),
+    )
+
+    TRANSLATED = ("title",)
 
     class Meta:
         ordering = ["id"]
         unique_together = [("challenge", "slug")]
+        verbose_name = gettext_lazy("track")
+        verbose_name_plural = gettext_lazy("tracks")
 
     def __str__(self) -> str:
-        return f"{self.challenge} / {self.title}"
+        return f"{self.challenge} / {self.local.title}"
 
 
-class Terms(models.Model):
-    """One version. It never changes, so that an acceptance keeps its meaning."""
+class Terms(Translatable):
+    """One version. It may gain a translation and never changes otherwise, so that an acceptance keeps its meaning."""
 
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="terms")
     version = models.PositiveIntegerField()
     text = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
+    TRANSLATED = ("text",)
+
     class Meta:
         ordering = ["challenge_id", "-version"]
         unique_together = [("challenge", "version")]
+        verbose_name = gettext_lazy("terms")
+        verbose_name_plural = gettext_lazy("terms")
 
     def __str__(self) -> str:
-        return f"{self.challenge}, version {self.version}"
+        return _("{challenge}, version {version}").format(challenge=self.challenge, version=self.version)
 
 
-class Announcement(models.Model):
-    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="announcements")
-    title = models.CharField(max_length=120)
-    body = models.TextField(help_text="Markdown. It is public, and is mailed to the teams when first saved.")
+class Announcement(Translatable):
+    challenge = models.ForeignKey(
+        Challenge, models.CASCADE, verbose_name=gettext_lazy("challenge"), related_name="announcements"
+    )
+    title = models.CharField(gettext_lazy("title"), max_length=120)
+    body = models.TextField(
+        gettext_lazy("body"),
+        help_text=gettext_lazy("Markdown. It is public, and is mailed to the teams when first saved."),
+    )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    TRANSLATED = ("title", "body")
 
     class Meta:
         ordering = ["-id"]
+        verbose_name = gettext_lazy("announcement")
+        verbose_name_plural = gettext_lazy("announcements")
 
     def __str__(self) -> str:
-        return self.title
+        return self.local.title
 
 
 class AuditEntry(models.Model):
-    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="audit_entries")
-    actor = models.CharField(max_length=254)  # as text, so that the entry outlives the account
-    action = models.TextField()
-    created_at = models.DateTimeField("time (UTC)", default=timezone.now)
+    challenge = models.ForeignKey(
+        Challenge, models.CASCADE, verbose_name=gettext_lazy("challenge"), related_name="audit_entries"
+    )
+    actor = models.CharField(gettext_lazy("actor"), max_length=254)  # as text, so that the entry outlives the account
+    action = models.TextField(pgettext_lazy("audit", "action"))
+    wording = models.JSONField(default=str, editable=False)  # of the action, from which any language can be made
+    created_at = models.DateTimeField(pgettext_lazy("moment", "time"), default=timezone.now)
 
     class Meta:
         ordering = ["-id"]
-        verbose_name_plural = "audit log"
+        verbose_name = gettext_lazy("audit entry")
+        verbose_name_plural = gettext_lazy("audit log")
 
     def __str__(self) -> str:
-        return self.action
+        return translated(restored(self.action, self.wording))
+
+    @property
+    def shown_actor(self) -> str:
+        return translated(THE_COMMAND_LINE) if self.actor == THE_COMMAND_LINE else self.actor

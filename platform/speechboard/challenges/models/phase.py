@@ -7,9 +7,12 @@ from django.core.validators import MinValueValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext
 
 from speechboard.challenges.models.challenge import Challenge
 from speechboard.challenges.models.task import Task
+from speechboard.core.languages import Translatable
 from speechboard_scoring.metrics import Metric
 
 if TYPE_CHECKING:
@@ -17,9 +20,9 @@ if TYPE_CHECKING:
 
 
 class Feedback(models.TextChoices):
-    FULL = "full", "Full: all metrics and details (for development data)"
-    SCORES = "scores", "Scores: metrics of the public subset only"
-    NONE = "none", "None: only that a submission was valid and was scored"
+    FULL = "full", gettext_lazy("Full: all metrics and details (for development data)")
+    SCORES = "scores", gettext_lazy("Scores: metrics of the public subset only")
+    NONE = "none", gettext_lazy("None: only that a submission was valid and was scored")
 
 
 class PhaseQuerySet(models.QuerySet["Phase"]):
@@ -29,33 +32,53 @@ class PhaseQuerySet(models.QuerySet["Phase"]):
         )
 
 
-class Phase(models.Model):
+class Phase(Translatable):
     class Counting(models.TextChoices):
-        BEST = "best", "The best visible score, or the latest where nothing is visible"
-        LATEST = "latest", "The latest"
+        BEST = "best", gettext_lazy("The best visible score, or the latest where nothing is visible")
+        LATEST = "latest", gettext_lazy("The latest")
 
-    task = models.ForeignKey(Task, models.CASCADE, related_name="phases")
-    title = models.CharField(max_length=120)
-    slug = models.SlugField()
-    opens_at = models.DateTimeField(null=True, blank=True, help_text="UTC. Empty: as soon as it has a reference.")
-    closes_at = models.DateTimeField(null=True, blank=True, help_text="UTC. Empty: no deadline.")
-    daily_quota = models.PositiveIntegerField(null=True, blank=True, help_text="For each team. Empty: no limit.")
-    total_quota = models.PositiveIntegerField(null=True, blank=True, help_text="For each team. Empty: no limit.")
-    feedback = models.CharField(max_length=10, choices=Feedback, default=Feedback.FULL)
-    counting = models.CharField("submission that counts", max_length=10, choices=Counting, default=Counting.BEST)
+    task = models.ForeignKey(Task, models.CASCADE, verbose_name=gettext_lazy("task"), related_name="phases")
+    title = models.CharField(gettext_lazy("title"), max_length=120)
+    slug = models.SlugField(gettext_lazy("slug"))
+    opens_at = models.DateTimeField(
+        gettext_lazy("opens at"), null=True, blank=True, help_text=gettext_lazy("Empty: as soon as it has a reference.")
+    )
+    closes_at = models.DateTimeField(
+        gettext_lazy("closes at"), null=True, blank=True, help_text=gettext_lazy("Empty: no deadline.")
+    )
+    daily_quota = models.PositiveIntegerField(
+        gettext_lazy("daily quota"), null=True, blank=True, help_text=gettext_lazy("For each team. Empty: no limit.")
+    )
+    total_quota = models.PositiveIntegerField(
+        gettext_lazy("total quota"), null=True, blank=True, help_text=gettext_lazy("For each team. Empty: no limit.")
+    )
+    feedback = models.CharField(gettext_lazy("feedback"), max_length=10, choices=Feedback, default=Feedback.FULL)
+    counting = models.CharField(
+        gettext_lazy("submission that counts"), max_length=10, choices=Counting, default=Counting.BEST
+    )
     reveal_at = models.DateTimeField(
+        gettext_lazy("reveal at"),
         null=True,
         blank=True,
-        help_text="UTC. It closes the phase for good. Final scores appear once the waiting uploads are scored.",
+        help_text=gettext_lazy(
+            "It closes the phase for good. Final scores appear once the waiting uploads are scored."
+        ),
     )
     items_released = models.BooleanField(
-        "release items", default=False, help_text="After the reveal, teams see their errors beside the reference."
+        gettext_lazy("release items"),
+        default=False,
+        help_text=gettext_lazy("After the reveal, teams see their errors beside the reference."),
     )
     takes_late = models.BooleanField(
-        "late submissions", default=False, help_text="After the reveal, keep taking uploads, and show them apart."
+        gettext_lazy("late submissions"),
+        default=False,
+        help_text=gettext_lazy("After the reveal, keep taking uploads, and show them apart."),
     )
     overall_weight = models.FloatField(
-        "weight in the overall ranking", default=0, validators=[MinValueValidator(0)], help_text="0 leaves it out."
+        gettext_lazy("weight in the overall ranking"),
+        default=0,
+        validators=[MinValueValidator(0)],
+        help_text=gettext_lazy("0 leaves it out."),
     )
     # Later than `reveal_at` if uploads were still waiting then.
     revealed_at = models.DateTimeField(null=True, editable=False)
@@ -68,12 +91,16 @@ class Phase(models.Model):
     # They decide which submission of a team counts, so they cannot change once the reveal has begun.
     FIXED_BY_REVEAL = ("opens_at", "closes_at", "reveal_at", "feedback", "counting")
 
+    TRANSLATED = ("title",)
+
     class Meta:
         ordering = ["task__track_id", "task_id", "id"]
         unique_together = [("task", "slug")]
+        verbose_name = gettext_lazy("phase")
+        verbose_name_plural = gettext_lazy("phases")
 
     def __str__(self) -> str:
-        return f"{self.task} / {self.title}"
+        return f"{self.task} / {self.local.title}"
 
     def get_absolute_url(self) -> str:
         return reverse("board", args=[self.pk])
@@ -84,7 +111,7 @@ class Phase(models.Model):
 
     @property
     def path(self) -> str:
-        return f"{self.task.track.slug}/{self.task.slug}/{self.slug}"
+        return f"{self.task.path}/{self.slug}"
 
     @property
     def metrics(self) -> list[Metric]:
@@ -128,12 +155,12 @@ class Phase(models.Model):
         if setup is None or self.is_past_reveal:
             return ""
         if self.feedback == Feedback.SCORES and not setup.has_split:
-            return (
+            return _(
                 "Teams see scores of the whole test set, so they can probe it for answers. "
                 "Give this phase a private subset, or show no scores."
             )
         if self.feedback == Feedback.FULL and setup.has_split:
-            return (
+            return _(
                 "Feedback is full, so teams see the reference of the public subset, and with it which groups are "
                 "private. For a hidden test set, choose the feedback “scores”."
             )
@@ -154,6 +181,11 @@ class Phase(models.Model):
         return self.revealed_at is not None
 
     @property
+    def has_released_items(self) -> bool:
+        """`items_released` takes effect only with the reveal."""
+        return self.is_revealed and self.items_released
+
+    @property
     def results_wait(self) -> bool:
         return self.is_past_reveal and not self.is_revealed
 
@@ -164,22 +196,31 @@ class Phase(models.Model):
             return "closed"
         return "upcoming" if self.active_setup_id is None or (self.opens_at and now < self.opens_at) else "open"
 
+    @property
+    def shown_state(self) -> str:
+        return {
+            "upcoming": pgettext("state of a phase", "upcoming"),
+            "open": pgettext("state of a phase", "open"),
+            "closed": pgettext("state of a phase", "closed"),
+        }[self.state]
+
     def clean(self) -> None:
         if self.opens_at and self.closes_at and self.closes_at <= self.opens_at:
-            raise ValidationError({"closes_at": "A phase must close after it opens."})
+            raise ValidationError({"closes_at": _("A phase must close after it opens.")})
         if self.reveal_at and self.closes_at and self.reveal_at < self.closes_at:
-            raise ValidationError({"reveal_at": "Reveal the scores at the deadline or after it."})
+            raise ValidationError({"reveal_at": _("Reveal the scores at the deadline or after it.")})
         if self.reveal_at and self.opens_at and self.reveal_at <= self.opens_at:
-            raise ValidationError({"reveal_at": "Reveal the scores after the phase has opened."})
+            raise ValidationError({"reveal_at": _("Reveal the scores after the phase has opened.")})
         if stored := Phase.objects.filter(pk=self.pk).first():
             self._check_change_from(stored)
 
     def _check_change_from(self, stored: "Phase") -> None:
         changed = [name for name in self.FIXED_BY_REVEAL if getattr(self, name) != getattr(stored, name)]
         if stored.is_past_reveal and changed:
-            raise ValidationError(dict.fromkeys(changed, "A reveal is final, so this can no longer change."))
+            raise ValidationError(dict.fromkeys(changed, _("A reveal is final, so this can no longer change.")))
         if self.reveal_at and "reveal_at" in changed:
             cut = self.allowances.filter(closes_at__gt=self.reveal_at).order_by("-closes_at").first()
-            if cut:
-                problem = f'The team "{cut.team}" may submit until {cut.closes_at:%d %B %Y at %H:%M UTC}.'
-                raise ValidationError({"reveal_at": f"{problem} Reveal later, or shorten its extension."})
+            if cut and cut.closes_at:
+                problem = _('The team "{team}" may submit until {time}. Reveal later, or shorten its extension.')
+                time = self.challenge.time_text(cut.closes_at)
+                raise ValidationError({"reveal_at": problem.format(team=cut.team, time=time)})

@@ -2,9 +2,13 @@ from collections.abc import Iterable, Mapping
 
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
-from speechboard.challenges.models.phase import Phase
+from speechboard.challenges.models.phase import Feedback, Phase
 from speechboard.core.jobs import Job, Status
+from speechboard.core.languages import Spoken, restored
+from speechboard_scoring.messages import Message
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.task import AnyTask, Options, UsageError
 
@@ -34,6 +38,7 @@ class Setup(Job):
     signature = models.TextField(editable=False)
     signature_parts = models.JSONField(default=dict, editable=False)
     rankable = models.JSONField(default=list, editable=False)
+    board_slices = models.JSONField(default=list, editable=False)  # the columns shown beside the task's own
     item_count = models.PositiveIntegerField(null=True, editable=False)
     inputs_key = models.CharField(max_length=100, editable=False)
     details_key = models.CharField(max_length=100, editable=False)
@@ -46,13 +51,16 @@ class Setup(Job):
     upgrade_of = models.ForeignKey("self", models.CASCADE, null=True, editable=False, related_name="upgrades")
     upgrade_outcome = models.CharField(max_length=10, choices=UpgradeOutcome, default="", editable=False)
     upgrade_notice = models.TextField(default="", editable=False)  # what the organizers were told of that outcome
+    upgrade_wording = models.JSONField(default=str, editable=False)
 
     class Meta:
         ordering = ["phase_id", "-version"]
         unique_together = [("phase", "version")]
+        verbose_name = gettext_lazy("setup")
+        verbose_name_plural = gettext_lazy("setups")
 
     def __str__(self) -> str:
-        return f"Setup {self.version} of {self.phase}"
+        return Spoken(Message("Setup {version} of {phase}", version=self.version, phase=self.phase))
 
     @property
     def metrics(self) -> list[Metric]:
@@ -72,9 +80,13 @@ class Setup(Job):
     def state(self) -> str:
         """Its status, in words that fit a setup."""
         if self.is_discarded:
-            return "Discarded"
-        trial: dict[str, str] = {Status.QUEUED: "Waiting for a model worker", Status.SCORING: "Trying its models"}
+            return _("Discarded")
+        trial: dict[str, str] = {Status.QUEUED: _("Waiting for a model worker"), Status.SCORING: _("Trying its models")}
         return trial.get(self.status, self.get_status_display())
+
+    @property
+    def upgrade_message(self) -> str:
+        return restored(self.upgrade_notice, self.upgrade_wording)
 
     @property
     def is_faulty(self) -> bool:
@@ -88,6 +100,11 @@ class Setup(Job):
     @property
     def has_split(self) -> bool:
         return bool(self.private_share or self.private_groups)
+
+    @property
+    def is_hidden(self) -> bool:
+        """Teams are not to see all of its reference."""
+        return not self.phase.has_released_items and (self.phase.feedback != Feedback.FULL or self.has_split)
 
     @property
     def listed_groups(self) -> list[str]:
@@ -162,4 +179,4 @@ class Setup(Job):
 
 
 def signature_texts(scorer: AnyTask, options: Options) -> dict[str, str]:
-    return {name: f"{value}" for name, value in scorer.signature_parts(options).items()}
+    return {name: f"{value}" for name, value in scorer.signed(options).items()}

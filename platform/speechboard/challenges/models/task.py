@@ -2,35 +2,64 @@ from collections.abc import Iterable
 
 from django.core.exceptions import ValidationError
 from django.db import models
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from speechboard.challenges.models.challenge import Challenge, Track
+from speechboard.core.languages import Translatable
+from speechboard_scoring.messages import joined, translated
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.task import AnyTask, get_task, task_names
 
 
 def kind_choices() -> list[tuple[str, str]]:
-    return [(name, f"{name}: {get_task(name).title}") for name in task_names()]
+    return [(name, f"{name}: {translated(get_task(name).title)}") for name in task_names()]
 
 
-class Task(models.Model):
-    track = models.ForeignKey(Track, models.CASCADE, related_name="tasks")
-    title = models.CharField(max_length=120)
-    slug = models.SlugField()
-    kind = models.CharField(max_length=40, choices=kind_choices)
-    ranking_metric = models.CharField(max_length=40, blank=True, help_text="Leave empty for the kind's usual one.")
+class Task(Translatable):
+    track = models.ForeignKey(Track, models.CASCADE, verbose_name=gettext_lazy("track"), related_name="tasks")
+    title = models.CharField(gettext_lazy("title"), max_length=120)
+    slug = models.SlugField(gettext_lazy("slug"))
+    kind = models.CharField(gettext_lazy("kind"), max_length=40, choices=kind_choices)
+    ranking_metric = models.CharField(
+        gettext_lazy("ranking metric"),
+        max_length=40,
+        blank=True,
+        help_text=gettext_lazy("Leave empty for the kind's usual one."),
+    )
+    description_due_at = models.DateTimeField(
+        gettext_lazy("system descriptions are due"),
+        null=True,
+        blank=True,
+        help_text=gettext_lazy(
+            "Teams can hand one in if this is set, or if the challenge requires one. Empty: no deadline."
+        ),
+    )
     # The kind's usual one when the first reference was checked, so that no later release changes who wins.
     usual_metric = models.CharField(max_length=40, default="", editable=False)
+
+    TRANSLATED = ("title",)
 
     class Meta:
         ordering = ["track_id", "id"]
         unique_together = [("track", "slug")]
+        verbose_name = gettext_lazy("task")
+        verbose_name_plural = gettext_lazy("tasks")
 
     def __str__(self) -> str:
-        return f"{self.track} / {self.title}"
+        return f"{self.track} / {self.local.title}"
 
     @property
     def challenge(self) -> Challenge:
         return self.track.challenge
+
+    @property
+    def path(self) -> str:
+        return f"{self.track.slug}/{self.slug}"
+
+    @property
+    def title_in_track(self) -> str:
+        return f"{self.track.local.title} / {self.local.title}"
 
     @property
     def scorer(self) -> AnyTask:
@@ -39,6 +68,10 @@ class Task(models.Model):
     @property
     def ranking_key(self) -> str:
         return self.ranking_metric or self.usual_metric or self.scorer.ranking_metric
+
+    @property
+    def takes_descriptions(self) -> bool:
+        return self.challenge.requires_description or self.description_due_at is not None
 
     def metrics(self) -> list[Metric]:
         """Those of the default options. A setup has its own."""
@@ -52,32 +85,45 @@ class Task(models.Model):
             return
         phases = self.phases.exclude(setups=None).select_related("active_setup") if self.pk else []
         if phases and not Task.objects.filter(pk=self.pk, kind=self.kind).exists():
-            raise ValidationError({"kind": "This task has references of its present kind. Add a new task instead."})
+            raise ValidationError({"kind": _("This task has references of its present kind. Add a new task instead.")})
         usable = [set(phase.active_setup.rankable) for phase in phases if phase.active_setup]
         choices = set.intersection(*usable) if usable else {m.key for m in self.metrics() if m.can_rank}
         if self.ranking_key not in choices:
-            problem = f'This task cannot rank by "{self.ranking_key}". Choose from: {", ".join(sorted(choices))}.'
-            raise ValidationError({"ranking_metric": problem})
+            problem = _('This task cannot rank by "{metric}". Choose from: {choices}.')
+            listed = translated(joined(sorted(choices)))
+            raise ValidationError({"ranking_metric": problem.format(metric=self.ranking_key, choices=listed)})
 
 
 class PublishedResult(models.Model):
     """A figure from a paper. It was not scored here, so it is never ranked."""
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="published_results")
-    system = models.CharField(max_length=120)
+    system = models.CharField(gettext_lazy("system"), max_length=120)
     metrics = models.JSONField(
-        default=dict, blank=True, help_text='Rates are fractions, as in {"tcpwer": 0.1624, "der": 0.1002}.'
-    )
-    slices = models.JSONField(
+        gettext_lazy("metrics"),
         default=dict,
         blank=True,
-        help_text='For a task whose board has a heat map: the metrics of each column, as in {"S0": {"auroc": 0.81}}.',
+        help_text=gettext_lazy('Rates are fractions, as in {"tcpwer": 0.1624, "der": 0.1002}.'),
     )
-    source = models.CharField(max_length=200, help_text="The paper or repository, and the test set that it used.")
-    url = models.URLField(blank=True)
+    slices = models.JSONField(
+        gettext_lazy("slices"),
+        default=dict,
+        blank=True,
+        help_text=gettext_lazy(
+            'For a task whose board has a heat map: the metrics of each column, as in {"S0": {"auroc": 0.81}}.'
+        ),
+    )
+    source = models.CharField(
+        pgettext_lazy("paper", "source"),
+        max_length=200,
+        help_text=gettext_lazy("The paper or repository, and the test set that it used."),
+    )
+    url = models.URLField(gettext_lazy("url"), blank=True)
 
     class Meta:
         ordering = ["id"]
+        verbose_name = gettext_lazy("published result")
+        verbose_name_plural = gettext_lazy("published results")
 
     def __str__(self) -> str:
         return self.system
@@ -90,22 +136,31 @@ class PublishedResult(models.Model):
         self.slices = {} if self.slices is None else self.slices
         self._check_values("metrics", self.metrics)
         if not isinstance(self.slices, dict):
-            raise ValidationError({"slices": 'Write an object of objects, as in {"S0": {"auroc": 0.81}}.'})
-        if self.slices and not self.task.scorer.board_slice:
-            raise ValidationError({"slices": "This task's board is not broken down. Give the figures as metrics."})
+            raise ValidationError({"slices": _('Write an object of objects, as in {"S0": {"auroc": 0.81}}.')})
+        if not self.task.scorer.board_slice and not all(": " in key for key in self.slices):
+            problem = _(
+                'This task\'s board is not broken down, except by attributes, as in "scenario: home". '
+                "Give other figures as metrics."
+            )
+            raise ValidationError({"slices": problem})
         for values in self.slices.values():
             self._check_values("slices", values)
         if not self.metrics and not any(self.slices.values()):
-            raise ValidationError({"metrics": "Give at least one figure."})
+            raise ValidationError({"metrics": _("Give at least one figure.")})
 
     def _check_values(self, field: str, values: object) -> None:
         known = {metric.key: metric for metric in self.task.metrics()}
+        listed = translated(joined(known))
         if not isinstance(values, dict):
-            raise ValidationError({field: f"Write an object from metric to number. Metrics: {', '.join(known)}."})
+            problem = _("Write an object from metric to number. Metrics: {metrics}.")
+            raise ValidationError({field: problem.format(metrics=listed)})
         for key, value in values.items():
             if key not in known:
-                raise ValidationError({field: f'There is no metric "{key}". Metrics: {", ".join(known)}.'})
+                problem = _('There is no metric "{key}". Metrics: {metrics}.')
+                raise ValidationError({field: problem.format(key=key, metrics=listed)})
             if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e9:
-                raise ValidationError({field: f'"{key}" must be a number.'})
+                raise ValidationError({field: _('"{key}" must be a number.').format(key=key)})
             if known[key].percent and value > 5:
-                raise ValidationError({field: f'"{key}" is a fraction: write {value / 100:g} for {value:g}%.'})
+                problem = _('"{key}" is a fraction: write {fraction} for {percentage}.')
+                figures = {"fraction": f"{value / 100:g}", "percentage": f"{value:g}%"}
+                raise ValidationError({field: problem.format(key=key, **figures)})

@@ -3,7 +3,8 @@
 import random
 import ssl
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import httpx
@@ -12,13 +13,14 @@ from speechboard.cli.participant import exits
 from speechboard.cli.participant.credentials import is_loopback
 from speechboard.cli.participant.exits import Failure
 from speechboard.cli.participant.terminal import tell
+from speechboard_scoring.messages import Message, reader_language
 
 # A site that never answered may be a typing error. One that did may be restarting.
 PAUSES_AT_FIRST = (0.3, 1)
 PAUSES = (0.3, 1, 2, 4, 8, 15, 30, 30, 30, 60)
 # The answer to the last piece comes once the site has hashed and stored the whole file.
 TIMEOUT = httpx.Timeout(60, connect=10, read=300)
-LOG_IN = "Run `speechboard login URL`, or set SPEECHBOARD_TOKEN."
+LOG_IN = Message("Run `speechboard login URL`, or set SPEECHBOARD_TOKEN.")
 _PASSING = {408: exits.UNREACHABLE, 409: exits.SITE_FAILED, 500: exits.SITE_FAILED} | dict.fromkeys(
     (502, 503, 504), exits.UNREACHABLE
 )
@@ -41,7 +43,7 @@ class Backoff:
         if (pause := next(self._pauses, None)) is None:
             raise fault
         if pause > 1:
-            tell(f"{fault} Trying again in about {pause} s.")
+            tell(Message("{fault} Trying again in about {pause} s.", fault=fault, pause=pause))
         time.sleep(pause * random.uniform(0.75, 1.25))  # so that a crowd does not return all at once
 
 
@@ -50,21 +52,35 @@ class Client:
         self.address, self._has_answered = address, False
         is_local = is_loopback(address)
         if address.startswith("http:") and not is_local:
-            tell(f"Warning: {address} is plain HTTP, so others on the network can read your token. Use https.")
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
+            tell(
+                Message(
+                    "Warning: {address} is plain HTTP, so others on the network can read your token. Use https.",
+                    address=address,
+                )
+            )
+        headers = {"Accept-Language": reader_language()} | ({"Authorization": f"Bearer {token}"} if token else {})
         # A proxy cannot reach this machine's sites, but SSL_CERT_FILE holds for them too.
         self._http = httpx.Client(headers=headers, timeout=TIMEOUT, verify=_certificates(), trust_env=not is_local)
 
     def request_once(self, method: str, path: str, **parts: Any) -> httpx.Response:
+        with self.stream(method, path, **parts) as response:
+            response.read()
+        return response
+
+    @contextmanager
+    def stream(self, method: str, path: str, **parts: Any) -> Iterator[httpx.Response]:
         try:
-            response = self._http.request(method, f"{self.address}/api/v1{path}", **parts)
+            with self._http.stream(method, f"{self.address}/api/v1{path}", **parts) as response:
+                if not response.is_success:
+                    response.read()
+                    raise self._failure(response)
+                self._has_answered = True
+                yield response
         except httpx.RequestError as error:
             cause = str(error).rstrip(".") or type(error).__name__
-            raise Interrupted(f"{self.address} cannot be reached: {cause}.", exits.UNREACHABLE) from None
-        if not response.is_success:
-            raise self._failure(response)
-        self._has_answered = True
-        return response
+            raise Interrupted(
+                Message("{address} cannot be reached: {cause}.", address=self.address, cause=cause), exits.UNREACHABLE
+            ) from None
 
     def request(self, method: str, path: str, **parts: Any) -> httpx.Response:
         backoff = Backoff(PAUSES if self._has_answered else PAUSES_AT_FIRST)
@@ -87,20 +103,44 @@ class Client:
         if not found and not wanted.isdecimal():
             found = [phase for phase in phases if _holds_in_order(phase_path(phase), wanted)]
         if not found:
-            raise Failure(f'There is no phase "{name}". `speechboard status` lists the phases.')
+            raise Failure(Message('There is no phase "{name}". `speechboard status` lists the phases.', name=name))
         if len(found) > 1:
             paths = ", ".join(map(phase_path, found))
-            raise Failure(f'"{name}" fits {len(found)} phases. Name one of them: {paths}.')
+            raise Failure(
+                Message(
+                    '"{name}" fits {count} phases. Name one of them: {paths}.', name=name, count=len(found), paths=paths
+                )
+            )
         return found[0]
 
     def _failure(self, response: httpx.Response) -> Failure:
         code, detail = response.status_code, _json_object(response).get("detail")
-        message = str(detail or f"{self.address} answered {code} {response.reason_phrase}.")
+        message = str(
+            detail
+            or Message(
+                "{address} answered {code} {reason_phrase}.",
+                address=self.address,
+                code=code,
+                reason_phrase=response.reason_phrase,
+            )
+        )
         if 300 <= code < 400:
-            target = response.headers.get("Location", "another address")
-            return Failure(f"{self.address} redirects to {target}. If you trust that site, log in at its address.")
+            target = response.headers.get("Location", Message("another address"))
+            return Failure(
+                Message(
+                    "{address} redirects to {target}. If you trust that site, log in at its address.",
+                    address=self.address,
+                    target=target,
+                )
+            )
         if code == 401:
-            return Failure(f"{self.address} does not know this token. Create one under Account, API tokens. {LOG_IN}")
+            return Failure(
+                Message(
+                    "{address} does not know this token. Create one under Account, API tokens. {advice}",
+                    address=self.address,
+                    advice=LOG_IN,
+                )
+            )
         if code == 404:
             return Missing(message) if detail else self._stranger()
         if code in _PASSING:
@@ -108,7 +148,9 @@ class Client:
         return Failure(message, _LASTING.get(code, exits.SITE_FAILED if code >= 500 else exits.USAGE))
 
     def _stranger(self) -> Failure:
-        message = f"{self.address} does not answer as a Speechboard site. Give the address of its front page."
+        message = Message(
+            "{address} does not answer as a Speechboard site. Give the address of its front page.", address=self.address
+        )
         return Failure(message, exits.UNREACHABLE)
 
 
@@ -120,7 +162,9 @@ def _certificates() -> ssl.SSLContext:
     try:
         return httpx.create_ssl_context()
     except OSError as error:
-        raise Failure(f"The certificates to trust cannot be read. Check SSL_CERT_FILE: {error}.") from None
+        raise Failure(
+            Message("The certificates to trust cannot be read. Check SSL_CERT_FILE: {error}.", error=error)
+        ) from None
 
 
 def _holds_in_order(path: str, wanted: str) -> bool:

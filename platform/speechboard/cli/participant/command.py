@@ -3,6 +3,7 @@
 import argparse
 import io
 import json
+import re
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -13,27 +14,48 @@ from speechboard.cli.participant.client import LOG_IN, Client
 from speechboard.cli.participant.credentials import current_login
 from speechboard.cli.participant.exits import Failure
 from speechboard.cli.participant.terminal import tell
+from speechboard_scoring.messages import Message, translated
 
 Run = Callable[[argparse.Namespace], int]
 
+ANY_UPLOAD = Message("a file, an archive, or a folder to be zipped")
+
 
 def add_json(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print one JSON object instead of text")
-    parser.epilog = exits.EXPLAINED
+    parser.add_argument(
+        "--json", action="store_true", help=translated(Message("print one JSON object instead of text"))
+    )
+    parser.epilog = translated(exits.EXPLAINED)
 
 
 def add_phase(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("phase", metavar="PHASE", help="an id, or challenge/track/task/phase, as `status` lists them")
+    parser.add_argument(
+        "phase",
+        metavar="PHASE",
+        help=translated(Message("an id, or challenge/track/task/phase, as `status` lists them")),
+    )
 
 
-def add_path(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("path", type=_path, metavar="PATH", help="a file, an archive, or a folder to be zipped")
+def add_challenge(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "challenge", type=_slug, metavar="CHALLENGE", help=translated(Message("the first part of its phases' paths"))
+    )
+
+
+def submission_id(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(translated(Message("{text} is not a submission's number", text=repr(text))))
+    return int(text)
+
+
+def add_path(parser: argparse.ArgumentParser, kinds: str = ANY_UPLOAD) -> None:
+    parser.add_argument("path", type=_path, metavar="PATH", help=translated(kinds))
 
 
 def connect(needs_token: bool = True) -> Client:
     address, token = current_login()
     if needs_token and not token:
-        raise Failure(f"There is no token for {address}. {LOG_IN}")
+        raise Failure(Message("There is no token for {address}. {advice}", address=address, advice=LOG_IN))
     return Client(address, token)
 
 
@@ -46,9 +68,9 @@ def reports_failures(run: Run) -> Run:
             return run(arguments)
         except (Failure, OSError) as error:
             status = error.status if isinstance(error, Failure) else exits.USAGE
-            tell(f"speechboard {arguments.command}: {error}")
+            tell(f"speechboard {arguments.command}: {translated(error)}")
             if arguments.json:
-                print(json.dumps({"error": str(error), "exit_status": status}))
+                print(json.dumps({"error": translated(error), "exit_status": status}))
             return status
 
     return reporting
@@ -57,5 +79,13 @@ def reports_failures(run: Run) -> Run:
 def _path(text: str) -> Path:
     """An empty one, as from an unset variable, would send the whole working folder."""
     if not text or not (Path(text).is_file() or Path(text).is_dir()):
-        raise argparse.ArgumentTypeError(f"there is no file or folder {text!r}")
+        raise argparse.ArgumentTypeError(translated(Message("there is no file or folder {text}", text=repr(text))))
     return Path(text)
+
+
+def _slug(text: str) -> str:
+    if not re.fullmatch(r"[\w-]+", text, re.ASCII):
+        raise argparse.ArgumentTypeError(
+            translated(Message("{text} is not the name that a challenge has in its address", text=repr(text)))
+        )
+    return text

@@ -11,6 +11,7 @@ from typing import Any
 import httpx
 
 from speechboard.cli.participant.exits import Failure
+from speechboard_scoring.messages import Message
 
 
 def own_folder(variable: str, default: str) -> Path:
@@ -25,7 +26,7 @@ def site_address(text: str) -> str:
             return str(url.copy_with(query=None, fragment=None)).rstrip("/").removesuffix("/api/v1")
     except (httpx.InvalidURL, UnicodeError):
         pass
-    raise Failure("Write the site's address as https://HOST, with no user name or password.")
+    raise Failure(Message("Write the site's address as https://HOST, with no user name or password."))
 
 
 def is_loopback(address: str) -> bool:
@@ -39,7 +40,9 @@ def is_loopback(address: str) -> bool:
 def clean_token(text: str) -> str:
     token = text.strip("\ufeff \t\r\n")
     if not re.fullmatch(r"[!-~]+", token):
-        raise Failure("That is not a token. Create one on the site under Account, API tokens, and copy all of it.")
+        raise Failure(
+            Message("That is not a token. Create one on the site under Account, API tokens, and copy all of it.")
+        )
     return token
 
 
@@ -48,7 +51,7 @@ def current_login() -> tuple[str, str | None]:
     site, token = os.environ.get("SPEECHBOARD_SITE"), os.environ.get("SPEECHBOARD_TOKEN")
     saved = {} if site and token else _saved()
     if not (site := site or saved["site"]):
-        raise Failure("No site is known. Run `speechboard login URL`, or set SPEECHBOARD_SITE.")
+        raise Failure(Message("No site is known. Run `speechboard login URL`, or set SPEECHBOARD_SITE."))
     address = site_address(site)
     token = token or saved["tokens"].get(address)
     return address, clean_token(token) if token else None
@@ -78,4 +81,4 @@ def _saved() -> dict[str, Any]:
     except FileNotFoundError:
         return {"site": None, "tokens": {}}
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise Failure(f"{_path()} is damaged. Delete it and log in again.") from None
+        raise Failure(Message("{path} is damaged. Delete it and log in again.", path=_path())) from None

@@ -8,6 +8,8 @@ from speechboard.cli.participant import exits
 from speechboard.cli.participant.client import phase_path
 from speechboard.cli.participant.command import add_json, add_phase, connect, reports_failures
 from speechboard.cli.participant.terminal import number, print_table, say
+from speechboard.cli.words import span, word
+from speechboard_scoring.messages import Message
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,22 +26,26 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps(board))
         return exits.OK
     rows, metric = board["items"] + board["late"], board["ranking_metric"]
-    say(phase_path(phase), "bold", f"  {board['subset']} subset" if board["subset"] in ("public", "private") else "")
+    subsets = {"public": Message("  public subset"), "private": Message("  private subset")}
+    say(phase_path(phase), "bold", subsets.get(board["subset"], ""))
     if not rows:
-        say("Nothing has been scored yet.")
+        say(Message("Nothing has been scored yet."))
         return exits.OK
-    print_table(["Rank", "Team", "System", metric, "95% interval", "Rank range"], (_row(row, metric) for row in rows))
+    print_table(
+        [Message("Rank"), Message("Team"), Message("System"), metric, Message("95% interval"), Message("Rank range")],
+        (_row(row, metric) for row in rows),
+    )
     if all(row["metrics"] is None for row in rows):
-        say("This phase hides its scores for now.")
+        say(Message("This phase hides its scores for now."))
     return exits.OK
 
 
 def _row(row: dict[str, Any], metric: str) -> list[object]:
     return [
-        row["rank"] if row["role"] == "counted" else row["role"],
+        row["rank"] if row["role"] == "counted" else word(row["role"]),
         row["team"],
         row["system"],
         number((row["metrics"] or {}).get(metric)),
-        row["interval"] and " to ".join(str(number(end)) for end in row["interval"]),
-        row["rank_range"] and " to ".join(map(str, row["rank_range"])),
+        row["interval"] and span(*map(number, row["interval"])),
+        row["rank_range"] and span(*row["rank_range"]),
     ]

@@ -11,10 +11,13 @@ from speechboard.cli.participant.client import Client
 from speechboard.cli.participant.command import add_json, reports_failures
 from speechboard.cli.participant.credentials import clean_token, save_login, site_address
 from speechboard.cli.participant.terminal import say
+from speechboard_scoring.messages import Message, translated
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("url", metavar="URL", help="the site; the token is asked for, or read from standard input")
+    parser.add_argument(
+        "url", metavar="URL", help=translated(Message("the site; the token is asked for, or read from standard input"))
+    )
     add_json(parser)
 
 
@@ -27,13 +30,19 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps({"site": address, "credentials": str(path)}))
     else:
-        say("Logged in", "bold green", f" at {address}. The token is kept in {path}.")
+        say(
+            Message("Logged in"),
+            "bold green",
+            Message(" at {address}. The token is kept in {path}.", address=address, path=path),
+        )
     return exits.OK
 
 
 def _read_token(address: str) -> str:
     with suppress(EOFError, UnicodeError):
         if sys.stdin.isatty():
-            return getpass.getpass(f"Token from {address}/accounts/tokens/ (not shown): ")
+            return getpass.getpass(
+                translated(Message("Token from {address}/accounts/tokens/ (not shown): ", address=address))
+            )
         return sys.stdin.readline()
     return ""

@@ -7,15 +7,22 @@ from typing import Any
 
 from speechboard.cli.participant import exits
 from speechboard.cli.participant.client import phase_path
-from speechboard.cli.participant.command import add_json, connect, reports_failures
+from speechboard.cli.participant.command import add_json, connect, reports_failures, submission_id
 from speechboard.cli.participant.exits import Failure
 from speechboard.cli.participant.outcome import follow
 from speechboard.cli.participant.terminal import moment, print_table
+from speechboard_scoring.messages import Message, translated
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("id", type=_id, nargs="?", metavar="ID", help="a submission; without it, list the phases")
-    parser.add_argument("--wait", action="store_true", help="wait for the submission's result")
+    parser.add_argument(
+        "id",
+        type=submission_id,
+        nargs="?",
+        metavar="ID",
+        help=translated(Message("a submission; without it, list the phases")),
+    )
+    parser.add_argument("--wait", action="store_true", help=translated(Message("wait for the submission's result")))
     add_json(parser)
 
 
@@ -25,24 +32,22 @@ def run(arguments: argparse.Namespace) -> int:
         client = connect()
         return follow(client, client.get(f"/submissions/{arguments.id}"), arguments.wait, arguments.json)
     if arguments.wait:
-        raise Failure("--wait needs the id of a submission.")
+        raise Failure(Message("--wait needs the id of a submission."))
     phases = connect(needs_token=False).get("/phases")
     if arguments.json:
         print(json.dumps(phases))
     else:
-        print_table(["Id", "Phase", "State", "Left"], map(_row, phases["items"]))
+        print_table([Message("Id"), Message("Phase"), Message("State"), Message("Left")], map(_row, phases["items"]))
     return exits.OK
 
 
-def _id(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"{text!r} is not a submission's number")
-    return int(text)
-
-
 def _row(phase: dict[str, Any]) -> list[object]:
-    state = "open" if phase["open"] else "not open"
+    state: str = Message("open") if phase["open"] else Message("not open")
     if phase["open"] and (deadline := phase["closes_at"]):
         is_past = datetime.fromisoformat(deadline) < datetime.now(UTC)
-        state = "open for late entries" if is_past else f"open until {moment(deadline)}"
+        state = (
+            Message("open for late entries")
+            if is_past
+            else Message("open until {time}", time=moment(deadline, phase.get("time_zone")))
+        )
     return [phase["id"], phase_path(phase), state, phase["remaining"]]

@@ -2,13 +2,16 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, ProgressColumn, TextColumn
 from rich.table import Column, Table
 from rich.text import Text
+
+from speechboard.core.zones import time_text, zone_named
+from speechboard_scoring.messages import translated
 
 _out = Console(markup=False, emoji=False, highlight=False)
 _err = Console(markup=False, emoji=False, highlight=False, stderr=True)
@@ -17,8 +20,8 @@ _UNLIMITED_WIDTH = 10_000
 
 
 def plain(value: object) -> str:
-    """Control characters are spelled out, so they cannot move the cursor, forge a line or reverse one."""
-    return "".join(ascii(each)[1:-1] if unicodedata.category(each) in _UNSAFE else each for each in str(value))
+    """In the locale's language. Control characters are spelled out, so they cannot move the cursor or forge a line."""
+    return "".join(ascii(each)[1:-1] if unicodedata.category(each) in _UNSAFE else each for each in translated(value))
 
 
 def say(text: str, style: str = "", more: str = "") -> None:
@@ -47,5 +50,6 @@ def number(value: float | None) -> str | None:
     return None if value is None else f"{value:.4f}"
 
 
-def moment(text: str | None, timespec: str = "minutes") -> str | None:
-    return text and datetime.fromisoformat(text).astimezone(UTC).isoformat(" ", timespec).replace("+00:00", " UTC")
+def moment(text: str, zone: str | None, *, seconds: bool = False) -> str:
+    """A site of 0.1.0 names no zone."""
+    return time_text(datetime.fromisoformat(text), zone_named(zone or "UTC"), seconds=seconds)

@@ -10,6 +10,7 @@ from tempfile import TemporaryFile
 
 from speechboard.cli.participant import exits
 from speechboard.cli.participant.exits import Failure
+from speechboard_scoring.messages import Message
 
 CHUNK_BYTES = 256 << 10
 
@@ -27,7 +28,11 @@ class UploadFile:
         for offset in range(start, end, CHUNK_BYTES):
             chunk = self._stream.read(min(CHUNK_BYTES, end - offset))
             if self._current_stamp() != self._stamp:
-                raise Failure(f"{self.name} changed while it was being sent. Send it again when it is complete.")
+                raise Failure(
+                    Message(
+                        "{name} changed while it was being sent. Send it again when it is complete.", name=self.name
+                    )
+                )
             yield chunk
 
     def _current_stamp(self) -> tuple[int, int]:
@@ -50,7 +55,7 @@ def open_upload_file(path: Path) -> Iterator[UploadFile]:
         try:
             with open_files(path) as files:
                 if not files:
-                    raise Failure(f'The folder "{path}" holds no files to send.')
+                    raise Failure(Message('The folder "{path}" holds no files to send.', path=path))
                 write_zip({file.name: file for file in files}, packed)
         except Unreadable as fault:
             raise Failure(str(fault), exits.REJECTED) from None

@@ -18,17 +18,22 @@ from speechboard.cli.participant.credentials import own_folder, write_private
 from speechboard.cli.participant.exits import Failure
 from speechboard.cli.participant.terminal import progress_bar, tell
 from speechboard.cli.participant.upload_file import UploadFile, open_upload_file
+from speechboard_scoring.messages import Message, sentences, translated
 
 PIECE_BYTES = 32 << 20
 TUS = {"Tus-Resumable": "1.0.0"}
 
 
-def send(client: Client, phase: int, path: Path, role: str, details: Mapping[str, str]) -> dict[str, Any]:
-    """The submission, once its hash is known to be the local file's. A reference makes none, and gives its hash."""
-    key = _digest(client.address, phase, role, str(path.resolve()))
+def send(client: Client, target: int | str, path: Path, role: str, details: Mapping[str, str]) -> dict[str, Any]:
+    """To a phase, or if it is data, to a challenge.
+
+    Gives the submission, once its hash is known to be the local file's. Other roles make none, and give that hash.
+    """
+    place = "challenge" if role == "data" else "phase"
+    key = _digest(client.address, target, role, str(path.resolve()))
     note = own_folder("XDG_STATE_HOME", ".local/state") / "uploads" / f"{key}.json"
     with open_upload_file(path) as file:
-        metadata = {"phase": str(phase), "filename": file.name, "role": role, **details}
+        metadata = {place: str(target), "filename": file.name, "role": role, **details}
         fingerprint = _digest(file.sha256, metadata)
         if not (begun := _resume(client, note, fingerprint)):
             begun = _create(client, file.size, metadata)
@@ -36,17 +41,25 @@ def send(client: Client, phase: int, path: Path, role: str, details: Mapping[str
                 write_private(note, {"upload": str(begun[0]), "fingerprint": fingerprint})
         answer = _transfer(client, file, *begun)
     if notice := answer.headers.get("Speechboard-Notice"):
-        tell(notice)
-    if role == "reference":
-        receipt: dict[str, Any] = {"phase": phase, "size": file.size, "sha256": file.sha256}
+        tell(Message(notice))  # a header is English, which our own catalogue may know
+    if role in ("reference", "data"):
+        receipt: dict[str, Any] = {place: target, "size": file.size, "sha256": file.sha256}
+        if page := answer.headers.get("Speechboard-Page"):
+            receipt["page"] = client.address + page
     else:
         receipt = client.get(f"/submissions/{_whole_number(answer, 'Speechboard-Submission')}")
     with suppress(OSError):
         note.unlink()
     if receipt["sha256"] != file.sha256:
         raise Failure(
-            f"Submission {receipt['id']} arrived with SHA-256 {receipt['sha256']}, but {file.name} has "
-            f"{file.sha256}. Send it again, and tell the organizers.",
+            Message(
+                "Submission {number} arrived with SHA-256 {arrived}, but {name} has {local}. Send it again, and "
+                "tell the organizers.",
+                number=receipt["id"],
+                arrived=receipt["sha256"],
+                name=file.name,
+                local=file.sha256,
+            ),
             exits.SITE_FAILED,
         )
     return receipt
@@ -61,7 +74,9 @@ def _resume(client: Client, note: Path, fingerprint: str) -> tuple[uuid.UUID, ht
     with suppress(Missing):
         if is_same:
             answer = client.request("GET", f"/uploads/{upload}", headers=TUS)
-            tell(f"Resuming an earlier upload at byte {_whole_number(answer, 'Upload-Offset'):,}.")
+            tell(
+                Message("Resuming an earlier upload at byte {offset:,}.", offset=_whole_number(answer, "Upload-Offset"))
+            )
             return upload, answer
         # The part of an older version would count against the team's unfinished uploads.
         client.request("DELETE", f"/uploads/{upload}", headers=TUS)
@@ -76,13 +91,15 @@ def _create(client: Client, size: int, metadata: Mapping[str, str]) -> tuple[uui
     try:
         return uuid.UUID(answer.headers.get("Location", "").rpartition("/")[2]), answer
     except ValueError:
-        raise Failure(f"{client.address} did not say where to send the file.", exits.SITE_FAILED) from None
+        raise Failure(
+            Message("{address} did not say where to send the file.", address=client.address), exits.SITE_FAILED
+        ) from None
 
 
 def _transfer(client: Client, file: UploadFile, upload: uuid.UUID, answer: httpx.Response) -> httpx.Response:
     backoff, is_in_doubt = Backoff(), False
     with progress_bar(DownloadColumn(binary_units=True), TransferSpeedColumn(), TimeRemainingColumn()) as bar:
-        task = bar.add_task("Uploading", total=file.size)
+        task = bar.add_task(translated(Message("Uploading")), total=file.size)
         while (offset := _whole_number(answer, "Upload-Offset")) < file.size:
             bar.update(task, completed=offset)
             try:
@@ -92,7 +109,9 @@ def _transfer(client: Client, file: UploadFile, upload: uuid.UUID, answer: httpx
                     answer = _send_piece(client, file, upload, offset, lambda size: bar.advance(task, size))
             except Interrupted as fault:
                 is_in_doubt = True
-                backoff.wait(Interrupted(f"{fault} The same command resumes this upload.", fault.status))
+                backoff.wait(
+                    Interrupted(sentences(fault, Message("The same command resumes this upload.")), fault.status)
+                )
             if _whole_number(answer, "Upload-Offset") > offset:
                 backoff = Backoff()
     return answer
@@ -115,13 +134,17 @@ def _send_piece(
     }
     answer = client.request_once("PATCH", f"/uploads/{upload}", headers=headers, content=body())
     if _whole_number(answer, "Upload-Offset") <= offset:
-        raise Interrupted(f"{client.address} kept nothing of the last piece.", exits.SITE_FAILED)
+        raise Interrupted(
+            Message("{address} kept nothing of the last piece.", address=client.address), exits.SITE_FAILED
+        )
     return answer
 
 
 def _whole_number(answer: httpx.Response, header: str) -> int:
     if not (text := answer.headers.get(header, "")).isdecimal():
-        raise Failure(f"The site's answer lacks {header}. Tell the organizers.", exits.SITE_FAILED)
+        raise Failure(
+            Message("The site's answer lacks {header}. Tell the organizers.", header=header), exits.SITE_FAILED
+        )
     return int(text)
 
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 from speechboard_scoring.files import File
 from speechboard_scoring.files.text import raw_lines
 from speechboard_scoring.findings import Findings, Unreadable
+from speechboard_scoring.messages import Message, translated
 
 N = TypeVar("N", int, float)
 
@@ -19,7 +20,7 @@ def add_option_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help="an option of the task; may be repeated",
+        help=translated(Message("an option of the task; may be repeated")),
     )
     parser.add_argument(
         "--option-file",
@@ -27,10 +28,14 @@ def add_option_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         dest="option",
         metavar="KEY=PATH",
-        help="an option whose value is the text of a file, such as a prompt",
+        help=translated(Message("an option whose value is the text of a file, such as a prompt")),
     )
     parser.add_argument(
-        "--options", type=_options, default={}, metavar="FILE", help="options as YAML; a single --option overrides them"
+        "--options",
+        type=_options,
+        default={},
+        metavar="FILE",
+        help=translated(Message("options as YAML; a single --option overrides them")),
     )
 
 
@@ -41,7 +46,7 @@ def given_options(arguments: argparse.Namespace) -> dict[str, object]:
 def _option(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not key or not equals:
-        raise argparse.ArgumentTypeError(f'write "{text}" as KEY=VALUE')
+        raise argparse.ArgumentTypeError(translated(Message('write "{text}" as KEY=VALUE', text=text)))
     return key, value
 
 
@@ -56,9 +61,13 @@ def _options(path: str) -> dict[str, object]:
     try:
         values = yaml.safe_load(_text(path))
     except yaml.YAMLError as error:
-        raise argparse.ArgumentTypeError(f'"{path}" is not valid YAML: {error}') from None
+        raise argparse.ArgumentTypeError(
+            translated(Message('"{path}" is not valid YAML: {error}', path=path, error=error))
+        ) from None
     if not isinstance(values, dict):
-        raise argparse.ArgumentTypeError(f'"{path}" must have an option on each line, as in "collar: 5"')
+        raise argparse.ArgumentTypeError(
+            translated(Message('"{path}" must have an option on each line, as in "collar: 5"', path=path))
+        )
     return values
 
 
@@ -66,25 +75,29 @@ def _text(path: str) -> str:
     try:
         return "".join(raw_lines(File(path, Path(path)), Findings()))
     except (OSError, Unreadable) as error:
-        raise argparse.ArgumentTypeError(f'"{path}" cannot be read: {error}') from None
+        raise argparse.ArgumentTypeError(
+            translated(Message('"{path}" cannot be read: {error}', path=path, error=error))
+        ) from None
 
 
 def existing_path(text: str) -> Path:
     if not text or not Path(text).exists():
-        raise argparse.ArgumentTypeError(f'there is no file or folder "{text}"')
+        raise argparse.ArgumentTypeError(translated(Message('there is no file or folder "{text}"', text=text)))
     return Path(text)
 
 
 def existing_file(text: str) -> Path:
     if not Path(text).is_file():
-        raise argparse.ArgumentTypeError(f'there is no file "{text}"')
+        raise argparse.ArgumentTypeError(translated(Message('there is no file "{text}"', text=text)))
     return Path(text)
 
 
 def number_within(kind: Callable[[str], N], low: float, high: float) -> Callable[[str], N]:
     def number(text: str) -> N:
         if not low <= kind(text) <= high:
-            raise argparse.ArgumentTypeError(f"{text} is not from {low:,} to {high:,}")
+            raise argparse.ArgumentTypeError(
+                translated(Message("{text} is not from {low:,} to {high:,}", text=text, low=low, high=high))
+            )
         return kind(text)
 
     return number

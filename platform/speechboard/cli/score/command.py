@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING
 
 from speechboard.cli.score.arguments import add_option_arguments, existing_path, given_options
 from speechboard.cli.score.hooks import command_hooks
+from speechboard.cli.words import with_cause, with_severity
 from speechboard_scoring import InvalidReference, ModelUnavailable, Result, UsageError, evaluate, task_names
-from speechboard_scoring.evaluation import open_reference, try_models
-from speechboard_scoring.task import AnyTask, Options, get_task
+from speechboard_scoring.evaluation import open_reference, run_task, try_models
+from speechboard_scoring.messages import Message, listed, translated
+from speechboard_scoring.task import AnyTask, Options, average_of, get_task
 
 if TYPE_CHECKING:
     from speechboard.cli.score.uncertainty import Uncertainty
@@ -22,28 +24,53 @@ SCORED, INVALID_SUBMISSION, WRONG_USAGE, MODEL_UNAVAILABLE = 0, 1, 2, 3
 QUIET_SECONDS = 1
 
 
+class _TaskNames:
+    """Looked up only if the help is shown, since that reads a file of every installed package."""
+
+    def __str__(self) -> str:
+        return ", ".join(task_names())
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("task", metavar="TASK", help=f"one of: {', '.join(task_names())}")
+    task = parser.add_argument("task", metavar="TASK", help=translated(Message("one of: %(names)s")))
+    vars(task)["names"] = _TaskNames()
     for side in ("reference", "submission"):
         parser.add_argument(
-            f"--{side}", type=existing_path, required=True, metavar="PATH", help="a file, folder or archive"
+            f"--{side}",
+            type=existing_path,
+            required=True,
+            metavar="PATH",
+            help=translated(Message("a file, folder or archive")),
         )
     add_option_arguments(parser)
-    parser.add_argument("--json", action="store_true", help="print one JSON object instead of tables")
-    parser.add_argument("--intervals", action="store_true", help="give each ranking metric a 95%% interval")
+    parser.add_argument(
+        "--json", action="store_true", help=translated(Message("print one JSON object instead of tables"))
+    )
+    parser.add_argument(
+        "--intervals", action="store_true", help=translated(Message("give each ranking metric a 95%% interval"))
+    )
     parser.add_argument(
         "--compare",
         type=existing_path,
         metavar="PATH",
-        help="a second submission: give differences, intervals and p-values",
+        help=translated(Message("a second submission: give differences, intervals and p-values")),
     )
-    parser.add_argument("--items", type=_output, metavar="FILE", help="write each item's results, as JSON Lines")
-    parser.add_argument("--summary", type=_output, metavar="FILE", help="write the totals, as JSON")
     parser.add_argument(
-        "--cache", type=_output, metavar="FILE", help="keep models' results here, so that a later run resumes"
+        "--items", type=_output, metavar="FILE", help=translated(Message("write each item's results, as JSON Lines"))
     )
-    parser.epilog = (
-        "Exit status: 0 scored, 1 invalid submission, 2 wrong usage or invalid reference, 3 a model is unavailable."
+    parser.add_argument(
+        "--summary", type=_output, metavar="FILE", help=translated(Message("write the totals, as JSON"))
+    )
+    parser.add_argument(
+        "--cache",
+        type=_output,
+        metavar="FILE",
+        help=translated(Message("keep models' results here, so that a later run resumes")),
+    )
+    parser.epilog = translated(
+        Message(
+            "Exit status: 0 scored, 1 invalid submission, 2 wrong usage or invalid reference, 3 a model is unavailable."
+        )
     )
 
 
@@ -54,30 +81,35 @@ def run(arguments: argparse.Namespace) -> int:
         task = get_task(arguments.task)
         options = task.parse_options(given)
         for caveat in task.caveats(options):
-            print(f"speechboard score: {caveat}", file=sys.stderr)
+            _tell(caveat)
         if given.get("preset") and (faults := _missing_models(task, arguments.reference, options)):
             return _refuse(
-                "\n  ".join(["The preset still needs these, before hours go into the rest:", *faults]),
+                listed(Message("The preset still needs these, before hours go into the rest:"), faults),
                 MODEL_UNAVAILABLE,
             )
         with command_hooks(arguments.cache, 0 if task.queue(options) == "gpu" else QUIET_SECONDS) as hooks:
-            result = evaluate(task.name, arguments.reference, arguments.submission, given, hooks)
+            needed = any([arguments.items, arguments.summary, arguments.intervals, arguments.compare])
+            result = run_task(
+                task.name, arguments.reference, arguments.submission, given, hooks, needs_statistics=needed
+            )
             other = None
             if arguments.compare and result.valid:
                 other = evaluate(task.name, arguments.reference, arguments.compare, given, hooks)
     except UsageError as error:
         return _refuse(str(error))
     except ModelUnavailable as error:
-        return _refuse(f"{error}\n  Cause: {error.__cause__}" if error.__cause__ else str(error), MODEL_UNAVAILABLE)
+        return _refuse(with_cause(error), MODEL_UNAVAILABLE)
     except InvalidReference as error:
-        faults = [f"  {finding.describe()}" for finding in error.findings if finding.severity == "error"]
-        return _refuse("\n".join(["The reference is invalid.", *faults]))
+        faults = [finding.describe() for finding in error.findings if finding.severity == "error"]
+        return _refuse(listed(Message("The reference is invalid."), faults))
 
+    for finding in result.reference_findings:
+        _tell(Message("warning about the reference: {finding}", finding=finding.describe()))
     uncertainty = None
     if arguments.intervals or arguments.compare:
         from speechboard.cli.score.uncertainty import measure  # SciPy is slow to import
 
-        uncertainty = measure(list(task.metrics(options)), result, arguments.intervals, other)
+        uncertainty = measure(task.averaged_metrics(options), average_of(options), result, arguments.intervals, other)
     if arguments.json:
         print(json.dumps(_as_json(result) | _asked_for(arguments, uncertainty), allow_nan=False))
     else:
@@ -89,7 +121,7 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         _write_outputs(arguments, task, options, result)
     except OSError as error:
-        return _refuse(f"The results could not be written: {error}.")
+        return _refuse(Message("The results could not be written: {error}.", error=error))
     gc.freeze()  # spares the interpreter a last search of pandas for garbage
     return SCORED if result.valid and (other is None or other.valid) else INVALID_SUBMISSION
 
@@ -104,10 +136,22 @@ def _check_outputs(arguments: argparse.Namespace) -> None:
     for name in ("items", "summary", "cache"):
         if path := getattr(arguments, name):
             if path.resolve() in taken:
-                raise UsageError(f'--{name} would overwrite "{path}", which this run also uses. Name another file.')
+                raise UsageError(
+                    Message(
+                        '--{name} would overwrite "{path}", which this run also uses. Name another file.',
+                        name=name,
+                        path=path,
+                    )
+                )
             # There, the next run would read it as a part of the reference or the submission.
             if taken.intersection(path.resolve().parents):
-                raise UsageError(f'--{name} names "{path}", in a folder that is being scored. Name a file outside it.')
+                raise UsageError(
+                    Message(
+                        '--{name} names "{path}", in a folder that is being scored. Name a file outside it.',
+                        name=name,
+                        path=path,
+                    )
+                )
             taken.add(path.resolve())
 
 
@@ -125,14 +169,15 @@ def _write_outputs(arguments: argparse.Namespace, task: AnyTask, options: Option
 
 
 def _as_json(result: Result) -> dict[str, object]:
+    warnings = [finding.for_reader() for finding in result.reference_findings]
     return {
         "task": result.task,
         "valid": result.valid,
         "metrics": result.metrics,
         "slices": result.slices,
-        "findings": [asdict(finding) for finding in result.findings],
+        "findings": [finding.for_reader() for finding in result.findings],
         "signature": result.signature,
-    }
+    } | ({"reference_findings": warnings} if warnings else {})
 
 
 def _asked_for(arguments: argparse.Namespace, uncertainty: "Uncertainty | None") -> dict[str, object]:
@@ -143,13 +188,18 @@ def _asked_for(arguments: argparse.Namespace, uncertainty: "Uncertainty | None")
 
 def _tell_findings(path: Path, other: Result) -> None:
     if other.findings:
-        state = "has warnings" if other.valid else "is invalid, so nothing was compared"
-        lines = [f"  {finding.severity}: {finding.describe()}" for finding in other.findings]
-        print(f'speechboard score: "{path}" {state}.', *lines, sep="\n", file=sys.stderr)
+        heading = Message('"{path}" has warnings.', path=path)
+        if not other.valid:
+            heading = Message('"{path}" is invalid, so nothing was compared.', path=path)
+        _tell(listed(heading, map(with_severity, other.findings)))
+
+
+def _tell(message: str) -> None:
+    print(f"speechboard score: {translated(message)}", file=sys.stderr)
 
 
 def _refuse(message: str, status: int = WRONG_USAGE) -> int:
-    print(f"speechboard score: {message}", file=sys.stderr)
+    _tell(message)
     return status
 
 
@@ -157,5 +207,7 @@ def _output(text: str) -> Path:
     """Checked first, so that a slip does not cost hours of scoring."""
     path = Path(text)
     if path.is_dir() or not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise argparse.ArgumentTypeError(f'"{text}" cannot be written; name a file in a folder that exists')
+        raise argparse.ArgumentTypeError(
+            translated(Message('"{text}" cannot be written; name a file in a folder that exists', text=text))
+        )
     return path

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from speechboard_scoring import Hooks, UsageError
+from speechboard_scoring.messages import Message, translated
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
@@ -24,7 +25,9 @@ def command_hooks(cache: Path | None, quiet_seconds: float) -> Iterator[Hooks]:
         try:
             yield _CommandHooks(stack, cache, quiet_seconds)
         except sqlite3.Error as error:
-            raise UsageError(f"The cache {cache} cannot be used: {error}. Name another file.") from error
+            raise UsageError(
+                Message("The cache {cache} cannot be used: {error}. Name another file.", cache=cache, error=error)
+            ) from error
 
 
 class _CommandHooks(Hooks):
@@ -47,7 +50,7 @@ class _CommandHooks(Hooks):
                 return
             self._bars = self._stack.enter_context(_bars())
         if stage not in self._stages:
-            self._stages[stage] = self._bars.add_task(stage, total=total)
+            self._stages[stage] = self._bars.add_task(translated(stage), total=total)
         self._bars.update(self._stages[stage], completed=done, total=total, refresh=due or done in (0, total))
         if due:
             self._next_draw = time.monotonic() + REDRAW_SECONDS

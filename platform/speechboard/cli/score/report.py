@@ -6,23 +6,26 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from speechboard.cli.words import span, word
 from speechboard_scoring import Finding, Result
-from speechboard_scoring.evaluation import Values
+from speechboard_scoring.messages import Message, joined, sentences, translated
 from speechboard_scoring.metrics import Metric
-from speechboard_scoring.task import get_task
+from speechboard_scoring.slicing import Values
+from speechboard_scoring.task import AnyTask, get_task
 
 if TYPE_CHECKING:
     from speechboard.cli.score.uncertainty import Gap, Uncertainty
     from speechboard_scoring.resampling import Interval
 
-TOO_FEW = "too few to tell"
+TOO_FEW = Message("too few to tell")
 SLICE_ROWS_SHOWN = 40
 SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}
-DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", None: ""}
+DIRECTIONS = {"higher": Message("higher is better"), "lower": Message("lower is better"), None: ""}
 
 
 def print_report(result: Result, options: Mapping[str, object], uncertainty: "Uncertainty | None") -> None:
@@ -31,13 +34,14 @@ def print_report(result: Result, options: Mapping[str, object], uncertainty: "Un
     # Ids and messages hold users' text, which must never act as markup.
     console = Console(markup=False, emoji=False, highlight=False)
     task = get_task(result.task)
-    console.print(Text.assemble((task.title, "bold"), (f"  {result.task}", "dim")), end="\n\n")
+    console.print(Text.assemble((translated(task.title), "bold"), (f"  {result.task}", "dim")), end="\n\n")
 
     if result.valid:
         declared = task.metrics(task.parse_options(options))
         metrics = [metric for metric in declared if result.metrics[metric.key] is not None]
         for name, rows in result.slices.items():
-            console.print(_slice_table(name, rows, metrics), "")
+            for table in _slice_tables(task, name, rows, metrics, console.width):
+                console.print(table, "")
         # The totals and the findings come last, where the eye lands.
         intervals = uncertainty.intervals if uncertainty else None
         console.print(_totals_table(result.metrics, metrics, task.ranking_metric, intervals or {}), "")
@@ -46,28 +50,39 @@ def print_report(result: Result, options: Mapping[str, object], uncertainty: "Un
             if gaps:
                 console.print(_comparison_table(gaps, metrics), "")
             if None in [*(intervals or {}).values(), *(gap.interval for gap in gaps.values())]:
-                console.print(f"{TOO_FEW.capitalize()}. {uncertainty.why_too_few}", style="dim", end="\n\n")
+                console.print(
+                    translated(sentences(Message("Too few to tell."), uncertainty.why_too_few)), style="dim", end="\n\n"
+                )
         if absent := [metric.label for metric in declared if metric not in metrics]:
-            console.print(f"Not computed: {', '.join(absent)}.", style="dim", end="\n\n")
+            console.print(
+                translated(Message("Not computed: {metrics}.", metrics=joined(absent))), style="dim", end="\n\n"
+            )
     if result.findings:
         console.print(_findings_table(result.findings), "")
     if result.valid:
-        console.print(Text.assemble(("Scored.", "bold green"), (f" {result.signature}", "dim")), soft_wrap=True)
+        console.print(
+            Text.assemble((translated(Message("Scored.")), "bold green"), (f" {result.signature}", "dim")),
+            soft_wrap=True,
+        )
     else:
-        console.print(Text.assemble(("Not scored.", "bold red"), " Fix the errors and run again."))
+        console.print(
+            Text.assemble(
+                (translated(Message("Not scored.")), "bold red"), translated(Message(" Fix the errors and run again."))
+            )
+        )
 
 
 def _totals_table(
     values: Values, metrics: Sequence[Metric], ranking_metric: str, intervals: Mapping[str, "Interval | None"]
 ) -> Table:
-    table = _table("Total")
-    table.add_column("Score", justify="right")
+    table = _table(translated(Message("Total")))
+    table.add_column(translated(Message("Score")), justify="right")
     if intervals:
-        table.add_column("95% interval", justify="right")
+        table.add_column(translated(Message("95% interval")), justify="right")
     table.add_column(style="dim")
     for metric in metrics:
         ranks = metric.key == ranking_metric
-        note = ", ".join(filter(None, [DIRECTIONS[metric.better], "ranks the board" if ranks else ""]))
+        note = translated(joined([DIRECTIONS[metric.better], Message("ranks the board") if ranks else ""]))
         cells = [_heading(metric), metric.format(values[metric.key])]
         if intervals:
             cells.append(_span(metric, intervals[metric.key]) if metric.key in intervals else "")
@@ -76,11 +91,11 @@ def _totals_table(
 
 
 def _comparison_table(gaps: Mapping[str, "Gap"], metrics: Sequence[Metric]) -> Table:
-    table = _table("Compared")
-    for heading in ("Other", "Difference", "95% interval", "p"):
-        table.add_column(heading, justify="right")
-    table.add_column("This one is")
-    table.caption = "A difference is this submission minus the other."
+    table = _table(translated(Message("Compared")))
+    for heading in (Message("Other"), Message("Difference"), Message("95% interval"), "p"):
+        table.add_column(translated(heading), justify="right")
+    table.add_column(translated(Message("This one is")))
+    table.caption = translated(Message("A difference is this submission minus the other."))
     for metric in metrics:
         if gap := gaps.get(metric.key):
             table.add_row(
@@ -95,7 +110,7 @@ def _comparison_table(gaps: Mapping[str, "Gap"], metrics: Sequence[Metric]) -> T
 
 
 def _span(metric: Metric, interval: "Interval | None") -> str:
-    return " to ".join(map(metric.format, interval)) if interval else TOO_FEW
+    return translated(span(*map(metric.format, interval)) if interval else TOO_FEW)
 
 
 def _verdict(metric: Metric, gap: "Gap") -> str:
@@ -103,20 +118,43 @@ def _verdict(metric: Metric, gap: "Gap") -> str:
         return "–"
     low, high = gap.interval
     if low <= 0 <= high:
-        return "not clearly different"
-    return "better" if (low > 0) == (metric.better == "higher") else "worse"
+        return translated(Message("not clearly different"))
+    return translated(Message("better") if (low > 0) == (metric.better == "higher") else Message("worse"))
 
 
-def _slice_table(name: str, rows: Mapping[str, Values], metrics: Sequence[Metric]) -> Table:
-    table = _table(f"By {name}")
+def _slice_tables(
+    task: AnyTask, name: str, rows: Mapping[str, Values], metrics: Sequence[Metric], width: int
+) -> list[Table]:
+    """The metrics go on in another table where the terminal is too narrow, as a figure must never be cut short."""
+    title = translated(Message("By {column}", column=task.slice_name(name)))
+    shown = list(rows.items())[:SLICE_ROWS_SHOWN]
+    labels = [translated(task.slice_value(name, label)) if label.isprintable() else repr(label) for label, _ in shown]
+    room = width - min(_width([title, *labels]), width // 3) - 1
+    panels: list[list[Metric]] = []
+    left = 0
     for metric in metrics:
-        table.add_column(_heading(metric), justify="right")
-    for label, values in list(rows.items())[:SLICE_ROWS_SHOWN]:
-        shown = label if label.isprintable() else repr(label)
-        table.add_row(shown, *(metric.format(values[metric.key]) for metric in metrics))
-    if len(rows) > SLICE_ROWS_SHOWN:
-        table.caption = f"{len(rows) - SLICE_ROWS_SHOWN:,} more with --json"
-    return table
+        needed = _width([_heading(metric), *(metric.format(values[metric.key]) for _, values in shown)])
+        if needed > left:
+            panels.append([])
+            left = room
+        panels[-1].append(metric)
+        left -= needed
+
+    tables = []
+    for panel in panels:
+        tables.append(table := _table(title))
+        for metric in panel:
+            table.add_column(_heading(metric), justify="right", overflow="fold")
+        for label, (_, values) in zip(labels, shown, strict=True):
+            table.add_row(label, *(metric.format(values[metric.key]) for metric in panel))
+        if len(rows) > SLICE_ROWS_SHOWN:
+            table.caption = translated(Message("{count:,} more with --json", count=len(rows) - SLICE_ROWS_SHOWN))
+    return tables
+
+
+def _width(cells: Sequence[str]) -> int:
+    """Of a column, with its padding and its rule."""
+    return max(map(cell_len, cells)) + 3
 
 
 def _findings_table(findings: Sequence[Finding]) -> Table:
@@ -125,8 +163,8 @@ def _findings_table(findings: Sequence[Finding]) -> Table:
     table.add_column(overflow="fold")
     for finding in findings:
         place = ":".join(str(part) for part in (finding.file, finding.line) if part)
-        message = Text.assemble((f"{place}\n" if place else "", "cyan"), finding.message)
-        table.add_row(Text(finding.severity, SEVERITY_STYLES[finding.severity]), message)
+        message = Text.assemble((f"{place}\n" if place else "", "cyan"), translated(finding.message))
+        table.add_row(Text(translated(word(finding.severity)), SEVERITY_STYLES[finding.severity]), message)
     return table
 
 
@@ -137,4 +175,4 @@ def _table(first_heading: str) -> Table:
 
 
 def _heading(metric: Metric) -> str:
-    return f"{metric.label} %" if metric.percent else metric.label
+    return translated(metric.label) + (" %" if metric.percent else "")

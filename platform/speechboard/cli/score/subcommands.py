@@ -4,8 +4,10 @@ import argparse
 import sys
 
 from speechboard.cli.score.command import MODEL_UNAVAILABLE, WRONG_USAGE
+from speechboard.cli.words import with_cause
 from speechboard_scoring import ModelUnavailable, UsageError
 from speechboard_scoring.findings import Unreadable
+from speechboard_scoring.messages import translated
 
 
 def run_subcommand(arguments: argparse.Namespace) -> int:
@@ -18,6 +20,6 @@ def run_subcommand(arguments: argparse.Namespace) -> int:
     except (UsageError, OSError) as error:
         message = str(error)
     except ModelUnavailable as error:
-        message, status = f"{error}\n  Cause: {error.__cause__}" if error.__cause__ else str(error), MODEL_UNAVAILABLE
-    print(f"speechboard {arguments.command}: {message}", file=sys.stderr)
+        message, status = with_cause(error), MODEL_UNAVAILABLE
+    print(f"speechboard {arguments.command}: {translated(message)}", file=sys.stderr)
     return status

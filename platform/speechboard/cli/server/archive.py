@@ -1,24 +1,28 @@
 import argparse
 from pathlib import Path
 
-from speechboard.cli.server.startup import add_data_dir, find_challenge, start_django
+from speechboard.cli.server.startup import add_data_dir, find_challenge, require_site, start_django
 from speechboard.core.errors import Refused
+from speechboard_scoring.folders import is_in_use
+from speechboard_scoring.messages import ENGLISH, languages
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("slug", help="the challenge")
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="a new or empty one")
+    parser.add_argument("--language", choices=languages(), default=ENGLISH, help="of its pages (default: en)")
     add_data_dir(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    require_site(arguments.data_dir)
     start_django(arguments.data_dir, migrate=True)
     from speechboard.web.archive import FRONT_PAGE, archive_files
 
     folder, count = arguments.folder, 0
     try:
-        files = archive_files(find_challenge(arguments.slug))
-        if folder.exists() and any(folder.iterdir()):
+        files = archive_files(find_challenge(arguments.slug), arguments.language)
+        if is_in_use(folder):
             raise Refused(f"{folder} is not empty. Name a new or empty folder.")
         for name, content in files:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

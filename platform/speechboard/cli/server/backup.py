@@ -28,11 +28,14 @@ def run(arguments: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the draft is removed
     try:
         # The file gets its name only when it is whole, and only its owner can read it.
-        with refusing_on_faults("backup"), tempfile.TemporaryDirectory(".part", target.name, target.parent) as folder:
+        with (
+            refusing_on_faults("backup", target.parent),
+            tempfile.TemporaryDirectory(".part", target.name, target.parent) as folder,
+        ):
             draft = Path(folder) / "backup"
             draft.touch(0o600)
             with draft.open("wb") as file:
-                manifest = back_up(file)
+                manifest = back_up(file, Path(folder))
                 file.flush()
                 os.fsync(file.fileno())
             draft.rename(target)

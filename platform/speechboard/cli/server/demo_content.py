@@ -76,7 +76,8 @@ def _load(site: RunningSite, folder: Path, script: dict[str, Any], has_model_wor
             path, phase = folder / "submissions" / login / name, phases[phase_path]
             if path.exists() and phase.takes_uploads and not phase.submissions.filter(user=user).exists():
                 with path.open("rb") as file:
-                    submit(user, phase, File(file, name), team["system"], received_at=received_at)
+                    details = {"received_at": received_at, "declarations": team.get("declares")}
+                    submit(user, phase, File(file, name), team["system"], **details)
     for phase_path in script.get("revealed", []):
         reveal_now(_account("organizer")[0], phases[phase_path])
 

@@ -1,7 +1,7 @@
 import argparse
 from pathlib import Path
 
-from speechboard.cli.server.startup import add_data_dir, find_challenge, start_django
+from speechboard.cli.server.startup import add_data_dir, find_challenge, require_site, start_django
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,6 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    require_site(arguments.data_dir)
     start_django(arguments.data_dir, migrate=True)
     from speechboard.challenges.audit import audit
     from speechboard.challenges.bundles.exporting import export_bundle

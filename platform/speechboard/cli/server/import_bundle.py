@@ -2,7 +2,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from speechboard.cli.server.startup import add_data_dir, start_django
+from speechboard.cli.server.startup import add_data_dir, lacks_site, start_django
 from speechboard.core.errors import Refused
 
 
@@ -13,6 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if lacks_site(arguments.data_dir):
+        print(f"Making a new site in {arguments.data_dir.resolve()}. For another, give --data-dir.", file=sys.stderr)
     start_django(arguments.data_dir, migrate=True)
     from speechboard.challenges.bundles.changes import Change, NeedsConsent
     from speechboard.challenges.bundles.importing import import_bundle

@@ -1,22 +1,32 @@
 import argparse
-import shutil
+import shlex
 from pathlib import Path
 
 from django.utils.text import slugify
 
-from speechboard.config.resources import RESOURCES
+from speechboard.challenges.bundles.templates import DEFAULT, templates, write_template
+from speechboard_scoring.folders import is_in_use
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, help="a new or empty folder; its name becomes the challenge's slug")
+    parser.add_argument(
+        "folder",
+        type=Path,
+        nargs="?",
+        help="a new or empty folder; its name becomes the challenge's slug (default: the template's name)",
+    )
+    parser.add_argument("--template", choices=templates(), default=DEFAULT, metavar="NAME", help="one of those below")
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.epilog = "templates:\n" + "\n".join(f"  {name:<14}{each.about}" for name, each in templates().items())
 
 
 def run(arguments: argparse.Namespace) -> int:
-    folder: Path = arguments.folder
-    if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
+    folder: Path = arguments.folder or Path(arguments.template)
+    if is_in_use(folder):
         raise SystemExit(f"{folder} is in use. Name a new or empty folder.")
-    shutil.copytree(RESOURCES / "fixtures/starter", folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    manifest, slug = folder / "challenge.yaml", slugify(folder.resolve().name)[:50] or "my-challenge"
-    manifest.write_text(manifest.read_text(encoding="utf-8").replace("my-challenge", f'"{slug}"'), encoding="utf-8")
-    print(f"Edit {manifest}, put in your references, then run: speechboard import {folder}")
+    try:
+        manifest = write_template(arguments.template, folder, slugify(folder.resolve().name)[:50] or "my-challenge")
+    except OSError as error:
+        raise SystemExit(f"{folder} cannot be written: {error.strerror or error}.") from None
+    print(f"Edit {manifest}, replace the synthetic references, then run: speechboard import {shlex.quote(str(folder))}")
     return 0

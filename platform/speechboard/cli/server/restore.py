@@ -17,7 +17,7 @@ def run(arguments: argparse.Namespace) -> int:
     from speechboard.operations.restore import restore
 
     try:
-        with refusing_on_faults("restore"), arguments.source.open("rb") as source:
+        with refusing_on_faults("restore", arguments.data_dir), arguments.source.open("rb") as source:
             manifest = restore(source)
     except Refused as refusal:
         raise SystemExit(str(refusal)) from None

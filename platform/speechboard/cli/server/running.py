@@ -38,7 +38,7 @@ class RunningSite:
 def add_server_arguments(parser: argparse.ArgumentParser, data_dir: str = data_folder.DEFAULT) -> None:
     parser.add_argument("--port", type=int, default=8000, metavar="P", help="0 takes a free one (default: 8000)")
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)")
-    parser.add_argument("--workers", type=int, default=1, metavar="N", help="scoring workers (default: 1)")
+    parser.add_argument("--workers", type=int, default=2, metavar="N", help="scoring workers (default: 2)")
     parser.add_argument(
         "--model-workers", type=int, default=1, metavar="N", help="0 if they run elsewhere (default: 1)"
     )
@@ -67,7 +67,9 @@ def running_site(
         _start_redis(site, Path(private))
         start_django(arguments.data_dir, migrate=True)
         supervisor.start(Child("The web server", _gunicorn(listener), pass_fds=[listener.fileno()]))
-        for queue, count in {"check": 1, "score": arguments.workers, "gpu": arguments.model_workers}.items():
+        # A team holds one worker of a queue at most, so a second one is always free for the others.
+        checkers = 1 if arguments.workers == 1 else 2
+        for queue, count in {"check": checkers, "score": arguments.workers, "gpu": arguments.model_workers}.items():
             for _ in range(count):
                 supervisor.start(Child(f"A {queue} worker", [*SPEECHBOARD, "worker", queue]))
         supervisor.start(Child("The sweeper", [*SPEECHBOARD, "manage", "sweep"]))
@@ -105,10 +107,11 @@ def _start_redis(site: RunningSite, folder: Path) -> None:
 
 
 def _gunicorn(listener: socket.socket) -> list[str]:
+    threads = settings.UPLOAD_THREADS + settings.DOWNLOAD_THREADS + settings.PAGE_THREADS
     return [
         *[sys.executable, "-m", "gunicorn", "speechboard.wsgi", f"--bind=fd://{listener.fileno()}"],
-        *[f"--workers={settings.WEB_PROCESSES}", f"--threads={settings.UPLOAD_THREADS + settings.PAGE_THREADS}"],
-        *["--worker-class=gthread", "--preload", "--graceful-timeout=5", "--limit-request-field_size=32768"],
+        *[f"--workers={settings.WEB_PROCESSES}", f"--threads={threads}"],
+        *["--worker-class=gthread", "--preload", "--graceful-timeout=5", "--limit-request-field_size=65536"],
         # By default gunicorn opens a control socket in the home folder, which two sites would share.
         *["--no-control-socket", "--log-level=warning"],
     ]
@@ -117,7 +120,7 @@ def _gunicorn(listener: socket.socket) -> list[str]:
 def _answers(host: str, port: int) -> bool:
     with closing(http.client.HTTPConnection(host, port, timeout=1)) as connection:
         try:
-            connection.request("GET", "/healthz", headers={"Host": "localhost"})
+            connection.request("GET", "/livez", headers={"Host": "localhost"})
             return connection.getresponse().status == 200
         except (OSError, http.client.HTTPException):
             return False

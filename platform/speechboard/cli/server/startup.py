@@ -28,14 +28,19 @@ def add_data_dir(parser: argparse.ArgumentParser, default: str = data_folder.DEF
     )
 
 
-def require_site(data_dir: Path) -> None:
-    """Before Django starts, which would make a new data folder of a mistyped name."""
+def lacks_site(data_dir: Path) -> bool:
+    """Ask before Django starts, which would make a new data folder of a mistyped name."""
     with suppress(PermissionError):  # starting reports it
-        if not os.environ.get("DATABASE_URL", "").strip() and not (data_dir / data_folder.DATABASE).exists():
-            raise SystemExit(
-                f"There is no site in {data_dir.resolve()}. "
-                "Check --data-dir and DATABASE_URL, or start `speechboard serve` once."
-            )
+        return not os.environ.get("DATABASE_URL", "").strip() and not (data_dir / data_folder.DATABASE).exists()
+    return False
+
+
+def require_site(data_dir: Path) -> None:
+    if lacks_site(data_dir):
+        raise SystemExit(
+            f"There is no site in {data_dir.resolve()}. "
+            "Check --data-dir and DATABASE_URL, or start `speechboard serve` once."
+        )
 
 
 def start_django(data_dir: Path, *, migrate: bool = False, writes: bool = True) -> None:
@@ -44,6 +49,8 @@ def start_django(data_dir: Path, *, migrate: bool = False, writes: bool = True) 
         _refuse_root_in_anothers_site(data_dir)
     os.environ[data_folder.VARIABLE] = str(data_dir.resolve())
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "speechboard.settings")
+    # The site runs a process for each core. NumPy's own threads would spin in each, and starve the others.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         django.setup()
         if migrate:

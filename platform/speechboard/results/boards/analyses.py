@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.utils.translation import gettext as _
+
 from speechboard.results.boards.caching import current_board
-from speechboard.results.boards.comparisons import comparable
+from speechboard.results.boards.comparisons import comparable, numbered
 from speechboard.results.reports.report import computable
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Evaluation
@@ -39,14 +41,15 @@ def analyze(access: Access, systems: Sequence[str], metric_key: str) -> Choice:
     if setup is None or not labels:
         return refused("")
     if len(chosen) < len(set(systems)):
-        return refused("A system that was chosen is no longer on the board. Choose again.")
+        return refused(_("A system that was chosen is no longer on the board. Choose again."))
     if len(chosen) > MOST_SYSTEMS:
-        return refused(f"Choose at most {MOST_SYSTEMS} systems. More curves than that cannot be told apart.")
+        too_many = _("Choose at most {count} systems. More curves than that cannot be told apart.")
+        return refused(too_many.format(count=MOST_SYSTEMS))
     evaluations = {each.submission_id: each for each in Evaluation.objects.filter(setup=setup, submission__in=chosen)}
     counts = Counter(labels[pk] for pk in chosen)
-    named = {labels[pk] + (f" (submission {pk})" if counts[labels[pk]] > 1 else ""): evaluations[pk] for pk in chosen}
+    named = {numbered(labels[pk], pk) if counts[labels[pk]] > 1 else labels[pk]: evaluations[pk] for pk in chosen}
     try:
         [computed] = computable(setup, [metric])
     except (UsageError, KeyError):
-        return refused("These scores are from an earlier scorer, whose options or metrics the present one lacks.")
+        return refused(_("These scores are from an earlier scorer, whose options or metrics the present one lacks."))
     return Choice(labels, chosen, metrics, metric, access.analysis(named, computed))

@@ -1,20 +1,31 @@
 """A phase's leaderboard, derived from the evaluations of its active setup."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any
 
-from speechboard.challenges.models import Phase, Setup
+from speechboard.challenges.models import Phase, Question, Setup
+from speechboard.core.jobs import UNFINISHED
 from speechboard.results.boards.counting import COUNTED, LATE, roles
+from speechboard.results.boards.scores import shown_evaluations
+from speechboard.results.labels import titled
 from speechboard.results.visibility import Access
-from speechboard.submissions.models import Evaluation
-from speechboard_scoring.evaluation import Values
+from speechboard.submissions import board_slices
+from speechboard.submissions.models import Declaration, Evaluation
+from speechboard.submissions.reveal import extended_teams
+from speechboard.teams.descriptions import described_teams
+from speechboard.teams.models import Team
+from speechboard_scoring.messages import Message, joined, translated
 from speechboard_scoring.metrics import EQUAL_DIGITS, Metric
 from speechboard_scoring.resampling import Interval, rank_ranges
-
-_UNUSED = ("findings", "log", "due_at", "finished_at", "stage_began_at", "submission__description")
+from speechboard_scoring.slicing import Values
 
 UNDESCRIBED = "undescribed"  # would count, but for the missing system description
+
+ORGANIZERS = Message("Organizers")  # the name that the baselines' team is made with
+FINAL, PROVISIONAL = Message("final"), Message("provisional")
+SUBSETS: Mapping[str | None, str] = {"public": Message("public subset"), "private": Message("private subset")}
 
 
 @dataclass
@@ -32,6 +43,7 @@ class Row:
     interval: Interval | None  # of the ranking metric
     rank: int | None = None
     rank_range: tuple[int, int] | None = None
+    declarations: dict[str, str] = field(default_factory=dict)  # the public ones, by slug
 
     def score(self, key: str) -> float:
         """NaN if it is hidden or was not computed."""
@@ -46,6 +58,10 @@ class Board:
     columns: list[Metric]  # the ranking metric first
     rows: list[Row]
     late: list[Row]
+    slices: dict[str, dict[str, str]] = field(default_factory=dict)  # by column: keys of `Row.slices`, and their values
+    by: str = ""  # the column of the heat map; by default, the first
+    questions: list[Question] = field(default_factory=list)  # those of `Row.declarations`
+    where: dict[str, str] = field(default_factory=dict)  # what all its rows have declared, if it is filtered
 
     @property
     def is_certified(self) -> bool:
@@ -53,8 +69,40 @@ class Board:
         return bool(ranked) and all(row.certified for row in ranked)
 
     @property
-    def slice_values(self) -> list[str]:
-        return sorted({value for row in self.rows for value in row.slices})
+    def is_final(self) -> bool:
+        """It is revealed, or has no reveal to come and nothing that could still be sent or scored."""
+        phase = self.phase
+        if phase.is_revealed or phase.state != "closed" or phase.awaits_reveal or phase.reveal_at:
+            return phase.is_revealed
+        waiting = phase.submissions.filter(check_only=False, evaluations__status__in=UNFINISHED)
+        return not extended_teams(phase) and not waiting.exists()
+
+    @property
+    def standing(self) -> str:
+        """What its scores are, for where they stand beside those of other boards."""
+        state = FINAL if self.is_final else PROVISIONAL
+        if self.subset not in SUBSETS:
+            return state
+        return Message("{state}, {subset}", state=state, subset=SUBSETS[self.subset])
+
+    @property
+    def leaders(self) -> list[Row]:
+        return [row for row in self.rows if row.rank == 1]
+
+    @property
+    def slice_column(self) -> str:
+        return self.by or next(iter(self.slices), "")
+
+    @property
+    def slice_values(self) -> dict[str, str]:
+        """Those of the heat map, by key."""
+        return self.slices.get(self.slice_column, {})
+
+    def column_of(self, key: str) -> str | None:
+        return next((name for name, values in self.slices.items() if key in values), None)
+
+    def broken_down_by(self, column: str) -> "Board":
+        return replace(self, by=column) if column in self.slices else self
 
     def of_slice(self, value: str) -> "Board":
         """The same systems, ranked on one value of the slice alone."""
@@ -62,58 +110,107 @@ class Board:
             replace(row, metrics=row.slices.get(value), slices={}, interval=None, rank_range=None) for row in self.rows
         ]
         metrics = self.phase.metrics
+        columns = columns_of(metrics, (row.metrics for row in rows))
+        return replace(self, columns=columns, rows=_ranked(rows, metrics[0]), late=[], slices={}, by="")
+
+    def declaring(self, wanted: Mapping[str, str]) -> "Board":
+        """The rows that have declared these values, ranked among themselves."""
+        if not wanted:
+            return self
+        rows, late = (
+            [replace(row, rank_range=None) for row in part if wanted.items() <= row.declarations.items()]
+            for part in (self.rows, self.late)
+        )
         return replace(
-            self, late=[], columns=columns_of(metrics, (row.metrics for row in rows)), rows=_ranked(rows, metrics[0])
+            self, rows=_ranked(rows, self.columns[0]) if self.subset else rows, late=late, where=dict(wanted)
         )
 
-    def sorted_by(self, key: str) -> list[Row]:
-        metric = next((metric for metric in self.columns if metric.key == key), None)
-        return sorted(self.rows, key=lambda row: _sort_key(row, metric)) if metric else self.rows
+    @property
+    def condition(self) -> str:
+        """Its filter, in the reader's words."""
+        asked = [each for each in self.questions if each.slug in self.where]
+        parts = [titled(each.local.title, each.reply_label(self.where[each.slug])) for each in asked]
+        return translated(joined(parts, Message("{first}; {second}")))
+
+    def declared_values(self, question: Question) -> list[str]:
+        present = {row.declarations.get(question.slug, "") for row in self.rows + self.late} - {""}
+        return [choice for choice in question.choice_list if choice in present] or sorted(present, key=str.casefold)
+
+    def sorted_by(self, metric: Metric) -> "Board":
+        rows, late = (sorted(part, key=lambda row: _sort_key(row, metric)) for part in (self.rows, self.late))
+        return replace(self, rows=rows, late=late)
 
 
 def build_board(access: Access, setup: Setup | None = None) -> Board:
     """Of the active setup, unless another is given for a preview."""
+    # Descriptions often come last, and a preview that waited for them would rank nobody.
+    awaits_descriptions = setup is not None and not access.phase.is_revealed
     phase, setup = access.phase, setup or access.phase.active_setup
     subset, role_of = access.subset(setup), roles(phase, setup)
-    chosen = Evaluation.objects.filter(pk__in=role_of).select_related("submission__team", "certification")
-    # The setup is fetched once and not with each row, since it lists the whole private subset.
-    evaluations = {each.submission_id: each for each in chosen.defer(*_UNUSED).prefetch_related("setup")}
-    rows = [_row(access, each, role_of[each.pk]) for each in evaluations.values()]
+    by_id = shown_evaluations(setup, role_of) if setup else {}
+    rows, evaluations = _rows(access, by_id, role_of), {each.submission_id: each for each in by_id.values()}
+    questions = access.public_questions()
+    _add_declarations(rows, questions)
+    if access.sees_final and phase.challenge.requires_description and not awaits_descriptions:
+        described = described_teams(phase.task)
+        for row in rows:
+            if row.role == COUNTED and row.team_id not in described:
+                row.role = UNDESCRIBED
     if subset is None:
         listed = sorted((row for row in rows if row.role == COUNTED), key=lambda row: row.team.casefold())
-        return Board(phase, None, [], listed, [])
+        return Board(phase, None, [], listed, [], questions=questions)
     metrics = setup.metrics if setup else phase.metrics
     contenders = [row for row in rows if row.role == COUNTED]
     drawn = [each for row in contenders if (each := access.draws(evaluations[row.submission_id], metrics[0].key))]
     if drawn and len(drawn) == len(contenders):
         for row, span in zip(contenders, rank_ranges(drawn, metrics[0].better == "lower"), strict=True):
             row.rank_range = span
+    keys = {key for row in rows if row.role != LATE for key in row.slices}
+    scorer = phase.task.scorer
+    slices = board_slices.by_column(keys, scorer.board_slice, setup.board_slices if setup else [])
     return Board(
         phase,
         subset,
         columns_of(metrics, (row.metrics for row in rows)),
         _ranked([row for row in rows if row.role != LATE], metrics[0]),
         _ranked([row for row in rows if row.role == LATE], metrics[0]),
+        {name: {key: scorer.slice_value(name, value) for key, value in each.items()} for name, each in slices.items()},
+        questions=questions,
     )
 
 
-def _row(access: Access, evaluation: Evaluation, role: str) -> Row:
-    submission, team = evaluation.submission, evaluation.submission.team
-    name = access.name_of(team)
-    lacks_description = access.phase.challenge.requires_description and not team.description_key
-    return Row(
-        team_id=team.pk,
-        team=name or team.alias,
-        affiliation=team.affiliation if name else "",
-        system=submission.system_name if name else "",
-        role=UNDESCRIBED if role == COUNTED and lacks_description and access.phase.is_revealed else role,
-        submission_id=submission.pk,
-        received_at=submission.received_at,
-        metrics=access.metrics(evaluation),
-        slices=access.slices(evaluation),
-        interval=access.intervals(evaluation).get(access.phase.task.ranking_key),
-        certified=hasattr(evaluation, "certification") and evaluation.certification.agrees is True,
-    )
+def _rows(access: Access, evaluations: Mapping[int, Evaluation], role_of: Mapping[int, str]) -> list[Row]:
+    teams = Team.objects.filter(challenge=access.phase.challenge)
+    # Hundreds of model instances would take as long as all the rest.
+    named: Any = teams.values_list("pk", "name", "alias", "affiliation", "is_baseline", named=True)
+    team_of, ranking_key, rows = {team.pk: team for team in named}, access.phase.task.ranking_key, []
+    facts = ("submission__team", "submission__system_name", "submission__received_at", "certification__agrees")
+    for pk, team_id, system, received_at, agrees in Evaluation.objects.filter(pk__in=role_of).values_list("pk", *facts):
+        evaluation, team = evaluations[pk], team_of[team_id]
+        name = access.name_of(team)
+        rows.append(
+            Row(
+                team_id=team_id,
+                team=ORGANIZERS if team.is_baseline and name == ORGANIZERS else name or team.alias,
+                affiliation=team.affiliation if name else "",
+                system=system if name else "",
+                role=role_of[pk],
+                submission_id=evaluation.submission_id,
+                received_at=received_at,
+                metrics=access.metrics(evaluation),
+                slices=access.slices(evaluation),
+                interval=access.intervals(evaluation).get(ranking_key),
+                certified=agrees is True,
+            )
+        )
+    return rows
+
+
+def _add_declarations(rows: Sequence[Row], questions: Sequence[Question]) -> None:
+    by_id = {row.submission_id: row for row in rows if questions}
+    declarations = Declaration.objects.filter(submission__in=by_id, question__in=questions)
+    for submission_id, slug, value in declarations.values_list("submission", "question__slug", "value"):
+        by_id[submission_id].declarations[slug] = value
 
 
 def columns_of(metrics: Sequence[Metric], results: Iterable[Values | None]) -> list[Metric]:
@@ -135,4 +232,6 @@ def _sort_key(row: Row, metric: Metric) -> float:
     value = (row.metrics or {}).get(metric.key)
     if value is None:
         return float("inf")
+    if metric.ideal is not None:
+        return round(abs(value - metric.ideal), EQUAL_DIGITS)
     return round(value if metric.better == "lower" else -value, EQUAL_DIGITS)

@@ -1,74 +1,72 @@
 """Which of a team's submissions counts, and which others stand on the board."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
 
-from django.db.models import QuerySet, Value
-from django.db.models.fields.json import KeyTransform
+import numpy as np
 
 from speechboard.challenges.models import Phase, Setup
 from speechboard.core.jobs import Status
+from speechboard.results.boards.scores import Scores, scores_of
 from speechboard.results.visibility import feedback_subset, final_subset
-from speechboard.submissions.models import Choice, Evaluation
+from speechboard.submissions.models import Choice, Evaluation, Void
 from speechboard.teams.models import Team
+from speechboard_scoring.slicing import Places
 
 COUNTED, CONTRASTIVE, BASELINE, LATE = "counted", "contrastive", "baseline", "late"
-
-
-class _Candidate(NamedTuple):
-    pk: int
-    team: int
-    choice: str | None
-    choice_id: int | None  # greater for a later choice
-    preference: tuple[float, int]  # the greater wins
 
 
 def counts_best(phase: Phase) -> bool:
     return phase.counting == Phase.Counting.BEST and feedback_subset(phase, phase.active_setup) is not None
 
 
+def contending(phase: Phase, scores: Scores, team: Team | None = None, *, late: bool = False) -> Scores:
+    """Those of approved teams, or of the one that is named, that are not void and have a value."""
+    teams = Team.objects.filter(pk=team.pk) if team else phase.challenge.teams.filter(status=Team.Status.APPROVED)
+    of_teams = np.isin(scores["team"], list(teams.filter(is_baseline=False).values_list("pk", flat=True)))
+    is_void = np.isin(scores["submission"], list(Void.ids_in(phase)))
+    return scores.compress(of_teams & ~is_void & ~np.isnan(scores["value"]) & (scores["is_late"] == late))
+
+
 def roles(phase: Phase, setup: Setup | None, team: Team | None = None) -> dict[int, str]:
     """The evaluations that stand on the board, by id, each with its role."""
-    scored = Evaluation.objects.filter(setup=setup, status=Status.SCORED)
-    scored = (
-        scored.filter(submission__team=team) if team else scored.filter(submission__team__status=Team.Status.APPROVED)
-    )
-    of_teams = scored.filter(submission__team__is_baseline=False)
-
+    metric = phase.metrics[0]
     # "Best" goes by what teams saw before the reveal, and does so afterwards too. Choosing by a hidden
     # score would leak it, and would reward the teams that sent the most.
     seen = feedback_subset(phase, setup) if counts_best(phase) else None
-    in_time = _candidates(phase, of_teams.filter(submission__is_late=False), seen)
-    found = {each.pk: CONTRASTIVE for each in in_time if each.choice == CONTRASTIVE}
-    found |= dict.fromkeys(_best_of_each_team(in_time), COUNTED)
-    late = _candidates(phase, of_teams.filter(submission__is_late=True), final_subset(setup))
-    found |= dict.fromkeys(_best_of_each_team(late) if phase.is_revealed else (), LATE)
-
-    baselines = scored.filter(submission__team__is_baseline=True).order_by("submission_id")
-    return found | dict.fromkeys(dict(baselines.values_list("submission__system_name", "pk")).values(), BASELINE)
-
-
-def _candidates(phase: Phase, evaluations: QuerySet[Evaluation], subset: str | None) -> list[_Candidate]:
-    """The better score on `subset` is preferred, and the earlier of two equals. Without a subset, the latest is."""
-    metric = phase.metrics[0]
-    sign = -1 if metric.better == "lower" else 1
-    score = KeyTransform(metric.key, KeyTransform(subset, "metrics")) if subset else Value(0)
-    in_order = evaluations.order_by("submission__received_at", "submission_id").values_list(
-        "pk", "submission__team_id", "submission__choice__role", "submission__choice__id", score
-    )
-    return [
-        _Candidate(pk, team, choice, choice_id, (sign * value, -place) if subset else (0, place))
-        for place, (pk, team, choice, choice_id, value) in enumerate(in_order)
-        if value is not None
-    ]
+    in_time = contending(phase, scores_of(setup, metric.key, seen, team), team)
+    standing = _standing(phase, in_time, team)
+    found = dict.fromkeys(in_time["evaluation"][standing < 0].tolist(), CONTRASTIVE)
+    found |= dict.fromkeys(_of_each_team(in_time, metric.better if seen else None, standing), COUNTED)
+    if phase.is_revealed:
+        late = contending(phase, scores_of(setup, metric.key, final_subset(setup), team), team, late=True)
+        found |= dict.fromkeys(_of_each_team(late, metric.better, _standing(phase, late, team)), LATE)
+    return found | dict.fromkeys(_baselines(phase, setup, team), BASELINE)
 
 
-def _best_of_each_team(candidates: list[_Candidate]) -> list[int]:
-    best_last = sorted(candidates, key=lambda candidate: (_standing(candidate), candidate.preference))
-    return list({candidate.team: candidate.pk for candidate in best_last}.values())
-
-
-def _standing(candidate: _Candidate) -> int:
+def _standing(phase: Phase, scores: Scores, team: Team | None) -> Places:
     """The newest primary one is highest, and a contrastive one counts only if there is no other."""
-    if candidate.choice == Choice.Role.PRIMARY:
-        return candidate.choice_id or 0
-    return -1 if candidate.choice == Choice.Role.CONTRASTIVE else 0
+    choices = Choice.objects.filter(submission__phase=phase)
+    marks = (choices.filter(submission__team=team) if team else choices).values_list("submission", "role", "pk")
+    of_marked = {submission: pk if role == Choice.Role.PRIMARY else -1 for submission, role, pk in marks}
+    standing, is_marked = np.zeros(len(scores), np.intp), np.isin(scores["submission"], list(of_marked))
+    standing[is_marked] = [of_marked[submission] for submission in scores["submission"][is_marked]]
+    return standing
+
+
+def _of_each_team(scores: Scores, better: str | None, standing: Places) -> list[int]:
+    """Within the highest standing, the best and the earlier of two equals; or with no direction, the latest."""
+    places = np.arange(len(scores))
+    preference = [places] if better is None else [-places, scores["value"] * (-1 if better == "lower" else 1)]
+    order = np.lexsort([*preference, standing, scores["team"]])
+    is_last_of_team = np.diff(scores["team"][order], append=-1) != 0
+    return scores["evaluation"][order[is_last_of_team]].tolist()
+
+
+def _baselines(phase: Phase, setup: Setup | None, team: Team | None) -> Iterable[int]:
+    """The last of each name."""
+    organizers = phase.challenge.teams.filter(is_baseline=True, status=Team.Status.APPROVED).first()
+    if organizers is None or team not in (None, organizers):
+        return []
+    scored = Evaluation.objects.filter(setup=setup, status=Status.SCORED, submission__team=organizers)
+    in_order = scored.exclude(submission__in=Void.submissions_in(phase)).order_by("submission_id")
+    return dict(in_order.values_list("submission__system_name", "pk")).values()

@@ -1,33 +1,50 @@
-"""A challenge's ranking across its boards."""
+"""A ranking across boards: those of a challenge, or of one track."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from speechboard.challenges.models import Challenge, Phase
+from django.utils.translation import gettext as _
+
+from speechboard.challenges.models import Challenge, Phase, Track
 from speechboard.results.boards.board import Board
+from speechboard_scoring.messages import Message
 from speechboard_scoring.metrics import EQUAL_DIGITS, Metric, mean
 
-MEAN_RANK = Metric("overall", "Mean rank", "The weighted mean of a team's ranks.", mean("rank"), better="lower")
+Scope = Challenge | Track
+
+MEAN_RANK = Metric(
+    "overall", Message("Mean rank"), Message("The weighted mean of a team's ranks."), mean("rank"), better="lower"
+)
 
 
-def overall_problem(challenge: Challenge, phases: Sequence[Phase]) -> str | None:
-    """Why the challenge's overall ranking cannot be shown, in words for its organizers."""
-    metrics = [phase.metrics[0] for phase in phases if phase.overall_weight]
-    if challenge.overall and not metrics:
-        return "The overall ranking has no boards. Give some phases a weight in it."
-    if challenge.overall == Challenge.Overall.WEIGHTED_MEAN and len({metric.key for metric in metrics}) > 1:
-        return "The overall ranking cannot average different metrics. Use the mean rank, or change the weights."
+def overall_parts(scope: Scope, phases: Sequence[Phase]) -> list[Phase]:
+    """Of a challenge's phases, those that this ranking is made of."""
+    own = [phase for phase in phases if isinstance(scope, Challenge) or phase.task.track_id == scope.pk]
+    return [phase for phase in own if phase.overall_weight]
+
+
+def overall_problem(scope: Scope, phases: Sequence[Phase]) -> str | None:
+    """Why its overall ranking cannot be shown, in words for the organizers."""
+    metrics = [phase.metrics[0] for phase in overall_parts(scope, phases)]
+    name = _("The overall ranking")
+    if isinstance(scope, Track):
+        name = _('The overall ranking of "{track}"').format(track=scope.local.title)
+    if scope.overall and not metrics:
+        return _("{ranking} has no boards. Give some phases a weight in it.").format(ranking=name)
+    if scope.overall == Challenge.Overall.WEIGHTED_MEAN and len({metric.key for metric in metrics}) > 1:
+        problem = _("{ranking} cannot average different metrics. Use the mean rank, or change the weights.")
+        return problem.format(ranking=name)
     return None
 
 
-def overall_metric(challenge: Challenge, boards: Sequence[Board]) -> Metric:
+def overall_metric(scope: Scope, boards: Sequence[Board]) -> Metric:
     metric = boards[0].columns[0]
-    by_rank = challenge.overall == Challenge.Overall.MEAN_RANK
-    return MEAN_RANK if by_rank else replace(metric, key="overall", label=f"Mean {metric.label}")
+    by_rank = scope.overall == Challenge.Overall.MEAN_RANK
+    return MEAN_RANK if by_rank else replace(metric, key="overall", label=Message("Mean {metric}", metric=metric.label))
 
 
-def overall_standings(challenge: Challenge, boards: Sequence[Board]) -> dict[str, tuple[int, float]]:
+def overall_standings(scope: Scope, boards: Sequence[Board]) -> dict[str, tuple[int, float]]:
     """Rank and value by team name, best first.
 
     By mean rank, a board that a team is not on places it last of all teams, so skipping one never helps.
@@ -36,7 +53,7 @@ def overall_standings(challenge: Challenge, boards: Sequence[Board]) -> dict[str
     ranked = [{row.team: row for row in board.rows if row.rank} for board in boards]
     teams, key = {team for rows in ranked for team in rows}, boards[0].columns[0].key
     parts: dict[str, list[float]]
-    if challenge.overall == Challenge.Overall.MEAN_RANK:
+    if scope.overall == Challenge.Overall.MEAN_RANK:
         ranks = [{team: row.rank for team, row in rows.items() if row.rank} for rows in ranked]
         last_place = len(teams)
         parts = {team: [by_team.get(team, last_place) for by_team in ranks] for team in teams}
@@ -45,6 +62,6 @@ def overall_standings(challenge: Challenge, boards: Sequence[Board]) -> dict[str
         parts = {team: [rows[team].score(key) for rows in ranked] for team in complete}
     weights = [board.phase.overall_weight for board in boards]
     values = {team: round(fmean(each, weights), EQUAL_DIGITS) for team, each in sorted(parts.items())}
-    best_first = sorted(values.values(), reverse=overall_metric(challenge, boards).better == "higher")
+    best_first = sorted(values.values(), reverse=overall_metric(scope, boards).better == "higher")
     standings = {team: (best_first.index(value) + 1, value) for team, value in values.items()}
     return dict(sorted(standings.items(), key=lambda entry: entry[1][0]))

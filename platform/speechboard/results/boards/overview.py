@@ -4,15 +4,21 @@ from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
+
 from speechboard.accounts.models import Viewer
-from speechboard.challenges.models import Challenge, Phase, Setup, Task
-from speechboard.results.boards.board import Board
+from speechboard.challenges.models import Challenge, Phase, Setup, Task, Track
+from speechboard.results.boards.board import FINAL, PROVISIONAL, UNDESCRIBED, Board
 from speechboard.results.boards.caching import current_board
 from speechboard.results.boards.counting import BASELINE, CONTRASTIVE
-from speechboard.results.boards.overall import overall_metric, overall_problem, overall_standings
+from speechboard.results.boards.overall import Scope, overall_metric, overall_parts, overall_problem, overall_standings
 from speechboard.results.visibility import access
-from speechboard_scoring.evaluation import Values
+from speechboard_scoring.messages import Message
 from speechboard_scoring.metrics import Metric
+from speechboard_scoring.slicing import Values
+
+NO_DESCRIPTION = Message("no system description")
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,9 @@ class Column:
     title: str
     metric: Metric
     url: str = ""
+    standing: str = ""  # whether its scores are final or provisional
+    is_final: bool = False
+    slice: str | None = None  # the key of the slice that it shows, in a heat map
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,7 @@ class Cell:
     text: str = "–"
     rank: int | None = None
     value: float | None = None
+    note: str = ""  # why it has no rank
 
 
 @dataclass
@@ -34,35 +44,48 @@ class Line:
     name: str
     cells: list[Cell]
     sources: dict[str, str] = field(default_factory=dict)  # of a published line: citation to URL
+    team_id: int | None = None
 
 
 @dataclass(frozen=True)
 class Table:
+    """Its titles are in the language in which it was made."""
+
     title: str
     subtitle: str
     columns: list[Column]
     lines: list[Line]
     slug: str  # unique among a challenge's tables
     setups: list[Setup]  # behind the columns; empty for published results
+    earlier_slugs: list[str] = field(default_factory=list)  # release 0.1.0 named it after its first board with scores
+    why_withheld: str = ""
+    base_titles: list[str] = field(default_factory=list)  # the organizers' titles in it, as its downloads have them
+
+    @property
+    def caption(self) -> str:
+        return _("{title}, {subtitle}").format(title=self.title, subtitle=self.subtitle or _("published results"))
 
 
 def scored_tables(viewer: Viewer, challenge: Challenge) -> list[Table]:
     """A table for each task and phase whose scores are shown. Tracks are matched by those slugs."""
     boards = [current_board(access(viewer, phase, as_public=True)) for phase in Phase.objects.of([challenge])]
-    groups: dict[Hashable, list[Board]] = defaultdict(list)
+    groups: dict[tuple[str, str, str], list[Board]] = defaultdict(list)
     for board in boards:
-        if board.subset and board.rows:
-            groups[board.phase.task.kind, board.phase.task.slug, board.phase.slug].append(board)
-    tables = [_scored_table(group) for group in groups.values()]
-    weighted = [board for board in boards if board.phase.overall_weight]
-    is_defined = challenge.overall and not overall_problem(challenge, [board.phase for board in weighted])
-    if (
-        is_defined
-        and all(board.subset for board in weighted)
-        and (overall := _overall_table(challenge, weighted)).lines
-    ):
-        return [overall, *tables]
-    return tables
+        groups[board.phase.task.kind, board.phase.task.slug, board.phase.slug].append(board)
+    tables = []
+    for (_kind, task, phase), group in groups.items():
+        # It is named after all its boards, whichever show scores, so that a reveal changes no link.
+        slug, *others = (f"{task}-{phase}-{board.phase.pk}" for board in group)
+        if shown := [board for board in group if board.subset and board.rows]:
+            tables.append(replace(_scored_table(shown), slug=slug, earlier_slugs=others))
+    board_of = {board.phase: board for board in boards}
+    scopes: list[Scope] = [challenge, *challenge.tracks.all()]
+    overall = []
+    for scope in scopes:
+        weighted = [board_of[phase] for phase in overall_parts(scope, list(board_of))]
+        if scope.overall and not overall_problem(scope, list(board_of)) and all(board.subset for board in weighted):
+            overall.append(_overall_table(scope, weighted))
+    return [*(table for table in overall if table.lines or table.why_withheld), *tables]
 
 
 def published_tables(challenge: Challenge) -> list[Table]:
@@ -75,45 +98,70 @@ def published_tables(challenge: Challenge) -> list[Table]:
 
 
 def _scored_table(boards: list[Board]) -> Table:
-    columns = [Column(b.phase.task.track.title, b.columns[0], b.phase.get_absolute_url()) for b in boards]
+    columns = [
+        Column(b.phase.task.track.local.title, b.columns[0], b.phase.get_absolute_url(), b.standing, b.is_final)
+        for b in boards
+    ]
     lines: dict[str, Line] = {}
     for index, board in enumerate(boards):
         for row in board.rows:
             if row.role == CONTRASTIVE:
                 continue
-            name = f"{row.system or 'Unnamed'} (baseline)" if row.role == BASELINE else row.team
-            line = lines.setdefault(name, Line(name, [Cell()] * len(boards)))
-            line.cells[index] = _cell(columns[index].metric, row.metrics, row.rank)
+            name = _baseline_name(row.system) if row.role == BASELINE else row.team
+            line = lines.setdefault(name, Line(name, [Cell()] * len(boards), team_id=row.team_id))
+            note = NO_DESCRIPTION if row.role == UNDESCRIBED else ""
+            line.cells[index] = replace(_cell(columns[index].metric, row.metrics, row.rank), note=note)
     ordered = sorted(lines.values(), key=lambda line: [cell.rank or float("inf") for cell in line.cells])
     first, setups = boards[0].phase, [board.phase.active_setup for board in boards if board.phase.active_setup]
-    return Table(first.task.title, first.title, columns, ordered, f"{first.task.slug}-{first.slug}-{first.pk}", setups)
+    base_titles = [first.task.title, first.title, *(board.phase.task.track.title for board in boards)]
+    return Table(first.task.local.title, first.local.title, columns, ordered, "", setups, base_titles=base_titles)
 
 
-def _overall_table(challenge: Challenge, boards: list[Board]) -> Table:
-    parts, metric = _scored_table(boards), overall_metric(challenge, boards)
-    cells = {line.name: line.cells for line in parts.lines}
+def _baseline_name(system: str) -> str:
+    return Message("{system} (baseline)", system=system) if system else Message("Unnamed (baseline)")
+
+
+def _overall_table(scope: Scope, boards: list[Board]) -> Table:
+    parts, metric = _scored_table(boards), overall_metric(scope, boards)
+    line_of, standings = {line.name: line for line in parts.lines}, overall_standings(scope, boards)
     lines = [
-        Line(team, [Cell(metric.format(value), rank, value), *cells[team]])
-        for team, (rank, value) in overall_standings(challenge, boards).items()
+        replace(line_of[team], cells=[Cell(metric.format(value), rank, value), *line_of[team].cells])
+        for team, (rank, value) in standings.items()
     ]
-    columns = [
-        replace(column, title=f"{column.title}, {board.phase.task.title}")
-        for column, board in zip(parts.columns, boards, strict=True)
-    ]
+    unranked = (line for line in parts.lines if line.name not in standings and any(cell.note for cell in line.cells))
+    lines += [replace(line, cells=[Cell(), *line.cells]) for line in unranked]
+    tasks = [board.phase.task for board in boards]
+    titles, base_titles = [task.local.title for task in tasks], [task.title for task in tasks]
+    if isinstance(scope, Track):
+        title, slug = _("{track}, overall").format(track=scope.local.title), f"overall-{scope.slug}"
+        base_titles.append(scope.title)
+    else:
+        title, slug = _("Overall ranking"), "overall"
+        titles = [_("{track}, {task}").format(track=task.track.local.title, task=task.local.title) for task in tasks]
+        base_titles += [task.track.title for task in tasks]
+    columns = [replace(column, title=each) for column, each in zip(parts.columns, titles, strict=True)]
     weights = [f"{board.phase.overall_weight:g}" for board in boards]
-    note = "equal weights" if len(set(weights)) == 1 else f"weights {' : '.join(weights)}"
-    return Table("Overall ranking", note, [Column("Overall", metric), *columns], lines, "overall", parts.setups)
+    note = _("equal weights") if len(set(weights)) == 1 else _("weights {ratio}").format(ratio=" : ".join(weights))
+    is_final = all(board.is_final for board in boards)
+    if not is_final and any(board.phase.is_revealed for board in boards):
+        why = _("Some of its boards have final scores and others do not yet. It appears again once all are final.")
+        return Table(title, note, [], [], slug, [], why_withheld=why)
+    standing = FINAL if is_final else PROVISIONAL
+    first = Column(pgettext("heading of a column", "Overall"), metric, standing=standing, is_final=is_final)
+    return Table(title, note, [first, *columns], lines, slug, parts.setups, base_titles=base_titles)
 
 
 def _published_table(tasks: list[Task]) -> Table:
-    columns = [Column(task.track.title, task.metrics()[0]) for task in tasks]
+    columns = [Column(task.track.local.title, task.metrics()[0]) for task in tasks]
     lines: dict[str, Line] = {}
     for index, task in enumerate(tasks):
         for result in task.published_results.all():
             line = lines.setdefault(result.system, Line(result.system, [Cell()] * len(tasks)))
             line.cells[index] = _cell(columns[index].metric, result.metrics)
             line.sources[result.source] = result.url
-    return Table(tasks[0].title, "", columns, list(lines.values()), f"{tasks[0].slug}-published-{tasks[0].pk}", [])
+    first, base_titles = tasks[0], [tasks[0].title, *(task.track.title for task in tasks)]
+    slug = f"{first.slug}-published-{first.pk}"
+    return Table(first.local.title, "", columns, list(lines.values()), slug, [], base_titles=base_titles)
 
 
 def _cell(metric: Metric, values: Values | None, rank: int | None = None) -> Cell:

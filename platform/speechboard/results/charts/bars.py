@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from django.utils.translation import gettext as _
+
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.resampling import Interval
 
@@ -30,6 +32,10 @@ def bars(metric: Metric, spans: Mapping[int, tuple[float, Interval]], *, with_ze
         return f"{MARGIN + (100 - 2 * MARGIN) * (value - left) / width if width else 50:.1f}%"
 
     return {
-        key: Bar(place(low), place(value), place(high), place(0), f"{metric.format(low)} to {metric.format(high)}")
+        key: Bar(place(low), place(value), place(high), place(0), interval_text(metric, (low, high)))
         for key, (value, (low, high)) in spans.items()
     }
+
+
+def interval_text(metric: Metric, interval: Interval) -> str:
+    return _("{low} to {high}").format(low=metric.format(interval[0]), high=metric.format(interval[1]))

@@ -1,11 +1,19 @@
 """A board's charts as files."""
 
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
+
+from speechboard.core.zones import zone_label
 from speechboard.results.boards.board import Board
+from speechboard.results.charts.inline import time_ticks
 from speechboard.results.charts.progress import Timeline, best_over_time
 from speechboard.results.exports.sheets import Sheet
+from speechboard.results.labels import titled
 from speechboard.results.visibility import Access
+from speechboard_scoring.messages import ENGLISH, reader_language, translated
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.printing.figures import ACCENT, MUTED, figure_file, short_name
 from speechboard_scoring.printing.layout import metric_heading, one_line
@@ -15,18 +23,20 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_ROWS = 40
+MOST_TIME_TICKS = 8
 ROW_HEIGHT = 0.24  # inches
+MOST_UPRIGHT = 12  # columns of a heat map; with more, its figures are turned, and its rows are higher
 
 
 def charts_of(board: Board, *, is_slice: bool) -> dict[str, str]:
     """The titles of the charts that a board has, by name."""
     found = {}
     if board.subset and board.rows:
-        found["ranking"] = "Ranking"
-        if not is_slice and any(row.rank for row in board.rows):
-            found["progress"] = "Best over time"
+        found["ranking"] = pgettext("a chart", "Ranking")
+        if not (is_slice or board.where) and any(row.rank for row in board.rows):
+            found["progress"] = _("Best over time")
         if board.slice_values:
-            found["heat"] = "Heat map"
+            found["heat"] = _("Heat map")
     return found
 
 
@@ -34,10 +44,10 @@ def chart_file(access: Access, board: Board, sheet: Sheet, chart: str, extension
     """`chart` is one of `charts_of(board)`, and `sheet` is that of the board."""
     title, count = sheet.title, min(len(board.rows), MOST_ROWS)
     if chart != "progress" and count < len(board.rows):
-        title += f" (first {count} of {len(board.rows)} rows)"
+        title = _("{title} (first {count} of {total} rows)").format(title=title, count=count, total=len(board.rows))
     timeline = best_over_time(access, board) if chart == "progress" else None
     if timeline and timeline.counted_only:
-        title += " (counted submissions only)"
+        title = _("{title} (counted submissions only)").format(title=title)
 
     def draw(figure: "Figure") -> None:
         axes = figure.subplots()
@@ -47,15 +57,17 @@ def chart_file(access: Access, board: Board, sheet: Sheet, chart: str, extension
             (_draw_heat if chart == "heat" else _draw_ranking)(axes, board, count)
             _name_rows(axes, sheet, count)
 
-    height = 3.2 if chart == "progress" else 1.1 + ROW_HEIGHT * count
+    is_turned = chart == "heat" and len(board.slice_values) > MOST_UPRIGHT
+    height = 3.2 if chart == "progress" else 1.1 + ROW_HEIGHT * (1.6 if is_turned else 1) * count
     return figure_file(title, list(map(str, sheet.origins)), height, draw, extension)
 
 
 def _name_rows(axes: "Axes", sheet: Sheet, count: int) -> None:
     labels = []
     for row in sheet.rows[:count]:
-        name = short_name(row.name if row.rank or not row.system else f"{row.name}: {row.system}")
-        labels.append(f"{row.rank}. {name}" if row.rank else name + row.label.removeprefix(row.name))
+        name = translated(row.name)
+        name = short_name(name if row.rank or not row.system else titled(name, row.system))
+        labels.append(f"{row.rank}. {name}" if row.rank else row.noted(name))
     axes.set_yticks(range(count), labels)
     axes.set_ylim(count - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
@@ -69,13 +81,14 @@ def _draw_ranking(axes: "Axes", board: Board, count: int) -> None:
             axes.plot([_shown(metric, end) for end in row.interval], [place, place], "|-", color=colour, linewidth=1.2)
         axes.plot(_shown(metric, value), place, "o", color=colour, markerfacecolor=colour if row.rank else "white")
         axes.text(1.02, place, metric.format(value), transform=axes.get_yaxis_transform(), va="center")
-    heading = metric_heading(metric)
-    axes.set_xlabel(f"{heading}, with 95% intervals" if any(row.interval for row in rows) else heading)
+    heading = _heading(metric)
+    has_intervals = any(row.interval for row in rows)
+    axes.set_xlabel(_("{metric}, with 95% intervals").format(metric=heading) if has_intervals else heading)
     axes.grid(axis="x")
 
 
 def _draw_progress(axes: "Axes", timeline: Timeline) -> None:
-    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
+    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num, num2date
 
     *days, end = date2num([*(point.moment for point in timeline.records), timeline.end])
     values = [_shown(timeline.metric, point.value) for point in timeline.records]
@@ -83,18 +96,27 @@ def _draw_progress(axes: "Axes", timeline: Timeline) -> None:
     axes.plot(days, values, "o", color=ACCENT, markersize=4)
     margin = max((end - days[0]) * 0.03, 1 / 1440)
     axes.set_xlim(days[0] - margin, end + margin)
-    locator = AutoDateLocator(minticks=3, maxticks=9)
-    axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
-    axes.set(xlabel="Submitted (UTC)", ylabel=f"Best {metric_heading(timeline.metric)}")
+    if reader_language() == ENGLISH:  # the only language of matplotlib's dates
+        locator = AutoDateLocator(timeline.zone, minticks=3, maxticks=9)
+        axes.xaxis.set_major_locator(locator)
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, timeline.zone))
+    else:
+        left, right = (num2date(limit).timestamp() for limit in axes.get_xlim())
+        ticks = time_ticks(left, right, timeline.zone, MOST_TIME_TICKS)
+        places = date2num([datetime.fromtimestamp(seconds, UTC) for seconds in ticks])
+        axes.set_xticks(places, ["\n".join(texts) for texts in ticks.values()])
+    axes.set(
+        xlabel=_("Submitted, in {zone}").format(zone=zone_label(timeline.end.astimezone(timeline.zone))),
+        ylabel=_("Best {metric}").format(metric=_heading(timeline.metric)),
+    )
     axes.grid(axis="y")
 
 
 def _draw_heat(axes: "Axes", board: Board, count: int) -> None:
     from matplotlib.colors import LinearSegmentedColormap
 
-    metric, names = board.columns[0], board.slice_values
-    scores = [[row.slices.get(name, {}).get(metric.key) for name in names] for row in board.rows[:count]]
+    metric, names = board.columns[0], list(map(translated, board.slice_values.values()))
+    scores = [[row.slices.get(key, {}).get(metric.key) for key in board.slice_values] for row in board.rows[:count]]
     # One hue, and pale enough for black figures on every cell.
     colours = LinearSegmentedColormap.from_list("heat", ["#f3f9fa", "#3aa6b3"])
     mesh = axes.pcolormesh(
@@ -104,14 +126,21 @@ def _draw_heat(axes: "Axes", board: Board, count: int) -> None:
         cmap=colours.reversed() if metric.better == "lower" else colours,
         edgecolors="white",
     )
+    turn = 90 if len(names) > MOST_UPRIGHT else 0
     for place, row in enumerate(scores):
         for column, score in enumerate(row):
-            axes.text(column, place, metric.format(score), ha="center", va="center", size=min(7, 90 / len(names)))
+            axes.text(column, place, metric.format(score), ha="center", va="center", size=7, rotation=turn)
     is_crowded = sum(map(len, names)) > 50
     axes.set_xticks(range(len(names)), [one_line(name)[:24] for name in names], rotation=90 if is_crowded else 0)
-    axes.set_xlabel(f"{metric_heading(metric)}; a stronger colour is better")
+    about = _("{metric} by {column}; a stronger colour is better")
+    column_name = translated(board.phase.task.scorer.slice_name(board.slice_column))
+    axes.set_xlabel(about.format(metric=_heading(metric), column=column_name))
     axes.spines[:].set_visible(False)
     axes.figure.colorbar(mesh, ax=axes, pad=0.02)
+
+
+def _heading(metric: Metric) -> str:
+    return translated(metric_heading(metric))
 
 
 def _shown(metric: Metric, value: float | None) -> float:

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from speechboard.results.boards.board import Board
+from speechboard.results.boards.board import Board, Row
 from speechboard_scoring.metrics import Metric
 
 TOP_LEVEL = 6
+ROOM = 7  # columns of figures that fit beside the names
 
 
 @dataclass(frozen=True)
@@ -16,9 +17,21 @@ class HeatCell:
 
 @dataclass(frozen=True)
 class HeatMap:
-    columns: list[Metric]  # those that stand beside it
-    values: list[str]
-    cells: dict[int, list[HeatCell]]  # by submission
+    columns: list[Metric]  # those that stand beside it, the first of which it shows
+    values: dict[str, str]  # by key
+    worst: float
+    best: float
+
+    def scores(self, row: Row) -> list[float | None]:
+        return [row.slices.get(key, {}).get(self.columns[0].key) for key in self.values]
+
+    def cells(self, row: Row) -> list[HeatCell]:
+        return [HeatCell(self.columns[0].format(score), self._level(score)) for score in self.scores(row)]
+
+    def _level(self, score: float | None) -> int:
+        if score is None or self.best == self.worst:
+            return 0
+        return round(TOP_LEVEL * (score - self.worst) / (self.best - self.worst))
 
 
 def heat_map(board: Board) -> HeatMap | None:
@@ -26,15 +39,7 @@ def heat_map(board: Board) -> HeatMap | None:
     if not values:
         return None
     metric = board.columns[0]
-    scores = {
-        row.submission_id: [row.slices.get(value, {}).get(metric.key) for value in values]
-        for row in board.rows + board.late
-    }
-    known = sorted(score for row in scores.values() for score in row if score is not None) or [0.0]
-    worst, best = (known[-1], known[0]) if metric.better == "lower" else (known[0], known[-1])
-
-    def cell(score: float | None) -> HeatCell:
-        level = 0 if score is None or best == worst else round(TOP_LEVEL * (score - worst) / (best - worst))
-        return HeatCell(metric.format(score), level)
-
-    return HeatMap([metric], values, {pk: list(map(cell, row)) for pk, row in scores.items()})
+    scores = (row.slices.get(key, {}).get(metric.key) for row in board.rows + board.late for key in values)
+    known = [score for score in scores if score is not None] or [0.0]
+    worst, best = (max(known), min(known)) if metric.better == "lower" else (min(known), max(known))
+    return HeatMap(board.columns if len(board.columns) + len(values) <= ROOM else [metric], values, worst, best)

@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime, timedelta, tzinfo
 from itertools import pairwise
 
+from speechboard.core.zones import day_text
 from speechboard.results.charts.progress import Point, Timeline
 
 _MINUTE, _HOUR, _DAY = 60, 3600, 86400
@@ -47,7 +48,7 @@ def plot(timeline: Timeline) -> Plot:
     steps = [line for a, b in pairwise(records) for line in ((a.x, a.y, b.x, a.y), (b.x, a.y, b.x, b.y))]
     steps += [(last.x, last.y, "100%", last.y) for last in records[-1:]]
     return Plot(
-        [(x(seconds), *texts) for seconds, texts in _moments(start, end).items()],
+        [(x(seconds), *texts) for seconds, texts in time_ticks(start, end, timeline.zone).items()],
         [(y(level), f"{level:.{decimals}f}") for level in levels],
         steps,
         [("other", dots(timeline.others)), ("record", records)],
@@ -66,12 +67,17 @@ def _levels(values: list[float], decimals: int) -> tuple[list[float], int]:
     return [n * step for n in range(first, last + 1)], max(0, -math.floor(math.log10(step)))
 
 
-def _moments(start: float, end: float) -> dict[int, tuple[str, str]]:
-    rough = (end - start) / MOST_TIME_TICKS
+def time_ticks(start: float, end: float, zone: tzinfo, most: int = MOST_TIME_TICKS) -> dict[int, tuple[str, str]]:
+    """Two lines of text for each, by its time in seconds."""
+    rough = (end - start) / most
     step = next((each for each in _TIME_STEPS if each >= rough), math.ceil(rough / _DAY) * _DAY)
     ticks = {}
-    for seconds in range(math.ceil(start / step) * step, math.floor(end) + 1, step):
-        moment = datetime.fromtimestamp(seconds, UTC)
-        day = f"{moment.day} {moment:%b}"
+    first, last = (datetime.fromtimestamp(each, zone) for each in (start, end))
+    # Round on the zone's own clock, so that a day's tick stands at its midnight.
+    epoch, stride = datetime(1970, 1, 1, tzinfo=zone), timedelta(seconds=step)
+    for count in range(math.ceil((first - epoch) / stride), (last - epoch) // stride + 1):
+        moment = epoch + count * stride
+        seconds = round(moment.timestamp())
+        day = day_text(moment, with_year=False)
         ticks[seconds] = (f"{moment:%H:%M}", day) if step < _DAY else (day, str(moment.year))
     return ticks

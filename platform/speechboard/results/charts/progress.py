@@ -3,17 +3,17 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from typing import TypeVar
 
-from django.db.models.fields.json import KeyTransform
+import numpy as np
+from django.utils.translation import gettext as _
 
-from speechboard.core.jobs import Status
 from speechboard.results.boards.board import Board
-from speechboard.results.boards.counting import COUNTED
+from speechboard.results.boards.counting import COUNTED, contending
+from speechboard.results.boards.scores import scores_of
 from speechboard.results.reports.history import Entry
 from speechboard.results.visibility import Access, feedback_subset
-from speechboard.submissions.models import Evaluation, Submission
 from speechboard.teams.models import Team
 from speechboard_scoring.metrics import EQUAL_DIGITS, Metric
 
@@ -35,6 +35,7 @@ class Timeline:
     records: list[Point]  # each better than all before it
     others: list[Point]
     end: datetime  # of the last submission
+    zone: tzinfo
     counted_only: bool = False
 
 
@@ -43,29 +44,24 @@ def best_over_time(access: Access, board: Board) -> Timeline | None:
     phase, setup = access.phase, access.phase.active_setup
     if board.subset is None:
         return None
-    metric = board.columns[0]
+    metric, zone = board.columns[0], phase.challenge.zone
     if board.subset != feedback_subset(phase, setup):
         # These scores were hidden while teams submitted, and a reveal gives out only those on the board.
         rows = [row for row in board.rows if row.role == COUNTED]
-        scores = [(row, (row.metrics or {}).get(metric.key)) for row in sorted(rows, key=lambda row: row.received_at)]
-        records = [Point(row.received_at, value, row.team) for row, value in _records(scores, metric)]
-        return Timeline(metric, records, [], scores[-1][0].received_at, counted_only=True) if records else None
+        final = [(row, (row.metrics or {}).get(metric.key)) for row in sorted(rows, key=lambda row: row.received_at)]
+        records = [Point(row.received_at, value, row.team) for row, value in _records(final, metric)]
+        return Timeline(metric, records, [], final[-1][0].received_at, zone, counted_only=True) if records else None
 
-    in_order = list(
-        Evaluation.objects.filter(setup=setup, status=Status.SCORED, submission__is_late=False)
-        .filter(submission__team__status=Team.Status.APPROVED, submission__team__is_baseline=False)
-        .order_by("submission__received_at", "submission_id")
-        .values_list("submission_id", KeyTransform(metric.key, KeyTransform(board.subset, "metrics")))
-    )
-    best = _records(in_order, metric)
-    if not best:
+    scores = contending(phase, scores_of(setup, metric.key, board.subset))
+    if not len(scores):
         return None
-    last = in_order[-1][0]
-    sent = Submission.objects.select_related("team").in_bulk([last, *(pk for pk, _ in best)])
-    records = [
-        Point(sent[pk].received_at, value, access.name_of(sent[pk].team) or sent[pk].team.alias) for pk, value in best
-    ]
-    return Timeline(metric, records, [], sent[last].received_at)
+    signed = scores["value"] * (-1 if metric.better == "lower" else 1)
+    unbeaten = scores[signed == np.maximum.accumulate(signed)]  # so that only these few are gone through
+    best = _records(((each, float(each["value"])) for each in unbeaten), metric)
+    teams = Team.objects.in_bulk({int(each["team"]) for each, _ in best})
+    names = {pk: access.name_of(team) or team.alias for pk, team in teams.items()}
+    records = [Point(datetime.fromtimestamp(each["received"], UTC), value, names[each["team"]]) for each, value in best]
+    return Timeline(metric, records, [], datetime.fromtimestamp(scores["received"][-1], UTC), zone)
 
 
 def team_progress(access: Access, history: Iterable[Entry]) -> Timeline | None:
@@ -74,20 +70,22 @@ def team_progress(access: Access, history: Iterable[Entry]) -> Timeline | None:
     points, in_time = [], []
     for entry in sorted(history, key=lambda entry: entry.submission.received_at):
         sent, value = entry.submission, (entry.metrics or {}).get(metric.key)
-        if value is not None and entry.evaluation.setup_id == setup_id:
-            points.append(Point(sent.received_at, value, f"{sent.label} (late)" if sent.is_late else sent.label))
+        if value is not None and entry.evaluation.setup_id == setup_id and not entry.void:
+            name = _("{name} (late)").format(name=sent.label) if sent.is_late else sent.label
+            points.append(Point(sent.received_at, value, name))
             in_time.append(None if sent.is_late else value)
     if not points:
         return None
     records = [point for point, _ in _records(zip(points, in_time, strict=True), metric)]
-    return Timeline(metric, records, _thinned([each for each in points if each not in records]), points[-1].moment)
+    others = _thinned([each for each in points if each not in records])
+    return Timeline(metric, records, others, points[-1].moment, access.phase.challenge.zone)
 
 
 def _records(scores: Iterable[tuple[T, float | None]], metric: Metric) -> list[tuple[T, float]]:
     sign = -1 if metric.better == "lower" else 1
-    best, found = -math.inf, []
+    best, found, step = -math.inf, [], 10**-EQUAL_DIGITS
     for item, value in scores:
-        if value is not None and sign * value > best + 10**-EQUAL_DIGITS:
+        if value is not None and sign * value > best + step:
             best = sign * value
             found.append((item, value))
     return _thinned(found)

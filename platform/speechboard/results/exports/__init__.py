@@ -14,11 +14,12 @@ __all__ = ["TABLE_FORMATS", "spreadsheet_csv"]
 class Format(NamedTuple):
     label: str
     write: Callable[[Sheet], bytes]
+    is_data: bool = False  # programs read it, so it has every metric in every view
 
 
 TABLE_FORMATS = {
-    "csv": Format("CSV", write_csv),
-    "json": Format("JSON", write_json),
+    "csv": Format("CSV", write_csv, is_data=True),
+    "json": Format("JSON", write_json, is_data=True),
     "md": Format("Markdown", write_markdown),
     "tex": Format("LaTeX", write_latex),
 }

@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
+from speechboard.results.boards.overview import Column
 from speechboard.results.exports.sheets import Sheet, SheetRow
 from speechboard_scoring.printing.spreadsheet import csv_file
 
@@ -19,13 +20,17 @@ def write_csv(sheet: Sheet) -> bytes:
 
 
 def _board_lines(sheet: Sheet, origin: list[str]) -> Iterable[Sequence[object]]:
-    keys = [column.metric.key for column in sheet.columns]
+    """The columns of a heat map come last, so that the others keep their places."""
+    keys = [column.metric.key for column in sheet.columns if not column.slice]
+    sliced = [f"{column.slice}: {column.metric.key}" for column in sheet.columns if column.slice]
     spans = ["interval_low", "interval_high", "rank_best", "rank_worst"]
-    yield ["rank", "team", "system", "role", *keys, *_ORIGIN_FIELDS, *spans, "slice"]
+    declared = [f"declared: {slug}" for slug in sheet.questions]
+    yield ["rank", "team", "system", "role", *keys, *_ORIGIN_FIELDS, *spans, "slice", *sliced, *declared]
     for row in sheet.rows:
         values = [cell.value for cell in row.cells]
         ends = [*(row.interval or (None, None)), *(row.rank_range or (None, None))]
-        yield [row.rank, row.name, row.system, row.role, *values, *origin, *ends, sheet.slice]
+        last = [sheet.slice, *values[len(keys) :], *map(row.declarations.get, sheet.questions)]
+        yield [row.rank, row.name, row.system, row.role, *values[: len(keys)], *origin, *ends, *last]
 
 
 def _overview_lines(sheet: Sheet, origin: list[str]) -> Iterable[Sequence[object]]:
@@ -36,20 +41,23 @@ def _overview_lines(sheet: Sheet, origin: list[str]) -> Iterable[Sequence[object
             yield [row.name, *(cell.value for cell in row.cells), *cited]
         return
     titles = [f"{column.title}: {name}" for column in sheet.columns for name in (column.metric.key, "rank")]
-    yield ["team", *titles, "phases", *_ORIGIN_FIELDS]
+    yield ["team", *titles, "phases", *_ORIGIN_FIELDS, "standing", "notes"]
+    standing = "; ".join(f"{column.title}: {column.standing}" for column in sheet.columns)
     phases = "; ".join(each.phase for each in sheet.origins)
     for row in sheet.rows:
-        yield [row.name, *(part for cell in row.cells for part in (cell.value, cell.rank)), phases, *origin]
+        figures = [part for cell in row.cells for part in (cell.value, cell.rank)]
+        notes = [
+            f"{column.title}: {cell.note}" for column, cell in zip(sheet.columns, row.cells, strict=True) if cell.note
+        ]
+        yield [row.name, *figures, phases, *origin, standing, "; ".join(notes)]
 
 
 def write_json(sheet: Sheet) -> bytes:
-    columns = [
-        {"title": title or metric.label, "metric": metric.key, "better": metric.better, "percent": metric.percent}
-        for title, metric in ((column.title, column.metric) for column in sheet.columns)
-    ]
+    columns = [_json_column(column) for column in sheet.columns if not column.slice]
     document = {
         "title": sheet.title,
         "slice": sheet.slice,
+        "where": sheet.where,
         "setups": [asdict(origin) for origin in sheet.origins],
         "columns": columns,
         "rows": [_json_row(sheet, row) for row in sheet.rows],
@@ -57,18 +65,28 @@ def write_json(sheet: Sheet) -> bytes:
     return (json.dumps(document, ensure_ascii=False, indent=2) + "\n").encode()
 
 
+def _json_column(column: Column) -> dict[str, object]:
+    metric = column.metric
+    about = {"title": column.title or metric.label, "metric": metric.key, "better": metric.better}
+    return {**about, "percent": metric.percent} | ({"standing": column.standing} if column.standing else {})
+
+
 def _json_row(sheet: Sheet, row: SheetRow) -> dict[str, object]:
     values = [cell.value for cell in row.cells]
     if not sheet.is_board:
-        return {"name": row.name, "values": values, "ranks": [cell.rank for cell in row.cells], "sources": row.sources}
+        ranks, notes = [cell.rank for cell in row.cells], [cell.note or None for cell in row.cells]
+        return {"name": row.name, "values": values, "ranks": ranks, "sources": row.sources, "notes": notes}
+    pairs = list(zip(sheet.columns, values, strict=True))
     return {
         "rank": row.rank,
         "team": row.name,
         "system": row.system,
         "role": row.role,
-        "metrics": {column.metric.key: value for column, value in zip(sheet.columns, values, strict=True)},
+        "metrics": {column.metric.key: value for column, value in pairs if not column.slice},
+        "slices": {column.slice: {column.metric.key: value} for column, value in pairs if column.slice},
         "interval": row.interval,
         "rank_range": row.rank_range,
+        "declarations": row.declarations,
     }
 
 

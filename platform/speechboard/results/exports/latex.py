@@ -1,9 +1,29 @@
 """Sheets as LaTeX tables."""
 
+from speechboard.results.boards.overview import Table
+from speechboard.results.boards.view import View
 from speechboard.results.exports.layout import legend, printed_columns
-from speechboard.results.exports.sheets import Sheet
-from speechboard_scoring.printing.latex import latex_table
+from speechboard.results.exports.sheets import Sheet, board_title, untranslated
+from speechboard_scoring.printing.latex import latex_table, needs_unicode_engine
 
 
 def write_latex(sheet: Sheet) -> bytes:
     return latex_table(sheet.stem, sheet.title, legend(sheet), printed_columns(sheet), list(map(str, sheet.origins)))
+
+
+def board_needs_unicode(view: View) -> bool:
+    """Whether its table is beyond pdfLaTeX. A page says so without making the table."""
+    board = view.board
+    with untranslated():
+        title = board_title(view)
+    texts = [title, *(metric.label for metric in view.columns), *(each.title for each in board.questions)]
+    texts += view.heat.values.values() if view.heat else []
+    texts += [board.phase.active_setup.signature] if board.phase.active_setup else []
+    texts += [text for row in board.rows + board.late for text in (row.team, row.system, *row.declarations.values())]
+    return needs_unicode_engine(texts)
+
+
+def table_needs_unicode(table: Table, challenge_title: str) -> bool:
+    texts = [challenge_title, *table.base_titles, *(setup.signature for setup in table.setups)]
+    texts += [column.metric.label for column in table.columns]
+    return needs_unicode_engine(texts + [text for line in table.lines for text in (line.name, *line.sources)])

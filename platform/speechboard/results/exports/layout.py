@@ -1,6 +1,6 @@
 """A sheet as people read it: rounded, with units, and in plain text that each writer escapes in its own way."""
 
-from speechboard.results.boards.overview import Column
+from speechboard.results.boards.overview import NO_DESCRIPTION, Column
 from speechboard.results.exports.sheets import Sheet
 from speechboard_scoring.printing.layout import Printed, metric_heading
 
@@ -14,6 +14,8 @@ def printed_columns(sheet: Sheet) -> list[Printed]:
     for heading, texts in (("System", [r.system for r in rows]), ("Source", ["; ".join(r.sources) for r in rows])):
         if any(texts):
             names.append(Printed(heading, texts, is_number=False))
+    for slug, title in sheet.questions.items():
+        names.append(Printed(title, [row.declarations.get(slug, "–") for row in rows], is_number=False))
     scores = [_scores(sheet, index, column) for index, column in enumerate(sheet.columns)]
     if any(row.interval for row in rows):
         shown = sheet.columns[0].metric.format
@@ -23,13 +25,16 @@ def printed_columns(sheet: Sheet) -> list[Printed]:
 
 
 def legend(sheet: Sheet) -> str:
-    rows = sheet.rows
+    rows, sliced = sheet.rows, [column for column in sheet.columns if column.slice]
     sentences = {
+        f"Columns from {sliced[0].title} on give {sliced[0].metric.label}." if sliced else "": sliced,
+        f"Rows are sorted by {sheet.sorted_by}.": sheet.sorted_by,
         "The best of each column is in bold.": sheet.columns and rows,
         "Intervals are from a bootstrap.": any(row.interval for row in rows),
-        "A rank range spans the ranks that the row could hold.": any(row.rank_range for row in rows),
+        "A rank range holds the true rank with 95% confidence.": any(row.rank_range for row in rows),
         "Rows with a note in brackets take no rank.": any(row.label != row.name for row in rows),
         "Ranks are in brackets.": not sheet.is_board and any(cell.rank for row in rows for cell in row.cells),
+        f"A star marks a score that has no rank: {NO_DESCRIPTION}.": any(c.note for row in rows for c in row.cells),
         "As their authors report them; not scored here.": sheet.is_published,
         "Scores are hidden.": not sheet.columns,
     }
@@ -39,7 +44,9 @@ def legend(sheet: Sheet) -> str:
 def _scores(sheet: Sheet, index: int, column: Column) -> Printed:
     cells = [row.cells[index] for row in sheet.rows]
     texts = [f"{cell.text} ({cell.rank})" if cell.rank and not sheet.is_board else cell.text for cell in cells]
-    heading = ": ".join(filter(None, [column.title, metric_heading(column.metric)]))
+    texts = [f"{text} (*)" if cell.note else text for text, cell in zip(texts, cells, strict=True)]
+    title = f"{column.title} ({column.standing})" if column.standing else column.title
+    heading = column.title if column.slice else ": ".join(filter(None, [title, metric_heading(column.metric)]))
     return Printed(heading, texts, bold=frozenset(sheet.best(index)))
 
 

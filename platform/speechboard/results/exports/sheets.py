@@ -1,17 +1,29 @@
 """What every export is written from."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from functools import reduce
 
+from django.utils import translation
 from django.utils.text import slugify
+from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.models import Challenge
-from speechboard.results.boards.board import UNDESCRIBED, Board
+from speechboard.results.boards.board import SUBSETS, UNDESCRIBED
 from speechboard.results.boards.counting import COUNTED
-from speechboard.results.boards.overview import Cell, Column, Table
+from speechboard.results.boards.overview import NO_DESCRIPTION, Cell, Column, Table
+from speechboard.results.boards.view import View
+from speechboard.results.labels import label
 from speechboard.results.visibility import Access, access
+from speechboard_scoring.messages import Message, translated
 from speechboard_scoring.metrics import EQUAL_DIGITS
 from speechboard_scoring.resampling import Interval
+
+
+def untranslated() -> AbstractContextManager[None]:
+    """Tables are downloaded in English and with the organizers' base titles, so that one link gives one file."""
+    return translation.override(None)
 
 
 @dataclass(frozen=True)
@@ -25,13 +37,18 @@ class Origin:
 
     @property
     def heading(self) -> str:
-        return f"{self.phase}, {_SUBSETS[self.subset]}"
+        return Message("{phase}, {subset}", phase=self.phase, subset=_SUBSETS[self.subset])
 
     def __str__(self) -> str:
-        return f"{self.heading}. Signature: {self.signature}. Reference SHA-256: {self.reference_sha256 or 'withheld'}"
+        return Message(
+            "{heading}. Signature: {signature}. Reference SHA-256: {checksum}",
+            heading=self.heading,
+            signature=self.signature,
+            checksum=self.reference_sha256 or Message("withheld"),
+        )
 
 
-_SUBSETS = {None: "scores hidden", "all": "all items", "public": "public subset", "private": "private subset"}
+_SUBSETS = {None: Message("scores hidden"), "all": Message("all items"), **SUBSETS}
 
 
 @dataclass(frozen=True)
@@ -44,12 +61,18 @@ class SheetRow:
     rank_range: tuple[int, int] | None = None
     interval: Interval | None = None  # of the first cell
     sources: dict[str, str] = field(default_factory=dict)  # citation to URL
+    declarations: dict[str, str] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
-        """The name, with the reason why the row has no rank."""
-        reason = "no system description" if self.role == UNDESCRIBED else self.role
-        return self.name if self.role == COUNTED else f"{self.name} ({reason})"
+        return self.noted(self.name)
+
+    def noted(self, name: str) -> str:
+        """With the reason why the row has no rank."""
+        if self.role == COUNTED:
+            return name
+        reason = translated(NO_DESCRIPTION) if self.role == UNDESCRIBED else label(self.role, "role")
+        return _("{name} ({reason})").format(name=name, reason=reason)
 
 
 @dataclass(frozen=True)
@@ -61,6 +84,9 @@ class Sheet:
     origins: list[Origin]
     is_board: bool  # its rows have ranks; in an overview table, the cells do
     slice: str | None = None
+    questions: dict[str, str] = field(default_factory=dict)  # the titles of the declarations, by slug
+    where: dict[str, str] = field(default_factory=dict)
+    sorted_by: str = ""  # the label of a metric, if the rows are not in the order of their ranks
 
     @property
     def is_published(self) -> bool:
@@ -71,29 +97,45 @@ class Sheet:
         better = self.columns[index].metric.better
         cells = {place: row.cells[index] for place, row in enumerate(self.rows)}
         known = {place: round(cell.value, EQUAL_DIGITS) for place, cell in cells.items() if cell.value is not None}
-        rivals = {place: value for place, value in known.items() if cells[place].rank} or known
+        eligible = {place: value for place, value in known.items() if not cells[place].note}
+        rivals = {place: value for place, value in eligible.items() if cells[place].rank} or eligible
         top = (min if better == "lower" else max)(rivals.values(), default=None)
         return {place for place, value in rivals.items() if better and value == top}
 
 
-def board_sheet(allowed: Access, board: Board, slice_value: str | None = None) -> Sheet:
-    """`slice_value` names the slice that the board was already cut to."""
-    phase = board.phase
+def board_sheet(allowed: Access, view: View, *, all_metrics: bool = False) -> Sheet:
+    """The table of that view. With `all_metrics`, also those for which a heat map leaves no room."""
+    board, heat = view.board, view.heat
+    metrics = board.columns if all_metrics else view.columns
+    columns = [Column("", metric) for metric in metrics]
+    columns += [Column(name, metrics[0], slice=key) for key, name in (heat.values if heat else {}).items()]
     rows = []
     for row in board.rows + board.late:
-        values = [(row.metrics or {}).get(metric.key) for metric in board.columns]
-        cells = [Cell(m.format(value), row.rank, value) for m, value in zip(board.columns, values, strict=True)]
-        rows.append(SheetRow(row.team, cells, row.system, row.role, row.rank, row.rank_range, row.interval))
-    parts = (phase.challenge, phase.task.track, phase.task, phase)
+        values = [(row.metrics or {}).get(metric.key) for metric in metrics] + (heat.scores(row) if heat else [])
+        cells = [Cell(c.metric.format(value), row.rank, value) for c, value in zip(columns, values, strict=True)]
+        facts = row.system, row.role, row.rank, row.rank_range, row.interval
+        rows.append(SheetRow(row.team, cells, *facts, declarations=row.declarations))
+    phase = board.phase
+    slugs = [part.slug for part in (phase.challenge, phase.task.track, phase.task, phase)]
     return Sheet(
-        stem="-".join(filter(None, [*(part.slug for part in parts), slugify(slice_value or "")])),
-        title=", ".join(filter(None, [*(part.title for part in parts), slice_value])),
-        columns=[Column("", metric) for metric in board.columns],
+        stem="-".join(filter(None, [*slugs, *map(slugify, [view.slice_key or "", *board.where.values()])])),
+        title=board_title(view),
+        columns=columns,
         rows=rows,
         origins=origins_of(allowed),
         is_board=True,
-        slice=slice_value,
+        slice=view.slice_key,
+        questions={question.slug: question.title for question in board.questions},
+        where=board.where,
+        sorted_by=view.sort.label if view.sort else "",
     )
+
+
+def board_title(view: View) -> str:
+    phase = view.board.phase
+    titles = [part.local.title for part in (phase.challenge, phase.task.track, phase.task, phase)]
+    parts: list[str] = list(filter(None, [*titles, view.slice_key, view.board.condition]))
+    return reduce(lambda title, subtitle: _("{title}, {subtitle}").format(title=title, subtitle=subtitle), parts)
 
 
 def overview_sheet(viewer: Viewer, challenge: Challenge, table: Table) -> Sheet:

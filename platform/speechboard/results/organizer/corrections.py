@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from speechboard.challenges.models import Setup
 from speechboard.core.errors import Refused
@@ -12,6 +13,7 @@ from speechboard.results.boards.board import Row, build_board
 from speechboard.results.boards.counting import COUNTED, roles
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Certification, Evaluation, Submission
+from speechboard_scoring.messages import Message
 from speechboard_scoring.metrics import EQUAL_DIGITS, Metric
 
 
@@ -49,7 +51,11 @@ class ScoreChange:
 
     @property
     def label(self) -> str:
-        return self.metric.label if self.subset == "all" else f"{self.metric.label} ({self.subset} subset)"
+        if self.subset == "public":
+            return Message("{metric} (public subset)", metric=self.metric.label)
+        if self.subset == "private":
+            return Message("{metric} (private subset)", metric=self.metric.label)
+        return self.metric.label
 
     @property
     def texts(self) -> tuple[str, str]:
@@ -99,7 +105,7 @@ def certify(access: Access) -> int:
     """Queue the counted submissions that are not yet certified, and say how many."""
     phase = access.phase
     if not can_certify(phase.active_setup):
-        raise Refused("There is no second implementation of this board's scorer to check against.")
+        raise Refused(_("There is no second implementation of this board's scorer to check against."))
     counted = [pk for pk, role in roles(phase, phase.active_setup).items() if role == COUNTED]
     Certification.objects.filter(evaluation__in=counted, status=Status.FAILED).delete()
     wanted = Evaluation.objects.filter(pk__in=counted, certification=None)

@@ -1,16 +1,19 @@
 """What an organizer should keep an eye on."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from django.db.models import Count, Min, QuerySet
-from django.db.models.functions import TruncDate
+from django.db.models import Count, Min, QuerySet, Sum
 from django.utils import timezone
 
 from speechboard.challenges.models import Challenge, Setup
 from speechboard.core.jobs import RUNNING_AFTER, UNFINISHED, WAITING_BEFORE, Status
 from speechboard.core.queues import QUEUES
+from speechboard.core.storage import RESERVED_BYTES, free_space
 from speechboard.submissions.models import Evaluation, Part, Submission, WorkerSighting
+from speechboard.submissions.spare_files import spare_uploads
+from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES
 
 DAYS_SHOWN = 30
 
@@ -22,6 +25,35 @@ class QueueState:
     running: int
     oldest: datetime | None
     workers: int
+
+
+@dataclass(frozen=True)
+class Space:
+    """In bytes."""
+
+    needed: int
+    spare: int
+    data: int
+    free: int  # on the web machine's disk, which all challenges share
+
+    @property
+    def is_short(self) -> bool:
+        return self.free < MAX_UPLOAD_BYTES + RESERVED_BYTES
+
+    @property
+    def is_full(self) -> bool:
+        return self.free < RESERVED_BYTES
+
+
+def space_of(challenge: Challenge) -> Space:
+    """A file that was checked and then scored is stored once."""
+    kept = Submission.objects.filter(team__challenge=challenge).exclude(file_key="")
+    total, spare = (
+        sum(dict(uploads.values_list("file_key", "size")).values())
+        for uploads in (kept, spare_uploads().filter(team__challenge=challenge))
+    )
+    data = challenge.data_files.aggregate(size=Sum("size", default=0))["size"]
+    return Space(total - spare, spare, data, free_space())
 
 
 def evaluations_of(challenge: Challenge) -> QuerySet[Evaluation]:
@@ -48,18 +80,21 @@ def queue_states(challenge: Challenge) -> list[QueueState]:
 
 
 def failures(challenge: Challenge) -> QuerySet[Evaluation]:
-    """Those that failed, and those that are waiting for a model."""
+    """Those that failed, and those that are waiting for a model, the storage or disk space."""
     own = evaluations_of(challenge)
     found = own.filter(status=Status.FAILED) | own.filter(status__in=UNFINISHED, waiting_since__isnull=False)
     return found.select_related("submission__team", "submission__phase", "setup").order_by("-id")
 
 
 def submissions_by_day(challenge: Challenge) -> dict[date, int]:
-    today = timezone.now().date()
+    today = timezone.localdate(timezone=challenge.zone)
     days = [today - timedelta(days=back) for back in reversed(range(DAYS_SHOWN))]
-    sent = Submission.objects.filter(team__challenge=challenge, check_only=False, received_at__date__gte=days[0])
-    counts = dict(sent.order_by().values_list(TruncDate("received_at")).annotate(count=Count("id")))
-    return {day: counts.get(day, 0) for day in days}
+    since = timezone.now() - timedelta(days=DAYS_SHOWN + 1)
+    sent = Submission.objects.filter(team__challenge=challenge, check_only=False, received_at__gte=since)
+    counts = Counter(
+        timezone.localdate(moment, challenge.zone) for moment in sent.values_list("received_at", flat=True)
+    )
+    return {day: counts[day] for day in days}
 
 
 def identical_files(challenge: Challenge) -> list[list[Submission]]:

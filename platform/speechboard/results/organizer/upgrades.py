@@ -4,14 +4,18 @@ from collections.abc import Sequence
 
 from django.db import transaction
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from speechboard.challenges.audit import THE_SITE, audit
 from speechboard.challenges.models import Phase, Setup
 from speechboard.core.jobs import Status
+from speechboard.core.languages import as_written
 from speechboard.results.organizer.corrections import Move, ScoreChange, losses, moves, score_changes
 from speechboard.results.visibility import full_access
+from speechboard.submissions.models import Submission
 from speechboard.submissions.rescoring import activate, unready_count
-from speechboard.teams.mail import notify, notify_organizers
+from speechboard.teams.mail import later, notify, notify_organizers, paragraphs
+from speechboard_scoring.messages import Message, lines, sentences, wording_of
 
 LINES_LOGGED = 20  # of each kind; the setup's page has them all
 
@@ -28,7 +32,9 @@ def finish_upgrade(phase: Phase) -> None:
         if upgrade is None or not upgrade.is_finished or upgrade.upgrade_outcome == Outcome.READY:
             return
         if upgrade.status != Status.CHECKED:
-            _tell(upgrade, Outcome.STUCK, "Its setup did not pass the check, so uploads wait until you mend it.")
+            _tell(
+                upgrade, Outcome.STUCK, Message("Its setup did not pass the check, so uploads wait until you mend it.")
+            )
         elif upgrade.is_current and not unready_count(upgrade):
             _finish(upgrade)
 
@@ -38,7 +44,9 @@ def _finish(upgrade: Setup) -> None:
     if any(evaluation.status == Status.FAILED for evaluation in lost):
         # A fault of ours must not take a team off the board.
         _tell(
-            upgrade, Outcome.STUCK, "Some submissions failed under it. The board stays as it is until you retry them."
+            upgrade,
+            Outcome.STUCK,
+            Message("Some submissions failed under it. The board stays as it is until you retry them."),
         )
         return
     assert phase.active_setup
@@ -47,45 +55,63 @@ def _finish(upgrade: Setup) -> None:
     moved = [move for move in moves(allowed, upgrade) if move.before and move.places_gained != 0]
     details = [
         *_shortened([_rank_line(move) for move in moved]),
-        *_shortened([f"{each.submission} of {each.submission.team} is rejected." for each in lost]),
+        *_shortened([_loss_line(each.submission) for each in lost]),
         *_shortened([_score_line(change) for change in changes]),
     ]
     count = len({change.submission.pk for change in changes}) + len(lost)
-    summary = f"The scores of {count} submission(s) differ under it." if count else "No score differs under it."
+    if count:
+        summary = Message("The scores of {count} submission(s) differ under it.", count=count)
+    else:
+        summary = Message("No score differs under it.")
     if phase.is_revealed:
-        text = f"{summary} The board is revealed, so it stays as it is until you switch."
+        text = sentences(summary, Message("The board is revealed, so it stays as it is until you switch."))
         _tell(upgrade, Outcome.READY, text, details, by_mail=bool(count))
         return
     activate(upgrade)
-    _tell(upgrade, Outcome.SWITCHED, f"{summary} The board has switched to it.", details, by_mail=bool(count))
-    for evaluation in lost:
-        submission = evaluation.submission
-        text = f'The scorer of {phase} was corrected, and it rejects your team\'s submission "{submission.label}".'
-        notify(phase.challenge, [submission.team], f"{submission} lost its score", text, submission.get_absolute_url())
+    text = sentences(summary, Message("The board has switched to it."))
+    _tell(upgrade, Outcome.SWITCHED, text, details, by_mail=bool(count))
+    for submission in (evaluation.submission for evaluation in lost):
+        subject = Message("{submission} lost its score", submission=submission)
+        rejection = later(_rejection, phase, submission)
+        notify(phase.challenge, [submission.team], subject, rejection, submission.get_absolute_url())
+
+
+def _rejection(phase: Phase, submission: Submission) -> str:
+    text = _('The scorer of {phase} was corrected, and it rejects your team\'s submission "{label}".')
+    return text.format(phase=phase, label=submission.label)
 
 
 def _tell(upgrade: Setup, outcome: str, text: str, details: Sequence[str] = (), *, by_mail: bool = True) -> None:
     """Once. The mail leaves out the details, as no mail holds a score."""
-    phase, notice = upgrade.phase, f"An update changed the scorer, and setup {upgrade.version} was made for it. {text}"
+    cause = Message("An update changed the scorer, and setup {version} was made for it.", version=upgrade.version)
+    phase, notice = upgrade.phase, sentences(cause, text)
     if notice == upgrade.upgrade_notice:
         return
-    Setup.objects.filter(pk=upgrade.pk).update(upgrade_outcome=outcome, upgrade_notice=notice)
-    audit(THE_SITE, phase.challenge, "\n".join([f"{phase}: {notice}", *details]))
+    told = {"upgrade_notice": notice, "upgrade_wording": wording_of(notice)}
+    Setup.objects.filter(pk=upgrade.pk).update(upgrade_outcome=outcome, **told)
+    heading = Message("{first}: {second}", first=as_written(phase), second=notice)
+    audit(THE_SITE, phase.challenge, lines([heading, *details]))
     if by_mail:
+        subject = Message("The scorer of {phase} has changed", phase=phase.path)
         path = reverse("admin:dashboard", args=[phase.challenge.pk])
-        notify_organizers(phase.challenge, f"The scorer of {phase.path} has changed", f"{phase}\n\n{notice}", path)
+        notify_organizers(phase.challenge, subject, paragraphs(later(str, phase), notice), path)
 
 
 def _rank_line(move: Move) -> str:
-    before, after = (row.rank if row else "none" for row in (move.before, move.after))
-    return f"{move.team}: rank {before} → {after}."
+    before, after = (row.rank if row else Message("none") for row in (move.before, move.after))
+    return Message("{team}: rank {before} → {after}.", team=move.team, before=before, after=after)
+
+
+def _loss_line(submission: Submission) -> str:
+    return Message("{submission} of {team} is rejected.", submission=submission, team=submission.team)
 
 
 def _score_line(change: ScoreChange) -> str:
     before, after = change.texts
-    return f"{change.submission} of {change.submission.team}: {change.label} {before} → {after}."
+    names = {"submission": change.submission, "team": change.submission.team, "metric": change.label}
+    return Message("{submission} of {team}: {metric} {before} → {after}.", before=before, after=after, **names)
 
 
-def _shortened(lines: list[str]) -> list[str]:
-    rest = len(lines) - LINES_LOGGED
-    return lines if rest <= 0 else [*lines[:LINES_LOGGED], f"And {rest:,} more like these."]
+def _shortened(entries: list[str]) -> list[str]:
+    rest = len(entries) - LINES_LOGGED
+    return entries if rest <= 0 else [*entries[:LINES_LOGGED], Message("And {count:,} more like these.", count=rest)]

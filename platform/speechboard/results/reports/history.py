@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.utils.translation import gettext as _
+
 from speechboard.challenges.models import Phase
 from speechboard.results.boards.counting import COUNTED, counts_best, roles
 from speechboard.results.visibility import Access
 from speechboard.submissions.choices import marks
-from speechboard.submissions.models import Choice, Evaluation, Submission
+from speechboard.submissions.models import Choice, Evaluation, Submission, Void
 from speechboard.teams.models import Team
-from speechboard_scoring.evaluation import Values
+from speechboard_scoring.messages import sentences, translated
+from speechboard_scoring.slicing import Values
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Entry:
     metrics: Values | None
     counts: bool
     choice: str
+    void: Void | None
 
 
 def history(access: Access, team: Team) -> list[Entry]:
@@ -26,12 +30,14 @@ def history(access: Access, team: Team) -> list[Entry]:
     phase = access.phase
     role_of = roles(phase, phase.active_setup, team)
     entries, mark_of = [], marks(team, phase)
+    voids = {void.submission_id: void for void in team.voids.filter(task=phase.task_id)}
     for submission in phase.submissions.filter(team=team).prefetch_related("evaluations__setup"):
         if access.may_open(submission):
             evaluation = submission.evaluation
             counts = role_of.get(evaluation.pk) == COUNTED
             choice = mark_of.get(submission.pk, "")
-            entries.append(Entry(submission, evaluation, access.metrics(evaluation), counts, choice))
+            void = voids.get(submission.pk) or voids.get(None)
+            entries.append(Entry(submission, evaluation, access.metrics(evaluation), counts, choice, void))
     return entries
 
 
@@ -40,19 +46,22 @@ def what_counts(phase: Phase, entries: Sequence[Entry]) -> str:
     counted = next((entry for entry in entries if entry.counts), None)
     primary = next((entry for entry in entries if entry.choice == Choice.Role.PRIMARY), None)
     if counted is None:
-        sentence = "Nothing counts yet."
+        sentence = _("Nothing counts yet.")
     elif counted is primary:
-        sentence = f"{_named(counted)} counts, as your primary."
+        sentence = _("{submission} counts, as your primary.")
     elif counted.choice == Choice.Role.CONTRASTIVE:
-        sentence = f"{_named(counted)} is contrastive, but is ranked for want of another."
+        sentence = _("{submission} is contrastive, but is ranked for want of another.")
     elif primary:
-        sentence = f"{_named(counted)} counts for now."
+        sentence = _("{submission} counts for now.")
+    elif counts_best(phase):
+        sentence = _("{submission} counts, as your best.")
     else:
-        sentence = f"{_named(counted)} counts, as your {'best' if counts_best(phase) else 'latest'}."
+        sentence = _("{submission} counts, as your latest.")
+    parts = [sentence.format(submission=_named(counted)) if counted else sentence]
     if primary and primary is not counted:
-        sentence += f" Your primary, {_named(primary)}, will count once it is scored."
-    return sentence
+        parts.append(_("Your primary, {submission}, will count once it is scored.").format(submission=_named(primary)))
+    return translated(sentences(*parts))
 
 
 def _named(entry: Entry) -> str:
-    return f"“{entry.submission.label}” (submission {entry.submission.pk})"
+    return _("“{name}” (submission {number})").format(name=entry.submission.label, number=entry.submission.pk)

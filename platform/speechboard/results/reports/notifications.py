@@ -1,29 +1,36 @@
 """Telling teams that there is a result to look at."""
 
+from django.conf import settings
 from django.core.cache import cache
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy
 
 from speechboard.challenges.models import Phase
 from speechboard.core.jobs import Status
 from speechboard.submissions.models import Evaluation
 from speechboard.submissions.reveal import awaited_uploads, publish_if_ready
-from speechboard.teams.mail import notify, notify_organizers
+from speechboard.teams.mail import Words, later, notify, notify_organizers
 from speechboard.teams.models import Team
+from speechboard_scoring.messages import translated
 
-OUTCOMES: dict[str, str] = {
-    Status.SCORED: "was scored",
-    Status.REJECTED: "was rejected, and used no quota",
-    Status.FAILED: "could not be scored, and used no quota",
+OUTCOMES: dict[str, Words] = {
+    Status.SCORED: gettext_lazy("was scored"),
+    Status.REJECTED: gettext_lazy("was rejected, and used no quota"),
+    Status.FAILED: gettext_lazy("could not be scored, and used no quota"),
 }
 
 
 def announce_outcome(evaluation: Evaluation) -> None:
     submission, outcome = evaluation.submission, OUTCOMES.get(evaluation.status)
-    if outcome and not (submission.check_only or evaluation.is_rescore):
-        text = f'Your team\'s submission "{submission.label}" to {submission.phase} {outcome}.'
-        subject = f"Submission {submission.pk} {outcome}"
+    if outcome and settings.SENDS_MAIL and not (submission.check_only or evaluation.is_rescore):
+        words = gettext_lazy('Your team\'s submission "{label}" to {phase} {outcome}.')
+        text = format_lazy(
+            words, label=later(lambda: translated(submission.label)), phase=submission.phase, outcome=outcome
+        )
+        subject = format_lazy(gettext_lazy("Submission {number} {outcome}"), number=submission.pk, outcome=outcome)
         notify(submission.phase.challenge, [submission.team], subject, text, submission.get_absolute_url())
 
 
@@ -35,14 +42,21 @@ def announce_reveals() -> None:
         with transaction.atomic():
             if Phase.objects.filter(pk=phase.pk, reveal_announced=False).update(reveal_announced=True):
                 teams = Team.objects.filter(submissions__phase=phase, status=Team.Status.APPROVED)
-                text = f"The final results of {phase} are out."
-                notify(phase.challenge, teams, "The final results are out", text, phase.get_absolute_url())
+                text = format_lazy(gettext_lazy("The final results of {phase} are out."), phase=phase)
+                notify(
+                    phase.challenge, teams, gettext_lazy("The final results are out"), text, phase.get_absolute_url()
+                )
 
 
 def _remind_organizers(phase: Phase) -> None:
     """Once a day, if the results wait for an upload that will not be scored by itself."""
     has_failed = awaited_uploads(phase).filter(evaluations__status=Status.FAILED)
     if phase.results_wait and has_failed.exists() and cache.add(f"results-wait/{phase.pk}", True, 24 * 3600):
-        text = f"The results of {phase} wait for an upload that failed. Retry it, or publish them without it."
+        text = format_lazy(
+            gettext_lazy(
+                "The results of {phase} wait for an upload that failed. Retry it, or publish them without it."
+            ),
+            phase=phase,
+        )
         path = reverse("admin:dashboard", args=[phase.challenge.pk])
-        notify_organizers(phase.challenge, "The final results wait for you", text, path)
+        notify_organizers(phase.challenge, gettext_lazy("The final results wait for you"), text, path)

@@ -6,14 +6,17 @@ from typing import Any
 
 import pandas as pd
 from django.core.paginator import Page, Paginator
+from django.utils.translation import gettext as _
 
 from speechboard.challenges.models import Feedback, Setup
 from speechboard.core.jobs import Status
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Evaluation
-from speechboard_scoring.evaluation import Values, slices, totals
+from speechboard_scoring.evaluation import totals
+from speechboard_scoring.messages import translated
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.reporting import Report
+from speechboard_scoring.slicing import ATTRIBUTE, Values, attribute_names, slice_column, slices
 from speechboard_scoring.task import plain_cells
 
 PAGE_ROWS = 40
@@ -46,20 +49,24 @@ class Breakdown:
 def why_no_report(allowed: Access, evaluation: Evaluation) -> str:
     if evaluation.status != Status.SCORED:
         if evaluation.is_finished:
-            return "This submission was not scored, so it has no report."
-        return "This submission is not scored yet. A report needs its scores."
+            return _("This submission was not scored, so it has no report.")
+        return _("This submission is not scored yet. A report needs its scores.")
     if allowed.phase.is_revealed:
-        return "A report would give the reference away, and the organizers have not released it."
-    shown = "no scores" if allowed.phase.feedback == Feedback.NONE else "only total scores"
-    return (
-        f"This phase shows {shown}, since a report would give the reference away. "
+        return _("A report would give the reference away, and the organizers have not released it.")
+    if allowed.phase.feedback == Feedback.NONE:
+        return _(
+            "This phase shows no scores, since a report would give the reference away. "
+            "The organizers may release reports after the reveal."
+        )
+    return _(
+        "This phase shows only total scores, since a report would give the reference away. "
         "The organizers may release reports after the reveal."
     )
 
 
 def computable(setup: Setup, columns: Sequence[Metric]) -> list[Metric]:
     """A setup's metrics as it describes them, able to compute their values on parts of its statistics."""
-    installed = {metric.key: metric for metric in setup.phase.task.scorer.metrics(setup.parse_options())}
+    installed = {metric.key: metric for metric in setup.phase.task.scorer.averaged_metrics(setup.parse_options())}
     return [replace(column, aggregate=installed[column.key].aggregate) for column in columns]
 
 
@@ -68,20 +75,25 @@ def page_of(rows: Sequence[Any], number: str | None, size: int = PAGE_ROWS) -> P
 
 
 def items(rows: pd.DataFrame, columns: Sequence[Metric]) -> list[Item]:
-    records: list[Any] = plain_cells(rows).to_dict("records")
+    own = rows[[column for column in rows.columns if not column.startswith(ATTRIBUTE)]]
+    records: list[Any] = plain_cells(own).to_dict("records")
     return [Item(number, rows.loc[[number]], columns, cells) for number, cells in zip(rows.index, records, strict=True)]
 
 
 def breakdowns(
     setup: Setup, report: Report, table: pd.DataFrame, metrics: Sequence[Metric], query: Mapping[str, Any]
 ) -> Iterator[Breakdown]:
-    for column in report.slices:
-        if column not in table or table[column].isna().all():
+    scorer = setup.phase.task.scorer
+    for column in dict.fromkeys([*attribute_names(table), *report.slices]):
+        values = slice_column(table, column)
+        if values is None:
             continue
-        counts: dict[Any, int] = table[column].value_counts().to_dict()
+        counts: dict[Any, int] = values.value_counts().to_dict()
         order: list[Any] = [value for value in report.orders.get(column) or sorted(counts) if value in counts]
         page = page_of(order, query.get(f"by-{column}"), PAGE_SLICES)
-        results = slices(metrics, table[table[column].isin(page.object_list)], [column])[column]
-        titles = setup.slice_titles if column == setup.phase.task.scorer.board_slice else {}
-        rows = [(f"{value} {titles.get(value, '')}".strip(), counts[value], results[str(value)]) for value in page]
+        results = slices(metrics, table[values.isin(page.object_list)], [column])[column]
+        titles = setup.slice_titles if column == scorer.board_slice else {}
+        parts = {value: (scorer.slice_value(column, value), titles.get(value, "")) for value in page}
+        names = {value: " ".join(map(translated, each)).strip() for value, each in parts.items()}
+        rows = [(name, counts[value], results[str(value)]) for value, name in names.items()]
         yield Breakdown(column, page, rows)

@@ -3,19 +3,44 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponseRedirect
+from django.db import models
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
 from django.urls import URLPattern, path
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
 
 from speechboard.accounts.models import User
-from speechboard.challenges.models import Announcement, AuditEntry, Challenge, Page, Phase, PublishedResult, Task, Track
+from speechboard.challenges.models import (
+    Announcement,
+    AuditEntry,
+    Challenge,
+    Page,
+    Phase,
+    PublishedResult,
+    Question,
+    Task,
+    Terms,
+    Track,
+)
 from speechboard.challenges.terms import set_terms
+from speechboard.core.languages import check_translatable, translation_key
+from speechboard.core.zones import zone_named, zone_names
 from speechboard.teams.moderation import announce
 from speechboard.web.admin import dashboard
+from speechboard.web.admin.deleting import confirm_deletion
+from speechboard.web.admin.images import ImageInline
 from speechboard.web.admin.imports import import_challenge
 from speechboard.web.admin.kinds import ranking_choices
 from speechboard.web.admin.merging import MergingForm
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin, ScopedStackedInline, ScopedTabularInline, change_url
+from speechboard.web.admin.templates import start_from_template
+from speechboard.web.admin.times import time_column
+from speechboard.web.admin.translating import (
+    edited_translations,
+    title_column,
+)
+from speechboard_scoring.messages import languages, sentences, translated
 
 SLUG_FROM_TITLE: dict[str, Sequence[str]] = {"slug": ["title"]}
 
@@ -23,31 +48,66 @@ SLUG_FROM_TITLE: dict[str, Sequence[str]] = {"slug": ["title"]}
 class ChallengeForm(MergingForm):
     # Typed and not picked from a list, since a list would show every account of the site.
     organizer_emails = forms.CharField(
-        label="Organizers",
+        label=gettext_lazy("Organizers"),
         required=False,
         widget=forms.Textarea({"rows": 2}),
-        help_text="The e-mail addresses of their accounts, one on a line. An organizer cannot take themselves off.",
+        help_text=gettext_lazy(
+            "The e-mail addresses of their accounts, one on a line. An organizer cannot take themselves off."
+        ),
     )
     terms_text = forms.CharField(
-        label="Terms",
+        label=gettext_lazy("Terms"),
         required=False,
         widget=forms.Textarea({"rows": 5}),
-        help_text="Markdown. A change makes a new version, which everyone must accept before their next upload.",
+        help_text=gettext_lazy(
+            "Markdown. A change makes a new version, which everyone must accept before their next upload."
+        ),
     )
+
+    TRANSLATED = ("terms_text",)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["summary"].widget.attrs["rows"] = 2
+        self.fields["time_zone"].required = False  # a form of 0.1.0 has none
+        for name in ("registration_opens_at", "registration_closes_at"):
+            own_help = Challenge._meta.get_field(name).help_text  # type: ignore[union-attr]
+            self.fields[name].help_text = translated(sentences(_("In the time zone above."), own_help))
+        for language in languages():
+            self.fields[translation_key(language, "terms_text")].help_text = _(
+                "Adding this translation makes no new version of the terms. Changing or removing it does."
+            )
         if self.instance.pk:
             self.initial["organizer_emails"] = "\n".join(user.email for user in self.instance.organizers.all())
-            self.initial["terms_text"] = getattr(self.instance.current_terms, "text", "")
+            terms = self.instance.current_terms or Terms()
+            self.initial["terms_text"] = terms.text
+            for language in languages():
+                self.initial[translation_key(language, "terms_text")] = terms.translation(language, "text")
+
+    def full_clean(self) -> None:
+        """A date that is typed together with a new zone is meant in that zone."""
+        if self["time_zone"].value() in zone_names():
+            for name in ("registration_opens_at", "registration_closes_at"):
+                self.fields[name].zone = zone_named(self["time_zone"].value())  # type: ignore[attr-defined]
+        super().full_clean()
 
     def clean_organizer_emails(self) -> list[User]:
         emails = set(self.cleaned_data["organizer_emails"].lower().replace(",", " ").split())
         users = list(User.objects.filter(email__in=emails))
         if unknown := emails - {user.email for user in users}:
-            raise forms.ValidationError(f"No account has the address {min(unknown)}. Ask them to sign up first.")
+            problem = _("No account has the address {address}. Ask them to sign up first.")
+            raise forms.ValidationError(problem.format(address=min(unknown)))
         return users
+
+    def clean(self) -> dict[str, Any] | None:
+        cleaned = super().clean()
+        for language, text in edited_translations(self, "terms_text").items():
+            try:
+                if text and "terms_text" in self.cleaned_data:
+                    check_translatable(self.cleaned_data["terms_text"])
+            except forms.ValidationError as error:
+                self.add_error(translation_key(language, "terms_text"), error)
+        return cleaned
 
 
 class TrackInline(ScopedTabularInline):
@@ -66,48 +126,64 @@ class PageInline(ScopedStackedInline):
 @admin.register(Challenge)
 class ChallengeAdmin(ScopedAdmin):
     form = ChallengeForm
-    list_display = ["title", "slug", "is_draft"]
+    list_display = [title_column(Challenge), "slug", "is_draft"]
     prepopulated_fields = SLUG_FROM_TITLE
-    inlines = [TrackInline, PageInline]
-    readonly_fields = ["outline"]
+    inlines = [TrackInline, PageInline, ImageInline]
+    readonly_fields = ["outline", "questions"]
+    actions = None  # a challenge is deleted by itself, after its title was typed
 
-    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        about = ("About", {"fields": ["title", "slug", "summary", "is_draft", "organizer_emails"]})
-        entry = ["registration", "email_domains", "requires_affiliation", "max_team_size", "terms_text"]
-        rules = [
-            ("Registration", {"fields": entry}),
-            ("Boards", {"fields": ["anonymous", "requires_description", "overall"]}),
+    def own_fieldsets(self, request: HttpRequest, obj: Any) -> list[Any]:
+        about = (
+            pgettext("section of a form", "About"),
+            {"fields": ["title", "slug", "summary", "time_zone", "is_draft", "organizer_emails"]},
+        )
+        entry = [
+            *("registration", "email_domains", "registration_opens_at", "registration_closes_at"),
+            *("registration_closed", "requires_affiliation", "max_team_size", "terms_text"),
+            *(["questions"] if obj else []),
         ]
-        return [*([("Tasks and phases", {"fields": ["outline"]})] if obj else []), about, *rules]
+        rules = [
+            (_("Registration"), {"fields": entry}),
+            (_("Boards"), {"fields": ["anonymous", "requires_description", "overall"]}),
+        ]
+        return [*([(_("Tasks and phases"), {"fields": ["outline"]})] if obj else []), about, *rules]
 
     def get_urls(self) -> list[URLPattern]:
         guarded = self.admin_site.admin_view
         return [
             path("import/", guarded(import_challenge), name="import"),
+            path("templates/", guarded(start_from_template), name="templates"),
             path("<int:challenge_id>/dashboard/", guarded(dashboard.dashboard), name="dashboard"),
             path("<int:challenge_id>/export/<str:name>", guarded(dashboard.export), name="export"),
             *super().get_urls(),
         ]
 
+    def delete_view(self, request: Any, object_id: str, extra_context: Any = None) -> HttpResponse:
+        return confirm_deletion(request, self.get_object(request, object_id))
+
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return request.user.is_staff or request.user.is_superuser
+        return getattr(request.user, "may_create_challenges", False)
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
         # An administrator has all rights without being listed.
         stays = [] if change and request.user.is_superuser else [request.user]
         form.instance.organizers.set([*stays, *form.cleaned_data["organizer_emails"]])
-        set_terms(form.instance, form.cleaned_data["terms_text"])
+        set_terms(form.instance, form.cleaned_data["terms_text"], edited_translations(form, "terms_text"))
 
     def response_post_save_add(self, request: HttpRequest, obj: Challenge) -> HttpResponseRedirect:
         return HttpResponseRedirect(change_url(obj))
 
     response_post_save_change = response_post_save_add
 
-    @admin.display(description="Outline")
+    @admin.display(description=gettext_lazy("Outline"))
     def outline(self, challenge: Challenge) -> str:
         tracks = challenge.tracks.prefetch_related("tasks__phases__active_setup")
         return render_to_string("admin/_outline.html", {"challenge": challenge, "tracks": tracks})
+
+    @admin.display(description=pgettext_lazy("form", "Questions"))
+    def questions(self, challenge: Challenge) -> str:
+        return render_to_string("admin/_questions.html", {"challenge": challenge})
 
 
 class PartAdmin(ScopedAdmin):
@@ -122,7 +198,7 @@ class PartAdmin(ScopedAdmin):
 
 
 class TaskForm(MergingForm):
-    ranking_metric = forms.ChoiceField(required=False)
+    ranking_metric = forms.ChoiceField(label=gettext_lazy("Ranking metric"), required=False)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -132,12 +208,13 @@ class TaskForm(MergingForm):
 class TaskInline(ScopedTabularInline):
     model = Task
     form = TaskForm
+    exclude = ["description_due_at"]
     prepopulated_fields = SLUG_FROM_TITLE
 
 
 @admin.register(Track)
 class TrackAdmin(PartAdmin):
-    list_display = ["title", "challenge"]
+    list_display = [title_column(Track), "challenge"]
     list_filter = [("challenge", OwnFilter)]
     fixed_once_saved = ("challenge",)
     inlines = [TaskInline]
@@ -156,15 +233,28 @@ class PublishedResultInline(ScopedStackedInline):
 @admin.register(Task)
 class TaskAdmin(PartAdmin):
     form = TaskForm
-    list_display = ["title", "track", "kind"]
+    list_display = [title_column(Task), "track", "kind"]
     list_filter = [("track__challenge", OwnFilter)]
     fixed_once_saved = ("track",)
+    parent_first = "track"
     inlines = [PhaseInline, PublishedResultInline]
+
+
+@admin.register(Question)
+class QuestionAdmin(PartAdmin):
+    list_display = [title_column(Question), "asked_of", "kind", "required", "is_public", "is_retired", "challenge"]
+    list_filter = [("challenge", OwnFilter)]
+    fixed_once_saved = ("challenge",)
+    parent_first = "challenge"
+    formfield_overrides = {models.TextField: {"widget": forms.Textarea({"rows": 3, "class": "vLargeTextField"})}}
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        return {"position": self.parent_of_new(request).questions.count()}
 
 
 @admin.register(Announcement)
 class AnnouncementAdmin(ScopedAdmin):
-    list_display = ["title", "challenge", "created_at"]
+    list_display = [title_column(Announcement), "challenge", time_column("created_at", gettext_lazy("Posted"))]
     list_filter = [("challenge", OwnFilter)]
     fixed_once_saved = ("challenge",)
 
@@ -178,6 +268,21 @@ class AnnouncementAdmin(ScopedAdmin):
 @admin.register(AuditEntry)
 class AuditAdmin(ScopedAdmin):
     can_add = can_change = can_remove = False
-    list_display = ["created_at", "actor", "action", "challenge"]
+    list_display = [
+        time_column("created_at", pgettext_lazy("moment", "Time")),
+        "shown_actor",
+        "shown_action",
+        "challenge",
+    ]
+    fields = ["challenge", "shown_actor", "shown_action", "created_at"]
+    list_select_related = ["challenge"]
     list_filter = [("challenge", OwnFilter)]
     search_fields = ["actor", "action"]
+
+    @admin.display(description=gettext_lazy("actor"), ordering="actor")
+    def shown_actor(self, entry: AuditEntry) -> str:
+        return entry.shown_actor
+
+    @admin.display(description=pgettext_lazy("audit", "action"), ordering="action")
+    def shown_action(self, entry: AuditEntry) -> str:
+        return str(entry)

@@ -1,6 +1,7 @@
 """A challenge's dashboard, and what can be done from it."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime, time
 from typing import IO
 
 from django.contrib import admin, messages
@@ -8,32 +9,52 @@ from django.db.models import Count, Q
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext_lazy
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import audit
 from speechboard.challenges.bundles.exporting import export_bundle
 from speechboard.challenges.models import Challenge, Phase
+from speechboard.challenges.screening import why_held
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import Status
+from speechboard.core.languages import as_written
+from speechboard.core.zones import day_text
 from speechboard.http.downloads import written_attachment
-from speechboard.results.boards.overall import overall_problem
+from speechboard.results.boards.overall import Scope, overall_problem
 from speechboard.results.organizer import corrections, exports
-from speechboard.results.organizer.dashboard import failures, identical_files, queue_states, submissions_by_day
+from speechboard.results.organizer.dashboard import (
+    failures,
+    identical_files,
+    queue_states,
+    space_of,
+    submissions_by_day,
+)
 from speechboard.results.visibility import access
-from speechboard.submissions import reveal
+from speechboard.submissions import reveal, spare_files
 from speechboard.submissions.models import Certification, Evaluation, WorkerSighting
 from speechboard.submissions.retrying import retry
-from speechboard.teams.models import Team
+from speechboard.teams.models import SystemDescription, Team
+from speechboard.teams.outbox import outbox_state
 from speechboard.web.admin.scoped import own
 from speechboard.web.requests import SignedInRequest
+from speechboard_scoring.messages import Message, translated
 
 ROWS_SHOWN = 50
+FEEDBACK = {
+    "full": pgettext_lazy("feedback", "full"),
+    "scores": pgettext_lazy("feedback", "scores"),
+    "none": pgettext_lazy("feedback", "none"),
+}
 
 EXPORTS: dict[str, Callable[[Viewer, Challenge, IO[bytes]], None]] = {
     "bundle.zip": lambda viewer, challenge, target: export_bundle(challenge, target),
     "teams.csv": exports.write_teams,
     "scores.csv": exports.write_scores,
     "counted-files.zip": exports.write_counted_files,
+    "registration-files.zip": exports.write_registration_files,
+    "downloads.csv": exports.write_downloads,
 }
 
 
@@ -43,23 +64,31 @@ def dashboard(request: SignedInRequest, challenge_id: int) -> HttpResponse:
         try:
             messages.success(request, _act(request, challenge))
         except Refused as refusal:
-            messages.error(request, str(refusal))
+            messages.error(request, translated(refusal))
         return redirect("admin:dashboard", challenge.pk)
-    by_day = submissions_by_day(challenge)
+    by_day, phases = submissions_by_day(challenge), list(Phase.objects.of([challenge]))
+    scopes: list[Scope] = [challenge, *challenge.tracks.all()]
     context = {
-        "title": f"{challenge}: dashboard",
+        "title": _("{challenge}: dashboard").format(challenge=challenge),
         "challenge": challenge,
         "waiting": challenge.teams.filter(status=Team.Status.PENDING),
         "approved": challenge.teams.filter(status=Team.Status.APPROVED, is_baseline=False).count(),
         "queues": queue_states(challenge),
+        "space": space_of(challenge),
+        "spare_days": spare_files.KEPT_FOR.days,
+        "outbox": outbox_state(),
         "workers": WorkerSighting.alive(),
         "phases": [_phase_line(phase) for phase in Phase.objects.of([challenge]).annotate(sent=Count("submissions"))],
         "failures": failures(challenge)[:ROWS_SHOWN],
-        "by_day": by_day,
+        "by_day": {day_text(datetime.combine(day, time()), with_year=False): count for day, count in by_day.items()},
         "busiest": max(by_day.values()),
         "identical": identical_files(challenge)[:ROWS_SHOWN],
         "audit": challenge.audit_entries.all()[:10],
-        "overall_problem": overall_problem(challenge, list(Phase.objects.of([challenge]))),
+        "overall_problems": [problem for scope in scopes if (problem := overall_problem(scope, phases))],
+        "data_files": {data: why_held(data) for data in challenge.data_files.all()},
+        "unreviewed": SystemDescription.objects.filter(
+            team__challenge=challenge, state=SystemDescription.State.RECEIVED
+        ).count(),
         "exports": EXPORTS.keys(),
     }
     return render(request, "admin/dashboard.html", admin.site.each_context(request) | context)
@@ -69,7 +98,7 @@ def export(request: SignedInRequest, challenge_id: int, name: str) -> FileRespon
     challenge = get_object_or_404(own(Challenge, request), pk=challenge_id)
     if name not in EXPORTS:
         raise Http404
-    audit(request.user, challenge, f"Downloaded {name}.")
+    audit(request.user, challenge, Message("Downloaded {name}.", name=name))
     return written_attachment(lambda target: EXPORTS[name](request.user, challenge, target), f"{challenge.slug}-{name}")
 
 
@@ -79,6 +108,7 @@ def _phase_line(phase: Phase) -> dict[str, object]:
     has_opened = phase.active_setup_id and not (phase.opens_at and timezone.now() < phase.opens_at)
     return {
         "phase": phase,
+        "feedback": FEEDBACK[phase.feedback],
         "can_reveal": has_opened and phase.awaits_reveal and not phase.is_past_reveal,
         "extended": reveal.extended_teams(phase),
         "awaited": reveal.awaited_uploads(phase).select_related("team") if phase.results_wait else [],
@@ -98,23 +128,24 @@ def _act(request: SignedInRequest, challenge: Challenge) -> str:
             # To move a final ranking is a decision for each submission by itself.
             wanted = Q(submission__phase__revealed_at=None) if which == "all" else Q(pk=which[:18])
             chosen = list(failed.filter(wanted))
-            return f"{_retry_each(request, chosen)} submission(s) will be scored again."
+            return _("{count} submission(s) will be scored again.").format(count=_retry_each(request, chosen))
         case ["reveal" | "reveal-early" as action, number] if number.isdecimal():
             phase = get_object_or_404(phases, pk=number[:18])
             reveal.reveal_now(request.user, phase, ends_extensions=action == "reveal-early")
             phase.refresh_from_db()
             if phase.is_revealed:
-                return "The final scores are public."
-            return "The phase is closed. Its results appear once the uploads that were on time are scored."
+                return _("The final scores are public.")
+            return _("The phase is closed. Its results appear once the uploads that were on time are scored.")
         case ["publish", number] if number.isdecimal():
             reveal.publish_without_waiting(request.user, get_object_or_404(phases, pk=number[:18]))
-            return "The final scores are public. The audit log names the uploads that were left out."
+            return _("The final scores are public. The audit log names the uploads that were left out.")
         case ["certify", number] if number.isdecimal():
             phase = get_object_or_404(phases, pk=number[:18])
             count = corrections.certify(access(request.user, phase))
-            audit(request.user, challenge, f"Asked to certify {phase}.")
-            return f"{count} counted submission(s) will be computed again with the official toolkit."
-    raise Refused("That is not something that this page can do.")
+            audit(request.user, challenge, Message("Asked to certify {phase}.", phase=as_written(phase)))
+            done = _("{count} counted submission(s) will be computed again with the official toolkit.")
+            return done.format(count=count)
+    raise Refused(_("That is not something that this page can do."))
 
 
 def _retry_each(request: SignedInRequest, failed: Sequence[Evaluation]) -> int:
@@ -125,5 +156,5 @@ def _retry_each(request: SignedInRequest, failed: Sequence[Evaluation]) -> int:
             retry(request.user, evaluation)
             count += 1
         except Refused as refusal:
-            messages.warning(request, str(refusal))
+            messages.warning(request, translated(refusal))
     return count

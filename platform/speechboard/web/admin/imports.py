@@ -11,17 +11,22 @@ from django.core.files import File
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from speechboard.challenges.bundles.changes import Change, NeedsConsent
 from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.core.errors import Refused
 from speechboard.web.requests import SignedInRequest
+from speechboard_scoring.messages import translated
 
 CHANGES_SHOWN = 12  # the audit log has them all
 
 
 class BundleForm(forms.Form):
-    bundle = forms.FileField(help_text="A zip with challenge.yaml, its pages and its references.")
+    bundle = forms.FileField(
+        label=gettext_lazy("Bundle"), help_text=gettext_lazy("A zip with challenge.yaml, its pages and its references.")
+    )
 
 
 class ConsentForm(forms.Form):
@@ -43,7 +48,7 @@ def _import(request: SignedInRequest, upload: uuid.UUID, consent: str) -> HttpRe
     folder = _folder(request, upload)
     path = next(folder.glob("*"), None)
     if path is None:
-        return _page(request, problems=["This upload was already used, or has expired. Choose the bundle again."])
+        return _page(request, problems=[_("This upload was already used, or has expired. Choose the bundle again.")])
     changes: list[Change] = []
     try:
         challenge = import_bundle(path, request.user, consent, changes.extend)
@@ -52,7 +57,7 @@ def _import(request: SignedInRequest, upload: uuid.UUID, consent: str) -> HttpRe
         form = ConsentForm(initial={"upload": upload, "consent": question.consent})
         return _page(request, consent_form=form, changes=question.changes)
     except Refused as refusal:
-        response = _page(request, problems=str(refusal).splitlines())
+        response = _page(request, problems=translated(refusal).splitlines())
     else:
         context = {"challenge": challenge, "changes": changes[:CHANGES_SHOWN], "more": len(changes[CHANGES_SHOWN:])}
         messages.success(request, render_to_string("admin/_imported.html", context))
@@ -77,5 +82,5 @@ def _folder(request: SignedInRequest, upload: uuid.UUID) -> Path:
 
 
 def _page(request: SignedInRequest, **context: object) -> HttpResponse:
-    usual = admin.site.each_context(request) | {"title": "Import a bundle", "form": BundleForm()}
+    usual = admin.site.each_context(request) | {"title": _("Import a bundle"), "form": BundleForm()}
     return render(request, "admin/import.html", usual | context)

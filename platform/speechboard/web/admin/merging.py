@@ -1,9 +1,16 @@
 """A form may stay open while its row changes, and saving it must not undo that change."""
 
+from datetime import datetime
 from typing import Any
 
 from django import forms
+from django.utils import timezone
 from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
+
+from speechboard.challenges.orphans import delete_rows
+from speechboard.core.zones import time_text
 
 
 class MergingForm(forms.ModelForm):
@@ -50,20 +57,39 @@ class MergingForm(forms.ModelForm):
         shown = hidden.value_from_datadict(self.data, self.files, bound.html_initial_name)
         if not (_differs(field, bound.initial, shown) and _differs(field, bound.initial, bound.data)):
             return
-        present = "empty" if bound.initial in field.empty_values else f"“{Truncator(bound.initial).chars(300)}”"
-        self.add_error(
-            bound.name, f"This changed after you opened the page, and is now {present}. Save again to replace it."
-        )
+        problem = _("This changed after you opened the page, and is now {value}. Save again to replace it.")
+        self.add_error(bound.name, problem.format(value=_in_words(bound)))
         widget = hidden.get_context(bound.html_initial_name, field.prepare_value(bound.initial), None)["widget"]
-        for part in widget.get("subwidgets", [widget]):
-            self.data[part["name"]] = part["value"] or ""  # type: ignore[index]
+        parts = widget.get("subwidgets", [widget])
+        for name in {part["name"] for part in parts}:
+            self.data.setlist(name, [part["value"] or "" for part in parts if part["name"] == name])  # type: ignore[attr-defined]
 
 
 class MergingFormSet(forms.BaseInlineFormSet):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # A page that was opened before an upgrade lacks the lists that came with it, and changes none of their rows.
+        if self.is_bound and self.add_prefix("TOTAL_FORMS") not in self.data:
+            self.data = {self.add_prefix(count): 0 for count in ("TOTAL_FORMS", "INITIAL_FORMS")}
+
     def clean(self) -> None:
         if any(form.instance.pk is None for form in self.initial_forms):
-            raise forms.ValidationError("A row was removed after you opened the page. Reload it, and edit it again.")
+            raise forms.ValidationError(_("A row was removed after you opened the page. Reload it, and edit it again."))
         super().clean()
+
+    def delete_existing(self, obj: Any, commit: bool = True) -> None:
+        if commit:
+            delete_rows(type(obj).objects.filter(pk=obj.pk))
+            obj.pk = None  # as Django's own deletion leaves it
+
+
+def _in_words(bound: forms.BoundField) -> str:
+    value = bound.initial
+    if value in bound.field.empty_values:
+        return pgettext("value of a field", "empty")
+    if isinstance(value, datetime):
+        return time_text(value, timezone.get_current_timezone())
+    return f"“{Truncator(', '.join(map(str, value)) if isinstance(value, list) else value).chars(300)}”"
 
 
 def _differs(field: forms.Field, stored: Any, sent: Any) -> bool:

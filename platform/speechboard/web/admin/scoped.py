@@ -1,17 +1,33 @@
 """The admin's one permission rule: organizers have all rights in their own challenges and none in others."""
 
+from contextlib import nullcontext
 from typing import Any
 
-from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
+from django.contrib.admin.utils import flatten_fieldsets
 from django.db import models, transaction
 from django.http import HttpRequest
+from django.template.response import TemplateResponse
 from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
 
-from speechboard.challenges.audit import audit, describe_change
+from speechboard.challenges.audit import audit
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Challenge
+from speechboard.challenges.orphans import delete_rows
+from speechboard.core.languages import Translatable
+from speechboard.core.zones import zone_choices, zone_named, zone_names
+from speechboard.web.admin.auditing import named, saving_entries
 from speechboard.web.admin.merging import MergingForm, MergingFormSet
+from speechboard.web.admin.times import MomentField
+from speechboard.web.admin.translating import (
+    left_behind,
+    translation_fields,
+    translation_sections,
+    with_translations,
+)
+from speechboard_scoring.messages import Message, joined, sentences, translated
 
 
 def own(model: type[models.Model], request: HttpRequest) -> models.QuerySet[Any]:
@@ -38,16 +54,6 @@ def change_url(row: models.Model) -> str:
     return reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_change", args=[row.pk])
 
 
-def _changes(form: forms.ModelForm) -> list[str]:
-    """The old and new values of the row's own columns, for the audit log."""
-    columns = {field.name: field for field in form.instance._meta.concrete_fields}
-    return [
-        describe_change(name, form.initial.get(name), columns[name].value_from_object(form.instance))
-        for name in form.changed_data
-        if name in columns
-    ]
-
-
 class _Scoped:
     """Querysets do the limiting, so whatever can be loaded may be changed."""
 
@@ -55,6 +61,20 @@ class _Scoped:
     form: Any = MergingForm
     formset: Any = MergingFormSet
     can_add = can_change = can_remove = True
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        only_shown = set(self.readonly_fields)  # type: ignore[attr-defined]
+        if issubclass(self.model, Translatable) and only_shown.isdisjoint(self.model.TRANSLATED):
+            self.form = with_translations(self.form, self.model)
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        return [*self.own_fieldsets(request, obj), *translation_sections(self.form)]
+
+    def own_fieldsets(self, request: HttpRequest, obj: Any) -> list[Any]:
+        """All but those of the translations."""
+        names = self.get_fields(request, obj)  # type: ignore[attr-defined]
+        return [(None, {"fields": [name for name in names if name not in translation_fields(self.form)]})]
 
     def get_queryset(self, request: HttpRequest) -> models.QuerySet[Any]:
         return own(self.model, request)
@@ -66,11 +86,11 @@ class _Scoped:
         return db_field.formfield(**kwargs, queryset=own(db_field.related_model, request))
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        field = super().formfield_for_dbfield(db_field, request, **kwargs)  # type: ignore[misc]
-        if isinstance(field, forms.SplitDateTimeField):
-            field.error_messages["invalid_date"] = "Give the date as well, as in 2030-03-14."
-            field.error_messages["invalid_time"] = "Give the time as well, as in 23:59."
-        return field
+        if isinstance(db_field, models.DateTimeField):
+            zone = dict(zone_choices())[timezone.get_current_timezone_name()]
+            help_text = sentences(_("Time zone: {zone}.").format(zone=zone), db_field.help_text)
+            kwargs |= {"form_class": MomentField, "help_text": translated(help_text)}
+        return super().formfield_for_dbfield(db_field, request, **kwargs)  # type: ignore[misc]
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return True
@@ -91,35 +111,75 @@ class _Scoped:
 class ScopedAdmin(_Scoped, admin.ModelAdmin):
     fixed_once_saved: tuple[str, ...] = ()
 
+    parent_first = ""  # the field whose value a new row's form depends on, as its time zone does
+
     def changeform_view(self, request: HttpRequest, object_id: str | None = None, *args: Any, **kwargs: Any) -> Any:
         """A save reads its row with the challenge locked, so nothing can change between the reading and the writing."""
-        if request.method != "POST":
-            return super().changeform_view(request, object_id, *args, **kwargs)
-        with transaction.atomic():
-            if row := self.get_object(request, object_id or ""):
-                _challenge_of(row).lock()
-            return super().changeform_view(request, object_id, *args, **kwargs)
+        row = self.get_object(request, object_id) if object_id else None
+        known = row or self.parent_of_new(request)
+        if self.parent_first and not (object_id or known):
+            return self.ask_for_parent(request)
+        challenge = _challenge_of(known) if known else None
+        # A page that stayed open while the zone was changed means the zone that it names.
+        zone = request.POST.get("shown_zone", "")
+        if zone not in zone_names():
+            zone = challenge.time_zone if challenge else "UTC"
+        with timezone.override(zone_named(zone)):
+            with transaction.atomic() if request.method == "POST" else nullcontext():
+                if challenge and request.method == "POST":
+                    challenge.lock()
+                response = super().changeform_view(request, object_id, *args, **kwargs)
+            return response.render() if isinstance(response, TemplateResponse) else response
+
+    def parent_of_new(self, request: HttpRequest) -> Any:
+        if not self.parent_first:
+            return None
+        parents = self._parents(request)
+        chosen = request.POST.get(self.parent_first) or request.GET.get(self.parent_first, "")
+        if not chosen and parents.count() == 1:
+            return parents.get()
+        return parents.filter(pk=chosen[:18]).first() if chosen.isascii() and chosen.isdecimal() else None
+
+    def _parents(self, request: HttpRequest) -> models.QuerySet[Any]:
+        return own(getattr(self.model, self.parent_first).field.related_model, request)
+
+    def ask_for_parent(self, request: HttpRequest) -> TemplateResponse:
+        noun = self._parents(request).model._meta.verbose_name
+        context = {
+            "title": _("Add a {part} to which {parent}?").format(part=self.opts.verbose_name, parent=noun),
+            "noun": noun,
+            "name": self.parent_first,
+            "parents": self._parents(request),
+        }
+        return TemplateResponse(request, "admin/parents.html", self.admin_site.each_context(request) | context)
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         """Disabled and not read-only, since Django checks "unique within its parent" only for fields of the form."""
-        form = super().get_form(request, obj, change, **kwargs)
+        form: Any = super().get_form(request, obj, change, **kwargs)
         for name in self.fixed_once_saved if obj else ():
             field = form.base_fields[name]
             field.disabled, field.widget = True, getattr(field.widget, "widget", field.widget)
+        if obj is None and (parent := self.parent_of_new(request)):
+            field = form.base_fields[self.parent_first]
+            field.widget = getattr(field.widget, "widget", field.widget)
+            field.empty_label, field.queryset = None, field.queryset.filter(pk=parent.pk)
         return form
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Rows that cannot be deleted singly, such as the audit log, still go with their challenge."""
-        shown, counts, _, protected = super().get_deleted_objects(objs, request)
+        shown, counts, _lacking, protected = super().get_deleted_objects(objs, request)
         return shown, counts, set(), protected
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
         challenge = _challenge_of(form.instance)
         invalidate_boards(challenge)
-        for edited in [form, *(row for formset in formsets for row in formset.initial_forms)] if change else ():
-            if edited.instance.pk and (changes := _changes(edited)):
-                audit(request.user, challenge, f'Changed "{edited.instance}": {"; ".join(changes)}.')
+        for action in saving_entries(form, formsets) if change else ():
+            audit(request.user, challenge, action)
+        forms_saved = [form, *(row for formset in formsets for row in formset.initial_forms if row.instance.pk)]
+        if labels := dict.fromkeys(label for each in forms_saved for label in left_behind(each)):
+            warning = _("You edited an original and not its translation. Check that it still holds: {fields}.")
+            messages.warning(request, warning.format(fields=translated(joined(labels))))
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
         self.delete_queryset(request, self.model.objects.filter(pk=obj.pk))
@@ -128,25 +188,15 @@ class ScopedAdmin(_Scoped, admin.ModelAdmin):
     def delete_queryset(self, request: HttpRequest, queryset: Any) -> None:
         for challenge in {_challenge_of(row) for row in queryset}:
             invalidate_boards(challenge)
-        super().delete_queryset(request, queryset)
+        delete_rows(queryset)
 
     def log_addition(self, request: HttpRequest, obj: Any, message: Any) -> Any:
-        audit(request.user, _challenge_of(obj), f'Added the {obj._meta.verbose_name} "{obj}".')
+        audit(request.user, _challenge_of(obj), Message("Added {row}.", row=named(obj)))
         return super().log_addition(request, obj, message)
-
-    def log_change(self, request: HttpRequest, obj: Any, message: Any) -> Any:
-        entry = super().log_change(request, obj, message)
-        if message:
-            audit(
-                request.user,
-                _challenge_of(obj),
-                f'Edited the {obj._meta.verbose_name} "{obj}". {entry.get_change_message()}',
-            )
-        return entry
 
     def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
         for row in queryset:
-            audit(request.user, _challenge_of(row), f'Deleted the {row._meta.verbose_name} "{row}".')
+            audit(request.user, _challenge_of(row), Message("Deleted {row}.", row=named(row)))
         return super().log_deletions(request, queryset)
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
@@ -160,6 +210,10 @@ class ScopedAdmin(_Scoped, admin.ModelAdmin):
 class ScopedTabularInline(_Scoped, admin.TabularInline):
     extra = 0
     show_change_link = True
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        """A table has no sections to fold."""
+        return [(None, {"fields": flatten_fieldsets(super().get_fieldsets(request, obj))})]
 
 
 class ScopedStackedInline(_Scoped, admin.StackedInline):

@@ -4,6 +4,7 @@ from django.contrib import admin, messages
 from django.core.paginator import Paginator
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from speechboard.challenges.audit import audit
@@ -11,40 +12,44 @@ from speechboard.challenges.models import Setup
 from speechboard.challenges.setups import check_again, discard_setup
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import Status
+from speechboard.core.languages import as_written
 from speechboard.http.downloads import stored_attachment
 from speechboard.results.organizer.corrections import losses, moves, score_changes
 from speechboard.results.visibility import access
 from speechboard.submissions import rescoring, upgrades
 from speechboard.web.admin.scoped import change_url, own
 from speechboard.web.requests import SignedInRequest
+from speechboard_scoring.messages import Message, translated
 
 CHANGES_A_PAGE = 100
 
 
 def reference(request: SignedInRequest, phase_id: int, version: int) -> FileResponse:
     setup = get_object_or_404(own(Setup, request), phase=phase_id, version=version)
-    audit(request.user, setup.phase.challenge, f"Downloaded the reference of {setup}.")
+    action = Message("Downloaded the reference of {setup}.", setup=as_written(setup))
+    audit(request.user, setup.phase.challenge, action)
     return stored_attachment(setup.reference_key, setup.reference_name)
 
 
 def preview(request: SignedInRequest, phase_id: int, version: int) -> HttpResponse:
     setup = get_object_or_404(own(Setup, request), phase=phase_id, version=version, status=Status.CHECKED)
     if setup.is_discarded:
-        messages.error(request, f"Setup {setup.version} was discarded.")
+        messages.error(request, _("Setup {version} was discarded.").format(version=setup.version))
         return redirect(change_url(setup.phase))
     if request.method == "POST":
         try:
             return _act(request, setup)
         except Refused as refusal:
-            messages.error(request, str(refusal))
+            messages.error(request, translated(refusal))
         return redirect(request.path)
     phase, allowed = setup.phase, access(request.user, setup.phase)
     is_active, unready = setup == phase.active_setup, rescoring.unready_count(setup)
     is_ready = setup.is_current and not is_active and not unready
     earlier = setup.upgrade_of if is_active else phase.active_setup
     changes = score_changes(allowed, earlier, setup) if earlier and (is_active or is_ready) else []
+    title = _("Setup {version}") if is_active else _("Switch to setup {version}?")
     context = {
-        "title": f"Setup {setup.version}" if is_active else f"Switch to setup {setup.version}?",
+        "title": title.format(version=setup.version),
         "subtitle": phase,
         "setup": setup,
         "is_active": is_active,
@@ -65,22 +70,22 @@ def decide(request: SignedInRequest, phase_id: int, version: int) -> HttpRespons
     try:
         if "discard" in request.POST:
             discard_setup(request.user, setup)
-            messages.success(request, f"Setup {setup.version} is discarded.")
+            messages.success(request, _("Setup {version} is discarded.").format(version=setup.version))
         else:
             check_again(request.user, setup)
-            messages.success(request, "A worker is checking it again.")
+            messages.success(request, _("A worker is checking it again."))
     except Refused as refusal:
-        messages.error(request, str(refusal))
+        messages.error(request, translated(refusal))
     return redirect(change_url(setup.phase))
 
 
 def _act(request: SignedInRequest, setup: Setup) -> HttpResponse:
     if "switch" in request.POST:
         rescoring.switch(request.user, setup)
-        messages.success(request, f"The board now uses setup {setup.version}.")
+        messages.success(request, _("The board now uses setup {version}.").format(version=setup.version))
     elif "renew" in request.POST:
         renewed = upgrades.renew(request.user, setup)
-        messages.success(request, f"A worker is checking it as setup {renewed.version}.")
+        messages.success(request, _("A worker is checking it as setup {version}.").format(version=renewed.version))
     else:
         rescoring.rescore(setup)
         return redirect(request.path)

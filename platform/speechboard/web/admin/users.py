@@ -10,6 +10,7 @@ from speechboard.accounts.models import User
 from speechboard.core.errors import Refused
 from speechboard.teams.accounts import delete_account
 from speechboard.web.admin.merging import MergingForm
+from speechboard_scoring.messages import translated
 
 # Rights come from organizing a challenge, not from groups.
 admin.site.unregister([Group, EmailAddress])
@@ -36,5 +37,5 @@ class UserAdmin(admin.ModelAdmin):
         try:
             return super().delete_view(request, object_id, extra_context)
         except Refused as refusal:
-            messages.error(request, str(refusal))
+            messages.error(request, translated(refusal))
             return redirect("admin:accounts_user_change", object_id)

@@ -1,25 +1,76 @@
+import re
 from collections.abc import Iterable, Mapping
-from datetime import datetime, timedelta
+from datetime import date, datetime, time, timedelta, tzinfo
+from functools import lru_cache
 from typing import Any
 
 from django import template
 from django.conf import settings
 from django.http import HttpRequest
+from django.template.loader import render_to_string
 from django.urls import reverse
-from django.utils.formats import date_format
+from django.utils import timezone
+from django.utils.html import escape
 from django.utils.http import urlencode
 from django.utils.safestring import mark_safe
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext, pgettext, to_locale
 
-from speechboard.challenges.models import Challenge
-from speechboard.results.charts.bars import Bar
+from speechboard.challenges.models import Challenge, DataFile, Phase, Question
+from speechboard.core.zones import ANYWHERE_ON_EARTH, day_text, time_text, zone_label, zone_named
+from speechboard.results.charts.bars import Bar, interval_text
+from speechboard.results.labels import label
 from speechboard.results.reports.history import Entry, what_counts
 from speechboard.results.visibility import visible_pages
+from speechboard.submissions.quota import Quota
+from speechboard.teams.outbox import outbox_state
 from speechboard.web.markdown import render_markdown
+from speechboard_scoring.messages import Message, joined, reader_language, translated
 from speechboard_scoring.metrics import Metric
+from speechboard_scoring.resampling import Interval
 
 register = template.Library()
 register.filter("markdown", render_markdown)
+register.filter("translated", translated)
+register.filter("label", label)
+register.filter("reply_label", Question.reply_label)
 register.simple_tag(what_counts)
+
+_SPACE_AFTER_WIDE_MARK = re.compile(r"([。：？！](?:</[a-z]+>)*)\s+")
+
+
+@register.simple_block_tag
+def sentences(content: str) -> str:
+    """Around several sentences. A full-width mark brings its own space, so the template's is taken out."""
+    return mark_safe(_SPACE_AFTER_WIDE_MARK.sub(r"\1", content))  # it is rendered, and so escaped already
+
+
+@register.filter
+def listed(items: Iterable[object]) -> str:
+    return translated(joined(items))
+
+
+@register.filter
+def quoted(items: Iterable[object]) -> list[str]:
+    return [_("“{text}”").format(text=item) for item in items]
+
+
+@register.filter
+def slice_name(column: str | None, phase: Phase) -> str:
+    return translated(phase.task.scorer.slice_name(column)) if column else ""
+
+
+@register.filter
+def quota_left(quota: Quota, phase: Phase) -> str:
+    if quota.remaining is None:
+        return _("No limit on submissions")
+    today = _("{left} of {limit} left today").format(left=quota.left_today, limit=phase.daily_quota)
+    in_all = _("{left} of {limit} left in all").format(left=quota.left_in_total, limit=phase.total_quota)
+    if quota.left_today is None or quota.left_in_total is None:
+        left = in_all if quota.left_today is None else today
+    else:
+        left = _("{today}, {in_all}").format(today=today, in_all=in_all)
+    return _("{quota}, and {count} extra").format(quota=left, count=quota.extra) if quota.extra else left
 
 
 @register.filter
@@ -38,8 +89,19 @@ def any_unfinished(history: Iterable[Entry]) -> bool:
 
 
 @register.simple_tag
+def html_language(code: str = "") -> str:
+    """As in zh-Hans."""
+    return to_locale(code or reader_language()).replace("_", "-")
+
+
+@register.simple_tag
 def sends_mail() -> bool:
     return settings.SENDS_MAIL
+
+
+@register.simple_tag
+def mail_is_stuck() -> bool:
+    return outbox_state().is_stuck
 
 
 @register.inclusion_tag("challenges/_tabs.html", takes_context=True)
@@ -47,18 +109,20 @@ def challenge_tabs(context: template.Context, challenge: Challenge) -> dict[str,
     request = context["request"]
     route = request.resolver_match.url_name
     pages = list(visible_pages(request.user, challenge))
+    has_files = challenge.data_files.exclude(audience=DataFile.Audience.NOBODY).exists()
     tabs = [
-        ("Overview", challenge.get_absolute_url(), route == "challenge"),
-        *((page.title, page.get_absolute_url(), page == context.get("page")) for page in pages[1:]),
-        ("Leaderboards", reverse("overview", args=[challenge.slug]), route in ("overview", "board", "comparison")),
+        (_("Overview"), challenge.get_absolute_url(), route == "challenge"),
+        *((page.local.title, page.get_absolute_url(), page == context.get("page")) for page in pages[1:]),
+        *[(_("Downloads"), reverse("data_files", args=[challenge.slug]), route == "data_files")] * has_files,
+        (_("Leaderboards"), reverse("overview", args=[challenge.slug]), route in ("overview", "board", "comparison")),
         (
-            "My team",
+            _("My team"),
             reverse("team", args=[challenge.slug]),
             route in ("team", "join", "upload", "submission", "report", "report_item"),
         ),
     ]
     if challenge.is_organized_by(request.user):
-        tabs.append(("Manage", reverse("admin:dashboard", args=[challenge.pk]), False))
+        tabs.append((pgettext("a tab", "Manage"), reverse("admin:dashboard", args=[challenge.pk]), False))
     return {"tabs": tabs}
 
 
@@ -72,16 +136,32 @@ def come_back(request: HttpRequest) -> str:
 
 
 @register.filter
-def pairs(mapping: Mapping[str, object]) -> Iterable[tuple[str, object]]:
+def pairs(mapping: Mapping[str, object] | None) -> Iterable[tuple[str, object]]:
     """For keys that come from users: `mapping.items` would find a key called "items" first."""
-    return mapping.items()
+    return mapping.items() if mapping else ()
 
 
 @register.filter
 def rough_duration(seconds: float) -> str:
     if seconds < 90:
-        return f"{max(5, round(seconds / 5) * 5)} seconds"
-    return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
+        return _("{count} seconds").format(count=max(5, round(seconds / 5) * 5))
+    if seconds < 5400:
+        return _minutes(round(seconds / 60))
+    return _("{decimal} hours").format(decimal=f"{seconds / 3600:.1f}")
+
+
+@register.filter
+def time_until(moment: datetime) -> str:
+    """Of a day at most. Django's `timeuntil` lists the parts with a comma in every language."""
+    hours, minutes = divmod(max(0, (moment - timezone.now()) // timedelta(minutes=1)), 60)
+    in_hours = ngettext("{count} hour", "{count} hours", hours).format(count=hours)
+    if hours and minutes:
+        return _("{hours}, {minutes}").format(hours=in_hours, minutes=_minutes(minutes))
+    return in_hours if hours else _minutes(minutes)
+
+
+def _minutes(count: int) -> str:
+    return ngettext("{count} minute", "{count} minutes", count).format(count=count)
 
 
 @register.filter
@@ -90,8 +170,56 @@ def get(mapping: Mapping[object, object] | str, key: object) -> object:
 
 
 @register.filter
+def when(moment: datetime, zone: tzinfo) -> str:
+    return time_text(moment, zone)
+
+
+@register.filter
+def as_time(moment: datetime, challenge: Challenge) -> str:
+    """For a sentence that is translated whole, and so can include no template."""
+    return _part("parts/time.html", moment, challenge)
+
+
+@register.filter
+def as_deadline(moment: datetime, challenge: Challenge) -> str:
+    """With the reader's own time and a countdown."""
+    return _part("parts/deadline.html", moment, challenge)
+
+
+def _part(name: str, moment: datetime, challenge: Challenge) -> str:
+    return mark_safe(render_to_string(name, {"moment": moment, "challenge": challenge}).strip())
+
+
+@register.filter
+def exactly_when(moment: datetime, zone: tzinfo) -> str:
+    return time_text(moment, zone, seconds=True)
+
+
+@register.filter
+def day(moment: datetime, zone: tzinfo) -> str:
+    return _day_in(reader_language(), moment.astimezone(zone).date())
+
+
+@lru_cache(maxsize=1000)
+def _day_in(language: str, local: date) -> str:
+    """Each row of a board has one. `language` is the reader's, and keeps their entries apart."""
+    return day_text(datetime.combine(local, time()))
+
+
+@register.filter
+def zone_at(moment: datetime, zone: tzinfo) -> str:
+    return zone_label(moment.astimezone(zone))
+
+
+@register.filter
+def minutes_ahead(moment: datetime, zone: tzinfo) -> int:
+    return (moment.astimezone(zone).utcoffset() or timedelta()) // timedelta(minutes=1)
+
+
+@register.filter
 def anywhere_on_earth(moment: datetime) -> str:
-    return date_format(moment - timedelta(hours=12), "j M, H:i")
+    local = moment.astimezone(zone_named(ANYWHERE_ON_EARTH))
+    return translated(Message("{day}, {clock}", day=day_text(local, with_year=False), clock=f"{local:%H:%M}"))
 
 
 @register.filter
@@ -100,11 +228,13 @@ def span(ranks: tuple[int, int]) -> str:
 
 
 @register.simple_tag
-def interval_cell(bar: Bar | str) -> str:
-    """Not a template of its own, since including one for each of 500 rows is slow."""
-    if not isinstance(bar, Bar):
+def interval_cell(metric: Metric, interval: Interval | None, bar: Bar | None) -> str:
+    """Not a template of its own, since including one for each row is slow."""
+    if interval is None:
         return mark_safe("<td></td>")
-    return mark_safe(  # a bar holds only formatted numbers
-        f'<td class="interval"><svg aria-hidden="true"><line x1="{bar.low}" x2="{bar.high}" y1="7" y2="7"/>'
-        f'<circle cx="{bar.dot}" cy="7" r="4.5"/></svg><span class="sub">{bar.text}</span></td>'
+    drawing = bar and (
+        f'<svg aria-hidden="true"><line x1="{bar.low}" x2="{bar.high}" y1="7" y2="7"/>'
+        f'<circle cx="{bar.dot}" cy="7" r="4.5"/></svg>'
     )
+    ends = escape(bar.text if bar else interval_text(metric, interval))
+    return mark_safe(f'<td class="interval">{drawing or ""}<span class="sub">{ends}</span></td>')

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 from speechboard.cli.score.arguments import add_option_arguments, existing_path, given_options
 from speechboard.cli.score.command import INVALID_SUBMISSION
 from speechboard.cli.score.hooks import command_hooks
+from speechboard.cli.words import with_severity
 from speechboard_scoring import Hooks, InvalidReference, UsageError
 from speechboard_scoring.analysis import MOST_SYSTEMS
-from speechboard_scoring.evaluation import open_reference, open_submission
+from speechboard_scoring.evaluation import load_reference, open_submission
 from speechboard_scoring.findings import Finding
+from speechboard_scoring.messages import translated
 from speechboard_scoring.printing.analyses import analysis_files
 from speechboard_scoring.stance import Stance
 from speechboard_scoring.stance.clip_folder import OPTIONS, REFERENCE, parse_options, read_options
@@ -66,9 +68,10 @@ def run(arguments: argparse.Namespace) -> int:
         return INVALID_SUBMISSION
 
     files: dict[str, Callable[[], bytes]] = {}
+    metrics = {metric.key: metric for metric in task.averaged_metrics(options)}
     for key in arguments.metric or [task.ranking_metric]:
         files |= analysis_files(
-            task.analysis(systems, _METRICS[key], options), [f"Signature: {task.signature(options)}."]
+            task.analysis(systems, metrics[key], options), [f"Signature: {task.signature(options)}."]
         )
     output.mkdir(parents=True, exist_ok=True)
     with command_hooks(None, quiet_seconds=1) as hooks:
@@ -91,19 +94,19 @@ def _options(arguments: argparse.Namespace) -> Options:
 def _score(task: Stance, options: Options, reference_path: Path, runs: dict[str, Path]) -> "dict[str, pd.DataFrame]":
     """The statistics of those that are valid."""
     systems = {}
-    with open_reference(task, reference_path, options) as (reference, findings):
+    with load_reference(task, reference_path, options) as (reference, findings):
         _tell(reference_path, findings)
         for name, path in runs.items():
-            with open_submission(task, path, task.inputs(reference), options) as (answers, findings):
+            with open_submission(task, path, task.inputs(reference.content), options) as (answers, findings):
                 _tell(path, findings)
                 if answers is not None:
-                    systems[name] = task.score(reference, answers, options, Hooks())
+                    systems[name] = reference.score(answers, Hooks())
     return systems
 
 
 def _tell(path: Path, findings: Sequence[Finding]) -> None:
     for finding in findings:
-        print(f"{path}: {finding.severity}: {finding.describe()}", file=sys.stderr)
+        print(f"{path}: {translated(with_severity(finding))}", file=sys.stderr)
 
 
 def _run(text: str) -> tuple[str, Path]:

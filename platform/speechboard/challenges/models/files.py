@@ -1,0 +1,108 @@
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext_lazy
+
+from speechboard.accounts.models import User
+from speechboard.challenges.models.challenge import Challenge, Track
+from speechboard.core.languages import Translatable
+
+
+class Image(models.Model):
+    """For pages, which name it in Markdown."""
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="images")
+    name = models.CharField(max_length=255, editable=False)
+    file_key = models.CharField(max_length=100, editable=False)
+    sha256 = models.CharField(max_length=64, editable=False)
+
+    class Meta:
+        ordering = ["challenge_id", "name"]
+        unique_together = [("challenge", "name")]
+        verbose_name = gettext_lazy("image")
+        verbose_name_plural = gettext_lazy("images")
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("image", args=[self.challenge.slug, self.name])
+
+
+class DataFile(Translatable):
+    """Data for teams to download. `challenges.screening` decides whether it is held back."""
+
+    class Audience(models.TextChoices):
+        NOBODY = "nobody", gettext_lazy("Nobody yet")
+        TRACK = "track", gettext_lazy("The approved teams of one track")
+        TEAMS = "teams", gettext_lazy("All approved teams")
+        EVERYONE = "everyone", gettext_lazy("Everyone, without signing in")
+
+    challenge = models.ForeignKey(
+        Challenge, models.CASCADE, verbose_name=gettext_lazy("challenge"), related_name="data_files"
+    )
+    name = models.CharField(pgettext_lazy("file", "name"), max_length=255, editable=False)
+    description = models.TextField(
+        gettext_lazy("description"),
+        max_length=2000,
+        blank=True,
+        help_text=gettext_lazy("Markdown, shown under its name."),
+    )
+    audience = models.CharField(gettext_lazy("released to"), max_length=10, choices=Audience, default=Audience.NOBODY)
+    track = models.ForeignKey(
+        Track, models.RESTRICT, verbose_name=gettext_lazy("track"), null=True, blank=True, related_name="+"
+    )
+    released_at = models.DateTimeField(
+        gettext_lazy("released from"), null=True, blank=True, help_text=gettext_lazy("Empty: at once.")
+    )
+
+    uploaded_by = models.ForeignKey(User, models.SET_NULL, null=True, editable=False, related_name="+")
+    incoming = models.CharField(max_length=32, editable=False)  # names an upload that is still to be stored
+    file_key = models.CharField(max_length=100, editable=False)
+    size = models.BigIntegerField(default=0, editable=False)
+    sha256 = models.CharField("SHA-256", max_length=64, editable=False)
+
+    # Of the present content. None until it has been looked through.
+    matches = models.JSONField(null=True, editable=False)  # by a reference's hash: how many of its lines, and where
+    compared_with = models.JSONField(default=list, editable=False)  # the ids of those references' challenges
+    unread = models.JSONField(default=list, editable=False)  # archives that could not be looked into
+    confirmed = models.JSONField(default=list, editable=False)  # the concerns that an organizer has answered
+    was_downloaded = models.BooleanField(default=False, editable=False)
+
+    TRANSLATED = ("description",)
+
+    class Meta:
+        ordering = ["challenge_id", "name"]
+        unique_together = [("challenge", "name")]
+        verbose_name = gettext_lazy("data file")
+        verbose_name_plural = gettext_lazy("data files")
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("data_files", args=[self.challenge.slug])
+
+    @property
+    def is_due(self) -> bool:
+        return self.released_at is None or self.released_at <= timezone.now()
+
+    def clean(self) -> None:
+        if self.audience == self.Audience.TRACK and self.track is None:
+            raise ValidationError({"track": _("Choose the track whose teams get this file.")})
+        if self.audience in (self.Audience.TEAMS, self.Audience.EVERYONE) and self.track:
+            raise ValidationError({"track": _("Release the file to one track's teams, or leave the track empty.")})
+        if self.track and self.track.challenge_id != self.challenge_id:
+            raise ValidationError({"track": _("Choose a track of this file's challenge.")})
+
+
+class Orphan(models.Model):
+    """A stored file whose row is gone. It is noted with the deletion, so that an outage cannot leave it behind."""
+
+    key = models.CharField(max_length=100)
+    spared_until = models.DateTimeField(null=True)  # for a file whose row is still to come
+
+    def __str__(self) -> str:
+        return self.key

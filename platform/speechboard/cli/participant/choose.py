@@ -1,0 +1,38 @@
+"""`speechboard choose`: which of a team's submissions is ranked."""
+
+import argparse
+import json
+
+from speechboard.cli.participant import exits
+from speechboard.cli.participant.command import add_json, connect, reports_failures, submission_id
+from speechboard.cli.participant.terminal import say
+from speechboard.cli.words import word
+from speechboard_scoring.messages import Message, translated
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", type=submission_id, metavar="ID", help=translated(Message("as `submissions` lists it")))
+    roles = ["primary", "contrastive", "none"]
+    parser.add_argument(
+        "role", nargs="?", choices=roles, default="primary", help=translated(Message("(default: primary)"))
+    )
+    add_json(parser)
+
+
+@reports_failures
+def run(arguments: argparse.Namespace) -> int:
+    wanted = {"role": "" if arguments.role == "none" else arguments.role}
+    chosen = connect().request("PUT", f"/submissions/{arguments.id}/role", json=wanted).json()
+    if arguments.json:
+        print(json.dumps(chosen))
+    else:
+        counts = (
+            Message("It counts.")
+            if chosen["counts"]
+            else Message("It does not count.")
+            if chosen["finished"]
+            else Message("It is not scored yet.")
+        )
+        role = word(chosen["role"]) or Message("not marked")
+        say(Message("Submission {number} is {role}. ", number=chosen["id"], role=role), "bold", counts)
+    return exits.OK

@@ -1,0 +1,51 @@
+"""A board as a query asks for it. Its page and its downloads both come from here, so they show the same table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from speechboard.results.boards.board import Board
+from speechboard.results.charts.heat import HeatMap, heat_map
+from speechboard_scoring.metrics import Metric
+
+WHERE = "where."  # before a question's slug, in a query
+ALL_METRICS = "all"
+
+
+@dataclass(frozen=True)
+class View:
+    whole: Board  # filtered, but neither cut to a slice nor sorted
+    board: Board
+    slice: str  # the key of the slice that `board` is cut to, `ALL_METRICS`, or empty for the heat map
+    sort: Metric | None  # None: by rank
+    heat: HeatMap | None
+
+    @property
+    def slice_key(self) -> str | None:
+        return self.slice if self.slice in self.whole.slice_values else None
+
+    @property
+    def columns(self) -> list[Metric]:
+        return self.heat.columns if self.heat else self.board.columns
+
+    @property
+    def query(self) -> dict[str, str]:
+        """What asks for this view again."""
+        parts = {
+            "slice": self.slice,
+            "by": "" if self.slice else self.whole.by,
+            "sort": self.sort.key if self.sort else "",
+        }
+        parts |= {WHERE + slug: value for slug, value in self.board.where.items()}
+        return {name: value for name, value in parts.items() if value}
+
+
+def view_of(board: Board, query: Mapping[str, str]) -> View:
+    """What the query names and the board lacks is ignored."""
+    # Only the public declarations, or a filter would give the others away.
+    declared = {each.slug: value for each in board.questions if (value := query.get(WHERE + each.slug))}
+    wanted = query.get("slice", "")
+    whole = board.declaring(declared).broken_down_by(board.column_of(wanted) or query.get("by", ""))
+    shown = whole.of_slice(wanted) if wanted in whole.slice_values else whole
+    chosen = wanted if wanted in whole.slice_values or wanted == ALL_METRICS else ""
+    sort = next((each for each in shown.columns[1:] if each.key == query.get("sort") and each.is_ordered), None)
+    return View(whole, shown.sorted_by(sort) if sort else shown, chosen, sort, None if chosen else heat_map(shown))

@@ -1,0 +1,46 @@
+"""Words for stored values. The values themselves are the same in every language."""
+
+from collections.abc import Mapping
+
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext_lazy
+
+_LABELS: Mapping[str, Mapping[str, object]] = {
+    "state": {
+        "upcoming": pgettext_lazy("of a phase", "Upcoming"),
+        "open": pgettext_lazy("of a phase", "Open"),
+        "closed": pgettext_lazy("of a phase", "Closed"),
+    },
+    "subset": {
+        "public": pgettext_lazy("subset", "public subset"),
+        "private": pgettext_lazy("subset", "private subset"),
+    },
+    "role": {
+        "primary": pgettext_lazy("of a submission", "primary"),
+        "contrastive": pgettext_lazy("of a submission", "contrastive"),
+        "baseline": pgettext_lazy("of a submission", "baseline"),
+        "late": pgettext_lazy("of a submission", "late"),
+    },
+    "severity": {
+        "error": pgettext_lazy("of a finding", "Error"),
+        "warning": pgettext_lazy("of a finding", "Warning"),
+    },
+    "side": {
+        "first": pgettext_lazy("of two systems", "First"),
+        "second": pgettext_lazy("of two systems", "Second"),
+    },
+    "error": {
+        "substitution": pgettext_lazy("kind of error", "substitution"),
+        "deletion": pgettext_lazy("kind of error", "deletion"),
+        "insertion": pgettext_lazy("kind of error", "insertion"),
+    },
+}
+
+
+def label(value: str, kind: str) -> str:
+    """In the reader's language. A value that has none stands for itself."""
+    return str(_LABELS[kind].get(value, value))
+
+
+def titled(title: object, text: object) -> str:
+    return _("{title}: {text}").format(title=title, text=text)

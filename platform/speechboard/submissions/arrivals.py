@@ -1,0 +1,52 @@
+"""Files whose last byte has come, and that are not submissions yet. A reveal waits for them."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.utils import timezone
+
+from speechboard.challenges.models import Phase
+from speechboard.core.database import is_database_outage
+from speechboard.core.storage import is_outage
+from speechboard.submissions.models import Arrival, PartialUpload
+
+LONGEST_STORING = timedelta(minutes=15)  # after which the process that stored a file is taken for dead
+LONGEST_HOLD = timedelta(minutes=4)  # the command line waits five minutes for an answer
+
+
+@contextmanager
+def arriving(phase: Phase, received_at: datetime) -> Iterator[None]:
+    """After an outage the row stays, since the upload comes back with the same time."""
+    arrival, _ = Arrival.objects.update_or_create(
+        phase=phase, received_at=received_at, defaults={"tried_at": timezone.now()}
+    )
+    try:
+        yield
+    except BaseException as error:
+        if not (is_outage(error) or is_database_outage(error)):
+            arrival.delete()
+        raise
+    arrival.delete()
+
+
+@contextmanager
+def holding(received_at: datetime | None) -> Iterator[None]:
+    """For an upload that waits for the database, and so can leave its mark only on disk."""
+    second = int((received_at or timezone.now()).timestamp())
+    with tempfile.NamedTemporaryFile(prefix=f"held-{second}-", dir=settings.FILE_UPLOAD_TEMP_DIR):
+        yield
+
+
+def arriving_count(phase: Phase, by: datetime) -> int:
+    """In the order that a file passes through, so that one which moves on meanwhile is not missed."""
+    marks = Path(settings.FILE_UPLOAD_TEMP_DIR).glob("held-*")
+    oldest = timezone.now() - LONGEST_STORING
+    held = sum(oldest.timestamp() < int(mark.name.split("-")[1]) <= by.timestamp() for mark in marks)
+    parts = PartialUpload.objects.filter(phase=phase, team__isnull=False, finished=False)
+    times = {each.last_byte_at for each in parts if each.is_whole and each.last_byte_at <= by}
+    stored = Arrival.objects.filter(phase=phase, tried_at__gt=oldest, received_at__lte=by)
+    return held + len(times | set(stored.values_list("received_at", flat=True)))

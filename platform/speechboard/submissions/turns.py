@@ -1,0 +1,11 @@
+"""Teams take turns in a queue, so that one that sends much does not hold up the others."""
+
+from django.db.models import Max, Min, Q, QuerySet
+
+from speechboard.submissions.models import Evaluation, Part
+
+
+def next_turn(waiting: QuerySet[Evaluation] | QuerySet[Part], of_team: Q) -> int:
+    """The round now being served, or the one after the team's last waiting job."""
+    turns = waiting.aggregate(current=Min("turn", default=0), own=Max("turn", filter=of_team))
+    return turns["current"] if turns["own"] is None else turns["own"] + 1

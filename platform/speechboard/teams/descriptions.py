@@ -1,0 +1,106 @@
+"""System descriptions: a team hands one in for a task, and an organizer accepts or returns it."""
+
+from collections.abc import Collection
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.text import format_lazy
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from speechboard.accounts.models import Viewer
+from speechboard.challenges.audit import audit
+from speechboard.challenges.invalidation import invalidate_boards
+from speechboard.challenges.models import Task
+from speechboard.challenges.orphans import let_go
+from speechboard.core.errors import NotAllowed, Refused, TooLarge
+from speechboard.core.languages import as_written
+from speechboard.core.storage import StoredFile, store
+from speechboard.teams.mail import later, notify, paragraphs
+from speechboard.teams.models import Membership, SystemDescription, Team
+from speechboard.teams.tracks import tracks_of
+from speechboard_scoring.messages import Message, sentences, translated
+
+MAX_BYTES = 20 << 20
+
+State = SystemDescription.State
+
+
+def tasks_to_describe(team: Team) -> list[Task]:
+    tasks = Task.objects.filter(track__in=tracks_of(team)).select_related("track__challenge")
+    return [task for task in tasks if task.takes_descriptions]
+
+
+_OUTCOMES: dict[str, str] = {
+    State.RECEIVED: Message("received"),
+    State.ACCEPTED: Message("accepted"),
+    State.RETURNED: Message("returned"),
+}
+
+
+def described_teams(task: Task) -> set[int]:
+    return set(task.descriptions.exclude(state=State.RETURNED).values_list("team", flat=True))
+
+
+def why_not_taken(team: Team, task: Task) -> str:
+    """Empty if the team may hand one in now."""
+    due_at = task.description_due_at
+    if due_at is None or timezone.now() <= due_at or team.descriptions.filter(task=task, state=State.RETURNED).exists():
+        return ""
+    return _("The description for {track} / {task} was due on {time}.").format(
+        track=task.track.local.title, task=task.local.title, time=task.challenge.time_text(due_at)
+    )
+
+
+def hand_in(member: Membership, pdf: File | None, tasks: Collection[Task]) -> None:
+    """One PDF may describe the team's systems for several tasks."""
+    if pdf is None or b"%PDF-" not in pdf.read(1024):
+        raise Refused(_("Choose a PDF file. Export your document as a PDF if it is in another format."))
+    if pdf.size > MAX_BYTES:
+        raise TooLarge(_("A system description may have {limit} MB at most.").format(limit=MAX_BYTES >> 20))
+    if not tasks:
+        raise Refused(_("Tick the tasks that this PDF describes."))
+    for task in tasks:
+        if refusal := why_not_taken(member.team, task):
+            raise NotAllowed(refusal)
+    stored = store("descriptions", pdf)
+    if not _record(member, stored, tasks):
+        default_storage.delete(stored.key)
+
+
+@transaction.atomic
+def review(organizer: Viewer, description: SystemDescription, state: str, note: str) -> None:
+    team, challenge = description.team, description.challenge
+    invalidate_boards(challenge)
+    SystemDescription.objects.filter(pk=description.pk).update(state=state, note=note)
+    outcome = _OUTCOMES[state]
+    action = Message(
+        "Set the system description of {description} to {state}.", description=as_written(description), state=outcome
+    )
+    audit(organizer, challenge, sentences(action, note))
+    text = gettext_lazy("Your team's system description for {task} is {state}.")
+    text = format_lazy(text, task=description.task, state=later(translated, outcome))
+    subject = Message("Your system description is {state}", state=outcome)
+    notify(challenge, [team], subject, paragraphs(text, note), reverse("team", args=[challenge.slug]))
+
+
+@transaction.atomic
+def _record(member: Membership, stored: StoredFile, tasks: Collection[Task]) -> bool:
+    """False if the team has handed in this very file for them all, which leaves an acceptance as it is."""
+    invalidate_boards(member.challenge)
+    own = member.team.descriptions
+    same = own.filter(sha256=stored.sha256).exclude(state=State.RETURNED)
+    new = [task for task in tasks if not same.filter(task=task).exists()]
+    let_go(own.filter(task__in=new).values_list("file_key", flat=True))
+    content = {"file_key": stored.key, "sha256": stored.sha256, "received_at": timezone.now()}
+    for task in new:
+        description = own.update_or_create(task=task, defaults=content | {"state": State.RECEIVED, "note": ""})[0]
+        audit(
+            member.user,
+            member.challenge,
+            Message("Handed in the system description of {description}.", description=as_written(description)),
+        )
+    return bool(new)

@@ -1,0 +1,71 @@
+"""All mail leaves from here, so that a mail server that is slow or down holds up nothing and loses nothing."""
+
+import logging
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from smtplib import SMTPDataError, SMTPRecipientsRefused
+
+from django.core.mail import get_connection, send_mail
+from django.core.mail.backends.base import BaseEmailBackend
+from django.db.models.functions import Greatest
+from django.utils import timezone
+
+from speechboard.teams.models import Mail
+
+logger = logging.getLogger(__name__)
+
+KEPT_FOR = timedelta(days=3)  # as long as a link to confirm an address or to reset a password works
+OUTAGE_PAUSE = timedelta(seconds=15)
+MAX_ATTEMPTS = 10
+BATCH = 20
+
+
+@dataclass(frozen=True)
+class OutboxState:
+    waiting: int
+    oldest: datetime | None
+    is_stuck: bool
+
+
+def outbox_state() -> OutboxState:
+    oldest = Mail.objects.order_by("created_at").values_list("created_at", flat=True).first()
+    return OutboxState(Mail.objects.count(), oldest, Mail.objects.filter(met_outage=True).exists())
+
+
+def send_due_mail() -> None:
+    while due := list(Mail.objects.filter(due_at__lte=timezone.now()).order_by("-is_awaited", "id")[:BATCH]):
+        try:
+            with get_connection() as server:
+                for mail in due:
+                    _send(mail, server)
+        except OSError as error:
+            _wait_for_server(error)
+            return
+        Mail.objects.filter(met_outage=True).update(met_outage=False)
+
+
+def _wait_for_server(error: OSError) -> None:
+    now = timezone.now()
+    if not Mail.objects.filter(met_outage=True).exists():
+        logger.warning("The mail server cannot be used (%s). Mail is kept, and tried again.", error)
+    if dropped := Mail.objects.filter(created_at__lt=now - KEPT_FOR).delete()[0]:
+        logger.error("%d mails were dropped, as the mail server has not taken them in %s.", dropped, KEPT_FOR)
+    Mail.objects.update(due_at=Greatest("due_at", now + OUTAGE_PAUSE), met_outage=True)
+
+
+def _send(mail: Mail, server: BaseEmailBackend) -> None:
+    """Raises what is the server's fault, and would be the same for any other mail."""
+    # Putting it off first claims it, and leaves it to be tried again if sending fails.
+    later, attempt = timezone.now() + timedelta(minutes=min(2**mail.attempts, 60)), mail.attempts + 1
+    unclaimed = Mail.objects.filter(pk=mail.pk, attempts=mail.attempts)
+    if not unclaimed.update(attempts=attempt, due_at=later):
+        return
+    try:
+        send_mail(mail.subject, mail.body, None, [mail.recipient], connection=server)
+    except (SMTPRecipientsRefused, SMTPDataError, ValueError) as error:
+        if isinstance(error, SMTPDataError) and error.smtp_code < 500:  # which means "try later"
+            raise
+        logger.warning("Mail to %s was not sent (attempt %d): %s", mail.recipient, attempt, error)
+        if attempt < MAX_ATTEMPTS:
+            return
+    mail.delete()

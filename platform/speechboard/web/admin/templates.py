@@ -1,0 +1,53 @@
+"""Starting a challenge from a template, in the admin."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django import forms
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from speechboard.challenges.bundles.importing import import_bundle
+from speechboard.challenges.bundles.templates import DEFAULT, templates, write_template
+from speechboard.challenges.models import Challenge
+from speechboard.core.errors import Refused
+from speechboard.web.requests import SignedInRequest
+from speechboard_scoring.messages import translated
+
+
+class TemplateForm(forms.ModelForm):
+    """As a form for a new challenge, it refuses a slug that is taken. So a template never overwrites a challenge."""
+
+    template = forms.ChoiceField(choices=lambda: [(name, name) for name in templates()], initial=DEFAULT)
+
+    class Meta:
+        model = Challenge
+        fields = ["title", "slug"]
+
+
+def start_from_template(request: SignedInRequest) -> HttpResponse:
+    if not request.user.may_create_challenges:
+        raise PermissionDenied(_("Your account may not create a challenge."))
+    form = TemplateForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        values = form.cleaned_data
+        try:
+            with TemporaryDirectory() as folder:
+                write_template(values["template"], Path(folder), values["slug"], values["title"])
+                challenge = import_bundle(Path(folder), request.user)
+        except Refused as refusal:
+            form.add_error(None, translated(refusal))
+        else:
+            messages.success(
+                request,
+                _(
+                    "The challenge is a draft, and its references are synthetic. Give each phase your own reference "
+                    "and its dates, edit the pages and the terms, and then publish it."
+                ),
+            )
+            return redirect("admin:dashboard", challenge.pk)
+    context = {"title": _("Start from a template"), "form": form, "templates": templates()}
+    return render(request, "admin/templates.html", admin.site.each_context(request) | context)
