@@ -8,7 +8,7 @@ PIP := $(VENV)/bin/python -m pip --disable-pip-version-check
 INSTALL := $(PIP) install --quiet --constraint requirements.txt
 SOURCES := pyproject.toml requirements.txt
 
-.PHONY: demo test test-fast install lint requirements
+.PHONY: demo test test-fast install lint requirements translations
 
 demo: $(VENV)/.site
 	@[ "$(MODELS)" = 0 ] || $(MAKE) --no-print-directory $(VENV)/.models || echo "Going on without the models."
@@ -28,6 +28,9 @@ lint: install
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
+translations: $(VENV)/.dev
+	$(VENV)/bin/python -m tests.catalogues $(ARGS)
+
 # For the oldest Python that pyproject.toml admits, whichever one runs this.
 requirements: $(VENV)/.dev
 	$(VENV)/bin/uv pip compile --quiet --python-version 3.11.0 --no-header --no-annotate \
@@ -41,6 +44,8 @@ $(VENV)/bin/python:
 $(VENV)/.site: $(SOURCES) | $(VENV)/bin/python
 	@command -v $${CXX:-c++} >/dev/null || { echo "MeetEval needs a C++ compiler. Debian and Ubuntu:" \
 		"apt install g++ python3-dev. Fedora: dnf install gcc-c++ python3-devel. macOS: xcode-select --install."; exit 1; }
+	@$(VENV)/bin/python -c 'import os, sys, sysconfig; sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' || \
+		{ echo "MeetEval needs Python's headers. Debian and Ubuntu: apt install python3-dev. Fedora: dnf install python3-devel."; exit 1; }
 	@echo "Installing into $(VENV). The first time, MeetEval is compiled, which takes about three minutes."
 	$(INSTALL) --editable .
 	@$(VENV)/bin/python -m compileall -q platform scoring

@@ -16,7 +16,7 @@ x-site: &site
   stop_grace_period: 30s
 
 services:
-  # Migrates, then runs gunicorn, the sweeper and a check worker.
+  # Migrates, then runs gunicorn, the sweeper and two check workers.
   web:
     <<: *site
     command: [serve, --host, 0.0.0.0, --workers, "0", --model-workers, "0"]
@@ -28,6 +28,7 @@ services:
   worker:
     <<: *site
     command: [worker, score]
+    deploy: {replicas: 2} # one team can hold only one of them
     healthcheck: {disable: true} # the image's check asks a web server
     depends_on:
       web: {condition: service_healthy}

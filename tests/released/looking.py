@@ -33,9 +33,18 @@ UPLOAD = """
 import json
 from speechboard.accounts.models import User
 from speechboard.core.storage import read_bytes
+from speechboard_scoring.task import get_task
 
+for kind in Phase.objects.values_list("task__kind", flat=True):
+    get_task(kind).warm_up()  # as a worker does, or each job would import it again
 organizer = User.objects.filter(is_superuser=True).first() or person("organizer", is_superuser=True)
 drain()
+
+def computed(evaluation):
+    # A later scorer may know more metrics, which are null unless an option asks for them.
+    scores = evaluation.metrics.items()
+    return {(subset, *pair) for subset, values in scores for pair in values.items() if pair[1] is not None}
+
 found = {}
 for phase in Phase.objects.all():
     setup, earlier = phase.active_setup, phase.submissions.first()
@@ -44,7 +53,7 @@ for phase in Phase.objects.all():
     evaluation = scored(sender, phase, file(read_bytes(key), name)).evaluation
     found[phase.path] = {
         "status": evaluation.status,
-        "same_scores": not earlier or evaluation.metrics == earlier.evaluation.metrics,
+        "same_scores": not earlier or computed(evaluation) == computed(earlier.evaluation),
         "setups": phase.setups.count(),
     }
 print(json.dumps(found))
@@ -60,7 +69,7 @@ for setup in Setup.objects.all():
     scorer = setup.phase.task.scorer
     options = scorer.parse_options(setup.options)
     stored = [setup.task_version, setup.resolved_options, setup.metric_descriptions, setup.signature_parts]
-    metrics = [metric.describe() for metric in scorer.metrics(options)]
+    metrics = [metric.describe() for metric in scorer.averaged_metrics(options)]
     found.append([stored, [scorer.version, options.model_dump(mode="json"), metrics, signature_texts(scorer, options)]])
 print(json.dumps(found))
 """

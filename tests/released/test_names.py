@@ -9,7 +9,8 @@ from speechboard.core.queues import QUEUES
 RELEASED = {
     "speechboard_scoring": "Finding Hooks InvalidReference ModelUnavailable Result UsageError evaluate task_names",
     "speechboard_scoring.plugin": "Example File Findings Hooks Items Metric ModelUnavailable Options Record Report "
-    "Task Unreadable mean pick_files ratio read_lines read_records",
+    "Task Unreadable mean pick_files ratio read_lines read_records Analysis Cell Figure Finding Part Table Unit "
+    "report_unused",
     "speechboard_scoring.s2st": "S2st",
     "speechboard_scoring.slu": "Slu",
     "speechboard_scoring.stance": "Stance",

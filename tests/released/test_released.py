@@ -2,22 +2,25 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from speechboard_scoring import task_names
 from tests.live.server import Server, open_phase, outcome, upload_example
 from tests.live.unserved import UnservedSite
 from tests.released.looking import DESCRIBE, LOOK, UPLOAD
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.parametrize("release", sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda path: path.name),
-]
+pytestmark = pytest.mark.slow
+
+FIRST, *LATER = sorted(Path(__file__).parent.glob("[0-9]*"))
+each_release = pytest.mark.parametrize("release", [FIRST, *LATER], ids=lambda path: path.name)
 
 SCORED_AS_BEFORE = {"status": "scored", "same_scores": True, "setups": 1}
-# These scorers were corrected after 0.1.0, so their phases get a second setup. These files' scores do not move.
-CORRECTED = dict.fromkeys(["zh-en/translation/dev", "main/stance/dev"], SCORED_AS_BEFORE | {"setups": 2})
+# Every scorer was corrected after 0.1.0, so each phase gets a second setup. These files' scores do not move.
+AFTER_UPGRADE = {"0.1.0": SCORED_AS_BEFORE | {"setups": 2}, "0.2.0": SCORED_AS_BEFORE}
 
 
 def expected(release):
@@ -28,23 +31,41 @@ def phases(release):
     return [path for path in expected(release) if not path.startswith("/")]
 
 
+@each_release
 def test_data_folder_opens_and_each_phase_scores_an_upload(release, tmp_path):
     shutil.unpack_archive(release / "data.zip", tmp_path)
     site = UnservedSite(tmp_path)
     assert json.loads(site.script(LOOK, migrate=True)) == expected(release)
-    for (version, options, *described), (_, options_today, *described_today) in json.loads(site.script(DESCRIBE)):
-        assert (version, described) == (1, described_today)
+    for (version, options, metrics, parts), (version_today, options_today, *today) in json.loads(site.script(DESCRIBE)):
+        assert (version, parts) == (1 if release == FIRST else version_today, today[1])
+        assert all(then.items() <= now.items() for then, now in zip(metrics, today[0][: len(metrics)], strict=True))
         assert options.items() <= options_today.items()
-    assert json.loads(site.script(UPLOAD)) == dict.fromkeys(phases(release), SCORED_AS_BEFORE) | CORRECTED
+    assert json.loads(site.script(UPLOAD)) == dict.fromkeys(phases(release), AFTER_UPGRADE[release.name])
 
 
+def test_system_description_stands_for_every_task_of_its_challenge(tmp_path):
+    shutil.unpack_archive(FIRST / "data.zip", tmp_path)
+    with closing(sqlite3.connect(next(tmp_path.glob("*.sqlite3")))) as database, database:
+        database.execute("UPDATE teams_team SET description_key = 'descriptions/a' WHERE id = 1")
+    script = """
+        from speechboard.challenges.models import Task
+        from speechboard.teams.descriptions import described_teams
+        team = Team.objects.get(pk=1)
+        print({(task.challenge == team.challenge, 1 in described_teams(task)) for task in Task.objects.all()}
+            == {(True, True), (False, False)}, {each.file_key for each in team.descriptions.all()})
+    """
+    assert UnservedSite(tmp_path).script(script, migrate=True).strip() == "True {'descriptions/a'}"
+
+
+@each_release
 def test_backup_is_restored_and_each_phase_scores_an_upload(release, tmp_path):
     site = UnservedSite(tmp_path)
     site.run("restore", release / "backup.zip").check_returncode()
     assert json.loads(site.script(LOOK)) == expected(release)
-    assert json.loads(site.script(UPLOAD)) == dict.fromkeys(phases(release), SCORED_AS_BEFORE) | CORRECTED
+    assert json.loads(site.script(UPLOAD)) == dict.fromkeys(phases(release), AFTER_UPGRADE[release.name])
 
 
+@each_release
 def test_bundle_is_imported_and_each_phase_scores_an_upload(release, tmp_path):
     UnservedSite(tmp_path).run("import", release / "bundle.zip").check_returncode()
     uploads = json.loads(UnservedSite(tmp_path).script(UPLOAD))
@@ -52,13 +73,12 @@ def test_bundle_is_imported_and_each_phase_scores_an_upload(release, tmp_path):
     assert set(uploads) < set(phases(release))
 
 
-def test_demo_scores_every_task_in_the_data_folder(release, tmp_path):
-    shutil.unpack_archive(release / "data.zip", tmp_path / "data")
-    for example in ("smartglasses", "stancebench", "steb"):  # as the demo that made the folder left them
-        (tmp_path / f"data/loaded-{example}").touch()
-    with Server("demo", tmp_path, "--model-workers=0") as server:
+def test_demo_scores_every_task_in_the_oldest_data_folder(tmp_path):
+    shutil.unpack_archive(FIRST / "data.zip", tmp_path / "data")
+    # The demo that made the folder has loaded the others.
+    with Server("demo", tmp_path, "--model-workers=0", examples=["fourtasks"]) as server:
         api = server.api()
-        sent = {kind: upload_example(api, kind) for kind in ("tsa-asr", "slu", "s2st", "stance")}
+        sent = {kind: upload_example(api, kind) for kind in task_names()}
         for kind, submission in sent.items():
             assert outcome(api, submission)["status"] == "scored"
             assert "Demo team" in api.get(f"/phases/{open_phase(api, kind)}/leaderboard").text
