@@ -4,22 +4,26 @@ python -m benchmarks.calibration
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from speechboard_scoring import resampling
+from speechboard_scoring.averaging import GROUPS, POOLED, averaged
 from speechboard_scoring.measures.bleu import ORDERS, count_columns
-from speechboard_scoring.metrics import Metric, mean, ratio
+from speechboard_scoring.metrics import Floats, Metric, mean, ratio
 from speechboard_scoring.resampling import LEVEL, MIN_GROUPS, compare, interval, rank_ranges, resample
 from speechboard_scoring.s2st.metrics import BLEU
 from speechboard_scoring.stance.metrics import METRICS as STANCE_METRICS
+from speechboard_scoring.verification.statistics import metrics_for
 
 TRIALS = {5: 600, MIN_GROUPS: 1000, 20: 600, 50: 600, 200: 600}  # by the number of groups
+RANK_TRIALS = {5: 1000, 20: 600, 100: 200, 200: 200}  # by the number of systems
 POPULATION = 200_000
 
 Random = np.random.Generator
@@ -27,13 +31,30 @@ Random = np.random.Generator
 Systems = Callable[[Random, int], Iterator[pd.DataFrame]]
 
 
-def meetings(random: Random, groups: int) -> Iterator[pd.DataFrame]:
+def meetings(random: Random, groups: int, hardship: Floats | float = 0) -> Iterator[pd.DataFrame]:
     """The longest of ten sessions has about six times the words of the shortest."""
     words = np.ceil(random.lognormal(8, 0.6, groups)).astype(int)
-    difficulty = random.normal(-0.9, 0.5, groups)
+    difficulty = random.normal(-0.9, 0.5, groups) + hardship
     while True:
         errors = random.binomial(words, expit(difficulty + random.normal(0, 0.2, groups)))
         yield pd.DataFrame({"group": np.arange(groups), "errors": errors, "words": words})
+
+
+def scenarios(shares: Sequence[int]) -> Systems:
+    """Meetings of several scenarios in these proportions, each scenario harder than the one before."""
+
+    def systems(random: Random, groups: int) -> Iterator[pd.DataFrame]:
+        scenario = np.resize(np.repeat(np.arange(len(shares)), shares), groups)
+        for table in meetings(random, groups, 0.6 * scenario):
+            yield table.assign(scenario=scenario)
+
+    return systems
+
+
+def typed_questions(random: Random, groups: int) -> Iterator[pd.DataFrame]:
+    """Each session has questions of several types, so the draws cannot be made within a type."""
+    for table in sessions(random, groups):
+        yield table.assign(type=np.resize([0, 1, 0, 2, 0, 1], len(table)))
 
 
 def sessions(random: Random, groups: int) -> Iterator[pd.DataFrame]:
@@ -75,36 +96,85 @@ def conversations(random: Random, groups: int) -> Iterator[pd.DataFrame]:
         yield pd.DataFrame({"group": group, "dimension": 0, "positive": positive, "score": score, **unused})
 
 
+def enrolments(random: Random, groups: int) -> Iterator[pd.DataFrame]:
+    """Each enrolled speaker has 10 targets and 30 nontargets, and is easier or harder than others."""
+    group, target = np.repeat(np.arange(groups), 40), np.resize([1, 0, 0, 0], 40 * groups)
+    apart = 3 * target + random.normal(0, 0.3, groups)[group] + random.normal(0, 0.8, len(group))
+    while True:
+        yield pd.DataFrame({"group": group, "target": target, "score": apart + random.normal(0, 0.5, len(group))})
+
+
 @dataclass
 class Scenario:
     name: str
     metric: Metric
     systems: Systems
+    average: str = POOLED
+
+    def __post_init__(self) -> None:
+        self.metric = averaged(self.metric, self.average, "group")
 
     @cached_property
     def truth(self) -> float | None:
         return self.metric.of(next(self.systems(np.random.default_rng(0), POPULATION)))
 
-    def rates(self, groups: int, trials: int) -> tuple[float, float]:
+    def rates(self, groups: int, trials: int) -> tuple[float, float] | None:
         """The shares of intervals that hold the truth, and of pairs of equal systems that are called different."""
         random, covered, different = np.random.default_rng(groups), [], []
         for _ in range(trials):
             systems = self.systems(random, groups)
-            pair = [draws for _ in range(2) for draws in resample([self.metric], next(systems)).values()]
+            pair = [draws for _ in range(2) for draws in resample([self.metric], next(systems), self.average).values()]
             covered += [low <= self.truth <= high for low, high in map(interval, pair)]
             if len(pair) == 2:
                 different.append(compare(*pair).p_value < LEVEL)
-        return float(np.mean(covered)), float(np.mean(different))
+        return (float(np.mean(covered)), float(np.mean(different))) if different else None
 
 
 ACCURACY = Metric("accuracy", "Accuracy", "", mean("correct"))
+WER = Metric("wer", "WER", "", ratio("errors", "words"))
+MIN_DCF, EER = metrics_for(0.05)
 SCENARIOS = {
-    "wer": Scenario("WER, uneven sessions", Metric("wer", "WER", "", ratio("errors", "words")), meetings),
+    "wer": Scenario("WER, uneven sessions", WER, meetings),
     "sessions": Scenario("Accuracy, 2 to 15 questions a session", ACCURACY, sessions),
     "questions": Scenario("Accuracy, single questions", ACCURACY, questions),
     "bleu": Scenario("BLEU, utterances", BLEU, utterances),
     "auroc": Scenario("AUROC, two speakers a conversation", STANCE_METRICS[0], conversations),
+    "min_dcf": Scenario("minDCF, 40 trials a speaker", MIN_DCF, enrolments),
+    "eer": Scenario("EER, 40 trials a speaker", EER, enrolments),
+    "groups": Scenario("WER, mean of sessions", WER, meetings, GROUPS),
+    "even": Scenario("WER, mean of 5 equal scenarios", WER, scenarios([1] * 5), "scenario"),
+    "uneven": Scenario("WER, mean of 3 scenarios, sized 1 : 3 : 6", WER, scenarios([1, 3, 6]), "scenario"),
+    "types": Scenario("Accuracy, mean of 3 types that share sessions", ACCURACY, typed_questions, "type"),
 }
+
+
+def rank_coverage(count: int, spread: float, groups: int, trials: int) -> tuple[float, float, float]:
+    """The share of rank ranges that hold the true rank, that of the first and the last system, and their mean width.
+
+    The systems lie evenly on `spread` points of WER, and some are three times as erratic as others. With a spread
+    near zero they are equal to any test set, yet have an order, so a range holds only if it reaches its true rank.
+    """
+    random, held, widths = np.random.default_rng([count, groups]), [], []
+    rates, noise = 0.25 + np.linspace(0, spread / 100, count), np.resize([0.1, 0.2, 0.3], count)
+    for _ in range(trials):
+        words = np.ceil(random.lognormal(8, 0.6, groups))
+        shared = words * random.lognormal(-(0.35**2) / 2, 0.35, groups)
+        errors = rates[:, None] * shared * random.lognormal(-(noise**2) / 2, noise, (groups, count)).T
+        table = pd.DataFrame({"group": np.arange(groups), "words": words} | {f"e{n}": e for n, e in enumerate(errors)})
+        metrics = [Metric(f"e{number}", "", "", ratio(f"e{number}", "words")) for number in range(count)]
+        ranges = rank_ranges(list(resample(metrics, table).values()), lower_is_better=True)
+        held.append([best <= rank <= worst for rank, (best, worst) in enumerate(ranges, 1)])
+        widths += [worst - best + 1 for best, worst in ranges]
+    return float(np.mean(held)), float(np.mean(np.array(held)[:, [0, -1]])), float(np.mean(widths))
+
+
+def print_rank_coverage() -> None:
+    print("| Held / held at the ends, %; mean width | 5 systems | 20 systems | 100 systems | 200 systems |")
+    print("| --- |" + " ---: |" * 4)
+    for groups, (name, spread) in product((MIN_GROUPS, 50), {"Equal": 1e-9, "Close": 2, "Far apart": 20}.items()):
+        results = [rank_coverage(count, spread, groups, trials) for count, trials in RANK_TRIALS.items()]
+        cells = (f"{100 * held:.1f} / {100 * ends:.1f}; {width:.1f}" for held, ends, width in results)
+        print(f"| {name}, {groups} groups |", " | ".join(cells), "|", flush=True)
 
 
 def print_seconds(label: str, work: Callable[..., object], *arguments: object) -> None:
@@ -114,12 +184,14 @@ def print_seconds(label: str, work: Callable[..., object], *arguments: object) -
 
 
 def main() -> None:
+    print_rank_coverage()
     resampling.MIN_GROUPS = min(TRIALS)  # to show why the limit is where it is
     print("| Covered / called different, % |", " | ".join(f"{groups} groups" for groups in TRIALS), "|")
     print("| --- |" + " ---: |" * len(TRIALS))
     for scenario in SCENARIOS.values():
         rates = [scenario.rates(groups, trials) for groups, trials in TRIALS.items()]
-        print(f"| {scenario.name} |", " | ".join(f"{100 * a:.1f} / {100 * b:.1f}" for a, b in rates), "|", flush=True)
+        cells = (f"{100 * each[0]:.1f} / {100 * each[1]:.1f}" if each else "none given" for each in rates)
+        print(f"| {scenario.name} |", " | ".join(cells), "|", flush=True)
     random = np.random.default_rng(0)
     for key, groups in (("bleu", 20_000), ("auroc", 36_000)):
         metric, table = SCENARIOS[key].metric, next(SCENARIOS[key].systems(random, groups))

@@ -1,5 +1,7 @@
 """Deadline night: a burst of uploads and readers, while a worker, a web process and Redis are killed.
 
+Afterwards one team tries to hold every worker, and PostgreSQL is restarted.
+
 python -m benchmarks.drill sqlite|postgres        (about three minutes each; all traffic stays on loopback)
 """
 
@@ -15,6 +17,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import psutil
@@ -26,6 +29,7 @@ from tests.live.server import Server, wait_for
 TEAMS, QUOTA, READERS, SECONDS, QUESTIONS = 100, 5, 20, 55, 200
 
 # slu, but a file that answers Z kills the worker, and one that answers Y keeps it busy long enough to be killed.
+# One that answers X keeps it for a minute.
 TASK = """
 import os, signal, time
 from speechboard_scoring.slu import Slu
@@ -38,6 +42,8 @@ class Drill(Slu):
             os.kill(os.getppid(), signal.SIGKILL)
         if answers.get("q0") in ("Y", "Z"):
             time.sleep(3)
+        if answers.get("q0") == "X":
+            time.sleep(60)
         return super().score(reference, answers, options, hooks)
 """
 
@@ -181,14 +187,51 @@ def drill(server: Server, phase: int, tokens: list[str]) -> bool:
         f"the orphaned job ran again after {orphaned:.0f} s": orphaned < 90,
         "the file that kills its worker failed": failed.status == "failed",
     }
-    for words, held in checks.items():
-        print("ok    " if held else "FAILED", words)
     print(
         f"sent in {sent_in:.0f} s; upload to score: median {statistics.median(waits):.0f} s, longest {waits[-1]:.0f} s"
     )
     for method, times in night.times.items():
         slow = statistics.quantiles(times, n=20)[-1]
         print(f"{method}: median {statistics.median(times):.2f} s, 95% under {slow:.2f} s")
+    return verdict(checks)
+
+
+def hogging(night: Night, hog: str, other: str) -> bool:
+    from speechboard.submissions.models import Evaluation
+
+    held = Evaluation.objects.filter(submission__in=[night.upload(hog, right, "X") for right in range(3)])
+    wait_for(held.filter(status="scoring").exists)
+    time.sleep(2)  # for a second worker to take its next file, if it may
+    began = time.monotonic()
+    wait_for(Evaluation.objects.filter(submission=night.upload(other, 2), status="scored").exists, 240)
+    waited = time.monotonic() - began
+    return verdict({f"beside one team's three slow files, another's was scored in {waited:.1f} s": waited < 30})
+
+
+def restarting(night: Night, database: SimpleNamespace) -> bool:
+    def statuses() -> set[int]:
+        with ThreadPoolExecutor(40) as pool:
+            return set(pool.map(lambda _: night.http.get("/healthz").status_code, range(40)))
+
+    statuses()  # which fills the pools
+    with database.stopped():
+        began = time.monotonic()
+        meanwhile, refused_in = statuses(), time.monotonic() - began
+        time.sleep(10)
+    began = time.monotonic()
+    wait_for(lambda: statuses() == {200})
+    back_in = time.monotonic() - began
+    return verdict(
+        {
+            f"without PostgreSQL, 40 requests got {meanwhile} in {refused_in:.1f} s": meanwhile == {503},
+            f"{back_in:.1f} s after it was back, 40 requests had got 200": back_in < 5,
+        }
+    )
+
+
+def verdict(checks: dict[str, bool]) -> bool:
+    for words, held in checks.items():
+        print("ok    " if held else "FAILED", words)
     return all(checks.values())
 
 
@@ -199,13 +242,17 @@ def main() -> None:
         os.environ.pop(name, None)
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        if sys.argv[1] == "postgres":
-            os.environ["DATABASE_URL"] = stack.enter_context(parts.postgres())
+        database = stack.enter_context(parts.postgres_server()) if sys.argv[1] == "postgres" else None
+        if database:
+            os.environ["DATABASE_URL"] = database.url
         install_task(scratch)
         start_django(scratch / "data", migrate=True)
         phase, tokens = populate()
         server = stack.enter_context(Server("serve", scratch, "--workers=2", "--model-workers=0"))
-        if not drill(server, phase, tokens):
+        held = [drill(server, phase, tokens), hogging(Night(server, phase), *tokens[TEAMS:])]
+        if database:
+            held.append(restarting(Night(server, phase), database))
+        if not all(held):
             sys.exit(1)
 
 

@@ -12,8 +12,10 @@ import time
 from collections import defaultdict
 from decimal import Decimal
 from pathlib import Path
+from typing import get_args
 
 from benchmarks.timing import BIN, Run, make_workload, median_of, run, score_command
+from speechboard_scoring.measures.normalizers.rules import Rule
 from tests.live.server import Server, outcome, upload
 
 ROUNDS = 3
@@ -82,6 +84,22 @@ def sloppy_files(folder: Path, usual: Run) -> None:
         print(f"{name}: {took.seconds / usual.seconds:.1f} times the usual file, {took.megabytes:.0f} MB")
 
 
+def normalizers(folder: Path) -> None:
+    """On the usual file, and on one as a model writes it: unsplit, with punctuation. The runs take turns."""
+    lines = [[*fields, "".join(text.split()) + "。"] for *fields, text in turns(folder / "hyp.stm")]
+    (folder / "raw.stm").write_text("\n".join(map(" ".join, lines)), encoding="utf-8")
+    cases = [("hyp", rule) for rule in get_args(Rule)]
+    cases += [("raw", rule) for rule in ("characters", "smartglasses", "multilingual")]
+    runs = defaultdict(list)
+    for _ in range(2 * ROUNDS + 1):
+        for name, rule in cases:
+            command = score_command("tsa-asr", folder / "ref.stm", folder / f"{name}.stm")
+            runs[name, rule].append(run(*command, "--option", f"normalize={rule}").seconds)
+    for name, rule in cases[1:]:
+        ratio = statistics.median(own / plain for own, plain in zip(runs[name, rule], runs[cases[0]], strict=True))
+        print(f"{rule} on {name}.stm: {ratio:.2f} times the time without a normalizer")
+
+
 def upload_to_board(folder: Path, usual: Run) -> None:
     with Server("demo", folder) as server:
         api = server.api()
@@ -102,6 +120,7 @@ def main() -> None:
         took = run(*score_command("tsa-asr", large / "ref.stm", large / "hyp.stm"))
         print(f"meetings at scale 10: {took.seconds / usual.seconds:.1f} times the time, {took.megabytes:.0f} MB")
         sloppy_files(meetings, usual)
+        normalizers(meetings)
         upload_to_board(meetings, usual)
 
 

@@ -1,0 +1,60 @@
+"""What people compute these figures with today. Each function takes two files, and gives our metrics' keys.
+
+python -m benchmarks.usual_tools FUNCTION REFERENCE HYPOTHESIS
+"""
+
+import json
+import sys
+from pathlib import Path
+
+
+def jiwer(reference, hypothesis):
+    import jiwer
+
+    wanted, given = (
+        {line.split()[0]: " ".join(line.split()[1:]) for line in Path(path).read_text().splitlines()}
+        for path in (reference, hypothesis)
+    )
+    sides = list(wanted.values()), [given.get(item, "") for item in wanted]
+    return {"wer": jiwer.wer(*sides), "cer": jiwer.cer(*([text.replace(" ", "") for text in side] for side in sides))}
+
+
+def pyannote(reference, hypothesis, collar=0.0, ignore_overlap=False):
+    from pyannote.core import Timeline
+    from pyannote.database.util import load_rttm
+    from pyannote.metrics.diarization import DiarizationErrorRate, JaccardErrorRate
+
+    wanted, given = load_rttm(reference), load_rttm(hypothesis)
+    # Its collar is the whole width, and md-eval's is that of each side.
+    metrics = {"der": DiarizationErrorRate(collar=2 * collar, skip_overlap=ignore_overlap), "jer": JaccardErrorRate()}
+    for session, turns in wanted.items():
+        span = Timeline([turns.get_timeline().extent() | given[session].get_timeline().extent()])
+        for metric in metrics.values():
+            metric(turns, given[session], uem=span)
+    return {key: abs(metric) for key, metric in metrics.items()}
+
+
+def pandas(reference, hypothesis):
+    """Only reads."""
+    import pandas as pd
+
+    return {"rows": sum(len(pd.read_csv(path, sep=" ", header=None)) for path in (reference, hypothesis))}
+
+
+def scikit_learn(reference, hypothesis, p_target=0.05):
+    from scipy.interpolate import interp1d
+    from scipy.optimize import brentq
+    from sklearn.metrics import roc_curve
+
+    labels, scores = (
+        {trial: float(value) for value, trial in (line.split(" ", 1) for line in Path(path).read_text().splitlines())}
+        for path in (reference, hypothesis)
+    )
+    false_alarm, hit, _ = roc_curve(list(labels.values()), [scores[trial] for trial in labels])
+    curve = interp1d(false_alarm, hit)
+    costs = (p_target * (1 - hit) + (1 - p_target) * false_alarm) / min(p_target, 1 - p_target)
+    return {"min_dcf": costs.min(), "eer": brentq(lambda rate: 1 - rate - curve(rate), 0, 1)}
+
+
+if __name__ == "__main__":
+    print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))
