@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from speechboard.cli.main import main
 from speechboard.config.resources import RESOURCES as ROOT
 from tests.live.server import SPEECHBOARD
 
@@ -29,3 +30,14 @@ def test_links_between_pages_lead_somewhere():
     assert len(links) > 30
     assert COMMANDS
     assert [(page.name, target) for page, target in links if not (page.parent / target).exists()] == []
+
+
+def test_no_figure_is_cut_short_on_a_narrow_terminal(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "60")
+    given = {"--reference": "reference", "--submission": "submissions/heron/runs.zip"}
+    assert (
+        main(["score", "stance", *(f"{flag}={ROOT}/fixtures/stancebench/{path}" for flag, path in given.items())]) == 0
+    )
+    printed = capsys.readouterr().out
+    assert [line for line in printed.splitlines() if "│" in line and "…" in line] == []
+    assert re.search(r"S0 +│ +0\.9\d\d ", printed)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from rapidfuzz.distance import Levenshtein
 
 from speechboard_scoring.plugin import Example, File, Findings, Hooks, Items, Metric, Options, Task, ratio, read_lines
@@ -14,7 +14,7 @@ WER = Metric("wer", "WER", "Word errors per reference word.", ratio("errors", "w
 
 
 class WerOptions(Options):
-    ignore_case: bool = False
+    ignore_case: bool = Field(False, description="Compare words in lower case.")
 
 
 class WerInputs(BaseModel):
