@@ -20,6 +20,13 @@ def test_participant_is_kept_out(owner, visit):
     assert visit(owner).get("/admin/", follow=True).status_code == 403
 
 
+def test_only_an_organizer_without_a_challenge_is_told_so(challenge, organizer, visit):
+    assert "You have no challenge yet" in visit(person("new", is_staff=True)).get("/admin/").text
+    for url in ("/admin/", "/admin/challenges/", "/admin/teams/", "/admin/submissions/"):
+        page = visit(organizer).get(url)
+        assert (page.status_code, "You have no challenge yet" in page.text) == (200, False), url
+
+
 def test_organizer_has_no_rights_in_another_challenge(phase, owner, organizer, visit):
     submission, other = scored(owner, phase, "ABCD"), person("other", is_staff=True)
     make_challenge("elsewhere", other)

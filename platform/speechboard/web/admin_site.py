@@ -21,6 +21,8 @@ gettext_noop("Change or view list link")
 class OrganizerSite(admin.AdminSite):
     site_header = site_title = gettext_lazy("Speechboard admin")
     index_title = gettext_lazy("Your challenges")
+    # Not admin/index.html, which each section's page extends too.
+    index_template = "admin/own_challenges.html"
     enable_nav_sidebar = False
 
     def get_urls(self) -> list[URLPattern | URLResolver]:
