@@ -17,9 +17,17 @@ def create_challenge(page, reference):
     page.locator("#id_title").press_sequentially("Development")
     page.locator("#id_daily_quota").fill("2")
     expect(page.get_by_label("Closes at: time")).to_be_editable()
+    page.locator("#id_feedback").select_option("full")
     page.locator("#id_reference").set_input_files(reference)
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.locator("#setups")).to_contain_text("Active")
+    page.get_by_role("link", name="Outline").click()
+    page.locator("#id_is_draft").uncheck()
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator(".question")).to_contain_text("Every team sees the reference")
+    page.get_by_label("Yes, I mean to do this").check()
+    page.get_by_role("button", name="Save these changes").click()
+    expect(page.locator(".messagelist")).to_contain_text("was changed successfully")
 
 
 def test_from_an_empty_site_to_a_row_on_the_board(tmp_path, new_page, dyads, redis_server):

@@ -5,6 +5,7 @@ from datetime import datetime
 from unittest import mock
 
 import lxml.html
+from django.core.files import File
 from django.test import Client
 from django.urls import reverse
 
@@ -32,6 +33,13 @@ class AdminForm:
             page = self.client.post(self.url, values)
         if page.status_code == 200:
             self._show(page)
+        return page
+
+    def save_and_agree(self, **fields):
+        page = self.save(**fields)
+        if page.status_code == 200 and "questions" in page.context:
+            files = {name: value.open() for name, value in fields.items() if isinstance(value, File)}
+            return self.save(consent=page.context["consent"], **files)
         return page
 
     def _show(self, page):

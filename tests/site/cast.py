@@ -58,7 +58,7 @@ def member(name, challenge):
 
 
 def make_challenge(slug, organizer, **fields):
-    challenge = Challenge.objects.create(slug=slug, title=slug.title(), **fields)
+    challenge = Challenge.objects.create(slug=slug, title=slug.title(), **{"is_draft": False} | fields)
     challenge.organizers.add(organizer)
     return challenge
 
@@ -66,7 +66,7 @@ def make_challenge(slug, organizer, **fields):
 def make_phase(challenge, kind="slu", reference=None, track="one", slug="dev", setup=None, **fields):
     track, _ = challenge.tracks.get_or_create(slug=track, title=f"Track {track}")
     task, _ = track.tasks.get_or_create(slug=kind, kind=kind, title=f"Task {kind}")
-    phase = task.phases.create(slug=slug, title=slug.title(), **fields)
+    phase = task.phases.create(slug=slug, title=slug.title(), **{"feedback": "full"} | fields)
     add_setup(phase, reference or file(QUESTIONS, "reference.csv"), **{"options": {}} | (setup or {}))
     drain()
     phase.refresh_from_db()
@@ -113,9 +113,9 @@ def change(row, **fields):
 
 
 def edit(row, **fields):
-    """Through the row's form in the admin, as the first organizer of its challenge."""
+    """Through the row's form in the admin, as the first organizer of its challenge, who says yes if asked."""
     challenge = row if isinstance(row, Challenge) else row.challenge
-    page = AdminForm(challenge.organizers.first(), row).save(**fields)
+    page = AdminForm(challenge.organizers.first(), row).save_and_agree(**fields)
     assert page.status_code == 302, page.context["errors"]
     row.refresh_from_db()
 

@@ -42,7 +42,7 @@ def test_scores_are_labelled_and_no_overall_ranking_is_made_of_a_mix(hidden, org
     reveal_now(organizer, hidden[0])
     assert standings() == [[], [private, public]]
     page = client.get(OVERVIEW)
-    assert ("once all are final" in page.text, client.get(f"{OVERVIEW}overall.csv").status_code) == (True, 404)
+    assert ("once all are." in page.text, client.get(f"{OVERVIEW}overall.csv").status_code) == (True, 404)
     for extension in ("csv", "json", "md"):
         assert private in download(client, page, extension)
     reveal_now(organizer, hidden[1])

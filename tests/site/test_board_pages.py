@@ -7,12 +7,10 @@ import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 
 import lxml.html
 import pytest
 from django.test import Client
-from django.utils import timezone
 
 from speechboard.challenges.terms import set_terms
 from speechboard.core.latest import Latest
@@ -156,23 +154,6 @@ def test_long_board_says_above_its_table_where_the_readers_team_is(phase, teams,
             "own-place"
         )
         assert (line.findtext("strong"), line.find("a").get("href")) == ("5", link)
-
-
-def test_closed_board_is_final_only_once_nothing_can_be_sent_or_scored(challenge, phase, teams, client):
-    def says_final():
-        return "(final)" in client.get(challenge.get_absolute_url()).text
-
-    edit(phase, closes_at=timezone.now().replace(microsecond=0) - timedelta(hours=1))
-    assert says_final()
-    extension = team_of(teams[4], challenge).allowances.create(
-        phase=phase, closes_at=timezone.now() + timedelta(hours=1)
-    )
-    assert not says_final()
-    submit(teams[4], phase, answers("ABCD"))
-    extension.delete()
-    assert not says_final()
-    drain()
-    assert says_final()
 
 
 def test_organizers_view_of_real_names_says_so_after_the_reveal(challenge, phase, teams, organizer, visit):

@@ -7,11 +7,11 @@ import pytest
 import yaml
 from django.utils.translation import override
 
-from speechboard.challenges.bundles.changes import NeedsConsent
 from speechboard.challenges.bundles.exporting import export_bundle
 from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.bundles.reading import BundleError
 from speechboard.challenges.bundles.templates import write_template
+from speechboard.challenges.changes import NeedsConsent
 from speechboard.challenges.models import Challenge
 from speechboard.challenges.terms import set_terms
 from speechboard.config.resources import RESOURCES

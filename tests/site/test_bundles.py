@@ -38,7 +38,7 @@ def test_importing_again_updates_and_only_a_changed_reference_makes_a_setup(bund
     edit(bundle, "# closes_at", "closes_at")
     import_bundle(bundle)
     test = Phase.objects.get(slug="test")
-    assert (test.closes_at.isoformat(), test.state) == ("2030-03-15T11:59:59+00:00", "open")
+    assert (test.closes_at.isoformat(), test.state) == ("2030-03-15T11:59:59+00:00", "upcoming")
     assert Setup.objects.count() == 2
     (bundle / "references/dev.stm").write_text("dev_01 1 A 0 1 corrected\n")
     assert import_bundle(bundle).slug == "2027"

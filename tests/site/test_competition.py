@@ -56,20 +56,18 @@ def test_late_submissions_stand_apart(challenge, organizer, owner, client):
     assert (board(client, phase), board(client, phase, "late")) == ([(1, "counted", 0.25)], [(None, "late", 1.0)])
 
 
-def test_final_rank_needs_a_description_and_a_team_can_withdraw(challenge, phase, owner, rival, visit, client):
+def test_final_rank_needs_a_description(challenge, phase, owner, rival, visit, client):
     change(challenge, requires_description=True)
     scored(owner, phase, "ABCD")
     scored(rival, phase, "AAAA")
-    edit(phase, reveal_at=timezone.now())
     manage = "/challenges/cup/team/manage"
     visit(rival).post(manage, {"action": "describe", "pdf": file("%PDF-1.7", "a.pdf")})
+    edit(phase, reveal_at=timezone.now())
     assert (
         "Choose a PDF"
         in visit(owner).post(manage, {"action": "describe", "pdf": file("PK", "a.pdf")}, follow=True).text
     )
     assert board(client, phase) == [(None, "undescribed", 1.0), (1, "counted", 0.25)]
-    visit(rival).post(manage, {"action": "withdraw"})
-    assert board(client, phase) == [(None, "undescribed", 1.0)]
 
 
 def test_disqualification_needs_a_reason_which_the_team_reads(challenge, phase, owner, organizer, visit, client):
@@ -109,7 +107,7 @@ def test_allowance_gives_one_team_more_time_and_submissions(challenge, phase, ow
     assert [submit(owner, phase, answers(letter)).is_extra for letter in "AB"] == [False, True]
     with pytest.raises(OverLimit):
         submit(owner, phase, answers("C"))
-    reveal_now(organizer, phase, ends_extensions=True)
+    reveal_now(organizer, phase, ending=phase.allowances.values_list("team", flat=True))
     with pytest.raises(NotAllowed):
         submit(owner, phase, answers("C"))
 

@@ -14,6 +14,7 @@ def phases(challenge, phase, owner, organizer):
     change(challenge, requires_description=True)
     both = [phase, make_phase(challenge, track="two")]
     for each in both:
+        change(each.task, description_due_at=timezone.now() + timedelta(days=1))
         scored(owner, each, "ABCD")
         reveal_now(organizer, each)
     return both
@@ -44,10 +45,12 @@ def test_returned_one_is_missing_and_may_be_replaced_after_the_deadline(phases, 
     assert "was due on" in hand_in(phases[0], text="second")
     form = AdminForm(organizer, phases[0].task.descriptions.get())
     assert form.save(state="returned").status_code == 200
-    form.save(note="Name your training data.")
+    assert "can change who wins" in form.save(note="Name your training data.").text
+    form.save_and_agree()
     assert ranks(visit(), phases) == [None, 1]
     assert "Name your training data." in visit(owner).get("/challenges/cup/team/").text
     hand_in(phases[0], text="second")
+    edit(phases[0].task.descriptions.get(), state="accepted")
     assert ranks(visit(), phases) == [1, 1]
     stored_files()
     links = [f"/teams/{each.team_id}/descriptions/{each.task_id}.pdf" for each in SystemDescription.objects.all()]

@@ -35,7 +35,9 @@ def sheet_of(names):
         SheetRow(name, [Cell(ERROR.format(place / 10), place, place / 10)], rank=place)
         for place, name in enumerate(names, 1)
     ]
-    return Sheet("a_b", "R&D", [Column("", ERROR)], rows, [Origin("a/b/c", "all", "x_y|n:1%", "f" * 64)], is_board=True)
+    return Sheet(
+        "a_b", "R&D", [Column("", ERROR)], rows, [Origin("a/b/c", "all", "x_y|n:1%", "f" * 64, "final")], is_board=True
+    )
 
 
 def written(sheet, extension):

@@ -5,9 +5,9 @@ import io
 import pytest
 import yaml
 
-from speechboard.challenges.bundles.changes import NeedsConsent
 from speechboard.challenges.bundles.exporting import export_bundle
 from speechboard.challenges.bundles.importing import import_bundle
+from speechboard.challenges.changes import NeedsConsent
 from speechboard.challenges.models import Phase
 from speechboard.challenges.setups import replace_reference
 from speechboard.core.errors import Refused
@@ -144,8 +144,8 @@ def test_export_states_defaults_so_that_importing_it_restores_them(challenge, ph
 def test_phase_whose_slug_was_changed_does_not_come_back_with_its_key_in_view(hidden, load):
     edit(hidden, slug="test")
     with pytest.raises(NeedsConsent, match="shows more of the reference"):
-        load(bundle())
-    assert load(bundle(OTHER)) == ["Phase one/slu/dev: added."]
+        load(bundle(feedback="full"))
+    assert load(bundle(OTHER, feedback="full")) == ["Phase one/slu/dev: added."]
 
 
 def test_import_that_would_move_final_results_asks_first(hidden, organizer, load):

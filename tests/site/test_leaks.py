@@ -20,7 +20,7 @@ from django.urls import URLResolver, get_resolver, reverse
 from django.utils.regex_helper import normalize
 
 from speechboard.challenges.images import put_image
-from speechboard.challenges.setups import add_setup
+from speechboard.challenges.setups import add_setup, discard_setup
 from speechboard.challenges.terms import set_terms
 from speechboard.submissions.declarations import redeclare
 from speechboard.submissions.resumable import begin
@@ -125,7 +125,7 @@ class World:
             "page_slug": ["data"],
             "challenge_id": [self.challenge.pk],
             "phase_id": [self.phase.pk],
-            "version": [2],
+            "version": [self.phase.setups.first().version],
             "team_id": [self.membership.team_id],
             "membership_id": [self.membership.pk],
             "invitation": [self.membership.team.invitation],
@@ -220,8 +220,11 @@ def test_no_route_gives_away_a_reference_or_a_hidden_score(challenge, organizer,
     clients = {viewer: visit(viewer) for viewer in (None, world.rival, world.owner, world.outsider)}
     for revealed in (False, True):
         if revealed:
+            discard_setup(organizer, world.phase.waiting_correction)
             for phase in (world.phase, world.speech):
                 reveal_now(organizer, phase)
+            add_setup(world.phase, None, {"collar": 2}, private_groups=world.phase.active_setup.listed_groups)
+            drain()
         # The organizer looks first, so that a cache that ignored the viewer would be caught.
         visit(organizer).get(f"{world.phase.get_absolute_url()}?view=organizer")
         for viewer, client in clients.items():

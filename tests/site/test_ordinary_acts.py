@@ -8,7 +8,7 @@ from datetime import timedelta
 
 import pytest
 import yaml
-from django.db.models import Sum
+from django.db.models import Q, Sum
 from django.test import Client
 from django.utils import timezone
 
@@ -19,13 +19,14 @@ from speechboard.core.jobs import Status
 from speechboard.core.queues import QUEUES
 from speechboard.results.reports.notifications import announce_reveals
 from speechboard.submissions.models import Evaluation
-from speechboard.teams.models import Mail
+from speechboard.submissions.reveal import extended_teams
+from speechboard.teams.models import Mail, SystemDescription
 from speechboard.teams.registration import team_of
 from speechboard.workers.runner import run_next
 from tests.site.admin_form import AdminForm
-from tests.site.cast import answers, drain, file, make_phase, member, person, zipped
+from tests.site.cast import answers, change, drain, file, make_phase, member, person, zipped
 
-QUOTA, STEPS = 3, 70
+QUOTA, STEPS = 3, 90
 KEY, PRIVATE = "ABCDABCDA", ["q5", "q6", "q7", "q8", "q9"]
 
 
@@ -51,6 +52,8 @@ class Contest:
             total_quota=QUOTA,
             takes_late=True,
         )
+        change(challenge, requires_description=seed % 2 == 0)
+        change(self.phase.task, description_due_at=timezone.now() + timedelta(days=1) if seed % 4 == 0 else None)
         self.organizers = [organizer, person("colleague")]
         challenge.organizers.set(self.organizers)
         self.admin, self.visitor, self.stranger = signed_in(organizer), Client(), signed_in(person("stranger"))
@@ -103,6 +106,15 @@ class Contest:
             team.refresh_from_db()
             client.post(team.invitation_path)
 
+    def describe(self):
+        pdf = file(f"%PDF-1.7 {self.random.random()}", "paper.pdf")
+        self.any_team()[1].post("/challenges/cup/team/manage", {"action": "describe", "pdf": pdf})
+
+    def ask_to_withdraw_or_stay(self):
+        team, client = self.any_team()
+        if team.is_in_revealed_results:  # an earlier withdrawal would only end this team's story
+            client.post("/challenges/cup/team/manage", {"action": self.random.choice(["withdraw", "withdraw", "stay"])})
+
     # The machines
 
     def work(self):
@@ -116,7 +128,43 @@ class Contest:
     def reach_the_deadline(self):
         Phase.objects.filter(closes_at=None).update(closes_at=timezone.now())
 
+    def reach_the_reveal(self):
+        Phase.objects.filter(reveal_at=None).update(reveal_at=timezone.now(), closes_at=timezone.now())
+
+    def reach_the_due_date(self):
+        if self.phase.task.description_due_at:
+            change(self.phase.task, description_due_at=timezone.now())
+
     # Organizers
+
+    def show_more_without_a_yes(self):
+        fields = self.random.choice([{"feedback": "full"}, {"items_released": True}, {"private_groups": ""}])
+        assert AdminForm(self.organizers[0], self.phase).save(**fields).status_code == 200
+
+    def change_the_rules_without_a_yes(self):
+        if self.phase.is_past_reveal:
+            tab = AdminForm(self.organizers[0], self.challenge)
+            assert tab.save(requires_description=not self.challenge.requires_description).status_code == 200
+
+    def reuse_the_reference_without_a_yes(self):
+        tab = AdminForm(self.organizers[0], None, f"/admin/challenges/phase/add/?task={self.phase.task_id}")
+        assert tab.save(title="Open", slug="open", feedback="full", reference=answers(KEY)).status_code == 200
+
+    def edit_an_option(self):
+        meant = self.phase.setups.filter(Q(is_pending=True) | Q(pk=self.phase.active_setup_id)).first()
+        self.tabs[0].save(option_average=self.random.choice(["pooled", "groups"]))
+        self.tabs[0] = AdminForm(self.organizers[1], self.phase)
+        assert self.phase.locked().base_setup.reference_sha256 == meant.reference_sha256
+
+    def answer_a_withdrawal(self):
+        self.press(f"{self.random.choice(['withdraw', 'keep'])} {self.any_team()[0].pk}")
+        self.is_decision = True
+
+    def review_a_description(self):
+        if descriptions := list(SystemDescription.objects.all()):
+            tab = AdminForm(self.organizers[0], self.random.choice(descriptions))
+            tab.save_and_agree(state=self.random.choice(["accepted", "returned"]), note="Read.")
+            self.is_decision = True
 
     def save_an_old_tab(self):
         tab = self.random.choice(self.tabs)
@@ -137,7 +185,7 @@ class Contest:
         replace_reference(self.phase.locked(), answers(self.random.choice([KEY[:-1], "DCBADCBAD"])))
 
     def discard(self):
-        version = self.phase.setups.first().version
+        version = (self.phase.setups.filter(is_pending=True).first() or self.phase.setups.first()).version
         self.admin.post(f"/admin/challenges/phase/{self.phase.pk}/setups/{version}/decide", {"discard": ""})
 
     def switch(self):
@@ -154,7 +202,7 @@ class Contest:
     def disqualify(self):
         team = self.any_team()[0]
         if not self.disqualified:
-            AdminForm(self.organizers[0], team).save(status="disqualified", reason="Copied.")
+            AdminForm(self.organizers[0], team).save_and_agree(status="disqualified", reason="Copied.")
             self.disqualified.add(team.pk)
             self.is_decision = True
 
@@ -181,8 +229,14 @@ class Contest:
                 drain()  # the decision takes effect once the file is scored
             self.is_decision = True
 
-    def reveal(self):
-        self.press(f"{self.random.choice(['reveal', 'reveal-early'])} {self.phase.pk}")
+    def reveal(self, is_old_tab=None):
+        is_old_tab = self.random.random() < 0.5 if is_old_tab is None else is_old_tab
+        extended = [] if is_old_tab else [team.pk for team in extended_teams(self.phase)]
+        self.press(" ".join(map(str, ["reveal", self.phase.pk, *extended])))
+
+    def discard_every_correction(self):
+        for _setup in self.phase.setups.filter(is_pending=True):
+            self.discard()
 
     def publish_without_waiting(self):
         self.press(f"publish {self.phase.pk}")
@@ -190,9 +244,14 @@ class Contest:
     ALWAYS = {
         upload: 9, work: 7, choose: 3, cancel: 2, break_down: 2, save_an_old_tab: 3, rename: 1, leave_and_return: 1,
         clear_the_reveal: 1, import_the_bundle: 1, correct_the_reference: 1, discard: 1, switch: 1, grant: 1,
-        retry_all: 1, retry_one: 1, move_the_zone: 1,
+        retry_all: 1, retry_one: 1, move_the_zone: 1, describe: 2, edit_an_option: 1, show_more_without_a_yes: 1,
+        reuse_the_reference_without_a_yes: 1,
     }  # fmt: skip
-    LATER = {reveal: 5, reach_the_deadline: 1, publish_without_waiting: 2, disqualify: 1, void_or_restore: 2}
+    LATER = {
+        reveal: 5, reach_the_deadline: 1, reach_the_reveal: 1, publish_without_waiting: 2, disqualify: 1,
+        void_or_restore: 2, discard_every_correction: 3, reach_the_due_date: 1, ask_to_withdraw_or_stay: 3,
+        answer_a_withdrawal: 1, review_a_description: 1, change_the_rules_without_a_yes: 1,
+    }  # fmt: skip
 
     def step(self, number):
         weights = self.ALWAYS | (self.LATER if number > STEPS // 3 else {})
@@ -202,10 +261,13 @@ class Contest:
     def do(self, act):
         print(act.__name__)  # the story, if a promise breaks
         self.is_decision, logged = False, self.decisions().count()
+        was_revealed = self.phase.is_revealed
         act(self)
         announce_reveals()
         board = self.visitor.get(f"/api/v1/phases/{self.phase.pk}/leaderboard").json()
         self.phase.refresh_from_db()
+        if self.phase.is_revealed and not was_revealed:
+            assert not self.phase.setups.filter(is_pending=True).exists()
         self.check_reveal(board)
         self.check_quota()
         self.check_secrets(board)
@@ -218,7 +280,8 @@ class Contest:
         self.reveal_at = self.reveal_at or self.phase.reveal_at
         assert self.phase.reveal_at == self.reveal_at
         assert board["final"] or self.final_ranking is None
-        assert board["final"] or not Mail.objects.filter(subject__contains="results are out").exists()
+        assert board["final"] or not Mail.objects.filter(subject__contains="final results are out").exists()
+        assert ("<strong>Final results" in self.visitor.get(self.phase.get_absolute_url()).text) == board["final"]
         if self.reveal_at:
             assert not self.phase.submissions.filter(received_at__gt=self.reveal_at, is_late=False).exists()
 
@@ -230,7 +293,7 @@ class Contest:
 
     def check_secrets(self, board):
         assert (self.phase.feedback, self.phase.active_setup.private_groups) == (self.level, PRIVATE)
-        subset = "private" if board["final"] else "public" if self.level == "scores" else None
+        subset = "private" if self.phase.is_revealed else "public" if self.level == "scores" else None
         assert (board["subset"], board["reference_sha256"]) == (subset, None)
         pk, client = self.any_submission()
         if pk:
@@ -254,7 +317,9 @@ def test_promises_hold_after_every_act(challenge, organizer, settings, seed):
     contest = Contest(challenge, organizer, seed)
     for number in range(STEPS):
         contest.step(number)
-    contest.do(lambda it: it.press(f"reveal-early {it.phase.pk}"))
+    contest.do(Contest.discard_every_correction)
+    contest.do(lambda it: it.reveal(is_old_tab=False))
+    contest.do(Contest.reach_the_due_date)
     contest.do(Contest.publish_without_waiting)
     contest.do(lambda it: drain())
     assert contest.final_ranking is not None

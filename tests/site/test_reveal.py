@@ -198,17 +198,22 @@ def test_slip_in_the_year_reveals_nothing(phase, organizer):
     assert "This time has passed" in errors(AdminForm(organizer, phase), reveal_at=timezone.now() - 8000 * HOUR)
 
 
-def test_reveal_ends_an_extension_only_when_asked_to(challenge, phase, owner, organizer, board, press, settings):
+def test_reveal_ends_an_extension_only_when_asked_to(challenge, phase, owner, rival, organizer, board, press, settings):
     settings.SENDS_MAIL = True
     change(phase, closes_at=timezone.now() - HOUR)
-    team_of(owner, challenge).allowances.create(phase=phase, closes_at=timezone.now() + 2 * HOUR)
+    team = team_of(owner, challenge)
+    team.allowances.create(phase=phase, closes_at=timezone.now() + 2 * HOUR)
     assert "Team owner" in errors(AdminForm(organizer, phase), reveal_at=timezone.now() + HOUR)
     page = press(f"reveal {phase.pk}")
     assert "would end the extension" in page
     assert "It also ends the extension of Team owner" in page
     assert not board()[0]
 
-    press(f"reveal-early {phase.pk}")
+    assert f'value="reveal {phase.pk} {team.pk}"' in page
+    later = team_of(rival, challenge).allowances.create(phase=phase, closes_at=timezone.now() + HOUR)
+    assert "would end the extension" in press(f"reveal {phase.pk} {team.pk}")
+    later.delete()
+    press(f"reveal {phase.pk} {team.pk}")
     assert board()[0]
     assert "extension has ended" in Mail.objects.get(recipient=owner.email).subject
 

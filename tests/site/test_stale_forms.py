@@ -73,7 +73,7 @@ def test_two_edits_of_one_field_are_reported_and_a_second_save_decides(phase, or
     assert "This changed after you opened the page" in tab.save(**{name: mine}).text
     phase.refresh_from_db()
     assert getattr(phase, name) == theirs
-    assert tab.save().status_code == 302
+    assert tab.save_and_agree().status_code == 302
     phase.refresh_from_db()
     assert getattr(phase, name) == mine
 

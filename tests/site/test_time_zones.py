@@ -71,7 +71,7 @@ def test_open_tab_means_the_zone_that_it_showed(challenge, phase, organizer):
 def test_new_phase_takes_its_dates_in_the_zone(challenge, phase, organizer):
     edit(challenge, time_zone="Asia/Tokyo")
     form = AdminForm(organizer, None, f"/admin/challenges/phase/add/?task={phase.task_id}")
-    form.save(title="Test", slug="test", closes_at_0="2030-03-14", closes_at_1="23:59")
+    form.save(title="Test", slug="test", feedback="none", closes_at_0="2030-03-14", closes_at_1="23:59")
     assert phase.task.phases.get(slug="test").closes_at == TOKYO_DEADLINE
 
 

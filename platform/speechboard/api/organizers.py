@@ -46,6 +46,7 @@ class ScoreOut(Schema):
     status: str
     role: str = Field(description="As on the board; void; or empty for one that is not on the board.")
     rank: int | None = Field(description="As it would be revealed now.")
+    final: bool = Field(description="As in the phase's leaderboard.")
     ranking_metric: str
     subset: str | None = Field(description="The one that decides the rank.")
     metrics: dict[str, dict[str, float | None]] = Field(description="By subset, with the hidden ones.")
@@ -98,6 +99,7 @@ def scores(request: HttpRequest, slug: str) -> ScoreList:
                 status=submission.evaluation.status,
                 role=scored.role,
                 rank=scored.rank,
+                final=submission.phase.is_final,
                 ranking_metric=submission.phase.task.ranking_key,
                 subset=scored.deciding_subset,
                 metrics=scored.metrics,

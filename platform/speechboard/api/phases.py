@@ -72,7 +72,7 @@ class Leaderboard(Schema):
     subset: str | None
     signature: str | None
     reference_sha256: str | None = Field(description="Null while the reference is hidden.")
-    final: bool = Field(description="These are the results of the reveal.")
+    final: bool = Field(description="The results are revealed, and only an organizer can still move a rank.")
     uploads_left: int | None = Field(description="How many uploads the reveal still waits for; null at other times.")
 
 
@@ -126,7 +126,7 @@ def leaderboard(request: HttpRequest, phase_id: int) -> Leaderboard:
         subset=board.subset,
         signature=setup.signature if setup else None,
         reference_sha256=allowed.reference_sha256,
-        final=phase.is_revealed,
+        final=phase.is_final,
         uploads_left=awaited_count(phase) if phase.results_wait else None,
     )
 

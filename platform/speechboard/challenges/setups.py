@@ -2,20 +2,22 @@
 
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 
 from django.core.files import File
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from speechboard.accounts.models import Viewer
+from speechboard.accounts.models import User, Viewer
 from speechboard.challenges.audit import audit
+from speechboard.challenges.exposure import Exposure, exposing_changes, usual_seed
 from speechboard.challenges.models import Phase, Setup
-from speechboard.core.errors import Refused
+from speechboard.core.errors import NotAllowed, Refused
 from speechboard.core.jobs import TRANSITIONS, Status
 from speechboard.core.languages import as_written
 from speechboard.core.queues import wake
-from speechboard.core.storage import delete_after_commit, store
-from speechboard_scoring.messages import Message
+from speechboard.core.storage import delete_after_commit, sha256_of, store
+from speechboard_scoring.messages import Message, sentences, translated
 
 
 def add_setup(
@@ -50,13 +52,17 @@ def add_setup(
             options=options,
             private_share=private_share,
             private_groups=sorted(private_groups),
-            # With a new seed, groups whose scores teams have seen would move into the private subset.
-            split_seed=split_seed or (previous.split_seed if previous else secrets.token_hex(16)),
+            split_seed=split_seed or usual_seed(phase, sha256) or secrets.token_hex(16),
         )
 
 
-def replace_reference(phase: Phase, reference: File) -> Setup:
-    """A new setup that differs from the base setup in its reference alone."""
+def replace_reference(phase: Phase, reference: File, user: User | None = None) -> Setup:
+    """A new setup that differs from the base setup in its reference alone. There is nobody here to ask for a yes."""
+    before = Exposure.of(phase)
+    changes = exposing_changes(user, [before], [replace(before, sha256=sha256_of(reference))])
+    if questions := [change.explained for change in changes if change.needs_consent]:
+        advice = Message("To use this reference all the same, upload it on the phase's page in the admin.")
+        raise NotAllowed(translated(sentences(*questions, advice)))
     base = phase.base_setup
     if base is None:
         return add_setup(phase, reference, {})

@@ -31,7 +31,9 @@ def adopt(setup: Setup) -> None:
         _resume_uploads(phase)
     else:
         mended.update(is_pending=False)
-    if setup.upgrade_of_id or _scored(phase).exists():
+    # Baselines that were scored on a template's reference are not worth a preview.
+    ranked = _scored(phase) if phase.has_real_reference else _scored(phase).filter(submission__team__is_baseline=False)
+    if setup.upgrade_of_id or ranked.exists():
         rescore(setup)
     else:
         activate(setup)  # there are no ranks to move yet, so there is nothing to preview

@@ -1,9 +1,13 @@
 """The end of a phase.
 
 1. The reveal's time comes, by the clock or by `reveal_now`. The phase is closed, and teams' choices are fixed.
-2. The results wait for every upload that was on time, since any of them may win.
-3. `publish_if_ready` makes them public. From then on, only an organizer's decision moves the ranking.
+2. The results wait for every upload that was on time, since any of them may win, and for any correction.
+3. `publish_if_ready` makes them public.
+4. It makes them final as soon as no required system description can still come in time, which is usually at once.
+   From then on, only an organizer's decision moves the ranking.
 """
+
+from collections.abc import Collection
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -23,6 +27,7 @@ from speechboard.core.jobs import CHARGED, UNFINISHED, Status
 from speechboard.core.languages import as_written
 from speechboard.submissions.arrivals import arriving_count
 from speechboard.submissions.models import Evaluation, Submission, Void
+from speechboard.teams.descriptions import described_teams
 from speechboard.teams.mail import notify
 from speechboard.teams.models import Team
 from speechboard_scoring.messages import Message, joined, lines, translated
@@ -36,18 +41,49 @@ def extended_teams(phase: Phase) -> list[Team]:
     return [allowance.team for allowance in running.select_related("team")]
 
 
+def scored_teams(phase: Phase) -> QuerySet[Team]:
+    """Those that have a submission that can count."""
+    scored = phase.submissions.filter(is_late=False, evaluations__status=Status.SCORED)
+    senders = scored.exclude(pk__in=Void.submissions_in(phase)).values("team")
+    return Team.objects.filter(pk__in=senders, status=Team.Status.APPROVED, is_baseline=False)
+
+
+def undescribed_teams(phase: Phase) -> list[Team]:
+    """Those that have no rank for lack of a system description."""
+    if not phase.challenge.requires_description:
+        return []
+    return list(scored_teams(phase).exclude(pk__in=described_teams(phase)))
+
+
+def awaits_descriptions(phase: Phase) -> bool:
+    due_at = phase.task.description_due_at
+    return due_at is not None and timezone.now() <= due_at and bool(undescribed_teams(phase))
+
+
+def awaits_correction(phase: Phase) -> bool:
+    """Of its setup by the organizers, or of its scorer by a release. Either may change who wins."""
+    return bool(phase.waiting_correction or (phase.active_setup and phase.active_setup.is_outdated))
+
+
+def _refuse_while_a_correction_waits(phase: Phase) -> None:
+    if correction := phase.waiting_correction:
+        problem = _("Nothing was revealed, as setup {version} of {phase} waits. Switch to it or discard it first.")
+        raise Refused(problem.format(version=correction.version, phase=phase))
+
+
 @transaction.atomic
-def reveal_now(organizer: Viewer, phase: Phase, *, ends_extensions: bool = False) -> None:
-    """This also closes a phase that is still open."""
+def reveal_now(organizer: Viewer, phase: Phase, *, ending: Collection[int] = ()) -> None:
+    """This also closes a phase that is still open. `ending` has the teams whose extension the organizer knows of."""
     phase.challenge.lock()
     phase, now = phase.locked(), timezone.now()
     if phase.is_past_reveal:
         return
     if phase.opens_at and now <= phase.opens_at:
         raise Refused(_("This phase has not opened yet, so it has nothing to reveal."))
+    _refuse_while_a_correction_waits(phase)
     cut_short = extended_teams(phase)
     names = joined(Message('"{text}"', text=team) for team in cut_short)
-    if cut_short and not ends_extensions:
+    if any(team.pk not in ending for team in cut_short):
         raise Refused(
             _("Nothing was revealed, as that would end the extension of {teams}. To do so, press it again.").format(
                 teams=translated(names)
@@ -102,17 +138,49 @@ def awaited_count(phase: Phase) -> int:
 
 def publish_if_ready(phase: Phase) -> None:
     """Safe to call at any time. `phase` is brought up to date."""
-    if not phase.results_wait or awaited_count(phase):
+    if not (_can_be_published(phase) or _can_be_final(phase)):
         return
     with transaction.atomic():
         phase.challenge.lock()
         current = phase.locked()
-        if current.results_wait and not awaited_count(current):
+        if _can_be_published(current):
             _publish(current)
-            audit(
-                THE_SITE, phase.challenge, Message("Published the final results of {phase}.", phase=as_written(phase))
-            )
-    phase.refresh_from_db(fields=["revealed_at", "revision", "active_setup"])
+            _log_publication(current)
+        elif _can_be_final(current):
+            _make_final(current)
+            _log_publication(current)
+            if current.reveal_announced:
+                announce_results(current)
+    phase.refresh_from_db(fields=["revealed_at", "final_at", "revision", "active_setup"])
+
+
+def _can_be_published(phase: Phase) -> bool:
+    return phase.results_wait and not awaits_correction(phase) and not awaited_count(phase)
+
+
+def _can_be_final(phase: Phase) -> bool:
+    return phase.is_revealed and not phase.is_final and not awaits_descriptions(phase)
+
+
+def _log_publication(phase: Phase) -> None:
+    if phase.is_final:
+        action = Message("Published the final results of {phase}.", phase=as_written(phase))
+    else:
+        action = Message("Published the provisional results of {phase}.", phase=as_written(phase))
+    audit(THE_SITE, phase.challenge, action)
+
+
+def announce_results(phase: Phase) -> None:
+    if phase.is_final:
+        subject = gettext_lazy("The final results are out")
+        text = gettext_lazy("The final results of {phase} are out.")
+    else:
+        subject = gettext_lazy("Provisional results are out")
+        text = gettext_lazy(
+            "The scores of {phase} are out. The ranks are provisional until the system descriptions are in or due."
+        )
+    teams = Team.objects.filter(submissions__phase=phase, status=Team.Status.APPROVED)
+    notify(phase.challenge, teams, subject, format_lazy(text, phase=phase), phase.get_absolute_url())
 
 
 def follow_reveal(phase: Phase) -> None:
@@ -131,6 +199,7 @@ def publish_without_waiting(organizer: Viewer, phase: Phase) -> None:
     phase = phase.locked()
     if not phase.results_wait:
         raise Refused(_("The results of this phase are not waiting for anything."))
+    _refuse_while_a_correction_waits(phase)
     left_out = list(awaited_uploads(phase).select_related("team"))
     for_board = Evaluation.objects.filter(Q(is_rescore=False) | Q(setup=phase.active_setup_id))
     for evaluation in for_board.filter(submission__in=left_out, status__in=UNFINISHED).select_for_update():
@@ -155,5 +224,14 @@ def publish_without_waiting(organizer: Viewer, phase: Phase) -> None:
 
 
 def _publish(phase: Phase) -> None:
-    Phase.objects.filter(pk=phase.pk).update(revealed_at=timezone.now())
+    phase.revealed_at = timezone.now()
+    phase.save(update_fields=["revealed_at"])
+    invalidate_boards(phase)
+    if _can_be_final(phase):
+        _make_final(phase)
+
+
+def _make_final(phase: Phase) -> None:
+    phase.final_at = timezone.now()
+    phase.save(update_fields=["final_at"])
     invalidate_boards(phase)

@@ -14,12 +14,12 @@ from django.utils.translation import gettext_lazy
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import audit
 from speechboard.challenges.invalidation import invalidate_boards
-from speechboard.challenges.models import Task
+from speechboard.challenges.models import Phase, Task
 from speechboard.challenges.orphans import let_go
 from speechboard.core.errors import NotAllowed, Refused, TooLarge
 from speechboard.core.languages import as_written
 from speechboard.core.storage import StoredFile, store
-from speechboard.teams.mail import later, notify, paragraphs
+from speechboard.teams.mail import later, notify, notify_organizers, paragraphs
 from speechboard.teams.models import Membership, SystemDescription, Team
 from speechboard.teams.tracks import tracks_of
 from speechboard_scoring.messages import Message, sentences, translated
@@ -41,8 +41,19 @@ _OUTCOMES: dict[str, str] = {
 }
 
 
-def described_teams(task: Task) -> set[int]:
-    return set(task.descriptions.exclude(state=State.RETURNED).values_list("team", flat=True))
+def described_teams(phase: Phase) -> set[int]:
+    counting = phase.task.descriptions.exclude(state=State.RETURNED)
+    if phase.final_at:
+        counting = counting.exclude(late_since__gte=phase.final_at)
+    return set(counting.values_list("team", flat=True))
+
+
+def moves_ranks(description: SystemDescription, state: str) -> bool:
+    """Whether a review that sets this state gives its team a rank in revealed results, or takes one away."""
+    was_returned, is_returned = description.state == State.RETURNED, state == State.RETURNED
+    is_let_in = state == State.ACCEPTED and description.late_since is not None
+    matters = description.challenge.requires_description and description.team.is_in_revealed_results
+    return matters and (was_returned != is_returned or is_let_in)
 
 
 def why_not_taken(team: Team, task: Task) -> str:
@@ -75,7 +86,8 @@ def hand_in(member: Membership, pdf: File | None, tasks: Collection[Task]) -> No
 def review(organizer: Viewer, description: SystemDescription, state: str, note: str) -> None:
     team, challenge = description.team, description.challenge
     invalidate_boards(challenge)
-    SystemDescription.objects.filter(pk=description.pk).update(state=state, note=note)
+    accepted = {"late_since": None} if state == State.ACCEPTED else {}
+    SystemDescription.objects.filter(pk=description.pk).update(state=state, note=note, **accepted)
     outcome = _OUTCOMES[state]
     action = Message(
         "Set the system description of {description} to {state}.", description=as_written(description), state=outcome
@@ -97,10 +109,33 @@ def _record(member: Membership, stored: StoredFile, tasks: Collection[Task]) -> 
     let_go(own.filter(task__in=new).values_list("file_key", flat=True))
     content = {"file_key": stored.key, "sha256": stored.sha256, "received_at": timezone.now()}
     for task in new:
-        description = own.update_or_create(task=task, defaults=content | {"state": State.RECEIVED, "note": ""})[0]
+        late = {"late_since": timezone.now()} if _would_move_final_ranks(member.team, task) else {}
+        values = content | late | {"state": State.RECEIVED, "note": ""}
+        description = own.update_or_create(task=task, defaults=values)[0]
+        if late:
+            _ask_for_review(description)
         audit(
             member.user,
             member.challenge,
             Message("Handed in the system description of {description}.", description=as_written(description)),
         )
     return bool(new)
+
+
+def _would_move_final_ranks(team: Team, task: Task) -> bool:
+    is_missing = not team.descriptions.filter(task=task).exclude(state=State.RETURNED).exists()
+    is_ranked = team.submissions.filter(phase__task=task, phase__final_at__isnull=False).exists()
+    return task.challenge.requires_description and is_missing and is_ranked
+
+
+def _ask_for_review(description: SystemDescription) -> None:
+    text = gettext_lazy(
+        'The team "{team}" has described its system for {task} after the results were final. '
+        "It gets its rank only if you accept the description."
+    )
+    notify_organizers(
+        description.challenge,
+        gettext_lazy("A late system description waits for you"),
+        format_lazy(text, team=description.team, task=description.task),
+        reverse("admin:teams_systemdescription_change", args=[description.pk]),
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from django.db import transaction
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -11,6 +12,7 @@ from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Challenge, Track
 from speechboard.challenges.orphans import delete_rows
 from speechboard.core.errors import NotAllowed, Refused
+from speechboard.teams.mail import notify_organizers
 from speechboard.teams.models import Membership, Team, new_invitation
 from speechboard.teams.tracks import set_tracks
 from speechboard_scoring.messages import Message
@@ -65,11 +67,36 @@ def renew_invitation(captain: Membership) -> None:
     Team.objects.filter(pk=_team_of_captain(captain).pk).update(invitation=new_invitation())
 
 
-def withdraw(captain: Membership) -> None:
+@transaction.atomic
+def withdraw(captain: Membership) -> Team:
+    """After a reveal it would let a team pick the winner, so then it is a request to the organizers."""
+    challenge = captain.challenge
+    challenge.lock()
+    team = Team.objects.get(pk=_team_of_captain(captain).pk)
+    if team.status not in Team.TAKING_PART:
+        raise Refused(_("Your team is no longer taking part."))
+    if not team.is_in_revealed_results:
+        team.status = Team.Status.WITHDRAWN
+        invalidate_boards(challenge)
+        audit(captain.user, challenge, Message('Withdrew their team "{team}".', team=team))
+    elif not team.asks_to_withdraw:
+        team.asks_to_withdraw = True
+        audit(captain.user, challenge, Message('Asked to withdraw their team "{team}".', team=team))
+        text = Message('The team "{team}" asks to withdraw. It stays in the results until you agree.', team=team)
+        path = reverse("admin:dashboard", args=[challenge.pk])
+        notify_organizers(challenge, Message("A team asks to withdraw"), text, path)
+    team.save(update_fields=["status", "asks_to_withdraw"])
+    return team
+
+
+@transaction.atomic
+def stay(captain: Membership) -> None:
+    """Take back the request to withdraw."""
+    captain.challenge.lock()
     team = _team_of_captain(captain)
-    if Team.objects.filter(pk=team.pk, status__in=Team.TAKING_PART).update(status=Team.Status.WITHDRAWN):
-        invalidate_boards(captain.challenge)
-        audit(captain.user, captain.challenge, Message('Withdrew their team "{team}".', team=team))
+    if not Team.objects.filter(pk=team.pk, asks_to_withdraw=True).update(asks_to_withdraw=False):
+        raise Refused(_("Your team has no request that still waits for an answer."))
+    audit(captain.user, captain.challenge, Message('Took back the request to withdraw "{team}".', team=team))
 
 
 @transaction.atomic

@@ -62,6 +62,7 @@ class Team(models.Model):
     )
     invitation = models.CharField(max_length=32, unique=True, default=new_invitation, editable=False)
     tracks = models.ManyToManyField(Track, blank=True, related_name="teams")
+    asks_to_withdraw = models.BooleanField(default=False, editable=False)
     in_all_tracks = models.BooleanField(default=True, editable=False)  # it was never asked to choose
     created_at = models.DateTimeField(gettext_lazy("created at"), default=timezone.now, editable=False)
 
@@ -104,6 +105,12 @@ class Team(models.Model):
 
     def has_submitted(self, by: datetime | None = None) -> bool:
         sent = self.submissions.filter(check_only=False, received_at__lte=by or timezone.now())
+        return sent.filter(evaluations__status__in=CHARGED).exists()
+
+    @property
+    def is_in_revealed_results(self) -> bool:
+        """It has sent a file in time to a phase whose reveal has begun."""
+        sent = self.submissions.filter(check_only=False, is_late=False, phase__reveal_at__lte=timezone.now())
         return sent.filter(evaluations__status__in=CHARGED).exists()
 
     def deadline(self, phase: Phase) -> datetime | None:
@@ -272,6 +279,8 @@ class SystemDescription(models.Model):
     file_key = models.CharField(max_length=100, editable=False)
     sha256 = models.CharField(max_length=64, editable=False)
     received_at = models.DateTimeField(gettext_lazy("received at"), null=True, editable=False)  # 0.1.0 did not keep it
+    # Set if it came after a ranking was final. It counts in that ranking once an organizer has accepted it.
+    late_since = models.DateTimeField(null=True, editable=False)
     state = models.CharField(
         gettext_lazy("state"),
         max_length=10,

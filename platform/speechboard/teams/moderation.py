@@ -29,7 +29,7 @@ _OUTCOMES: dict[str, str] = {
 @transaction.atomic
 def set_status(organizer: Viewer, team: Team, status: str, reason: str = "") -> None:
     team.challenge.lock()
-    Team.objects.filter(pk=team.pk).update(status=status, reason=reason)
+    Team.objects.filter(pk=team.pk).update(status=status, reason=reason, asks_to_withdraw=False)
     invalidate_boards(team.challenge)
     outcome = _OUTCOMES[status]
     action = Message('Set the team "{team}" to {status}.', team=team, status=outcome)
@@ -37,6 +37,20 @@ def set_status(organizer: Viewer, team: Team, status: str, reason: str = "") -> 
     text = paragraphs(Message('Your team "{team}" is now {status}.', team=team, status=outcome), reason)
     subject = Message("Your team is {status}", status=outcome)
     notify(team.challenge, [team], subject, text, reverse("team", args=[team.challenge.slug]))
+
+
+@transaction.atomic
+def answer_withdrawal(organizer: Viewer, team: Team, *, agrees: bool) -> None:
+    team.challenge.lock()
+    if not Team.objects.filter(pk=team.pk, asks_to_withdraw=True).update(asks_to_withdraw=False):
+        raise Refused(_('The team "{team}" no longer asks to withdraw. Nothing was changed.').format(team=team))
+    if agrees:
+        set_status(organizer, team, Team.Status.WITHDRAWN)
+        return
+    audit(organizer, team.challenge, Message('Declined the request to withdraw "{team}".', team=team))
+    text = Message('The organizers have declined the request to withdraw "{team}".', team=team)
+    path = reverse("team", args=[team.challenge.slug])
+    notify(team.challenge, [team], Message("Your team stays in the results"), text, path)
 
 
 @transaction.atomic

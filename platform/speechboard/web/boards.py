@@ -12,7 +12,7 @@ from speechboard.results.boards.overview import published_tables, scored_tables
 from speechboard.results.boards.published import published_results
 from speechboard.results.boards.view import WHERE, view_of
 from speechboard.results.exports.latex import board_needs_unicode
-from speechboard.submissions.reveal import awaited_count
+from speechboard.submissions.reveal import awaited_count, awaits_correction
 from speechboard.teams.registration import team_of
 from speechboard.web.board_rows import BoardRows
 from speechboard.web.exports import board_downloads
@@ -68,6 +68,7 @@ def _board_page(request: HttpRequest, phase_id: int) -> SharedPage:
         "comparison_query": f"?{compared_query}" if compared_query else "",
         "is_private_view": is_private_view,
         "uploads_left": awaited_count(phase) if phase.results_wait else 0,
+        "awaits_correction": phase.results_wait and awaits_correction(phase),
         "counts_best": counts_best(phase),
         "published": published_results(phase, view.slice_key),
         "has_analysis": phase.task.scorer.has_analysis and bool(views),

@@ -151,8 +151,12 @@ def _act(request: SignedInRequest, member: Membership) -> str:
             management.leave(member)
             return _("You have left {team}.").format(team=member.team)
         case ["withdraw"]:
-            management.withdraw(member)
+            if management.withdraw(member).asks_to_withdraw:
+                return _("The organizers have your request to withdraw.")
             return _("Your team has withdrawn.")
+        case ["stay"]:
+            management.stay(member)
+            return _("Your team stays in the results.")
         case ["rename"]:
             form = RenameForm(request.POST)
             for name, errors in form.errors.items():

@@ -78,7 +78,7 @@ def _task(task: Task, archive: zipfile.ZipFile) -> dict[str, Any]:
 
 
 def _phase(phase: Phase, archive: zipfile.ZipFile) -> dict[str, Any]:
-    entry, setup = _fields(phase, schema.PhaseEntry), phase.base_setup
+    entry, setup = _fields(phase, schema.PhaseEntry), phase.active_setup or phase.base_setup
     if setup is None:
         return entry
     name = f"references/{phase.path}/{setup.reference_name}"

@@ -16,7 +16,6 @@ from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import User
 from speechboard.challenges.audit import audit
-from speechboard.challenges.bundles.changes import Change, NeedsConsent
 from speechboard.challenges.bundles.files import open_data_files, open_images
 from speechboard.challenges.bundles.reading import Bundle, BundleError, fault, open_bundle, placed
 from speechboard.challenges.bundles.schema import (
@@ -30,7 +29,9 @@ from speechboard.challenges.bundles.schema import (
     stated_translations,
 )
 from speechboard.challenges.bundles.setups import WantedSetup, open_references, wanted_setup
+from speechboard.challenges.changes import Change, NeedsConsent, unanswered
 from speechboard.challenges.data_files import set_content
+from speechboard.challenges.exposure import Exposure, check_feedback, exposing_changes
 from speechboard.challenges.images import put_image
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import (
@@ -45,9 +46,10 @@ from speechboard.challenges.models import (
     Terms,
     Track,
 )
+from speechboard.challenges.publishing import publishing_changes, template_leftovers
 from speechboard.challenges.terms import languages_left_behind, set_terms
 from speechboard.core.errors import NotAllowed
-from speechboard.core.languages import Translatable, as_written, check_translatable, translation_key
+from speechboard.core.languages import Translatable, check_translatable, translation_key
 from speechboard.core.zones import zone_named
 from speechboard_scoring.messages import Message, joined, lines, sentences, translated
 
@@ -68,7 +70,7 @@ def apply_bundle(bundle: Bundle, user: User | None, consent: str = "", tell: Tel
         run = _Import(bundle, user, stack)
         with transaction.atomic(), timezone.override(zone_named(bundle.manifest.time_zone)):
             challenge = run.save_challenge()
-            if any(change.needs_consent for change in run.changes) and consent != NeedsConsent(run.changes).consent:
+            if unanswered(run.changes, consent):
                 raise NeedsConsent(run.changes)
             audit(user, challenge, lines([Message("Imported a bundle."), *run.changes]))
             invalidate_boards(challenge)
@@ -98,6 +100,7 @@ class _Import:
         if user and not existing and not user.may_create_challenges:
             raise NotAllowed(_("Your account may update its own challenges, but may not create one."))
 
+        was_draft, before = existing and existing.is_draft, _exposures(existing) if existing else {}
         challenge = self._save(existing or Challenge(), manifest, "", Message("Challenge {slug}", slug=manifest.slug))
         if user and not existing:
             challenge.organizers.add(user)
@@ -113,6 +116,11 @@ class _Import:
         self._save_images(challenge)
         for index, data_entry in enumerate(manifest.files):
             self._save_data_file(challenge, data_entry, f"files[{index}]", is_new_challenge=not existing)
+        after = _exposures(challenge) | {each.phase.pk: each.exposure for each in self.setups if not each.is_there}
+        self.changes += exposing_changes(user, list(before.values()), list(after.values()))
+        if not challenge.is_draft and (was_draft or not existing):
+            # A new bundle that says "draft: false" means it, unless it is a template that nobody has finished.
+            self.changes += (publishing_changes if existing else template_leftovers)(challenge, list(after.values()))
         return challenge
 
     def _save_terms(self, challenge: Challenge, is_new_challenge: bool) -> None:
@@ -174,13 +182,12 @@ class _Import:
             data.uploaded_by = self.user
             self.to_store.append(partial(set_content, data, content.file))
             if stored:
-                self.changes.append(
-                    Change(place, Message("its content is replaced"), needs_consent=bool(data.file_key))
-                )
+                why = Message("An old export would undo a correction.") if data.file_key else ""
+                self.changes.append(Change(place, Message("its content is replaced"), why))
         self._save(data, entry, key, place)
         if not (stored or is_new_challenge) and data.audience != DataFile.Audience.NOBODY:
             text = Message("it is released to: {audience}", audience=str(data.audience))
-            self.changes.append(Change(place, text, needs_consent=True))
+            self.changes.append(Change(place, text, Message("More people can download this file.")))
 
     def _save_pages(self, challenge: Challenge) -> None:
         for position, (key, entry) in enumerate(_keyed(self.bundle.manifest.pages, "pages")):
@@ -205,9 +212,8 @@ class _Import:
         others = page.challenge.pages.filter(teams_only=True)
         private = [_lines_of(text) for other in others for text in other.in_every_language("body")]
         if not is_private and any(text in private for text in gained):
-            self.changes.append(
-                Change(place, Message("it makes the text of a page for teams public"), needs_consent=True)
-            )
+            text = Message("it makes the text of a page for teams public")
+            self.changes.append(Change(place, text, Message("Everyone can read this page.")))
 
     def _save_task(self, task: Task, entry: TaskEntry, key: str) -> None:
         place, was_there = Message("Task {path}", path=f"{task.track.slug}/{entry.slug}"), task.pk is not None
@@ -233,14 +239,15 @@ class _Import:
         if kept:
             text = Message("not changed, as its reveal is final: {keys}", keys=joined(kept))
             self.changes.append(Change(place, text))
+        feedback = phase.feedback
         self._save(phase, entry.model_copy(update=kept), key, place)
         if setup := wanted_setup(phase, entry, key, self.bundle, self.references):
             self.setups.append(setup)
             self.changes += setup.changes(place) if was_there else []
-            own = Challenge.objects.organized_by(self.user) if self.user else Challenge.objects.all()
-            if hidden := setup.uncovers(Phase.objects.of(own)):  # as after a slug was changed in the admin
-                text = Message('it shows more of the reference of "{phase}"', phase=as_written(hidden))
-                self.changes.append(Change(place, text, needs_consent=True))
+        try:
+            check_feedback(feedback, setup.exposure if setup and not setup.is_there else Exposure.of(phase))
+        except ValidationError as error:
+            raise fault(f"{key}.feedback", error.messages[0]) from None
 
     def _save(self, row: M, entry: Entry, key: str, place: str) -> M:
         keys = type(entry).model_fields.keys() - {"translations"}
@@ -253,7 +260,7 @@ class _Import:
                 setattr(row, name, new)
             elif name in entry.model_fields_set and old != new:
                 setattr(row, name, new)
-                self.changes.append(Change.of_field(place, name, old, new, _has_final_results(row)))
+                self.changes.append(Change.of_field(place, name, old, new, row))
         self._translate(row, entry, place)
         self._note_left_behind(row, place)
         _save_valid(row, key)
@@ -288,6 +295,10 @@ class _Import:
         }
 
 
+def _exposures(challenge: Challenge) -> dict[int, Exposure]:
+    return {phase.pk: Exposure.of(phase) for phase in Phase.objects.of([challenge])}
+
+
 def _lines_of(text: str) -> list[str]:
     """A browser and a file differ in their line ends."""
     return text.strip().splitlines()
@@ -303,16 +314,6 @@ def _translation_change(place: str, language: str, old: str, new: str) -> Change
     if not new.strip():
         return Change(place, Message("its text in {language} is removed", language=language))
     return Change(place, Message("its text in {language} is replaced", language=language))
-
-
-def _has_final_results(row: models.Model) -> bool:
-    if isinstance(row, Phase):
-        return row.is_past_reveal
-    if isinstance(row, Task):
-        return any(phase.is_past_reveal for phase in row.phases.all())
-    if isinstance(row, Track):
-        return any(phase.is_past_reveal for phase in Phase.objects.filter(task__track=row))
-    return isinstance(row, Challenge) and any(phase.is_past_reveal for phase in Phase.objects.of([row]))
 
 
 def _keyed(entries: Sequence[N], parent: str) -> Iterator[tuple[str, N]]:

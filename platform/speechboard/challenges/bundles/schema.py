@@ -147,7 +147,7 @@ class PhaseEntry(Named):
     closes_at: Moment | None = None
     daily_quota: int | None = None
     total_quota: int | None = None
-    feedback: Literal["full", "scores", "none"] = "full"
+    feedback: Literal["full", "scores", "none"] = "none"
     counting: Literal["best", "latest"] = "best"
     reveal_at: Moment | None = None
     items_released: bool = False
@@ -181,7 +181,7 @@ class TrackEntry(Named):
 class Manifest(Named):
     format: int = Field(1, ge=1, le=FORMAT)
     summary: str = ""
-    is_draft: bool = Field(False, alias="draft")
+    is_draft: bool = Field(True, alias="draft")
     time_zone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
     registration: Literal["open", "approval", "domain"] = "open"
     registration_opens_at: Moment | None = None

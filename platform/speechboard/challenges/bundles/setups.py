@@ -8,10 +8,11 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import User
-from speechboard.challenges.bundles.changes import FEEDBACK_ORDER, Change
 from speechboard.challenges.bundles.reading import Bundle, fault
 from speechboard.challenges.bundles.schema import PhaseEntry
-from speechboard.challenges.models import Feedback, Phase, Setup
+from speechboard.challenges.changes import Change
+from speechboard.challenges.exposure import Exposure
+from speechboard.challenges.models import Phase, Setup
 from speechboard.challenges.setups import add_setup, discard_setup
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import UNFINISHED
@@ -39,17 +40,29 @@ class WantedSetup:
     def has_split(self) -> bool:
         return bool(self.private_share or self.private_groups)
 
+    @property
+    def exposure(self) -> Exposure:
+        split = self.private_share, self.private_groups, self.split_seed
+        return Exposure.wanted(self.phase, self.reference.sha256, *split)
+
+    @property
+    def is_there(self) -> bool:
+        """As the active setup or as one on its way. One that was replaced does not count."""
+        pending = [setup for setup in self.phase.setups.filter(is_pending=True) if not setup.is_faulty]
+        return any(self._is(setup) for setup in [self.phase.active_setup, *pending] if setup)
+
     def changes(self, place: str) -> list[Change]:
+        """All but those of the split, which `exposing_changes` gives."""
         found = [
             Change(
                 place,
                 Message("setup {version} is discarded", version=setup.version),
-                setup.has_split and not self.has_split,
+                Message("Its private subset goes with it.") if setup.has_split and not self.has_split else "",
             )
             for setup in self._overtaken()
         ]
         base = self.phase.base_setup
-        if self._is_there():
+        if self.is_there:
             return found
         if base is None or self._is(base):
             return [*found, Change(place, Message("its reference is to be checked"))]
@@ -57,30 +70,11 @@ class WantedSetup:
             found.append(Change(place, Message("a new setup has another reference")))
         if not base.has_rules(self.options, base.private_share, base.listed_groups):
             found.append(Change.of_field(place, "options", base.stated_options, self.options))
-        split = self.private_share, self.private_groups, self.split_seed
-        if not base.matches(base.reference_sha256, base.stated_options, *split):
-            if self.has_split:
-                text = Message("a new setup has another private subset")
-            else:
-                text = Message("a new setup has no private subset")
-            found.append(Change(place, text, needs_consent=base.has_split))
         return found
-
-    def uncovers(self, phases: QuerySet[Phase]) -> Phase | None:
-        """Another phase that keeps this reference more hidden than this one would."""
-        if self._is_there():
-            return None
-        for other in phases.filter(setups__reference_sha256=self.reference.sha256).exclude(pk=self.phase.pk):
-            setup = other.base_setup
-            gives_more = FEEDBACK_ORDER.index(self.phase.feedback) > FEEDBACK_ORDER.index(other.feedback)
-            shows_private = setup and setup.has_split and not self.has_split and self.phase.feedback != Feedback.NONE
-            if gives_more or shows_private:
-                return other
-        return None
 
     def apply(self, user: User | None) -> None:
         self.phase.refresh_from_db()
-        if not self._is_there():
+        if not self.is_there:
             add_setup(
                 self.phase, self.reference.file, self.options, self.private_share, self.private_groups, self.split_seed
             )
@@ -91,11 +85,6 @@ class WantedSetup:
     def _is(self, setup: Setup) -> bool:
         split = self.private_share, self.private_groups, self.split_seed
         return setup.matches(self.reference.sha256, self.options, *split)
-
-    def _is_there(self) -> bool:
-        """As the active setup or as one on its way. One that was replaced does not count."""
-        pending = [setup for setup in self.phase.setups.filter(is_pending=True) if not setup.is_faulty]
-        return any(self._is(setup) for setup in [self.phase.active_setup, *pending] if setup)
 
     def _overtaken(self) -> list[Setup]:
         return [setup for setup in _unchecked(self.phase) if not self._is(setup)]
@@ -123,8 +112,7 @@ def wanted_setup(
     phase: Phase, entry: PhaseEntry, key: str, bundle: Bundle, references: dict[str, Reference]
 ) -> WantedSetup | None:
     """None if the bundle asks for none."""
-    # A change made in the admin stays also while a worker is still checking it.
-    base, stated = _unchecked(phase).first() or phase.base_setup, entry.model_fields_set
+    base, stated = phase.base_setup, entry.model_fields_set
     if entry.private_share and entry.private_groups:
         raise fault(key, _("give private_share or private_groups, not both."))
     texts = {name: bundle.text(file, f"{key}.option_files.{name}") for name, file in entry.option_files.items()}

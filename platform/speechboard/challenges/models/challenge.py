@@ -47,7 +47,7 @@ class Challenge(Translatable):
         help_text=gettext_lazy("A sentence or two for the home page."),
     )
     is_draft = models.BooleanField(
-        gettext_lazy("draft"), default=False, help_text=gettext_lazy("A draft is visible to its organizers alone.")
+        gettext_lazy("draft"), default=True, help_text=gettext_lazy("A draft is visible to its organizers alone.")
     )
     organizers = models.ManyToManyField(
         User, verbose_name=gettext_lazy("organizers"), related_name="organized_challenges", blank=True

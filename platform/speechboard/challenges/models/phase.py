@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy, pgettext
 
 from speechboard.challenges.models.challenge import Challenge
 from speechboard.challenges.models.task import Task
+from speechboard.challenges.placeholders import is_synthetic
 from speechboard.core.languages import Translatable
 from speechboard_scoring.metrics import Metric
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Feedback(models.TextChoices):
-    FULL = "full", gettext_lazy("Full: all metrics and details (for development data)")
+    FULL = "full", gettext_lazy("Full: all metrics, and the reference itself (for development data)")
     SCORES = "scores", gettext_lazy("Scores: metrics of the public subset only")
     NONE = "none", gettext_lazy("None: only that a submission was valid and was scored")
 
@@ -52,7 +53,7 @@ class Phase(Translatable):
     total_quota = models.PositiveIntegerField(
         gettext_lazy("total quota"), null=True, blank=True, help_text=gettext_lazy("For each team. Empty: no limit.")
     )
-    feedback = models.CharField(gettext_lazy("feedback"), max_length=10, choices=Feedback, default=Feedback.FULL)
+    feedback = models.CharField(gettext_lazy("feedback"), max_length=10, choices=Feedback, default=Feedback.NONE)
     counting = models.CharField(
         gettext_lazy("submission that counts"), max_length=10, choices=Counting, default=Counting.BEST
     )
@@ -82,6 +83,8 @@ class Phase(Translatable):
     )
     # Later than `reveal_at` if uploads were still waiting then.
     revealed_at = models.DateTimeField(null=True, editable=False)
+    # Later than `revealed_at` if teams could still hand in a required system description then.
+    final_at = models.DateTimeField(null=True, editable=False)
     reveal_announced = models.BooleanField(default=False, editable=False)
     revision = models.UUIDField(default=uuid.uuid4, editable=False)
     active_setup = models.OneToOneField("Setup", models.SET_NULL, null=True, editable=False, related_name="+")
@@ -120,8 +123,13 @@ class Phase(Translatable):
 
     @property
     def base_setup(self) -> "Setup | None":
-        """The one that changes build on: the active one, or before there is one, the last attempt."""
-        return self.active_setup or self.setups.filter(is_discarded=False).first()
+        """The one that changes build on, so that none of them undoes a correction that is on its way."""
+        return self.waiting_correction or self.active_setup or self.setups.filter(is_discarded=False).first()
+
+    @property
+    def waiting_correction(self) -> "Setup | None":
+        """The organizers' newest setup that is neither switched to nor discarded, even if it was rejected."""
+        return self.setups.filter(is_pending=True, upgrade_of=None).first() if self.active_setup_id else None
 
     @property
     def pending_upgrade(self) -> "Setup | None":
@@ -138,8 +146,13 @@ class Phase(Translatable):
         return min(filter(None, [closes_at, self.reveal_at]), default=None)
 
     @property
+    def has_real_reference(self) -> bool:
+        """Teams can upload only then. Organizers may try a template's synthetic one."""
+        return self.active_setup is not None and not is_synthetic(self.active_setup.reference_sha256)
+
+    @property
     def takes_uploads(self) -> bool:
-        return self.state == "open" or (self.is_late(timezone.now()) and self.active_setup_id is not None)
+        return self.state == "open" or (self.is_late(timezone.now()) and self.has_real_reference)
 
     def locked(self) -> "Phase":
         """A fresh copy, which nobody else can change until the transaction ends."""
@@ -181,6 +194,11 @@ class Phase(Translatable):
         return self.revealed_at is not None
 
     @property
+    def is_final(self) -> bool:
+        """Only an organizer's decision can still move its ranking. Whatever says "final" to anyone asks this."""
+        return self.final_at is not None
+
+    @property
     def has_released_items(self) -> bool:
         """`items_released` takes effect only with the reveal."""
         return self.is_revealed and self.items_released
@@ -194,7 +212,7 @@ class Phase(Translatable):
         now = timezone.now()
         if self.deadline and self.deadline < now:
             return "closed"
-        return "upcoming" if self.active_setup_id is None or (self.opens_at and now < self.opens_at) else "open"
+        return "upcoming" if not self.has_real_reference or (self.opens_at and now < self.opens_at) else "open"
 
     @property
     def shown_state(self) -> str:

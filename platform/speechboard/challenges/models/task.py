@@ -32,7 +32,8 @@ class Task(Translatable):
         null=True,
         blank=True,
         help_text=gettext_lazy(
-            "Teams can hand one in if this is set, or if the challenge requires one. Empty: no deadline."
+            "Teams can hand one in if this is set, or if the challenge requires one. Ranks stay provisional while a "
+            "required one is not yet due. Empty: one that comes after the reveal counts once you accept it."
         ),
     )
     # The kind's usual one when the first reference was checked, so that no later release changes who wins.
@@ -86,7 +87,8 @@ class Task(Translatable):
         phases = self.phases.exclude(setups=None).select_related("active_setup") if self.pk else []
         if phases and not Task.objects.filter(pk=self.pk, kind=self.kind).exists():
             raise ValidationError({"kind": _("This task has references of its present kind. Add a new task instead.")})
-        usable = [set(phase.active_setup.rankable) for phase in phases if phase.active_setup]
+        setups = [phase.active_setup for phase in phases if phase.active_setup]
+        usable = [{metric.key for metric in each.metrics if metric.can_rank} & set(each.rankable) for each in setups]
         choices = set.intersection(*usable) if usable else {m.key for m in self.metrics() if m.can_rank}
         if self.ranking_key not in choices:
             problem = _('This task cannot rank by "{metric}". Choose from: {choices}.')

@@ -27,7 +27,12 @@ def run(arguments: argparse.Namespace) -> int:
         return exits.OK
     rows, metric = board["items"] + board["late"], board["ranking_metric"]
     subsets = {"public": Message("  public subset"), "private": Message("  private subset")}
-    say(phase_path(phase), "bold", subsets.get(board["subset"], ""))
+    standing = Message("final") if board["final"] else Message("provisional")
+    say(
+        Message("{phase} ({standing})", phase=phase_path(phase), standing=standing),
+        "bold",
+        subsets.get(board["subset"], ""),
+    )
     if not rows:
         say(Message("Nothing has been scored yet."))
         return exits.OK

@@ -16,8 +16,8 @@ def run(arguments: argparse.Namespace) -> int:
     if lacks_site(arguments.data_dir):
         print(f"Making a new site in {arguments.data_dir.resolve()}. For another, give --data-dir.", file=sys.stderr)
     start_django(arguments.data_dir, migrate=True)
-    from speechboard.challenges.bundles.changes import Change, NeedsConsent
     from speechboard.challenges.bundles.importing import import_bundle
+    from speechboard.challenges.changes import Change, NeedsConsent
     from speechboard.challenges.models import Phase
 
     changes: list[Change] = []
@@ -33,6 +33,8 @@ def run(arguments: argparse.Namespace) -> int:
         return 1
     print(f"Imported {challenge}: {challenge.get_absolute_url()}")
     print("\n".join(f"  {change}" for change in changes) or "  Nothing has changed.")
+    if challenge.is_draft:
+        print("It is a draft, which only its organizers see. To publish it, import it with `draft: false` and --yes.")
     for phase in Phase.objects.of([challenge]):
         if phase.warning:
             print(f"Warning, {phase.path}: {phase.warning}", file=sys.stderr)

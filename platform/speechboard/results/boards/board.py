@@ -6,14 +6,12 @@ from datetime import datetime
 from typing import Any
 
 from speechboard.challenges.models import Phase, Question, Setup
-from speechboard.core.jobs import UNFINISHED
 from speechboard.results.boards.counting import COUNTED, LATE, roles
 from speechboard.results.boards.scores import shown_evaluations
 from speechboard.results.labels import titled
 from speechboard.results.visibility import Access
 from speechboard.submissions import board_slices
 from speechboard.submissions.models import Declaration, Evaluation
-from speechboard.submissions.reveal import extended_teams
 from speechboard.teams.descriptions import described_teams
 from speechboard.teams.models import Team
 from speechboard_scoring.messages import Message, joined, translated
@@ -26,6 +24,10 @@ UNDESCRIBED = "undescribed"  # would count, but for the missing system descripti
 ORGANIZERS = Message("Organizers")  # the name that the baselines' team is made with
 FINAL, PROVISIONAL = Message("final"), Message("provisional")
 SUBSETS: Mapping[str | None, str] = {"public": Message("public subset"), "private": Message("private subset")}
+
+
+def standing_of(phase: Phase) -> str:
+    return FINAL if phase.is_final else PROVISIONAL
 
 
 @dataclass
@@ -69,18 +71,9 @@ class Board:
         return bool(ranked) and all(row.certified for row in ranked)
 
     @property
-    def is_final(self) -> bool:
-        """It is revealed, or has no reveal to come and nothing that could still be sent or scored."""
-        phase = self.phase
-        if phase.is_revealed or phase.state != "closed" or phase.awaits_reveal or phase.reveal_at:
-            return phase.is_revealed
-        waiting = phase.submissions.filter(check_only=False, evaluations__status__in=UNFINISHED)
-        return not extended_teams(phase) and not waiting.exists()
-
-    @property
     def standing(self) -> str:
         """What its scores are, for where they stand beside those of other boards."""
-        state = FINAL if self.is_final else PROVISIONAL
+        state = standing_of(self.phase)
         if self.subset not in SUBSETS:
             return state
         return Message("{state}, {subset}", state=state, subset=SUBSETS[self.subset])
@@ -152,7 +145,7 @@ def build_board(access: Access, setup: Setup | None = None) -> Board:
     questions = access.public_questions()
     _add_declarations(rows, questions)
     if access.sees_final and phase.challenge.requires_description and not awaits_descriptions:
-        described = described_teams(phase.task)
+        described = described_teams(phase)
         for row in rows:
             if row.role == COUNTED and row.team_id not in described:
                 row.role = UNDESCRIBED

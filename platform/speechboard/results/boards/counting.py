@@ -16,7 +16,8 @@ COUNTED, CONTRASTIVE, BASELINE, LATE = "counted", "contrastive", "baseline", "la
 
 
 def counts_best(phase: Phase) -> bool:
-    return phase.counting == Phase.Counting.BEST and feedback_subset(phase, phase.active_setup) is not None
+    is_seen = feedback_subset(phase, phase.active_setup) is not None
+    return phase.counting == Phase.Counting.BEST and is_seen and phase.metrics[0].better is not None
 
 
 def contending(phase: Phase, scores: Scores, team: Team | None = None, *, late: bool = False) -> Scores:

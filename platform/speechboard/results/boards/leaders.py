@@ -19,7 +19,6 @@ class Leader:
     team: str
     others: int  # who share the first place
     score: str
-    is_final: bool
     standing: str
 
 
@@ -31,7 +30,7 @@ def leader_of(viewer: Viewer, phase: Phase) -> Leader | None:
     metric = board.columns[0]
     value = metric.format(first[0].score(metric.key)) + "%" * metric.percent
     score = _("{value} {metric}").format(value=value, metric=translated(metric.label))
-    return Leader(phase, first[0].team, len(first) - 1, score, board.is_final, board.standing)
+    return Leader(phase, first[0].team, len(first) - 1, score, board.standing)
 
 
 def task_leaders(viewer: Viewer, phases: Iterable[Phase], most: int) -> list[Leader]:

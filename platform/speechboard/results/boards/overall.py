@@ -44,15 +44,15 @@ def overall_metric(scope: Scope, boards: Sequence[Board]) -> Metric:
     return MEAN_RANK if by_rank else replace(metric, key="overall", label=Message("Mean {metric}", metric=metric.label))
 
 
-def overall_standings(scope: Scope, boards: Sequence[Board]) -> dict[str, tuple[int, float]]:
-    """Rank and value by team name, best first.
+def overall_standings(scope: Scope, boards: Sequence[Board]) -> dict[int, tuple[int, float]]:
+    """Rank and value by the team's id, best first.
 
     By mean rank, a board that a team is not on places it last of all teams, so skipping one never helps.
     A mean of scores has no such worst value, and ranks only the teams that are on every board.
     """
-    ranked = [{row.team: row for row in board.rows if row.rank} for board in boards]
+    ranked = [{row.team_id: row for row in board.rows if row.rank} for board in boards]
     teams, key = {team for rows in ranked for team in rows}, boards[0].columns[0].key
-    parts: dict[str, list[float]]
+    parts: dict[int, list[float]]
     if scope.overall == Challenge.Overall.MEAN_RANK:
         ranks = [{team: row.rank for team, row in rows.items() if row.rank} for rows in ranked]
         last_place = len(teams)
@@ -64,4 +64,5 @@ def overall_standings(scope: Scope, boards: Sequence[Board]) -> dict[str, tuple[
     values = {team: round(fmean(each, weights), EQUAL_DIGITS) for team, each in sorted(parts.items())}
     best_first = sorted(values.values(), reverse=overall_metric(scope, boards).better == "higher")
     standings = {team: (best_first.index(value) + 1, value) for team, value in values.items()}
-    return dict(sorted(standings.items(), key=lambda entry: entry[1][0]))
+    name_of = {team: row.team for rows in ranked for team, row in rows.items()}  # as an id tells who came first
+    return {team: standings[team] for team in sorted(standings, key=lambda team: (standings[team][0], name_of[team]))}

@@ -1,6 +1,6 @@
 """Systems by tracks: the boards of one task and phase, side by side across a challenge's tracks."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
@@ -45,6 +45,7 @@ class Line:
     cells: list[Cell]
     sources: dict[str, str] = field(default_factory=dict)  # of a published line: citation to URL
     team_id: int | None = None
+    is_baseline: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,14 @@ class Table:
     @property
     def caption(self) -> str:
         return _("{title}, {subtitle}").format(title=self.title, subtitle=self.subtitle or _("published results"))
+
+    def first_lines(self, most: int, own_team: int) -> list[Line]:
+        """The best of every column, with all who share its first place, and the reader's own."""
+        shown = set(range(most))
+        for column in range(len(self.columns)):
+            ranks = sorted((rank, at) for at, line in enumerate(self.lines) if (rank := line.cells[column].rank))
+            shown |= {at for place, (rank, at) in enumerate(ranks) if place < most or rank == 1}
+        return [line for at, line in enumerate(self.lines) if at in shown or line.team_id == own_team]
 
 
 def scored_tables(viewer: Viewer, challenge: Challenge) -> list[Table]:
@@ -99,16 +108,18 @@ def published_tables(challenge: Challenge) -> list[Table]:
 
 def _scored_table(boards: list[Board]) -> Table:
     columns = [
-        Column(b.phase.task.track.local.title, b.columns[0], b.phase.get_absolute_url(), b.standing, b.is_final)
+        Column(b.phase.task.track.local.title, b.columns[0], b.phase.get_absolute_url(), b.standing, b.phase.is_final)
         for b in boards
     ]
-    lines: dict[str, Line] = {}
+    lines: dict[tuple[int, str], Line] = {}  # by team, and for the organizers' by system, as anyone can choose a name
     for index, board in enumerate(boards):
         for row in board.rows:
             if row.role == CONTRASTIVE:
                 continue
-            name = _baseline_name(row.system) if row.role == BASELINE else row.team
-            line = lines.setdefault(name, Line(name, [Cell()] * len(boards), team_id=row.team_id))
+            is_baseline = row.role == BASELINE
+            name = _baseline_name(row.system) if is_baseline else row.team
+            blank = Line(name, [Cell()] * len(boards), team_id=row.team_id, is_baseline=is_baseline)
+            line = lines.setdefault((row.team_id, row.system if is_baseline else ""), blank)
             note = NO_DESCRIPTION if row.role == UNDESCRIBED else ""
             line.cells[index] = replace(_cell(columns[index].metric, row.metrics, row.rank), note=note)
     ordered = sorted(lines.values(), key=lambda line: [cell.rank or float("inf") for cell in line.cells])
@@ -123,12 +134,12 @@ def _baseline_name(system: str) -> str:
 
 def _overall_table(scope: Scope, boards: list[Board]) -> Table:
     parts, metric = _scored_table(boards), overall_metric(scope, boards)
-    line_of, standings = {line.name: line for line in parts.lines}, overall_standings(scope, boards)
+    line_of, standings = {line.team_id: line for line in parts.lines}, overall_standings(scope, boards)
     lines = [
         replace(line_of[team], cells=[Cell(metric.format(value), rank, value), *line_of[team].cells])
         for team, (rank, value) in standings.items()
     ]
-    unranked = (line for line in parts.lines if line.name not in standings and any(cell.note for cell in line.cells))
+    unranked = (line for line in parts.lines if line.team_id not in standings and any(c.note for c in line.cells))
     lines += [replace(line, cells=[Cell(), *line.cells]) for line in unranked]
     tasks = [board.phase.task for board in boards]
     titles, base_titles = [task.local.title for task in tasks], [task.title for task in tasks]
@@ -142,21 +153,28 @@ def _overall_table(scope: Scope, boards: list[Board]) -> Table:
     columns = [replace(column, title=each) for column, each in zip(parts.columns, titles, strict=True)]
     weights = [f"{board.phase.overall_weight:g}" for board in boards]
     note = _("equal weights") if len(set(weights)) == 1 else _("weights {ratio}").format(ratio=" : ".join(weights))
-    is_final = all(board.is_final for board in boards)
-    if not is_final and any(board.phase.is_revealed for board in boards):
-        why = _("Some of its boards have final scores and others do not yet. It appears again once all are final.")
+    phases = [board.phase for board in boards]
+    is_final = all(phase.is_final for phase in phases)
+    if any(phase.is_revealed for phase in phases) and not all(map(_shows_its_last_scores, phases)):
+        why = _("Some of its boards are revealed and others are not yet. It appears again once all are.")
         return Table(title, note, [], [], slug, [], why_withheld=why)
     standing = FINAL if is_final else PROVISIONAL
     first = Column(pgettext("heading of a column", "Overall"), metric, standing=standing, is_final=is_final)
     return Table(title, note, [first, *columns], lines, slug, parts.setups, base_titles=base_titles)
 
 
+def _shows_its_last_scores(phase: Phase) -> bool:
+    return phase.is_revealed or (phase.state == "closed" and not phase.awaits_reveal)
+
+
 def _published_table(tasks: list[Task]) -> Table:
     columns = [Column(task.track.local.title, task.metrics()[0]) for task in tasks]
-    lines: dict[str, Line] = {}
+    lines: dict[tuple[str, int], Line] = {}
     for index, task in enumerate(tasks):
+        seen: Counter[str] = Counter()  # two papers may report on a system of one name
         for result in task.published_results.all():
-            line = lines.setdefault(result.system, Line(result.system, [Cell()] * len(tasks)))
+            line = lines.setdefault((result.system, seen[result.system]), Line(result.system, [Cell()] * len(tasks)))
+            seen[result.system] += 1
             line.cells[index] = _cell(columns[index].metric, result.metrics)
             line.sources[result.source] = result.url
     first, base_titles = tasks[0], [tasks[0].title, *(task.track.title for task in tasks)]

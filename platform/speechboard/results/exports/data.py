@@ -20,16 +20,16 @@ def write_csv(sheet: Sheet) -> bytes:
 
 
 def _board_lines(sheet: Sheet, origin: list[str]) -> Iterable[Sequence[object]]:
-    """The columns of a heat map come last, so that the others keep their places."""
+    """New columns go last, so that the others keep their places."""
     keys = [column.metric.key for column in sheet.columns if not column.slice]
     sliced = [f"{column.slice}: {column.metric.key}" for column in sheet.columns if column.slice]
     spans = ["interval_low", "interval_high", "rank_best", "rank_worst"]
     declared = [f"declared: {slug}" for slug in sheet.questions]
-    yield ["rank", "team", "system", "role", *keys, *_ORIGIN_FIELDS, *spans, "slice", *sliced, *declared]
+    yield ["rank", "team", "system", "role", *keys, *_ORIGIN_FIELDS, *spans, "slice", *sliced, *declared, "standing"]
     for row in sheet.rows:
         values = [cell.value for cell in row.cells]
         ends = [*(row.interval or (None, None)), *(row.rank_range or (None, None))]
-        last = [sheet.slice, *values[len(keys) :], *map(row.declarations.get, sheet.questions)]
+        last = [sheet.slice, *values[len(keys) :], *map(row.declarations.get, sheet.questions), sheet.standing]
         yield [row.rank, row.name, row.system, row.role, *values[: len(keys)], *origin, *ends, *last]
 
 
@@ -62,6 +62,8 @@ def write_json(sheet: Sheet) -> bytes:
         "columns": columns,
         "rows": [_json_row(sheet, row) for row in sheet.rows],
     }
+    if sheet.is_board:
+        document["standing"] = sheet.standing
     return (json.dumps(document, ensure_ascii=False, indent=2) + "\n").encode()
 
 

@@ -27,6 +27,7 @@ def printed_columns(sheet: Sheet) -> list[Printed]:
 def legend(sheet: Sheet) -> str:
     rows, sliced = sheet.rows, [column for column in sheet.columns if column.slice]
     sentences = {
+        f"The results are {sheet.standing}.": sheet.standing and sheet.columns,
         f"Columns from {sliced[0].title} on give {sliced[0].metric.label}." if sliced else "": sliced,
         f"Rows are sorted by {sheet.sorted_by}.": sheet.sorted_by,
         "The best of each column is in bold.": sheet.columns and rows,

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.models import Challenge
-from speechboard.results.boards.board import SUBSETS, UNDESCRIBED
+from speechboard.results.boards.board import SUBSETS, UNDESCRIBED, standing_of
 from speechboard.results.boards.counting import COUNTED
 from speechboard.results.boards.overview import NO_DESCRIPTION, Cell, Column, Table
 from speechboard.results.boards.view import View
@@ -34,10 +34,13 @@ class Origin:
     subset: str | None
     signature: str
     reference_sha256: str | None  # None while it is withheld
+    standing: str
 
     @property
     def heading(self) -> str:
-        return Message("{phase}, {subset}", phase=self.phase, subset=_SUBSETS[self.subset])
+        return Message(
+            "{phase}, {subset}, {standing}", phase=self.phase, subset=_SUBSETS[self.subset], standing=self.standing
+        )
 
     def __str__(self) -> str:
         return Message(
@@ -86,6 +89,7 @@ class Sheet:
     slice: str | None = None
     questions: dict[str, str] = field(default_factory=dict)  # the titles of the declarations, by slug
     where: dict[str, str] = field(default_factory=dict)
+    standing: str = ""  # of a board; in an overview table, each column has its own
     sorted_by: str = ""  # the label of a metric, if the rows are not in the order of their ranks
 
     @property
@@ -127,6 +131,7 @@ def board_sheet(allowed: Access, view: View, *, all_metrics: bool = False) -> Sh
         slice=view.slice_key,
         questions={question.slug: question.title for question in board.questions},
         where=board.where,
+        standing=standing_of(phase),
         sorted_by=view.sort.label if view.sort else "",
     )
 
@@ -150,7 +155,7 @@ def overview_sheet(viewer: Viewer, challenge: Challenge, table: Table) -> Sheet:
 
 
 def origins_of(allowed: Access) -> list[Origin]:
-    setup = allowed.phase.active_setup
-    return (
-        [Origin(allowed.phase.path, allowed.subset(setup), setup.signature, allowed.reference_sha256)] if setup else []
-    )
+    phase, setup = allowed.phase, allowed.phase.active_setup
+    if setup is None:
+        return []
+    return [Origin(phase.path, allowed.subset(setup), setup.signature, allowed.reference_sha256, standing_of(phase))]

@@ -10,6 +10,7 @@ from django.utils.text import slugify
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.models import Challenge, Phase, Question
 from speechboard.core.storage import add_to_zip
+from speechboard.results.boards.board import standing_of
 from speechboard.results.boards.counting import COUNTED, roles
 from speechboard.results.exports import spreadsheet_csv
 from speechboard.results.organizer.listings import all_scores, answers_of, teams_in_full
@@ -81,6 +82,7 @@ def write_scores(viewer: Viewer, challenge: Challenge, target: IO[bytes]) -> Non
             "reference_sha256": evaluation.setup.reference_sha256,
             "libraries": " ".join(f"{name}=={version}" for name, version in evaluation.libraries.items()),
         } | {f"declared: {slug}": scored.declarations.get(slug) for slug in slugs}
+        facts["standing"] = standing_of(submission.phase)
         # A rank belongs to the subset that decides it. As text, or pandas would write 1.0.
         ranks = {scored.deciding_subset: str(scored.rank)} if scored.rank else {}
         by_subset = scored.metrics.items()

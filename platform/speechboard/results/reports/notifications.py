@@ -11,9 +11,8 @@ from django.utils.translation import gettext_lazy
 from speechboard.challenges.models import Phase
 from speechboard.core.jobs import Status
 from speechboard.submissions.models import Evaluation
-from speechboard.submissions.reveal import awaited_uploads, publish_if_ready
+from speechboard.submissions.reveal import announce_results, awaited_uploads, publish_if_ready
 from speechboard.teams.mail import Words, later, notify, notify_organizers
-from speechboard.teams.models import Team
 from speechboard_scoring.messages import translated
 
 OUTCOMES: dict[str, Words] = {
@@ -35,28 +34,28 @@ def announce_outcome(evaluation: Evaluation) -> None:
 
 
 def announce_reveals() -> None:
-    for phase in Phase.objects.filter(reveal_at__lte=timezone.now(), revealed_at=None):
+    for phase in Phase.objects.filter(reveal_at__lte=timezone.now(), final_at=None):
         publish_if_ready(phase)
         _remind_organizers(phase)
     for phase in Phase.objects.filter(revealed_at__isnull=False, reveal_announced=False):
         with transaction.atomic():
             if Phase.objects.filter(pk=phase.pk, reveal_announced=False).update(reveal_announced=True):
-                teams = Team.objects.filter(submissions__phase=phase, status=Team.Status.APPROVED)
-                text = format_lazy(gettext_lazy("The final results of {phase} are out."), phase=phase)
-                notify(
-                    phase.challenge, teams, gettext_lazy("The final results are out"), text, phase.get_absolute_url()
-                )
+                announce_results(phase.locked())
 
 
 def _remind_organizers(phase: Phase) -> None:
-    """Once a day, if the results wait for an upload that will not be scored by itself."""
-    has_failed = awaited_uploads(phase).filter(evaluations__status=Status.FAILED)
-    if phase.results_wait and has_failed.exists() and cache.add(f"results-wait/{phase.pk}", True, 24 * 3600):
-        text = format_lazy(
-            gettext_lazy(
-                "The results of {phase} wait for an upload that failed. Retry it, or publish them without it."
-            ),
-            phase=phase,
+    """Once a day, if the results wait for something that will not happen by itself."""
+    if not phase.results_wait:
+        return
+    if phase.waiting_correction:
+        words = gettext_lazy("The results of {phase} wait for your correction. Switch to it, or discard it.")
+    elif awaited_uploads(phase).filter(evaluations__status=Status.FAILED).exists():
+        words = gettext_lazy(
+            "The results of {phase} wait for an upload that failed. Retry it, or publish them without it."
         )
+    else:
+        return
+    if cache.add(f"results-wait/{phase.pk}", True, 24 * 3600):
         path = reverse("admin:dashboard", args=[phase.challenge.pk])
+        text = format_lazy(words, phase=phase)
         notify_organizers(phase.challenge, gettext_lazy("The final results wait for you"), text, path)

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django import forms
@@ -11,6 +11,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
 
 from speechboard.accounts.models import User
+from speechboard.challenges.changes import Change
+from speechboard.challenges.exposure import Exposure
 from speechboard.challenges.models import (
     Announcement,
     AuditEntry,
@@ -23,6 +25,7 @@ from speechboard.challenges.models import (
     Terms,
     Track,
 )
+from speechboard.challenges.publishing import publishing_changes
 from speechboard.challenges.terms import set_terms
 from speechboard.core.languages import check_translatable, translation_key
 from speechboard.core.zones import zone_named, zone_names
@@ -108,6 +111,16 @@ class ChallengeForm(MergingForm):
             except forms.ValidationError as error:
                 self.add_error(translation_key(language, "terms_text"), error)
         return cleaned
+
+    def changes(self, stored: Challenge | None) -> Iterable[Change]:
+        yield from super().changes(stored)
+        if not self.instance.is_draft and (stored is None or stored.is_draft):
+            phases = Phase.objects.of([stored] if stored else [])
+            yield from publishing_changes(self.instance, list(map(Exposure.of, phases)), self._still_holds)
+
+    def _still_holds(self, text: str) -> bool:
+        """The save that publishes may also replace the terms and the pages, which are all on this page."""
+        return any(text in str(value) for name, value in self.data.items() if not name.startswith("initial-"))
 
 
 class TrackInline(ScopedTabularInline):

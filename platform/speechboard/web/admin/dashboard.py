@@ -15,7 +15,9 @@ from django.utils.translation import pgettext_lazy
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import audit
 from speechboard.challenges.bundles.exporting import export_bundle
+from speechboard.challenges.exposure import Exposure, open_phases_sharing
 from speechboard.challenges.models import Challenge, Phase
+from speechboard.challenges.publishing import left_to_do, template_leftovers
 from speechboard.challenges.screening import why_held
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import Status
@@ -36,6 +38,7 @@ from speechboard.submissions import reveal, spare_files
 from speechboard.submissions.models import Certification, Evaluation, WorkerSighting
 from speechboard.submissions.retrying import retry
 from speechboard.teams.models import SystemDescription, Team
+from speechboard.teams.moderation import answer_withdrawal
 from speechboard.teams.outbox import outbox_state
 from speechboard.web.admin.scoped import own
 from speechboard.web.requests import SignedInRequest
@@ -71,7 +74,9 @@ def dashboard(request: SignedInRequest, challenge_id: int) -> HttpResponse:
     context = {
         "title": _("{challenge}: dashboard").format(challenge=challenge),
         "challenge": challenge,
+        "to_do": (left_to_do if challenge.is_draft else template_leftovers)(challenge, list(map(Exposure.of, phases))),
         "waiting": challenge.teams.filter(status=Team.Status.PENDING),
+        "withdrawing": challenge.teams.filter(asks_to_withdraw=True),
         "approved": challenge.teams.filter(status=Team.Status.APPROVED, is_baseline=False).count(),
         "queues": queue_states(challenge),
         "space": space_of(challenge),
@@ -105,11 +110,15 @@ def export(request: SignedInRequest, challenge_id: int, name: str) -> FileRespon
 def _phase_line(phase: Phase) -> dict[str, object]:
     certifications = Certification.objects.filter(evaluation__setup=phase.active_setup)
     reveal.publish_if_ready(phase)
-    has_opened = phase.active_setup_id and not (phase.opens_at and timezone.now() < phase.opens_at)
+    has_opened = phase.has_real_reference and not (phase.opens_at and timezone.now() < phase.opens_at)
     return {
         "phase": phase,
         "feedback": FEEDBACK[phase.feedback],
-        "can_reveal": has_opened and phase.awaits_reveal and not phase.is_past_reveal,
+        "can_reveal": has_opened and not phase.is_past_reveal and (phase.awaits_reveal or phase.state == "closed"),
+        "sharing": open_phases_sharing(phase),
+        "correction": phase.waiting_correction,
+        "undescribed": reveal.undescribed_teams(phase),
+        "awaits_descriptions": reveal.awaits_descriptions(phase),
         "extended": reveal.extended_teams(phase),
         "awaited": reveal.awaited_uploads(phase).select_related("team") if phase.results_wait else [],
         "has_setup": phase.base_setup is not None,
@@ -129,16 +138,23 @@ def _act(request: SignedInRequest, challenge: Challenge) -> str:
             wanted = Q(submission__phase__revealed_at=None) if which == "all" else Q(pk=which[:18])
             chosen = list(failed.filter(wanted))
             return _("{count} submission(s) will be scored again.").format(count=_retry_each(request, chosen))
-        case ["reveal" | "reveal-early" as action, number] if number.isdecimal():
+        case ["reveal", number, *extended] if all(each.isdecimal() for each in [number, *extended]):
             phase = get_object_or_404(phases, pk=number[:18])
-            reveal.reveal_now(request.user, phase, ends_extensions=action == "reveal-early")
+            reveal.reveal_now(request.user, phase, ending=[int(team[:18]) for team in extended])
             phase.refresh_from_db()
+            if phase.is_final:
+                return _("The results of {phase} are public and final.").format(phase=phase)
             if phase.is_revealed:
-                return _("The final scores are public.")
+                return _("The scores of {phase} are public, and its ranks are provisional.").format(phase=phase)
             return _("The phase is closed. Its results appear once the uploads that were on time are scored.")
+        case ["withdraw" | "keep" as answer, number] if number.isdecimal():
+            team = get_object_or_404(challenge.teams, pk=number[:18])
+            answer_withdrawal(request.user, team, agrees=answer == "withdraw")
+            done = _('"{team}" has left the boards.') if answer == "withdraw" else _('"{team}" stays in the results.')
+            return done.format(team=team)
         case ["publish", number] if number.isdecimal():
             reveal.publish_without_waiting(request.user, get_object_or_404(phases, pk=number[:18]))
-            return _("The final scores are public. The audit log names the uploads that were left out.")
+            return _("The results are public. The audit log names the uploads that were left out.")
         case ["certify", number] if number.isdecimal():
             phase = get_object_or_404(phases, pk=number[:18])
             count = corrections.certify(access(request.user, phase))

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -8,7 +9,9 @@ from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
 
-from speechboard.teams.descriptions import review
+from speechboard.challenges.changes import Change
+from speechboard.core.languages import as_written
+from speechboard.teams.descriptions import moves_ranks, review
 from speechboard.teams.models import SystemDescription
 from speechboard.web.admin.merging import MergingForm
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin
@@ -27,6 +30,10 @@ class ReviewForm(MergingForm):
         if self.cleaned_data["seen"] != self.instance.sha256:
             self.data["seen"] = self.instance.sha256  # type: ignore[index]
             self.add_error(None, _("The team sent another PDF after you opened this page. Read it, and save again."))
+
+    def changes(self, stored: SystemDescription) -> Iterable[Change]:
+        if moves_ranks(stored, self.instance.state):
+            yield Change.of_ranks(as_written(stored), "state", stored.state, self.instance.state)
 
 
 @admin.register(SystemDescription)

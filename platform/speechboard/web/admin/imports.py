@@ -14,8 +14,8 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from speechboard.challenges.bundles.changes import Change, NeedsConsent
 from speechboard.challenges.bundles.importing import import_bundle
+from speechboard.challenges.changes import Change, NeedsConsent
 from speechboard.core.errors import Refused
 from speechboard.web.requests import SignedInRequest
 from speechboard_scoring.messages import translated

@@ -11,9 +11,10 @@ from django.utils.translation import pgettext
 
 from speechboard.challenges.orphans import delete_rows
 from speechboard.core.zones import time_text
+from speechboard.web.admin.consent import AskingForm
 
 
-class MergingForm(forms.ModelForm):
+class MergingForm(AskingForm):
     """Each field also sends the value that it first showed. That tells what was edited here, and what elsewhere."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

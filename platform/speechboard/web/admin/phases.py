@@ -1,9 +1,11 @@
 import re
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.core.files import File
 from django.db import transaction
 from django.http import HttpRequest, HttpResponseRedirect
 from django.template.loader import render_to_string
@@ -12,11 +14,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from speechboard.accounts.models import User
 from speechboard.challenges.audit import audit
-from speechboard.challenges.models import Phase, Setup, Task
+from speechboard.challenges.changes import Change
+from speechboard.challenges.exposure import Exposure, check_feedback, exposing_changes
+from speechboard.challenges.models import Feedback, Phase, Setup, Task
 from speechboard.challenges.setups import add_setup
 from speechboard.core.languages import as_written
-from speechboard.core.storage import movable
+from speechboard.core.storage import movable, sha256_of
 from speechboard.submissions.models import PartialUpload
 from speechboard.submissions.resumable import discard, waiting_reference
 from speechboard.web.admin.challenges import SLUG_FROM_TITLE
@@ -56,6 +61,9 @@ class PhaseForm(MergingForm):
         help_text=gettext_lazy("Or list the private sessions, conversations or utterances yourself, one on a line."),
     )
 
+    organizer: User
+    sent_sha256 = ""  # of the reference that came with the form
+
     SETUP_FIELDS = ("reference", "private_share", "private_groups")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -68,6 +76,9 @@ class PhaseForm(MergingForm):
             self.initial.update(shown_options(self.options))
             self.initial["private_share"] = self.base.private_share
             self.initial["private_groups"] = "\n".join(self.base.listed_groups)
+        if self.instance.pk is None:
+            self.fields["feedback"].choices = [("", _("Choose…")), *reversed(Feedback.choices)]  # type: ignore[attr-defined]
+            self.initial["feedback"] = ""
         kind = task.kind if (task := self._known_task()) else "generic"
         self.fields["reference"].help_text = translated(sentences(reference_help(kind).strip(), REFERENCE_USE))
 
@@ -86,6 +97,15 @@ class PhaseForm(MergingForm):
         if base is None:
             return bool(self.options or cleaned["private_share"] or cleaned["private_groups"])
         return not base.has_rules(self.options, cleaned["private_share"], cleaned["private_groups"])
+
+    def changes(self, stored: Phase | None) -> Iterable[Change]:
+        phase, cleaned = self.instance, self.cleaned_data
+        sha256 = self.sent_sha256 or (self.base.reference_sha256 if self.base else "")
+        after = Exposure.wanted(phase, sha256, cleaned["private_share"], cleaned["private_groups"])
+        if stored:
+            check_feedback(stored.feedback, after)
+        exposing = exposing_changes(self.organizer, [Exposure.of(stored)] if stored else [], [after])
+        return [*super().changes(stored), *exposing]
 
     def add_setup(self, phase: Phase) -> None:
         values: dict[str, Any] = {name: self.cleaned_data[name] for name in self.SETUP_FIELDS}
@@ -159,6 +179,13 @@ class PhaseForm(MergingForm):
                 self.add_error("reference", _("These settings belong to a reference. Upload one with them."))
 
 
+def _sent_sha256(request: HttpRequest) -> str:
+    if uploaded := waiting_reference(request.POST.get("uploaded_reference", "")):
+        with uploaded.path.open("rb") as file:
+            return sha256_of(File(file))
+    return sha256_of(request.FILES["reference"]) if "reference" in request.FILES else ""  # type: ignore[arg-type]
+
+
 @admin.register(Phase)
 class PhaseAdmin(ScopedAdmin):
     form = PhaseForm
@@ -188,8 +215,13 @@ class PhaseAdmin(ScopedAdmin):
             (_("What teams see"), {"fields": shown}),
         ]
 
-    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
-        form = type("PhaseForm", (self.form,), dict(self._option_fields(request, obj)))
+    def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        request.sent_sha256 = _sent_sha256(request)  # before the challenge is locked, as the file may have gigabytes
+        return super().changeform_view(request, *args, **kwargs)
+
+    def get_form(self, request: Any, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        known = {"organizer": request.user, "sent_sha256": request.sent_sha256}
+        form = type("PhaseForm", (self.form,), self._option_fields(request, obj) | known)
         return super().get_form(request, obj, change, **kwargs, form=form)
 
     def _option_fields(self, request: HttpRequest, phase: Phase | None) -> dict[str, forms.Field]:

@@ -19,6 +19,7 @@ from speechboard.challenges.orphans import delete_rows
 from speechboard.core.languages import Translatable
 from speechboard.core.zones import zone_choices, zone_named, zone_names
 from speechboard.web.admin.auditing import named, saving_entries
+from speechboard.web.admin.consent import question_context
 from speechboard.web.admin.merging import MergingForm, MergingFormSet
 from speechboard.web.admin.times import MomentField
 from speechboard.web.admin.translating import (
@@ -130,6 +131,10 @@ class ScopedAdmin(_Scoped, admin.ModelAdmin):
                     challenge.lock()
                 response = super().changeform_view(request, object_id, *args, **kwargs)
             return response.render() if isinstance(response, TemplateResponse) else response
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        context |= question_context(context, request.POST.get("consent", ""))
+        return super().render_change_form(request, context, *args, **kwargs)
 
     def parent_of_new(self, request: HttpRequest) -> Any:
         if not self.parent_first:

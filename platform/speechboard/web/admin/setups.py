@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from speechboard.challenges.audit import audit
+from speechboard.challenges.exposure import Exposure, exposing_changes
 from speechboard.challenges.models import Setup
 from speechboard.challenges.setups import check_again, discard_setup
 from speechboard.core.errors import Refused
@@ -60,6 +61,9 @@ def preview(request: SignedInRequest, phase_id: int, version: int) -> HttpRespon
         "moves": moves(allowed, setup) if is_ready else [],
         "changes": Paginator(changes, CHANGES_A_PAGE).get_page(request.GET.get("page")),
         "losses": losses(setup),
+        "exposing": exposing_changes(
+            request.user, [Exposure.of(phase, phase.active_setup)], [Exposure.of(phase, setup)]
+        ),
     }
     return render(request, "admin/preview.html", admin.site.each_context(request) | context)
 

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -11,6 +12,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
+from speechboard.challenges.changes import Change
 from speechboard.challenges.models import Track
 from speechboard.core.errors import Refused
 from speechboard.core.languages import language_name
@@ -85,6 +87,10 @@ class TeamForm(MergingForm):
         except Refused as refusal:
             raise forms.ValidationError(translated(refusal)) from None
         return tracks
+
+    def changes(self, stored: Team) -> Iterable[Change]:
+        if stored.is_approved != self.instance.is_approved and stored.is_in_revealed_results:
+            yield Change.of_ranks(stored.name, "status", stored.status, self.instance.status)
 
 
 @admin.register(Team)

@@ -33,7 +33,7 @@ def timeline_chart(timeline: Timeline, name: str) -> dict[str, Any]:
 
 @register.simple_tag
 def first_lines(table: Table, most: int | None, own_team: int) -> list[Line]:
-    return [line for place, line in enumerate(table.lines) if not most or place < most or line.team_id == own_team]
+    return table.first_lines(most, own_team) if most else table.lines
 
 
 @register.simple_tag

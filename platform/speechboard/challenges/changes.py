@@ -1,0 +1,136 @@
+"""Which changes of a row show more than before or move final results. The admin and imports ask before making them."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.db import models
+
+from speechboard.challenges.audit import describe_change
+from speechboard.challenges.models import Challenge, DataFile, Feedback, Phase, Task, Track
+from speechboard.core.errors import Refused
+from speechboard_scoring.messages import Message, lines, sentences
+
+FEEDBACK_ORDER: list[str] = [Feedback.NONE, Feedback.SCORES, Feedback.FULL]
+
+
+def gives_more(old: str, new: str) -> bool:
+    return FEEDBACK_ORDER.index(new) > FEEDBACK_ORDER.index(old)
+
+
+def _is_sooner(old: datetime | None, new: datetime | None) -> bool:
+    return new is not None and (old is None or new < old)
+
+
+def _starts_sooner(old: datetime | None, new: datetime | None) -> bool:
+    return old is not None and (new is None or new < old)
+
+
+class _Rule(NamedTuple):
+    field: str
+    applies: Callable[[Any, Any], bool]  # to an old value and a different new one
+    consequence: str
+
+
+# Whoever is admitted gets the pages for teams, their data and the example, which lists the test set's ids.
+_ADMITS_MORE = Message("More people can register, and so get what is meant for teams.")
+_RELEASES_MORE = Message("More people can download this file.")
+_MOVES_RANKS = Message("Results are revealed already, and this can change who wins.")
+
+_SHOWS_MORE = [
+    _Rule("is_draft", lambda old, new: not new, Message("Everyone can see the challenge, and teams can register.")),
+    _Rule("anonymous", lambda old, new: not new, Message("Boards show the teams' real names.")),
+    _Rule("teams_only", lambda old, new: not new, Message("Everyone can read this page.")),
+    _Rule("is_public", lambda old, new: new, Message("Boards show what teams have declared here.")),
+    _Rule(
+        "registration",
+        lambda old, new: new != Challenge.Registration.APPROVAL and old != Challenge.Registration.OPEN,
+        _ADMITS_MORE,
+    ),
+    _Rule("email_domains", lambda old, new: bool(old and set(new.split()) - set(old.split())), _ADMITS_MORE),
+    _Rule("registration_closed", lambda old, new: not new, _ADMITS_MORE),
+    _Rule("registration_opens_at", _starts_sooner, _ADMITS_MORE),
+    _Rule("registration_closes_at", lambda old, new: _is_sooner(new, old), _ADMITS_MORE),
+    _Rule("opens_at", _starts_sooner, Message("Teams get the test set's ids sooner, and can submit sooner.")),
+    _Rule("reveal_at", _is_sooner, Message("At that time the phase closes for good, and its scores become public.")),
+    _Rule(
+        "feedback",
+        lambda old, new: new == Feedback.FULL,
+        Message("Every team sees the reference in its reports, and can copy it."),
+    ),
+    _Rule("feedback", gives_more, Message("Everyone sees scores before the reveal, also of earlier submissions.")),
+    _Rule("items_released", lambda old, new: new, Message("Once the phase is revealed, teams see its reference.")),
+    _Rule(
+        "audience",
+        lambda old, new: DataFile.Audience.values.index(new) > DataFile.Audience.values.index(old),
+        _RELEASES_MORE,
+    ),
+    _Rule("track", lambda old, new: old is not None and new is not None, _RELEASES_MORE),
+    _Rule("released_at", _starts_sooner, Message("This file can be downloaded sooner.")),
+]
+_DECIDE_RANKS = ("ranking_metric", "requires_description", "description_due_at", "overall", "overall_weight")
+
+
+@dataclass(frozen=True)
+class Change:
+    place: str  # empty if the text is a whole sentence
+    text: str
+    consequence: str = ""  # why it needs the organizer's yes
+
+    def __str__(self) -> str:
+        """A `Message`, so it is the same text whoever makes the change, and a yes to it holds in any language."""
+        return Message("{place}: {change}.", place=self.place, change=self.text) if self.place else self.text
+
+    @property
+    def needs_consent(self) -> bool:
+        return bool(self.consequence)
+
+    @property
+    def explained(self) -> str:
+        return sentences(str(self), self.consequence)
+
+    @property
+    def token(self) -> str:
+        """What a yes to this very change is given by."""
+        return hashlib.sha256(self.explained.encode()).hexdigest()[:16]
+
+    @classmethod
+    def of_field(cls, place: str, name: str, old: object, new: object, row: models.Model | None = None) -> "Change":
+        consequences = [rule.consequence for rule in _SHOWS_MORE if rule.field == name and rule.applies(old, new)]
+        if name in _DECIDE_RANKS and any(phase.is_past_reveal for phase in _phases_ranked_by(row)):
+            consequences.append(_MOVES_RANKS)
+        return cls(place, describe_change(name, old, new), next(iter(consequences), ""))
+
+    @classmethod
+    def of_ranks(cls, place: str, name: str, old: object, new: object) -> "Change":
+        """For a decision about a team that stands in revealed results."""
+        return cls(place, describe_change(name, old, new), _MOVES_RANKS)
+
+
+def _phases_ranked_by(row: models.Model | None) -> Sequence[Phase]:
+    if isinstance(row, Phase):  # its weight also moves an overall ranking that is made of other phases
+        return [row, *Phase.objects.of([row.challenge]).exclude(overall_weight=0)]
+    if isinstance(row, Task):
+        return list(row.phases.all())
+    if isinstance(row, Track):
+        return list(Phase.objects.filter(task__track=row))
+    return list(Phase.objects.of([row])) if isinstance(row, Challenge) else []
+
+
+def unanswered(changes: Sequence[Change], consent: str) -> list[Change]:
+    return [change for change in changes if change.needs_consent and change.token not in consent.split()]
+
+
+def consent_to(changes: Sequence[Change]) -> str:
+    return " ".join(change.token for change in changes if change.needs_consent)
+
+
+class NeedsConsent(Refused):
+    """The import was not made. Giving `consent` to another try makes it, unless other changes need it by then."""
+
+    def __init__(self, changes: Sequence[Change]) -> None:
+        self.changes, self.consent = changes, consent_to(changes)
+        heading = Message("Nothing was imported, as the bundle would show more or move final results.")
+        super().__init__(lines([heading, *(change.explained for change in changes if change.needs_consent)]))

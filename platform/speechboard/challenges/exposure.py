@@ -1,0 +1,144 @@
+"""How much of its reference a phase shows, by itself and beside other phases that have the same one."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import permutations
+
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from speechboard.accounts.models import User
+from speechboard.challenges.changes import Change, gives_more
+from speechboard.challenges.models import Challenge, Feedback, Phase, Setup
+from speechboard.challenges.placeholders import is_synthetic
+from speechboard.core.languages import as_written
+from speechboard_scoring.messages import Message
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """A phase with a reference and a split: those that it has, or those that a change would give it."""
+
+    phase: Phase
+    sha256: str  # empty without a reference
+    split: tuple[object, ...]  # empty without one
+
+    @classmethod
+    def of(cls, phase: Phase, setup: Setup | None = None) -> "Exposure":
+        setup = setup or phase.base_setup
+        if setup is None:
+            return cls(phase, "", ())
+        return cls.wanted(phase, setup.reference_sha256, setup.private_share, setup.listed_groups, setup.split_seed)
+
+    @classmethod
+    def wanted(
+        cls, phase: Phase, sha256: str, share: float | None, groups: Iterable[str], seed: str = ""
+    ) -> "Exposure":
+        split = (share, seed or usual_seed(phase, sha256)) if share else tuple(sorted(groups))
+        return cls(phase, sha256, split)
+
+    @property
+    def place(self) -> str:
+        return Message("Phase {path}", path=self.phase.path)
+
+    @property
+    def is_real(self) -> bool:
+        return bool(self.sha256) and not is_synthetic(self.sha256)
+
+    @property
+    def invites_probing(self) -> bool:
+        phase = self.phase
+        has_quota = phase.daily_quota is not None or phase.total_quota is not None
+        return phase.feedback == Feedback.SCORES and not (self.split or has_quota or phase.is_past_reveal)
+
+    def uncovers(self, other: "Exposure") -> bool:
+        """Whether it shows more of one reference than the other phase does."""
+        phase, hiding = self.phase, other.phase
+        if hiding.has_released_items or (hiding.feedback == Feedback.FULL and not other.split):
+            return False
+        shows_private = bool(other.split) and self.split != other.split and phase.feedback != Feedback.NONE
+        releases_more = phase.items_released and not hiding.items_released
+        reveals_early = phase.reveal_at is not None and (hiding.deadline is None or phase.reveal_at < hiding.deadline)
+        return gives_more(hiding.feedback, phase.feedback) or shows_private or releases_more or reveals_early
+
+
+def usual_seed(phase: Phase, sha256: str) -> str:
+    """Empty in a challenge that has none yet.
+
+    With a new seed, groups whose scores teams have seen would move into the private subset. With a seed for each
+    phase, one track's public subset would show what is private in another that has the same test set.
+    """
+    own = phase.base_setup if phase.pk else None
+    others = Setup.objects.filter(phase__task__track__challenge=phase.challenge)
+    source = own or others.filter(reference_sha256=sha256).first() or others.first()
+    return source.split_seed if source else ""
+
+
+def exposing_changes(user: User | None, before: Sequence[Exposure], after: Sequence[Exposure]) -> list[Change]:
+    """What would be shown after a change of some phases, and is not before it."""
+    # Only the user's own challenges, or the answer would tell what is in the others.
+    own = Challenge.objects.organized_by(user) if user else Challenge.objects.all()
+    hashes = {sha256 for each in after for sha256 in _references(each)}
+    sharing = _holding(Phase.objects.of(own), hashes).exclude(pk__in=[each.phase.pk or 0 for each in after])
+    others = [Exposure.of(phase) for phase in sharing]
+    known = dict(_risks([*before, *others]))
+    found = [change for key, change in _risks([*after, *others]) if key not in known]
+    was = {each.phase.pk: each for each in before}
+    return [*(change for each in after for change in _split_change(was.get(each.phase.pk), each)), *found]
+
+
+def check_feedback(was: str, after: Exposure) -> None:
+    """More feedback comes at once and a new setup later, so in between it would show the old reference or split."""
+    phase = after.phase
+    if phase.active_setup is None or phase.challenge.is_draft or not gives_more(was, phase.feedback):
+        return
+    active = Exposure.of(phase, phase.active_setup)
+    if active.is_real and (after.sha256, after.split) != (active.sha256, active.split):
+        problem = _("Give more feedback once the new reference or split is active. Until then it would show the old.")
+        raise ValidationError({"feedback": problem})
+
+
+def open_phases_sharing(phase: Phase) -> list[Phase]:
+    """Those of its challenge that have its reference, and whose own reveal is still to come."""
+    hashes = [phase.active_setup.reference_sha256] if phase.active_setup else []
+    sharing = _holding(Phase.objects.of([phase.challenge]), hashes).exclude(pk=phase.pk)
+    return [other for other in sharing if other.awaits_reveal and other.state != "closed"]
+
+
+def _holding(phases: QuerySet[Phase], hashes: Iterable[str]) -> QuerySet[Phase]:
+    setups = Setup.objects.filter(reference_sha256__in=hashes, is_discarded=False)
+    return phases.filter(pk__in=setups.values("phase"))
+
+
+def _references(exposure: Exposure) -> set[str]:
+    """With the earlier ones, since a corrected reference is nearly the same."""
+    phase = exposure.phase
+    earlier = phase.setups.filter(is_discarded=False).values_list("reference_sha256", flat=True) if phase.pk else []
+    return {exposure.sha256, *earlier}
+
+
+def _risks(exposures: Sequence[Exposure]) -> Iterator[tuple[tuple[object, ...], Change]]:
+    real = [(each, _references(each)) for each in exposures if each.is_real]
+    for each, _hashes in real:
+        if each.invites_probing:
+            text = Message("it shows scores of the whole test set, and has no quota")
+            why = Message("A team can work out the answers by trying. A private share or a quota prevents that.")
+            yield (each.phase.pk,), Change(each.place, text, why)
+    for (showing, _hashes), (hiding, hidden) in permutations(real, 2):
+        if showing.sha256 in hidden and showing.uncovers(hiding):
+            text = Message('it shows more of the reference of "{phase}"', phase=as_written(hiding.phase))
+            why = Message("The two phases have one reference, so what one of them hides can be seen in the other.")
+            key = showing.phase.pk, hiding.phase.pk, showing.phase.feedback
+            yield key, Change(showing.place, text, why)
+
+
+def _split_change(before: Exposure | None, after: Exposure) -> Iterator[Change]:
+    if before is None or before.split == after.split:
+        return
+    if after.split:
+        text = Message("a new setup has another private subset")
+    else:
+        text = Message("a new setup has no private subset")
+    why = Message("Scores that are private now become visible.") if before.split and before.is_real else ""
+    yield Change(after.place, text, why)

@@ -1,0 +1,57 @@
+"""What is left to do before a challenge is published, for its dashboard and for the question that publishing asks."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from speechboard.challenges.changes import Change
+from speechboard.challenges.exposure import Exposure
+from speechboard.challenges.models import Challenge, Feedback
+from speechboard.challenges.placeholders import is_synthetic, placeholders_in
+from speechboard_scoring.messages import Message
+
+Stays = Callable[[str], bool]  # whether a stored text is still there after the change that publishes
+
+
+def template_leftovers(
+    challenge: Challenge, exposures: Sequence[Exposure], stays: Stays = lambda text: True
+) -> list[Change]:
+    found = [
+        Change(place, Message("the template's text is still there"), Message("Replace it with your own."))
+        for place, texts in _texts(challenge)
+        if any(stays(placeholder) for text in texts for placeholder in placeholders_in(text))
+    ]
+    why = Message("It takes no team's upload until it has a reference of your own.")
+    synthetic = [each for each in exposures if is_synthetic(each.sha256)]
+    return found + [Change(each.place, Message("its reference is the template's"), why) for each in synthetic]
+
+
+def left_to_do(challenge: Challenge, exposures: Sequence[Exposure], stays: Stays = lambda text: True) -> list[Change]:
+    found = template_leftovers(challenge, exposures, stays)
+    if not exposures:
+        found.append(Change("", Message("The challenge has no phase."), Message("Teams have nothing to submit to.")))
+    for each in exposures:
+        if not each.sha256:
+            why = Message("It takes no team's upload until it has a reference of your own.")
+            found.append(Change(each.place, Message("it has no reference"), why))
+        if each.phase.feedback != Feedback.FULL and each.phase.deadline is None:
+            why = Message("It stays open until you give it one, or reveal it.")
+            found.append(Change(each.place, Message("it has no deadline"), why))
+    return found
+
+
+def publishing_changes(
+    challenge: Challenge, exposures: Sequence[Exposure], stays: Stays = lambda text: True
+) -> list[Change]:
+    why = Message("Every team sees the reference in its reports, and can copy it.")
+    shown = [each for each in exposures if each.is_real and each.phase.feedback == Feedback.FULL]
+    warnings = [Change(each.place, Message("its feedback is full"), why) for each in shown]
+    return left_to_do(challenge, exposures, stays) + warnings
+
+
+def _texts(challenge: Challenge) -> Iterator[tuple[str, Sequence[str]]]:
+    yield Message("Summary"), challenge.in_every_language("summary")
+    if challenge.pk is None:
+        return
+    if terms := challenge.current_terms:
+        yield Message("Terms"), terms.in_every_language("text")
+    for page in challenge.pages.all():
+        yield Message("Page {slug}", slug=page.slug), page.in_every_language("body")
