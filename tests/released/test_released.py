@@ -51,10 +51,27 @@ def test_system_description_stands_for_every_task_of_its_challenge(tmp_path):
         from speechboard.challenges.models import Task
         from speechboard.teams.descriptions import described_teams
         team = Team.objects.get(pk=1)
-        print({(task.challenge == team.challenge, 1 in described_teams(task)) for task in Task.objects.all()}
+        print({(task.challenge == team.challenge, 1 in described_teams(task.phases.first()))
+            for task in Task.objects.all()}
             == {(True, True), (False, False)}, {each.file_key for each in team.descriptions.all()})
     """
     assert UnservedSite(tmp_path).script(script, migrate=True).strip() == "True {'descriptions/a'}"
+
+
+def test_stored_challenges_keep_their_settings_and_their_final_results(tmp_path):
+    shutil.unpack_archive(LATER[0] / "data.zip", tmp_path)
+    with closing(sqlite3.connect(next(tmp_path.glob("*.sqlite3")))) as database:
+        drafts = [bool(each) for (each,) in database.execute("SELECT is_draft FROM challenges_challenge ORDER BY id")]
+        rows = database.execute("SELECT feedback, revealed_at FROM challenges_phase ORDER BY id")
+        phases = [[feedback, revealed_at is not None] for feedback, revealed_at in rows]
+    script = """
+        import json
+        from speechboard.challenges.models import Challenge
+        phases = [[phase.feedback, phase.is_final] for phase in Phase.objects.order_by("id")]
+        print(json.dumps([[each.is_draft for each in Challenge.objects.all()], phases]))
+    """
+    assert json.loads(UnservedSite(tmp_path).script(script, migrate=True)) == [drafts, phases]
+    assert any(is_final for _feedback, is_final in phases) and not all(drafts)
 
 
 @each_release
@@ -73,8 +90,9 @@ def test_bundle_is_imported_and_each_phase_scores_an_upload(release, tmp_path):
     assert set(uploads) < set(phases(release))
 
 
-def test_demo_scores_every_task_in_the_oldest_data_folder(tmp_path):
-    shutil.unpack_archive(FIRST / "data.zip", tmp_path / "data")
+@each_release
+def test_demo_scores_every_task_in_a_released_data_folder(release, tmp_path):
+    shutil.unpack_archive(release / "data.zip", tmp_path / "data")
     # The demo that made the folder has loaded the others.
     with Server("demo", tmp_path, "--model-workers=0", examples=["fourtasks"]) as server:
         api = server.api()

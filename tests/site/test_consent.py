@@ -76,7 +76,7 @@ def test_yes_is_needed_and_covers_only_what_was_asked(hidden, organizer):
     page = tab.save(feedback="full", total_quota=4)
     assert "Every team sees the reference" in page.text and "errornote" not in page.text
     assert "can copy it" in asked(tab.save())
-    assert "items_released" in asked(tab.save(consent=page.context["consent"], items_released=True))
+    assert "“Release items” is ticked" in asked(tab.save(consent=page.context["consent"], items_released=True))
     hidden.refresh_from_db()
     assert (hidden.feedback, hidden.total_quota) == ("none", None)
     assert tab.save(consent=page.context["consent"], items_released=False).status_code == 302

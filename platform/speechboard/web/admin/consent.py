@@ -1,13 +1,16 @@
 """A form whose save would show more, or move final results, comes back with a question first."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext as _
 
+from speechboard.challenges.audit import describe_change
 from speechboard.challenges.changes import Change, consent_to, unanswered
 from speechboard.core.languages import as_written
+from speechboard_scoring.messages import Message
 
 ASKS = "needs-consent"
 
@@ -23,7 +26,17 @@ class AskingForm(forms.ModelForm):
             if field.name in self.fields:
                 old, new = getattr(stored, field.name), getattr(self.instance, field.name)
                 if old != new:
-                    yield Change.of_field(as_written(stored), field.name, old, new, stored)
+                    change = Change.of_field(as_written(stored), field.name, old, new, stored)
+                    yield replace(change, text=self.in_words(field.name, old, new))
+
+    def in_words(self, name: str, old: object, new: object) -> str:
+        """By the field's label, where a bundle has its key."""
+        label = self[name].label
+        if new is True:
+            return Message("“{label}” is ticked", label=label)
+        if new is False:
+            return Message("“{label}” is no longer ticked", label=label)
+        return describe_change(label, old, new)
 
     def full_clean(self) -> None:
         super().full_clean()
