@@ -3,6 +3,7 @@
 import errno
 import gzip
 import io
+import lzma
 import os
 import re
 import stat
@@ -11,7 +12,7 @@ import tarfile
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
@@ -37,6 +38,7 @@ _DAMAGE = (
     zipfile.BadZipFile,
     tarfile.TarError,
     zlib.error,
+    lzma.LZMAError,
     struct.error,
     EOFError,
     IndexError,
@@ -75,27 +77,22 @@ def open_files(path: Path, budget: Budget | None = None) -> Iterator[list[File]]
                 file.name,
                 code="unsupported-archive",
             )
-    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        unpack = _unpack_zip
-    elif head.startswith(b"\x1f\x8b"):
-        unpack = _unpack_gzip
-    elif _is_tar(head):
-        unpack = _unpack_tar
-    else:
+    if (unpacker := unpacker_for(head)) is None:
         yield [file]
         return
     with tempfile.TemporaryDirectory(prefix="speechboard-") as folder:
-        target = _Target(file, Path(folder))
-        try:
-            with path.open("rb") as stream:
-                unpack(stream, target)
-        except _DAMAGE as error:
-            if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
-                raise  # such as a full disk, which is not the file's fault
-            raise Unreadable(
-                Message("The archive is damaged or cut short. Pack it again."), file.name, code="damaged-archive"
-            ) from error
+        target = Target(file, Path(folder))
+        target.fill(unpacker)
         yield sorted(target.files.values(), key=lambda file: file.name)
+
+
+def unpacker_for(head: bytes) -> "Unpacker | None":
+    """By a file's first 512 bytes. It is None for a file that is no archive."""
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return _unpack_zip
+    if head.startswith(b"\x1f\x8b"):
+        return unpack_compressed
+    return _unpack_tar if _is_tar(head) else None
 
 
 def _walk(root: Path, budget: Budget) -> Iterator[File]:
@@ -115,7 +112,7 @@ def _walk(root: Path, budget: Budget) -> Iterator[File]:
                 yield File(cleaned, path, budget)
 
 
-class _Target:
+class Target:
     """Takes an archive's members. They are stored under numbers, so their own paths never reach the disk."""
 
     def __init__(self, archive: File, folder: Path) -> None:
@@ -124,6 +121,25 @@ class _Target:
         self._folder = folder
         self._by_ratio = archive.path.stat().st_size * limits.MAX_COMPRESSION_RATIO
         self.room = min(limits.MAX_UNPACKED_BYTES, max(limits.FREE_UNPACKED_BYTES, self._by_ratio))
+
+    def fill(self, unpacker: "Unpacker") -> None:
+        try:
+            with self.archive.path.open("rb") as stream:
+                unpacker(stream, self)
+        except _DAMAGE as error:
+            if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+                raise  # such as a full disk, which is not the file's fault
+            message = Message("The archive is damaged or cut short. Pack it again.")
+            raise Unreadable(message, self.archive.name, code="damaged-archive") from error
+
+    def name_of(self, path: str) -> str | None:
+        return clean_name(path)
+
+    def add_link(self, name: str) -> None:
+        raise not_a_file(name)
+
+    def check_count(self, members: int) -> None:
+        check_count(members)
 
     def check_size(self, unpacked: int) -> None:
         if unpacked <= self.room:
@@ -153,6 +169,9 @@ class _Target:
             copy.writelines(chunks)
 
 
+Unpacker = Callable[[IO[bytes], Target], None]
+
+
 def _chunks(content: IO[bytes]) -> Iterator[bytes]:
     while chunk := content.read(_CHUNK):
         yield chunk
@@ -161,7 +180,7 @@ def _chunks(content: IO[bytes]) -> Iterator[bytes]:
 class _Metered:
     """A stream that bounds its reader: zipfile and tarfile load whatever size a header claims."""
 
-    def __init__(self, stream: IO[bytes], target: _Target, largest_read: int) -> None:
+    def __init__(self, stream: IO[bytes], target: Target, largest_read: int) -> None:
         self._stream, self._target, self._largest_read = stream, target, largest_read
         self.last_read = b""
 
@@ -183,11 +202,11 @@ class _Metered:
         return getattr(self._stream, name)
 
 
-def _unpack_zip(stream: IO[bytes], target: _Target) -> None:
+def _unpack_zip(stream: IO[bytes], target: Target) -> None:
     with zipfile.ZipFile(cast(IO[bytes], _Metered(stream, target, _ZIP_INDEX_BYTES))) as archive:
         members = archive.infolist()
-        check_count(len(members))
-        named = [(name, member) for member in members if (name := _zip_name(member))]
+        target.check_count(len(members))
+        named = [(name, member) for member in members if (name := _zip_name(member, target))]
         # Unpacking stops at the size that a member declares, so the sum can be trusted.
         target.check_size(sum(member.file_size for member in members))
         if "xl/workbook.xml" in archive.namelist():
@@ -201,14 +220,15 @@ def _unpack_zip(stream: IO[bytes], target: _Target) -> None:
                     target.add(name, _chunks(content))
 
 
-def _zip_name(member: zipfile.ZipInfo) -> str | None:
+def _zip_name(member: zipfile.ZipInfo, target: Target) -> str | None:
     """The name of a member that is to be unpacked, once it is known to be a plain file."""
     name = member.orig_filename
-    cleaned = clean_name(name if member.flag_bits & _ZIP_UTF8_NAME else decode_name(name.encode("cp437")))
+    cleaned = target.name_of(name if member.flag_bits & _ZIP_UTF8_NAME else decode_name(name.encode("cp437")))
     if cleaned is None:
         return None
     if stat.S_ISLNK(member.external_attr >> 16):
-        raise not_a_file(cleaned)
+        target.add_link(cleaned)
+        return None
     if member.flag_bits & _ZIP_ENCRYPTED:
         raise Unreadable(
             Message("{name} is encrypted. Pack the archive again without a password.", name=quote(cleaned)),
@@ -228,8 +248,8 @@ def _zip_name(member: zipfile.ZipInfo) -> str | None:
     return cleaned
 
 
-def _unpack_gzip(stream: IO[bytes], target: _Target) -> None:
-    with cast(IO[bytes], gzip.GzipFile(fileobj=stream)) as content:
+def unpack_compressed(stream: IO[bytes], target: Target, decompress: Callable[[IO[bytes]], Any] = gzip.open) -> None:
+    with decompress(stream) as content:
         head = content.read(tarfile.BLOCKSIZE)
         content.seek(0)
         if _is_tar(head):
@@ -240,21 +260,22 @@ def _unpack_gzip(stream: IO[bytes], target: _Target) -> None:
             target.add(name, _chunks(cast(IO[bytes], _Metered(content, target, _CHUNK))))
 
 
-def _unpack_tar(stream: IO[bytes], target: _Target) -> None:
+def _unpack_tar(stream: IO[bytes], target: Target) -> None:
     metered = _Metered(stream, target, _CHUNK)
     with tarfile.open(fileobj=cast(IO[bytes], metered), mode="r:", encoding="utf-8") as archive:
-        for count, member in enumerate(archive, 1):
-            check_count(count)
+        for count, member in enumerate(iter(archive.next, None), 1):
+            target.check_count(count)
             target.check_size(member.offset_data + member.size)
             if member.size < 0:
                 raise tarfile.ReadError("negative size")
-            member.pax_headers = {}  # tarfile keeps every member, and these may be large
-            name = clean_name(decode_name(member.name.encode(errors="surrogateescape")))
+            archive.members.clear()  # type: ignore[attr-defined]  # tarfile would keep every member
+            name = target.name_of(decode_name(member.name.encode(errors="surrogateescape")))
             if name is None or member.isdir():
                 continue
             if not member.isfile() or member.issparse():
-                raise not_a_file(name)
-            target.add(name, _chunks(cast(io.BufferedReader, archive.extractfile(member))))
+                target.add_link(name)
+            if member.isfile():
+                target.add(name, _chunks(cast(io.BufferedReader, archive.extractfile(member))))
     # tarfile takes a broken or absent header for the end, which would lose files without a sign.
     if metered.last_read != bytes(tarfile.BLOCKSIZE):
         raise tarfile.ReadError("no end mark")

@@ -18,12 +18,12 @@ def is_workbook(file: File) -> bool:
     return file.head(4) == b"PK\x03\x04"
 
 
-def workbook_sheets(file: File) -> list[list[Row]]:
+def workbook_sheets(file: File, *, with_hidden: bool = False) -> list[list[Row]]:
     """The rows of each visible sheet that has any. A formula gives the value that was last computed."""
     try:
         _check_parts(file)
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions that openpyxl drops
-            return [rows for rows in _sheets(file) if rows]
+            return [rows for rows in _sheets(file, with_hidden) if rows]
     except (Unreadable, MemoryError):
         raise
     except Exception as error:  # openpyxl lets through whatever its parsers raise
@@ -73,7 +73,7 @@ class _Parts(zipfile.ZipFile):
         return super().open(part, *args, **options)
 
 
-def _sheets(file: File) -> list[list[Row]]:
+def _sheets(file: File, with_hidden: bool) -> list[list[Row]]:
     from openpyxl.reader.excel import ExcelReader  # slow to import, and few files need it
 
     sheets, cells_read = [], 0
@@ -82,7 +82,7 @@ def _sheets(file: File) -> list[list[Row]]:
         reader.archive = parts
         reader.read()
         for sheet in reader.wb.worksheets:
-            if sheet.sheet_state != "visible":
+            if sheet.sheet_state != "visible" and not with_hidden:
                 continue
             sheet.reset_dimensions()  # some programs write a wrong size, which would cut the table
             rows = []
