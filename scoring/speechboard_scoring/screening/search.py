@@ -1,0 +1,120 @@
+"""Searching the texts of a data file for the answers of references."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from speechboard_scoring.files import File
+from speechboard_scoring.screening.answers import LabelAnswer, ReferenceAnswer, TextAnswer, TurnAnswer
+from speechboard_scoring.screening.blocks import Block
+from speechboard_scoring.screening.contents import NAMES_KEPT, Coverage, read_contents
+from speechboard_scoring.screening.labels import LabelSearch
+from speechboard_scoring.screening.sentences import SentenceSearch, Words, is_sentence
+from speechboard_scoring.screening.turns import TurnSearch
+
+# Training data shares some sentences with any test set, and more with a large one.
+FEWEST_FOUND, LEAST_SHARE, SHARE_OF_SMALL = 10, 0.01, 1 / 3
+MOST_REPEATS = 2  # a text that more items have, such as a command, is a label
+
+
+@dataclass(frozen=True)
+class Match:
+    """What a data file holds of one reference."""
+
+    found: int = 0
+    total: int = 0
+    places: Sequence[str] = ()  # the files that hold the most
+    is_whole: bool = False
+    is_times_alone: bool = False  # most of the turns that were found lack their words or speakers
+
+    @property
+    def is_notable(self) -> bool:
+        enough = min(max(FEWEST_FOUND, LEAST_SHARE * self.total), SHARE_OF_SMALL * self.total)
+        return self.found > 0 and self.found >= enough
+
+
+def search(
+    path: Path, name: str, references: Mapping[str, Sequence[Sequence[ReferenceAnswer]]], scratch: Path
+) -> tuple[dict[str, Match], Coverage]:
+    """A reference comes as one or more readings of its answers, and its match is the closest of theirs."""
+    searches = {key: [_Search(answers) for answers in readings] for key, readings in references.items()}
+    every = [each for own in searches.values() for each in own]
+
+    def read(name: str, texts: Iterable[str]) -> None:
+        try:
+            for block in map(Block, texts):
+                for each in every:
+                    each.read(block)
+        finally:  # what was found before a fault still counts
+            for each in every:
+                each.end_file(name)
+
+    coverage = read_contents(File(name, path), read, scratch)
+    matches = {key: [each.match(name) for each in own] for key, own in searches.items()}
+    return {key: max(own, key=_closeness, default=Match()) for key, own in matches.items()}, coverage
+
+
+def _closeness(match: Match) -> tuple[bool, bool, int]:
+    return match.is_whole, match.is_notable, match.found
+
+
+class _Search:
+    """Each answer has a number, and goes to the searches that suit it."""
+
+    def __init__(self, answers: Sequence[ReferenceAnswer]) -> None:
+        texts = {number: each for number, each in enumerate(answers) if not isinstance(each, LabelAnswer)}
+        words = {number: tuple(Block(each.text).words) for number, each in texts.items()}
+        repeats = Counter(words.values())
+        sentences = {number: own for number, own in words.items() if is_sentence(own) and repeats[own] <= MOST_REPEATS}
+        turns = {number: each for number, each in texts.items() if isinstance(each, TurnAnswer)}
+        short = {
+            number: each
+            for number, each in texts.items()
+            if isinstance(each, TextAnswer) and words[number] and number not in sentences
+        }
+        labels = {number: each for number, each in enumerate(answers) if isinstance(each, LabelAnswer)}
+        labels |= _as_labels(short, words)
+        self._total = len(labels) + len(sentences.keys() | turns.keys())
+        self._sentence_numbers = set(sentences)
+        self._sentences, self._labels, self._turns = SentenceSearch(sentences), LabelSearch(labels), TurnSearch(turns)
+        self._told: set[int] = set()
+        self._found: set[int] = set()  # these are the answers that are told, and the turns whose times alone are
+        self._places: Counter[str] = Counter()
+
+    def read(self, block: Block) -> None:
+        for each in (self._sentences, self._labels, self._turns):
+            each.read(block)
+
+    def end_file(self, name: str) -> None:
+        told = self._sentences.end_file() | self._labels.end_file()
+        self._told |= told
+        if new := (told | self._turns.end_file()) - self._found:
+            self._found |= new
+            self._places[name] += len(new)
+
+    def match(self, name: str) -> Match:
+        told = self._told | self._labels.across_files() | self._turns.with_text
+        found = len(told | self._found)
+        # Plain lines have no ids, so the "yes" and "no" among their sentences cannot be found.
+        has_sentences = 2 * len(self._sentence_numbers) >= self._total and self._sentence_numbers <= told
+        return Match(
+            found,
+            self._total,
+            [place for place, _ in self._places.most_common(NAMES_KEPT)] or [name] * bool(found),
+            is_whole=found > 0 and (len(told) == self._total or has_sentences),
+            is_times_alone=2 * len(told) < found,
+        )
+
+
+def _as_labels(texts: Mapping[int, TextAnswer], words: Mapping[int, Words]) -> dict[int, LabelAnswer]:
+    """Each distinct text of a field is one of its classes."""
+    classes: dict[Words, int] = {}
+    spellings: dict[str, dict[str, int]] = defaultdict(dict)
+    for number, answer in texts.items():
+        spellings[answer.field][answer.text] = classes.setdefault(words[number], len(classes))
+    codes = {field: {field: own} for field, own in spellings.items()}
+    return {
+        number: LabelAnswer((answer.item,), classes[words[number]], codes[answer.field])
+        for number, answer in texts.items()
+    }
