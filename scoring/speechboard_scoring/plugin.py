@@ -7,6 +7,7 @@ from speechboard_scoring.findings import Finding, Findings, Unreadable
 from speechboard_scoring.items import Items
 from speechboard_scoring.metrics import Metric, mean, ratio
 from speechboard_scoring.reporting import Report
+from speechboard_scoring.screening.answers import LabelAnswer, TextAnswer, TurnAnswer
 from speechboard_scoring.task import Example, Hooks, ModelUnavailable, Options, Part, Task
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Findings",
     "Hooks",
     "Items",
+    "LabelAnswer",
     "Metric",
     "ModelUnavailable",
     "Options",
@@ -27,6 +29,8 @@ __all__ = [
     "Report",
     "Table",
     "Task",
+    "TextAnswer",
+    "TurnAnswer",
     "Unit",
     "Unreadable",
     "mean",

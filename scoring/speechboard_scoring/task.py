@@ -25,6 +25,7 @@ from speechboard_scoring.messages import Message, joined, sentences
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.phrases import NOUNS, any_named, own_words
 from speechboard_scoring.reporting import Report
+from speechboard_scoring.screening.answers import ReferenceAnswer
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -186,6 +187,10 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
         By default, any text in the inputs is taken for one.
         """
         return _texts_in(inputs.model_dump(mode="json"))
+
+    def reference_answers(self, reference: ReferenceT) -> Iterable[ReferenceAnswer] | None:
+        """What released data must not hold. With None, that is all of the reference that is not in the inputs."""
+        return None
 
     def upload_limits(self, inputs: InputsT) -> Limits:
         """What all the files of a submission may hold together."""

@@ -24,6 +24,7 @@ from speechboard_scoring.measures.normalizers.style import Style, style_of
 from speechboard_scoring.messages import Message
 from speechboard_scoring.metrics import Metric, ratio
 from speechboard_scoring.reporting import Report, kept_of
+from speechboard_scoring.screening.answers import TextAnswer
 from speechboard_scoring.task import Example, Hooks, Options, Task
 
 if TYPE_CHECKING:
@@ -83,6 +84,9 @@ class Asr(Task[AsrOptions, Texts, AsrInputs, str]):
 
     def item_ids(self, inputs: AsrInputs) -> Iterable[str]:
         return inputs.utterances
+
+    def reference_answers(self, reference: Texts) -> Iterable[TextAnswer]:
+        return (TextAnswer(item, text) for item, text in reference.items())
 
     def upload_limits(self, inputs: AsrInputs) -> Limits:
         return text_limits(len(inputs.utterances), inputs.size)

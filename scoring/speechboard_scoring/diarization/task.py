@@ -22,6 +22,7 @@ from speechboard_scoring.measures.der import BAND_NAMES
 from speechboard_scoring.messages import Message
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.reporting import Report
+from speechboard_scoring.screening.answers import TurnAnswer
 from speechboard_scoring.task import Example, Hooks, Options, Task
 
 if TYPE_CHECKING:
@@ -70,6 +71,11 @@ class Diarization(Task[DiarizationOptions, Reference, DiarizationInputs, Talk]):
 
     def item_ids(self, inputs: DiarizationInputs) -> Iterable[str]:
         return inputs.sessions
+
+    def reference_answers(self, reference: Reference) -> Iterable[TurnAnswer]:
+        for session, talk in reference.sessions.items():
+            for speaker, (begin, end) in zip(talk.speakers, talk.seconds.tolist(), strict=True):
+                yield TurnAnswer(session, begin, end, speaker)
 
     def upload_limits(self, inputs: DiarizationInputs) -> Limits:
         # A system may leave its windows unmerged, or send a transcript with a turn for each word.

@@ -23,6 +23,7 @@ from speechboard_scoring.s2st.reference import Reference, S2stInputs, read_refer
 from speechboard_scoring.s2st.report import playable, utterances_report
 from speechboard_scoring.s2st.statistics import rows_of, statistics
 from speechboard_scoring.s2st.submission import Answer, read_answers, upload_limits
+from speechboard_scoring.screening.answers import TextAnswer
 from speechboard_scoring.task import Example, Hooks, Part, Task
 
 
@@ -52,6 +53,9 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
 
     def item_ids(self, inputs: S2stInputs) -> Iterable[str]:
         return inputs.sources
+
+    def reference_answers(self, reference: Reference) -> Iterable[TextAnswer]:
+        return (TextAnswer(each.id, each.translation) for each in reference.utterances if each.translation)
 
     def upload_limits(self, inputs: S2stInputs) -> Limits:
         return upload_limits(inputs)

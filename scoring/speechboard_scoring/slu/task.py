@@ -14,9 +14,11 @@ from speechboard_scoring.findings import Findings
 from speechboard_scoring.messages import Message
 from speechboard_scoring.metrics import Metric, mean
 from speechboard_scoring.reporting import Report
+from speechboard_scoring.screening.answers import LabelAnswer
 from speechboard_scoring.slu.choices import same_choice
 from speechboard_scoring.slu.reference import Question, Solution, read_solutions
 from speechboard_scoring.slu.report import WORDING_COLUMNS, missed_report, wording
+from speechboard_scoring.slu.screening import label_answers
 from speechboard_scoring.slu.submission import Answer, Unread, read_answers
 from speechboard_scoring.task import Example, Hooks, Options, Task
 
@@ -57,6 +59,9 @@ class Slu(Task[Options, list[Solution], SluInputs, Answer]):
 
     def item_ids(self, inputs: SluInputs) -> Iterable[str]:
         return (question.id for question in inputs.questions)
+
+    def reference_answers(self, reference: list[Solution]) -> Iterable[LabelAnswer]:
+        return label_answers(reference)
 
     def upload_limits(self, inputs: SluInputs) -> Limits:
         questions = len(inputs.questions)

@@ -18,11 +18,13 @@ from speechboard_scoring.findings import Findings
 from speechboard_scoring.messages import Message
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.reporting import Report
+from speechboard_scoring.screening.answers import LabelAnswer
 from speechboard_scoring.stance.dimensions import DIMENSIONS
 from speechboard_scoring.stance.metrics import METRICS
 from speechboard_scoring.stance.options import StanceOptions
 from speechboard_scoring.stance.reference import Labels, read_labels, report_public_ids
 from speechboard_scoring.stance.report import dimensions_report
+from speechboard_scoring.stance.screening import label_answers
 from speechboard_scoring.stance.submission import Judgement, ToJudge, read_judgements, speaker_id
 from speechboard_scoring.stance.tables import KEY_COLUMNS, KEY_SEPARATOR
 from speechboard_scoring.task import Example, Hooks, Options, Task
@@ -83,6 +85,9 @@ class Stance(Task[Options, Labels, StanceInputs, Judgement]):
 
     def item_ids(self, inputs: StanceInputs) -> Iterable[str]:
         return (key for conversations in inputs.to_judge.values() for key in conversations)
+
+    def reference_answers(self, reference: Labels) -> Iterable[LabelAnswer]:
+        return label_answers(reference)
 
     def upload_limits(self, inputs: StanceInputs) -> Limits:
         conversations = sum(map(len, inputs.to_judge.values()))

@@ -18,6 +18,7 @@ from speechboard_scoring.measures.normalizers.style import style_of
 from speechboard_scoring.messages import Message
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.reporting import Report, histogram
+from speechboard_scoring.screening.answers import TextAnswer
 from speechboard_scoring.task import Example, Hooks, Task
 from speechboard_scoring.translation.options import TranslationOptions
 from speechboard_scoring.translation.reading import Reference, TranslationInputs, read_reference, read_submission
@@ -57,6 +58,9 @@ class Translation(Task[TranslationOptions, Reference, TranslationInputs, str]):
 
     def item_ids(self, inputs: TranslationInputs) -> Iterable[str]:
         return inputs.ids
+
+    def reference_answers(self, reference: Reference) -> Iterable[TextAnswer]:
+        return (TextAnswer(item, each.text) for item, each in reference.segments.items() if each.text != each.source)
 
     def upload_limits(self, inputs: TranslationInputs) -> Limits:
         return text_limits(len(inputs.ids), inputs.size)

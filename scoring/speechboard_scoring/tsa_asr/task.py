@@ -28,6 +28,7 @@ from speechboard_scoring.messages import Message
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.parallel import shared_map
 from speechboard_scoring.reporting import Report
+from speechboard_scoring.screening.answers import TurnAnswer
 from speechboard_scoring.task import Example, Hooks, Options, Task, UsageError
 from speechboard_scoring.tsa_asr import reading
 from speechboard_scoring.tsa_asr.reading import regions_of
@@ -113,6 +114,10 @@ class TsaAsr(Task[TsaAsrOptions, Sessions, TsaAsrInputs, list[Turn]]):
 
     def item_ids(self, inputs: TsaAsrInputs) -> Iterable[str]:
         return inputs.sessions
+
+    def reference_answers(self, reference: Sessions) -> Iterable[TurnAnswer]:
+        for session, turns in reference.items():
+            yield from (TurnAnswer(session, float(turn.begin), float(turn.end), turn.text) for turn in turns)
 
     def upload_limits(self, inputs: TsaAsrInputs) -> Limits:
         size = inputs.size

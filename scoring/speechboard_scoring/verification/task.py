@@ -17,9 +17,11 @@ from speechboard_scoring.findings import Findings
 from speechboard_scoring.messages import Message
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.reporting import Report
+from speechboard_scoring.screening.answers import LabelAnswer
 from speechboard_scoring.task import Example, Hooks, Options, Task
 from speechboard_scoring.verification.reading import Key, Scores, read_key, read_scores
 from speechboard_scoring.verification.report import trials_report
+from speechboard_scoring.verification.screening import label_answers
 from speechboard_scoring.verification.statistics import metrics_for
 
 if TYPE_CHECKING:
@@ -59,6 +61,9 @@ class Verification(Task[VerificationOptions, Key, VerificationInputs, float]):
 
     def item_ids(self, inputs: VerificationInputs) -> Iterable[str]:
         return inputs.trials
+
+    def reference_answers(self, reference: Key) -> Iterable[LabelAnswer]:
+        return label_answers(reference)
 
     def upload_limits(self, inputs: VerificationInputs) -> Limits:
         return reading_limits(len(inputs.trials), 500 * len(inputs.trials))
