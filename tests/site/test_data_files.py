@@ -14,7 +14,7 @@ from speechboard.workers.data_files import follow_data_files
 from tests.site.cast import change, data_file, edit, export, file, make_phase, person, stored_files
 from tests.site.test_resumable import create, patch
 
-CONTENT = bytes(range(100))
+CONTENT = bytes(range(1, 101))
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
 PAGE, API = "/challenges/cup/downloads/训练 1.bin", "/api/v1/challenges/cup/files/训练 1.bin"
 

@@ -2,33 +2,27 @@
 
 import bz2
 import gzip
-import io
 import json
 import lzma
-import tarfile
+from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from speechboard.challenges import file_lines
-from speechboard.challenges.screening import open_concerns, references_for, why_held
+from speechboard.challenges.models import DataFile, Setup
+from speechboard.challenges.screening import open_concerns, why_held
+from speechboard.challenges.searching import references_for
 from speechboard.challenges.setups import add_setup
 from speechboard.teams.accounts import delete_account
 from speechboard.teams.models import Mail
 from speechboard.workers.data_files import follow_data_files
-from tests.site.cast import data_file, drain, edit, file, make_challenge, make_phase, person, zipped
+from speechboard_scoring.tsa_asr import TsaAsr
+from tests.scoring.packed import tarred, workbook
+from tests.site.cast import change, data_file, drain, edit, file, make_challenge, make_phase, person, zipped
 
-LINES = [f"s{number} 1 A 0 1 秘密 {number}\n" for number in range(40)]
+TEXTS = [f"这是第{chr(0x4E00 + number)}句不能公开的话" for number in range(40)]
+LINES = [f"s{number} 1 A {number}.25 {number + 2}.5 {' '.join(text)}\n" for number, text in enumerate(TEXTS)]
 REFERENCE = "".join(LINES).encode()
-
-
-def tarred(content, name="corpus/labels.txt"):
-    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w") as archive:
-        member = tarfile.TarInfo(name)
-        member.size = len(content)
-        archive.addfile(member, io.BytesIO(content))
-    return packed.getvalue()
 
 
 def hide(challenge, **fields):
@@ -67,9 +61,13 @@ COPIES = {
     "among others": lambda: b"first\n" + "".join(reversed(LINES)).encode() + b"last",
     "zip": lambda: zipped({"a.wav": b"RIFF", ".hidden/readme.txt": REFERENCE}).read(),
     "a file a session": lambda: zipped({f"{n}.stm": line for n, line in enumerate(LINES)}).read(),
-    "tar.gz": lambda: gzip.compress(tarred(REFERENCE)),
-    "tar.bz2": lambda: bz2.compress(tarred(REFERENCE)),
-    "nested": lambda: lzma.compress(tarred(zipped({"ref.stm.gz": gzip.compress(REFERENCE)}).read(), "in.zip")),
+    "tar.gz": lambda: gzip.compress(tarred({"corpus/labels.txt": REFERENCE})),
+    "tar.bz2": lambda: bz2.compress(tarred({"corpus/labels.txt": REFERENCE})),
+    "nested": lambda: lzma.compress(tarred({"in.zip": zipped({"ref.stm.gz": gzip.compress(REFERENCE)}).read()})),
+    "utf-16": lambda: REFERENCE.decode().encode("utf-16"),
+    "manifest": lambda: "\n".join(json.dumps({"audio_filepath": "a.wav", "text": text}) for text in TEXTS),
+    "plain lines": lambda: "\n".join(TEXTS),
+    "workbook": lambda: workbook(enumerate(TEXTS)),
 }
 
 
@@ -80,7 +78,7 @@ def test_hidden_reference_is_never_released(hidden, release, confirm, is_served,
     assert "hidden reference of one/tsa-asr/dev" in why_held(data)
 
 
-@pytest.mark.parametrize("content", [b"s1\ns2\n", gzip.compress(tarred("".join(LINES[:3]).encode())), b""], ids=len)
+@pytest.mark.parametrize("content", [b"s1\ns2\n", gzip.compress(tarred({"train": "".join(LINES[:3])})), b""], ids=len)
 def test_other_data_needs_no_confirmation(hidden, release, is_served, content):
     release(content)
     assert is_served()
@@ -89,13 +87,14 @@ def test_other_data_needs_no_confirmation(hidden, release, is_served, content):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("".join(LINES[:12]).encode(), "12 of the 40 lines"),
-        (b"7z\xbc\xaf\x27\x1c" + bytes(50), "could not be looked into"),
-        (gzip.compress(REFERENCE, mtime=0)[:40], "could not be looked into"),
-        (REFERENCE.decode().encode("utf-16"), "could not be looked into"),
-        (lzma.compress(REFERENCE, lzma.FORMAT_ALONE), "could not be looked into"),
+        ("".join(LINES[:12]).encode(), "12 of the 40 answers"),
+        (b"7z\xbc\xaf\x27\x1c" + bytes(50), "data.bin (not text in UTF-8 or UTF-16, or in an unknown format)"),
+        (gzip.compress(REFERENCE, mtime=0)[:40], "data.bin (damaged or encrypted)"),
+        (REFERENCE.decode().encode("utf-16-le"), "could not be compared"),
+        (lzma.compress(REFERENCE, lzma.FORMAT_ALONE), "could not be compared"),
+        ("".join(f"s{n},{n}.25,{n + 2}.5\n" for n in range(40)).encode(), "the times of 40 of the 40 turns"),
     ],
-    ids=["part", "7z", "damaged", "utf-16", "lzma"],
+    ids=["part", "7z", "damaged", "utf-16 without a mark", "lzma", "segments"],
 )
 def test_doubtful_file_waits_for_a_confirmation_of_that_content(hidden, release, confirm, is_served, content, message):
     data = release(content)
@@ -107,14 +106,103 @@ def test_doubtful_file_waits_for_a_confirmation_of_that_content(hidden, release,
     assert not is_served()
 
 
-def test_development_reference_is_released_when_confirmed_and_while_it_is_open(challenge, release, confirm, is_served):
-    phase = hide(challenge, feedback="full")
-    data = release(REFERENCE)
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16"])
+def test_reference_and_copy_may_differ_in_their_encoding(challenge, release, is_served, encoding):
+    release("\n".join(TEXTS).encode(encoding))
+    make_phase(challenge, "tsa-asr", file(REFERENCE.decode().encode("utf-16"), "ref.stm"), feedback="none")
+    follow_data_files()
     assert not is_served()
-    confirm(data)
+
+
+def test_development_reference_is_released_while_teams_see_it(
+    challenge, release, is_served, organizer, settings, visit
+):
+    settings.SENDS_MAIL = True
+    phase = hide(challenge, feedback="full")
+    data = release(gzip.compress(REFERENCE))
     assert is_served()
     edit(phase, feedback="none")
     assert not is_served()
+    follow_data_files()
+    follow_data_files()
+    assert Mail.objects.filter(recipient=organizer.email, subject__contains="held back").count() == 1
+    assert "downloaded before it was held back" in page_of(visit(organizer), data)
+    visit(organizer).post(f"/admin/challenges/phase/{phase.pk}/delete/", {"post": "yes"})
+    assert not is_served()
+
+
+def test_deleting_a_development_phase_leaves_its_data_released(challenge, release, is_served, organizer, visit):
+    phase = hide(challenge, feedback="full")
+    release(REFERENCE)
+    visit(organizer).post(f"/admin/challenges/phase/{phase.pk}/delete/", {"post": "yes"})
+    assert (Setup.objects.exists(), is_served()) == (False, True)
+
+
+def test_open_reference_of_another_challenge_waits_for_a_confirmation(organizer, release, confirm, is_served):
+    hide(make_challenge("mine", organizer), feedback="full")
+    data = release(REFERENCE, uploaded_by=organizer)
+    assert not is_served()
+    confirm(data)
+    assert is_served()
+
+
+def page_of(client, data):
+    return client.get(f"/admin/challenges/datafile/{data.pk}/change/").text
+
+
+def test_page_says_what_was_compared_and_what_was_not(hidden, release, confirm, organizer, visit):
+    members = {"a.flac": b"fLaC\0\0", "b.flac": b"fLaC\0\0", "train.txt": "".join(LINES[:3]), "plan.pdf": "%PDF-1.7"}
+    confirm(data := release(zipped(members).read()))
+    page = page_of(visit(organizer), data)
+    for words in ("1 file of text", "Of 2 recordings", "data.bin/plan.pdf (not text", "3 of 40", "has confirmed"):
+        assert words in page
+
+
+def test_reference_whose_answers_cannot_be_read_holds_files_back(hidden, release, confirm, is_served, monkeypatch):
+    monkeypatch.setattr(TsaAsr, "read_reference", lambda *_: 1 / 0)
+    data = release(b"harmless")
+    assert "whose answers cannot be read" in why_held(data)
+    confirm(data)
+    assert is_served()
+
+
+def test_reference_that_its_check_refused_is_searched_for_by_its_lines(challenge, release, is_served):
+    make_phase(challenge, "tsa-asr", file(REFERENCE + b"broken\n", "ref.stm"), feedback="none")
+    release(b"harmless")
+    assert is_served()
+    assert "hidden reference" in why_held(release(REFERENCE))
+
+
+def test_new_options_do_not_stop_downloads(hidden, release, is_served):
+    release(b"harmless")
+    add_setup(hidden, None, {"collar": 1})
+    assert is_served()
+
+
+@pytest.mark.parametrize(
+    ("content", "old", "is_released"),
+    [
+        ("\n".join(TEXTS), {}, False),
+        ("harmless", {}, True),
+        (b"7z\xbc\xaf\x27\x1c\0", {"unread": ["data.bin"], "confirmed": ["unread"]}, True),
+        (b"7z\xbc\xaf\x27\x1c\0", {"unread": ["other"], "confirmed": ["unread"]}, False),
+        ("harmless", {"matches": {"deleted": {"found": 40, "lines": 40, "places": []}}}, False),
+    ],
+    ids=["a converted copy", "honest", "confirmed", "confirmed for another part", "of a deleted phase"],
+)
+def test_file_that_release_0_2_0_screened_is_searched_again(hidden, release, is_served, content, old, is_released):
+    data = release(content)
+    found_nothing = {hidden.active_setup.reference_sha256: {"found": 0, "lines": 40, "places": []}}
+    row = SimpleNamespace(**{"matches": found_nothing, "unread": [], "confirmed": []} | old)
+    row.save = lambda **_: change(
+        data, matches=row.matches, confirmed=row.confirmed, coverage=None, was_downloaded=True
+    )
+    rows = SimpleNamespace(objects=SimpleNamespace(exclude=lambda **_: [row]))
+    migration = import_module("speechboard.challenges.migrations.0010_screening_by_answers")
+    migration.screen_again(SimpleNamespace(get_model=lambda *_: rows), None)
+    assert not is_served()
+    follow_data_files()
+    assert (is_served(), DataFile.objects.get().coverage is None) == (is_released, False)
 
 
 def test_reference_that_comes_later_takes_the_file_back(challenge, release, is_served, organizer, settings):
@@ -165,26 +253,4 @@ def test_json_is_found_with_any_line_breaks(challenge, release, is_served, store
 def test_small_find_in_one_version_does_not_hide_a_large_one_in_another(hidden, release):
     add_setup(hidden, file("".join(LINES[:12]) + "broken\n", "ref.stm"), {})
     drain()
-    assert "39 of the 40 lines" in why_held(release("".join(LINES[:39])))
-
-
-@pytest.fixture(scope="module")
-def scratch(tmp_path_factory):
-    return tmp_path_factory.mktemp("lines") / "file"
-
-
-@given(st.binary(max_size=300), st.sampled_from([b"", b"PK\x03\x04", b"\x1f\x8b", b"BZh9", bytes(257) + b"ustar"]))
-def test_any_bytes_are_read_or_reported(scratch, content, magic):
-    scratch.write_bytes(magic + content)
-    assert all(name.startswith("a") for name, _ in file_lines.hashed_lines(scratch, "a"))
-
-
-def test_lines_are_found_across_chunks(scratch, monkeypatch):
-    scratch.write_bytes(REFERENCE)
-
-    def found():
-        return {line for _, some in file_lines.hashed_lines(scratch, "a") for line in some}
-
-    whole = found()
-    monkeypatch.setattr(file_lines, "CHUNK_BYTES", 7)
-    assert (found(), len(whole)) == (whole, 40)
+    assert "39 of the 40 answers" in why_held(release("".join(LINES[:39])))

@@ -53,4 +53,6 @@ def set_content(data: DataFile, file: File) -> None:
         let_go([present.file_key])
         rows.update(incoming="", file_key=stored.key, size=stored.size, sha256=stored.sha256)
         if present.sha256 != stored.sha256:
-            DataFile.objects.filter(pk=data.pk).update(matches=None, unread=[], confirmed=[], was_downloaded=False)
+            DataFile.objects.filter(pk=data.pk).update(
+                matches=None, coverage=None, confirmed=[], mailed=[], was_downloaded=False
+            )

@@ -4,12 +4,15 @@ import logging
 
 from django.core.cache import cache
 from django.db import Error as DatabaseError
+from django.db import transaction
+from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext_lazy
 
 from speechboard.challenges.data_files import incoming_path, store_incoming
 from speechboard.challenges.models import DataFile, Setup
-from speechboard.challenges.screening import open_concerns, references_for, screen, unscreened
+from speechboard.challenges.screening import open_concerns
+from speechboard.challenges.searching import note_hidden, references_for, search_file, unsearched
 from speechboard.teams.mail import notify_organizers
 from speechboard_scoring.messages import Message, lines
 
@@ -20,17 +23,16 @@ PAUSE_AFTER_FAULT_SECONDS = 60
 
 def follow_data_files() -> None:
     references: dict[tuple[int | None, ...], list[Setup]] = {}
-    for data in DataFile.objects.order_by("size"):
+    # Teams may be waiting for a file that has an audience, so those come first.
+    files = DataFile.objects.alias(is_unreleased=Q(audience=DataFile.Audience.NOBODY))
+    for data in files.order_by("is_unreleased", "size"):
         source = data.challenge_id, data.uploaded_by_id, *data.compared_with
         if source not in references:
             references[source] = references_for(data)
-        # With several web machines, an upload lies on one of them.
-        is_here = bool(data.incoming) and incoming_path(data).exists()
-        is_due = data.file_key and (data.matches is None or unscreened(data, references[source]))
-        if not (is_here or is_due) or cache.get(pause := f"data-fault/{data.pk}"):
+        if cache.get(pause := f"data-fault/{data.pk}"):
             continue
         try:
-            store_incoming(data) if is_here else _screen(data)
+            _follow(data, references[source])
         except DatabaseError:
             raise
         except Exception:  # one file must not hold up the others
@@ -38,12 +40,30 @@ def follow_data_files() -> None:
             cache.set(pause, True, PAUSE_AFTER_FAULT_SECONDS)
 
 
-def _screen(data: DataFile) -> None:
-    references = references_for(data)
-    screen(data, unscreened(data, references))
-    screened = DataFile.objects.filter(pk=data.pk).exclude(audience=DataFile.Audience.NOBODY).first()
-    if screened and (concerns := open_concerns(screened, references)):
-        first = Message('"{file}" is held back from teams until you look at it.', file=data)
-        text = lines([first, *(each.text for each in concerns)])
-        path = reverse("admin:challenges_datafile_change", args=[data.pk])
-        notify_organizers(data.challenge, gettext_lazy("A data file is held back"), text, path)
+def _follow(data: DataFile, references: list[Setup]) -> None:
+    # With several web machines, an upload lies on one of them.
+    if data.incoming and incoming_path(data).exists():
+        store_incoming(data)
+    elif data.file_key and (data.coverage is None or unsearched(data, references)):
+        search_file(data, unsearched(data, references_for(data)))
+        if searched := DataFile.objects.filter(pk=data.pk).first():
+            _tell_organizers(searched, references_for(searched))
+    elif data.file_key:
+        note_hidden(data, references)
+        _tell_organizers(data, references)
+
+
+def _tell_organizers(data: DataFile, references: list[Setup]) -> None:
+    """Once for each reason why a file that has an audience is held back."""
+    concerns = open_concerns(data, references)
+    new = [each.id for each in concerns if each.id not in data.mailed]
+    if not new or data.audience == DataFile.Audience.NOBODY:
+        return
+    first = Message('"{file}" is held back from teams until you look at it.', file=data)
+    text = lines([first, *(each.text for each in concerns)])
+    path = reverse("admin:challenges_datafile_change", args=[data.pk])
+    with transaction.atomic():
+        # Of several sweepers, only one finds the row as it was.
+        unchanged = DataFile.objects.filter(pk=data.pk, sha256=data.sha256, mailed=data.mailed)
+        if unchanged.update(mailed=[*data.mailed, *new]):
+            notify_organizers(data.challenge, gettext_lazy("A data file is held back"), text, path)

@@ -64,11 +64,12 @@ class DataFile(Translatable):
     size = models.BigIntegerField(default=0, editable=False)
     sha256 = models.CharField("SHA-256", max_length=64, editable=False)
 
-    # Of the present content. None until it has been looked through.
-    matches = models.JSONField(null=True, editable=False)  # by a reference's hash: how many of its lines, and where
-    compared_with = models.JSONField(default=list, editable=False)  # the ids of those references' challenges
-    unread = models.JSONField(default=list, editable=False)  # archives that could not be looked into
+    # These are of the present content. The first two are None until it has been searched.
+    matches = models.JSONField(null=True, editable=False)  # each is a `searching.Comparison`
+    coverage = models.JSONField(null=True, editable=False)  # which of its files were compared, and which were not
+    compared_with = models.JSONField(default=list, editable=False)  # the ids of the references' challenges
     confirmed = models.JSONField(default=list, editable=False)  # the concerns that an organizer has answered
+    mailed = models.JSONField(default=list, editable=False)  # the concerns that the organizers have been told of
     was_downloaded = models.BooleanField(default=False, editable=False)
 
     TRANSLATED = ("description",)

@@ -12,8 +12,16 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 from django.views.decorators.http import require_POST
 
-from speechboard.challenges.models import DataFile
-from speechboard.challenges.screening import confirm, open_concerns, references_for, why_held
+from speechboard.challenges.models import DataFile, Setup
+from speechboard.challenges.screening import (
+    confirm,
+    is_in_use,
+    is_of_own_challenge,
+    not_compared_text,
+    open_concerns,
+    why_held,
+)
+from speechboard.challenges.searching import Comparison, comparison_with, references_for
 from speechboard.core.errors import Refused
 from speechboard.submissions.resumable import discard, discardable_uploads
 from speechboard.teams.models import Download
@@ -81,8 +89,23 @@ class DataFileAdmin(ScopedAdmin):
 
     @admin.display(description=gettext_lazy("Content"))
     def content(self, data: DataFile) -> str:
-        context = {"data": data, "why_held": why_held(data), "concerns": open_concerns(data, references_for(data))}
+        references = references_for(data)
+        concerns = open_concerns(data, references)
+        context = {"data": data, "why_held": why_held(data), "concerns": concerns}
+        if data.coverage:
+            unread = not_compared_text(data) if data.coverage["unread"] else ""
+            context |= {
+                "not_compared": "" if any(concern.text == unread for concern in concerns) else unread,
+                "comparisons": _own_comparisons(data, references),
+                "has_other_challenges": not all(is_of_own_challenge(data, setup) for setup in references),
+            }
         return render_to_string("admin/_data_file.html", context)
+
+
+def _own_comparisons(data: DataFile, references: list[Setup]) -> list[tuple[Setup, Comparison | None]]:
+    """Other challenges are not listed, as they may be of no concern to this one's other organizers."""
+    own = [setup for setup in references if is_of_own_challenge(data, setup) and is_in_use(setup)]
+    return [(setup, comparison_with(data, setup)) for setup in own]
 
 
 @require_POST
