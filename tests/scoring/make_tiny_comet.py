@@ -24,7 +24,14 @@ sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "i
 XLMRobertaConfig(vocab_size=64, max_position_embeddings=514, initializer_range=0.5, **sizes).save_pretrained(encoder)
 
 
-def save(name, kind, change=lambda weights: None, **settings):
+class Marking:
+    """To unpickle it is to write a file."""
+
+    def __reduce__(self):
+        return open, (str(folder / "marker"), "w")
+
+
+def save(name, kind, change=lambda weights: None, extra=None, **settings):
     torch.manual_seed(0)
     common = {"encoder_model": "XLM-RoBERTa", "pretrained_model": str(encoder), "hidden_sizes": [8]}
     model = str2model[kind](**common, load_pretrained_weights=False, **settings)
@@ -34,11 +41,14 @@ def save(name, kind, change=lambda weights: None, **settings):
     (folder / name / "hparams.yaml").write_text(yaml.safe_dump({"class_identifier": kind}))
     checkpoint = {"state_dict": weights, "hyper_parameters": dict(model.hparams)}
     checkpoint["pytorch-lightning_version"] = pytorch_lightning.__version__
+    checkpoint["hyper_parameters"] |= extra or {}
     torch.save(checkpoint, folder / name / "checkpoints" / "model.ckpt")
 
 
 save("comet", "regression_metric")
 save("kiwi", "unified_metric", input_segments=["mt", "src"], word_layer=2)
 save("xcomet", "xcomet_metric", word_layer=2)
+save("marking", "regression_metric", extra={"train_data": Marking()})
+save("instantiating", "regression_metric", extra={"_instantiator": "builtins.print"})
 save("partial", "regression_metric", lambda weights: weights.pop("estimator.ff.0.weight"))
 save("nan", "regression_metric", lambda weights: weights["estimator.ff.0.bias"].fill_(float("nan")))

@@ -1,9 +1,12 @@
 """Real unbabel-comet in its own environment, on tiny checkpoints with random weights."""
 
 import os
+import shutil
 import subprocess
 import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 
@@ -30,6 +33,25 @@ def checkpoints(tmp_path_factory):
         patch.setenv(comet.PYTHON_VARIABLE, str(PYTHON))
         yield folder
     comet.child.stop()
+
+
+@pytest.fixture
+def refusing_hub(monkeypatch):
+    """The paths that it was asked for."""
+    asked = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+        yield asked
+        server.shutdown()
 
 
 def score(folder):
@@ -66,6 +88,29 @@ def test_a_checkpoint_with_missing_weights_is_refused(checkpoints):
     with pytest.raises(ModelUnavailable, match="could not be found or loaded") as refusal:
         score(checkpoints / "partial")
     assert "lacks 1 weights" in str(refusal.value.__cause__)
+
+
+def test_a_checkpoint_runs_no_code_even_where_the_worker_allows_that(checkpoints, monkeypatch):
+    comet.child.stop()
+    monkeypatch.setenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "1")
+    with pytest.raises(ModelUnavailable, match="holds more than weights"):
+        score(checkpoints / "marking")
+    assert not (checkpoints / "marker").exists()
+    with pytest.raises(ModelUnavailable, match="could not be found or loaded") as refusal:
+        score(checkpoints / "instantiating")
+    assert "instantiator" in str(refusal.value.__cause__)
+
+
+def test_a_cached_model_is_used_without_asking_the_hub(checkpoints, monkeypatch, tmp_path, refusing_hub):
+    comet.child.stop()
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    shutil.copytree(checkpoints / "comet", tmp_path / "models--synthetic--comet/snapshots" / ("a" * 40))
+    (tmp_path / "models--synthetic--comet/refs").mkdir()
+    (tmp_path / "models--synthetic--comet/refs/main").write_text("a" * 40)
+    assert (score("synthetic/comet"), refusing_hub) == (score(checkpoints / "comet"), [])
+    with pytest.raises(ModelUnavailable, match="could not be found"):
+        score("synthetic/absent")
+    assert "synthetic/absent" in refusing_hub[0]
 
 
 def test_a_killed_process_is_replaced_and_nan_is_no_score(checkpoints):

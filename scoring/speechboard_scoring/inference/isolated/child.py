@@ -15,6 +15,7 @@ from threading import Lock
 
 import numpy as np
 
+from speechboard_scoring.inference.isolated.environment import model_environment
 from speechboard_scoring.inference.settings import read_settings
 from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.task import ModelUnavailable
@@ -24,6 +25,7 @@ logger = logging.getLogger(__name__)
 
 SCRIPT = Path(__file__).with_name("child_script.py")
 LOG_TAIL_BYTES = 4000
+SAFE_TORCH = ("torch", "2.10")  # an older one can be made to run code even by a load of weights only (CVE-2026-24747)
 PRINT_VERSIONS = """
 import json, sys
 from importlib.metadata import distributions, version
@@ -39,6 +41,8 @@ class Program:
     packages: tuple[str, ...]
     folder_variable: str = ""  # for a model whose code is in no package
     repository: str = ""
+    downloads: bool = False
+    floors: tuple[tuple[str, str], ...] = (SAFE_TORCH,)  # the oldest versions that load a checkpoint safely
 
 
 class NotLoaded(ModelUnavailable):
@@ -56,7 +60,12 @@ class Child:
 
     def run(self, name: str, items: Sequence[object]) -> list[np.ndarray]:
         """The model's numbers for each item. Items are JSON data."""
-        request = {"model": name, "items": items, "batch_size": read_settings().batch_size}
+        request = {
+            "model": name,
+            "items": items,
+            "batch_size": read_settings().batch_size,
+            "floors": self.program.floors,
+        }
         with self._lock:
             try:
                 return self._exchange(json.dumps(request).encode())
@@ -112,7 +121,10 @@ class Child:
     def _start(self, command: list[str]) -> subprocess.Popen[bytes]:
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (it lasts as long as the process)
         try:
-            return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log)
+            variables = model_environment(downloads=self.program.downloads)
+            return subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log, env=variables
+            )
         except OSError as error:
             self._log.close()
             variable = self.program.python_variable
@@ -170,6 +182,18 @@ class Child:
                     variable=variable,
                 )
             )
+        if fault == "floors":
+            return ModelUnavailable(
+                Message(
+                    "The interpreter in {variable} has libraries through which a checkpoint could run code. "
+                    "Install at least {versions}.",
+                    variable=program.python_variable,
+                    versions=joined(map(" ".join, program.floors)),
+                )
+            )
+        if fault == "unpickle":
+            message = Message("The {title} checkpoint is damaged, or holds more than weights.", title=program.title)
+            return NotLoaded(message)
         if fault == "load":
             return NotLoaded(Message("The {title} model could not be found or loaded.", title=program.title))
         return ModelUnavailable(
@@ -184,7 +208,8 @@ def _path_in(variable: str) -> str:
 
 @cache
 def _versions(python: str, packages: tuple[str, ...]) -> dict[str, str]:
-    done = subprocess.run([python, "-I", "-c", PRINT_VERSIONS, *packages], capture_output=True, check=True)
+    command = [python, "-I", "-c", PRINT_VERSIONS, *packages]
+    done = subprocess.run(command, capture_output=True, check=True, env=model_environment(downloads=False))
     if versions := json.loads(done.stdout):
         return versions
     raise ValueError("None is installed.")  # an error is not cached, so a later installation is noticed

@@ -9,9 +9,11 @@ import gc
 import importlib.util
 import json
 import os
+import pickle
 import sys
 import traceback
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
@@ -42,8 +44,12 @@ def answer(script_path: Path, request: dict[str, Any]) -> dict[str, Any]:
         import torch
 
         torch.backends.cudnn.allow_tf32 = False  # by default, convolutions on CUDA keep only 10 bits of each input
-        step = "load"
         if name not in models:
+            step = "floors"
+            for package, oldest in request["floors"]:
+                if torch.torch_version.TorchVersion(version(package)) < oldest:
+                    raise RuntimeError(f"{package} {version(package)} is older than {oldest}.")
+            step = "load"
             models[name] = script.load(name)
             reply["device"] = import_file(DEVICE_SCRIPT).describe_device()
         step = "run"
@@ -59,9 +65,9 @@ def answer(script_path: Path, request: dict[str, Any]) -> dict[str, Any]:
                 fitting_size[name] = reply["halved_to"] = size
             if "results" not in reply:
                 gc.collect()  # the traceback held the failed batch's tensors
-    except Exception:
+    except Exception as error:
         traceback.print_exc()
-        reply["fault"] = step
+        reply["fault"] = "unpickle" if isinstance(error, pickle.UnpicklingError) else step
     return reply
 
 
@@ -78,6 +84,8 @@ def listen(requests: "SimpleQueue[str]") -> None:
 
 def main(script: str, folder: str = ".") -> None:
     os.chdir(folder)
+    # Through this package, transformers 4 runs whichever repository a model's configuration names (CVE-2026-4372).
+    sys.modules["kernels"] = None  # type: ignore[assignment]
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # what libraries print must not mix with the replies
     requests: SimpleQueue[str] = SimpleQueue()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from speechboard_scoring.inference.isolated.child import Child, Program
+from speechboard_scoring.inference.isolated.child import SAFE_TORCH, Child, Program
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.messages import Message
@@ -23,7 +23,10 @@ METRICS = (
 
 Sample = Mapping[str, str]  # `src`, `mt` and perhaps `ref`
 
-child = Child(Program("COMET", SCRIPT, PYTHON_VARIABLE, ("unbabel-comet",)))
+# An older Lightning calls whichever function a checkpoint names as its `_instantiator`.
+FLOORS = (SAFE_TORCH, ("pytorch-lightning", "2.6.6"))
+
+child = Child(Program("COMET", SCRIPT, PYTHON_VARIABLE, ("unbabel-comet",), downloads=True, floors=FLOORS))
 
 
 def score(samples: Sequence[Sample], name: str, metric: str, hooks: Hooks) -> list[float]:

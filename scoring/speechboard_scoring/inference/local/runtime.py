@@ -112,7 +112,9 @@ def load(role: str, name: str, model_class: Any, processor_class: Any, half: str
         raise ModelUnavailable(Message("The {role} model could not be found or downloaded.", role=role)) from error
     safely = {"local_files_only": True, "trust_remote_code": False}
     try:
-        model, report = model_class.from_pretrained(folder, dtype=dtype, output_loading_info=True, **safely)
+        model, report = model_class.from_pretrained(
+            folder, dtype=dtype, weights_only=True, output_loading_info=True, **safely
+        )
         # transformers fills in missing weights at random, and such a model would give scores like any other.
         if missing := sorted(key for key in report["missing_keys"] if not key.endswith(TRAINING_ONLY)):
             raise ValueError(f"{name} lacks {len(missing)} weights of {type(model).__name__}, such as {missing[0]}.")
