@@ -276,6 +276,12 @@ def test_a_reference_is_found_as_it_is_written_and_as_it_is_normalized():
     assert all(match(readings, "\n".join(copy)).is_whole for copy in (texts, normalized))
 
 
+def test_a_transcript_with_a_turn_for_each_word_is_found_as_plain_text():
+    words = "".join(row["text"][:-1] for row in SETS["asr"].rows()[:5])
+    readings = read("tsa-asr", "a.stm", "".join(f"s 1 A {at}.1 {at}.4 {word}\n" for at, word in enumerate(words)))
+    assert match(readings, words).found > 0.9 * len(words)
+
+
 def test_training_data_may_have_the_commands_of_the_test_set():
     commands = ["please turn on the lights in the kitchen", "please turn off the lights in the bedroom"]
     rng = random.Random(0)

@@ -4,7 +4,9 @@ import bz2
 import gzip
 import json
 import lzma
+import shutil
 from importlib import import_module
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -17,6 +19,7 @@ from speechboard.teams.accounts import delete_account
 from speechboard.teams.models import Mail
 from speechboard.workers.data_files import follow_data_files
 from speechboard_scoring.tsa_asr import TsaAsr
+from tests.live.unserved import UnservedSite
 from tests.scoring.packed import tarred, workbook
 from tests.site.cast import change, data_file, drain, edit, file, make_challenge, make_phase, person, zipped
 
@@ -203,6 +206,21 @@ def test_file_that_release_0_2_0_screened_is_searched_again(hidden, release, is_
     assert not is_served()
     follow_data_files()
     assert (is_served(), DataFile.objects.get().coverage is None) == (is_released, False)
+
+
+@pytest.mark.slow
+def test_honest_file_in_a_data_folder_of_0_2_0_is_released_again_by_the_first_sweep(tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[1] / "released/0.2.0/data.zip", tmp_path)
+    script = """
+        from speechboard.challenges.models import DataFile
+        from speechboard.challenges.screening import why_held
+        from speechboard.workers.data_files import follow_data_files
+        before = why_held(DataFile.objects.get())
+        follow_data_files()
+        data = DataFile.objects.get()
+        print(bool(before), bool(why_held(data)), all(each["is_parsed"] for each in data.matches.values()))
+    """
+    assert UnservedSite(tmp_path).script(script, migrate=True).split() == ["True", "False", "True"]
 
 
 def test_reference_that_comes_later_takes_the_file_back(challenge, release, is_served, organizer, settings):

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -29,7 +29,7 @@ class Comparison:
 
     @staticmethod
     def from_stored(stored: dict[str, Any]) -> "Comparison":
-        return Comparison(**stored | {"match": Match(**stored["match"])})
+        return Comparison(stored["sha256"], Match(**stored["match"]), stored["is_parsed"], stored["was_hidden"])
 
 
 def references_for(data: DataFile) -> list[Setup]:
@@ -70,7 +70,7 @@ def search_file(data: DataFile, references: Sequence[Setup]) -> None:
     matches = {key: stored for key, stored in (data.matches or {}).items() if key not in renewed}
     hidden = {_key(setup) for setup in references if setup.is_hidden}
     for key, match in found.items():
-        printable = Match(**asdict(match) | {"places": [_printable(name) for name in match.places]})
+        printable = replace(match, places=[_printable(name) for name in match.places])
         matches[key] = asdict(Comparison(setups[key].reference_sha256, printable, answers[key][1], key in hidden))
     coverage.examples = [(_printable(name), reason) for name, reason in coverage.examples]
     challenges = {*data.compared_with, *(each.phase.task.track.challenge_id for each in references)}

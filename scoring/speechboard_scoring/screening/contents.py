@@ -34,7 +34,7 @@ _COMPRESSIONS: dict[bytes, Unpacker] = {
     rb"BZh[1-9]1AY&SY": partial(unpack_compressed, decompress=bz2.open),
     rb"\xfd7zXZ\x00": partial(unpack_compressed, decompress=lzma.open),
 }
-_REASONS = {
+_REASONS: dict[str | None, str] = {
     **dict.fromkeys(("damaged-archive", "damaged-workbook", "encrypted-archive"), "damaged"),
     **dict.fromkeys(("archive-too-large", "workbook-too-large", "too-many-files", "too-many-lines"), "limit"),
 }

@@ -44,9 +44,9 @@ class LabelSearch:
         self._key_lengths = sorted({len(key) for key in self._by_key if key}, reverse=True)
         self._any_spelling = set().union(*self._spellings.values())
         self._possible = Counter(name for codes in self._codes for name in codes)
-        self._new_columns = partial(defaultdict, partial(Agreement, true))
-        self._of_file: dict[Column, Agreement] = self._new_columns()
-        self._of_all: dict[Column, Agreement] = self._new_columns()
+        self._new_column = partial(Agreement, true)
+        self._of_file: dict[Column, Agreement] = defaultdict(self._new_column)
+        self._of_all: dict[Column, Agreement] = defaultdict(self._new_column)
         self._in_order: dict[str, list[str]] = defaultdict(list)
         self._tail: list[str] = []
 
@@ -68,7 +68,7 @@ class LabelSearch:
             if len(cells) == self._possible[name]:
                 numbers = np.flatnonzero([name in codes for codes in self._codes])
                 self._of_file[name, -1].add(*self._stated(name, numbers, cells))
-        columns, self._of_file, self._tail = self._of_file, self._new_columns(), []
+        columns, self._of_file, self._tail = self._of_file, defaultdict(self._new_column), []
         self._in_order.clear()
         return self._told(columns)
 

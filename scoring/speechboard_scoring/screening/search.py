@@ -16,6 +16,7 @@ from speechboard_scoring.screening.turns import TurnSearch
 # Training data shares some sentences with any test set, and more with a large one.
 FEWEST_FOUND, LEAST_SHARE, SHARE_OF_SMALL = 10, 0.01, 1 / 3
 MOST_REPEATS = 2  # a text that more items have, such as a command, is a label
+RUN_WORDS = 12
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ class _Search:
         labels |= _as_labels(short, words)
         self._total = len(labels) + len(sentences.keys() | turns.keys())
         self._sentence_numbers = set(sentences)
-        self._sentences, self._labels, self._turns = SentenceSearch(sentences), LabelSearch(labels), TurnSearch(turns)
+        self._sentences = SentenceSearch(_runs_of_short_turns(turns, words) | sentences)
+        self._labels, self._turns = LabelSearch(labels), TurnSearch(turns)
         self._told: set[int] = set()
         self._found: set[int] = set()  # these are the answers that are told, and the turns whose times alone are
         self._places: Counter[str] = Counter()
@@ -97,7 +99,8 @@ class _Search:
         told = self._told | self._labels.across_files() | self._turns.with_text
         found = len(told | self._found)
         # Plain lines have no ids, so the "yes" and "no" among their sentences cannot be found.
-        has_sentences = 2 * len(self._sentence_numbers) >= self._total and self._sentence_numbers <= told
+        are_most = len(self._sentence_numbers) >= max(FEWEST_FOUND, self._total / 2)
+        has_sentences = are_most and self._sentence_numbers <= told
         return Match(
             found,
             self._total,
@@ -105,6 +108,20 @@ class _Search:
             is_whole=found > 0 and (len(told) == self._total or has_sentences),
             is_times_alone=2 * len(told) < found,
         )
+
+
+def _runs_of_short_turns(turns: Iterable[int], words: Mapping[int, Words]) -> dict[int, Words]:
+    """A transcript may have a turn for each word. Turns that follow each other are then found together."""
+    runs: dict[int, Words] = {}
+    run: list[int] = []
+    for number in turns:
+        run = [] if is_sentence(words[number]) or not words[number] else [*run, number]
+        joined = tuple(word for each in run for word in words[each])
+        if len(joined) >= RUN_WORDS:
+            # Speakers' names, and a "yes" that is said again and again, have few distinct words.
+            runs |= dict.fromkeys(run, joined) if 2 * len(set(joined)) > len(joined) else {}
+            run = []
+    return runs
 
 
 def _as_labels(texts: Mapping[int, TextAnswer], words: Mapping[int, Words]) -> dict[int, LabelAnswer]:

@@ -1,10 +1,11 @@
 import hashlib
 import json
+from typing import Any
 
 from django.db import migrations, models
 
 
-def screen_again(apps, schema_editor):
+def screen_again(apps: Any, schema_editor: Any) -> None:
     """Every file is left without a coverage, so it is searched again. What was found and confirmed is kept."""
     for data in apps.get_model("challenges", "DataFile").objects.exclude(matches=None):
         data.matches = {
