@@ -117,12 +117,26 @@ def test_reference_and_copy_may_differ_in_their_encoding(challenge, release, is_
     assert not is_served()
 
 
-def test_development_reference_is_released_while_teams_see_it(
-    challenge, release, is_served, organizer, settings, visit
+def test_development_reference_goes_to_teams_at_once_and_to_visitors_when_confirmed(
+    challenge, release, confirm, is_served, owner, visit
 ):
+    hide(challenge, feedback="full")
+    data = release(gzip.compress(REFERENCE))
+    edit(data, audience="teams")
+    assert visit(owner).get("/challenges/cup/downloads/data.bin").status_code == 200
+    edit(data, audience="everyone")
+    assert not is_served()
+    confirm(data)
+    assert is_served()
+
+
+def test_phase_that_turns_hidden_takes_its_file_back(challenge, organizer, owner, settings, visit):
+    def is_served():
+        return visit(owner).get("/challenges/cup/downloads/data.bin").status_code == 200
+
     settings.SENDS_MAIL = True
     phase = hide(challenge, feedback="full")
-    data = release(gzip.compress(REFERENCE))
+    data = data_file(challenge, file(gzip.compress(REFERENCE), "data.bin"), audience="teams")
     assert is_served()
     edit(phase, feedback="none")
     assert not is_served()

@@ -9,9 +9,10 @@ from django.conf import settings
 
 from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.models import Phase
+from speechboard.challenges.screening import why_held
 from speechboard_scoring.conformance import TaskConformance
 from speechboard_scoring.task import get_task, task_names
-from tests.site.cast import drain, edit, file, make_phase, member, scored
+from tests.site.cast import data_file, drain, edit, file, make_phase, member, scored
 
 ROOT = settings.RESOURCES
 
@@ -44,6 +45,14 @@ def test_task_of_another_package_gets_checks_scores_and_a_board(plain_wer, chall
     accepted = scored(owner, phase, file("u1 the bat sat\nu2 hello\n", "hyp.txt"))
     for url in (accepted.get_absolute_url(), phase.get_absolute_url()):
         assert "25.00" in client.get(url).text
+
+
+def test_reference_of_another_packages_task_is_found_in_data(plain_wer, challenge):
+    texts = {f"u{number}": f"Nobody may read sentence {number} before the reveal" for number in range(12)}
+    reference = file("".join(f"{item} {text}\n" for item, text in texts.items()), "ref.txt")
+    make_phase(challenge, "wer", reference, feedback="none")
+    assert why_held(data_file(challenge, file("\n".join(texts), "ids.txt"))) == ""
+    assert "all of the hidden" in why_held(data_file(challenge, file("\n".join(texts.values()), "lines.txt")))
 
 
 def test_no_part_of_the_site_names_a_task():

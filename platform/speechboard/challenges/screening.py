@@ -104,8 +104,8 @@ def is_of_own_challenge(data: DataFile, setup: Setup) -> bool:
 
 def _concern(data: DataFile, setup: Setup) -> Concern | None:
     is_own, phase = is_of_own_challenge(data, setup), setup.phase
-    if is_own and not setup.is_hidden:
-        return None  # its teams see this reference anyway
+    if is_own and not setup.is_hidden and data.audience != DataFile.Audience.EVERYONE:
+        return None  # teams see this reference anyway, and visitors do not
     where = phase.path if is_own else Message("another challenge")
     if setup.is_hidden:
         what = Message("the hidden reference of {phase}", phase=where)
