@@ -12,7 +12,7 @@ def keep_final(apps: Apps, schema_editor: object) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("challenges", "0009_outages_and_limits"),
+        ("challenges", "0010_screening_by_answers"),
     ]
 
     operations = [
