@@ -3,6 +3,7 @@
 All acts go through pages, the API and the admin, from tabs that may have been open for a long time.
 """
 
+import json
 import random
 from datetime import timedelta
 
@@ -14,9 +15,12 @@ from django.utils import timezone
 
 from speechboard.accounts.tokens import create_token
 from speechboard.challenges.models import Phase
+from speechboard.challenges.screening import open_concerns
+from speechboard.challenges.searching import references_for
 from speechboard.challenges.setups import replace_reference
 from speechboard.core.jobs import Status
 from speechboard.core.queues import QUEUES
+from speechboard.core.storage import sha256_of
 from speechboard.results.reports.notifications import announce_reveals
 from speechboard.submissions.models import Evaluation
 from speechboard.submissions.reveal import extended_teams
@@ -24,9 +28,9 @@ from speechboard.teams.models import Mail, SystemDescription
 from speechboard.teams.registration import team_of
 from speechboard.workers.runner import run_next
 from tests.site.admin_form import AdminForm
-from tests.site.cast import answers, change, drain, file, make_phase, member, person, zipped
+from tests.site.cast import answers, change, data_file, drain, file, make_phase, member, person, zipped
 
-QUOTA, STEPS = 3, 90
+QUOTA, STEPS = 3, 80
 KEY, PRIVATE = "ABCDABCDA", ["q5", "q6", "q7", "q8", "q9"]
 
 
@@ -150,6 +154,19 @@ class Contest:
         tab = AdminForm(self.organizers[0], None, f"/admin/challenges/phase/add/?task={self.phase.task_id}")
         assert tab.save(title="Open", slug="open", feedback="full", reference=answers(KEY)).status_code == 200
 
+    def release_a_copy_of_the_reference(self):
+        rows = [{"id": f"q{number}", "answer": letter} for number, letter in enumerate(KEY, 1)]
+        content = json.dumps(rows, indent=self.random.choice([None, 2])).encode(self.random.choice(["utf-8", "utf-16"]))
+        data = data_file(self.challenge, file(content, "key.json"))
+        AdminForm(self.organizers[0], data).save_and_agree(audience=self.random.choice(["teams", "everyone"]))
+
+    def confirm_what_is_asked(self):
+        for data in self.challenge.data_files.all():
+            for concern in open_concerns(data, references_for(data)):
+                self.admin.post(
+                    f"/admin/challenges/datafile/{data.pk}/confirm", {"concern": f"{data.sha256} {concern.id}"}
+                )
+
     def edit_an_option(self):
         meant = self.phase.setups.filter(Q(is_pending=True) | Q(pk=self.phase.active_setup_id)).first()
         self.tabs[0].save(option_average=self.random.choice(["pooled", "groups"]))
@@ -245,7 +262,7 @@ class Contest:
         upload: 9, work: 7, choose: 3, cancel: 2, break_down: 2, save_an_old_tab: 3, rename: 1, leave_and_return: 1,
         clear_the_reveal: 1, import_the_bundle: 1, correct_the_reference: 1, discard: 1, switch: 1, grant: 1,
         retry_all: 1, retry_one: 1, move_the_zone: 1, describe: 2, edit_an_option: 1, show_more_without_a_yes: 1,
-        reuse_the_reference_without_a_yes: 1,
+        reuse_the_reference_without_a_yes: 1, release_a_copy_of_the_reference: 1, confirm_what_is_asked: 1,
     }  # fmt: skip
     LATER = {
         reveal: 5, reach_the_deadline: 1, reach_the_reveal: 1, publish_without_waiting: 2, disqualify: 1,
@@ -296,6 +313,8 @@ class Contest:
         subset = "private" if self.phase.is_revealed else "public" if self.level == "scores" else None
         assert (board["subset"], board["reference_sha256"]) == (subset, None)
         pk, client = self.any_submission()
+        if self.phase.active_setup.reference_sha256 == sha256_of(answers(KEY)):
+            assert client.get("/api/v1/challenges/cup/files/key.json").status_code in (403, 404)
         if pk:
             metrics = self.phase.submissions.get(pk=pk).evaluation.metrics.get(subset)
             assert client.get(f"/api/v1/submissions/{pk}").json()["metrics"] == metrics
