@@ -3,9 +3,10 @@
 python -m benchmarks.calibration
 """
 
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
@@ -25,6 +26,7 @@ from speechboard_scoring.verification.statistics import metrics_for
 TRIALS = {5: 600, MIN_GROUPS: 1000, 20: 600, 50: 600, 200: 600}  # by the number of groups
 RANK_TRIALS = {5: 1000, 20: 600, 100: 200, 200: 200}  # by the number of systems
 POPULATION = 200_000
+LEAST_COVERED = 0.92  # wherever an interval is shown
 
 Random = np.random.Generator
 # Yields the statistics of one system after another: all equally good, and all on one new test set.
@@ -104,6 +106,25 @@ def enrolments(random: Random, groups: int) -> Iterator[pd.DataFrame]:
         yield pd.DataFrame({"group": group, "target": target, "score": apart + random.normal(0, 0.5, len(group))})
 
 
+def crossed_trials(random: Random, groups: int) -> Iterator[pd.DataFrame]:
+    """As in VoxCeleb, each test recording is of an enrolled speaker, who is as easy or as hard on that side."""
+    group, target = np.repeat(np.arange(groups), 40), np.resize([1, 0, 0, 0], 40 * groups)
+    tested = np.where(target, group, (group + random.integers(1, groups, len(group))) % groups)
+    own = random.normal(0, 0.3, groups)
+    apart = 3 * target + own[group] + own[tested] + random.normal(0, 0.8, len(group))
+    while True:
+        yield pd.DataFrame({"group": group, "target": target, "score": apart + random.normal(0, 0.5, len(group))})
+
+
+def read_speech(random: Random, groups: int) -> Iterator[pd.DataFrame]:
+    """Some speakers are harder than others, in all of their utterances."""
+    group = np.repeat(np.arange(groups), 30)
+    words = np.ceil(random.lognormal(2.8, 0.6, len(group))).astype(int)
+    difficulty = random.normal(-2.5, 0.4, groups)[group] + random.normal(0, 0.5, len(group))
+    while True:
+        yield pd.DataFrame({"group": group, "errors": random.binomial(words, expit(difficulty)), "words": words})
+
+
 @dataclass
 class Scenario:
     name: str
@@ -119,12 +140,12 @@ class Scenario:
         return self.metric.of(next(self.systems(np.random.default_rng(0), POPULATION)))
 
     def rates(self, groups: int, trials: int) -> tuple[float, float] | None:
-        """The shares of intervals that hold the truth, and of pairs of equal systems that are called different."""
+        """The shares of shown intervals that hold the truth, and of pairs of equal systems called different."""
         random, covered, different = np.random.default_rng(groups), [], []
         for _ in range(trials):
             systems = self.systems(random, groups)
             pair = [draws for _ in range(2) for draws in resample([self.metric], next(systems), self.average).values()]
-            covered += [low <= self.truth <= high for low, high in map(interval, pair)]
+            covered += [low <= self.truth <= high for low, high in filter(None, map(interval, pair))]
             if len(pair) == 2:
                 different.append(compare(*pair).p_value < LEVEL)
         return (float(np.mean(covered)), float(np.mean(different))) if different else None
@@ -139,8 +160,10 @@ SCENARIOS = {
     "questions": Scenario("Accuracy, single questions", ACCURACY, questions),
     "bleu": Scenario("BLEU, utterances", BLEU, utterances),
     "auroc": Scenario("AUROC, two speakers a conversation", STANCE_METRICS[0], conversations),
-    "min_dcf": Scenario("minDCF, 40 trials a speaker", MIN_DCF, enrolments),
+    "min_dcf": Scenario("minDCF, if it had an interval", replace(MIN_DCF, has_interval=True), enrolments),
     "eer": Scenario("EER, 40 trials a speaker", EER, enrolments),
+    "crossed": Scenario("EER, the same speakers on both sides", EER, crossed_trials),
+    "speakers": Scenario("WER, 30 utterances a speaker", WER, read_speech),
     "groups": Scenario("WER, mean of sessions", WER, meetings, GROUPS),
     "even": Scenario("WER, mean of 5 equal scenarios", WER, scenarios([1] * 5), "scenario"),
     "uneven": Scenario("WER, mean of 3 scenarios, sized 1 : 3 : 6", WER, scenarios([1, 3, 6]), "scenario"),
@@ -188,8 +211,12 @@ def main() -> None:
     resampling.MIN_GROUPS = min(TRIALS)  # to show why the limit is where it is
     print("| Covered / called different, % |", " | ".join(f"{groups} groups" for groups in TRIALS), "|")
     print("| --- |" + " ---: |" * len(TRIALS))
-    for scenario in SCENARIOS.values():
+    too_narrow = []
+    for key, scenario in SCENARIOS.items():
         rates = [scenario.rates(groups, trials) for groups, trials in TRIALS.items()]
+        shown = [each[0] for groups, each in zip(TRIALS, rates, strict=True) if each and groups >= MIN_GROUPS]
+        if min(shown) < LEAST_COVERED and (key != "min_dcf" or MIN_DCF.has_interval):
+            too_narrow.append(scenario.name)
         cells = (f"{100 * each[0]:.1f} / {100 * each[1]:.1f}" if each else "none given" for each in rates)
         print(f"| {scenario.name} |", " | ".join(cells), "|", flush=True)
     random = np.random.default_rng(0)
@@ -199,6 +226,8 @@ def main() -> None:
     systems = meetings(random, 50)
     board = [resample([SCENARIOS["wer"].metric], next(systems))["wer"] for _ in range(500)]
     print_seconds("Rank ranges of 500 systems", rank_ranges, board, True)
+    if too_narrow:
+        sys.exit(f"These intervals are shown, and cover less than {LEAST_COVERED:.0%}: {'; '.join(too_narrow)}.")
 
 
 if __name__ == "__main__":

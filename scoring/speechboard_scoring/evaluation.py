@@ -10,16 +10,19 @@ from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import BaseModel
 
-from speechboard_scoring.attributes import Attributes, check_average, report_undefined_parts, take_attributes
+from speechboard_scoring.attributes import check_average, report_undefined_parts, take_attributes
 from speechboard_scoring.averaging import POOLED
 from speechboard_scoring.files import File, limits, open_files
 from speechboard_scoring.files.budget import Budget
+from speechboard_scoring.files.utt2spk import read_utt2spk
 from speechboard_scoring.findings import Finding, Findings, Unreadable, quote
+from speechboard_scoring.grouping import Grouped, Grouping
+from speechboard_scoring.groups import AUTO, LEGACY
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.rows import Rows
 from speechboard_scoring.slicing import Slices, Values, attribute_names, slices
-from speechboard_scoring.task import AnyTask, Hooks, ModelUnavailable, Options, average_of, get_task
+from speechboard_scoring.task import AnyTask, Hooks, ModelUnavailable, Options, average_of, get_task, group_by_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,6 +45,7 @@ class Result:
     metrics: Values = field(default_factory=dict)
     slices: Slices = field(default_factory=dict)
     reference_findings: list[Finding] = field(default_factory=list)  # its warnings
+    group_noun: str = ""  # what the column `group` of the statistics holds
 
     @property
     def valid(self) -> bool:
@@ -50,22 +54,27 @@ class Result:
 
 @dataclass(frozen=True)
 class LoadedReference:
-    """What a task read of a reference, with the attributes that every table of statistics gets."""
+    """What a task read of a reference, with the attributes and the groups that every table of statistics gets."""
 
     task: AnyTask
     options: Options
     content: Any
-    attributes: Attributes | None
+    grouping: Grouping
 
     def score(self, answers: Mapping[str, Any], hooks: Hooks) -> pd.DataFrame:
-        table = self.task.score(self.content, answers, self.options, hooks)
-        return self.attributes.added_to(table) if self.attributes else table
+        return self.score_in_groups(answers, hooks).table
+
+    def score_in_groups(self, answers: Mapping[str, Any], hooks: Hooks) -> Grouped:
+        return self.grouping.apply(self.task.score(self.content, answers, self.options, hooks))
 
     def score_lightly(self, answers: Mapping[str, Any], hooks: Hooks) -> pd.DataFrame:
+        """For totals and slices alone, which need groups only under an average."""
+        if self.grouping.attributes or average_of(self.options) != POOLED:
+            return self.score(answers, hooks)
         # Only the class's own: a subclass may have changed `score`, or have metrics that need all of pandas.
         score_rows = vars(type(self.task)).get("score_rows")
-        if score_rows is None or self.attributes or average_of(self.options) != POOLED:
-            return self.score(answers, hooks)
+        if score_rows is None:
+            return self.task.score(self.content, answers, self.options, hooks)
         return cast("pd.DataFrame", Rows(score_rows(self.task, self.content, answers, self.options, hooks)))
 
 
@@ -99,10 +108,13 @@ def run_task(
     ):
         if answers is None:
             return Result(task, signature, findings, reference_findings=warnings)
-        table = (loaded.score if needs_statistics else loaded.score_lightly)(answers, hooks or Hooks())
+        if needs_statistics:
+            table, noun = loaded.score_in_groups(answers, hooks or Hooks())
+        else:
+            table, noun = loaded.score_lightly(answers, hooks or Hooks()), ""
     metrics, findings = scorer.averaged_metrics(parsed), [*findings, *scorer.score_findings(table)]
     sliced = slices(metrics, table, [*scorer.slices, *attribute_names(table)])
-    return Result(task, signature, findings, table, totals(metrics, table), sliced, warnings)
+    return Result(task, signature, findings, table, totals(metrics, table), sliced, warnings, noun)
 
 
 @contextmanager
@@ -160,17 +172,20 @@ def totals(metrics: Sequence[Metric], table: pd.DataFrame) -> Values:
 def _load(task: AnyTask, files: Sequence[File], options: Options, findings: Findings) -> LoadedReference:
     files, attributes = take_attributes(files, findings)
     content, average = task.read_reference(files, options, findings), average_of(options)
-    if (attributes or average != POOLED) and not findings.has_errors:
+    group_by = group_by_of(options)
+    utt2spk = None if group_by == LEGACY else read_utt2spk(files, findings)
+    grouping = Grouping(task, group_by, attributes, utt2spk, {} if findings.has_errors else task.group_columns(content))
+    needs_check = attributes or utt2spk or average != POOLED or group_by not in (AUTO, LEGACY)
+    if needs_check and not findings.has_errors:
         blank = task.score(content, {}, options, Hooks())
-        if attributes:
-            attributes.check(blank, task.slices, findings)
-            blank = attributes.added_to(blank)
+        grouping.check(blank, findings)
         if not findings.has_errors:
+            blank = grouping.apply(blank).table
             check_average(blank, average, task.slices, findings)
         if not findings.has_errors:
             for metric in [metric for metric in task.metrics(options) if metric.key == task.ranking_metric]:
                 report_undefined_parts(blank, average, metric, findings)
-    return LoadedReference(task, options, content, attributes)
+    return LoadedReference(task, options, content, grouping)
 
 
 @contextmanager

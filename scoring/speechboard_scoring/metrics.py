@@ -48,10 +48,20 @@ class Metric:
     decimals: int = 2
     can_rank: bool = True
     ideal: float | None = None  # where neither direction is better, the value that is best
+    has_interval: bool = True  # False where the bootstrap is known to mislead; it then gives no p-value either
 
     @property
     def is_ordered(self) -> bool:
         return self.better is not None or self.ideal is not None
+
+    @property
+    def why_no_interval(self) -> str:
+        if self.has_interval:
+            return ""
+        return Message(
+            "{metric} has no interval, p-value or rank range, as resampling makes it look more certain than it is.",
+            metric=self.label,
+        )
 
     def format(self, value: float | None) -> str:
         return "–" if value is None else f"{value * (100 if self.percent else 1):.{self.decimals}f}"
@@ -59,6 +69,7 @@ class Metric:
     def describe(self) -> dict[str, Any]:
         """All but the computation, as JSON data."""
         left_out = {"aggregate"} | ({"ideal"} if self.ideal is None else set())
+        left_out |= {"has_interval"} if self.has_interval else set()
         return {field.name: getattr(self, field.name) for field in fields(Metric) if field.name not in left_out}
 
     @staticmethod

@@ -29,6 +29,7 @@ MIN_GROUPS = 10
 MIN_STRATUM = 4  # groups for each value of an averaged column
 MOST_UNDEFINED = 0.1  # as a share of the draws
 LEVEL = 0.05
+MOST_AT_AN_END = 0.01  # as a share of the draws; more than this pile up where few groups differ from the rest
 SMALLEST_P = 0.001  # the draws say nothing of tails beyond this
 ROUNDING = 1e-12  # the same sum in another order can differ by this share
 
@@ -57,9 +58,17 @@ class Comparison:
     interval: Interval
     p_value: float
 
+    @property
+    def p_text(self) -> str:
+        return p_text(self.p_value)
+
+
+def p_text(p_value: float) -> str:
+    return f"≤ {SMALLEST_P}" if p_value <= SMALLEST_P else f"{p_value:.3f}"
+
 
 def resample(metrics: Sequence[Metric], table: pd.DataFrame, average: str = POOLED) -> dict[str, Draws]:
-    """By metric. One is absent if it is undefined, here or on many draws, or if there are too few groups to tell."""
+    """By metric. One is absent if it has no interval, is undefined here or on many draws, or has too few groups."""
     codes, groups = pd.factorize(table["group"], sort=True)
     stratum_of = np.zeros(len(groups), np.intp)
     stratum_of[codes] = strata(table, average)
@@ -67,7 +76,7 @@ def resample(metrics: Sequence[Metric], table: pd.DataFrame, average: str = POOL
     sizes = np.array([len(each) for each in members])
     if len(groups) < MIN_GROUPS or sizes.min() < MIN_STRATUM:
         return {}
-    weighings = {metric.key: metric.on(table) for metric in metrics}
+    weighings = {metric.key: metric.on(table) for metric in metrics if metric.has_interval}
     values = {key: known(weigh(np.ones((1, len(table))))[0]) for key, weigh in weighings.items()}
     defined = {key: value for key, value in values.items() if value is not None}
     if not defined:
@@ -80,11 +89,18 @@ def resample(metrics: Sequence[Metric], table: pd.DataFrame, average: str = POOL
     }
 
 
-def interval(draws: Draws) -> Interval:
-    """At 95%. It ends at the furthest draw, so it holds no impossible value, such as an accuracy above 1."""
+def interval(draws: Draws) -> Interval | None:
+    """At 95%. It ends at the furthest draw, so it holds no impossible value, such as an accuracy above 1.
+
+    There is none if all draws agree, as for a system that makes no error: they cannot show what the test set never did.
+    """
     margin = _critical_t(draws) * float(np.linalg.norm(_deviations([draws])))
     seen = np.append(draws.samples[np.isfinite(draws.samples)], draws.value)
-    return max(draws.value - margin, float(seen.min())), min(draws.value + margin, float(seen.max()))
+    least, most = float(seen.min()), float(seen.max())
+    # With only a few errors the standard error is itself too small, so the interval runs to the furthest draw.
+    low = least if np.mean(seen == most) > MOST_AT_AN_END else max(draws.value - margin, least)
+    high = most if np.mean(seen == least) > MOST_AT_AN_END else min(draws.value + margin, most)
+    return None if math.isclose(low, high, rel_tol=ROUNDING) else (low, high)
 
 
 def compare(first: Draws, second: Draws) -> Comparison:

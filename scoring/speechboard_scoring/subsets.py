@@ -8,6 +8,8 @@ import pandas as pd
 from speechboard_scoring.averaging import strata
 from speechboard_scoring.slicing import rows_by_code, slice_column
 
+FEWEST_ON_A_SIDE = 5  # groups; with fewer, a ranking is a matter of which ones were drawn
+
 
 def draw_private_groups(groups: Iterable[str], share: float, seed: str) -> list[str]:
     """Groups are ordered by a keyed hash, so a corrected reference keeps nearly all of its split."""
@@ -20,6 +22,20 @@ def draw_split(table: pd.DataFrame, share: float, seed: str, average: str) -> li
     """The private groups, drawn within each value of the averaged column."""
     parts = rows_by_code(strata(table, average))
     return sorted(group for rows in parts for group in draw_private_groups(table["group"].iloc[rows], share, seed))
+
+
+def keep_sides(table: pd.DataFrame, drawn: Collection[str], earlier: pd.DataFrame) -> list[str] | None:
+    """The private groups, if all that an earlier split had stay on their side and only new ones are as `drawn`.
+
+    `earlier` has the columns `item`, `group` and `private`. None if a group now holds items of both sides.
+    """
+    by_item, by_group = (dict(zip(earlier[name], earlier["private"], strict=True)) for name in ("item", "group"))
+    sides: dict[str, bool] = {}
+    for item, group in zip(table["item"].tolist(), table["group"].tolist(), strict=True):
+        if item in by_item and sides.setdefault(group, by_item[item]) != by_item[item]:
+            return None
+    known = dict.fromkeys(drawn, True) | by_group | sides
+    return sorted(group for group in table["group"].unique() if known.get(group))
 
 
 def one_sided_value(parts: Mapping[str, pd.DataFrame], name: str) -> str | None:

@@ -15,11 +15,12 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from speechboard_scoring.allowances import default_limits
 from speechboard_scoring.analysis import Analysis
-from speechboard_scoring.averaging import POOLED, averaged
+from speechboard_scoring.averaging import GROUPS, POOLED, averaged
 from speechboard_scoring.files import File
 from speechboard_scoring.files.budget import Limits
 from speechboard_scoring.files.record import field_name
 from speechboard_scoring.findings import Finding, Findings
+from speechboard_scoring.groups import AUTO, LEGACY, GroupColumns, Groups
 from speechboard_scoring.libraries import installed_versions
 from speechboard_scoring.messages import Message, joined, sentences
 from speechboard_scoring.metrics import Metric
@@ -55,15 +56,27 @@ class Options(BaseModel):
             "mean over the groups, or over that attribute's values."
         ),
     )
+    group_by: Annotated[str, Field(min_length=1, max_length=100), AfterValidator(field_name)] = Field(
+        default=AUTO,
+        description=Message(
+            "What the private subset and the intervals keep together. With auto, that is each speaker or session "
+            "that the reference names. Or name an attribute, or write item. With legacy, the groups are those of "
+            "release 0.2.0. Other groups make another private subset."
+        ),
+    )
 
 
 def average_of(options: Options) -> str:
-    return POOLED if _has_own_average(options) else options.average
+    return POOLED if _is_own(options, "average") else options.average
 
 
-def _has_own_average(options: Options) -> bool:
-    """A task may declare an option of this name itself, and then gives it its own meaning."""
-    return any("average" in get_annotations(each) for each in type(options).__mro__ if each is not Options)
+def group_by_of(options: Options) -> str:
+    return LEGACY if _is_own(options, "group_by") else options.group_by
+
+
+def _is_own(options: Options, name: str) -> bool:
+    """A task may declare an option of a shared name itself, and then gives it its own meaning."""
+    return any(name in get_annotations(each) for each in type(options).__mro__ if each is not Options)
 
 
 class Hooks:
@@ -116,7 +129,8 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
     options_type: type[OptionsT]
     inputs_type: type[InputsT]
     ranking_metric: str
-    group_noun: str = Message("group")  # what a group is, in the singular
+    group_noun: str = Message("group")  # what the column `group` holds, in the singular
+    item_noun: str = ""  # what a group is called instead, where each item is one
     slices: tuple[str, ...] = ()  # columns of the statistics table that results are broken down by
     board_slice: str | None = None  # one of them, with few values, that boards show as a heat map
     slice_titles: Mapping[str, str] = {}  # names for people, for the values of `board_slice`
@@ -128,9 +142,10 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
     @abstractmethod
     def metrics(self, options: OptionsT) -> Sequence[Metric]: ...
 
-    def averaged_metrics(self, options: OptionsT) -> list[Metric]:
+    def averaged_metrics(self, options: OptionsT, group_noun: str = "") -> list[Metric]:
         """`metrics` under the option `average`. Every score is computed by these."""
-        return [averaged(metric, average_of(options), self.group_noun) for metric in self.metrics(options)]
+        noun = group_noun or self.group_noun
+        return [averaged(metric, average_of(options), noun) for metric in self.metrics(options)]
 
     @abstractmethod
     def read_reference(self, files: Sequence[File], options: OptionsT, findings: Findings) -> ReferenceT: ...
@@ -154,9 +169,25 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
     ) -> pd.DataFrame:
         """The statistics: a row for each item of the reference, in its order, answered or not.
 
-        The text columns `item` and `group` name the row and the unit that splits and draws keep whole.
+        The text columns `item` and `group` name the row and its group, unless the reference names other groups.
         Cells are numbers, text or None. With no answers at all, this must be quick and need no model.
         """
+
+    def group_columns(self, reference: ReferenceT) -> GroupColumns:
+        """The columns `speaker` and `session` of the reference, where it has them."""
+        return {}
+
+    def own_groups(self, statistics: pd.DataFrame) -> Groups:
+        """The groups of a reference that names none. They may follow from the ids alone, never from an answer."""
+        return Groups(statistics["group"].tolist(), self.group_noun)
+
+    def utterance_ids(self, statistics: pd.DataFrame) -> list[str]:
+        """For each row, the id under which `utt2spk` lists its speaker."""
+        return statistics["item"].tolist()
+
+    def giveaway(self, reference: ReferenceT) -> str | None:
+        """How the inputs tell the answers, if they do, and what to do. No hidden phase goes live with it."""
+        return None
 
     def score_findings(self, statistics: pd.DataFrame) -> list[Finding]:
         """Warnings that only scoring can give. Teams read them at every level of feedback, so they hold no score."""
@@ -263,16 +294,19 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
 
     def signature_parts(self, options: OptionsT) -> dict[str, object]:
         """All that can move a score, apart from the reference and the version."""
-        values = options.model_dump(exclude=None if _has_own_average(options) else {"average"})
+        values = options.model_dump(exclude={name for name in Options.model_fields if not _is_own(options, name)})
         if self.signed_options is None:
             return values
         defaults = self.options_type.model_construct().model_dump()
         return {name: value for name, value in values.items() if name in self.signed_options or value != defaults[name]}
 
     def signed(self, options: OptionsT) -> dict[str, object]:
-        """`signature_parts`, and the average where it is not the task's own rule."""
-        average = average_of(options)
-        return self.signature_parts(options) | ({} if average == POOLED else {"average": average})
+        """`signature_parts`, with the average and the groups where they are not the task's own rule."""
+        average, group_by = average_of(options), group_by_of(options)
+        parts = self.signature_parts(options) | ({} if average == POOLED else {"average": average})
+        # A mean over groups depends on them, and its signature without this part stands for the legacy groups.
+        unsigned = (LEGACY,) if average == GROUPS else (LEGACY, AUTO)
+        return parts if group_by in unsigned else parts | {"group_by": group_by}
 
     def signature(self, options: OptionsT) -> str:
         parts = [f"{key}:{value}" for key, value in self.signed(options).items()]

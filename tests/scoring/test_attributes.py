@@ -37,7 +37,8 @@ def score(tmp_path):
 def test_each_average_has_its_own_total(score, average, accuracy):
     result = score(average=average)
     assert result.metrics == {"accuracy": pytest.approx(accuracy)}
-    assert result.signature == "slu|v2" + ("" if average == "pooled" else f"|average:{average.lower()}")
+    parts = {"pooled": "", "groups": "|average:groups|group_by:auto"}.get(average, f"|average:{average.lower()}")
+    assert result.signature == "slu|v2" + parts
     assert (result.findings, result.reference_findings) == ([], [])
 
 

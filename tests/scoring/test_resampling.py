@@ -6,8 +6,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu.metrics import BLEU as SacreBleu
+from scipy.stats import binom
 
-from benchmarks.calibration import ACCURACY, SCENARIOS, meetings, rank_coverage, sessions, utterances
+from benchmarks.calibration import (
+    ACCURACY,
+    EER,
+    MIN_DCF,
+    SCENARIOS,
+    enrolments,
+    meetings,
+    rank_coverage,
+    sessions,
+    utterances,
+)
 from speechboard_scoring import resampling
 from speechboard_scoring.measures.bleu import bleu_columns
 from speechboard_scoring.metrics import Metric
@@ -27,7 +38,7 @@ def answers(correct):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["wer", "sessions", "bleu", "auroc"])
+@pytest.mark.parametrize("name", ["wer", "sessions", "bleu", "auroc", "speakers"])
 def test_the_smallest_references_give_no_false_confidence(name):
     covered, different = SCENARIOS[name].rates(MIN_GROUPS, trials=300)
     assert 0.92 <= covered <= 0.98
@@ -41,6 +52,23 @@ def test_intervals_cover_95_percent_and_5_percent_of_equal_systems_are_told_apar
     covered, different = SCENARIOS["wer"].rates(50, trials=600)
     assert 0.93 <= covered <= 0.97
     assert 0.025 <= different <= 0.075
+
+
+@pytest.mark.parametrize("size", [10, 12, 16, 20, 30, 40])
+def test_the_interval_of_single_questions_covers_92_percent_by_the_binomial_law(size):
+    truth, chances = 0.78, binom.pmf(range(size + 1), size, 0.78)
+    ends = [interval(drawn(ACCURACY, answers([1] * right + [0] * (size - right)))) for right in range(size + 1)]
+    shown = [(chance, each[0] <= truth <= each[1]) for chance, each in zip(chances, ends, strict=True) if each]
+    assert sum(chance for chance, holds in shown if holds) / sum(chance for chance, _ in shown) >= 0.92
+
+
+def test_min_dcf_is_not_drawn():
+    assert set(resample([MIN_DCF, EER], next(enrolments(np.random.default_rng(0), 20)))) == {"eer"}
+
+
+def test_a_p_value_at_its_floor_says_so():
+    gap = compare(drawn(ACCURACY, answers([1] * 40)), drawn(ACCURACY, answers([0] * 39 + [1])))
+    assert (gap.p_text, resampling.p_text(0.0016)) == ("≤ 0.001", "0.002")
 
 
 def test_bleu_interval_is_as_wide_as_sacrebleus():
@@ -135,8 +163,8 @@ results = st.lists(st.booleans(), min_size=12, max_size=12) | st.sampled_from([[
 @given(results, results)
 def test_interval_and_p_value_agree(first, second):
     first, second = drawn(ACCURACY, answers(first)), drawn(ACCURACY, answers(second))
-    (low, high), gap, back = interval(first), compare(first, second), compare(second, first)
-    assert 0 <= low <= first.value <= high <= 1
+    ends, gap, back = interval(first), compare(first, second), compare(second, first)
+    assert ends is None if first.value in (0, 1) else 0 <= ends[0] < first.value < ends[1] <= 1
     assert 0 < gap.p_value <= 1
     assert (gap.p_value < 0.05) != (gap.interval[0] <= 0 <= gap.interval[1])
     assert (back.difference, back.p_value) == (-gap.difference, gap.p_value)

@@ -235,7 +235,7 @@ def test_a_small_reference_is_too_few_to_tell(run):
     argv = arguments(CASES / "basic", "--intervals", "--compare", str(CASES / "basic" / "ref.stm"))
     status, out, _ = run(argv)
     assert status == 0
-    assert "Too few to tell. It takes 10 sessions" in out
+    assert "Too few to tell. It takes 10 groups, and the reference has" in out
     report = json.loads(run([*argv, "--json"])[1])
     assert report["intervals"]["tcpwer"] is None
     assert report["comparison"]["tcpwer"] == {"other": 0, "difference": report["metrics"]["tcpwer"]} | dict.fromkeys(

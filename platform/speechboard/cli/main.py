@@ -18,6 +18,7 @@ COMMANDS = {
     "score": ("score.command", Message("Check and score a submission on this machine.")),
     "s2st": ("score.s2st", Message("Make a reference for speech translation, or read STEB's prompts.")),
     "stance": ("score.stance", Message("Cut clips, run a judge, make a blind test set, or analyze runs.")),
+    "verification": ("score.verification", Message("Give a key of trials opaque ids, for a hidden test set.")),
     "login": ("participant.login", Message("Keep a token for a site.")),
     "check": ("participant.check", Message("Have the site check a file, without using quota.")),
     "submit": ("participant.submit", Message("Send a file or a folder to a phase.")),

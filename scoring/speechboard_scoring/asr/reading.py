@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from speechboard_scoring.files import RECORD_SUFFIXES, File, pick_files, report_passed_over, report_unused
 from speechboard_scoring.files.answer_columns import Row
@@ -12,6 +13,7 @@ from speechboard_scoring.files.sclite import refuse_sclite_markup
 from speechboard_scoring.files.texts import check_length, holds_records, reference_records, submitted_texts
 from speechboard_scoring.files.utterances import read_kaldi_text, read_trn
 from speechboard_scoring.findings import Findings
+from speechboard_scoring.groups import GroupColumns, note_group_columns
 from speechboard_scoring.items import Items
 from speechboard_scoring.measures.normalizers.rules import Rule
 from speechboard_scoring.measures.normalizers.style import Style, style_of
@@ -26,10 +28,18 @@ _BATCH = 200
 _ANY_STYLE = Style(is_unsplit=True, is_punctuated=True)
 
 
-def read_reference(files: Sequence[File], rule: Rule, findings: Findings) -> Texts:
+class Reference(NamedTuple):
+    texts: Texts
+    group_columns: GroupColumns
+
+
+def read_reference(files: Sequence[File], rule: Rule, findings: Findings) -> Reference:
+    columns: GroupColumns = {}
+
     def rows(file: File) -> Iterator[Row]:
         if holds_records(file):
             for record in reference_records(file, _ID_COLUMNS, findings):
+                note_group_columns(columns, record.text("id"), record)
                 yield Row(record.text("id"), record.text("text"), record.file, record.line)
             return
         for row in _lines(file, findings):
@@ -48,7 +58,7 @@ def read_reference(files: Sequence[File], rule: Rule, findings: Findings) -> Tex
             "Rank by CER, or choose a normalizer that splits characters."
         )
         findings.warning("unsplit-reference", message)
-    return texts
+    return Reference(texts, columns)
 
 
 def read_submission(files: Sequence[File], ids: Sequence[str], style: Style, rule: Rule, findings: Findings) -> Texts:

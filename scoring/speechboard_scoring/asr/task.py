@@ -10,18 +10,20 @@ from pydantic import BaseModel, Field
 from rapidfuzz.distance import Levenshtein
 
 from speechboard_scoring.allowances import Size, size_of, text_limits
-from speechboard_scoring.asr.reading import Texts, read_reference, read_submission
+from speechboard_scoring.asr.reading import Reference, Texts, read_reference, read_submission
 from speechboard_scoring.asr.report import utterance_report, utterances_report
 from speechboard_scoring.examples import example_table
 from speechboard_scoring.files import File
 from speechboard_scoring.files.budget import Limits
 from speechboard_scoring.findings import Findings
+from speechboard_scoring.giveaways import how_ids_spell_texts
+from speechboard_scoring.groups import GroupColumns, Groups, by_id_prefix
 from speechboard_scoring.libraries import installed_versions
 from speechboard_scoring.measures.edit_distance.edits import Edits
 from speechboard_scoring.measures.edit_distance.plain import word_edits
 from speechboard_scoring.measures.normalizers.rules import Rule, normalizer_versions
 from speechboard_scoring.measures.normalizers.style import Style, style_of
-from speechboard_scoring.messages import Message
+from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.metrics import Metric, ratio
 from speechboard_scoring.reporting import Report, kept_of
 from speechboard_scoring.task import Example, Hooks, Options, Task
@@ -57,7 +59,7 @@ class AsrInputs(BaseModel):
     size: Size = Size()
 
 
-class Asr(Task[AsrOptions, Texts, AsrInputs, str]):
+class Asr(Task[AsrOptions, Reference, AsrInputs, str]):
     name = "asr"
     title = Message("Speech recognition")
     version = 1
@@ -69,17 +71,17 @@ class Asr(Task[AsrOptions, Texts, AsrInputs, str]):
     inputs_type = AsrInputs
     ranking_metric = "wer"
     signed_options = ("normalize",)
-    group_noun = Message("utterance")
+    group_noun = item_noun = Message("utterance")
 
     def metrics(self, options: AsrOptions) -> Sequence[Metric]:
         return METRICS
 
-    def read_reference(self, files: Sequence[File], options: AsrOptions, findings: Findings) -> Texts:
+    def read_reference(self, files: Sequence[File], options: AsrOptions, findings: Findings) -> Reference:
         return read_reference(files, options.normalize, findings)
 
-    def inputs(self, reference: Texts) -> AsrInputs:
-        texts = list(reference.values())
-        return AsrInputs(utterances=list(reference), style=style_of(texts), size=size_of(texts))
+    def inputs(self, reference: Reference) -> AsrInputs:
+        texts = list(reference.texts.values())
+        return AsrInputs(utterances=list(reference.texts), style=style_of(texts), size=size_of(texts))
 
     def item_ids(self, inputs: AsrInputs) -> Iterable[str]:
         return inputs.utterances
@@ -96,11 +98,24 @@ class Asr(Task[AsrOptions, Texts, AsrInputs, str]):
     def check(self, files: Sequence[File], inputs: AsrInputs, options: AsrOptions, findings: Findings) -> Texts:
         return read_submission(files, inputs.utterances, inputs.style, options.normalize, findings)
 
-    def score(self, reference: Texts, answers: Mapping[str, str], options: AsrOptions, hooks: Hooks) -> pd.DataFrame:
+    def score(
+        self, reference: Reference, answers: Mapping[str, str], options: AsrOptions, hooks: Hooks
+    ) -> pd.DataFrame:
         import pandas as pd
 
-        table = pd.DataFrame([_row(text, answers.get(item, "")) for item, text in reference.items()], columns=_COLUMNS)
-        return pd.DataFrame({"item": list(reference), "group": list(reference)}).join(table)
+        texts = reference.texts
+        table = pd.DataFrame([_row(text, answers.get(item, "")) for item, text in texts.items()], columns=_COLUMNS)
+        return pd.DataFrame({"item": list(texts), "group": list(texts)}).join(table)
+
+    def group_columns(self, reference: Reference) -> GroupColumns:
+        return reference.group_columns
+
+    def own_groups(self, statistics: pd.DataFrame) -> Groups:
+        return by_id_prefix(statistics["item"].tolist(), self.item_noun)
+
+    def giveaway(self, reference: Reference) -> str | None:
+        how = how_ids_spell_texts(list(reference.texts), list(reference.texts.values()))
+        return how and sentences(how, Message("Give the recordings random ids."))
 
     def report(self, statistics: pd.DataFrame, options: AsrOptions) -> Report:
         report = utterances_report(statistics, style_of(statistics["reference"].tolist()).is_unsplit)

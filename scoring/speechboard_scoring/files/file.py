@@ -24,6 +24,10 @@ class File:
     def stem(self) -> str:
         return PurePosixPath(self.name).stem
 
+    @property
+    def is_utt2spk(self) -> bool:
+        return PurePosixPath(self.name).name.lower() == "utt2spk"
+
     def spend_once(self, unit: Unit, amount: int) -> None:
         self.budget.spend_once(unit, amount, self.name, self.path)
 
@@ -60,10 +64,10 @@ def pick_files(files: Sequence[File], suffixes: Sequence[str], fallback: Sequenc
 
 
 def report_unused(files: Sequence[File], used: Iterable[File], findings: Findings) -> None:
-    """For a reference, whose organizer may believe that each of its files counts."""
+    """For a reference, whose organizer may believe that each of its files counts. `utt2spk` serves every task."""
     names = {file.name for file in used}
     for file in files:
-        if file.name not in names:
+        if file.name not in names and not file.is_utt2spk:
             message = Message(
                 "This file is not used, so it changes no score. Remove it, or give it the name that the task reads."
             )

@@ -12,6 +12,7 @@ from speechboard_scoring.allowances import Size, size_of
 from speechboard_scoring.files import File, Record, as_text, pick_files, read_json_records, report_unused
 from speechboard_scoring.files.recordings import SILENCE, Recording, read_recording
 from speechboard_scoring.findings import Finding, Findings, Unreadable, quote
+from speechboard_scoring.groups import GroupColumns, note_group_columns
 from speechboard_scoring.items import Items
 from speechboard_scoring.languages import is_chinese
 from speechboard_scoring.measures.normalizers.steb import loses_apostrophe
@@ -47,6 +48,7 @@ class Reference:
     languages: Languages
     inputs: S2stInputs
     is_all_events: bool  # each row says so, whatever the option `split` says
+    group_columns: GroupColumns
 
     def resolve(self, options: S2stOptions) -> S2stOptions:
         return options.model_copy(update={"split": "event"}) if self.is_all_events else options
@@ -91,7 +93,10 @@ def read_reference(files: Sequence[File], options: S2stOptions, findings: Findin
     source = options.source_language or _source_language(utterances, target)
     size = size_of([each.translation or each.text or "" for each in utterances])
     inputs = S2stInputs(target_language=target, sources=sources, size=size)
-    return Reference(utterances, Languages(source, target), inputs, is_all_events=splits == {"event"})
+    columns: GroupColumns = {}
+    for record in records:
+        note_group_columns(columns, record.text("id"), record)
+    return Reference(utterances, Languages(source, target), inputs, splits == {"event"}, columns)
 
 
 def _split(record: Record, options: S2stOptions) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 from speechboard_scoring.files import File
 from speechboard_scoring.files.budget import Limits
 from speechboard_scoring.findings import Finding, Findings
+from speechboard_scoring.groups import GroupColumns, Groups, by_id_prefix
 from speechboard_scoring.libraries import installed_versions
 from speechboard_scoring.messages import Message, counted
 from speechboard_scoring.metrics import Metric
@@ -38,7 +39,7 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
     options_type = S2stOptions
     inputs_type = S2stInputs
     ranking_metric = ASR_BLEU.key
-    group_noun = Message("utterance")
+    group_noun = item_noun = Message("utterance")
     details_are_audio = True
 
     def metrics(self, options: S2stOptions) -> Sequence[Metric]:
@@ -68,6 +69,12 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
         self, reference: Reference, answers: Mapping[str, Answer], options: S2stOptions, hooks: Hooks
     ) -> pd.DataFrame:
         return statistics(reference, answers, options, hooks)
+
+    def group_columns(self, reference: Reference) -> GroupColumns:
+        return reference.group_columns
+
+    def own_groups(self, statistics: pd.DataFrame) -> Groups:
+        return by_id_prefix(statistics["item"].tolist(), self.item_noun)
 
     def score_findings(self, statistics: pd.DataFrame) -> list[Finding]:
         untranslated = (

@@ -3,7 +3,7 @@
 import ast
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
@@ -22,6 +22,7 @@ from speechboard_scoring.files import (
 )
 from speechboard_scoring.files.tables import report_unnamed_header
 from speechboard_scoring.findings import Findings, quote
+from speechboard_scoring.groups import GROUP_COLUMNS
 from speechboard_scoring.items import Items, Spellings
 from speechboard_scoring.messages import Message
 from speechboard_scoring.phrases import any_quoted
@@ -56,6 +57,7 @@ class Solution:
     question: Question
     answer: str
     type: str | None
+    speaker: str = field(default="", compare=False)
 
 
 class _BadOptions(ValueError):
@@ -93,9 +95,9 @@ def read_solutions(files: Sequence[File], findings: Findings) -> list[Solution]:
         if key.is_ambiguous and (letters is None) == (texts is None):
             _report_ambiguous(key, letters, texts, findings)
         answer = (key.as_text or key.as_letter) if texts else (key.as_letter or key.as_text)
-        solutions.add(
-            key.question.id, Solution(key.question, answer or "", record.text("type") or None), record.file, record.line
-        )
+        speaker = record.text(*GROUP_COLUMNS["speaker"])
+        solution = Solution(key.question, answer or "", record.text("type") or None, speaker)
+        solutions.add(key.question.id, solution, record.file, record.line)
         for column in ("type", "session"):
             spellings.check(column, record.text(column), record.file, record.line)
     return list(solutions.finish().values())

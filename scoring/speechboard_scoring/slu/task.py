@@ -11,7 +11,9 @@ from speechboard_scoring.examples import example_table
 from speechboard_scoring.files import File
 from speechboard_scoring.files.budget import Limits, Unit
 from speechboard_scoring.findings import Findings
-from speechboard_scoring.messages import Message
+from speechboard_scoring.giveaways import how_ids_tell_labels
+from speechboard_scoring.groups import GroupColumns
+from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.metrics import Metric, mean
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.slu.choices import same_choice
@@ -44,6 +46,7 @@ class Slu(Task[Options, list[Solution], SluInputs, Answer]):
     ranking_metric = ACCURACY.key
     signed_options = ()
     group_noun = Message("session")
+    item_noun = Message("question")
     slices = ("type", "session")
 
     def metrics(self, options: Options) -> Sequence[Metric]:
@@ -84,6 +87,13 @@ class Slu(Task[Options, list[Solution], SluInputs, Answer]):
         # As objects, since pandas' own text type would turn None into NaN.
         table = pd.DataFrame(rows, columns=[*_OUTCOME_COLUMNS, *WORDING_COLUMNS], dtype=object)
         return table.astype({"correct": int})
+
+    def group_columns(self, reference: list[Solution]) -> GroupColumns:
+        return {"speaker": {each.question.id: each.speaker for each in reference if each.speaker}}
+
+    def giveaway(self, reference: list[Solution]) -> str | None:
+        how = how_ids_tell_labels([each.question.id for each in reference], [each.answer for each in reference])
+        return how and sentences(how, Message("Shuffle the questions, and then number them anew."))
 
     def item_records(self, statistics: pd.DataFrame, options: Options) -> list[dict[str, Any]]:
         return super().item_records(statistics[_OUTCOME_COLUMNS], options)

@@ -1,13 +1,14 @@
 """The labelled tables."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from speechboard_scoring.files import File, Record, report_unused
 from speechboard_scoring.findings import Findings, quote
+from speechboard_scoring.giveaways import how_ids_tell_labels
 from speechboard_scoring.items import report_empty
-from speechboard_scoring.messages import Message
+from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.stance.labels import LABEL_COLUMNS, Label, Labeller
 from speechboard_scoring.stance.options import StanceOptions
 from speechboard_scoring.stance.tables import KEY_SEPARATOR, distinct_tables, read_tables
@@ -43,11 +44,28 @@ def read_labels(files: Sequence[File], options: StanceOptions, findings: Finding
 
 def report_public_ids(labels: Labels, findings: Findings) -> None:
     for name, rows in labels.items():
-        if key := next(filter(_PUBLIC_PROMPT_ID.match, rows), None):
-            message = Message(
-                "Ids such as {example} give the labels away: they spell a stance code, and StanceBench's "
-                "metadata is public. For a hidden test set, give each conversation fresh, opaque ids, as "
-                "`speechboard stance blind` does.",
-                example=quote(key.split(KEY_SEPARATOR)[0]),
-            )
+        if message := _public_ids(rows):
             findings.warning("public-ids", message, example=name)
+
+
+def how_ids_tell(labels: Labels) -> str | None:
+    for rows in labels.values():
+        if message := _public_ids(rows):
+            return message
+        # Two speakers of one pole count once, since they share their ids.
+        speakers = {
+            (key, label.is_positive): f"{key} {side}" for key, sides in rows.items() for side, label in sides.items()
+        }
+        if how := how_ids_tell_labels(list(speakers.values()), [pole for _, pole in speakers]):
+            return sentences(how, Message("`speechboard stance blind` gives each conversation opaque ids."))
+    return None
+
+
+def _public_ids(keys: Iterable[str]) -> str | None:
+    key = next(filter(_PUBLIC_PROMPT_ID.match, keys), None)
+    return key and Message(
+        "Ids such as {example} give the labels away: they spell a stance code, and StanceBench's "
+        "metadata is public. For a hidden test set, give each conversation fresh, opaque ids, as "
+        "`speechboard stance blind` does.",
+        example=quote(key.split(KEY_SEPARATOR)[0]),
+    )

@@ -21,7 +21,7 @@ from speechboard_scoring.reporting import Report
 from speechboard_scoring.stance.dimensions import DIMENSIONS
 from speechboard_scoring.stance.metrics import METRICS
 from speechboard_scoring.stance.options import StanceOptions
-from speechboard_scoring.stance.reference import Labels, read_labels, report_public_ids
+from speechboard_scoring.stance.reference import Labels, how_ids_tell, read_labels, report_public_ids
 from speechboard_scoring.stance.report import dimensions_report
 from speechboard_scoring.stance.submission import Judgement, ToJudge, read_judgements, speaker_id
 from speechboard_scoring.stance.tables import KEY_COLUMNS, KEY_SEPARATOR
@@ -125,6 +125,9 @@ class Stance(Task[Options, Labels, StanceInputs, Judgement]):
                         rows.append((*speaker, False, None, None, None, None))
         table = pd.DataFrame(rows, columns=["item", "group", "dimension", "role", "positive", "kept", *_NUMBERS])
         return table.astype({"positive": int, "kept": int} | dict.fromkeys(_NUMBERS, float))
+
+    def giveaway(self, reference: Labels) -> str | None:
+        return how_ids_tell(reference)
 
     def report(self, statistics: pd.DataFrame, options: Options) -> Report:
         return dimensions_report(statistics, _own(options).all_dimensions)

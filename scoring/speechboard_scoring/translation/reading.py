@@ -1,7 +1,7 @@
 """From files to a text for each segment, or for each talk."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -14,6 +14,7 @@ from speechboard_scoring.files.other_formats import refuse_other_format
 from speechboard_scoring.files.text import raw_lines
 from speechboard_scoring.files.texts import check_length, holds_records, reference_records, submitted_texts
 from speechboard_scoring.findings import Findings, Unreadable, quote
+from speechboard_scoring.groups import GroupColumns, note_group_columns
 from speechboard_scoring.items import Items
 from speechboard_scoring.measures.normalizers.style import Style, style_of
 from speechboard_scoring.messages import Message
@@ -33,6 +34,7 @@ class Segment(NamedTuple):
 class Reference:
     segments: dict[str, Segment]  # the id of a line of plain text is its number
     by_talk: bool  # a submission has one text for each talk
+    group_columns: GroupColumns = field(default_factory=dict)
 
 
 class TranslationInputs(BaseModel):
@@ -45,7 +47,8 @@ class TranslationInputs(BaseModel):
 def read_reference(files: Sequence[File], options: TranslationOptions, findings: Findings) -> Reference:
     picked, items = _pick(files), Items[Segment](Message("segment"), findings)
     report_unused(files, picked, findings)
-    for item, segment, file, line in (row for each in picked for row in _reference_rows(each, findings)):
+    columns: GroupColumns = {}
+    for item, segment, file, line in (row for each in picked for row in _reference_rows(each, columns, findings)):
         check_length(segment.text, file, line)
         if items.add(item, segment, file, line):
             _check_segment(item, segment, options, findings, file, line)
@@ -60,7 +63,7 @@ def read_reference(files: Sequence[File], options: TranslationOptions, findings:
             findings.warning(
                 "no-language", Message("The text has few spaces, so BLEU takes whole phrases for words. {fix}", fix=fix)
             )
-    return Reference(segments, options.resegment)
+    return Reference(segments, options.resegment, columns)
 
 
 def read_submission(files: Sequence[File], inputs: TranslationInputs, findings: Findings) -> dict[str, str]:
@@ -113,10 +116,11 @@ def _plain_lines(file: File, findings: Findings) -> list[str]:
     ]
 
 
-def _reference_rows(file: File, findings: Findings) -> Iterator[tuple[str, Segment, str, int]]:
+def _reference_rows(file: File, columns: GroupColumns, findings: Findings) -> Iterator[tuple[str, Segment, str, int]]:
     if holds_records(file):
         for record in reference_records(file, _ID_COLUMNS, findings):
             segment = Segment(record.text("text"), record.text("talk") or None, record.text("source") or None)
+            note_group_columns(columns, record.text("id"), record)
             yield record.text("id"), segment, record.file, record.line
     else:
         for number, text in enumerate(_without_blank_end(_plain_lines(file, findings), 0), 1):

@@ -11,6 +11,7 @@ from speechboard_scoring.allowances import size_of, text_limits
 from speechboard_scoring.files import File
 from speechboard_scoring.files.budget import Limits
 from speechboard_scoring.findings import Findings
+from speechboard_scoring.groups import GroupColumns, Groups, by_id_prefix
 from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.libraries import installed_versions
 from speechboard_scoring.measures import chrf
@@ -37,6 +38,7 @@ class Translation(Task[TranslationOptions, Reference, TranslationInputs, str]):
     inputs_type = TranslationInputs
     ranking_metric = "chrf"
     group_noun = Message("talk")
+    item_noun = Message("segment")
     slices = ("talk",)
 
     def metrics(self, options: TranslationOptions) -> Sequence[Metric]:
@@ -76,6 +78,14 @@ class Translation(Task[TranslationOptions, Reference, TranslationInputs, str]):
         self, reference: Reference, answers: Mapping[str, str], options: TranslationOptions, hooks: Hooks
     ) -> pd.DataFrame:
         return statistics(reference, answers, options, hooks)
+
+    def group_columns(self, reference: Reference) -> GroupColumns:
+        return reference.group_columns
+
+    def own_groups(self, statistics: pd.DataFrame) -> Groups:
+        if statistics["talk"].notna().any():
+            return super().own_groups(statistics)
+        return by_id_prefix(statistics["item"].tolist(), self.item_noun)
 
     def report(self, statistics: pd.DataFrame, options: TranslationOptions) -> Report:
         scores = chrf.chrf(statistics[chrf.COLUMNS].to_numpy(float))

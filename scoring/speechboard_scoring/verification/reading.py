@@ -89,7 +89,7 @@ def read_scores(files: Sequence[File], trials: Sequence[str], findings: Findings
 def _pick(files: Sequence[File], kaldi_name: str) -> list[File]:
     """Of a Kaldi folder, only the trials or the scores."""
     named = [file for file in files if PurePosixPath(file.name).name == kaldi_name]
-    return named or pick_files(files, _SUFFIXES, ("",))
+    return named or pick_files([file for file in files if not file.is_utt2spk] or files, _SUFFIXES, ("",))
 
 
 def _faultless_key(files: Sequence[File], findings: Findings) -> tuple[list[str], Floats]:

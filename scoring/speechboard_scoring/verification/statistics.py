@@ -35,6 +35,8 @@ def metrics_for(p_target: float) -> tuple[Metric, ...]:
             _of_rates(lambda rates: detection_costs(rates, p_target).min(axis=1)),
             "lower",
             decimals=4,
+            # Its threshold is chosen on the test set, which makes it too low by more than the draws can show.
+            has_interval=False,
         ),
         Metric(
             "eer",

@@ -14,12 +14,15 @@ from speechboard_scoring.allowances import reading_limits
 from speechboard_scoring.files import File
 from speechboard_scoring.files.budget import Limits
 from speechboard_scoring.findings import Findings
-from speechboard_scoring.messages import Message
+from speechboard_scoring.groups import Groups
+from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.task import Example, Hooks, Options, Task
+from speechboard_scoring.verification.giveaways import how_ids_tell
 from speechboard_scoring.verification.reading import Key, Scores, read_key, read_scores
 from speechboard_scoring.verification.report import trials_report
+from speechboard_scoring.verification.speakers import enrolled_speakers
 from speechboard_scoring.verification.statistics import metrics_for
 
 if TYPE_CHECKING:
@@ -47,6 +50,7 @@ class Verification(Task[VerificationOptions, Key, VerificationInputs, float]):
     ranking_metric = "min_dcf"
     signed_options = ("p_target",)
     group_noun = Message("enrolled speaker")
+    item_noun = Message("trial")
 
     def metrics(self, options: VerificationOptions) -> Sequence[Metric]:
         return metrics_for(options.p_target)
@@ -78,6 +82,7 @@ class Verification(Task[VerificationOptions, Key, VerificationInputs, float]):
     ) -> pd.DataFrame:
         import pandas as pd
 
+        # These are the legacy groups, by which stored setups are split. `own_groups` has the rule for all others.
         groups = [intern(trial.partition("/")[0].partition(" ")[0]) for trial in reference.trials]
         if isinstance(answers, Scores) and answers.trials == reference.trials:
             scores = answers.row
@@ -91,6 +96,17 @@ class Verification(Task[VerificationOptions, Key, VerificationInputs, float]):
                 "score": scores,
             }
         )
+
+    def own_groups(self, statistics: pd.DataFrame) -> Groups:
+        return enrolled_speakers(self.utterance_ids(statistics))
+
+    def utterance_ids(self, statistics: pd.DataFrame) -> list[str]:
+        return [intern(trial.partition(" ")[0]) for trial in statistics["item"].tolist()]
+
+    def giveaway(self, reference: Key) -> str | None:
+        how = how_ids_tell(reference)
+        fix = Message("`speechboard verification blind` writes a key with opaque ids, and its renaming table.")
+        return how and sentences(how, fix)
 
     def report(self, statistics: pd.DataFrame, options: VerificationOptions) -> Report:
         return trials_report(statistics, options.p_target)

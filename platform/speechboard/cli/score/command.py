@@ -182,7 +182,7 @@ def _as_json(result: Result) -> dict[str, object]:
 
 def _asked_for(arguments: argparse.Namespace, uncertainty: "Uncertainty | None") -> dict[str, object]:
     parts = asdict(uncertainty) if uncertainty else {}
-    flags = {"intervals": arguments.intervals, "comparison": arguments.compare}
+    flags = {"intervals": arguments.intervals, "comparison": arguments.compare, "groups": uncertainty}
     return {key: parts[key] for key, given in flags.items() if given}
 
 

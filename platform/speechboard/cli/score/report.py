@@ -13,7 +13,7 @@ from rich.text import Text
 
 from speechboard.cli.words import span, word
 from speechboard_scoring import Finding, Result
-from speechboard_scoring.messages import Message, joined, sentences, translated
+from speechboard_scoring.messages import Message, joined, lines, translated
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.slicing import Values
 from speechboard_scoring.task import AnyTask, get_task
@@ -43,16 +43,13 @@ def print_report(result: Result, options: Mapping[str, object], uncertainty: "Un
             for table in _slice_tables(task, name, rows, metrics, console.width):
                 console.print(table, "")
         # The totals and the findings come last, where the eye lands.
-        intervals = uncertainty.intervals if uncertainty else None
-        console.print(_totals_table(result.metrics, metrics, task.ranking_metric, intervals or {}), "")
+        console.print(_totals_table(result.metrics, metrics, task.ranking_metric, uncertainty), "")
         if uncertainty:
             gaps = uncertainty.comparison or {}
             if gaps:
-                console.print(_comparison_table(gaps, metrics), "")
-            if None in [*(intervals or {}).values(), *(gap.interval for gap in gaps.values())]:
-                console.print(
-                    translated(sentences(Message("Too few to tell."), uncertainty.why_too_few)), style="dim", end="\n\n"
-                )
+                console.print(_comparison_table(gaps, metrics, uncertainty.undrawn), "")
+            if uncertainty.notes:
+                console.print(translated(lines(uncertainty.notes)), style="dim", end="\n\n")
         if absent := [metric.label for metric in declared if metric not in metrics]:
             console.print(
                 translated(Message("Not computed: {metrics}.", metrics=joined(absent))), style="dim", end="\n\n"
@@ -73,8 +70,9 @@ def print_report(result: Result, options: Mapping[str, object], uncertainty: "Un
 
 
 def _totals_table(
-    values: Values, metrics: Sequence[Metric], ranking_metric: str, intervals: Mapping[str, "Interval | None"]
+    values: Values, metrics: Sequence[Metric], ranking_metric: str, uncertainty: "Uncertainty | None"
 ) -> Table:
+    intervals, undrawn = (uncertainty.intervals, uncertainty.undrawn) if uncertainty else (None, [])
     table = _table(translated(Message("Total")))
     table.add_column(translated(Message("Score")), justify="right")
     if intervals:
@@ -85,12 +83,12 @@ def _totals_table(
         note = translated(joined([DIRECTIONS[metric.better], Message("ranks the board") if ranks else ""]))
         cells = [_heading(metric), metric.format(values[metric.key])]
         if intervals:
-            cells.append(_span(metric, intervals[metric.key]) if metric.key in intervals else "")
+            cells.append(_span(metric, intervals[metric.key], undrawn) if metric.key in intervals else "")
         table.add_row(*cells, note, style="bold" if ranks else None)
     return table
 
 
-def _comparison_table(gaps: Mapping[str, "Gap"], metrics: Sequence[Metric]) -> Table:
+def _comparison_table(gaps: Mapping[str, "Gap"], metrics: Sequence[Metric], undrawn: Sequence[str]) -> Table:
     table = _table(translated(Message("Compared")))
     for heading in (Message("Other"), Message("Difference"), Message("95% interval"), "p"):
         table.add_column(translated(heading), justify="right")
@@ -102,15 +100,17 @@ def _comparison_table(gaps: Mapping[str, "Gap"], metrics: Sequence[Metric]) -> T
                 _heading(metric),
                 metric.format(gap.other),
                 metric.format(gap.difference),
-                _span(metric, gap.interval),
-                "–" if gap.p_value is None else f"{gap.p_value:.3f}",
+                _span(metric, gap.interval, undrawn),
+                gap.p_text,
                 _verdict(metric, gap),
             )
     return table
 
 
-def _span(metric: Metric, interval: "Interval | None") -> str:
-    return translated(span(*map(metric.format, interval)) if interval else TOO_FEW)
+def _span(metric: Metric, interval: "Interval | None", undrawn: Sequence[str]) -> str:
+    if interval is None:
+        return translated(TOO_FEW) if metric.key in undrawn else "–"
+    return translated(span(*map(metric.format, interval)))
 
 
 def _verdict(metric: Metric, gap: "Gap") -> str:

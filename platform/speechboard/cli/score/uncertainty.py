@@ -1,22 +1,27 @@
 """What `--intervals` and `--compare` add to a result. Imported only when one of them is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from speechboard_scoring import Result
 from speechboard_scoring.averaging import GROUPS, POOLED
-from speechboard_scoring.messages import Message
+from speechboard_scoring.groups import groups_text, what_is_drawn
+from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.metrics import Metric
-from speechboard_scoring.resampling import MIN_GROUPS, MIN_STRATUM, Draws, Interval, compare, interval, resample
+from speechboard_scoring.resampling import MIN_GROUPS, MIN_STRATUM, Draws, Interval, compare, interval, p_text, resample
 
 
 @dataclass(frozen=True)
 class Gap:
-    """The interval and the p-value are None where there are too few groups to tell."""
+    """The interval and the p-value are None where there are too few groups to tell, or the metric has none."""
 
     other: float
     difference: float  # the submission minus the other
     interval: Interval | None = None
     p_value: float | None = None
+
+    @property
+    def p_text(self) -> str:
+        return "–" if self.p_value is None else p_text(self.p_value)
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,9 @@ class Uncertainty:
 
     intervals: dict[str, Interval | None] | None = None
     comparison: dict[str, Gap] | None = None
-    why_too_few: str = ""
+    groups: dict[str, object] | None = None  # what is drawn, and how many
+    undrawn: list[str] = field(default_factory=list)  # the metrics for which there are too few to tell
+    notes: list[str] = field(default_factory=list)  # the same in words, and why a figure is absent
 
 
 def measure(
@@ -45,7 +52,16 @@ def measure(
             for key, value in values.items()
             if (other_value := other.metrics[key]) is not None
         }
-    return Uncertainty(intervals, comparison, _why_too_few(result.statistics["group"].nunique(), average))
+    count, noun = result.statistics["group"].nunique(), result.group_noun
+    shown = [metric for metric in ranking if metric.key in values]
+    notes = [what_is_drawn(count, noun)] if ours else []
+    notes += [metric.why_no_interval for metric in shown if not metric.has_interval]
+    if any(key in ours and ends is None for key, ends in (intervals or {}).items()):
+        notes.append(Message("A score that is the same on every draw has no interval."))
+    untested = {key for key, gap in (comparison or {}).items() if gap.interval is None}
+    if undrawn := [each.key for each in shown if each.has_interval and (each.key not in ours or each.key in untested)]:
+        notes.append(sentences(Message("Too few to tell."), _why_too_few(count, noun, average, is_drawn=bool(ours))))
+    return Uncertainty(intervals, comparison, {"by": noun, "count": count}, undrawn, notes)
 
 
 def _gap(value: float, other: float, ours: Draws | None, theirs: Draws | None) -> Gap:
@@ -55,17 +71,13 @@ def _gap(value: float, other: float, ours: Draws | None, theirs: Draws | None) -
     return Gap(other, paired.difference, paired.interval, paired.p_value)
 
 
-def _why_too_few(groups: int, average: str) -> str:
-    if groups < MIN_GROUPS:
+def _why_too_few(count: int, noun: str, average: str, *, is_drawn: bool) -> str:
+    if count < MIN_GROUPS:
         return Message(
-            "It takes {least} sessions, conversations or separate items, and the reference has {groups}.",
+            "It takes {least} groups, and the reference has {groups}.",
             least=MIN_GROUPS,
-            groups=groups,
+            groups=groups_text(count, noun),
         )
-    if average not in (POOLED, GROUPS):
-        return Message(
-            "Each {attribute} needs {least} sessions, conversations or separate items of its own.",
-            attribute=average,
-            least=MIN_STRATUM,
-        )
-    return Message("Too few of the reference's sessions, conversations or items count towards the metric.")
+    if average not in (POOLED, GROUPS) and not is_drawn:
+        return Message("Each {attribute} needs {least} groups of its own.", attribute=average, least=MIN_STRATUM)
+    return Message("Too few groups count towards the metric.")

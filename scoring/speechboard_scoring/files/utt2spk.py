@@ -1,0 +1,34 @@
+"""Kaldi's `utt2spk`: a line for each utterance, with its speaker."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from speechboard_scoring.files.file import File
+from speechboard_scoring.files.text import read_lines
+from speechboard_scoring.findings import Findings, quote
+from speechboard_scoring.items import Items
+from speechboard_scoring.messages import Message
+
+
+class Utt2Spk(NamedTuple):
+    file: str
+    speakers: dict[str, str]
+
+
+def read_utt2spk(files: Sequence[File], findings: Findings) -> Utt2Spk | None:
+    """A reference may join several Kaldi folders. A lone file is the reference, whatever its name."""
+    found = [file for file in files if file.is_utt2spk]
+    if not found or len(files) == 1:
+        return None
+    items = Items[str](Message("utterance"), findings)
+    for file in found:
+        for number, line in read_lines(file, findings):
+            if len(fields := line.split()) == 2:
+                items.add(fields[0], fields[1], file.name, number)
+            else:
+                message = Message(
+                    "The line {line} does not have 2 fields. A line of utt2spk is: utterance speaker.",
+                    line=quote(line.strip()),
+                )
+                findings.error("utt2spk-fields", message, file.name, number)
+    return Utt2Spk(found[0].name, items.answers)

@@ -1,0 +1,95 @@
+"""Whether the ids that teams are given, or their order, tell the answers.
+
+A clue is a number that anyone can compute from the ids. It tells if some threshold on it parts one label from the rest.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from speechboard_scoring.findings import quote
+from speechboard_scoring.messages import Message
+
+SAMPLE = 2000  # of each label, which bounds the time
+LEAST_GAP = 0.2  # between the shares of the two labels that pass a threshold
+# By the Kolmogorov-Smirnov bound, chance gives this much evidence to about one clue in 100,000.
+LEAST_EVIDENCE = 6
+WORDS_TRIED = 50
+
+_WORD = re.compile(r"\d+|[^\W\d_]+")
+
+
+class Clue(NamedTuple):
+    how: str  # a sentence for the organizer
+    ours: Sequence[float]  # for the items of one label
+    others: Sequence[float]
+
+    @property
+    def tells(self) -> bool:
+        ours, others = np.sort(self.ours), np.sort(self.others)
+        if not (len(ours) and len(others)):
+            return False
+        steps = np.union1d(ours, others)
+        gaps = ours.searchsorted(steps, "right") / len(ours) - others.searchsorted(steps, "right") / len(others)
+        gap, size = np.abs(gaps).max(), len(ours) * len(others) / (len(ours) + len(others))
+        return bool(gap >= LEAST_GAP and size * gap**2 >= LEAST_EVIDENCE)
+
+
+def words_of(text: str) -> list[str]:
+    """
+    >>> words_of("enrol/ID01-a.wav")
+    ['enrol', 'id', '01', 'a', 'wav']
+    """
+    return _WORD.findall(text.casefold())
+
+
+def sample_of(places: Sequence[int]) -> list[int]:
+    """The same for the same reference. It is not every nth, which could fall in step with the labels."""
+    return np.random.default_rng(0).permutation(places)[:SAMPLE].tolist()
+
+
+def ranks_of(ids: Sequence[str]) -> dict[str, int]:
+    """In the order in which a person would put them, with t9 before t10."""
+
+    def padded(text: str) -> str:
+        return re.sub(r"\d+", lambda number: number[0].zfill(20), text)
+
+    return {each: rank for rank, each in enumerate(sorted(set(ids), key=lambda each: (padded(each), each)))}
+
+
+def clues_in_ids(ours: Sequence[str], others: Sequence[str]) -> Iterator[Clue]:
+    """The words and the order of the ids of two labels. No id may stand twice on one side."""
+    words = [[set(words_of(each)) for each in side] for side in (ours, others)]
+    counts = Counter(word for side in words for each in side for word in sorted(each))
+    for word, _ in counts.most_common(WORDS_TRIED):
+        how = Message("Whether an id holds {word} goes with the answer.", word=quote(word))
+        yield Clue(how, *([word in each for each in side] for side in words))
+    ranks = ranks_of([*ours, *others])
+    how = Message("The ids are numbered or named in the order of the answers.")
+    yield Clue(how, *([ranks[each] for each in side] for side in (ours, others)))
+
+
+def how_ids_tell_labels(ids: Sequence[str], labels: Sequence[Hashable]) -> str | None:
+    """For items with one of a few labels each, in the order in which teams see them."""
+    for label in dict.fromkeys(labels):
+        ours = sample_of([place for place, each in enumerate(labels) if each == label])
+        others = sample_of([place for place, each in enumerate(labels) if each != label])
+        clues = [
+            *clues_in_ids([ids[place] for place in ours], [ids[place] for place in others]),
+            Clue(Message("The example file lists the items in the order of the answers."), ours, others),
+        ]
+        if clue := next((clue for clue in clues if clue.tells), None):
+            return clue.how
+    return None
+
+
+def how_ids_spell_texts(ids: Sequence[str], texts: Sequence[str]) -> str | None:
+    """As in collections of spoken commands, whose files lie in a folder for each word."""
+    places = sample_of(range(len(ids)))
+    spelled = [place for place in places if set() < set(words_of(texts[place])) <= set(words_of(ids[place]))]
+    if len(spelled) < max(LEAST_EVIDENCE, LEAST_GAP * len(places)):
+        return None
+    return Message("Ids such as {example} hold the words of their transcript.", example=quote(ids[min(spelled)]))

@@ -1,0 +1,55 @@
+"""Groups are the items that splits and draws keep together. These are the parts that a task gives to `grouping`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from speechboard_scoring.files import Record
+from speechboard_scoring.messages import Message, counted
+
+# The values of the option `group_by` that name no column.
+AUTO, ITEM, LEGACY = "auto", "item", "legacy"
+
+# The columns that make groups by themselves, the stronger first, each with the headers that serve.
+GROUP_COLUMNS = {"speaker": ("speaker", "speaker_id"), "session": ("session", "session_id")}
+FEWEST_PREFIXES = 10
+
+_SEPARATOR = re.compile("[-_]")
+
+# By the name of a column, its value for each item that has one.
+GroupColumns = dict[str, dict[str, str]]
+
+
+class Groups(NamedTuple):
+    names: Sequence[str]  # one for each item
+    noun: str
+
+
+def note_group_columns(columns: GroupColumns, item: str, record: Record) -> None:
+    """Add what a row of the reference says of its speaker and its session."""
+    for name, headers in GROUP_COLUMNS.items():
+        if value := record.text(*headers):
+            columns.setdefault(name, {})[item] = value
+
+
+def by_id_prefix(ids: Sequence[str], noun: str) -> Groups:
+    """Kaldi's ids start with the speaker. A prefix that few ids differ in is more likely the name of a corpus.
+
+    >>> by_id_prefix(["1089-134686-0000", "1089-134686-0001", "dev_3"], "utterance").names
+    ['1089-134686-0000', '1089-134686-0001', 'dev_3']
+    """
+    prefixes = [_SEPARATOR.split(each, maxsplit=1)[0] or each for each in ids]
+    if prefixes == list(ids) or len(set(prefixes)) < FEWEST_PREFIXES:
+        return Groups(ids, noun)
+    return Groups(prefixes, Message("id prefix"))
+
+
+def groups_text(count: int, noun: str) -> str:
+    return counted("{count} group, for the only {noun}", "{count} groups, one for each {noun}", count, noun=noun)
+
+
+def what_is_drawn(count: int, noun: str) -> str:
+    """The sentence that goes with every interval."""
+    return Message("Intervals are from resampling {groups}.", groups=groups_text(count, noun))
