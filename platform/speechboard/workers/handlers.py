@@ -19,12 +19,13 @@ from speechboard.core.jobs import Status, Superseded, storable_log
 from speechboard.core.storage import fetch, read_bytes, store, store_bytes
 from speechboard.submissions import parts, rescoring, upgrades
 from speechboard.submissions.models import Certification, Evaluation, Part
-from speechboard.workers import steps
+from speechboard.workers import splits, steps
 from speechboard.workers.hooks import CachingHooks, EvaluationHooks
 from speechboard.workers.sandbox import Outage, Sandbox
 from speechboard_scoring.findings import Finding
-from speechboard_scoring.messages import Message
-from speechboard_scoring.task import Hooks, UsageError
+from speechboard_scoring.groups import LEGACY
+from speechboard_scoring.messages import Message, wording_of
+from speechboard_scoring.task import Hooks, UsageError, group_by_of
 
 
 class CannotRun(Exception):
@@ -56,24 +57,28 @@ def check_setup(setup: Setup, space: Workspace) -> None:
 
 
 def _check_reference(setup: Setup, rules: steps.Rules, space: Workspace) -> None:
-    once_private = {group for groups in setup.siblings().values_list("private_groups", flat=True) for group in groups}
+    path, wanted = _fetch_reference(setup, space), _wanted_split(setup, rules, space)
     prepared, findings = space.sandbox.run(
-        space.folder,
-        Hooks(),
-        steps.prepare_reference,
-        rules,
-        _fetch_reference(setup, space),
-        setup.private_share,
-        setup.split_seed,
-        once_private,
-        space.details_path,
+        space.folder, Hooks(), steps.prepare_reference, rules, path, wanted, space.details_path
     )
     if prepared is None:
         setup.move(Status.REJECTED, findings=steps.as_json(findings))
         return
+    setup.phase.refresh_from_db()  # its feedback may have changed during the check
+    setup.grouping, setup.giveaway = prepared.grouping, wording_of(prepared.giveaway)
+    setup.was_live = setup.was_live or _follows_live_giveaway(setup)
+    # An upgrade only repeats the active setup, which holds its phase in the same way.
+    if setup.is_held and not setup.upgrade_of_id:
+        fault = Finding("error", setup.giveaway_notice, code="ids-tell-answers")
+        setup.move(Status.REJECTED, findings=steps.as_json([fault, *findings]))
+        return
     learned: dict[str, Any] = {
         "findings": steps.as_json(findings),
-        "private_groups": prepared.private_groups,
+        "private_groups": prepared.split.private_groups,
+        "keeps_sides": prepared.split.keeps_sides,
+        "grouping": setup.grouping,
+        "giveaway": setup.giveaway,
+        "was_live": setup.was_live,
         "rankable": prepared.rankable,
         "board_slices": prepared.board_slices,
         "item_count": prepared.item_count,
@@ -88,6 +93,45 @@ def _check_reference(setup: Setup, rules: steps.Rules, space: Workspace) -> None
             setup.move(Status.QUEUED, queue=rules.task.queue(rules.options), attempts=0, **learned)
         else:
             _accept(setup, rules, **learned)
+
+
+def _wanted_split(setup: Setup, rules: steps.Rules, space: Workspace) -> splits.Wanted:
+    once_private = {group for groups in setup.siblings().values_list("private_groups", flat=True) for group in groups}
+    # The first setup from a bundle of an earlier release has the split that it had there.
+    is_imported = setup.phase.active_setup is None and rules.option_values.get("group_by") == LEGACY
+    return splits.Wanted(
+        share=setup.private_share,
+        seed=setup.split_seed,
+        listed=setup.listed_groups,
+        once_private=once_private,
+        earlier=_earlier_split(setup, space),
+        may_be_small=is_imported or setup.upgrade_of_id is not None,
+    )
+
+
+def _earlier_split(setup: Setup, space: Workspace) -> splits.Earlier | None:
+    """None while the split is free to change, as nothing was sent to the phase and no earlier release made it."""
+    active = setup.phase.active_setup
+    if not (active and active.private_groups and setup.has_split):
+        return None
+    try:
+        options = active.parse_options()
+    except UsageError:
+        return None
+    if not (setup.phase.submissions.exists() or group_by_of(options) == LEGACY):
+        return None
+    return splits.Earlier(
+        fetch(active.reference_key, space.folder / "earlier" / active.reference_name),
+        options.model_dump(mode="json", exclude_unset=True),
+        active.private_groups,
+        is_drawn_alike=(active.private_share, active.split_seed) == (setup.private_share, setup.split_seed),
+    )
+
+
+def _follows_live_giveaway(setup: Setup) -> bool:
+    """Teams have those ids already, so to refuse a correction would only keep a wrong reference in use."""
+    active = setup.phase.active_setup
+    return bool(active and active.was_live and (active.giveaway or active.grouping is None))
 
 
 def _try_models(setup: Setup, rules: steps.Rules, space: Workspace) -> None:
@@ -107,7 +151,7 @@ def _accept(setup: Setup, rules: steps.Rules, **learned: Any) -> None:
         Status.CHECKED,
         task_version=rules.task.version,
         resolved_options=rules.options.model_dump(mode="json"),
-        metric_descriptions=[metric.describe() for metric in rules.metrics],
+        metric_descriptions=[metric.describe() for metric in rules.metrics_over(setup.group_noun)],
         signature=rules.task.signature(rules.options),
         signature_parts=signature_texts(rules.task, rules.options),
         reason="",

@@ -10,8 +10,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from speechboard.submissions import board_slices, details, draws, statistics
-from speechboard.workers import part_files
-from speechboard_scoring.averaging import averaged_column
+from speechboard.workers import part_files, splits
+from speechboard.workers.groups import describe_groups, legacy_findings
 from speechboard_scoring.evaluation import (
     InvalidReference,
     load_reference,
@@ -19,12 +19,12 @@ from speechboard_scoring.evaluation import (
     totals,
     try_models,
 )
-from speechboard_scoring.findings import Finding, quote
+from speechboard_scoring.findings import Finding
 from speechboard_scoring.messages import Message, joined, sentences
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.resampling import Interval, interval, resample
 from speechboard_scoring.slicing import Values
-from speechboard_scoring.subsets import draw_split, one_sided_value, subsets
+from speechboard_scoring.subsets import subsets
 from speechboard_scoring.task import AnyTask, Example, Hooks, Options, Part, average_of, get_task
 
 
@@ -63,7 +63,11 @@ class Rules:
 
     @property
     def metrics(self) -> list[Metric]:
-        declared = self.task.averaged_metrics(self.options)
+        return self.metrics_over("")
+
+    def metrics_over(self, group_noun: str) -> list[Metric]:
+        """The noun is only for the descriptions of means over groups."""
+        declared = self.task.averaged_metrics(self.options, group_noun)
         return [metric for metric in declared if metric.key in self.metric_keys or not self.metric_keys]
 
 
@@ -71,7 +75,9 @@ class Rules:
 class Prepared:
     inputs: bytes
     example: Example
-    private_groups: list[str]
+    split: splits.Split
+    grouping: dict[str, Any]
+    giveaway: str
     rankable: list[str]
     board_slices: list[str]
     item_count: int
@@ -85,7 +91,7 @@ class Scores:
     metrics: dict[str, Values]
     slices: dict[str, dict[str, Values]]
     draws: bytes
-    intervals: dict[str, dict[str, Interval]]
+    intervals: dict[str, dict[str, Interval | None]]  # None where a metric has draws, and they all agree
     details: Path | None
     findings: list[Finding]
 
@@ -127,57 +133,45 @@ def as_json(findings: list[Finding]) -> list[dict[str, Any]]:
 
 
 def prepare_reference(
-    hooks: Hooks,
-    rules: Rules,
-    path: Path,
-    private_share: float | None,
-    seed: str,
-    once_private: set[str],
-    details_path: Path,
+    hooks: Hooks, rules: Rules, path: Path, wanted: splits.Wanted, details_path: Path
 ) -> tuple[Prepared | None, list[Finding]]:
     task, options = rules.task, rules.options
     try:
         with load_reference(task, path, options) as (reference, findings):
-            inputs = task.inputs(reference.content)
-            blank = reference.score({}, hooks)
-            kept = details.write(details_path, task.reference_details(reference.content), len(blank))
+            inputs, giveaway = task.inputs(reference.content), task.giveaway(reference.content)
+            blank = reference.score_in_groups({}, hooks)
+            kept = details.write(details_path, task.reference_details(reference.content), len(blank.table))
     except InvalidReference as invalid:
         return None, invalid.findings
 
     average = average_of(options)
-    private = draw_split(blank, private_share, seed, average) if private_share else rules.private_groups
-    parts = subsets(blank, private)
-    on_both_sides = filter(None, [task.board_slice, None if averaged_column(blank, average) is None else average])
-    one_sided = [(name, value) for name in on_both_sides if (value := one_sided_value(parts, name))]
+    split = splits.make_split(task, blank, average, wanted)
+    findings = [*split.findings, *findings, *legacy_findings(task, path, options, blank)]
+    if any(finding.severity == "error" for finding in findings):
+        return None, findings
+    parts = subsets(blank.table, split.private_groups)
     rankable = [
         metric.key
         for metric in rules.metrics
         if metric.can_rank and all(len(rows) and metric.of(rows) is not None for rows in parts.values())
     ]
-    problem: str
-    if unknown := sorted(set(private) - set(blank["group"]) - once_private):
-        code, group = "unknown-private-group", unknown[0]
-        problem = Message(
-            "The private subset lists {group}, which is not a group of this reference.", group=quote(group)
-        )
-    elif one_sided:
-        code, (column, value) = "one-sided-split", one_sided[0]
-        name = task.slice_name(column)
-        problem = Message(
-            "Each {name} must be in both the public and the private subset, and {value} is not. "
-            "Change the split, or give it more than one {noun}.",
-            name=name,
-            value=quote(value),
-            noun=task.group_noun,
-        )
-    elif rules.ranking_metric not in rankable:
-        code, problem = "unrankable-metric", _cannot_rank(rules.ranking_metric, rankable, is_split=bool(private))
-    else:
-        stored, has_models = inputs.model_dump_json().encode(), bool(task.model_trials(inputs, options))
-        findings += [Finding("warning", caveat, code="caveat") for caveat in task.caveats(options)]
-        shown = board_slices.choose(blank, average, task.board_slice)
-        return Prepared(stored, task.example(inputs), private, rankable, shown, len(blank), has_models, kept), findings
-    return None, [Finding("error", problem, code=code), *findings]
+    if rules.ranking_metric not in rankable:
+        problem = _cannot_rank(rules.ranking_metric, rankable, is_split=bool(split.private_groups))
+        return None, [Finding("error", problem, code="unrankable-metric"), *findings]
+    shown = board_slices.choose(blank.table, average, task.board_slice)
+    prepared = Prepared(
+        inputs=inputs.model_dump_json().encode(),
+        example=task.example(inputs),
+        split=split,
+        grouping=describe_groups(task, blank, split.private_groups, shown),
+        giveaway=giveaway or "",
+        rankable=rankable,
+        board_slices=shown,
+        item_count=len(blank.table),
+        has_models=bool(task.model_trials(inputs, options)),
+        details=kept,
+    )
+    return prepared, findings + [Finding("warning", caveat, code="caveat") for caveat in task.caveats(options)]
 
 
 def _cannot_rank(metric: str, rankable: list[str], *, is_split: bool) -> str:

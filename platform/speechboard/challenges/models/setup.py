@@ -8,7 +8,8 @@ from django.utils.translation import gettext_lazy
 from speechboard.challenges.models.phase import Feedback, Phase
 from speechboard.core.jobs import Job, Status
 from speechboard.core.languages import Spoken, restored
-from speechboard_scoring.messages import Message
+from speechboard_scoring.groups import what_is_drawn
+from speechboard_scoring.messages import Message, from_wording, sentences
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.task import AnyTask, Options, UsageError
 
@@ -31,6 +32,8 @@ class Setup(Job):
     private_share = models.FloatField(null=True, blank=True)
     split_seed = models.CharField(max_length=64, editable=False)
     private_groups = models.JSONField(default=list, editable=False)
+    # Its groups kept the sides that they had in the setup before, so the share and the seed alone give another split.
+    keeps_sides = models.BooleanField(default=False, editable=False)
 
     task_version = models.PositiveIntegerField(null=True, editable=False)
     resolved_options = models.JSONField(default=dict, editable=False)  # with the defaults of that day
@@ -40,6 +43,11 @@ class Setup(Job):
     rankable = models.JSONField(default=list, editable=False)
     board_slices = models.JSONField(default=list, editable=False)  # the columns shown beside the task's own
     item_count = models.PositiveIntegerField(null=True, editable=False)
+    # The `noun` of its groups, their `counts` by subset, and those of `slices`. The sweeper adds it to older setups.
+    grouping = models.JSONField(null=True, editable=False)
+    giveaway = models.JSONField(default=str, editable=False)  # the wording of how its ids tell the answers, if they do
+    # An earlier release let its hidden phase go live, whatever its ids tell. An update must not stop a contest.
+    was_live = models.BooleanField(default=False, editable=False)
     inputs_key = models.CharField(max_length=100, editable=False)
     details_key = models.CharField(max_length=100, editable=False)
     example_key = models.CharField(max_length=100, editable=False)
@@ -107,6 +115,54 @@ class Setup(Job):
         return not self.phase.has_released_items and (self.phase.feedback != Feedback.FULL or self.has_split)
 
     @property
+    def is_held(self) -> bool:
+        """Its ids tell answers that the phase hides, so teams get no example and can send nothing."""
+        return bool(self.giveaway) and not self.was_live and self.is_hidden
+
+    @property
+    def giveaway_notice(self) -> str:
+        """For organizers, if its ids tell answers that the phase hides."""
+        if not (self.giveaway and self.is_hidden):
+            return ""
+        if self.was_live:
+            cost = Message(
+                "A team can score without listening, since the ids of this hidden test set tell its answers. "
+                "The phase goes on, as it was live before this was checked."
+            )
+        else:
+            cost = Message("The ids of this test set tell its answers, so a hidden phase takes no uploads with it.")
+        return sentences(cost, from_wording(self.giveaway))
+
+    @property
+    def group_noun(self) -> str:
+        return from_wording(self.grouping["noun"]) if self.grouping else ""
+
+    @property
+    def group_counts(self) -> dict[str, int]:
+        """By subset."""
+        return self.grouping["counts"] if self.grouping else {}
+
+    @property
+    def what_is_drawn(self) -> dict[str, str]:
+        """By subset, the sentence that goes with every interval."""
+        return {subset: what_is_drawn(count, self.group_noun) for subset, count in self.group_counts.items()}
+
+    @property
+    def what_is_drawn_in_slices(self) -> dict[str, dict[str, str]]:
+        """The same by subset, and then by the key of a slice."""
+        return {
+            subset: {key: what_is_drawn(count, self.group_noun) for key, count in counts.items()}
+            for subset, counts in (self.grouping["slices"] if self.grouping else {}).items()
+        }
+
+    @property
+    def stated_split(self) -> dict[str, object]:
+        """What a bundle must say to get the same split on another site."""
+        if self.private_share and not self.keeps_sides:
+            return {"private_share": self.private_share, "private_groups": [], "split_seed": self.split_seed}
+        return {"private_share": None, "private_groups": self.private_groups}
+
+    @property
     def listed_groups(self) -> list[str]:
         """The private groups, if an organizer named them and they were not drawn."""
         return [] if self.private_share else self.private_groups
@@ -141,7 +197,9 @@ class Setup(Job):
             )
         except UsageError:
             has_options = self.stated_options == options
-        return has_options and (self.private_share, self.listed_groups) == (private_share, sorted(groups))
+        stated = self.stated_split
+        spellings = (self.private_share, self.listed_groups), (stated["private_share"], stated["private_groups"])
+        return has_options and (private_share, sorted(groups)) in spellings
 
     def matches(
         self, sha256: str, options: Mapping[str, object], private_share: float | None, groups: Iterable[str], seed: str
