@@ -73,7 +73,7 @@ def test_export_gives_the_challenge_back(name, organizer, visit):
         ("references/test.stm", "../../etc/passwd", "phases[1].reference: the bundle holds no"),
         ("slug: test", "slug: dev", "used twice"),
         ("title: Main track", "title: [", "line"),
-        ("format: 1", "format: 2", "format"),
+        ("format: 2", "format: 3", "format"),
     ],
 )
 def test_fault_names_its_key_and_changes_nothing(bundle, old, new, message):

@@ -84,8 +84,7 @@ def _phase(phase: Phase, archive: zipfile.ZipFile) -> dict[str, Any]:
     name = f"references/{phase.path}/{setup.reference_name}"
     add_to_zip(setup.reference_key, archive, name)
     entry |= {"reference": name, "options": setup.stated_options}
-    entry |= {"private_share": setup.private_share, "private_groups": setup.listed_groups}
-    return entry | ({"split_seed": setup.split_seed} if setup.private_share else {})
+    return entry | setup.stated_split
 
 
 def _fields(row: models.Model, entry: type[schema.Entry]) -> dict[str, Any]:

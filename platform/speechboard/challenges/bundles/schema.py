@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from speechboard.core.zones import zone_named, zone_names
 from speechboard_scoring.messages import joined, languages, translated
 
-FORMAT = 1
+FORMAT = 2
 
 
 def _with_zone(moment: datetime, info: ValidationInfo) -> datetime:
@@ -179,7 +179,7 @@ class TrackEntry(Named):
 
 
 class Manifest(Named):
-    format: int = Field(1, ge=1, le=FORMAT)
+    format: int = Field(FORMAT, ge=1, le=FORMAT)
     summary: str = ""
     is_draft: bool = Field(False, alias="draft")
     time_zone: Annotated[str, AfterValidator(_known_zone)] = "UTC"

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import User
 from speechboard.challenges.bundles.changes import FEEDBACK_ORDER, Change
+from speechboard.challenges.bundles.groups import kept_groups
 from speechboard.challenges.bundles.reading import Bundle, fault
 from speechboard.challenges.bundles.schema import PhaseEntry
 from speechboard.challenges.models import Feedback, Phase, Setup
@@ -129,6 +130,7 @@ def wanted_setup(
         raise fault(key, _("give private_share or private_groups, not both."))
     texts = {name: bundle.text(file, f"{key}.option_files.{name}") for name, file in entry.option_files.items()}
     given = base.stated_options if base and "options" not in stated else entry.options
+    given = kept_groups(base, entry, bundle.manifest.format) | given
     try:
         options = phase.task.scorer.parse_options(given | texts).model_dump(mode="json", exclude_unset=True)
     except UsageError as error:
