@@ -74,7 +74,8 @@ class Access:
         admitted = phase.challenge.registration == Challenge.Registration.OPEN or (
             self.team is not None and self.team.is_approved and self.team.is_in(phase.task.track)
         )
-        return self.is_organizer or (admitted and not (phase.opens_at and timezone.now() < phase.opens_at))
+        is_held = phase.active_setup is not None and phase.active_setup.is_held
+        return self.is_organizer or (admitted and not (is_held or (phase.opens_at and timezone.now() < phase.opens_at)))
 
     def name_of(self, team: Team) -> str | None:
         """None where boards are anonymous; then the system's name and the affiliation are withheld too."""
@@ -97,7 +98,7 @@ class Access:
     def intervals(self, evaluation: Evaluation) -> dict[str, Interval]:
         """By metric, for those that can rank and have enough groups."""
         stored = evaluation.intervals.get(self.subset(evaluation.setup), {})
-        return {key: (low, high) for key, (low, high) in stored.items()}
+        return {key: (ends[0], ends[1]) for key, ends in stored.items() if ends}
 
     def draws(self, evaluation: Evaluation, metric_key: str) -> Draws | None:
         subset = self.subset(evaluation.setup)

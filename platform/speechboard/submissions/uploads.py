@@ -150,6 +150,8 @@ def admit(user: User, phase: Phase, now: datetime) -> Team:
         return baseline_team(phase.challenge)
     if team is None:
         raise NotAllowed(_("Create or join a team of this challenge first."))
+    if phase.active_setup and phase.active_setup.is_held:
+        raise NotAllowed(_("This phase takes uploads once the organizers have replaced its reference."))
     if not team.is_approved:
         refusal = _("Your team cannot submit: it is {status}. {reason}")
         raise NotAllowed(refusal.format(status=team.get_status_display().lower(), reason=team.reason).strip())

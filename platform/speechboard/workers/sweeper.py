@@ -30,6 +30,7 @@ from speechboard.submissions.spare_files import remove_spare_files
 from speechboard.submissions.upgrades import begin_upgrade
 from speechboard.teams.outbox import send_due_mail
 from speechboard.workers.data_files import follow_data_files
+from speechboard.workers.older_setups import review_older_setups
 from speechboard.workers.runner import HANDLERS
 
 logger = logging.getLogger(__name__)
@@ -68,6 +69,7 @@ def sweep_forever() -> None:
         remove_orphans: 2,
         follow_data_files: 2,
         follow_scorers: 60,
+        review_older_setups: 60,
         remove_spare_files: 60,
         clean_up: 600,
         drop_unwanted_parts: 600,

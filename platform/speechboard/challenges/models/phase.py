@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy, pgettext
 from speechboard.challenges.models.challenge import Challenge
 from speechboard.challenges.models.task import Task
 from speechboard.core.languages import Translatable
+from speechboard_scoring.messages import translated
 from speechboard_scoring.metrics import Metric
 
 if TYPE_CHECKING:
@@ -154,6 +155,8 @@ class Phase(Translatable):
         setup = self.base_setup
         if setup is None or self.is_past_reveal:
             return ""
+        if notice := setup.giveaway_notice:
+            return translated(notice)
         if self.feedback == Feedback.SCORES and not setup.has_split:
             return _(
                 "Teams see scores of the whole test set, so they can probe it for answers. "
@@ -194,7 +197,8 @@ class Phase(Translatable):
         now = timezone.now()
         if self.deadline and self.deadline < now:
             return "closed"
-        return "upcoming" if self.active_setup_id is None or (self.opens_at and now < self.opens_at) else "open"
+        is_ready = self.active_setup is not None and not self.active_setup.is_held
+        return "upcoming" if not is_ready or (self.opens_at and now < self.opens_at) else "open"
 
     @property
     def shown_state(self) -> str:
