@@ -59,10 +59,15 @@ class RowOut(Schema):
     received_at: datetime
     metrics: dict[str, float | None] | None = Field(description="Null while scores are hidden.")
     interval: tuple[float, float] | None = Field(
-        description="95% interval of the ranking metric; null if too few to tell."
+        description="95% interval of the ranking metric; null if too few to tell, or if the metric has none."
     )
     rank_range: tuple[int, int] | None = Field(description="A 95% confidence set for the rank: its best and its worst.")
     declarations: dict[str, str] = Field(description="The public ones, by slug.")
+
+
+class GroupsOut(Schema):
+    by: str = Field(description="What a group is, such as speaker or session.")
+    count: int
 
 
 class Leaderboard(Schema):
@@ -70,6 +75,7 @@ class Leaderboard(Schema):
     late: list[RowOut]
     ranking_metric: str
     subset: str | None
+    groups: GroupsOut | None = Field(description="What the intervals resample. Null while scores are hidden.")
     signature: str | None
     reference_sha256: str | None = Field(description="Null while the reference is hidden.")
     final: bool = Field(description="These are the results of the reveal.")
@@ -119,11 +125,13 @@ def leaderboard(request: HttpRequest, phase_id: int) -> Leaderboard:
     phase = load_phase(request.user, phase_id)
     allowed = access(request.user, phase, as_public=True)
     board, setup = current_board(allowed), phase.active_setup
+    count = setup.group_counts.get(board.subset or "") if setup else None
     return Leaderboard(
         items=[RowOut.model_validate(row) for row in board.rows],
         late=[RowOut.model_validate(row) for row in board.late],
         ranking_metric=phase.task.ranking_key,
         subset=board.subset,
+        groups=GroupsOut(by=setup.group_noun, count=count) if setup and count else None,
         signature=setup.signature if setup else None,
         reference_sha256=allowed.reference_sha256,
         final=phase.is_revealed,

@@ -9,7 +9,9 @@ from speechboard.cli.participant.client import phase_path
 from speechboard.cli.participant.command import add_json, add_phase, connect, reports_failures
 from speechboard.cli.participant.terminal import number, print_table, say
 from speechboard.cli.words import span, word
+from speechboard_scoring.groups import what_is_drawn
 from speechboard_scoring.messages import Message
+from speechboard_scoring.phrases import NOUNS, own_words
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +37,8 @@ def run(arguments: argparse.Namespace) -> int:
         [Message("Rank"), Message("Team"), Message("System"), metric, Message("95% interval"), Message("Rank range")],
         (_row(row, metric) for row in rows),
     )
+    if (groups := board.get("groups")) and any(row["interval"] for row in rows):
+        say(what_is_drawn(groups["count"], own_words(groups["by"], NOUNS)))
     if all(row["metrics"] is None for row in rows):
         say(Message("This phase hides its scores for now."))
     return exits.OK

@@ -59,7 +59,8 @@ def chart_file(access: Access, board: Board, sheet: Sheet, chart: str, extension
 
     is_turned = chart == "heat" and len(board.slice_values) > MOST_UPRIGHT
     height = 3.2 if chart == "progress" else 1.1 + ROW_HEIGHT * (1.6 if is_turned else 1) * count
-    return figure_file(title, list(map(str, sheet.origins)), height, draw, extension)
+    notes = [*map(str, sheet.origins), *([sheet.what_is_drawn] if chart == "ranking" and sheet.what_is_drawn else [])]
+    return figure_file(title, notes, height, draw, extension)
 
 
 def _name_rows(axes: "Axes", sheet: Sheet, count: int) -> None:

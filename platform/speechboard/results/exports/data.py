@@ -25,11 +25,11 @@ def _board_lines(sheet: Sheet, origin: list[str]) -> Iterable[Sequence[object]]:
     sliced = [f"{column.slice}: {column.metric.key}" for column in sheet.columns if column.slice]
     spans = ["interval_low", "interval_high", "rank_best", "rank_worst"]
     declared = [f"declared: {slug}" for slug in sheet.questions]
-    yield ["rank", "team", "system", "role", *keys, *_ORIGIN_FIELDS, *spans, "slice", *sliced, *declared]
+    yield ["rank", "team", "system", "role", *keys, *_ORIGIN_FIELDS, *spans, "slice", *sliced, *declared, "drawn"]
     for row in sheet.rows:
         values = [cell.value for cell in row.cells]
         ends = [*(row.interval or (None, None)), *(row.rank_range or (None, None))]
-        last = [sheet.slice, *values[len(keys) :], *map(row.declarations.get, sheet.questions)]
+        last = [sheet.slice, *values[len(keys) :], *map(row.declarations.get, sheet.questions), sheet.what_is_drawn]
         yield [row.rank, row.name, row.system, row.role, *values[: len(keys)], *origin, *ends, *last]
 
 
@@ -59,6 +59,7 @@ def write_json(sheet: Sheet) -> bytes:
         "slice": sheet.slice,
         "where": sheet.where,
         "setups": [asdict(origin) for origin in sheet.origins],
+        "drawn": sheet.what_is_drawn or None,
         "columns": columns,
         "rows": [_json_row(sheet, row) for row in sheet.rows],
     }

@@ -30,7 +30,7 @@ def legend(sheet: Sheet) -> str:
         f"Columns from {sliced[0].title} on give {sliced[0].metric.label}." if sliced else "": sliced,
         f"Rows are sorted by {sheet.sorted_by}.": sheet.sorted_by,
         "The best of each column is in bold.": sheet.columns and rows,
-        "Intervals are from a bootstrap.": any(row.interval for row in rows),
+        sheet.what_is_drawn or "Intervals are from a bootstrap.": any(row.interval for row in rows),
         "A rank range holds the true rank with 95% confidence.": any(row.rank_range for row in rows),
         "Rows with a note in brackets take no rank.": any(row.label != row.name for row in rows),
         "Ranks are in brackets.": not sheet.is_board and any(cell.rank for row in rows for cell in row.cells),

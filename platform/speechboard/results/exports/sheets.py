@@ -87,6 +87,7 @@ class Sheet:
     questions: dict[str, str] = field(default_factory=dict)  # the titles of the declarations, by slug
     where: dict[str, str] = field(default_factory=dict)
     sorted_by: str = ""  # the label of a metric, if the rows are not in the order of their ranks
+    what_is_drawn: str = ""  # if a row has an interval
 
     @property
     def is_published(self) -> bool:
@@ -116,6 +117,7 @@ def board_sheet(allowed: Access, view: View, *, all_metrics: bool = False) -> Sh
         facts = row.system, row.role, row.rank, row.rank_range, row.interval
         rows.append(SheetRow(row.team, cells, *facts, declarations=row.declarations))
     phase = board.phase
+    drawn = phase.active_setup.what_is_drawn if phase.active_setup else {}
     slugs = [part.slug for part in (phase.challenge, phase.task.track, phase.task, phase)]
     return Sheet(
         stem="-".join(filter(None, [*slugs, *map(slugify, [view.slice_key or "", *board.where.values()])])),
@@ -128,6 +130,7 @@ def board_sheet(allowed: Access, view: View, *, all_metrics: bool = False) -> Sh
         questions={question.slug: question.title for question in board.questions},
         where=board.where,
         sorted_by=view.sort.label if view.sort else "",
+        what_is_drawn=drawn.get(board.subset or "", "") if any(row.interval for row in rows) else "",
     )
 
 

@@ -46,14 +46,14 @@ class PhaseForm(MergingForm):
         min_value=0.01,
         max_value=0.99,
         help_text=gettext_lazy(
-            "Such as 0.5. This share of the sessions is drawn in secret, and alone decides the final ranking."
+            "Such as 0.5. This share of the speakers or sessions is drawn in secret, and decides the final ranking."
         ),
     )
     private_groups = forms.CharField(
         label=gettext_lazy("Private groups"),
         required=False,
         widget=forms.Textarea({"rows": 2}),
-        help_text=gettext_lazy("Or list the private sessions, conversations or utterances yourself, one on a line."),
+        help_text=gettext_lazy("Or list the private speakers, sessions or other groups yourself, one on a line."),
     )
 
     SETUP_FIELDS = ("reference", "private_share", "private_groups")
