@@ -22,6 +22,7 @@ from speechboard.workers.runner import run_next
 from tests.site.admin_form import AdminForm
 
 QUESTIONS = "id,answer\nq1,A\nq2,B\nq3,C\nq4,D\n"
+ENOUGH_TO_SPLIT = QUESTIONS + "".join(f"q{number},A\n" for number in range(5, 11))  # five questions on each side
 
 
 def file(content, name="answers.csv"):

@@ -10,7 +10,7 @@ from speechboard.submissions.choices import choose
 from speechboard.submissions.reveal import reveal_now
 from speechboard.submissions.uploads import submit
 from speechboard.teams.registration import team_of
-from tests.site.cast import answers, change, edit, file, make_phase, scored
+from tests.site.cast import ENOUGH_TO_SPLIT, answers, change, edit, file, make_phase, scored
 
 HOUR = timedelta(hours=1)
 
@@ -116,10 +116,12 @@ def test_allowance_gives_one_team_more_time_and_submissions(challenge, phase, ow
 
 def test_organizer_is_warned_of_scores_without_a_private_subset(challenge, organizer, visit):
     probed = make_phase(challenge, feedback="scores")
-    safe = make_phase(challenge, slug="safe", feedback="scores", setup={"private_share": 0.5})
+    safe = make_phase(
+        challenge, slug="safe", reference=file(ENOUGH_TO_SPLIT), feedback="scores", setup={"private_share": 0.5}
+    )
     pages = [visit(organizer).get(f"/admin/challenges/phase/{phase.pk}/change/").text for phase in (probed, safe)]
     assert ["can probe" in page for page in pages] == [True, False]
-    assert len(safe.active_setup.private_groups) == 2
+    assert len(safe.active_setup.private_groups) == 5
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def test_each_task_of_the_demo_has_a_board_with_intervals_and_a_report(organizer
         phase = Phase.objects.get(task__kind=kind)
         sent = scored(user, phase, file((DEMO / "submissions/wren" / name).read_bytes(), name))
         assert phase.active_setup.findings == []
-        assert client.get(phase.get_absolute_url()).context["rows"][0].interval
+        assert bool(client.get(phase.get_absolute_url()).context["rows"][0].interval) == (kind != "verification")
         pages[kind] = client.get(f"/submissions/{sent.pk}/report/")
         if kind == "diarization":
             timeline = client.get(f"/submissions/{sent.pk}/report/0/").text

@@ -13,9 +13,15 @@ from speechboard.challenges.setups import replace_reference
 from speechboard.core.errors import Refused
 from speechboard.core.storage import plain_name
 from speechboard.submissions.reveal import reveal_now
-from tests.site.cast import QUESTIONS, ask, change, data_file, drain, edit, file, scored, zipped
+from tests.site.cast import ENOUGH_TO_SPLIT, ask, change, data_file, drain, edit, file, make_phase, scored, zipped
 
+QUESTIONS = ENOUGH_TO_SPLIT
 OTHER = QUESTIONS.replace("q1,A", "q1,B")
+
+
+@pytest.fixture
+def phase(challenge):
+    return make_phase(challenge, reference=file(QUESTIONS, "reference.csv"))
 
 
 def bundle(reference=QUESTIONS, challenge=None, **keys):

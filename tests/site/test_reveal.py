@@ -19,7 +19,7 @@ from speechboard.teams.moderation import set_status
 from speechboard.teams.registration import team_of
 from speechboard.workers.runner import run_next
 from tests.site.admin_form import AdminForm
-from tests.site.cast import answers, change, drain, edit, failed, file, make_phase, scored
+from tests.site.cast import ENOUGH_TO_SPLIT, answers, change, drain, edit, failed, file, make_phase, scored
 
 HOUR = timedelta(hours=1)
 
@@ -251,6 +251,6 @@ def test_hash_is_withheld_until_a_phase_with_full_feedback_opens(challenge, clie
 
 
 def test_full_feedback_beside_a_split_draws_a_warning(challenge, organizer, visit):
-    split = make_phase(challenge, slug="split", setup={"private_share": 0.5})
+    split = make_phase(challenge, slug="split", reference=file(ENOUGH_TO_SPLIT), setup={"private_share": 0.5})
     for url in (f"phase/{split.pk}/change/", f"challenge/{challenge.pk}/dashboard/"):
         assert "Feedback is full" in visit(organizer).get(f"/admin/challenges/{url}").text

@@ -19,7 +19,7 @@ from speechboard.workers.runner import run_next
 from speechboard.workers.sweeper import follow_scorers
 from speechboard_scoring.findings import Unreadable
 from speechboard_scoring.slu import Slu
-from tests.site.cast import answers, change, drain, file, make_phase, member, scored
+from tests.site.cast import ENOUGH_TO_SPLIT, answers, change, drain, file, make_phase, member, scored
 
 SCORE = Slu.score
 BEFORE = [("Team owner", 0.75), ("Team rival", 0.25)]
@@ -128,7 +128,7 @@ def test_revealed_board_waits_for_preview_and_switch(running, release, organizer
 
 
 def test_split_is_kept(challenge, owner, release):
-    phase = make_phase(challenge, feedback="scores", setup={"private_share": 0.5})
+    phase = make_phase(challenge, reference=file(ENOUGH_TO_SPLIT), feedback="scores", setup={"private_share": 0.5})
     private = phase.active_setup.private_groups
     release()
     upgrade()
