@@ -1,6 +1,6 @@
 """How much of its reference a phase shows, by itself and beside other phases that have the same one."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -13,6 +13,7 @@ from speechboard.challenges.changes import Change, gives_more
 from speechboard.challenges.models import Challenge, Feedback, Phase, Setup
 from speechboard.challenges.placeholders import is_synthetic
 from speechboard.core.languages import as_written
+from speechboard_scoring.groups import AUTO
 from speechboard_scoring.messages import Message
 
 
@@ -29,14 +30,21 @@ class Exposure:
         setup = setup or phase.base_setup
         if setup is None:
             return cls(phase, "", ())
-        return cls.wanted(phase, setup.reference_sha256, setup.private_share, setup.listed_groups, setup.split_seed)
+        split = setup.private_share, setup.listed_groups, setup.split_seed
+        return cls.wanted(phase, setup.reference_sha256, setup.stated_options, *split)
 
     @classmethod
     def wanted(
-        cls, phase: Phase, sha256: str, share: float | None, groups: Iterable[str], seed: str = ""
+        cls,
+        phase: Phase,
+        sha256: str,
+        options: Mapping[str, object],
+        share: float | None,
+        groups: Iterable[str],
+        seed: str = "",
     ) -> "Exposure":
-        split = (share, seed or usual_seed(phase, sha256)) if share else tuple(sorted(groups))
-        return cls(phase, sha256, split)
+        sides = (share, seed or usual_seed(phase, sha256)) if share else tuple(sorted(groups))
+        return cls(phase, sha256, (options.get("group_by", AUTO), *sides) if sides else ())
 
     @property
     def place(self) -> str:

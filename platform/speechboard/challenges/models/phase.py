@@ -14,6 +14,7 @@ from speechboard.challenges.models.challenge import Challenge
 from speechboard.challenges.models.task import Task
 from speechboard.challenges.placeholders import is_synthetic
 from speechboard.core.languages import Translatable
+from speechboard_scoring.messages import translated
 from speechboard_scoring.metrics import Metric
 
 if TYPE_CHECKING:
@@ -147,12 +148,16 @@ class Phase(Translatable):
 
     @property
     def has_real_reference(self) -> bool:
-        """Teams can upload only then. Organizers may try a template's synthetic one."""
         return self.active_setup is not None and not is_synthetic(self.active_setup.reference_sha256)
 
     @property
+    def is_ready(self) -> bool:
+        """For teams' uploads. Organizers may also try a reference that is a template's, or whose ids tell."""
+        return self.active_setup is not None and self.has_real_reference and not self.active_setup.is_held
+
+    @property
     def takes_uploads(self) -> bool:
-        return self.state == "open" or (self.is_late(timezone.now()) and self.has_real_reference)
+        return self.state == "open" or (self.is_late(timezone.now()) and self.is_ready)
 
     def locked(self) -> "Phase":
         """A fresh copy, which nobody else can change until the transaction ends."""
@@ -167,6 +172,8 @@ class Phase(Translatable):
         setup = self.base_setup
         if setup is None or self.is_past_reveal:
             return ""
+        if notice := setup.giveaway_notice:
+            return translated(notice)
         if self.feedback == Feedback.SCORES and not setup.has_split:
             return _(
                 "Teams see scores of the whole test set, so they can probe it for answers. "
@@ -212,7 +219,7 @@ class Phase(Translatable):
         now = timezone.now()
         if self.deadline and self.deadline < now:
             return "closed"
-        return "upcoming" if not self.has_real_reference or (self.opens_at and now < self.opens_at) else "open"
+        return "upcoming" if not self.is_ready or (self.opens_at and now < self.opens_at) else "open"
 
     @property
     def shown_state(self) -> str:

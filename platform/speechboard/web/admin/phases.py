@@ -51,14 +51,14 @@ class PhaseForm(MergingForm):
         min_value=0.01,
         max_value=0.99,
         help_text=gettext_lazy(
-            "Such as 0.5. This share of the sessions is drawn in secret, and alone decides the final ranking."
+            "Such as 0.5. This share of the speakers or sessions is drawn in secret, and decides the final ranking."
         ),
     )
     private_groups = forms.CharField(
         label=gettext_lazy("Private groups"),
         required=False,
         widget=forms.Textarea({"rows": 2}),
-        help_text=gettext_lazy("Or list the private sessions, conversations or utterances yourself, one on a line."),
+        help_text=gettext_lazy("Or list the private speakers, sessions or other groups yourself, one on a line."),
     )
 
     organizer: User
@@ -101,7 +101,7 @@ class PhaseForm(MergingForm):
     def changes(self, stored: Phase | None) -> Iterable[Change]:
         phase, cleaned = self.instance, self.cleaned_data
         sha256 = self.sent_sha256 or (self.base.reference_sha256 if self.base else "")
-        after = Exposure.wanted(phase, sha256, cleaned["private_share"], cleaned["private_groups"])
+        after = Exposure.wanted(phase, sha256, self.options, cleaned["private_share"], cleaned["private_groups"])
         if stored:
             check_feedback(stored.feedback, after)
         exposing = exposing_changes(self.organizer, [Exposure.of(stored)] if stored else [], [after])
