@@ -127,7 +127,9 @@ class TaskConformance:
     @property
     def _ranking(self) -> Metric:
         wanted = self.ranking_metric or self._scorer.ranking_metric
-        return next(metric for metric in self._scorer.metrics(self._options) if metric.key == wanted)
+        ranking = next(metric for metric in self._scorer.metrics(self._options) if metric.key == wanted)
+        assert ranking.can_rank, "The ranking metric needs a direction: better is higher or lower."
+        return ranking
 
     def _key(self, shift: int = 0) -> list[tuple[str, int]]:
         return [(item, (place + shift) % 2) for place, item in enumerate(self.ids)]

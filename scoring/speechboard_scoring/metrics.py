@@ -50,6 +50,12 @@ class Metric:
     ideal: float | None = None  # where neither direction is better, the value that is best
     has_interval: bool = True  # False where the bootstrap is known to mislead; it then gives no p-value either
 
+    def __post_init__(self) -> None:
+        if self.better not in ("higher", "lower", None):
+            raise ValueError(f'The metric {self.key} has better={self.better!r}. Write "higher", "lower" or None.')
+        if self.better is None:
+            object.__setattr__(self, "can_rank", False)
+
     @property
     def is_ordered(self) -> bool:
         return self.better is not None or self.ideal is not None

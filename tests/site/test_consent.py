@@ -14,7 +14,19 @@ from speechboard.core.errors import Refused
 from speechboard.submissions.reveal import reveal_now
 from speechboard.teams.registration import team_of
 from tests.site.admin_form import AdminForm
-from tests.site.cast import answers, ask, change, data_file, drain, edit, file, make_challenge, make_phase, scored
+from tests.site.cast import (
+    answers,
+    ask,
+    change,
+    data_file,
+    drain,
+    edit,
+    file,
+    make_challenge,
+    make_phase,
+    scored,
+    zipped,
+)
 
 KEY = "ABCDABCDABCDABCDABCD"
 SHARED = "shows more of the reference"
@@ -125,6 +137,7 @@ def test_what_decides_ranks_asks_only_after_the_reveal(challenge, owner, organiz
 def test_removing_the_split_asks(challenge, organizer):
     phase = make_phase(challenge, reference=answers(KEY), setup={"private_share": 0.5}, feedback="scores")
     assert "private now become visible" in asked(AdminForm(organizer, phase).save(private_share=None))
+    assert "another private subset" in asked(AdminForm(organizer, phase).save(option_group_by="item"))
 
 
 @pytest.mark.parametrize(("first", "second"), [("none", "full"), ("full", "none")])
@@ -136,6 +149,20 @@ def test_one_reference_in_a_full_and_a_hidden_phase_asks(challenge, organizer, l
         replace_reference(task.phases.get(slug="b"), answers(KEY))
     with pytest.raises(NeedsConsent, match=SHARED):
         load({"feedback": first, "reference": "other.csv"}, {"feedback": second, "reference": "other.csv"})
+
+
+@pytest.mark.parametrize(("first", "second"), [("none", "full"), ("full", "none")])
+def test_same_answers_in_another_file_wait_for_the_switch(challenge, organizer, visit, first, second):
+    make_phase(challenge, reference=answers(KEY), feedback=first)
+    rows = [f'{{"id": "q{number}", "answer": "{letter}"}}\r\n' for number, letter in enumerate(KEY, 1)]
+    copy = make_phase(challenge, reference=zipped({"key.jsonl": "".join(reversed(rows))}), slug="b", feedback=second)
+    assert [each["code"] for each in copy.setups.get().findings] == ["shared-reference"]
+    assert not copy.takes_uploads
+    admin, preview = visit(organizer), f"/admin/challenges/phase/{copy.pk}/setups/1/"
+    assert SHARED in admin.get(preview).text
+    admin.post(preview, {"switch": ""})
+    copy.refresh_from_db()
+    assert copy.takes_uploads
 
 
 def test_reveal_before_the_deadline_of_a_phase_with_the_same_reference_asks(challenge, hidden, organizer):

@@ -142,7 +142,9 @@ class Contest:
     # Organizers
 
     def show_more_without_a_yes(self):
-        fields = self.random.choice([{"feedback": "full"}, {"items_released": True}, {"private_groups": ""}])
+        fields = self.random.choice(
+            [{"feedback": "full"}, {"items_released": True}, {"private_groups": ""}, {"option_group_by": "item"}]
+        )
         assert AdminForm(self.organizers[0], self.phase).save(**fields).status_code == 200
 
     def change_the_rules_without_a_yes(self):

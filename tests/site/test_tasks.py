@@ -11,8 +11,11 @@ from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.models import Phase
 from speechboard.challenges.screening import why_held
 from speechboard_scoring.conformance import TaskConformance
+from speechboard_scoring.metrics import Metric
+from speechboard_scoring.slu import Slu
 from speechboard_scoring.task import get_task, task_names
-from tests.site.cast import data_file, drain, edit, file, make_phase, member, scored
+from tests.site.admin_form import AdminForm
+from tests.site.cast import change, data_file, drain, edit, file, make_phase, member, scored
 
 ROOT = settings.RESOURCES
 
@@ -89,3 +92,25 @@ class TestPlainWer(TaskConformance):
         return f"{item} {('good morning', 'thank you')[answer]}"
 
     submission_line = reference_line
+
+
+def test_metric_without_a_direction_cannot_rank(challenge, organizer, monkeypatch):
+    usual = Slu().metrics(Slu().parse_options({}))
+    aimless = Metric("aimless", "Aimless", "", usual[0].aggregate, better=None, ideal=0.5)
+    monkeypatch.setattr(Slu, "metrics", lambda self, options: [*usual, aimless])
+    phase = make_phase(challenge)
+    assert "aimless" not in phase.active_setup.rankable
+    assert AdminForm(organizer, phase.task).save(ranking_metric="aimless").context["adminform"].errors
+
+    monkeypatch.setattr(Slu, "ranking_metric", "aimless")
+    assert make_phase(challenge, track="two").setups.get().findings[0]["code"] == "unrankable-metric"
+    with pytest.raises(ValueError, match="better='min'"):
+        Metric("error", "Error", "", aimless.aggregate, better="min")
+
+
+def test_stored_board_that_ranks_without_a_direction_says_what_counts(challenge, phase, owner, organizer, visit):
+    scored(owner, phase, "ABCD")
+    stored = [each | {"better": None} for each in phase.active_setup.metric_descriptions]
+    change(phase.active_setup, metric_descriptions=stored)
+    assert "or else its latest" in visit(owner).get(phase.get_absolute_url()).text
+    assert "cannot rank" in visit(organizer).get(f"/admin/challenges/challenge/{challenge.pk}/dashboard/").text

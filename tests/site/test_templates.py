@@ -1,11 +1,16 @@
+import re
+
 import pytest
 
 from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.bundles.templates import templates
+from speechboard.challenges.changes import NeedsConsent
 from speechboard.challenges.models import Challenge, Phase
+from speechboard.challenges.placeholders import placeholders_in
 from speechboard.cli.main import main
 from speechboard.core.storage import read_bytes
-from tests.site.cast import drain, file, person, scored
+from tests.site.admin_form import AdminForm
+from tests.site.cast import drain, edit, file, member, person, scored
 
 URL = "/admin/challenges/challenge/templates/"
 
@@ -19,6 +24,9 @@ def test_a_template_is_a_draft_whose_phases_take_their_examples(name, tmp_path, 
     phases = list(Phase.objects.of([challenge]))
     assert {phase.slug for phase in phases} == {"dev", "test"}
     assert [phase.active_setup.findings for phase in phases] == [[]] * len(phases)
+    assert not any(phase.has_real_reference or phase.takes_uploads for phase in phases)
+    texts = [*challenge.current_terms.in_every_language("text"), *challenge.pages.first().in_every_language("body")]
+    assert all(map(placeholders_in, texts))
     setup = phases[-1].active_setup
     example = file(read_bytes(setup.example_key), setup.example_name)
     assert scored(organizer, phases[-1], example).evaluation.status == "scored"
@@ -42,3 +50,57 @@ def test_an_organizer_who_may_not_create_challenges_gets_no_template(visit, chal
     challenge.organizers.add(helper)
     assert visit(helper).post(URL, {"template": "chime", "title": "Mine", "slug": "mine"}).status_code == 403
     assert URL not in visit(helper).get("/admin/").text
+
+
+@pytest.fixture
+def draft(tmp_path, organizer):
+    main(["init", str(tmp_path / "cup")])
+    challenge = import_bundle(tmp_path / "cup", organizer)
+    drain()
+    return challenge
+
+
+def listed(changes):
+    return [str(change) for change in changes]
+
+
+def test_publishing_lists_what_is_left_to_do(draft, organizer, visit):
+    left = [
+        *(f"{place}: the template's text is still there." for place in ("Summary", "Terms", "Page about", "Page data")),
+        *(f"Phase main/transcription/{slug}: its reference is the template's." for slug in ("dev", "test")),
+        "Phase main/transcription/test: it has no deadline.",
+    ]
+    assert listed(visit(organizer).get(f"/admin/challenges/challenge/{draft.pk}/dashboard/").context["to_do"]) == left
+    assert listed(AdminForm(organizer, draft).save(is_draft=False).context["questions"])[1:] == left
+
+    edit(Phase.objects.get(slug="dev"), reference=file("s 1 a 0 1 ours\n", "dev.stm"))
+    own = {"summary": "Ours.", "terms_text": "Be fair.", "pages-0-body": "Ours.", "pages-1-body": "Ours."}
+    page = AdminForm(organizer, draft).save(is_draft=False, **own)
+    assert listed(page.context["questions"])[1:] == [*left[-2:], "Phase main/transcription/dev: its feedback is full."]
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_import_that_publishes_a_template_asks_too(tmp_path, is_new):
+    main(["init", str(tmp_path / "cup")])
+    if not is_new:
+        import_bundle(tmp_path / "cup")
+    manifest = tmp_path / "cup/challenge.yaml"
+    manifest.write_text(manifest.read_text().replace("draft: true", "draft: false"))
+    with pytest.raises(NeedsConsent, match=re.compile("Terms: the template's text.*no team's upload", re.S)):
+        import_bundle(tmp_path / "cup")
+
+
+def test_synthetic_reference_takes_no_teams_upload_until_it_is_replaced(draft, organizer, visit):
+    edit(draft, is_draft=False, registration="open", requires_affiliation=False, terms_text="")
+    phase, team = Phase.objects.get(slug="dev"), visit(member("heron", draft))
+
+    def upload():
+        sent = file(read_bytes(phase.active_setup.example_key), "hyp.stm")
+        return team.post(f"/api/v1/phases/{phase.pk}/submissions", {"file": sent})
+
+    assert (upload().status_code, phase.submissions.count()) == (403, 0)
+    scored(organizer, phase, file(read_bytes(phase.active_setup.example_key), "hyp.stm"))
+    edit(phase, reference=file("s 1 a 0 1 ours\n", "dev.stm"))
+    drain()
+    phase.refresh_from_db()
+    assert upload().status_code == 202

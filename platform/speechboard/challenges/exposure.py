@@ -1,11 +1,11 @@
 """How much of its reference a phase shows, by itself and beside other phases that have the same one."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import permutations
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, permutations
 
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import User
@@ -24,6 +24,8 @@ class Exposure:
     phase: Phase
     sha256: str  # empty without a reference
     split: tuple[object, ...]  # empty without one
+    digest: str = ""  # of its answers, once a worker has read them
+    drawn: tuple[object, ...] = ()  # a drawn split as a list, which is how an export may state it
 
     @classmethod
     def of(cls, phase: Phase, setup: Setup | None = None) -> "Exposure":
@@ -31,7 +33,8 @@ class Exposure:
         if setup is None:
             return cls(phase, "", ())
         split = setup.private_share, setup.listed_groups, setup.split_seed
-        return cls.wanted(phase, setup.reference_sha256, setup.stated_options, *split)
+        stated = cls.wanted(phase, setup.reference_sha256, setup.stated_options, *split)
+        return replace(stated, drawn=(*stated.split[:1], *setup.private_groups))
 
     @classmethod
     def wanted(
@@ -44,7 +47,9 @@ class Exposure:
         seed: str = "",
     ) -> "Exposure":
         sides = (share, seed or usual_seed(phase, sha256)) if share else tuple(sorted(groups))
-        return cls(phase, sha256, (options.get("group_by", AUTO), *sides) if sides else ())
+        read = Setup.objects.filter(phase=phase.pk or 0, reference_sha256=sha256).exclude(answers_digest="")
+        digest = read.values_list("answers_digest", flat=True).first() or ""
+        return cls(phase, sha256, (options.get("group_by", AUTO), *sides) if sides else (), digest)
 
     @property
     def place(self) -> str:
@@ -65,7 +70,8 @@ class Exposure:
         phase, hiding = self.phase, other.phase
         if hiding.has_released_items or (hiding.feedback == Feedback.FULL and not other.split):
             return False
-        shows_private = bool(other.split) and self.split != other.split and phase.feedback != Feedback.NONE
+        has_its_split = bool(self.split) and (self.split in (other.split, other.drawn) or self.drawn == other.split)
+        shows_private = bool(other.split) and not has_its_split and phase.feedback != Feedback.NONE
         releases_more = phase.items_released and not hiding.items_released
         reveals_early = phase.reveal_at is not None and (hiding.deadline is None or phase.reveal_at < hiding.deadline)
         return gives_more(hiding.feedback, phase.feedback) or shows_private or releases_more or reveals_early
@@ -109,21 +115,29 @@ def check_feedback(was: str, after: Exposure) -> None:
 
 def open_phases_sharing(phase: Phase) -> list[Phase]:
     """Those of its challenge that have its reference, and whose own reveal is still to come."""
-    hashes = [phase.active_setup.reference_sha256] if phase.active_setup else []
-    sharing = _holding(Phase.objects.of([phase.challenge]), hashes).exclude(pk=phase.pk)
+    sharing = _holding(Phase.objects.of([phase.challenge]), _references(Exposure.of(phase))).exclude(pk=phase.pk)
     return [other for other in sharing if other.awaits_reveal and other.state != "closed"]
 
 
-def _holding(phases: QuerySet[Phase], hashes: Iterable[str]) -> QuerySet[Phase]:
-    setups = Setup.objects.filter(reference_sha256__in=hashes, is_discarded=False)
+def is_unasked_copy(setup: Setup) -> bool:
+    """Whether a checked setup has another phase's answers in another file, which no form could know to ask about."""
+    own, copies = Exposure.of(setup.phase, setup), Setup.objects.filter(answers_digest=setup.answers_digest)
+    if not own.digest or copies.filter(phase=setup.phase, is_pending=False, is_discarded=False).exists():
+        return False
+    others = Phase.objects.of([setup.phase.challenge]).filter(pk__in=copies.values("phase"))
+    unasked = (each for each in map(Exposure.of, others) if each.digest == own.digest and each.sha256 != own.sha256)
+    return own.is_real and any(own.uncovers(other) or other.uncovers(own) for other in unasked)
+
+
+def _holding(phases: QuerySet[Phase], hashes: Collection[str]) -> QuerySet[Phase]:
+    setups = Setup.objects.filter(Q(reference_sha256__in=hashes) | Q(answers_digest__in=hashes), is_discarded=False)
     return phases.filter(pk__in=setups.values("phase"))
 
 
 def _references(exposure: Exposure) -> set[str]:
-    """With the earlier ones, since a corrected reference is nearly the same."""
-    phase = exposure.phase
-    earlier = phase.setups.filter(is_discarded=False).values_list("reference_sha256", flat=True) if phase.pk else []
-    return {exposure.sha256, *earlier}
+    """The hashes of its file and of its answers. With the earlier ones, as a corrected reference is nearly the same."""
+    earlier = Setup.objects.filter(phase=exposure.phase.pk or 0, is_discarded=False)
+    return {exposure.sha256, *chain(*earlier.values_list("reference_sha256", "answers_digest"))} - {""}
 
 
 def _risks(exposures: Sequence[Exposure]) -> Iterator[tuple[tuple[object, ...], Change]]:
@@ -134,7 +148,7 @@ def _risks(exposures: Sequence[Exposure]) -> Iterator[tuple[tuple[object, ...], 
             why = Message("A team can work out the answers by trying. A private share or a quota prevents that.")
             yield (each.phase.pk,), Change(each.place, text, why)
     for (showing, _hashes), (hiding, hidden) in permutations(real, 2):
-        if showing.sha256 in hidden and showing.uncovers(hiding):
+        if hidden & {showing.sha256, showing.digest} and showing.uncovers(hiding):
             text = Message('it shows more of the reference of "{phase}"', phase=as_written(hiding.phase))
             why = Message("The two phases have one reference, so what one of them hides can be seen in the other.")
             key = showing.phase.pk, hiding.phase.pk, showing.phase.feedback

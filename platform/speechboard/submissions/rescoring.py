@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import audit
+from speechboard.challenges.exposure import is_unasked_copy
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Phase, Setup
 from speechboard.core.database import database_now
@@ -14,14 +15,20 @@ from speechboard.core.jobs import UNFINISHED, Status
 from speechboard.core.languages import as_written
 from speechboard.core.queues import wake
 from speechboard.submissions.models import Evaluation, Submission
+from speechboard_scoring.findings import Finding
 from speechboard_scoring.messages import Message
+
+COPY_WAITS = Message(
+    "Another phase has the same answers, and one of the two would show what the other hides. "
+    "So this setup does not become active by itself."
+)
 
 
 @transaction.atomic
 def adopt(setup: Setup) -> None:
     """For a setup that has just passed its check."""
     phase = setup.phase.locked()
-    setup.refresh_from_db(fields=["is_pending"])
+    setup.refresh_from_db(fields=["is_pending", "findings"])
     if not setup.is_pending:
         return
     mended = phase.setups.filter(
@@ -34,6 +41,10 @@ def adopt(setup: Setup) -> None:
     # Baselines that were scored on a template's reference are not worth a preview.
     ranked = _scored(phase) if phase.has_real_reference else _scored(phase).filter(submission__team__is_baseline=False)
     if setup.upgrade_of_id or ranked.exists():
+        rescore(setup)
+    elif is_unasked_copy(setup):
+        warning = Finding("warning", COPY_WAITS, code="shared-reference")
+        Setup.objects.filter(pk=setup.pk).update(findings=[warning.to_stored(), *setup.findings])
         rescore(setup)
     else:
         activate(setup)  # there are no ranks to move yet, so there is nothing to preview

@@ -190,7 +190,10 @@ def _hand_to_phase(upload: PartialUpload, phase: Phase) -> None:
                 audit(
                     upload.user,
                     phase.challenge,
-                    Message("Uploaded the reference of {setup}.", setup=as_written(replace_reference(phase, file))),
+                    Message(
+                        "Uploaded the reference of {setup}.",
+                        setup=as_written(replace_reference(phase, file, upload.user)),
+                    ),
                 )
     except (NotAllowed, OverLimit):
         discard(upload)

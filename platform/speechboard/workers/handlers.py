@@ -78,6 +78,7 @@ def _check_reference(setup: Setup, rules: steps.Rules, space: Workspace) -> None
         "keeps_sides": prepared.split.keeps_sides,
         "grouping": setup.grouping,
         "giveaway": setup.giveaway,
+        "answers_digest": prepared.answers_digest,
         "was_live": setup.was_live,
         "rankable": prepared.rankable,
         "board_slices": prepared.board_slices,

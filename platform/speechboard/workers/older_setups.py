@@ -26,6 +26,7 @@ from speechboard_scoring.evaluation import InvalidReference, load_reference
 from speechboard_scoring.findings import Finding
 from speechboard_scoring.messages import Message, lines, wording_of
 from speechboard_scoring.resampling import interval
+from speechboard_scoring.screening.references import answers_digest
 from speechboard_scoring.task import Hooks, UsageError
 
 logger = logging.getLogger(__name__)
@@ -54,8 +55,8 @@ def _renew_intervals(setup: Setup) -> None:
             setup.evaluations.filter(pk=pk).update(intervals=renewed)
 
 
-def _review(setup: Setup) -> tuple[dict[str, Any], str, list[Finding]]:
-    """All is empty if the installed scorer cannot read it. Its upgrade then says why."""
+def _review(setup: Setup) -> tuple[dict[str, Any], list[Finding]]:
+    """Its new fields and findings. They are empty if the installed scorer cannot read it. Its upgrade then says why."""
     task = setup.phase.task.scorer
     with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
         path = fetch(setup.reference_key, Path(folder, setup.reference_name))
@@ -63,19 +64,21 @@ def _review(setup: Setup) -> tuple[dict[str, Any], str, list[Finding]]:
             options = setup.parse_options()
             with load_reference(task, path, options) as (reference, _):
                 blank, giveaway = reference.score_in_groups({}, Hooks()), task.giveaway(reference.content)
+                digest = answers_digest(task, reference.content)
         except (InvalidReference, UsageError):
-            return {}, "", []
+            return {"grouping": {}}, []
         grouping = describe_groups(task, blank, setup.private_groups, setup.board_slices)
-        return grouping, giveaway or "", legacy_findings(task, path, options, blank)
+        fields = {"grouping": grouping, "giveaway": wording_of(giveaway or ""), "answers_digest": digest}
+        return fields, legacy_findings(task, path, options, blank)
 
 
 @transaction.atomic
-def _record(setup: Setup, grouping: dict[str, Any], giveaway: str, findings: list[Finding]) -> None:
+def _record(setup: Setup, fields: dict[str, Any], findings: list[Finding]) -> None:
     setup.phase.challenge.lock()
     phase = setup.phase.locked()
     stored = [*setup.findings, *(finding.to_stored() for finding in findings)]
     unreviewed = Setup.objects.filter(pk=setup.pk, grouping__isnull=True)
-    if not unreviewed.update(grouping=grouping, giveaway=wording_of(giveaway), findings=stored):
+    if not unreviewed.update(**fields, findings=stored):
         return  # the sweeper of another machine was first
     if setup.pk != phase.active_setup_id or phase.active_setup is None:
         return

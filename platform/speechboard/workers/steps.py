@@ -23,6 +23,7 @@ from speechboard_scoring.findings import Finding
 from speechboard_scoring.messages import Message, joined, sentences
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.resampling import Interval, interval, resample
+from speechboard_scoring.screening.references import answers_digest
 from speechboard_scoring.slicing import Values
 from speechboard_scoring.subsets import subsets
 from speechboard_scoring.task import AnyTask, Example, Hooks, Options, Part, average_of, get_task
@@ -78,6 +79,7 @@ class Prepared:
     split: splits.Split
     grouping: dict[str, Any]
     giveaway: str
+    answers_digest: str
     rankable: list[str]
     board_slices: list[str]
     item_count: int
@@ -139,7 +141,7 @@ def prepare_reference(
     try:
         with load_reference(task, path, options) as (reference, findings):
             inputs, giveaway = task.inputs(reference.content), task.giveaway(reference.content)
-            blank = reference.score_in_groups({}, hooks)
+            blank, digest = reference.score_in_groups({}, hooks), answers_digest(task, reference.content)
             kept = details.write(details_path, task.reference_details(reference.content), len(blank.table))
     except InvalidReference as invalid:
         return None, invalid.findings
@@ -165,6 +167,7 @@ def prepare_reference(
         split=split,
         grouping=describe_groups(task, blank, split.private_groups, shown),
         giveaway=giveaway or "",
+        answers_digest=digest,
         rankable=rankable,
         board_slices=shown,
         item_count=len(blank.table),

@@ -1,5 +1,6 @@
 """From a reference's file to the answers that are searched for."""
 
+import hashlib
 import logging
 import re
 from collections.abc import Iterable
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from speechboard_scoring.evaluation import InvalidReference, open_reference
 from speechboard_scoring.files import File
-from speechboard_scoring.screening.answers import ReferenceAnswer, TextAnswer
+from speechboard_scoring.screening.answers import LabelAnswer, ReferenceAnswer, TextAnswer
 from speechboard_scoring.screening.contents import read_contents
 from speechboard_scoring.screening.plugins import fields_of, withheld
 from speechboard_scoring.task import AnyTask, Hooks, Options, UsageError
@@ -40,6 +41,15 @@ def parsed_answers(task: AnyTask, options: Options, path: Path, scratch: Path) -
             return []
         readings += [reading for reading in found if reading not in readings]
     return readings
+
+
+def answers_digest(task: AnyTask, reference: object) -> str:
+    """Equal for references with the same answers, in any format and order. Empty if the task does not name them."""
+    total = 0
+    for answer in task.reference_answers(reference) or ():
+        facts = (answer.ids, answer.label) if isinstance(answer, LabelAnswer) else tuple(answer)
+        total += int.from_bytes(hashlib.sha256(repr(facts).encode()).digest())
+    return f"{total % 2**256:064x}" if total else ""
 
 
 def line_answers(path: Path, scratch: Path) -> Reading:

@@ -42,6 +42,7 @@ class Setup(Job):
     signature_parts = models.JSONField(default=dict, editable=False)
     rankable = models.JSONField(default=list, editable=False)
     board_slices = models.JSONField(default=list, editable=False)  # the columns shown beside the task's own
+    answers_digest = models.CharField(max_length=64, default="", editable=False)  # knows its reference in any format
     item_count = models.PositiveIntegerField(null=True, editable=False)
     # The `noun` of its groups, their `counts` by subset, and those of `slices`. The sweeper adds it to older setups.
     grouping = models.JSONField(null=True, editable=False)

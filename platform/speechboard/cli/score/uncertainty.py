@@ -40,7 +40,7 @@ def measure(
 ) -> Uncertainty:
     if result.statistics is None:
         return Uncertainty()
-    ranking = [metric for metric in metrics if metric.can_rank and metric.better]
+    ranking = [metric for metric in metrics if metric.can_rank]
     values = {metric.key: value for metric in ranking if (value := result.metrics[metric.key]) is not None}
     ours = resample(ranking, result.statistics, average)
     intervals = {key: interval(ours[key]) if key in ours else None for key in values} if with_intervals else None

@@ -31,7 +31,7 @@ class AskingForm(forms.ModelForm):
 
     def in_words(self, name: str, old: object, new: object) -> str:
         """By the field's label, where a bundle has its key."""
-        label = self[name].label
+        label = str(self[name].label)
         if new is True:
             return Message("“{label}” is ticked", label=label)
         if new is False:

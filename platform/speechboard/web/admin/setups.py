@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from speechboard.challenges.audit import audit
+from speechboard.challenges.changes import Change
 from speechboard.challenges.exposure import Exposure, exposing_changes
 from speechboard.challenges.models import Setup
 from speechboard.challenges.setups import check_again, discard_setup
@@ -61,11 +62,16 @@ def preview(request: SignedInRequest, phase_id: int, version: int) -> HttpRespon
         "moves": moves(allowed, setup) if is_ready else [],
         "changes": Paginator(changes, CHANGES_A_PAGE).get_page(request.GET.get("page")),
         "losses": losses(setup),
-        "exposing": exposing_changes(
-            request.user, [Exposure.of(phase, phase.active_setup)], [Exposure.of(phase, setup)]
-        ),
+        "exposing": _exposing(request, setup),
     }
     return render(request, "admin/preview.html", admin.site.each_context(request) | context)
+
+
+def _exposing(request: SignedInRequest, setup: Setup) -> list[Change]:
+    """With what is shown between phases already, since the switch is what the organizer has to decide on."""
+    phase, after = setup.phase, Exposure.of(setup.phase, setup)
+    of_split = exposing_changes(request.user, [Exposure.of(phase, phase.active_setup)], [after])
+    return list(dict.fromkeys([*of_split, *exposing_changes(request.user, [], [after])]))
 
 
 @require_POST
