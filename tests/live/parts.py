@@ -13,6 +13,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import boto3
+import psycopg
 from moto.server import ThreadedMotoServer
 
 from tests.live.server import wait_for
@@ -27,7 +28,7 @@ def postgres():
 
 @contextmanager
 def postgres_server():
-    """One that can be stopped and started again."""
+    """One that can be stopped, or made to refuse writes."""
     found = sorted(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl")) or [shutil.which("pg_ctl")]
     pg_ctl = require(found[-1], "needs PostgreSQL's server programs")
     user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
@@ -49,10 +50,39 @@ def postgres_server():
             finally:
                 start()
 
+        def execute(*statements):
+            with psycopg.connect(host=folder, user="postgres", autocommit=True) as connection:
+                for statement in statements:
+                    connection.execute(statement)
+
+        @contextmanager
+        def setting(name, value):
+            """It holds for the connections that are open too."""
+
+            def reload(statement):
+                execute(statement, "SELECT pg_reload_conf()", "SELECT pg_sleep(0.1)")
+
+            reload(f"ALTER SYSTEM SET {name} = '{value}'")
+            try:
+                yield
+            finally:
+                reload(f"ALTER SYSTEM RESET {name}")
+
+        @contextmanager
+        def standby():
+            """As the old primary is after a failover. It is promoted at the end."""
+            with stopped():
+                Path(folder, "data/standby.signal").touch()
+            try:
+                yield
+            finally:
+                control("promote", "-w")
+
         control("initdb", "-o", "-U postgres -A trust -E UTF8 --no-sync")
         start()
         try:
-            yield SimpleNamespace(url=f"postgres://postgres@/{folder}/postgres", socket_folder=folder, stopped=stopped)
+            url, faults = f"postgres://postgres@/{folder}/postgres", {"setting": setting, "standby": standby}
+            yield SimpleNamespace(url=url, socket_folder=folder, stopped=stopped, execute=execute, **faults)
         finally:
             control("stop", "-m", "immediate")
 

@@ -4,9 +4,11 @@ import hashlib
 import secrets
 from datetime import timedelta
 
+from django.db import DatabaseError
 from django.utils import timezone
 
 from speechboard.accounts.models import ApiToken, User
+from speechboard.core.database import is_database_outage
 
 
 def create_token(user: User, name: str) -> str:
@@ -22,7 +24,11 @@ def user_of_token(secret: str) -> User | None:
     now = timezone.now()
     # A client that polls should not cost a write for each request.
     if token.last_used_at is None or now - token.last_used_at > timedelta(minutes=5):
-        ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
+        try:
+            ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
+        except DatabaseError as error:
+            if not is_database_outage(error):  # a database that takes no writes can still be read
+                raise
     return token.user
 
 

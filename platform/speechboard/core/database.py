@@ -3,14 +3,36 @@
 import sqlite3
 import time
 from datetime import UTC, datetime
+from typing import Any
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import DatabaseError, InterfaceError, OperationalError, connection
 
 PAUSE_SECONDS = 0.25
 
-_SQLITE_OUTAGES = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
-# A broken connection, a lack of disk or memory, a shutdown. A client that cannot connect has no code.
-_POSTGRES_OUTAGES = ("08", "53", "57P")
+_SQLITE_OUTAGES = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_PERM,
+    sqlite3.SQLITE_PROTOCOL,
+    sqlite3.SQLITE_READONLY,
+)
+# These are SQLSTATE codes, or their beginnings.
+_POSTGRES_OUTAGES = (
+    "08",  # The connection broke.
+    "25006",  # It is a standby, or was set read-only.
+    "25P03",  # It ended a transaction that was idle for too long.
+    "25P04",  # It ended a transaction that took too long.
+    "40001",  # A standby cancelled the query to catch up.
+    "42501",  # Our role has lost its rights, or the server's disk is mounted read-only.
+    "53",  # It lacks disk, memory or connections.
+    "55P03",  # A lock was held for longer than `lock_timeout`.
+    "57",  # It is shutting down, or the query was cancelled.
+    "58",  # Its disk failed.
+)
+# These refuse all writes until a vacuum has freed transaction ids. Their code is also that of a value that is too long.
+_POSTGRES_WRAPAROUND = ("GetNewTransactionId", "GetNewMultiXactId")
 
 
 def database_now() -> datetime:
@@ -23,13 +45,15 @@ def database_now() -> datetime:
 
 
 def is_database_outage(error: BaseException | None) -> bool:
-    """The database cannot be reached, is full or stays locked. That may pass, unlike a fault in a query."""
-    if not isinstance(error, OperationalError):
+    """The database cannot be reached, takes no writes or stays locked. That may pass, unlike a fault in a query."""
+    if not isinstance(error, DatabaseError):
         return isinstance(error, InterfaceError)
-    if isinstance(error.__cause__, sqlite3.Error):
-        return error.__cause__.sqlite_errorcode & 0xFF in _SQLITE_OUTAGES
-    code = getattr(error.__cause__, "sqlstate", None)
-    return code is None or code.startswith(_POSTGRES_OUTAGES)
+    cause: Any = error.__cause__
+    if code := getattr(cause, "sqlite_errorcode", None):
+        return code & 0xFF in _SQLITE_OUTAGES
+    if state := getattr(cause, "sqlstate", None):
+        return state.startswith(_POSTGRES_OUTAGES) or cause.diag.source_function in _POSTGRES_WRAPAROUND
+    return isinstance(error, OperationalError)  # a client that cannot connect has no code
 
 
 def pause_for_database() -> None:
@@ -42,3 +66,9 @@ def release_connection() -> None:
     """Before slow work, such as reading a body, which must not hold one of a web process's few connections."""
     if not connection.in_atomic_block:
         connection.close()
+
+
+def release_pooled_connection() -> None:
+    """The same, but a connection that no other thread could use is kept, which saves opening it again."""
+    if connection.settings_dict["CONN_MAX_AGE"] == 0:
+        release_connection()

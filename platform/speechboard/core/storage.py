@@ -25,6 +25,8 @@ from speechboard.core.errors import DiskFull
 NAME_BYTES = 200
 RESERVED_BYTES = 128 << 20
 
+_S3_GONE = ("NoSuchBucket", "NoSuchUpload")  # these come with 404, and say nothing of a stored file
+
 
 @dataclass(frozen=True)
 class StoredFile:
@@ -140,14 +142,19 @@ def open_stream(key: str, start: int = 0) -> tuple[IO[bytes], int]:
 
 
 def is_outage(error: BaseException) -> bool:
-    """S3 cannot be reached or is overloaded, which may pass."""
-    if not type(error).__module__.startswith("botocore"):
-        return False
+    """The storage is at fault, and not the file: whatever goes wrong with S3, but that the file is missing.
+
+    Providers throttle with many different codes, and a key that has expired is mended as an outage is, by waiting.
+    """
+    package = type(error).__module__.partition(".")[0]
+    if package not in ("boto3", "botocore", "s3transfer", "urllib3"):
+        return isinstance(error, OSError) and error.errno in (errno.EROFS, errno.ESTALE)
     from botocore import exceptions  # part of an extra
 
     if isinstance(error, exceptions.ClientError):
-        return error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0) >= 500
-    return isinstance(error, exceptions.ConnectionError | exceptions.HTTPClientError)
+        status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode")
+        return status not in (404, 416) or error.response.get("Error", {}).get("Code") in _S3_GONE
+    return not isinstance(error, exceptions.ParamValidationError)
 
 
 def fetch(key: str, target: Path) -> Path:

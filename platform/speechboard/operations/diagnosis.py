@@ -20,12 +20,17 @@ CAUSES = {
     "the login was refused": ("authenticat", "password", "accesskey", "signature", "accessdenied", "forbidden"),
     "no credentials were found": ("locate credentials",),
     "the connection was refused": ("connection refused", "could not connect"),
-    "no answer came in time": ("timed out", "timeout"),
+    "no answer came in time": ("timed out", "timeout", "canceling statement"),
+    "it asks for fewer requests": ("(429)", "slowdown", "slow down", "toomanyrequests", "throttl"),
+    "it is unavailable": ("(500)", "(502)", "(503)", "(504)", "internalerror)", "serviceunavailable"),
+    "the connection broke": ("retriesexceeded", "connection broken", "connection was closed"),
+    "it is locked": ("is locked",),
+    "it needs a VACUUM": ("wraparound",),
     "the host's name is unknown": ("name or service", "name resolution", "resolve host", "translate host"),
     "TLS failed": ("certificate", "[ssl", "starttls"),
     "it does not exist": ("does not exist", "no such file", "nosuchbucket"),
     "writing is not allowed": ("permission denied", "read-only", "readonly"),
-    "it is full": ("no space", "quota", "maxmemory"),
+    "it is full": ("no space", "disk is full", "quota", "maxmemory"),
 }
 
 

@@ -1,6 +1,5 @@
 """Checks of a site's parts. None leaves anything behind, and none sends mail."""
 
-import os
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -9,8 +8,7 @@ from importlib.util import find_spec
 
 from django.conf import settings
 from django.core import mail
-from django.core.files.storage import default_storage
-from django.db import connection
+from django.db import DatabaseError, connection
 from django.db.models import Q
 from django.utils import timezone
 from redis import Redis
@@ -20,7 +18,8 @@ from speechboard.core import storage
 from speechboard.core.database import database_now
 from speechboard.core.queues import QUEUES
 from speechboard.operations import tables
-from speechboard.operations.diagnosis import CONNECT_SECONDS, Check, Line, run_checks
+from speechboard.operations.diagnosis import CONNECT_SECONDS, Check, Line, cause, run_checks
+from speechboard.operations.health import try_database, try_storage
 from speechboard.operations.model_servers import model_workers_are_elsewhere, server_checks
 from speechboard.submissions.models import Evaluation, WorkerSighting
 from speechboard.teams.models import Allowance
@@ -62,7 +61,20 @@ def _database() -> Iterator[Line]:
     elif settings.CACHES["default"]["LOCATION"] not in connection.introspection.table_names():
         yield "FAULT", "The table for the cache is missing. Run `speechboard manage createcachetable`."
     else:
-        yield "ok", f"{connection.display_name} answers, and no migration is pending."
+        yield _database_writes()
+
+
+def _database_writes() -> Line:
+    try:
+        try_database()
+    except DatabaseError as error:
+        fix = (
+            "Check the owner, the rights and the disk of the data folder, and that no other program locks the database."
+            if connection.vendor == "sqlite"
+            else "Check that DATABASE_URL names the primary, and its log, disk and standbys, and the role's rights."
+        )
+        return "FAULT", f"It answers but takes no writes, so uploads wait: {cause(error)}. {fix}"
+    return "ok", f"{connection.display_name} answers and takes writes, and no migration is pending."
 
 
 def _redis() -> Iterator[Line]:
@@ -77,13 +89,7 @@ def _redis() -> Iterator[Line]:
 
 
 def _storage() -> Iterator[Line]:
-    content = os.urandom(32)
-    key = storage.store_bytes("doctor", content)
-    try:
-        is_same = storage.read_bytes(key) == content
-    finally:
-        default_storage.delete(key)
-    if is_same and not default_storage.exists(key):
+    if try_storage():
         yield "ok", "A file was written, read and deleted."
     else:
         yield "FAULT", "A file came back changed, or stayed after it was deleted. Check the disk or the bucket's rules."

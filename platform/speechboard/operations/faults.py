@@ -5,13 +5,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
-from django.db import OperationalError, connection
+from django.db import DatabaseError, OperationalError, connection
 
+from speechboard.core.database import is_database_outage
 from speechboard.core.errors import Refused
 from speechboard.core.storage import is_disk_full
 from speechboard.operations.diagnosis import cause
 
-_FAULTS: list[type[Exception]] = [OperationalError, OSError]
+_FAULTS: list[type[Exception]] = [DatabaseError, OSError]
 with suppress(ImportError):  # the s3 extra
     from boto3.exceptions import Boto3Error
     from botocore.exceptions import BotoCoreError, ClientError
@@ -25,6 +26,8 @@ def refusing_on_faults(action: str, written: Path) -> Iterator[None]:
     try:
         yield
     except tuple(_FAULTS) as error:
+        if isinstance(error, DatabaseError) and not (isinstance(error, OperationalError) or is_database_outage(error)):
+            raise
         if is_disk_full(error):
             why = f"the disk of {written.resolve()} is full"
         elif isinstance(error, OSError):

@@ -99,6 +99,7 @@ def _repeat(chore: Callable[[], None], seconds: float = SWEEP_SECONDS) -> None:
             was_failing = True
             if is_outage(error) or is_disk_full(error):
                 pause = max(seconds, 30)  # a try may hash gigabytes before it fails
-        if seconds > 10:
-            connection.close()  # or each of these threads would sit on one of PostgreSQL's
+        # Or each of these threads would sit on one of PostgreSQL's, and one that is read-only would be kept.
+        if seconds > 10 or was_failing:
+            connection.close()
         time.sleep(pause)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
-from django.db import OperationalError
+from django.db import DatabaseError
 
 from speechboard.config import data_folder
 
@@ -56,7 +56,7 @@ def start_django(data_dir: Path, *, migrate: bool = False, writes: bool = True) 
         if migrate:
             call_command("migrate", verbosity=0)
             call_command("createcachetable", verbosity=0)
-    except (ImproperlyConfigured, OperationalError, OSError) as error:
+    except (ImproperlyConfigured, DatabaseError, OSError) as error:
         raise SystemExit(f"Speechboard cannot start: {error}") from None
 
 

@@ -32,7 +32,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         except Empty:
             raise psycopg.OperationalError(f"No connection came free in {WAIT_SECONDS} seconds.") from None
         try:
-            return kept if kept and _is_alive(kept) else self._open(conn_params)
+            return kept if kept and _takes_writes(kept) else self._open(conn_params)
         except BaseException:
             _free.put(None)
             raise
@@ -56,9 +56,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
             _free.put(None)
 
 
-def _is_alive(kept: psycopg.Connection) -> bool:
+def _takes_writes(kept: psycopg.Connection) -> bool:
+    """After a failover, a kept connection still leads to the old server, while a new one finds the new primary."""
     with suppress(psycopg.Error):
-        kept.execute("")
-        return True
+        if kept.execute("SHOW transaction_read_only").fetchone() == ("off",):
+            return True
     kept.close()
     return False
