@@ -7,6 +7,10 @@ class Refused(Exception):
     status = 400
 
 
+class Busy(Exception):
+    """No refusal: the same request will do once others are done."""
+
+
 class NotAllowed(Refused):
     status = 403
 

@@ -2,13 +2,15 @@
 
 import threading
 import time
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
+
+from speechboard.core.capacity import outside_page_slot
 
 T = TypeVar("T")
 
@@ -44,7 +46,7 @@ class Latest(Generic[T]):
             maker = self._makers.setdefault(key, threading.Lock())
             if kept and maker.locked():
                 kept.is_sought = True
-        with maker:
+        with _acquired(maker):
             with self._lock:
                 kept = self._kept.get(key)
             if kept and (kept.version == version or (or_newer and kept.begun_at > asked_at)):
@@ -57,3 +59,15 @@ class Latest(Generic[T]):
             with self._lock, suppress(ValueError):  # larger than the whole cache
                 self._kept[key] = _Kept(value, version, begun_at, time.monotonic(), bool(kept and kept.is_sought))
             return value
+
+
+@contextmanager
+def _acquired(lock: threading.Lock) -> Iterator[None]:
+    """Those who wait for one value must not keep all other pages from running."""
+    while not lock.acquire(blocking=False):
+        with outside_page_slot(), lock:
+            pass
+    try:
+        yield
+    finally:
+        lock.release()

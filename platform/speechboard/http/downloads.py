@@ -2,14 +2,19 @@
 
 import io
 import tempfile
+import threading
 from collections.abc import Callable
 from typing import IO
 
 from django.conf import settings
 from django.http import FileResponse, Http404
 
+from speechboard.core.errors import Busy
 from speechboard.core.storage import open_stream
 from speechboard.results.visibility import Access
+
+# Writing one may copy gigabytes, and holds a page's slot and its database connection meanwhile.
+_writers = threading.BoundedSemaphore(2)
 
 
 def stored_attachment(key: str, name: str) -> FileResponse:
@@ -25,8 +30,13 @@ def attachment(content: bytes, name: str) -> FileResponse:
 
 def written_attachment(write: Callable[[IO[bytes]], None], name: str) -> FileResponse:
     """For what may not fit in memory. The response closes the file, which deletes it."""
-    file = tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115
-    write(file)
+    if not _writers.acquire(blocking=False):
+        raise Busy
+    try:
+        file = tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115
+        write(file)
+    finally:
+        _writers.release()
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename=name)
 

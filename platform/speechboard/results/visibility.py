@@ -4,7 +4,7 @@ Code that ranks, draws or compares takes the subset from it, and then reads the 
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import unquote
@@ -16,6 +16,7 @@ from django.utils import timezone
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.models import Challenge, DataFile, Feedback, Page, Phase, Question, Setup
 from speechboard.challenges.screening import why_held
+from speechboard.core.computed import for_boards, for_reports
 from speechboard.core.jobs import Status
 from speechboard.core.languages import Translatable
 from speechboard.core.storage import read_bytes
@@ -30,6 +31,8 @@ from speechboard_scoring.resampling import Draws, Interval, resample
 from speechboard_scoring.slicing import Values
 from speechboard_scoring.subsets import subsets
 from speechboard_scoring.task import average_of
+
+DRAWS_BYTES = 10_000
 
 
 @dataclass(frozen=True)
@@ -110,8 +113,13 @@ class Access:
         if key not in self.slices(evaluation):
             return None
         setup = evaluation.setup
-        rows = board_slices.rows_of(key, self._rows(evaluation), self.phase.task.scorer.board_slice, setup.board_slices)
-        return resample([metric], rows, average_of(setup.parse_options())).get(metric.key)
+        own_slice, average = self.phase.task.scorer.board_slice, average_of(setup.parse_options())
+
+        def draw() -> Draws | None:
+            rows = board_slices.rows_of(key, self._rows(evaluation), own_slice, setup.board_slices)
+            return resample([metric], rows, average).get(metric.key)
+
+        return for_boards.get(("draws", self.rows_key(evaluation), metric.key, key), draw, lambda _: DRAWS_BYTES)
 
     def all_subsets(self, evaluation: Evaluation) -> dict[str, Values]:
         return evaluation.metrics if self.is_organizer and evaluation.status == Status.SCORED else {}
@@ -125,12 +133,18 @@ class Access:
         is_open = phase.feedback == Feedback.FULL and self.subset(setup) != "private"
         return is_open or phase.has_released_items
 
+    @property
+    def sees_items(self) -> bool:
+        """Of the active setup, in a view that may be passed on."""
+        setup = self.phase.active_setup
+        return setup is not None and (self.sees_all or self._items_are_released(setup))
+
     def has_report(self, evaluation: Evaluation) -> bool:
         released = self.is_organizer or self._items_are_released(evaluation.setup)
         return released and self.may_open(evaluation.submission) and evaluation.status == Status.SCORED
 
     def statistics(self, evaluation: Evaluation) -> pd.DataFrame | None:
-        """The rows behind `metrics`. They give the reference away, so few may have them."""
+        """The rows behind `metrics`. They give the reference away, so few may have them. Read them in a lane."""
         return self._rows(evaluation) if self.has_report(evaluation) else None
 
     def analysis(self, evaluations: Mapping[str, Evaluation], metric: Metric) -> Analysis | None:
@@ -138,9 +152,23 @@ class Access:
         setup, scorer = self.phase.active_setup, self.phase.task.scorer
         if not (setup and evaluations and scorer.has_analysis and self.sees_slices):
             return None
-        systems = {name: self._rows(each) for name, each in evaluations.items()}
-        whole = scorer.analysis(systems, metric, setup.parse_options())
-        return whole if self.sees_all or self._items_are_released(setup) else whole.without_items()
+        options = setup.parse_options()
+
+        def analyze() -> tuple[Analysis, int]:
+            systems = {name: self._rows(each) for name, each in evaluations.items()}
+            return scorer.analysis(systems, metric, options), sum(map(statistics.memory_of, systems.values()))
+
+        # Its figures are drawn later, so they hold on to the rows.
+        whole, _ = for_boards.get(self.analysis_key(evaluations, metric), analyze, lambda result: result[1])
+        return whole if self.sees_items else whole.without_items()
+
+    def analysis_key(self, evaluations: Mapping[str, Evaluation], metric: Metric) -> Hashable:
+        systems = tuple((name, self.rows_key(each)) for name, each in evaluations.items())
+        return "analysis", systems, metric.key
+
+    def rows_key(self, evaluation: Evaluation) -> Hashable:
+        """Names the rows that this viewer's scores rest on. It belongs in the key of all that is computed from them."""
+        return evaluation.statistics_key, evaluation.setup_id, self.subset(evaluation.setup)
 
     def _rows(self, evaluation: Evaluation) -> pd.DataFrame:
         table = statistics.decode(read_bytes(evaluation.statistics_key))
@@ -148,8 +176,11 @@ class Access:
 
     def item(self, evaluation: Evaluation, number: int) -> tuple[pd.DataFrame, dict[str, details.Detail | None]] | None:
         """The row at this place in `statistics`, and its details by side."""
-        table = self.statistics(evaluation)
-        if table is None or not 0 <= number < len(table):
+        if not self.has_report(evaluation) or number >= (evaluation.setup.item_count or number + 1):
+            return None
+        key = "table", self.rows_key(evaluation)
+        table = for_reports.get(key, lambda: self._rows(evaluation), statistics.memory_of)
+        if not 0 <= number < len(table):
             return None
         place = int(table.index[number])  # a subset keeps the index of the whole table
         keys = {"reference": evaluation.setup.details_key, "answer": evaluation.details_key}

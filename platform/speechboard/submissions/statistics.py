@@ -15,6 +15,11 @@ def encode(table: pd.DataFrame) -> bytes:
     return gzip.compress(json.dumps({"format": FORMAT, "columns": columns}).encode(), compresslevel=3)
 
 
+def memory_of(table: pd.DataFrame) -> int:
+    """In bytes, with its texts."""
+    return int(table.memory_usage(deep=True).sum())
+
+
 def decode(content: bytes) -> pd.DataFrame:
     stored = json.loads(gzip.decompress(content))
     if stored["format"] != FORMAT:

@@ -9,17 +9,19 @@ from django.utils.http import urlencode
 
 from speechboard.http.downloads import attachment
 from speechboard.http.loading import load_board_access
-from speechboard.results.boards.analyses import Choice, analyze
-from speechboard.results.exports.sheets import origins_of, untranslated
+from speechboard.results.boards.analyses import Choice, analyze, file_of
+from speechboard.results.exports.sheets import untranslated
 from speechboard.results.visibility import Access
 from speechboard.web.exports import hand_out
 from speechboard_scoring.analysis import MOST_SYSTEMS
-from speechboard_scoring.printing.analyses import analysis_files
 from speechboard_scoring.printing.figures import FIGURE_FORMATS
+
+_TABLE_FORMATS = ("csv", "tex")
 
 
 def analysis(request: HttpRequest, phase_id: int) -> HttpResponse:
-    allowed, choice = _load(request, phase_id)
+    allowed = _load(request, phase_id)
+    choice = _chosen(request, allowed)
     query = [*(("system", str(pk)) for pk in choice.systems), ("metric", choice.metric.key)]
     if allowed.sees_all:
         query.append(("view", "organizer"))
@@ -38,28 +40,34 @@ def analysis(request: HttpRequest, phase_id: int) -> HttpResponse:
 
 def analysis_file(request: HttpRequest, phase_id: int, name: str, extension: str) -> FileResponse:
     with nullcontext() if extension in FIGURE_FORMATS else untranslated():
-        allowed, content = _make(request, phase_id, f"{name}.{extension}")
+        allowed, content = _make(request, phase_id, name, extension)
     return hand_out(request, allowed, content, f"{allowed.phase.path.replace('/', '-')}-{name}.{extension}")
 
 
 def analysis_picture(request: HttpRequest, phase_id: int, name: str) -> FileResponse:
     """For the page, and so not logged as a download."""
-    return attachment(_make(request, phase_id, f"{name}.svg")[1], f"{name}.svg")
+    return attachment(_make(request, phase_id, name, "svg")[1], f"{name}.svg")
 
 
-def _load(request: HttpRequest, phase_id: int) -> tuple[Access, Choice]:
+def _load(request: HttpRequest, phase_id: int) -> Access:
     allowed = load_board_access(request, phase_id)
     if not allowed.phase.task.scorer.has_analysis:
         raise Http404
-    return allowed, analyze(allowed, request.GET.getlist("system"), request.GET.get("metric", ""))
+    return allowed
 
 
-def _make(request: HttpRequest, phase_id: int, name: str) -> tuple[Access, bytes]:
-    allowed, choice = _load(request, phase_id)
-    files = analysis_files(choice.analysis, list(map(str, origins_of(allowed)))) if choice.analysis else {}
-    if name not in files:
+def _chosen(request: HttpRequest, allowed: Access) -> Choice:
+    return analyze(allowed, request.GET.getlist("system"), request.GET.get("metric", ""))
+
+
+def _make(request: HttpRequest, phase_id: int, name: str, extension: str) -> tuple[Access, bytes]:
+    allowed = _load(request, phase_id)
+    # What can be refused without the analysis is refused before it is computed.
+    if not (extension in _TABLE_FORMATS or (extension in FIGURE_FORMATS and allowed.sees_items)):
         raise Http404
-    return allowed, files[name]()
+    if (content := file_of(allowed, _chosen(request, allowed), f"{name}.{extension}")) is None:
+        raise Http404
+    return allowed, content
 
 
 urlpatterns = [

@@ -12,14 +12,23 @@ from django.urls import path
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 
-from speechboard.core.storage import is_outage
 from speechboard.http.loading import load_submission
 from speechboard.http.ranges import asked_range
 from speechboard.results.boards.board import columns_of
-from speechboard.results.reports.report import breakdowns, computable, items, page_of, why_no_report
+from speechboard.results.reports.report import (
+    breakdowns,
+    computable,
+    item_data,
+    items,
+    page_of,
+    page_of_items,
+    whole_report,
+    why_no_report,
+)
 from speechboard.results.visibility import Access
 from speechboard.submissions.details import Detail
 from speechboard.submissions.models import Submission
+from speechboard.web.outages import outage_response
 from speechboard.web.requests import SignedInRequest
 
 MAX_ITEM_BYTES = 8 << 20
@@ -35,7 +44,9 @@ def _or_why_not(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse
         try:
             return view(request, found, allowed, **route)
         except Exception as error:
-            if isinstance(error, Http404) or is_outage(error) or found.evaluation.setup.is_current:
+            if later := outage_response(request, error):
+                return later
+            if isinstance(error, Http404) or found.evaluation.setup.is_current:
                 raise
             return _no_report(request, found, allowed, _("The scorer has changed, and cannot show this report."))
 
@@ -44,31 +55,29 @@ def _or_why_not(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse
 
 @_or_why_not
 def report(request: SignedInRequest, found: Submission, allowed: Access) -> HttpResponse:
-    table = allowed.statistics(found.evaluation)
-    if table is None:
+    if not allowed.has_report(found.evaluation):
         return _no_report(request, found, allowed, why_no_report(allowed, found.evaluation))
     context, setup = _context(found, allowed), found.evaluation.setup
     task, columns = found.phase.task.scorer, computable(setup, context["columns"])
-    table = table.reset_index(drop=True)
-    content = task.report(table, setup.parse_options())
-    page = page_of(content.rows.index.tolist(), request.GET.get("page"))
+    whole = whole_report(allowed, found.evaluation, columns)
+    page, listed = page_of_items(whole, request.GET.get("page"), columns)
     context |= {
         "columns": columns,
-        "data": content.data,
-        "item_count": len(table),
+        "data": whole.data,
+        "item_count": whole.item_count,
         "page_of_items": page,
-        "items": items(content.rows.loc[list(page)], columns),
-        "breakdowns": list(breakdowns(setup, content, table, columns, request.GET)),
+        "items": listed,
+        "breakdowns": list(breakdowns(setup, whole, request.GET)),
     }
     return render(request, [f"reports/{task.name}.html", "reports/parts/generic.html"], context)
 
 
 @_or_why_not
 def report_item(request: SignedInRequest, found: Submission, allowed: Access, item: int) -> HttpResponse:
-    row, sides = _visible_item(found, allowed, item)
     task, setup = found.phase.task.scorer, found.evaluation.setup
     if not task.has_item_report:
         raise Http404
+    row, sides = _visible_item(found, allowed, item)
     context = _context(found, allowed)
     context["columns"] = computable(setup, context["columns"])
     (context["item"],) = items(row, context["columns"])
@@ -76,8 +85,7 @@ def report_item(request: SignedInRequest, found: Submission, allowed: Access, it
         too_large = _("This item is too large to show: it holds over {size} MB.")
         context["why_none"] = too_large.format(size=MAX_ITEM_BYTES >> 20)
         return render(request, "reports/parts/none.html", context)
-    reference, answer = (side.read() if side else b"" for side in (sides["reference"], sides["answer"]))
-    data = task.item_report(context["item"].cells, reference, answer, setup.parse_options())
+    data = item_data(allowed, found.evaluation, context["item"], sides["reference"], sides["answer"])
     context |= {"data": data, "page_of_rows": page_of(data.get("rows", []), request.GET.get("page"))}
     return render(request, f"reports/{task.name}-item.html", context)
 
@@ -85,8 +93,7 @@ def report_item(request: SignedInRequest, found: Submission, allowed: Access, it
 @login_required
 def report_audio(request: SignedInRequest, submission_id: int, item: int, side: str) -> HttpResponse:
     found, allowed = load_submission(request.user, submission_id)
-    clip = _visible_item(found, allowed, item)[1][side]
-    if clip is None or not found.phase.task.scorer.details_are_audio:
+    if not (found.phase.task.scorer.details_are_audio and (clip := _visible_item(found, allowed, item)[1][side])):
         raise Http404
     response = _audio_response(clip, request.headers.get("Range", ""))
     response["Accept-Ranges"] = "bytes"

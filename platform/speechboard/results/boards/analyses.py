@@ -1,18 +1,22 @@
 """Several systems of a board side by side, as their task analyzes them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
+from speechboard.core.computed import for_boards
 from speechboard.results.boards.caching import current_board
 from speechboard.results.boards.comparisons import comparable, numbered
+from speechboard.results.exports.sheets import origins_of
 from speechboard.results.reports.report import computable
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Evaluation
 from speechboard_scoring.analysis import MOST_SYSTEMS, Analysis
 from speechboard_scoring.metrics import Metric
+from speechboard_scoring.printing.analyses import analysis_files
 from speechboard_scoring.task import UsageError
 
 FIRST_SYSTEMS = 6
@@ -26,6 +30,7 @@ class Choice:
     metric: Metric
     analysis: Analysis | None
     problem: str = ""
+    key: Hashable = None  # of the analysis
 
 
 def analyze(access: Access, systems: Sequence[str], metric_key: str) -> Choice:
@@ -52,4 +57,12 @@ def analyze(access: Access, systems: Sequence[str], metric_key: str) -> Choice:
         [computed] = computable(setup, [metric])
     except (UsageError, KeyError):
         return refused(_("These scores are from an earlier scorer, whose options or metrics the present one lacks."))
-    return Choice(labels, chosen, metrics, metric, access.analysis(named, computed))
+    key = access.analysis_key(named, computed)
+    return Choice(labels, chosen, metrics, metric, access.analysis(named, computed), key=key)
+
+
+def file_of(access: Access, choice: Choice, name: str) -> bytes | None:
+    """None if the analysis, as far as the viewer may see it, has no such table or figure."""
+    origins = list(map(str, origins_of(access)))
+    files = analysis_files(choice.analysis, origins) if choice.analysis else {}
+    return for_boards.get((choice.key, name, get_language(), *origins), files[name], len) if name in files else None

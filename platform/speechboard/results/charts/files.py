@@ -1,11 +1,13 @@
 """A board's charts as files."""
 
+import hashlib
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
+from speechboard.core.computed import for_boards
 from speechboard.core.zones import zone_label
 from speechboard.results.boards.board import Board
 from speechboard.results.charts.inline import time_ticks
@@ -59,7 +61,13 @@ def chart_file(access: Access, board: Board, sheet: Sheet, chart: str, extension
 
     is_turned = chart == "heat" and len(board.slice_values) > MOST_UPRIGHT
     height = 3.2 if chart == "progress" else 1.1 + ROW_HEIGHT * (1.6 if is_turned else 1) * count
-    return figure_file(title, list(map(str, sheet.origins)), height, draw, extension)
+    origins = list(map(str, sheet.origins))
+    # The key is all that is drawn, so a viewer can only ever get a figure that is their own.
+    drawn = title, origins, sheet.rows[:count], board.rows[:count], board.slice_column, board.slice_values
+    times = timeline and (timeline.records, timeline.end, timeline.zone)
+    digest = hashlib.sha256(repr((drawn, times, board.columns[0].describe())).encode()).digest()
+    key = "chart", board.phase.pk, chart, extension, reader_language(), digest
+    return for_boards.get(key, lambda: figure_file(title, origins, height, draw, extension), len)
 
 
 def _name_rows(axes: "Axes", sheet: Sheet, count: int) -> None:

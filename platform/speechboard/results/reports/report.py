@@ -1,17 +1,22 @@
 """The parts of a submission's report, a page at a time."""
 
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 from django.core.paginator import Page, Paginator
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from speechboard.challenges.models import Feedback, Setup
+from speechboard.core.computed import for_reports
 from speechboard.core.jobs import Status
 from speechboard.results.visibility import Access
+from speechboard.submissions.details import Detail
 from speechboard.submissions.models import Evaluation
+from speechboard.submissions.statistics import memory_of
 from speechboard_scoring.evaluation import totals
 from speechboard_scoring.messages import translated
 from speechboard_scoring.metrics import Metric
@@ -21,6 +26,24 @@ from speechboard_scoring.task import plain_cells
 
 PAGE_ROWS = 40
 PAGE_SLICES = 12
+
+# These estimate the memory that a computed page holds.
+DATA_BYTES = 200_000
+SLICE_VALUE_BYTES = 600
+BYTES_PER_DETAIL_BYTE = 50
+
+SliceRow = tuple[Any, int, Values]  # a value, how many items have it, and their metrics
+
+
+@dataclass(frozen=True)
+class WholeReport:
+    """All pages of a report, so that turning one costs the same however large the test set is."""
+
+    rows: pd.DataFrame
+    data: Mapping[str, Any]
+    item_count: int
+    slices: dict[str, list[SliceRow]]  # by column, in the order in which they are shown
+    size: int
 
 
 @dataclass(frozen=True)
@@ -70,7 +93,44 @@ def computable(setup: Setup, columns: Sequence[Metric]) -> list[Metric]:
     return [replace(column, aggregate=installed[column.key].aggregate) for column in columns]
 
 
-def page_of(rows: Sequence[Any], number: str | None, size: int = PAGE_ROWS) -> Page:
+def whole_report(allowed: Access, evaluation: Evaluation, columns: Sequence[Metric]) -> WholeReport:
+    """For a viewer who `has_report`."""
+    assert allowed.has_report(evaluation)
+    scorer, options = allowed.phase.task.scorer, evaluation.setup.parse_options()
+
+    def compute() -> WholeReport:
+        table = allowed.statistics(evaluation)
+        assert table is not None
+        table = table.reset_index(drop=True)
+        report, count = scorer.report(table, options), len(table)
+        sliced = dict(_slice_rows(report, table, columns))
+        rows, data = report.rows.copy(), report.data  # a view would keep the whole table in memory
+        # A task's data may hold on to the table, in order to work out only the rows that are shown.
+        held = weakref.ref(table)
+        del table, report
+        size = DATA_BYTES + SLICE_VALUE_BYTES * sum(map(len, sliced.values()))
+        size += sum(memory_of(each) for each in (rows, held()) if each is not None)
+        return WholeReport(rows, data, count, sliced, size)
+
+    key = "report", allowed.rows_key(evaluation), tuple(each.key for each in columns), get_language()
+    return for_reports.get(key, compute, lambda report: report.size)
+
+
+def item_data(
+    allowed: Access, evaluation: Evaluation, item: Item, reference: Detail | None, answer: Detail | None
+) -> Mapping[str, Any]:
+    """Of an item that `allowed` has given out. Aligning one long session can take as long as a whole report."""
+    scorer, options, sides = allowed.phase.task.scorer, evaluation.setup.parse_options(), (reference, answer)
+
+    def compute() -> Mapping[str, Any]:
+        theirs, ours = (side.read() if side else b"" for side in sides)
+        return scorer.item_report(item.cells, theirs, ours, options)
+
+    size = BYTES_PER_DETAIL_BYTE * (memory_of(item.rows) + sum(side.size for side in sides if side))
+    return for_reports.get(("item", allowed.rows_key(evaluation), item.number, get_language()), compute, lambda _: size)
+
+
+def page_of(rows: Any, number: str | None, size: int = PAGE_ROWS) -> Page:
     return Paginator(rows, size).get_page(number)
 
 
@@ -80,20 +140,26 @@ def items(rows: pd.DataFrame, columns: Sequence[Metric]) -> list[Item]:
     return [Item(number, rows.loc[[number]], columns, cells) for number, cells in zip(rows.index, records, strict=True)]
 
 
-def breakdowns(
-    setup: Setup, report: Report, table: pd.DataFrame, metrics: Sequence[Metric], query: Mapping[str, Any]
-) -> Iterator[Breakdown]:
+def page_of_items(report: WholeReport, number: str | None, columns: Sequence[Metric]) -> tuple[Page, list[Item]]:
+    page = page_of(report.rows.index, number)
+    return page, items(report.rows.iloc[max(page.start_index() - 1, 0) : page.end_index()], columns)
+
+
+def breakdowns(setup: Setup, report: WholeReport, query: Mapping[str, Any]) -> Iterator[Breakdown]:
     scorer = setup.phase.task.scorer
-    for column in dict.fromkeys([*attribute_names(table), *report.slices]):
-        values = slice_column(table, column)
-        if values is None:
-            continue
-        counts: dict[Any, int] = values.value_counts().to_dict()
-        order: list[Any] = [value for value in report.orders.get(column) or sorted(counts) if value in counts]
-        page = page_of(order, query.get(f"by-{column}"), PAGE_SLICES)
-        results = slices(metrics, table[values.isin(page.object_list)], [column])[column]
-        titles = setup.slice_titles if column == scorer.board_slice else {}
-        parts = {value: (scorer.slice_value(column, value), titles.get(value, "")) for value in page}
-        names = {value: " ".join(map(translated, each)).strip() for value, each in parts.items()}
-        rows = [(name, counts[value], results[str(value)]) for value, name in names.items()]
+    for column, all_rows in report.slices.items():
+        page = page_of(all_rows, query.get(f"by-{column}"), PAGE_SLICES)
+        titles, rows = setup.slice_titles if column == scorer.board_slice else {}, []
+        for value, count, results in page:
+            parts = scorer.slice_value(column, value), titles.get(value, "")
+            rows.append((" ".join(map(translated, parts)).strip(), count, results))
         yield Breakdown(column, page, rows)
+
+
+def _slice_rows(report: Report, table: pd.DataFrame, metrics: Sequence[Metric]) -> Iterator[tuple[str, list[SliceRow]]]:
+    for column in dict.fromkeys([*attribute_names(table), *report.slices]):
+        if (values := slice_column(table, column)) is not None:
+            counts: dict[Any, int] = values.value_counts().to_dict()
+            order = [value for value in report.orders.get(column) or sorted(counts) if value in counts]
+            results = slices(metrics, table, [column])[column]
+            yield column, [(value, counts[value], results[str(value)]) for value in order]
