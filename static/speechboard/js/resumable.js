@@ -40,6 +40,8 @@ function sendResumably(form, endpoint, file, metadata, show, cancelButton) {
       onShouldRetry: ({ originalResponse }) => {
         const status = originalResponse?.getStatus() ?? 0;
         const passing = [0, 409, 500, 502, 503, 504].includes(status);
+        // The site cannot begin an upload just now, but it holds bytes that come along, and keeps their time.
+        if (status === 503 && !upload.url && "check_only" in metadata) upload.options.uploadDataDuringCreation = true;
         if (passing) show(0, resumableWords.retrying);
         return passing;
       },

@@ -22,6 +22,7 @@ from speechboard_scoring.messages import Message, sentences, translated
 
 PIECE_BYTES = 32 << 20
 TUS = {"Tus-Resumable": "1.0.0"}
+PIECE = {"Content-Type": "application/offset+octet-stream"}
 
 
 def send(client: Client, target: int | str, path: Path, role: str, details: Mapping[str, str]) -> dict[str, Any]:
@@ -36,7 +37,7 @@ def send(client: Client, target: int | str, path: Path, role: str, details: Mapp
         metadata = {place: str(target), "filename": file.name, "role": role, **details}
         fingerprint = _digest(file.sha256, metadata)
         if not (begun := _resume(client, note, fingerprint)):
-            begun = _create(client, file.size, metadata)
+            begun = _create(client, file, metadata)
             with suppress(OSError):  # a read-only home folder only costs the resuming by a later command
                 write_private(note, {"upload": str(begun[0]), "fingerprint": fingerprint})
         answer = _transfer(client, file, *begun)
@@ -83,10 +84,15 @@ def _resume(client: Client, note: Path, fingerprint: str) -> tuple[uuid.UUID, ht
     return None
 
 
-def _create(client: Client, size: int, metadata: Mapping[str, str]) -> tuple[uuid.UUID, httpx.Response]:
+def _create(client: Client, file: UploadFile, metadata: Mapping[str, str]) -> tuple[uuid.UUID, httpx.Response]:
     pairs = (f"{key} {base64.b64encode(text.encode(errors='replace')).decode()}" for key, text in metadata.items())
-    headers = TUS | {"Upload-Length": str(size), "Upload-Metadata": ",".join(pairs).strip()}
-    answer = client.request("POST", "/uploads", headers=headers)
+    headers = TUS | {"Upload-Length": str(file.size), "Upload-Metadata": ",".join(pairs).strip()}
+    try:
+        answer = client.request_once("POST", "/uploads", headers=headers)
+    except Interrupted:
+        # The site may be unable to begin an upload just now, but it holds bytes that come along, and keeps their time.
+        first = b"".join(file.chunks(0, min(PIECE_BYTES, file.size))) if metadata["role"] == "submission" else b""
+        answer = client.request("POST", "/uploads", headers=headers | (PIECE if first else {}), content=first)
     # Only the id is taken: behind a proxy Location may name another host, which must never get the token.
     try:
         return uuid.UUID(answer.headers.get("Location", "").rpartition("/")[2]), answer
@@ -127,11 +133,7 @@ def _send_piece(
             yield chunk
             count(len(chunk))
 
-    headers = TUS | {
-        "Content-Type": "application/offset+octet-stream",
-        "Content-Length": str(end - offset),
-        "Upload-Offset": str(offset),
-    }
+    headers = TUS | PIECE | {"Content-Length": str(end - offset), "Upload-Offset": str(offset)}
     answer = client.request_once("PATCH", f"/uploads/{upload}", headers=headers, content=body())
     if _whole_number(answer, "Upload-Offset") <= offset:
         raise Interrupted(
