@@ -62,12 +62,13 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "speechboard.web.middleware.content_security_policy",
+    "speechboard.web.admission.admission",  # before all that may wait for the database
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "speechboard.web.languages.in_readers_language",
-    "speechboard.web.middleware.BodyLimits",
+    "speechboard.web.middleware.Bodies",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
@@ -104,7 +105,9 @@ if env.database_url:
     DATABASES = {"default": environ.Env.db_url_config(env.database_url)}
     # Or a host that has gone silent holds a request for minutes. The second is in milliseconds.
     time_outs = {"connect_timeout": 3, "tcp_user_timeout": 10_000}
-    DATABASES["default"]["OPTIONS"] = time_outs | DATABASES["default"].get("OPTIONS", {})
+    # Of several hosts, the first that answers may be a standby, as after a failover.
+    primary = {"target_session_attrs": "read-write"} if "," in DATABASES["default"]["HOST"] else {}
+    DATABASES["default"]["OPTIONS"] = time_outs | primary | DATABASES["default"].get("OPTIONS", {})
 else:
     DATABASES = {
         "default": {
@@ -136,7 +139,7 @@ FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"  # on the same disk, so that storing an 
 FILE_UPLOAD_HANDLERS = ["speechboard.web.middleware.UploadToDisk"]
 PARTS_DIR = DATA_DIR / "parts"  # unfinished uploads
 WEB_PROCESSES = env.web_processes
-UPLOAD_THREADS, DOWNLOAD_THREADS, PAGE_THREADS = 100, 200, 16  # in each web process
+UPLOAD_THREADS, DOWNLOAD_THREADS, PAGE_THREADS = 100, 200, 100  # in each web process
 if env.s3_url:
     bucket = urlsplit(env.s3_url)
     try:

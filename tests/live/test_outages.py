@@ -29,7 +29,7 @@ SEED = """
 import json
 from speechboard.accounts.tokens import create_token
 challenge = make_challenge("cup", person("olga"))
-phases = [make_phase(challenge, slug=slug, feedback="none").pk for slug in ("open", "closing")]
+phases = [make_phase(challenge, slug=slug, feedback="none").pk for slug in ("open", "closing", "failover")]
 print(json.dumps([phases, [create_token(member(name, challenge), "test") for name in ("ann", "bob", "cy")]]))
 """
 
@@ -78,7 +78,7 @@ def site(tmp_path_factory):
         with Server("serve", folder, f"--port={site_port}", "--model-workers=0", **variables) as server:
             usual = {"base_url": f"{server.url}/api/v1", "verify": trust, "trust_env": False, "timeout": 60}
             teams = [httpx.Client(headers={"Authorization": f"Bearer {token}"}, **usual) for token in tokens]
-            yield SimpleNamespace(url=server.url, database=database, phases=phases, teams=teams)
+            yield SimpleNamespace(url=server.url, database=database, phases=phases, teams=teams, folder=server.folder)
 
 
 def begin(api, phase, content, **metadata):
@@ -165,3 +165,47 @@ def test_uploads_that_end_during_an_outage_before_the_deadline_are_in_the_result
     assert datetime.fromisoformat(whole.result().json()["received_at"]) < deadline
     board = wait_for(lambda: (board := ann.get(f"/phases/{phase}/leaderboard").json())["final"] and board)
     assert [row["metrics"]["accuracy"] for row in board["items"]] == [1, 0.75, 0.5]
+
+
+def test_uploads_that_meet_a_read_only_database_before_the_deadline_are_in_the_results(site):
+    phase, (ann, bob, cy) = site.phases[2], site.teams
+    bobs = begin(bob, phase, answers("ABCA"))
+    named = f"phase {base64.b64encode(str(phase).encode()).decode()},filename YS5jc3Y="
+    creation = TUS | {"Upload-Length": str(len(answers("ABAA"))), "Upload-Metadata": named}
+    site.database.execute(
+        "UPDATE accounts_apitoken SET last_used_at = NULL",
+        f"UPDATE challenges_phase SET (closes_at, reveal_at) = (now() + '4s', now() + '4s') WHERE id = {phase}",
+    )
+    closed_by = time.monotonic() + 4
+    with ThreadPoolExecutor(2) as pool, site.database.setting("default_transaction_read_only", "on"):
+        whole = pool.submit(ann.post, f"/phases/{phase}/submissions", files={"file": answers("ABCD")})
+        with_piece = creation | {"Content-Type": "application/offset+octet-stream"}
+        created = pool.submit(cy.post, "/uploads", headers=with_piece, content=answers("ABAA"))
+        assert send(bob, bobs, answers("ABCA")).status_code == 503  # and its sender never asks again
+        health = ann.get(f"{site.url}/healthz")
+        assert (health.status_code, health.json()) == (503, {"status": "the database takes no writes"})
+        assert (cy.post("/uploads", headers=creation).status_code, ann.get("/phases").status_code) == (503, 200)
+        time.sleep(max(0, closed_by - time.monotonic()))
+    assert (whole.result().status_code, created.result().status_code) == (202, 201)
+    assert ann.get(f"{site.url}/healthz").status_code == 200
+    board = wait_for(lambda: (board := ann.get(f"/phases/{phase}/leaderboard").json())["final"] and board)
+    assert [row["metrics"]["accuracy"] for row in board["items"]] == [1, 0.75, 0.5]
+
+
+def test_upload_outlasts_a_standby_and_doctor_names_it(site):
+    api, operator = site.teams[1], UnservedSite(site.folder, DATABASE_URL=site.database.url)
+    with ThreadPoolExecutor(1) as pool, site.database.standby():
+        sent = pool.submit(api.post, f"/phases/{site.phases[0]}/submissions", files={"file": answers("ABCA")})
+        assert api.get(f"{site.url}/healthz").status_code == 503
+        assert "takes no writes, so uploads wait: writing is not allowed" in operator.run("doctor").stdout
+        promoted_at = datetime.now(UTC)
+    assert datetime.fromisoformat(sent.result().json()["received_at"]) < promoted_at
+    assert outcome(api, sent.result().json()["id"])["status"] == "scored"
+    assert api.get(f"{site.url}/healthz").status_code == 200
+
+
+def test_commits_that_wait_for_a_missing_standby_are_an_outage(site):
+    api = site.teams[0]
+    with site.database.setting("synchronous_standby_names", "absent"):
+        assert api.get(f"{site.url}/healthz").json() == {"status": "the database takes no writes"}
+    assert api.get(f"{site.url}/healthz").status_code == 200

@@ -21,11 +21,11 @@ SIZE = len(CONTENT)
 TUS = {"Tus-Resumable": "1.0.0"}
 
 
-def create(client, length=SIZE, **metadata):
+def create(client, length=SIZE, content=b"", **metadata):
     pairs = ",".join(f"{key} {base64.b64encode(str(value).encode()).decode()}" for key, value in metadata.items())
-    return client.post(
-        "/api/v1/uploads", "", "text/plain", headers=TUS | {"Upload-Length": str(length), "Upload-Metadata": pairs}
-    )
+    headers = TUS | {"Upload-Length": str(length), "Upload-Metadata": pairs}
+    kind = "application/offset+octet-stream" if content else "text/plain"
+    return client.post("/api/v1/uploads", content, kind, headers=headers)
 
 
 def patch(client, url, offset, content):

@@ -128,7 +128,8 @@ def set_role(request: HttpRequest, submission_id: int, wanted: RoleIn) -> OwnSub
 @router.post("/phases/{int:phase_id}/attachments", response={201: AttachmentOut, frozenset({400, 403, 429}): Refusal})
 def attachment(request: HttpRequest, phase_id: int, file: File[UploadedFile]) -> Status[AttachmentOut]:
     """Send the file of a declaration ahead of a resumable upload, whose metadata then gives its `id`."""
-    team = admit(cast(User, request.user), load_phase(request.user, phase_id), timezone.now())
+    received_at = last_byte_of(request) or timezone.now()
+    team = admit(cast(User, request.user), load_phase(request.user, phase_id), received_at)
     return Status(201, AttachmentOut(id=attach(team, file).sha256))
 
 

@@ -1,10 +1,10 @@
-"""The tus protocol, 1.0.0, with its creation, termination and expiration extensions."""
+"""The tus protocol, 1.0.0, with its creation, creation-with-upload, termination and expiration extensions."""
 
 import base64
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import wraps
 from typing import Any
 
@@ -12,6 +12,7 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.http import http_date
 from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
@@ -25,7 +26,7 @@ from speechboard.api.submissions import Details
 from speechboard.core.database import release_connection
 from speechboard.core.errors import Conflict, NotAllowed, Refused
 from speechboard.core.storage import plain_name
-from speechboard.http.arrival import last_byte_of
+from speechboard.http.arrival import last_byte_of, upload_body
 from speechboard.http.forms import given_under
 from speechboard.http.loading import load_challenge, load_phase
 from speechboard.submissions import resumable
@@ -36,12 +37,13 @@ from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES
 from speechboard_scoring.messages import translated
 
 VERSION = "1.0.0"
+PIECE_TYPE = "application/offset+octet-stream"
 PIECE_BYTES = 256 << 10
 ECHO_BYTES = 2048  # nginx answers 502 if all the headers of a response pass 4 KiB
 CLOCK_STEP = timedelta(seconds=0.1)  # file times lag the clock a little
 ABOUT = {
     "Tus-Version": VERSION,
-    "Tus-Extension": "creation,termination,expiration",
+    "Tus-Extension": "creation,creation-with-upload,termination,expiration",
     "Tus-Max-Size": str(MAX_UPLOAD_BYTES),
 }
 
@@ -89,8 +91,14 @@ def uploads(request: HttpRequest, method: str, user: User) -> HttpResponse:
     if metadata.get("role") == "data":
         upload = resumable.begin_data(user, load_challenge(user, metadata.get("challenge", "")), length, name)
     else:
-        upload = _begin(user, length, name, metadata)
+        upload = _begin(user, length, name, metadata, last_byte_of(request) or timezone.now())
     PartialUpload.objects.filter(pk=upload.pk).update(metadata_header=" ".join(header.split()))
+    if request.content_type == PIECE_TYPE and upload_body(request):
+        try:
+            _append(request, upload, 0)
+        except Refused:
+            resumable.discard(upload)  # its sender never learns its address
+            raise
     response = _state(request, upload, HttpResponse(status=201))
     response["Location"] = request.build_absolute_uri(reverse("tus_upload", args=[upload.pk]))
     return response
@@ -107,18 +115,17 @@ def upload(request: HttpRequest, method: str, user: User, upload_id: uuid.UUID) 
         return _state(request, found, HttpResponse(headers=echoed))
     if method != "PATCH":
         return HttpResponse(status=405, headers={"Allow": "OPTIONS, GET, HEAD, PATCH, DELETE"})
-    if request.content_type != "application/offset+octet-stream":
+    if request.content_type != PIECE_TYPE:
         return JsonResponse({"detail": _("Send Content-Type: application/offset+octet-stream.")}, status=415)
     offset = _number(request.headers.get("Upload-Offset"), "Upload-Offset")
     if offset != found.offset:
         raise Conflict(_("The upload stands at byte {offset}.").format(offset=found.offset))
     if not found.finished:
-        size = _number(request.headers.get("Content-Length"), "Content-Length")
-        resumable.append(found, offset, size, _body(request), last_byte_of(request))
+        _append(request, found, offset)
     return _state(request, found, HttpResponse(status=204))
 
 
-def _begin(user: User, length: int, name: str, metadata: Mapping[str, str]) -> PartialUpload:
+def _begin(user: User, length: int, name: str, metadata: Mapping[str, str], now: datetime) -> PartialUpload:
     phase = load_phase(user, _number(metadata["phase"], "phase")) if "phase" in metadata else None
     try:
         details = Details.model_validate(metadata)
@@ -126,17 +133,23 @@ def _begin(user: User, length: int, name: str, metadata: Mapping[str, str]) -> P
         raise Refused(" ".join(f"{each['loc'][0]}: {each['msg']}." for each in error.errors())) from None
     is_reference = metadata.get("role") == "reference"
     if phase and not is_reference and not details.check_only:
-        require_quota(user, phase, length)
-    return resumable.begin(user, phase, length, name, is_reference, details.model_dump(), given_under(PREFIX, metadata))
+        require_quota(user, phase, length, now)
+    declarations = given_under(PREFIX, metadata)
+    return resumable.begin(user, phase, length, name, is_reference, details.model_dump(), declarations, now)
+
+
+def _append(request: HttpRequest, found: PartialUpload, offset: int) -> None:
+    size = _number(request.headers.get("Content-Length"), "Content-Length")
+    resumable.append(found, offset, size, _body(request), lambda: last_byte_of(request))
 
 
 def _state(request: HttpRequest, found: PartialUpload, response: HttpResponse) -> HttpResponse:
-    was_finished = found.finished
+    was_finished, began_at = found.finished, min(found.created_at, found.last_byte_at)
     resumable.finish_if_whole(found)
     response["Upload-Offset"], response["Upload-Length"] = found.offset, found.length
     if found.submission:
         response["Speechboard-Submission"] = found.submission.pk
-        is_repeat = not was_finished and found.submission.received_at < found.created_at - CLOCK_STEP
+        is_repeat = not was_finished and found.submission.received_at < began_at - CLOCK_STEP
         if is_repeat and "Authorization" in request.headers:
             response["Speechboard-Notice"] = REPEATED
         elif is_repeat:

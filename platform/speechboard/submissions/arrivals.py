@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from django.conf import settings
@@ -34,10 +34,9 @@ def arriving(phase: Phase, received_at: datetime) -> Iterator[None]:
 
 
 @contextmanager
-def holding(received_at: datetime | None) -> Iterator[None]:
-    """For an upload that waits for the database, and so can leave its mark only on disk."""
-    second = int((received_at or timezone.now()).timestamp())
-    with tempfile.NamedTemporaryFile(prefix=f"held-{second}-", dir=settings.FILE_UPLOAD_TEMP_DIR):
+def marked_on_disk(received_at: datetime) -> Iterator[None]:
+    """From the last byte on. Only the database could tell the upload's phase, so every reveal waits for a mark."""
+    with tempfile.NamedTemporaryFile(prefix=f"held-{received_at.timestamp():.6f}-", dir=settings.FILE_UPLOAD_TEMP_DIR):
         yield
 
 
@@ -45,8 +44,9 @@ def arriving_count(phase: Phase, by: datetime) -> int:
     """In the order that a file passes through, so that one which moves on meanwhile is not missed."""
     marks = Path(settings.FILE_UPLOAD_TEMP_DIR).glob("held-*")
     oldest = timezone.now() - LONGEST_STORING
-    held = sum(oldest.timestamp() < int(mark.name.split("-")[1]) <= by.timestamp() for mark in marks)
+    times = {datetime.fromtimestamp(float(mark.name.split("-")[1]), UTC) for mark in marks}
+    times = {moment for moment in times if oldest < moment <= by}
     parts = PartialUpload.objects.filter(phase=phase, team__isnull=False, finished=False)
-    times = {each.last_byte_at for each in parts if each.is_whole and each.last_byte_at <= by}
+    times |= {each.last_byte_at for each in parts if each.is_whole and each.last_byte_at <= by}
     stored = Arrival.objects.filter(phase=phase, tried_at__gt=oldest, received_at__lte=by)
-    return held + len(times | set(stored.values_list("received_at", flat=True)))
+    return len(times | set(stored.values_list("received_at", flat=True)))

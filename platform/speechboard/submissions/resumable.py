@@ -4,7 +4,7 @@ import fcntl
 import logging
 import os
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import IO, Any
@@ -46,6 +46,7 @@ def begin(
     is_reference: bool,
     details: Mapping[str, Any],
     declarations: Given | None = None,
+    now: datetime | None = None,
 ) -> PartialUpload:
     """What would be refused at the end is refused here too, before gigabytes are sent."""
     if length > MAX_UPLOAD_BYTES:
@@ -57,7 +58,7 @@ def begin(
     if not is_reference:
         if phase is None:
             raise Refused(_('Name the phase in Upload-Metadata, under the key "phase".'))
-        team = admit(user, phase, timezone.now())
+        team = admit(user, phase, now or timezone.now())
         declared = read_declarations(team, declarations or {}, check_only=details.get("check_only", False))
         details = {**details, "declared": declared}
     return _create(user, team, phase=phase, length=length, name=name, details=details)
@@ -99,11 +100,15 @@ def discardable_uploads(user: User, team: Team | None) -> list[PartialUpload]:
 
 
 def append(
-    upload: PartialUpload, offset: int, size: int, chunks: Iterable[bytes], came_at: datetime | None = None
+    upload: PartialUpload,
+    offset: int,
+    size: int,
+    chunks: Iterable[bytes],
+    came_at: Callable[[], datetime | None] = timezone.now,
 ) -> None:
     """Each piece is locked by itself, so a request whose connection died silently does not block the resumed one.
 
-    `came_at` is for bytes that had to wait on the way here.
+    Bytes may have waited on the way here. `came_at` tells when the last of them came, once it has.
     """
     if offset + size > upload.length:
         raise TooLarge(_("More bytes were sent than Upload-Length announced."))
@@ -116,8 +121,8 @@ def append(
                 while chunk:  # a disk that is nearly full takes only some of it
                     written = part.write(chunk)
                     offset, chunk = offset + written, chunk[written:]
-                if came_at:
-                    os.utime(part.fileno(), (came_at.timestamp(),) * 2)
+                if moment := came_at():
+                    os.utime(part.fileno(), (moment.timestamp(),) * 2)
 
 
 def finish_if_whole(upload: PartialUpload) -> None:

@@ -105,9 +105,11 @@ def submit(
     return recorded
 
 
-def submit_checked(user: User, checked: Submission, declarations: Given | None = None) -> Submission:
-    """Submit a file that passed a free check, without sending it again. It is received now."""
-    now, phase = timezone.now(), checked.phase
+def submit_checked(
+    user: User, checked: Submission, declarations: Given | None = None, received_at: datetime | None = None
+) -> Submission:
+    """Submit a file that passed a free check, without sending it again. It is received when that was asked for."""
+    now, phase = received_at or timezone.now(), checked.phase
     if checked.evaluation.status != Status.CHECKED or admit(user, phase, now) != checked.team:
         raise NotAllowed(_("Only a file of your own team that has passed a check can be submitted this way."))
     declared = [Declared(each.question_id, each.value, each.file_key) for each in checked.declarations.all()]
@@ -177,9 +179,9 @@ def _require_open(team: Team, phase: Phase, now: datetime) -> None:
         raise NotAllowed(_("This phase opens on {time}.").format(time=phase.challenge.time_text(phase.opens_at)))
 
 
-def require_quota(user: User, phase: Phase, size: int) -> None:
+def require_quota(user: User, phase: Phase, size: int, now: datetime) -> None:
     """An early look, which reserves nothing. A file of the last one's size may be a repeat, which needs no quota."""
-    team = admit(user, phase, now := timezone.now())
+    team = admit(user, phase, now)
     quota, last = quota_of(team, phase, now), team.submissions.filter(phase=phase, check_only=False).first()
     if quota.is_spent and not (last and last.size == size):
         raise OverLimit(quota.refusal)

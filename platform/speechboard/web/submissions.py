@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from speechboard.challenges.audit import audit
 from speechboard.challenges.replies import Given
 from speechboard.core.errors import Refused
+from speechboard.http.arrival import last_byte_of
 from speechboard.http.downloads import stored_attachment
 from speechboard.http.forms import given_under
 from speechboard.http.loading import load_submission
@@ -95,7 +96,7 @@ def cancel_submission(request: SignedInRequest, submission_id: int) -> HttpRespo
 def score_submission(request: SignedInRequest, submission_id: int) -> HttpResponse:
     found = load_submission(request.user, submission_id)[0]
     try:
-        return redirect(submit_checked(request.user, found, _declared_in(request, found)))
+        return redirect(submit_checked(request.user, found, _declared_in(request, found), last_byte_of(request)))
     except Refused as refusal:
         messages.error(request, translated(refusal))
         return redirect(found)

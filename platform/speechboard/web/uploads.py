@@ -96,7 +96,8 @@ def attach_file(request: SignedInRequest, phase_id: int) -> JsonResponse:
     try:
         if file is None:
             raise Refused(_("Choose a file."))
-        return JsonResponse({"id": attach(admit(request.user, phase, timezone.now()), file).sha256})
+        team = admit(request.user, phase, last_byte_of(request) or timezone.now())
+        return JsonResponse({"id": attach(team, file).sha256})
     except Refused as refusal:
         return JsonResponse({"detail": translated(refusal)}, status=refusal.status)
 

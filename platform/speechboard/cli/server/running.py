@@ -3,13 +3,14 @@
 import argparse
 import http.client
 import os
+import resource
 import shutil
 import socket
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,8 @@ from speechboard.config import data_folder
 from speechboard.workers.supervisor import Child, Supervisor
 
 START_SECONDS = 120
+SPARE_THREADS = 16  # these answer the requests that are beyond a limit
+OPEN_FILES = 8192
 SPEECHBOARD = [sys.executable, "-m", "speechboard"]
 
 
@@ -66,6 +69,7 @@ def running_site(
 
         _start_redis(site, Path(private))
         start_django(arguments.data_dir, migrate=True)
+        _allow_open_files()
         supervisor.start(Child("The web server", _gunicorn(listener), pass_fds=[listener.fileno()]))
         # A team holds one worker of a queue at most, so a second one is always free for the others.
         checkers = 1 if arguments.workers == 1 else 2
@@ -106,12 +110,22 @@ def _start_redis(site: RunningSite, folder: Path) -> None:
     print(f"Queues: RQ, on a private {Path(program).name}.", flush=True)
 
 
+def _allow_open_files() -> None:
+    """Under the usual limit of 1,024, the sockets of a crowd of readers would leave no file for an upload."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < OPEN_FILES:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 <= hard < OPEN_FILES else OPEN_FILES, hard))
+
+
 def _gunicorn(listener: socket.socket) -> list[str]:
-    threads = settings.UPLOAD_THREADS + settings.DOWNLOAD_THREADS + settings.PAGE_THREADS
+    threads = settings.UPLOAD_THREADS + settings.DOWNLOAD_THREADS + settings.PAGE_THREADS + SPARE_THREADS
     return [
         *[sys.executable, "-m", "gunicorn", "speechboard.wsgi", f"--bind=fd://{listener.fileno()}"],
         *[f"--workers={settings.WEB_PROCESSES}", f"--threads={threads}"],
         *["--worker-class=gthread", "--preload", "--graceful-timeout=5", "--limit-request-field_size=65536"],
+        # A process that is killed takes its uploads with it, so one that is merely slow is given time.
+        "--timeout=300",
         # By default gunicorn opens a control socket in the home folder, which two sites would share.
         *["--no-control-socket", "--log-level=warning"],
     ]
