@@ -1,8 +1,9 @@
 """Deadline night: a burst of uploads and readers, while a worker, a web process and Redis are killed.
 
-Afterwards one team tries to hold every worker, and PostgreSQL is restarted.
+Afterwards one team tries to hold every worker, and PostgreSQL is restarted. Last, a crowd and three crawlers open the
+pages of a million trials at a deadline; `crowd` runs that scene alone.
 
-python -m benchmarks.drill sqlite|postgres        (about three minutes each; all traffic stays on loopback)
+python -m benchmarks.drill sqlite|postgres [crowd]        (about six minutes each; all traffic stays on loopback)
 """
 
 import os
@@ -21,7 +22,9 @@ from types import SimpleNamespace
 
 import httpx
 import psutil
+from django.db import connection
 
+from benchmarks.crowd import crowd
 from speechboard.cli.server.startup import start_django
 from tests.live import parts
 from tests.live.server import Server, wait_for
@@ -72,9 +75,9 @@ def populate() -> tuple[int, list[str]]:
     from speechboard.challenges.setups import add_setup
     from speechboard.teams.registration import create_team
 
-    challenge = Challenge.objects.create(slug="drill", title="Drill (synthetic)")
+    challenge = Challenge.objects.create(slug="drill", title="Drill (synthetic)", is_draft=False)
     task = challenge.tracks.create(slug="a", title="A").tasks.create(slug="a", title="A", kind="drill")
-    phase = task.phases.create(slug="a", title="A", total_quota=QUOTA)
+    phase = task.phases.create(slug="a", title="A", total_quota=QUOTA, feedback="full")
     add_setup(phase, ContentFile(answers(QUESTIONS - 1, "A"), "reference.csv"), {})
     users = [User.objects.create_user(f"team{number}@example.org") for number in range(TEAMS + 2)]
     for user in users:
@@ -236,7 +239,7 @@ def verdict(checks: dict[str, bool]) -> bool:
 
 
 def main() -> None:
-    if sys.argv[1:] not in (["sqlite"], ["postgres"]):
+    if sys.argv[1:2] not in (["sqlite"], ["postgres"]) or sys.argv[2:] not in ([], ["crowd"]):
         sys.exit(__doc__)
     for name in ("DATABASE_URL", "REDIS_URL", "S3_URL", "EMAIL_URL"):
         os.environ.pop(name, None)
@@ -249,9 +252,12 @@ def main() -> None:
         start_django(scratch / "data", migrate=True)
         phase, tokens = populate()
         server = stack.enter_context(Server("serve", scratch, "--workers=2", "--model-workers=0"))
-        held = [drill(server, phase, tokens), hogging(Night(server, phase), *tokens[TEAMS:])]
-        if database:
-            held.append(restarting(Night(server, phase), database))
+        held = []
+        if not sys.argv[2:]:
+            held += [drill(server, phase, tokens), hogging(Night(server, phase), *tokens[TEAMS:])]
+            held += [restarting(Night(server, phase), database)] if database else []
+        connection.close()  # the restart has broken it
+        held.append(verdict(crowd(server, scratch / "crowd")))
         if not all(held):
             sys.exit(1)
 
