@@ -3,6 +3,7 @@ import io
 import random
 import socket
 import time
+import zipfile
 from contextlib import ExitStack
 
 import pytest
@@ -65,13 +66,28 @@ def test_slow_uploaders_do_not_starve_pages(server):
     wait_for(lambda: api.post(url, files={"other": b"x"}).status_code == 422, 30)
 
 
-def test_browser_resumes_after_a_dropped_connection(server, new_page):
+def upload_page(server, new_page):
     page, account = new_page(server), server.accounts["participant"]
     page.goto(f"/phases/{open_phase(server.api(), 'slu')}/submit/")
     page.get_by_label("Email").fill(account["email"])
     page.get_by_label("Password").fill(account["password"])
     page.get_by_role("button", name="Sign In").click()
-    dropped = []
+    page.wait_for_url("**/submit/")
+    return page
+
+
+def check_a_file(page, padding=9 << 20):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("a.csv", "dlg_cafe_01_q1,A")
+        archive.writestr(".padding", bytes(padding))
+    chosen = {"name": "a.zip", "mimeType": "application/zip", "buffer": content.getvalue()}
+    page.locator("input[type=file]").set_input_files(chosen)
+    page.get_by_role("button", name="Check only").click()
+    expect_status(page, "Checked")
+
+
+def test_browser_resumes_after_a_dropped_connection(server, new_page):
+    page, dropped = upload_page(server, new_page), []
 
     def drop_once(route):
         if route.request.method == "PATCH" and not dropped:
@@ -80,9 +96,31 @@ def test_browser_resumes_after_a_dropped_connection(server, new_page):
             route.continue_()
 
     page.route("**/api/v1/uploads/*", drop_once)
-    page.locator("input[type=file]").set_input_files(
-        {"name": "a.csv", "mimeType": "text/csv", "buffer": b"dlg_cafe_01_q1,A"}
-    )
-    page.get_by_role("button", name="Check only").click()
-    expect_status(page, "Checked")
+    check_a_file(page)
     assert dropped
+
+
+def test_browser_sends_a_file_along_if_it_is_small_or_the_upload_could_not_begin(server, new_page):
+    page, requests = upload_page(server, new_page), []
+    url, piece = page.url, "application/offset+octet-stream"
+
+    def refuse_once(route):
+        requests.append((route.request.method, route.request.headers.get("content-type")))
+        route.continue_() if requests[1:] else route.fulfill(status=503)
+
+    page.route("**/api/v1/uploads**", refuse_once)
+    check_a_file(page)
+    page.goto(url)
+    check_a_file(page, padding=0)
+    assert requests == [("POST", None), ("POST", piece), ("POST", piece)]
+
+
+def test_uploads_are_taken_while_more_pages_are_asked_for_than_there_are_threads(server):
+    api, form = server.api(), "application/x-www-form-urlencoded"
+    url = f"/phases/{open_phase(api, 'slu')}/submissions"
+    with ExitStack() as stack:
+        for _ in range(450):
+            stack.enter_context(begin_request(server, "POST", "/accounts/login/", 100, form))
+        wait_for(lambda: api.get(f"{server.url}/").status_code == 503, 30)
+        assert api.post(url, files={"file": b"id,answer"}, data={"check_only": "true"}).status_code == 202
+    wait_for(lambda: api.get(f"{server.url}/").status_code == 200, 30)

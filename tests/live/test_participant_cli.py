@@ -218,6 +218,18 @@ def test_token_does_not_follow_a_location_to_another_site(cli, server, proxy):
         assert other.sent == 0
 
 
+def test_first_piece_goes_along_if_the_file_is_small_or_the_upload_could_not_begin(cli, proxy, large):
+    requests = []
+
+    def cut_second_creation(chunk):
+        requests.extend(re.findall(rb"^(POST|PATCH) /api/v1/uploads", chunk))
+        return None if chunk.startswith(b"POST /api") and len(requests) == 2 else chunk
+
+    proxy.on_request = cut_second_creation
+    assert (cli("check", DEV, GOOD).status, requests) == (0, [b"POST"])
+    assert (cli("check", DEV, large).status, requests[1:]) == (0, [b"POST", b"POST", b"PATCH"])
+
+
 def test_file_damaged_on_its_way_exits_with_4(cli, proxy, tmp_path):
     (tmp_path / "hyp.stm").write_bytes(GOOD.read_bytes() + b";; intact\n")
     proxy.on_request = lambda chunk: chunk.replace(b"intact", b"broken")

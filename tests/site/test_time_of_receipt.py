@@ -93,7 +93,7 @@ def test_pages_cannot_take_the_threads_of_uploads(send, client, monkeypatch, set
     assert [client.get("/").status_code for _ in range(2)] == [200, 200]
 
 
-@pytest.mark.parametrize("send", ["form", "api"], indirect=True)
+@pytest.mark.parametrize("send", ["form", "api", "tus with its creation"], indirect=True)
 def test_upload_is_held_through_an_outage_of_the_storage(send, phase, monkeypatch):
     real = uploads.store_under
 
@@ -105,6 +105,7 @@ def test_upload_is_held_through_an_outage_of_the_storage(send, phase, monkeypatc
     monkeypatch.setattr(uploads, "store_under", throttled)
     monkeypatch.setattr(held_uploads, "STORAGE_PAUSE_SECONDS", 0)
     assert (send().status_code < 400, Submission.objects.get().received_at < phase.closes_at) == (True, True)
+    assert not PartialUpload.objects.filter(finished=False).exists()
 
 
 def test_upload_that_outwaits_the_hold_is_told_so(send, monkeypatch):

@@ -24,9 +24,9 @@ from speechboard.accounts.models import User
 from speechboard.api.auth import NO_TOKEN, Token
 from speechboard.api.submissions import Details
 from speechboard.core.database import release_connection
-from speechboard.core.errors import Conflict, NotAllowed, Refused
+from speechboard.core.errors import Conflict, NotAllowed, Refused, TooLarge
 from speechboard.core.storage import plain_name
-from speechboard.http.arrival import last_byte_of, upload_body
+from speechboard.http.arrival import UploadBody, last_byte_of, upload_body
 from speechboard.http.forms import given_under
 from speechboard.http.loading import load_challenge, load_phase
 from speechboard.submissions import resumable
@@ -46,6 +46,8 @@ ABOUT = {
     "Tus-Extension": "creation,creation-with-upload,termination,expiration",
     "Tus-Max-Size": str(MAX_UPLOAD_BYTES),
 }
+
+_BEGUN = "speechboard.begun_upload"
 
 
 class SignedOut(Refused):
@@ -84,21 +86,14 @@ def _protocol(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
 def uploads(request: HttpRequest, method: str, user: User) -> HttpResponse:
     if method != "POST":
         return HttpResponse(status=405, headers={"Allow": "OPTIONS, POST"})
-    header = request.headers.get("Upload-Metadata", "")
-    metadata = _metadata(header)
-    length = _number(request.headers.get("Upload-Length"), "Upload-Length")
-    name = plain_name(metadata.get("filename") or metadata.get("name", ""))
-    if metadata.get("role") == "data":
-        upload = resumable.begin_data(user, load_challenge(user, metadata.get("challenge", "")), length, name)
-    else:
-        upload = _begin(user, length, name, metadata, last_byte_of(request) or timezone.now())
-    PartialUpload.objects.filter(pk=upload.pk).update(metadata_header=" ".join(header.split()))
-    if request.content_type == PIECE_TYPE and upload_body(request):
-        try:
-            _append(request, upload, 0)
-        except Refused:
-            resumable.discard(upload)  # its sender never learns its address
-            raise
+    # A request that is held through an outage runs again, and must go on with the upload that it has begun.
+    if _BEGUN not in request.META:
+        request.META[_BEGUN] = _create(request, user).pk
+    begun = PartialUpload.objects.filter(pk=request.META[_BEGUN])
+    begun.update(metadata_header=" ".join(request.headers.get("Upload-Metadata", "").split()))
+    upload = begun.get()
+    if _first_piece(request) and not upload.offset:
+        _append(request, upload, 0)
     response = _state(request, upload, HttpResponse(status=201))
     response["Location"] = request.build_absolute_uri(reverse("tus_upload", args=[upload.pk]))
     return response
@@ -123,6 +118,27 @@ def upload(request: HttpRequest, method: str, user: User, upload_id: uuid.UUID) 
     if not found.finished:
         _append(request, found, offset)
     return _state(request, found, HttpResponse(status=204))
+
+
+def _first_piece(request: HttpRequest) -> UploadBody | None:
+    return upload_body(request) if request.content_type == PIECE_TYPE else None
+
+
+def _create(request: HttpRequest, user: User) -> PartialUpload:
+    metadata = _metadata(request.headers.get("Upload-Metadata", ""))
+    length = _number(request.headers.get("Upload-Length"), "Upload-Length")
+    name = plain_name(metadata.get("filename") or metadata.get("name", ""))
+    if piece := _first_piece(request):
+        # Its sender could not resume a piece that broke off, and a browser reads no refusal while it is still sending.
+        release_connection()
+        piece.wait()
+        if not piece.last_byte_at:
+            raise Conflict(_("The first piece broke off. Start again."))
+        if piece.length > length:
+            raise TooLarge(_("More bytes were sent than Upload-Length announced."))
+    if metadata.get("role") == "data":
+        return resumable.begin_data(user, load_challenge(user, metadata.get("challenge", "")), length, name)
+    return _begin(user, length, name, metadata, last_byte_of(request) or timezone.now())
 
 
 def _begin(user: User, length: int, name: str, metadata: Mapping[str, str], now: datetime) -> PartialUpload:

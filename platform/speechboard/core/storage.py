@@ -20,6 +20,7 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.db import models, transaction
 
+from speechboard.core.capacity import outside_page_slot
 from speechboard.core.errors import DiskFull
 
 NAME_BYTES = 200
@@ -122,6 +123,7 @@ def read_bytes(key: str) -> bytes:
         return file.read()
 
 
+@outside_page_slot()  # or an S3 that hangs would stop the pages that need no file too
 def read_range(key: str, start: int, size: int) -> bytes:
     with default_storage.open(key) as file:
         if remote := getattr(file, "obj", None):  # on S3, where a seek would download the whole file
@@ -130,6 +132,7 @@ def read_range(key: str, start: int, size: int) -> bytes:
         return file.read(size)
 
 
+@outside_page_slot()
 def open_stream(key: str, start: int = 0) -> tuple[IO[bytes], int]:
     """The content, to be read once from `start`, and its size from there."""
     file = default_storage.open(key)

@@ -29,7 +29,7 @@ class UploadBody(io.RawIOBase):
     def __init__(self, request: HttpRequest, length: int) -> None:
         self.last_byte_at: datetime | None = None
         self.ended_at: datetime | None = None  # also of a body that broke off
-        self._source, self._length = request._stream, length
+        self._source, self.length = request._stream, length
         self._sender: socket.socket | None = request.META.get("gunicorn.socket")
         self._files = ExitStack()
         copy = tempfile.SpooledTemporaryFile(CHUNK_BYTES, dir=str(settings.FILE_UPLOAD_TEMP_DIR))  # noqa: SIM115
@@ -43,7 +43,7 @@ class UploadBody(io.RawIOBase):
 
     def read(self, size: int | None = -1) -> bytes:
         """Of a body that broke off, it gives what had come, and then raises."""
-        end = self._length if size is None or size < 0 else min(self._position + size, self._length)
+        end = self.length if size is None or size < 0 else min(self._position + size, self.length)
         with self._changed:
             self._changed.wait_for(lambda: self._received >= end or self.ended_at)
             self._copy.seek(self._position)
@@ -52,6 +52,15 @@ class UploadBody(io.RawIOBase):
         if self._error and not content:
             raise self._error
         return content
+
+    @property
+    def is_read(self) -> bool:
+        """The request has begun to read it."""
+        return self._position > 0
+
+    def wait(self) -> None:
+        """Until it is whole, or has broken off."""
+        self._thread.join()
 
     def discard(self) -> None:
         """Hangs up on a sender that is still sending, as after a refusal."""
@@ -65,10 +74,10 @@ class UploadBody(io.RawIOBase):
 
     def _receive(self) -> None:
         try:
-            while self._received < self._length and self._is_wanted:
+            while self._received < self.length and self._is_wanted:
                 if not (chunk := self._source.read(CHUNK_BYTES)):
                     raise ConnectionResetError("The sender hung up before the last byte.")
-                if self._received + len(chunk) == self._length:
+                if self._received + len(chunk) == self.length:
                     self.last_byte_at = _last_data_at(self._sender)
                     self._files.enter_context(marked_on_disk(self.last_byte_at))
                 with self._changed:

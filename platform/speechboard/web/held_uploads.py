@@ -18,7 +18,7 @@ def hold_through_outage(request: HttpRequest, respond: Callable[[HttpRequest], H
     """Running it again is safe: one file with one time of receipt is one submission, and a piece names its offset."""
     response, body = respond(request), upload_body(request)
     while body and (outage := request.META.pop(OUTAGE, None)):
-        if request.content_type == "application/offset+octet-stream" and request._read_started:  # type: ignore[attr-defined]
+        if body.is_read and request.resolver_match and request.resolver_match.url_name == "tus_upload":
             break  # the piece is in its part, and the sweeper hands in a part that is whole
         if body.ended_at and timezone.now() - body.ended_at > LONGEST_HOLD:
             break

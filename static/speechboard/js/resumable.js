@@ -28,12 +28,15 @@ function explain(error) {
 
 // Survives a dropped connection, and a closed tab if the same file is chosen again.
 function sendResumably(form, endpoint, file, metadata, show, cancelButton) {
+  const isSubmission = "check_only" in metadata;
   return new Promise((resolve, reject) => {
     const upload = new tus.Upload(file, {
       endpoint,
       metadata: { ...metadata, filename: file.name },
       headers: headersOf(form),
       chunkSize: 32 * 1024 * 1024,
+      // In one request, a small file's time of receipt does not wait for the site's first answer.
+      uploadDataDuringCreation: isSubmission && file.size <= 8 * 1024 * 1024,
       retryDelays: [0, 1000, 2000, 5000, ...Array(60).fill(10000)],
       fingerprint: async () => JSON.stringify([metadata, file.name, file.size, file.lastModified]),
       removeFingerprintOnSuccess: true,
@@ -41,7 +44,7 @@ function sendResumably(form, endpoint, file, metadata, show, cancelButton) {
         const status = originalResponse?.getStatus() ?? 0;
         const passing = [0, 409, 500, 502, 503, 504].includes(status);
         // The site cannot begin an upload just now, but it holds bytes that come along, and keeps their time.
-        if (status === 503 && !upload.url && "check_only" in metadata) upload.options.uploadDataDuringCreation = true;
+        if (status === 503 && !upload.url && isSubmission) upload.options.uploadDataDuringCreation = true;
         if (passing) show(0, resumableWords.retrying);
         return passing;
       },

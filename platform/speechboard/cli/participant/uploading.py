@@ -21,6 +21,7 @@ from speechboard.cli.participant.upload_file import UploadFile, open_upload_file
 from speechboard_scoring.messages import Message, sentences, translated
 
 PIECE_BYTES = 32 << 20
+SMALL_BYTES = 8 << 20  # a file up to this size is sent in one request, and sent again if that breaks
 TUS = {"Tus-Resumable": "1.0.0"}
 PIECE = {"Content-Type": "application/offset+octet-stream"}
 
@@ -87,11 +88,13 @@ def _resume(client: Client, note: Path, fingerprint: str) -> tuple[uuid.UUID, ht
 def _create(client: Client, file: UploadFile, metadata: Mapping[str, str]) -> tuple[uuid.UUID, httpx.Response]:
     pairs = (f"{key} {base64.b64encode(text.encode(errors='replace')).decode()}" for key, text in metadata.items())
     headers = TUS | {"Upload-Length": str(file.size), "Upload-Metadata": ",".join(pairs).strip()}
-    try:
-        answer = client.request_once("POST", "/uploads", headers=headers)
-    except Interrupted:
-        # The site may be unable to begin an upload just now, but it holds bytes that come along, and keeps their time.
-        first = b"".join(file.chunks(0, min(PIECE_BYTES, file.size))) if metadata["role"] == "submission" else b""
+    # A submission's bytes get their time when they come, also if the site is slow or unable to begin an upload.
+    is_submission, answer = metadata["role"] not in ("reference", "data"), None
+    if not (is_submission and file.size <= SMALL_BYTES):
+        with suppress(Interrupted):
+            answer = client.request_once("POST", "/uploads", headers=headers)
+    if answer is None:
+        first = b"".join(file.chunks(0, min(PIECE_BYTES, file.size))) if is_submission else b""
         answer = client.request("POST", "/uploads", headers=headers | (PIECE if first else {}), content=first)
     # Only the id is taken: behind a proxy Location may name another host, which must never get the token.
     try:
