@@ -41,7 +41,7 @@ def follow_links(site: str, start: str, cookies: dict[str, str], seconds: float)
             links = [response.headers["Location"]] if response.has_redirect_location else []
             if "text/html" in response.headers.get("Content-Type", ""):
                 elements = BeautifulSoup(response.text, "lxml").select("a[href], [src]")
-                links += [str(each.get("href") or each["src"]) for each in elements]
+                links += [str(each.get("src") or each.get("href", "")) for each in elements]
             for link in links:
                 target = urldefrag(urljoin(url, link)).url
                 if target.startswith(f"{site}/") and target not in seen:

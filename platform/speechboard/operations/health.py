@@ -5,7 +5,7 @@ import threading
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from cachetools import TTLCache, cached
 from django.core.files.storage import default_storage
@@ -94,7 +94,8 @@ def _time_limit() -> Iterator[None]:
 
     def cancel() -> None:
         is_late.set()
-        raw.cancel()
+        with suppress(raw.Error):
+            raw.cancel_safe(timeout=ANSWER_SECONDS)
 
     timer = threading.Timer(ANSWER_SECONDS, cancel)
     timer.start()
