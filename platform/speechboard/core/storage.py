@@ -20,10 +20,13 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.db import models, transaction
 
+from speechboard.core.capacity import outside_page_slot
 from speechboard.core.errors import DiskFull
 
 NAME_BYTES = 200
 RESERVED_BYTES = 128 << 20
+
+_S3_GONE = ("NoSuchBucket", "NoSuchUpload")  # these come with 404, and say nothing of a stored file
 
 
 @dataclass(frozen=True)
@@ -120,6 +123,7 @@ def read_bytes(key: str) -> bytes:
         return file.read()
 
 
+@outside_page_slot()  # or an S3 that hangs would stop the pages that need no file too
 def read_range(key: str, start: int, size: int) -> bytes:
     with default_storage.open(key) as file:
         if remote := getattr(file, "obj", None):  # on S3, where a seek would download the whole file
@@ -128,6 +132,7 @@ def read_range(key: str, start: int, size: int) -> bytes:
         return file.read(size)
 
 
+@outside_page_slot()
 def open_stream(key: str, start: int = 0) -> tuple[IO[bytes], int]:
     """The content, to be read once from `start`, and its size from there."""
     file = default_storage.open(key)
@@ -140,14 +145,19 @@ def open_stream(key: str, start: int = 0) -> tuple[IO[bytes], int]:
 
 
 def is_outage(error: BaseException) -> bool:
-    """S3 cannot be reached or is overloaded, which may pass."""
-    if not type(error).__module__.startswith("botocore"):
-        return False
+    """The storage is at fault, and not the file: whatever goes wrong with S3, but that the file is missing.
+
+    Providers throttle with many different codes, and a key that has expired is mended as an outage is, by waiting.
+    """
+    package = type(error).__module__.partition(".")[0]
+    if package not in ("boto3", "botocore", "s3transfer", "urllib3"):
+        return isinstance(error, OSError) and error.errno in (errno.EROFS, errno.ESTALE)
     from botocore import exceptions  # part of an extra
 
     if isinstance(error, exceptions.ClientError):
-        return error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0) >= 500
-    return isinstance(error, exceptions.ConnectionError | exceptions.HTTPClientError)
+        status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode")
+        return status not in (404, 416) or error.response.get("Error", {}).get("Code") in _S3_GONE
+    return not isinstance(error, exceptions.ParamValidationError)
 
 
 def fetch(key: str, target: Path) -> Path:
