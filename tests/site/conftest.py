@@ -1,10 +1,12 @@
 from contextlib import nullcontext
+from datetime import timedelta
 
 import pytest
 from django.core.cache import cache
 from django.test import Client
 
 from speechboard.accounts.tokens import create_token
+from speechboard.submissions import reveal
 from speechboard.workers import runner
 from speechboard.workers.runner import close_model_sandbox
 from speechboard_scoring.task import get_task, task_names
@@ -23,6 +25,11 @@ def _clean_site(db):
     cache.clear()
     yield
     close_model_sandbox()
+
+
+@pytest.fixture(autouse=True)
+def _no_grace(monkeypatch):
+    monkeypatch.setattr(reveal, "GRACE", timedelta(0))
 
 
 class InProcess:

@@ -210,6 +210,18 @@ def test_reveal_by_the_clock_waits_for_the_switch(contest, organizer, client, is
     assert ranks(client, contest) == {"rival": 1, "owner": 2}
 
 
+def test_file_that_was_still_in_a_socket_at_the_reveal_counts(contest, rival, client, monkeypatch):
+    monkeypatch.setattr("speechboard.submissions.reveal.GRACE", HOUR)
+    change(contest, closes_at=(deadline := timezone.now()), reveal_at=deadline)
+    assert "appear in a moment" in client.get(contest.get_absolute_url()).text
+    scored(rival, contest, "ABCD", received_at=deadline)
+    monkeypatch.setattr("speechboard.submissions.reveal.GRACE", timedelta(0))
+    contest.refresh_from_db()
+    assert not contest.is_revealed
+    announce_reveals()
+    assert ranks(client, contest) == {"owner": 1, "rival": 1}
+
+
 def test_reveal_waits_for_a_corrected_scorer(contest, organizer, monkeypatch):
     monkeypatch.setattr(Slu, "version", Slu.version + 1)
     reveal_now(organizer, contest)

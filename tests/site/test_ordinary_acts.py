@@ -5,6 +5,7 @@ All acts go through pages, the API and the admin, from tabs that may have been o
 
 import json
 import random
+from base64 import b64encode
 from datetime import timedelta
 
 import pytest
@@ -84,6 +85,19 @@ class Contest:
     def upload(self):
         content = file("junk") if self.random.random() < 0.15 else answers(self.random.choices("ABCD", k=len(KEY)))
         self.any_team()[1].post(f"/api/v1/phases/{self.phase.pk}/submissions", {"file": content})
+
+    def upload_in_one_resumable_request(self):
+        content = answers(self.random.choices("ABCD", k=len(KEY))).read()
+        fields = {"phase": self.phase.pk, "filename": "answers.csv"}
+        metadata = ",".join(f"{key} {b64encode(str(value).encode()).decode()}" for key, value in fields.items())
+        headers = {"Tus-Resumable": "1.0.0", "Upload-Length": len(content), "Upload-Metadata": metadata}
+        sent = self.any_team()[1].post("/api/v1/uploads", content, "application/offset+octet-stream", headers=headers)
+        assert sent.status_code in (201, 403, 429)
+
+    def open_a_report_after_the_organizer(self):
+        pk, client = self.any_submission()
+        self.admin.get(f"/submissions/{pk}/report/")
+        assert client.get(f"/submissions/{pk}/report/").status_code == 404
 
     def cancel(self):
         pk, client = self.any_submission()
@@ -261,10 +275,11 @@ class Contest:
         self.press(f"publish {self.phase.pk}")
 
     ALWAYS = {
-        upload: 9, work: 7, choose: 3, cancel: 2, break_down: 2, save_an_old_tab: 3, rename: 1, leave_and_return: 1,
+        upload: 7, work: 7, choose: 3, cancel: 2, break_down: 2, save_an_old_tab: 3, rename: 1, leave_and_return: 1,
         clear_the_reveal: 1, import_the_bundle: 1, correct_the_reference: 1, discard: 1, switch: 1, grant: 1,
         retry_all: 1, retry_one: 1, move_the_zone: 1, describe: 2, edit_an_option: 1, show_more_without_a_yes: 1,
         reuse_the_reference_without_a_yes: 1, release_a_copy_of_the_reference: 1, confirm_what_is_asked: 1,
+        upload_in_one_resumable_request: 3, open_a_report_after_the_organizer: 1,
     }  # fmt: skip
     LATER = {
         reveal: 5, reach_the_deadline: 1, reach_the_reveal: 1, publish_without_waiting: 2, disqualify: 1,

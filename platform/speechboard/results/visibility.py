@@ -190,7 +190,7 @@ class Access:
 
 def access(viewer: Viewer, phase: Phase, *, as_public: bool = False) -> Access:
     """`as_public` gives an organizer no more scores than anyone else, for boards that they may pass on."""
-    publish_if_ready(phase)  # so that a reveal comes on the second, and not with the sweeper's next round
+    publish_if_ready(phase)  # so that a reveal does not wait for the sweeper's next round
     is_organizer = phase.challenge.is_organized_by(viewer)
     sees_all = is_organizer and not as_public
     team = team_of(viewer, phase.challenge)

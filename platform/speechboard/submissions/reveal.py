@@ -8,6 +8,7 @@
 """
 
 from collections.abc import Collection
+from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -21,7 +22,6 @@ from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import THE_SITE, audit
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Phase
-from speechboard.core.database import database_now
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import CHARGED, UNFINISHED, Status
 from speechboard.core.languages import as_written
@@ -32,6 +32,8 @@ from speechboard.teams.mail import notify
 from speechboard.teams.models import Team
 from speechboard_scoring.messages import Message, joined, lines, translated
 
+# A file whose last byte came just in time may still lie unread in a socket, where nothing can count it.
+GRACE = timedelta(seconds=3)
 LEFT_OUT = Message("The results were published before it could be scored. The organizers can still have it scored.")
 
 
@@ -111,7 +113,9 @@ def reveal_now(organizer: Viewer, phase: Phase, *, ending: Collection[int] = ())
             reverse("team", args=[phase.challenge.slug]),
         )
     invalidate_boards(phase)
-    publish_if_ready(phase)
+    if _has_nothing_to_wait_for(phase):  # it needs no grace, as nobody was racing for this moment
+        _publish(phase)
+        _log_publication(phase)
 
 
 def awaited_uploads(phase: Phase) -> QuerySet[Submission]:
@@ -155,7 +159,12 @@ def publish_if_ready(phase: Phase) -> None:
 
 
 def _can_be_published(phase: Phase) -> bool:
-    return phase.results_wait and not awaits_correction(phase) and not awaited_count(phase)
+    is_due = phase.reveal_at is not None and phase.reveal_at + GRACE <= timezone.now()
+    return is_due and not phase.is_revealed and _has_nothing_to_wait_for(phase)
+
+
+def _has_nothing_to_wait_for(phase: Phase) -> bool:
+    return not awaits_correction(phase) and not awaited_count(phase)
 
 
 def _can_be_final(phase: Phase) -> bool:
@@ -184,12 +193,13 @@ def announce_results(phase: Phase) -> None:
 
 
 def follow_reveal(phase: Phase) -> None:
-    """After an upload's job. While the results wait, the board says how many are left."""
+    """After an upload's job. While the results wait, the board says how many are left.
+
+    A worker never publishes, since its machine may not see the uploads that a web process still holds.
+    """
     phase = Phase.objects.get(pk=phase.pk)
-    # A worker whose own clock is ahead must not publish while the phase is still open.
-    if phase.results_wait and phase.reveal_at and phase.reveal_at <= database_now():
+    if phase.results_wait:
         invalidate_boards(phase)
-        publish_if_ready(phase)
 
 
 @transaction.atomic
