@@ -12,6 +12,7 @@ from speechboard.challenges.models import Challenge, Phase
 from speechboard.challenges.setups import replace_reference
 from speechboard.core.errors import Refused
 from speechboard.submissions.reveal import reveal_now
+from speechboard.teams.moderation import set_status
 from speechboard.teams.registration import team_of
 from tests.site.admin_form import AdminForm
 from tests.site.cast import (
@@ -98,7 +99,7 @@ def test_yes_is_needed_and_covers_only_what_was_asked(hidden, organizer):
 
 def test_showing_less_asks_nothing(challenge, phase, organizer):
     assert AdminForm(organizer, phase).save(feedback="none").status_code == 302
-    assert AdminForm(organizer, challenge).save(is_draft=True, anonymous=True).status_code == 302
+    assert AdminForm(organizer, challenge).save(anonymous=True).status_code == 302
 
 
 def test_every_kind_of_form_asks(challenge, hidden, organizer):
@@ -106,6 +107,8 @@ def test_every_kind_of_form_asks(challenge, hidden, organizer):
     challenge.pages.create(slug="data", title="Data", body="Links", teams_only=True)
     cases = [
         (challenge, {"anonymous": False}, "real names"),
+        (challenge, {"is_draft": True}, "can no longer see"),
+        (hidden, {"closes_at": timezone.now() - timedelta(days=1)}, "are refused"),
         (challenge, {"registration": "open"}, "More people can register"),
         (challenge, {"pages-0-teams_only": False}, "Everyone can read this page"),
         (hidden, {"reveal_at": timezone.now() + timedelta(days=1)}, "closes for good"),
@@ -202,3 +205,53 @@ def test_bundle_cannot_give_more_feedback_on_the_old_reference(load):
     load({}, draft=False)
     with pytest.raises(Refused, match=r"phases\[0\].feedback: Give more feedback once"):
         load({"feedback": "full", "reference": "other.csv"})
+
+
+def test_rejected_correction_hides_nothing_that_the_active_setup_shows(challenge, organizer):
+    shown = make_phase(challenge, reference=answers(KEY))
+    edit(shown, reference=file("junk"))
+    drain()
+    assert SHARED in asked(new_phase(organizer, shown.task, "test", feedback="none", reference=answers(KEY)))
+
+
+def test_split_that_is_not_yet_active_does_not_stand_in_for_a_quota(challenge, organizer):
+    phase = make_phase(challenge, feedback="scores", total_quota=3)
+    assert "by trying" in asked(AdminForm(organizer, phase).save(private_share=0.5, total_quota=None))
+
+
+def test_publishing_names_a_setup_that_waits_for_its_switch(challenge, hidden, organizer):
+    change(challenge, is_draft=True)
+    scored(organizer, hidden, KEY)
+    edit(hidden, reference=answers("AAAA"), feedback="full")
+    drain()
+    assert "teams get the earlier reference" in asked(AdminForm(organizer, challenge).save(is_draft=False))
+
+
+def test_extension_in_a_phase_with_the_same_reference_counts(challenge, hidden, owner, organizer, visit):
+    past, tomorrow = timezone.now() - timedelta(hours=1), timezone.now() + timedelta(days=1)
+    other = make_phase(challenge, reference=answers(KEY), track="two", feedback="none", closes_at=past)
+    change(hidden, closes_at=past)
+    team = team_of(owner, challenge)
+    team.allowances.create(phase=other, closes_at=tomorrow)
+    page = visit(organizer).get(f"/admin/challenges/challenge/{challenge.pk}/dashboard/").text
+    assert f"are not closed yet: {other}" in page
+    assert SHARED in asked(AdminForm(organizer, hidden).save(reveal_at=tomorrow - timedelta(hours=1)))
+
+    change(hidden, reveal_at=tomorrow + timedelta(hours=1))
+    longer = {"allowances-0-closes_at": tomorrow + timedelta(days=1)}
+    assert "lasts beyond the reveal" in asked(AdminForm(organizer, team).save(**longer))
+
+
+def test_new_phase_with_a_weight_asks_once_the_overall_ranking_is_revealed(hidden, organizer):
+    change(hidden, overall_weight=1)
+    reveal_now(organizer, hidden)
+    assert "can change who wins" in asked(new_phase(organizer, hidden.task, "a", feedback="none", overall_weight=5))
+    assert new_phase(organizer, hidden.task, "a", feedback="none").status_code == 302
+
+
+def test_bulk_approval_puts_nobody_into_revealed_results(challenge, hidden, owner, organizer, visit):
+    team = scored(owner, hidden, KEY).team
+    set_status(organizer, team, "declined")
+    reveal_now(organizer, hidden)
+    page = visit(organizer).post("/admin/teams/team/", {"action": "approve", "_selected_action": team.pk}, follow=True)
+    assert ("on its own page" in page.text, team_of(owner, challenge).status) == (True, "declined")

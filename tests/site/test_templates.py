@@ -85,7 +85,7 @@ def test_import_that_publishes_a_template_asks_too(tmp_path, is_new):
     if not is_new:
         import_bundle(tmp_path / "cup")
     manifest = tmp_path / "cup/challenge.yaml"
-    manifest.write_text(manifest.read_text().replace("draft: true", "draft: false"))
+    manifest.write_text(manifest.read_text().replace("# draft: false", "draft: false"))
     with pytest.raises(NeedsConsent, match=re.compile("Terms: the template's text.*no team's upload", re.S)):
         import_bundle(tmp_path / "cup")
 
@@ -104,3 +104,19 @@ def test_synthetic_reference_takes_no_teams_upload_until_it_is_replaced(draft, o
     drain()
     phase.refresh_from_db()
     assert upload().status_code == 202
+
+
+def test_importing_the_folder_again_takes_nothing_back_without_a_yes(draft, tmp_path):
+    edit(draft, is_draft=False)
+    assert not import_bundle(tmp_path / "cup").is_draft
+    edit(Phase.objects.get(slug="dev"), reference=file("s 1 a 0 1 ours\n", "dev.stm"))
+    drain()
+    with pytest.raises(NeedsConsent, match="dev: its reference is the template's"):
+        import_bundle(tmp_path / "cup")
+
+
+def test_publishing_names_a_reference_that_was_rejected(draft, organizer):
+    edit(Phase.objects.get(slug="dev"), reference=file("junk", "dev.stm"))
+    drain()
+    questions = AdminForm(organizer, draft).save(is_draft=False).context["questions"]
+    assert "Phase main/transcription/dev: setup 2 cannot be used." in listed(questions)

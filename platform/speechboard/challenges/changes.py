@@ -1,4 +1,4 @@
-"""Which changes of a row show more than before or move final results. The admin and imports ask before making them."""
+"""Which changes show more than before, shut teams out or move final results. The admin and imports ask first."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db import models
+from django.utils import timezone
 
 from speechboard.challenges.audit import describe_change
 from speechboard.challenges.models import Challenge, DataFile, Feedback, Phase, Task, Track
@@ -26,6 +27,10 @@ def _is_sooner(old: datetime | None, new: datetime | None) -> bool:
 
 def _starts_sooner(old: datetime | None, new: datetime | None) -> bool:
     return old is not None and (new is None or new < old)
+
+
+def _is_cut_short(old: datetime | None, new: datetime | None) -> bool:
+    return new is not None and _is_sooner(old or timezone.now(), new)
 
 
 class _Rule(NamedTuple):
@@ -70,6 +75,11 @@ _SHOWS_MORE = [
     _Rule("track", lambda old, new: old is not None and new is not None, _RELEASES_MORE),
     _Rule("released_at", _starts_sooner, Message("This file can be downloaded sooner.")),
 ]
+# An old bundle that is imported again would do these in passing.
+_SHUTS_TEAMS_OUT = [
+    _Rule("is_draft", lambda old, new: new, Message("Teams can no longer see the challenge, or submit to it.")),
+    _Rule("closes_at", _is_cut_short, Message("Uploads that teams expect to be in time are refused.")),
+]
 _DECIDE_RANKS = ("ranking_metric", "requires_description", "description_due_at", "overall", "overall_weight")
 
 
@@ -98,10 +108,17 @@ class Change:
 
     @classmethod
     def of_field(cls, place: str, name: str, old: object, new: object, row: models.Model | None = None) -> "Change":
-        consequences = [rule.consequence for rule in _SHOWS_MORE if rule.field == name and rule.applies(old, new)]
+        rules = [*_SHOWS_MORE, *_SHUTS_TEAMS_OUT]
+        consequences = [rule.consequence for rule in rules if rule.field == name and rule.applies(old, new)]
         if name in _DECIDE_RANKS and any(phase.is_past_reveal for phase in _phases_ranked_by(row)):
             consequences.append(_MOVES_RANKS)
         return cls(place, describe_change(name, old, new), next(iter(consequences), ""))
+
+    @classmethod
+    def of_new_phase(cls, place: str, phase: Phase) -> list["Change"]:
+        """Its weight takes an overall ranking back that may be final."""
+        change = cls.of_field(place, "overall_weight", 0, phase.overall_weight, phase)
+        return [change] if phase.overall_weight and change.needs_consent else []
 
     @classmethod
     def of_ranks(cls, place: str, name: str, old: object, new: object) -> "Change":
@@ -132,5 +149,5 @@ class NeedsConsent(Refused):
 
     def __init__(self, changes: Sequence[Change]) -> None:
         self.changes, self.consent = changes, consent_to(changes)
-        heading = Message("Nothing was imported, as the bundle would show more or move final results.")
+        heading = Message("Nothing was imported, as the bundle would show more, shut teams out or move final results.")
         super().__init__(lines([heading, *(change.explained for change in changes if change.needs_consent)]))

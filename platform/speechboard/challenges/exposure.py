@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import chain, permutations
 
 from django.core.exceptions import ValidationError
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import User
@@ -73,7 +75,7 @@ class Exposure:
         has_its_split = bool(self.split) and (self.split in (other.split, other.drawn) or self.drawn == other.split)
         shows_private = bool(other.split) and not has_its_split and phase.feedback != Feedback.NONE
         releases_more = phase.items_released and not hiding.items_released
-        reveals_early = phase.reveal_at is not None and (hiding.deadline is None or phase.reveal_at < hiding.deadline)
+        reveals_early = phase.reveal_at is not None and _is_open_after(hiding, phase.reveal_at)
         return gives_more(hiding.feedback, phase.feedback) or shows_private or releases_more or reveals_early
 
 
@@ -97,9 +99,9 @@ def exposing_changes(user: User | None, before: Sequence[Exposure], after: Seque
     sharing = _holding(Phase.objects.of(own), hashes).exclude(pk__in=[each.phase.pk or 0 for each in after])
     others = [Exposure.of(phase) for phase in sharing]
     known = dict(_risks([*before, *others]))
-    found = [change for key, change in _risks([*after, *others]) if key not in known]
+    found = [change for key, change in dict(_risks([*after, *others])).items() if key not in known]
     was = {each.phase.pk: each for each in before}
-    return [*(change for each in after for change in _split_change(was.get(each.phase.pk), each)), *found]
+    return [*(change for each in after for change in _setup_changes(was.get(each.phase.pk), each)), *found]
 
 
 def check_feedback(was: str, after: Exposure) -> None:
@@ -114,9 +116,29 @@ def check_feedback(was: str, after: Exposure) -> None:
 
 
 def open_phases_sharing(phase: Phase) -> list[Phase]:
-    """Those of its challenge that have its reference, and whose own reveal is still to come."""
-    sharing = _holding(Phase.objects.of([phase.challenge]), _references(Exposure.of(phase))).exclude(pk=phase.pk)
-    return [other for other in sharing if other.awaits_reveal and other.state != "closed"]
+    """Those of its challenge that hide its reference, and to which some team can still submit."""
+    return [other for other in _sharing(phase) if other.awaits_reveal and _is_open_after(other, timezone.now())]
+
+
+def extension_changes(place: str, phase: Phase, until: datetime) -> list[Change]:
+    """Of giving one team time in this phase."""
+    why = Message("The two phases have one reference, so what one of them hides can be seen in the other.")
+    return [
+        Change(place, Message('it lasts beyond the reveal of "{phase}"', phase=as_written(other)), why)
+        for other in _sharing(phase)
+        if phase.awaits_reveal and other.reveal_at and other.reveal_at < until
+    ]
+
+
+def _sharing(phase: Phase) -> QuerySet[Phase]:
+    return _holding(Phase.objects.of([phase.challenge]), _references(Exposure.of(phase))).exclude(pk=phase.pk)
+
+
+def _is_open_after(phase: Phase, moment: datetime) -> bool:
+    """To any team, with its extension."""
+    latest = phase.allowances.aggregate(time=Max("closes_at"))["time"] if phase.pk else None
+    deadline = phase.extended_deadline(latest)
+    return deadline is None or moment < deadline
 
 
 def is_unasked_copy(setup: Setup) -> bool:
@@ -141,21 +163,27 @@ def _references(exposure: Exposure) -> set[str]:
 
 
 def _risks(exposures: Sequence[Exposure]) -> Iterator[tuple[tuple[object, ...], Change]]:
-    real = [(each, _references(each)) for each in exposures if each.is_real]
+    # Teams are scored on the active setup until a switch, and a correction may be rejected or never switched to.
+    active = [Exposure.of(each.phase, each.phase.active_setup) for each in exposures if each.phase.active_setup]
+    real = [(each, _references(each)) for each in [*exposures, *active] if each.is_real]
     for each, _hashes in real:
         if each.invites_probing:
             text = Message("it shows scores of the whole test set, and has no quota")
             why = Message("A team can work out the answers by trying. A private share or a quota prevents that.")
             yield (each.phase.pk,), Change(each.place, text, why)
     for (showing, _hashes), (hiding, hidden) in permutations(real, 2):
-        if hidden & {showing.sha256, showing.digest} and showing.uncovers(hiding):
+        is_shared = showing.phase != hiding.phase and hidden & {showing.sha256, showing.digest}
+        if is_shared and showing.uncovers(hiding):
             text = Message('it shows more of the reference of "{phase}"', phase=as_written(hiding.phase))
             why = Message("The two phases have one reference, so what one of them hides can be seen in the other.")
             key = showing.phase.pk, hiding.phase.pk, showing.phase.feedback
             yield key, Change(showing.place, text, why)
 
 
-def _split_change(before: Exposure | None, after: Exposure) -> Iterator[Change]:
+def _setup_changes(before: Exposure | None, after: Exposure) -> Iterator[Change]:
+    if before and before.is_real and is_synthetic(after.sha256):
+        why = Message("It takes no team's upload until it has a reference of your own.")
+        yield Change(after.place, Message("its reference is the template's"), why)
     if before is None or before.split == after.split:
         return
     if after.split:

@@ -32,6 +32,7 @@ def left_to_do(challenge: Challenge, exposures: Sequence[Exposure], stays: Stays
         if not each.sha256:
             why = Message("It takes no team's upload until it has a reference of your own.")
             found.append(Change(each.place, Message("it has no reference"), why))
+        found += _unused_setup(each)
         if each.phase.feedback != Feedback.FULL and each.phase.deadline is None:
             why = Message("It stays open until you give it one, or reveal it.")
             found.append(Change(each.place, Message("it has no deadline"), why))
@@ -45,6 +46,19 @@ def publishing_changes(
     shown = [each for each in exposures if each.is_real and each.phase.feedback == Feedback.FULL]
     warnings = [Change(each.place, Message("its feedback is full"), why) for each in shown]
     return left_to_do(challenge, exposures, stays) + warnings
+
+
+def _unused_setup(exposure: Exposure) -> list[Change]:
+    setup = exposure.phase.base_setup
+    if setup is None or setup.reference_sha256 != exposure.sha256:
+        return []  # the change at hand brings another
+    if setup.is_faulty or setup.is_held:
+        text = Message("setup {version} cannot be used", version=setup.version)
+        return [Change(exposure.place, text, Message("The phase's page says what to mend."))]
+    if setup.is_pending and setup.is_finished:
+        text = Message("setup {version} waits for its switch", version=setup.version)
+        return [Change(exposure.place, text, Message("Until then, teams get the earlier reference, or none."))]
+    return []
 
 
 def _texts(challenge: Challenge) -> Iterator[tuple[str, Sequence[str]]]:

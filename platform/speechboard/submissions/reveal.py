@@ -216,7 +216,10 @@ def publish_without_waiting(organizer: Viewer, phase: Phase) -> None:
         evaluation.move(Status.FAILED, reason=LEFT_OUT)
     _publish(phase)
     listed = [Message('Left out: {submission}, of "{team}".', submission=each, team=each.team) for each in left_out]
-    action = Message("Published the final results of {phase} without waiting.", phase=as_written(phase))
+    if phase.is_final:
+        action = Message("Published the final results of {phase} without waiting.", phase=as_written(phase))
+    else:
+        action = Message("Published the provisional results of {phase} without waiting.", phase=as_written(phase))
     audit(organizer, phase.challenge, lines([action, *listed]))
     for each in left_out:
         text = format_lazy(

@@ -241,6 +241,7 @@ class _Import:
             self.changes.append(Change(place, text))
         feedback = phase.feedback
         self._save(phase, entry.model_copy(update=kept), key, place)
+        self.changes += [] if was_there else Change.of_new_phase(place, phase)
         if setup := wanted_setup(phase, entry, key, self.bundle, self.references):
             self.setups.append(setup)
             self.changes += setup.changes(place) if was_there else []

@@ -169,7 +169,7 @@ class Phase(Translatable):
     @property
     def warning(self) -> str:
         """For organizers, if teams see more than a hidden test set should show."""
-        setup = self.base_setup
+        setup = self.active_setup or self.base_setup
         if setup is None or self.is_past_reveal:
             return ""
         if notice := setup.giveaway_notice:

@@ -105,7 +105,7 @@ class PhaseForm(MergingForm):
         if stored:
             check_feedback(stored.feedback, after)
         exposing = exposing_changes(self.organizer, [Exposure.of(stored)] if stored else [], [after])
-        return [*super().changes(stored), *exposing]
+        return [*(super().changes(stored) if stored else Change.of_new_phase(after.place, phase)), *exposing]
 
     def add_setup(self, phase: Phase) -> None:
         values: dict[str, Any] = {name: self.cleaned_data[name] for name in self.SETUP_FIELDS}

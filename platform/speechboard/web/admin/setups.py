@@ -1,5 +1,7 @@
 """A setup's reference, the preview of switching to it, and giving it up."""
 
+from copy import copy
+
 from django.contrib import admin, messages
 from django.core.paginator import Paginator
 from django.http import FileResponse, HttpResponse
@@ -69,7 +71,9 @@ def preview(request: SignedInRequest, phase_id: int, version: int) -> HttpRespon
 
 def _exposing(request: SignedInRequest, setup: Setup) -> list[Change]:
     """With what is shown between phases already, since the switch is what the organizer has to decide on."""
-    phase, after = setup.phase, Exposure.of(setup.phase, setup)
+    phase, switched = setup.phase, copy(setup.phase)
+    switched.active_setup = setup
+    after = Exposure.of(switched, setup)
     of_split = exposing_changes(request.user, [Exposure.of(phase, phase.active_setup)], [after])
     return list(dict.fromkeys([*of_split, *exposing_changes(request.user, [], [after])]))
 

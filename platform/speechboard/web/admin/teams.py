@@ -13,9 +13,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from speechboard.challenges.changes import Change
+from speechboard.challenges.exposure import extension_changes
 from speechboard.challenges.models import Track
 from speechboard.core.errors import Refused
-from speechboard.core.languages import language_name
+from speechboard.core.languages import as_written, language_name
 from speechboard.teams.models import Acceptance, Allowance, Answer, Membership, Team
 from speechboard.teams.moderation import reset_path, set_status
 from speechboard.teams.tracks import check_tracks, set_tracks, tracks_of
@@ -44,8 +45,17 @@ class MembershipInline(ScopedTabularInline):
         return format_html('<a href="{}">{}</a>', url, _("Reset link")) if membership.user else ""
 
 
+class AllowanceForm(MergingForm):
+    def changes(self, stored: Allowance | None) -> Iterable[Change]:
+        yield from super().changes(stored)
+        allowance = self.instance
+        if allowance.closes_at and {"phase", "closes_at"} & set(self.changed_data):
+            yield from extension_changes(as_written(allowance), allowance.phase, allowance.closes_at)
+
+
 class AllowanceInline(ScopedTabularInline):
     model = Allowance
+    form = AllowanceForm
     verbose_name_plural = gettext_lazy("Extra submissions and time")
 
 
@@ -182,13 +192,18 @@ class TeamAdmin(ScopedAdmin):
         self._decide(request, teams.filter(status=Team.Status.PENDING), Team.Status.DECLINED)
 
     def _decide(self, request: HttpRequest, teams: QuerySet[Team], status: str) -> None:
-        for team in teams:
+        ranked = [team for team in teams if status == Team.Status.APPROVED and team.is_in_revealed_results]
+        for team in ranked:
+            problem = _('"{team}" would enter results that are revealed. Approve it on its own page.')
+            messages.warning(request, problem.format(team=team))
+        decided = [team for team in teams if team not in ranked]
+        for team in decided:
             set_status(request.user, team, status)
         if status == Team.Status.APPROVED:
             done = _("{count} team(s) approved. Teams that were not waiting are left as they are.")
         else:
             done = _("{count} team(s) declined. Teams that were not waiting are left as they are.")
-        messages.success(request, done.format(count=len(teams)))
+        messages.success(request, done.format(count=len(decided)))
 
     def reset_link(self, request: HttpRequest, membership_id: int) -> HttpResponse:
         member = get_object_or_404(own(Membership, request), pk=membership_id)
