@@ -47,9 +47,9 @@ def populate(teams: int) -> None:
     from speechboard.submissions.models import Evaluation, Submission
     from speechboard_scoring.resampling import interval, resample
 
-    challenge = Challenge.objects.create(slug="large", title="Large (synthetic)")
-    task = challenge.tracks.create(slug="a", title="A").tasks.create(slug="a", title="A", kind="tsa-asr")
-    phase = task.phases.create(slug="a", title="A")
+    challenge = Challenge.objects.create(slug="large", title="Large (synthetic)", is_draft=False)
+    task = challenge.tracks.create(slug="a", title="A", feedback="full").tasks.create(slug="a", title="A", kind="tsa-asr")
+    phase = task.phases.create(slug="a", title="A", feedback="full")
     metrics = task.metrics()
     described = [metric.describe() for metric in metrics]
     phase.active_setup = phase.setups.create(version=1, status="checked", due_at=None, metric_descriptions=described)

@@ -80,7 +80,7 @@ class Server:
         bundle.mkdir()
         shutil.copy(reference, bundle)
         named = {"slug": "added", "title": "Added"}
-        task = named | {"kind": kind, "phases": [named | {"reference": reference.name} | fields]}
+        task = named | {"kind": kind, "phases": [named | {"reference": reference.name, "feedback": "full"} | fields]}
         manifest = {"slug": "smartglasses", "title": "Smart glasses", "tracks": [named | {"tasks": [task]}]}
         (bundle / "challenge.yaml").write_text(json.dumps(manifest))
         command = [*SPEECHBOARD, "import", bundle, "--data-dir", self.folder]

@@ -54,6 +54,9 @@ def test_from_the_call_for_participation_to_the_final_results(tmp_path, new_page
         admin.get_by_role("link", name="Edit the challenge").click()
         admin.get_by_label("Draft").uncheck()
         admin.get_by_role("button", name="Save", exact=True).click()
+        expect(admin.locator(".question")).to_contain_text("Terms: the template's text is still there")
+        admin.get_by_label("Yes, I mean to do this").check()
+        admin.get_by_role("button", name="Save these changes").click()
 
         owls, larks = new_page(server), new_page(server)
         for page, name in ((owls, "Owls"), (larks, "Larks")):
@@ -103,7 +106,7 @@ def test_from_the_call_for_participation_to_the_final_results(tmp_path, new_page
         admin.goto(dashboard)
         admin.get_by_role("row", name="Evaluation").get_by_role("button", name="Certify").click()
         admin.get_by_role("button", name="Reveal now").click()
-        expect(admin.get_by_text("The final scores are public")).to_be_visible()
+        expect(admin.get_by_text("are public and final")).to_be_visible()
         send(owls, "Afterthought", REFERENCE)
         expect_ranking(visitor, r"1.*Larks.*\b0\.00", r"2.*Owls.*50\.00", r"–.*Baseline")
         expect(visitor.get_by_role("region", name="Late submissions")).to_contain_text("Afterthought")

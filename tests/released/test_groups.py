@@ -13,6 +13,7 @@ STORED = Path(__file__).parent / "0.2.0/groups"
 ACTS = """
 from speechboard.challenges.bundles.exporting import export_bundle
 from speechboard.challenges.bundles.importing import import_bundle
+from speechboard.challenges.changes import NeedsConsent
 from speechboard.challenges.models import Phase
 from speechboard.challenges.setups import replace_reference
 from speechboard.core.storage import read_bytes
@@ -83,7 +84,10 @@ with open(bundle := pathlib.Path(os.environ["SPEECHBOARD_DATA_DIR"], "exported.z
     export_bundle(challenge, target)
 for number, path in enumerate([bundle, pathlib.Path("tests/released/0.2.0/groups/bundle.zip")]):
     change(challenge, slug=f"earlier-{number}")
-    challenge = import_bundle(path, organizer)
+    try:
+        challenge = import_bundle(path, organizer)
+    except NeedsConsent as question:  # its phases split one reference in different ways
+        challenge = import_bundle(path, organizer, question.consent)
     check(path.name, organizer, ("drawn", "small", "listed", "mean"))
     # Here it would go live for the first time.
     assert phases().get(slug="telling").setups.get().findings[0]["code"] == "ids-tell-answers"

@@ -90,7 +90,7 @@ class Contest:
         content = answers(self.random.choices("ABCD", k=len(KEY))).read()
         fields = {"phase": self.phase.pk, "filename": "answers.csv"}
         metadata = ",".join(f"{key} {b64encode(str(value).encode()).decode()}" for key, value in fields.items())
-        headers = {"Tus-Resumable": "1.0.0", "Upload-Length": len(content), "Upload-Metadata": metadata}
+        headers = {"Tus-Resumable": "1.0.0", "Upload-Length": f"{len(content)}", "Upload-Metadata": metadata}
         sent = self.any_team()[1].post("/api/v1/uploads", content, "application/offset+octet-stream", headers=headers)
         assert sent.status_code in (201, 403, 429)
 

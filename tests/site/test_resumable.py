@@ -154,7 +154,7 @@ def test_results_wait_for_a_whole_part_which_the_sweeper_hands_in(started, phase
     assert not phase.is_revealed
     resumable.finish_left_uploads()
     drain()
-    phase.refresh_from_db()
+    publish_if_ready(phase)
     assert (phase.is_revealed, Submission.objects.get().evaluation.status) == (True, "scored")
 
 

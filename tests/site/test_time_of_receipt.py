@@ -69,6 +69,7 @@ def test_deadline_and_reveal_that_pass_during_the_first_query_do_not_lose_the_up
     drain()
     submission = Submission.objects.get(check_only=False)
     assert (submission.received_at < phase.closes_at, submission.evaluation.status) == (True, "scored")
+    publish_if_ready(phase)
     assert Phase.objects.get().is_revealed
 
 
