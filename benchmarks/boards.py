@@ -48,7 +48,7 @@ def populate(teams: int) -> None:
     from speechboard_scoring.resampling import interval, resample
 
     challenge = Challenge.objects.create(slug="large", title="Large (synthetic)", is_draft=False)
-    task = challenge.tracks.create(slug="a", title="A", feedback="full").tasks.create(slug="a", title="A", kind="tsa-asr")
+    task = challenge.tracks.create(slug="a", title="A").tasks.create(slug="a", title="A", kind="tsa-asr")
     phase = task.phases.create(slug="a", title="A", feedback="full")
     metrics = task.metrics()
     described = [metric.describe() for metric in metrics]
