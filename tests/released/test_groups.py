@@ -88,6 +88,10 @@ for number, path in enumerate([bundle, pathlib.Path("tests/released/0.2.0/groups
         challenge = import_bundle(path, organizer)
     except NeedsConsent as question:  # its phases split one reference in different ways
         challenge = import_bundle(path, organizer, question.consent)
+    drain()
+    for phase in phases().filter(task__kind="asr", active_setup=None):  # so do those that have it in another file
+        assert phase.setups.get().findings[0]["code"] == "shared-reference"
+        switch_to(phase.setups.get())
     check(path.name, organizer, ("drawn", "small", "listed", "mean"))
     # Here it would go live for the first time.
     assert phases().get(slug="telling").setups.get().findings[0]["code"] == "ids-tell-answers"

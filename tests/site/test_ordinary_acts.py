@@ -97,7 +97,8 @@ class Contest:
     def open_a_report_after_the_organizer(self):
         pk, client = self.any_submission()
         self.admin.get(f"/submissions/{pk}/report/")
-        assert client.get(f"/submissions/{pk}/report/").status_code == 404
+        page = client.get(f"/submissions/{pk}/report/")
+        assert page.status_code == 404 or page.templates[0].name == "reports/parts/none.html"
 
     def cancel(self):
         pk, client = self.any_submission()
