@@ -62,6 +62,11 @@ class Exposure:
         return bool(self.sha256) and not is_synthetic(self.sha256)
 
     @property
+    def as_synthetic(self) -> Change:
+        why = Message("It takes no team's upload until it has a reference of your own.")
+        return Change(self.place, Message("its reference is the template's"), why)
+
+    @property
     def invites_probing(self) -> bool:
         phase = self.phase
         has_quota = phase.daily_quota is not None or phase.total_quota is not None
@@ -182,8 +187,7 @@ def _risks(exposures: Sequence[Exposure]) -> Iterator[tuple[tuple[object, ...], 
 
 def _setup_changes(before: Exposure | None, after: Exposure) -> Iterator[Change]:
     if before and before.is_real and is_synthetic(after.sha256):
-        why = Message("It takes no team's upload until it has a reference of your own.")
-        yield Change(after.place, Message("its reference is the template's"), why)
+        yield after.as_synthetic
     if before is None or before.split == after.split:
         return
     if after.split:

@@ -19,9 +19,7 @@ def template_leftovers(
         for place, texts in _texts(challenge)
         if any(stays(placeholder) for text in texts for placeholder in placeholders_in(text))
     ]
-    why = Message("It takes no team's upload until it has a reference of your own.")
-    synthetic = [each for each in exposures if is_synthetic(each.sha256)]
-    return found + [Change(each.place, Message("its reference is the template's"), why) for each in synthetic]
+    return found + [each.as_synthetic for each in exposures if is_synthetic(each.sha256)]
 
 
 def left_to_do(challenge: Challenge, exposures: Sequence[Exposure], stays: Stays = lambda text: True) -> list[Change]:
