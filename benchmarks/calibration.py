@@ -19,9 +19,9 @@ from speechboard_scoring.averaging import GROUPS, POOLED, averaged
 from speechboard_scoring.measures.bleu import ORDERS, count_columns
 from speechboard_scoring.metrics import Floats, Metric, mean, ratio
 from speechboard_scoring.resampling import LEVEL, MIN_GROUPS, compare, interval, rank_ranges, resample
-from speechboard_scoring.s2st.metrics import BLEU
-from speechboard_scoring.stance.metrics import METRICS as STANCE_METRICS
-from speechboard_scoring.verification.statistics import metrics_for
+from speechboard_scoring.tasks.s2st.metrics import BLEU
+from speechboard_scoring.tasks.stance.metrics import METRICS as STANCE_METRICS
+from speechboard_scoring.tasks.verification.statistics import metrics_for
 
 TRIALS = {5: 600, MIN_GROUPS: 1000, 20: 600, 50: 600, 200: 600}  # by the number of groups
 RANK_TRIALS = {5: 1000, 20: 600, 100: 200, 200: 200}  # by the number of systems

@@ -8,9 +8,9 @@ import subprocess
 import sys
 import time
 
-from speechboard_scoring.s2st.judges import RUNS, judge
-from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.task import Hooks
+from speechboard_scoring.tasks.s2st.judges import RUNS, judge
+from speechboard_scoring.tasks.s2st.options import S2stOptions
 
 LATENCY = 0.5
 PAIRS_A_THREAD = 10

@@ -20,8 +20,8 @@ import numpy as np
 import soundfile
 
 from benchmarks.timing import Run, run
-from speechboard_scoring.s2st.copies import Fingerprint
-from speechboard_scoring.s2st.reference import S2stInputs
+from speechboard_scoring.tasks.s2st.copies import Fingerprint
+from speechboard_scoring.tasks.s2st.reference import S2stInputs
 
 RATE = 16_000
 MAX_RATIO, MAX_MEGABYTES = 2, 500

@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from speechboard_scoring.inference.isolated import beats, comet, ecapa
-from speechboard_scoring.s2st import S2st
-from speechboard_scoring.s2st.options import S2stOptions
+from speechboard_scoring.tasks.s2st import S2st
+from speechboard_scoring.tasks.s2st.options import S2stOptions
 from tests.live.unserved import ROOT
 from tests.parts import require
 

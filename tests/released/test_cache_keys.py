@@ -11,8 +11,8 @@ from speechboard_scoring.files.audio import Clip
 from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.inference.local import events, speaker, whisper
 from speechboard_scoring.inference.served import speech
-from speechboard_scoring.s2st import judges, listening
-from speechboard_scoring.s2st.options import S2stOptions
+from speechboard_scoring.tasks.s2st import judges, listening
+from speechboard_scoring.tasks.s2st.options import S2stOptions
 
 RELEASED = json.loads((Path(__file__).parent / "0.1.0/cache_keys.json").read_text())
 CLIP = Clip(Path("clip.wav"), "0" * 64, 1.0)

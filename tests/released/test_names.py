@@ -11,10 +11,10 @@ RELEASED = {
     "speechboard_scoring.plugin": "Example File Findings Hooks Items Metric ModelUnavailable Options Record Report "
     "Task Unreadable mean pick_files ratio read_lines read_records Analysis Cell Figure Finding Part Table Unit "
     "report_unused",
-    "speechboard_scoring.s2st": "S2st",
-    "speechboard_scoring.slu": "Slu",
-    "speechboard_scoring.stance": "Stance",
-    "speechboard_scoring.tsa_asr": "TsaAsr",
+    "speechboard_scoring.tasks.s2st": "S2st",
+    "speechboard_scoring.tasks.slu": "Slu",
+    "speechboard_scoring.tasks.stance": "Stance",
+    "speechboard_scoring.tasks.tsa_asr": "TsaAsr",
     "speechboard.cli.main": "main",
     "speechboard.settings": "INSTALLED_APPS",
     "speechboard.wsgi": "application",

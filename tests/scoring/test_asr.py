@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechboard_scoring import InvalidReference
-from speechboard_scoring.asr import Asr
 from speechboard_scoring.measures.edit_distance.plain import align, word_edits
+from speechboard_scoring.tasks.asr import Asr
 from tests.examples import examples
 from tests.scoring import sides
 

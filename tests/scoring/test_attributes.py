@@ -8,9 +8,9 @@ from speechboard_scoring import InvalidReference, evaluate, slicing
 from speechboard_scoring.averaging import averaged, strata
 from speechboard_scoring.metrics import Metric, mean, ratio
 from speechboard_scoring.resampling import MIN_STRATUM, resample
-from speechboard_scoring.slu import Slu
 from speechboard_scoring.subsets import draw_split
 from speechboard_scoring.task import Options, average_of
+from speechboard_scoring.tasks.slu import Slu
 from tests.scoring import sides
 
 QUESTIONS = "id,answer,session\nq1,A,s1\nq2,A,s1\nq3,A,s1\nq4,A,s2\nq5,A,s3\nq6,A,s3\n"

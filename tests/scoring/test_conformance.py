@@ -6,8 +6,8 @@ import pytest
 
 from speechboard_scoring import task_names
 from speechboard_scoring.conformance import TaskConformance
-from speechboard_scoring.slu import Slu
-from speechboard_scoring.slu.task import SluInputs
+from speechboard_scoring.tasks.slu import Slu
+from speechboard_scoring.tasks.slu.task import SluInputs
 
 TEXTS = "the train leaves at eight today", "we meet by the river tomorrow"
 

@@ -8,8 +8,8 @@ from speechboard.cli.main import main
 from speechboard_scoring import evaluate
 from speechboard_scoring.evaluation import open_reference
 from speechboard_scoring.task import get_task
-from speechboard_scoring.verification.giveaways import how_ids_tell
-from speechboard_scoring.verification.reading import Key
+from speechboard_scoring.tasks.verification.giveaways import how_ids_tell
+from speechboard_scoring.tasks.verification.reading import Key
 
 
 def trials(seed=0, speakers=20, each=20):

@@ -13,9 +13,9 @@ from speechboard_scoring.inference.served.chat import Chat, Sampling
 from speechboard_scoring.inference.served.speech import transcribe
 from speechboard_scoring.inference.served.threads import run_served_stage
 from speechboard_scoring.inference.stages import Stage
-from speechboard_scoring.s2st.judges import judge, summarize
-from speechboard_scoring.s2st.options import S2stOptions
 from speechboard_scoring.task import Hooks, ModelUnavailable
+from speechboard_scoring.tasks.s2st.judges import judge, summarize
+from speechboard_scoring.tasks.s2st.options import S2stOptions
 from tests.parts import require
 from tests.scoring.real_servers import serving, serving_smollm
 

@@ -23,7 +23,7 @@ from speechboard_scoring import resampling
 from speechboard_scoring.measures.bleu import bleu_columns
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.resampling import MIN_GROUPS, Draws, compare, interval, rank_ranges, resample
-from speechboard_scoring.s2st.metrics import BLEU
+from speechboard_scoring.tasks.s2st.metrics import BLEU
 from tests.examples import examples
 
 WER = SCENARIOS["wer"].metric

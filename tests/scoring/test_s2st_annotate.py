@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from speechboard.cli.main import main
 from speechboard_scoring import evaluate
 from speechboard_scoring.inference.local import activity, events, quality, whisper
-from speechboard_scoring.s2st.annotation.cutting import join_short
-from speechboard_scoring.s2st.annotation.settings import Limits
+from speechboard_scoring.tasks.s2st.annotation.cutting import join_short
+from speechboard_scoring.tasks.s2st.annotation.settings import Limits
 from tests.parts import require
 from tests.scoring.fake_model_server import FakeServer, Reply, says
 from tests.scoring.model_clips import WHISPER, read_aloud, silence, spanish

@@ -12,7 +12,7 @@ from speechboard_scoring import Hooks, UsageError, evaluate
 from speechboard_scoring.evaluation import open_reference, totals
 from speechboard_scoring.measures.bleu import bleu_columns, corpus_bleu
 from speechboard_scoring.measures.normalizers.steb import normalize
-from speechboard_scoring.s2st import S2st
+from speechboard_scoring.tasks.s2st import S2st
 from tests.scoring.s2st_files import DEMO, Files, noise, write_clip
 
 TASK = S2st()
@@ -90,7 +90,7 @@ def test_demo_teams_rank_as_they_are_described():
 
 def test_listing_the_task_loads_nothing_heavy():
     script = (
-        "import sys; from speechboard_scoring.s2st import S2st; task = S2st(); "
+        "import sys; from speechboard_scoring.tasks.s2st import S2st; task = S2st(); "
         "options = task.parse_options({'asr': 'a'}); task.metrics(options); task.signature(options); "
         "sys.exit(sorted({'torch', 'sacrebleu', 'opencc'} & set(sys.modules)) or 0)"
     )

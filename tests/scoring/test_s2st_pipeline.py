@@ -17,13 +17,13 @@ from speechboard_scoring.inference.local.aligner import AlignedWord
 from speechboard_scoring.inference.local.events import Event
 from speechboard_scoring.inference.served import speech
 from speechboard_scoring.inference.words import Word, evenly_timed, with_aligned_tags, with_tags
-from speechboard_scoring.s2st import judges
-from speechboard_scoring.s2st.options import MODEL_ROLES, S2stOptions
-from speechboard_scoring.s2st.pipeline import model_columns
-from speechboard_scoring.s2st.provenance import signature_parts
-from speechboard_scoring.s2st.untranslated import is_source_language, repeats_source
-from speechboard_scoring.s2st.utterances import Hypothesis, Languages, Utterance
 from speechboard_scoring.task import Hooks
+from speechboard_scoring.tasks.s2st import judges
+from speechboard_scoring.tasks.s2st.options import MODEL_ROLES, S2stOptions
+from speechboard_scoring.tasks.s2st.pipeline import model_columns
+from speechboard_scoring.tasks.s2st.provenance import signature_parts
+from speechboard_scoring.tasks.s2st.untranslated import is_source_language, repeats_source
+from speechboard_scoring.tasks.s2st.utterances import Hypothesis, Languages, Utterance
 
 CLIP = Clip(Path("clip.wav"), "0" * 64, 4.0)
 UTTERANCE = Utterance("u", "你好", "[Laughter] 你好 [Cough]", "Hello", "glad", "news", "a caption", CLIP)

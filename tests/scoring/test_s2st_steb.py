@@ -8,9 +8,9 @@ import yaml
 from speechboard.cli.main import main
 from speechboard_scoring import Hooks, ModelUnavailable, UsageError
 from speechboard_scoring.inference.local import events
-from speechboard_scoring.s2st import S2st
-from speechboard_scoring.s2st.judges import Case, Verdict, combine, judge
-from speechboard_scoring.s2st.preset import PAPER_COLUMNS, STEB_PROMPTS
+from speechboard_scoring.tasks.s2st import S2st
+from speechboard_scoring.tasks.s2st.judges import Case, Verdict, combine, judge
+from speechboard_scoring.tasks.s2st.preset import PAPER_COLUMNS, STEB_PROMPTS
 from tests.scoring import tiny_models
 from tests.scoring.fake_model_server import FakeServer, Reply, says
 from tests.scoring.s2st_files import SENTENCES, Files

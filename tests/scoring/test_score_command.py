@@ -10,7 +10,7 @@ import pytest
 from speechboard.cli.main import main
 from speechboard_scoring import ModelUnavailable
 from speechboard_scoring.inference.stages import Stage, run_stage
-from speechboard_scoring.s2st import S2st
+from speechboard_scoring.tasks.s2st import S2st
 
 CASES = Path(__file__).parent / "cases" / "tsa-asr"
 SPEECH = CASES.parent / "s2st" / "zh-en"

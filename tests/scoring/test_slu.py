@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from speechboard_scoring import Hooks, InvalidReference, evaluate
 from speechboard_scoring.evaluation import open_reference
-from speechboard_scoring.slu import Slu
 from speechboard_scoring.task import Options
+from speechboard_scoring.tasks.slu import Slu
 
 QUESTIONS = [
     {"id": "q1", "answer": "B", "options": ["Tea", "Coffee"], "type": "acoustic", "session": "cafe"},

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speechboard_scoring.slu.choices import read_choice
+from speechboard_scoring.tasks.slu.choices import read_choice
 
 DRINKS = ["Tea", "Coffee", "Juice", "A milkshake"]
 

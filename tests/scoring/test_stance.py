@@ -10,9 +10,9 @@ from sklearn.metrics import f1_score, roc_auc_score, roc_curve
 from speechboard_scoring import InvalidReference, evaluate
 from speechboard_scoring.evaluation import open_reference
 from speechboard_scoring.measures import roc
-from speechboard_scoring.stance import Stance
-from speechboard_scoring.stance.evidence import read_evidence
 from speechboard_scoring.task import Options
+from speechboard_scoring.tasks.stance import Stance
+from speechboard_scoring.tasks.stance.evidence import read_evidence
 
 KEYS = "prompt_id_unique,a_id,b_id"
 REFERENCE = f"{KEYS},category_a,category_b,role_a\np2,a,b,Warmth,Other,Host\np1,a,b,coldness,Warmth,Guest\n"

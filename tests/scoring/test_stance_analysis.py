@@ -4,8 +4,8 @@ import pytest
 from matplotlib.figure import Figure
 
 from speechboard_scoring import evaluate
-from speechboard_scoring.stance import Stance
-from speechboard_scoring.stance.metrics import METRICS
+from speechboard_scoring.tasks.stance import Stance
+from speechboard_scoring.tasks.stance.metrics import METRICS
 from tests.scoring.stance_files import command, read_table
 from tests.site.test_exports import compile_latex
 

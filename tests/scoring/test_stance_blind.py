@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from speechboard_scoring import evaluate
 from speechboard_scoring.evaluation import open_reference
-from speechboard_scoring.stance import Stance
+from speechboard_scoring.tasks.stance import Stance
 from tests.scoring.fake_model_server import FakeServer
 from tests.scoring.stance_files import by_pitch, command, make_clips, read_manifest, read_table, write_manifest
 

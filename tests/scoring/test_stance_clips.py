@@ -14,10 +14,10 @@ import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speechboard_scoring.stance.clips.activity import Ipu, Sound, active_frames, find_ipus
-from speechboard_scoring.stance.clips.conversations import sample
-from speechboard_scoring.stance.clips.transcripts import read_transcript, words_within
-from speechboard_scoring.stance.labels import Label
+from speechboard_scoring.tasks.stance.clips.activity import Ipu, Sound, active_frames, find_ipus
+from speechboard_scoring.tasks.stance.clips.conversations import sample
+from speechboard_scoring.tasks.stance.clips.transcripts import read_transcript, words_within
+from speechboard_scoring.tasks.stance.labels import Label
 from tests.scoring.stance_files import command, read_manifest, read_table
 
 HERE = Path(__file__).parent
@@ -133,7 +133,7 @@ def test_a_run_that_is_interrupted_leaves_the_earlier_one_whole(data, monkeypatc
 
     assert cut(data) == 0
     before = read_manifest(data / "clips")
-    monkeypatch.setattr("speechboard_scoring.stance.clips.cutting.write_table", interrupt)
+    monkeypatch.setattr("speechboard_scoring.tasks.stance.clips.cutting.write_table", interrupt)
     assert cut(data, "--dimension=S7") == 130
     assert read_manifest(data / "clips") == before
     assert all((data / "clips" / clip["audio"]).exists() for clip in before)

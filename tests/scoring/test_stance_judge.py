@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 
 from speechboard_scoring import evaluate
 from speechboard_scoring.inference.served.settings import Host
-from speechboard_scoring.stance.clip_folder import Item
-from speechboard_scoring.stance.dimensions import DIMENSIONS
-from speechboard_scoring.stance.evidence import read_evidence
-from speechboard_scoring.stance.judging.judges import PRESETS
-from speechboard_scoring.stance.judging.replies import judgement, read_verdict
+from speechboard_scoring.tasks.stance.clip_folder import Item
+from speechboard_scoring.tasks.stance.dimensions import DIMENSIONS
+from speechboard_scoring.tasks.stance.evidence import read_evidence
+from speechboard_scoring.tasks.stance.judging.judges import PRESETS
+from speechboard_scoring.tasks.stance.judging.replies import judgement, read_verdict
 from tests.live.server import SPEECHBOARD, wait_for
 from tests.scoring.fake_model_server import FakeServer, Reply, says
 from tests.scoring.stance_files import (

@@ -4,7 +4,7 @@ import pytest
 
 from speechboard_scoring import InvalidReference, UsageError, evaluate
 from speechboard_scoring.evaluation import open_reference
-from speechboard_scoring.stance import Stance
+from speechboard_scoring.tasks.stance import Stance
 
 KEYS = "prompt_id_unique,a_id,b_id"
 BOTH = "category_a,category_b,role_a,role_b"

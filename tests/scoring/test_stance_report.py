@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import auc, roc_auc_score
 
-from speechboard_scoring.stance.dimensions import DIMENSIONS
-from speechboard_scoring.stance.report import dimensions_report
+from speechboard_scoring.tasks.stance.dimensions import DIMENSIONS
+from speechboard_scoring.tasks.stance.report import dimensions_report
 
 
 def dimension(positive, scores):

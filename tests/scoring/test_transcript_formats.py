@@ -4,7 +4,7 @@ import pytest
 from praatio import textgrid
 
 from speechboard_scoring import InvalidReference
-from speechboard_scoring.tsa_asr import task
+from speechboard_scoring.tasks.tsa_asr import task
 from tests.scoring import sides
 
 STM = "s 1 A 0.5 2 你 好\ns 1 B 2 4.25 请 坐\n"

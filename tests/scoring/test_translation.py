@@ -12,7 +12,7 @@ from speechboard_scoring import InvalidReference, UsageError
 from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.measures import ngrams
 from speechboard_scoring.measures.edit_distance.resegmentation import resegment
-from speechboard_scoring.translation import Translation
+from speechboard_scoring.tasks.translation import Translation
 from tests.examples import examples
 from tests.scoring import sides
 

@@ -118,5 +118,5 @@ def test_engines_agree_on_empty_sides_and_a_stuck_model(tmp_path, hypothesis):
 def test_scoring_on_several_cores_gives_the_same_table(monkeypatch):
     paths = FIXTURES / "references/meetings.stm", FIXTURES / "submissions/lark/meetings.stm"
     alone = evaluate("tsa-asr", *paths).statistics
-    monkeypatch.setattr("speechboard_scoring.tsa_asr.task.TURNS_WORTH_FORKING", 0)
+    monkeypatch.setattr("speechboard_scoring.tasks.tsa_asr.task.TURNS_WORTH_FORKING", 0)
     assert evaluate("tsa-asr", *paths).statistics.equals(alone)

@@ -18,8 +18,8 @@ from speechboard_scoring import Hooks, evaluate
 from speechboard_scoring.evaluation import totals
 from speechboard_scoring.measures.der import SpeakerTime
 from speechboard_scoring.measures.turns import Turn, by_speaker, meeting
-from speechboard_scoring.tsa_asr import TsaAsr
-from speechboard_scoring.tsa_asr.statistics import metrics_by, session_row
+from speechboard_scoring.tasks.tsa_asr import TsaAsr
+from speechboard_scoring.tasks.tsa_asr.statistics import metrics_by, session_row
 from tests.examples import examples
 from tests.parts import require
 

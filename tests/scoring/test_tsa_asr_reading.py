@@ -16,7 +16,7 @@ from speechboard_scoring.measures.normalizers.characters import (
     split_characters,
 )
 from speechboard_scoring.measures.normalizers.style import Style
-from speechboard_scoring.tsa_asr import TsaAsr, reading
+from speechboard_scoring.tasks.tsa_asr import TsaAsr, reading
 
 REFERENCE = "s 1 A 0 2 你 好\ns 1 B 2 4 请 坐\n"
 SEGMENT = {"session_id": "s", "speaker": "a", "start_time": 0, "end_time": 2, "words": "你 好"}

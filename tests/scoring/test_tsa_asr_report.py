@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechboard_scoring.measures.turns import Turn
-from speechboard_scoring.tsa_asr.report import encode_turns, session_report, sessions_report
-from speechboard_scoring.tsa_asr.statistics import session_row
+from speechboard_scoring.tasks.tsa_asr.report import encode_turns, session_report, sessions_report
+from speechboard_scoring.tasks.tsa_asr.statistics import session_row
 from tests.examples import examples
 
 

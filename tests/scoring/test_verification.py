@@ -9,7 +9,7 @@ from sklearn.metrics import roc_curve
 from speechboard_scoring import InvalidReference, evaluate
 from speechboard_scoring.evaluation import open_reference
 from speechboard_scoring.files import text
-from speechboard_scoring.verification import Verification
+from speechboard_scoring.tasks.verification import Verification
 from tests.examples import examples
 from tests.scoring import sides
 

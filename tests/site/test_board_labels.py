@@ -10,7 +10,7 @@ import pytest
 
 from speechboard.submissions.choices import choose
 from speechboard.submissions.reveal import reveal_now
-from speechboard_scoring.s2st.metrics import DURATION_RATIO
+from speechboard_scoring.tasks.s2st.metrics import DURATION_RATIO
 from tests.site.cast import change, edit, file, make_phase, member, scored, zipped
 
 OVERVIEW = "/challenges/cup/results/"

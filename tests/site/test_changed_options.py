@@ -8,9 +8,9 @@ from speechboard.submissions.rescoring import switch
 from speechboard.workers.sweeper import follow_scorers
 from speechboard_scoring.metrics import Metric, ratio
 from speechboard_scoring.task import Options
-from speechboard_scoring.tsa_asr import TsaAsr
-from speechboard_scoring.tsa_asr.statistics import metrics_by
-from speechboard_scoring.tsa_asr.task import TsaAsrOptions
+from speechboard_scoring.tasks.tsa_asr import TsaAsr
+from speechboard_scoring.tasks.tsa_asr.statistics import metrics_by
+from speechboard_scoring.tasks.tsa_asr.task import TsaAsrOptions
 from tests.site.admin_form import AdminForm
 from tests.site.cast import drain, edit, file, make_phase, scored
 

@@ -16,7 +16,7 @@ from speechboard.teams.models import Mail
 from speechboard.teams.moderation import set_status
 from speechboard.workers.runner import run_next
 from speechboard_scoring.plugin import Unit
-from speechboard_scoring.slu import Slu
+from speechboard_scoring.tasks.slu import Slu
 from tests.site.cast import answers, change, drain, failed, file, make_phase, member, scored
 
 CORRECTED = "id,answer\nq1,B\nq2,B\nq3,B\n"

@@ -15,7 +15,7 @@ from speechboard.submissions.reveal import reveal_now
 from speechboard.teams.models import Mail, SystemDescription
 from speechboard.teams.registration import team_of
 from speechboard.workers.sweeper import follow_scorers
-from speechboard_scoring.slu import Slu
+from speechboard_scoring.tasks.slu import Slu
 from tests.site.admin_form import AdminForm
 from tests.site.cast import answers, board_rows, change, drain, edit, export, file, make_phase, scored
 

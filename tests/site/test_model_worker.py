@@ -13,7 +13,7 @@ from speechboard.submissions.uploads import submit
 from speechboard.workers.runner import run_next
 from speechboard_scoring import ModelUnavailable
 from speechboard_scoring.inference.stages import Stage, run_stage
-from speechboard_scoring.slu import Slu
+from speechboard_scoring.tasks.slu import Slu
 from tests.site.cast import answers, change, drain, scored
 
 

@@ -17,9 +17,9 @@ from speechboard.config.task_templates import task_template_folders
 from speechboard.core.storage import store_bytes
 from speechboard.submissions import details
 from speechboard.submissions.reveal import reveal_now
-from speechboard_scoring.s2st import S2st
-from speechboard_scoring.slu import Slu
 from speechboard_scoring.task import Task
+from speechboard_scoring.tasks.s2st import S2st
+from speechboard_scoring.tasks.slu import Slu
 from tests.live.parts import s3
 from tests.scoring.s2st_files import Files, noise
 from tests.site.cast import drain, edit, file, make_phase, member, scored

@@ -18,7 +18,7 @@ from speechboard.challenges.setups import add_setup
 from speechboard.teams.accounts import delete_account
 from speechboard.teams.models import Mail
 from speechboard.workers.data_files import follow_data_files
-from speechboard_scoring.tsa_asr import TsaAsr
+from speechboard_scoring.tasks.tsa_asr import TsaAsr
 from tests.live.unserved import UnservedSite
 from tests.scoring.packed import tarred, workbook
 from tests.site.cast import change, data_file, drain, edit, file, make_challenge, make_phase, person, zipped

@@ -12,8 +12,8 @@ from speechboard.challenges.models import Phase
 from speechboard.challenges.screening import why_held
 from speechboard_scoring.conformance import TaskConformance
 from speechboard_scoring.metrics import Metric
-from speechboard_scoring.slu import Slu
 from speechboard_scoring.task import get_task, task_names
+from speechboard_scoring.tasks.slu import Slu
 from tests.site.admin_form import AdminForm
 from tests.site.cast import change, data_file, drain, edit, file, make_phase, member, scored
 

@@ -18,7 +18,7 @@ from speechboard.teams.models import Mail
 from speechboard.workers.runner import run_next
 from speechboard.workers.sweeper import follow_scorers
 from speechboard_scoring.findings import Unreadable
-from speechboard_scoring.slu import Slu
+from speechboard_scoring.tasks.slu import Slu
 from tests.site.cast import ENOUGH_TO_SPLIT, answers, change, drain, file, make_phase, member, scored
 
 SCORE = Slu.score

@@ -22,7 +22,7 @@ from speechboard.workers.cpu_sandboxes import cpu_sandboxes
 from speechboard.workers.runner import run_next
 from speechboard.workers.sandbox import Crashed
 from speechboard_scoring import Hooks
-from speechboard_scoring.slu import Slu
+from speechboard_scoring.tasks.slu import Slu
 from tests.site.cast import answers, change, drain, file, make_phase, member, scored
 
 pytestmark = pytest.mark.forks

@@ -9,10 +9,10 @@ import yaml
 from speechboard.cli.score.arguments import add_option_arguments, existing_path, given_options
 from speechboard.cli.score.hooks import command_hooks
 from speechboard.cli.score.subcommands import run_subcommand
-from speechboard_scoring.s2st.annotation.output import CACHE, DROPPED, ROWS, prepare_folder
-from speechboard_scoring.s2st.annotation.pipeline import annotate
-from speechboard_scoring.s2st.annotation.settings import Limits, parse_options
-from speechboard_scoring.s2st.steb_prompts import read_prompts
+from speechboard_scoring.tasks.s2st.annotation.output import CACHE, DROPPED, ROWS, prepare_folder
+from speechboard_scoring.tasks.s2st.annotation.pipeline import annotate
+from speechboard_scoring.tasks.s2st.annotation.settings import Limits, parse_options
+from speechboard_scoring.tasks.s2st.steb_prompts import read_prompts
 
 NOTHING_KEPT = 1
 

@@ -9,7 +9,7 @@ from speechboard.cli.score.subcommands import run_subcommand
 from speechboard_scoring import InvalidReference, UsageError
 from speechboard_scoring.groups import groups_text
 from speechboard_scoring.messages import Message, lines, listed, translated
-from speechboard_scoring.verification.blinding import REFERENCE, RENAMING, TRIALS, blind
+from speechboard_scoring.tasks.verification.blinding import REFERENCE, RENAMING, TRIALS, blind
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -16,10 +16,10 @@ from speechboard_scoring.evaluation import load_reference, open_submission
 from speechboard_scoring.findings import Finding
 from speechboard_scoring.messages import translated
 from speechboard_scoring.printing.analyses import analysis_files
-from speechboard_scoring.stance import Stance
-from speechboard_scoring.stance.clip_folder import OPTIONS, REFERENCE, parse_options, read_options
-from speechboard_scoring.stance.metrics import METRICS
 from speechboard_scoring.task import Options
+from speechboard_scoring.tasks.stance import Stance
+from speechboard_scoring.tasks.stance.clip_folder import OPTIONS, REFERENCE, parse_options, read_options
+from speechboard_scoring.tasks.stance.metrics import METRICS
 
 if TYPE_CHECKING:
     import pandas as pd

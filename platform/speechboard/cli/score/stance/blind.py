@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from speechboard.cli.score.arguments import existing_path
-from speechboard_scoring.stance.blinding import KEY, PACK, blind
-from speechboard_scoring.stance.clip_folder import OPTIONS, REFERENCE, open_clips
+from speechboard_scoring.tasks.stance.blinding import KEY, PACK, blind
+from speechboard_scoring.tasks.stance.clip_folder import OPTIONS, REFERENCE, open_clips
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

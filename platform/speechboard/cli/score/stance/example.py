@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from speechboard.cli.score.arguments import number_within
-from speechboard_scoring.stance.synthetic.speaking import AUDIO, CONVERSATIONS, make_conversations
+from speechboard_scoring.tasks.stance.synthetic.speaking import AUDIO, CONVERSATIONS, make_conversations
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -13,12 +13,12 @@ from speechboard.cli.score.hooks import command_hooks
 from speechboard_scoring import ModelUnavailable, UsageError
 from speechboard_scoring.inference.recognizers import Backend
 from speechboard_scoring.inference.served.settings import read_settings
-from speechboard_scoring.stance.clip_folder import OPTIONS, REFERENCE, ClipFolder, chosen_dimensions, open_clips
-from speechboard_scoring.stance.dimensions import Dimension
-from speechboard_scoring.stance.judging.asking import Asking, Plan, read_clips
-from speechboard_scoring.stance.judging.judges import PRESETS, Judge
-from speechboard_scoring.stance.judging.questions import with_questions
-from speechboard_scoring.stance.judging.runs import Run, judgements_of, write_run
+from speechboard_scoring.tasks.stance.clip_folder import OPTIONS, REFERENCE, ClipFolder, chosen_dimensions, open_clips
+from speechboard_scoring.tasks.stance.dimensions import Dimension
+from speechboard_scoring.tasks.stance.judging.asking import Asking, Plan, read_clips
+from speechboard_scoring.tasks.stance.judging.judges import PRESETS, Judge
+from speechboard_scoring.tasks.stance.judging.questions import with_questions
+from speechboard_scoring.tasks.stance.judging.runs import Run, judgements_of, write_run
 
 CACHE = ".cache.sqlite"  # hidden, so that it is no part of a submission
 

@@ -1,5 +1,0 @@
-"""Who spoke when. docs/tasks/diarization.md gives the format and the rules."""
-
-from speechboard_scoring.diarization.task import Diarization
-
-__all__ = ["Diarization"]

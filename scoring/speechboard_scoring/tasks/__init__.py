@@ -1,0 +1,1 @@
+"""The built-in tasks, a package each. No task imports another."""

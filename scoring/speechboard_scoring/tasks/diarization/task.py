@@ -1,0 +1,139 @@
+"""The diarization task."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel, Field
+
+from speechboard_scoring.allowances import Size, reading_limits, size_of
+from speechboard_scoring.examples import example_seglst
+from speechboard_scoring.files import File
+from speechboard_scoring.files.budget import Limits, Unit
+from speechboard_scoring.files.times import MAX_SECONDS
+from speechboard_scoring.findings import Findings
+from speechboard_scoring.libraries import installed_versions
+from speechboard_scoring.measures.der import BAND_NAMES
+from speechboard_scoring.messages import Message
+from speechboard_scoring.metrics import Metric
+from speechboard_scoring.reporting import Report
+from speechboard_scoring.screening.answers import TurnAnswer
+from speechboard_scoring.task import Example, Hooks, Options, Task
+from speechboard_scoring.tasks.diarization.reading import SILENCE, Reference, Talk, read_reference, read_submission
+from speechboard_scoring.tasks.diarization.report import decode_talk, encode_talk, session_report, sessions_report
+from speechboard_scoring.tasks.diarization.statistics import METRICS, compare, session_row
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class DiarizationOptions(Options):
+    collar: float = Field(
+        0.0, ge=0, le=MAX_SECONDS, description=Message("Seconds left out of DER on each side of a reference boundary.")
+    )
+    ignore_overlap: bool = Field(
+        False, description=Message("Leave out of DER the time in which several reference speakers talk.")
+    )
+
+
+class DiarizationInputs(BaseModel):
+    sessions: list[str]
+    size: Size = Size()
+
+
+class Diarization(Task[DiarizationOptions, Reference, DiarizationInputs, Talk]):
+    name = "diarization"
+    title = Message("Speaker diarization")
+    version = 1
+    file_help = Message(
+        "An RTTM file with a line for each turn: `SPEAKER session 1 begin duration <NA> <NA> speaker <NA> <NA>`. "
+        "Times are seconds. A zip of several, STM or SegLST also works."
+    )
+    options_type = DiarizationOptions
+    inputs_type = DiarizationInputs
+    ranking_metric = "der"
+    signed_options = ("collar", "ignore_overlap")
+    group_noun = Message("session")
+    slices = ("session", "speakers", "overlap")
+    slice_values = {"overlap": BAND_NAMES}
+
+    def metrics(self, options: DiarizationOptions) -> Sequence[Metric]:
+        return METRICS
+
+    def read_reference(self, files: Sequence[File], options: DiarizationOptions, findings: Findings) -> Reference:
+        return read_reference(files, findings)
+
+    def inputs(self, reference: Reference) -> DiarizationInputs:
+        turns = sum(len(talk.speakers) for talk in reference.sessions.values())
+        return DiarizationInputs(sessions=list(reference.sessions), size=size_of(turns=turns))
+
+    def item_ids(self, inputs: DiarizationInputs) -> Iterable[str]:
+        return inputs.sessions
+
+    def reference_answers(self, reference: Reference) -> Iterable[TurnAnswer]:
+        for session, talk in reference.sessions.items():
+            for speaker, (begin, end) in zip(talk.speakers, talk.seconds.tolist(), strict=True):
+                yield TurnAnswer(session, begin, end, speaker)
+
+    def upload_limits(self, inputs: DiarizationInputs) -> Limits:
+        # A system may leave its windows unmerged, or send a transcript with a turn for each word.
+        sessions, turns = len(inputs.sessions), 10 * inputs.size.turns
+        return {**reading_limits(sessions, 200 * turns, rows=turns), Unit.SPEAKERS: 20_000 + 100 * sessions}
+
+    def example(self, inputs: DiarizationInputs) -> Example:
+        if any(session.split() != [session] for session in inputs.sessions):
+            return example_seglst([(session, "speaker1", "0.00", "1.20", "") for session in inputs.sessions])
+        lines = (
+            f"SPEAKER {session} 1 {times} <NA> <NA> {speaker} <NA> <NA>\n"
+            for session in inputs.sessions
+            for speaker, times in (("speaker1", "0.00 1.20"), ("speaker2", "1.40 1.60"))
+        )
+        return Example("example.rttm", "".join(lines).encode())
+
+    def check(
+        self, files: Sequence[File], inputs: DiarizationInputs, options: DiarizationOptions, findings: Findings
+    ) -> Mapping[str, Talk]:
+        return read_submission(files, inputs.sessions, findings)
+
+    def score(
+        self, reference: Reference, answers: Mapping[str, Talk], options: DiarizationOptions, hooks: Hooks
+    ) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame(self.score_rows(reference, answers, options, hooks))
+
+    def score_rows(
+        self, reference: Reference, answers: Mapping[str, Talk], options: DiarizationOptions, hooks: Hooks
+    ) -> list[dict[str, object]]:
+        rows = []
+        for session, talk in reference.sessions.items():
+            answer = answers.get(session, SILENCE)
+            compared = compare(talk, answer, reference.regions.get(session), options.collar, options.ignore_overlap)
+            rows.append(session_row(session, talk, answer, compared))
+            hooks.progress(Message("Scoring sessions"), len(rows), len(reference.sessions))
+        return rows
+
+    def report(self, statistics: pd.DataFrame, options: DiarizationOptions) -> Report:
+        return sessions_report(statistics)
+
+    def reference_details(self, reference: Reference) -> Iterable[bytes]:
+        return (encode_talk(talk, reference.regions.get(name)) for name, talk in reference.sessions.items())
+
+    def answer_details(self, reference: Reference, answers: Mapping[str, Talk]) -> Iterable[bytes]:
+        return (encode_talk(answers.get(name, SILENCE)) for name in reference.sessions)
+
+    def item_report(
+        self, row: Mapping[str, Any], reference: bytes, answer: bytes, options: DiarizationOptions
+    ) -> dict[str, Any]:
+        (talk, regions), (given, _) = decode_talk(reference), decode_talk(answer)
+        data = session_report(row, compare(talk, given, regions, options.collar, options.ignore_overlap))
+        return data | {"collar": options.collar, "ignore_overlap": options.ignore_overlap}
+
+    def library_versions(self, options: DiarizationOptions) -> dict[str, str]:
+        return super().library_versions(options) | installed_versions("scipy")
+
+    def warm_up(self) -> None:
+        import_module("pandas")
+        import_module("scipy.optimize")

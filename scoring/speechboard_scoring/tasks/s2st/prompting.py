@@ -1,0 +1,60 @@
+"""How each stage's model is asked."""
+
+import hashlib
+import json
+from importlib.resources import files
+from typing import Any
+
+from speechboard_scoring.inference.served.chat import Chat, Sampling
+from speechboard_scoring.tasks.s2st.options import S2stOptions
+
+PROMPT_ROLES = {"caption": "captioner", "summary": "llm", "emotion": "llm", "style": "llm", "nv": "llm"}
+USUAL_SAMPLING = {
+    "caption": Sampling(temperature=0, max_tokens=1024),
+    "summary": Sampling(temperature=0, max_tokens=512),
+    **dict.fromkeys(("emotion", "style", "nv"), Sampling(temperature=0.7, max_tokens=512)),
+}
+
+
+def chat_of(stage: str, options: S2stOptions, schema: dict[str, Any] | None = None) -> Chat:
+    sampling = getattr(options, f"{stage}_sampling") or USUAL_SAMPLING[stage]
+    held_to = schema if schema and getattr(options, f"{stage}_schema") else None
+    return Chat(options.models[PROMPT_ROLES[stage]], prompt(stage, options), sampling, held_to)
+
+
+def prompt(stage: str, options: S2stOptions) -> str:
+    """The same text, however an editor saved it. Ours describe a JSON object, so they do not go with a template."""
+    given = getattr(options, f"{stage}_prompt")
+    text = _as_typed(given or "").strip()
+    if text or template(stage, options) or (stage == "caption" and given is not None):
+        return text
+    return built_in_prompt(stage)
+
+
+def built_in_prompt(name: str) -> str:
+    return _as_typed(
+        files("speechboard_scoring.tasks.s2st").joinpath(f"prompts/{name}.txt").read_text(encoding="utf-8")
+    ).strip()
+
+
+def template(stage: str, options: S2stOptions) -> str | None:
+    """As it is written, but for the line end that closes a file."""
+    return _as_typed(getattr(options, f"{stage}_template") or "").removesuffix("\n") or None
+
+
+def _as_typed(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def prompts_hash(options: S2stOptions) -> str | None:
+    """Of all that is said to the models, and of how their replies are drawn."""
+    asked: dict[str, object] = {}
+    for stage in (stage for stage, role in PROMPT_ROLES.items() if getattr(options, role)):
+        asked[stage] = prompt(stage, options)
+        if text := template(stage, options):
+            asked[f"{stage}_template"] = text
+        if sampling := getattr(options, f"{stage}_sampling"):
+            asked[f"{stage}_sampling"] = sampling.model_dump()
+        if stage != "caption" and not getattr(options, f"{stage}_schema"):
+            asked[f"{stage}_schema"] = False
+    return hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()[:12] if asked else None

@@ -1,0 +1,65 @@
+"""What the models' scores came from."""
+
+from speechboard_scoring.inference.isolated import beats, comet, ecapa
+from speechboard_scoring.libraries import installed_versions
+from speechboard_scoring.messages import Message, joined
+from speechboard_scoring.tasks.s2st.options import MODEL_ROLES, S2stOptions
+from speechboard_scoring.tasks.s2st.preset import STEB, STEB_PROMPTS
+from speechboard_scoring.tasks.s2st.prompting import prompts_hash
+
+BACKEND_NAMES = {"classifier": "sliding-window classifier (not STEB's)", "x-vector": "x-vector (not STEB's)"}
+
+
+def signature_parts(options: S2stOptions) -> dict[str, object]:
+    """Every model, back end and prompt that can move a score."""
+    parts: dict[str, object] = dict(options.models)
+    if options.asr:
+        parts["asr_backend"] = options.asr_backend
+    if options.events:
+        parts["events_backend"] = BACKEND_NAMES.get(options.events_backend, options.events_backend)
+        if options.asr:
+            parts["word_times"] = "aligned" if options.aligner or options.asr_backend == "whisper" else "evenly spread"
+    if options.speaker:
+        parts["speaker_backend"] = BACKEND_NAMES.get(options.speaker_backend, options.speaker_backend)
+    if _has_local_recognizer(options):
+        parts["precision"] = "half on CUDA" if options.is_half else "float32"
+    if prompts := prompts_hash(options):
+        parts["prompts"] = prompts
+    return parts
+
+
+def library_versions(options: S2stOptions) -> dict[str, str]:
+    """Of the models that run on this machine. A server does not say what it runs on."""
+    versions: dict[str, str] = {}
+    uses_beats = options.events and options.events_backend == "beats"
+    uses_ecapa = options.speaker and options.speaker_backend == "ecapa"
+    if uses_beats:
+        versions |= beats.library_versions()
+    if uses_ecapa:
+        versions |= ecapa.library_versions()
+    if options.comet or options.comet_qe or options.xcomet:
+        versions |= comet.library_versions()
+    if _has_local_recognizer(options) or (options.events and not uses_beats) or (options.speaker and not uses_ecapa):
+        versions |= installed_versions("torch", "transformers")
+    return versions
+
+
+def gaps_to_the_paper(options: S2stOptions) -> list[str]:
+    """What a setup that asks for STEB's configuration still lacks."""
+    gaps: list[str] = []
+    lacking = [name for name, role in STEB_PROMPTS.items() if role in options.models and not getattr(options, name)]
+    if lacking:
+        gaps.append(
+            Message(
+                "STEB's prompts are missing ({lacking}), so Speechboard's own are used, and emotion, style and NV "
+                "cannot be compared with the paper's. `speechboard s2st prompts` reads them from STEB's repository.",
+                lacking=joined(lacking),
+            )
+        )
+    if absent := [role for role in STEB if role in MODEL_ROLES and role not in options.models]:
+        gaps.append(Message("These of STEB's models are not set: {absent}.", absent=joined(absent)))
+    return gaps
+
+
+def _has_local_recognizer(options: S2stOptions) -> bool:
+    return bool(options.aligner or (options.asr and options.asr_backend != "server"))

@@ -1,0 +1,229 @@
+"""The utterances to be translated, and what teams are given of them."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from speechboard_scoring.allowances import Size, size_of
+from speechboard_scoring.files import File, Record, as_text, pick_files, read_json_records, report_unused
+from speechboard_scoring.files.recordings import SILENCE, Recording, read_recording
+from speechboard_scoring.findings import Finding, Findings, Unreadable, quote
+from speechboard_scoring.groups import GroupColumns, note_group_columns
+from speechboard_scoring.items import Items
+from speechboard_scoring.languages import is_chinese
+from speechboard_scoring.measures.normalizers.steb import loses_apostrophe
+from speechboard_scoring.messages import Message
+from speechboard_scoring.tasks.s2st.copies import Fingerprint, fingerprint
+from speechboard_scoring.tasks.s2st.options import S2stOptions
+from speechboard_scoring.tasks.s2st.paths import ROW_SUFFIXES, FileIndex, filled
+from speechboard_scoring.tasks.s2st.utterances import Languages, Utterance
+
+_FIELDS = ("text", "text_with_events", "translation", "emotion", "style", "caption", "wav_path")
+# As STEB's loader reads them, in its order.
+_TAGGED_TEXT = (
+    "src_text_with_event",
+    "src_text_with_events",
+    "source_text_with_event",
+    "source_text_with_events",
+    "text_with_events",
+    "ref_text_with_events",
+)
+_SPLITS = ("normal", "event")
+_HAN = re.compile("[\u4e00-\u9fff]")
+
+
+class S2stInputs(BaseModel):
+    target_language: str
+    sources: dict[str, Fingerprint | None]  # by id; None where the reference has no audio
+    size: Size = Size()
+
+
+@dataclass(frozen=True)
+class Reference:
+    utterances: list[Utterance]
+    languages: Languages
+    inputs: S2stInputs
+    is_all_events: bool  # each row says so, whatever the option `split` says
+    group_columns: GroupColumns
+
+    def resolve(self, options: S2stOptions) -> S2stOptions:
+        return options.model_copy(update={"split": "event"}) if self.is_all_events else options
+
+
+def read_reference(files: Sequence[File], options: S2stOptions, findings: Findings) -> Reference:
+    items = Items[list[object]](Message("utterance"), findings)
+    used = pick_files(files, ROW_SUFFIXES, (".json",))
+    records = [
+        record
+        for file in used
+        for record in read_json_records(file, findings)
+        if items.add(
+            record.text("id"),
+            [record.get(name) for name in (*_FIELDS, *_TAGGED_TEXT, "split")],
+            record.file,
+            record.line,
+        )
+    ]
+    items.finish()
+    target = _target_language(records, options) if records else ""
+    splits = {_split(record, options) for record in records}
+    utterances, sources = [], {}
+    for record, recording in zip(records, _recordings(records, files, used, findings), strict=True):
+        sources[record.text("id")] = fingerprint(recording) if recording else None
+        utterances.append(
+            Utterance(
+                id=record.text("id"),
+                text=record.text("text") or None,
+                text_with_events=next(filter(None, map(record.text, _TAGGED_TEXT)), None),
+                translation=_translation(record, target, findings),
+                emotion=record.text("emotion") or None,
+                style=record.text("style") or None,
+                caption=record.text("caption") or None,
+                clip=recording.clip if recording else None,
+                split=_split(record, options) if len(splits) > 1 else None,
+            )
+        )
+    _report_gaps(records, utterances, findings)
+    if not findings.has_errors:
+        report_unused(files, used, findings)
+    source = options.source_language or _source_language(utterances, target)
+    size = size_of([each.translation or each.text or "" for each in utterances])
+    inputs = S2stInputs(target_language=target, sources=sources, size=size)
+    columns: GroupColumns = {}
+    for record in records:
+        note_group_columns(columns, record.text("id"), record)
+    return Reference(utterances, Languages(source, target), inputs, splits == {"event"}, columns)
+
+
+def _split(record: Record, options: S2stOptions) -> str:
+    """Another value, such as "test", belongs to a field of the same name with another meaning."""
+    stated = record.text("split").lower()
+    return stated if stated in _SPLITS else options.split
+
+
+def by_language(value: object) -> dict[str, object]:
+    return {key.strip().lower(): text for key, text in value.items() if text} if isinstance(value, dict) else {}
+
+
+def _target_language(records: Sequence[Record], options: S2stOptions) -> str:
+    found = sorted({code for record in records for code in by_language(record.get("translation"))})
+    listed = quote(", ".join(found))
+    if options.target_language and found and options.target_language not in found:
+        problem = Message(
+            "The reference has no translation into {target_language}, only into {listed}. "
+            "Correct the option target_language.",
+            target_language=quote(options.target_language),
+            listed=listed,
+        )
+        raise Unreadable(problem, records[0].file, code="unknown-target-language")
+    if options.target_language:
+        return options.target_language
+    others = [code for code in found if code != options.source_language]
+    if len(others) != 1:
+        if found:
+            problem = Message(
+                "The reference has translations into {listed}. Set the option target_language.", listed=listed
+            )
+        else:
+            problem = Message(
+                "The reference does not name the language of its translations. Set the option target_language."
+            )
+        raise Unreadable(problem, records[0].file, code="no-target-language")
+    return others[0]
+
+
+def _source_language(utterances: Sequence[Utterance], target: str) -> str:
+    """It only decides how the source text is normalized, so the script is enough to go by."""
+    if is_chinese(target):
+        return "en"
+    in_han = sum(bool(_HAN.search(utterance.text or "")) for utterance in utterances)
+    return "zh" if 2 * in_han > len(utterances) else "und"
+
+
+def _translation(record: Record, target: str, findings: Findings) -> str | None:
+    value, item = record.get("translation"), quote(record.text("id"))
+    if isinstance(value, dict):
+        value = by_language(value).get(target)
+    if not isinstance(value, str | None):
+        example = f'{{"{target}": "..."}}'
+        message = Message("The translation of {item} is not text. Write it as {example}.", item=item, example=example)
+        findings.error("translation-type", message, record.file, record.line, item)
+        return None
+    if value and loses_apostrophe(value, target):
+        message = Message(
+            "The translation of {item} has a curly apostrophe, so don’t will not match don't. Write it straight.",
+            item=item,
+        )
+        findings.warning("curly-apostrophe", message, record.file, record.line, item)
+    return as_text(value) or None
+
+
+def _recordings(
+    records: Sequence[Record], files: Sequence[File], used: list[File], findings: Findings
+) -> Iterator[Recording | None]:
+    """Each file that is read is added to `used`."""
+    by_name, index = {file.name: file for file in files}, FileIndex(files)
+    for record in records:
+        path = filled(record, "wav_path")
+        if path is None:
+            yield None
+            continue
+        beside = posixpath.normpath(posixpath.join(posixpath.dirname(record.file), path.replace("\\", "/")))
+        if len(files) == 1:
+            file = _below(files[0], beside, record, findings)
+        else:
+            file = by_name.get(beside) or index.select(path, record, findings)
+        used += [file] if file else []
+        recording = read_recording(file, findings) if file else None
+        if file and recording and not recording.clip.seconds:
+            findings.error(
+                "empty-clip", Message("{file} has no samples. Replace it.", file=quote(file.name)), file.name
+            )
+            recording = None
+        elif file and recording and recording.peak < SILENCE:
+            findings.warning(
+                "silent-clip",
+                Message("{file} is silent. Check that it is the right clip.", file=quote(file.name)),
+                file.name,
+            )
+        yield recording
+
+
+def _below(listing: File, name: str, record: Record, findings: Findings) -> File | None:
+    """A reference that is named by its file of rows has its audio in that file's folder, and never outside."""
+    folder = listing.path.parent.resolve()
+    with suppress(OSError, ValueError):  # a name that no file could have
+        path = (folder / name).resolve()
+        if path.is_relative_to(folder) and path.is_file():
+            return File(name, path)
+    message = Message(
+        "There is no {name} in this file's folder. Give a folder or an archive that holds the audio too.",
+        name=quote(name),
+    )
+    findings.error("no-source-audio", message, record.file, record.line, quote(name))
+    return None
+
+
+def _report_gaps(records: Sequence[Record], utterances: Sequence[Utterance], findings: Findings) -> None:
+    """A field that only some rows have is more often a slip than a choice."""
+    for name in _FIELDS:
+        unused_in = "normal" if name == "text_with_events" else "event"
+        rows = [row for row in zip(records, utterances, strict=True) if row[1].split != unused_in]
+        lacking = [
+            record
+            for record, utterance in rows
+            if not (filled(record, name) if name == "wav_path" else getattr(utterance, name))
+        ]
+        if name != "caption" and len(lacking) < len(rows):
+            for record in lacking:
+                item = quote(record.text("id"))
+                message = Message(
+                    "{item} has no {name}, so it is left out of the metrics that need one. Add it.",
+                    item=item,
+                    name=name,
+                )
+                findings.add(f"no {name}", Finding("warning", message, record.file, record.line, "missing-field"), item)

@@ -1,0 +1,257 @@
+"""A team's translations and clips."""
+
+import filecmp
+import math
+import posixpath
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from speechboard_scoring.allowances import MARGIN, text_limits
+from speechboard_scoring.files import File, Record, as_text, read_json_records
+from speechboard_scoring.files.budget import Limits, Unit
+from speechboard_scoring.files.characters import spend_characters
+from speechboard_scoring.files.pieces import MAX_PIECES
+from speechboard_scoring.files.recordings import AUDIO_SUFFIXES, SILENCE, Recording, read_recording
+from speechboard_scoring.findings import Findings, Unreadable, quote
+from speechboard_scoring.items import Items
+from speechboard_scoring.measures.normalizers.steb import loses_apostrophe
+from speechboard_scoring.messages import Message
+from speechboard_scoring.tasks.s2st.copies import Fingerprint, is_copy
+from speechboard_scoring.tasks.s2st.paths import ROW_SUFFIXES, FileIndex, filled
+from speechboard_scoring.tasks.s2st.reference import S2stInputs, by_language
+from speechboard_scoring.tasks.s2st.text import translation_in
+from speechboard_scoring.tasks.s2st.utterances import Hypothesis
+
+MAX_TEXT_LENGTH = 100_000
+
+_TEXT_FIELDS = ("hyp_text", "translation_text", "translation")
+_LONGEST_NOTE = 500
+_ASSUMED_SECONDS = 30  # of a source that the reference has no audio for
+_MISSING_COST = Message("A missing utterance gets the worst value of every metric.")
+
+
+@dataclass(frozen=True)
+class Answer(Hypothesis):
+    clip_name: str | None = None  # inside the submission
+    error: str | None = None
+    model_name: str | None = None
+
+
+@dataclass(frozen=True)
+class _Row:
+    text: str | None
+    file: File | None
+    error: str | None = None
+    model_name: str | None = field(default=None, compare=False)
+
+
+def upload_limits(inputs: S2stInputs) -> Limits:
+    """Teams are given the sources, so their length is no secret."""
+    sources = sum(source.seconds if source else _ASSUMED_SECONDS for source in inputs.sources.values())
+    seconds = 3600 + MARGIN * math.ceil(sources)
+    return {
+        **text_limits(len(inputs.sources), inputs.size),
+        Unit.SECONDS: seconds,
+        Unit.SAMPLES: 48_000 * seconds,
+        Unit.PIECES: MAX_PIECES + 2 * seconds,
+        Unit.HEADERS: 100 * seconds,  # an MP3 has up to 42 frames a second
+    }
+
+
+def read_answers(files: Sequence[File], inputs: S2stInputs, findings: Findings) -> dict[str, Answer]:
+    if listings := _listings(files):
+        rows = _listed_rows(listings, files, inputs, findings)
+    else:
+        rows = _rows_by_file_name(files, inputs, findings)
+    answers = {item: Answer(row.text, None, None, row.error, row.model_name) for item, row in rows.items()}
+    sharing: dict[File, list[str]] = {}
+    for item, row in rows.items():
+        if row.file:
+            sharing.setdefault(row.file, []).append(item)
+    # One clip is in memory at a time, and is decoded once however many rows name it.
+    for file, items in sharing.items():
+        if recording := read_recording(file, findings):
+            # Reading has paid for the first row. Each other one is still scored, and gets its copy in the report.
+            file.budget.spend(Unit.SECONDS, round(recording.clip.seconds * (len(items) - 1)), file.name)
+            for item in items:
+                if _counts(recording, file, inputs.sources[item], findings):
+                    answers[item] = replace(answers[item], clip=recording.clip, clip_name=file.name)
+    return answers
+
+
+def _listings(files: Sequence[File]) -> list[File]:
+    """The files of rows. Clips may come with other JSON, such as a system's settings."""
+    if len(files) == 1 and files[0].suffix in (".csv", ".tsv", ".xlsx", ".stm"):
+        raise Unreadable(
+            Message("This task takes no table. Send a zip of your clips with results.jsonl."),
+            files[0].name,
+            code="other-format",
+        )
+    if len(files) == 1 and files[0].suffix not in AUDIO_SUFFIXES:
+        return list(files)
+    return [file for file in files if file.suffix in ROW_SUFFIXES] or [
+        file for file in files if file.suffix == ".json" and b'"hyp_' in file.head(2**16).replace(b"\0", b"")
+    ]
+
+
+def _listed_rows(
+    listings: Sequence[File], files: Sequence[File], inputs: S2stInputs, findings: Findings
+) -> Mapping[str, _Row]:
+    index, has_audio = FileIndex(files), any(file.suffix in AUDIO_SUFFIXES for file in files)
+    items = Items[_Row](Message("utterance"), findings, inputs.sources)
+    textless: list[Record] = []
+    has_text = False
+    for record in (record for listing in listings for record in read_json_records(listing, findings)):
+        item, error, path = record.text("id"), filled(record, "error"), filled(record, "hyp_wav_path")
+        text = "" if error else _text(record, inputs.target_language, findings)
+        spend_characters([text or ""], files[0].budget, record.file)
+        file = index.select(path, record, findings) if path and has_audio and not error else None
+        row = _Row(text, file, error and error[:_LONGEST_NOTE], record.text("model_name")[:_LONGEST_NOTE] or None)
+        has_text = has_text or any(name in record.fields for name in _TEXT_FIELDS)
+        if not items.add(item, row, record.file, record.line):
+            continue
+        if error:
+            _warn(
+                findings,
+                "failed-row",
+                record,
+                Message(
+                    "The utterance {item} has the error {error}, so it gets the worst of every metric.",
+                    item=quote(item),
+                    error=quote(error),
+                ),
+            )
+            continue
+        if has_audio and not path:
+            _warn(
+                findings,
+                "no-audio",
+                record,
+                Message(
+                    "The utterance {item} names no audio, so it gets the worst value of every audio metric. "
+                    "Add hyp_wav_path.",
+                    item=quote(item),
+                ),
+            )
+        if text == "":
+            textless.append(Record(record.file, record.line, {"id": item}))
+    rows = items.finish(_MISSING_COST)
+    if not rows:
+        return rows
+    if not has_audio:
+        message = Message(
+            "No audio was sent, so each utterance gets the worst value of every audio metric. "
+            "Pack the clips with the rows in one archive."
+        )
+        findings.warning("text-only", message, listings[0].name)
+    if has_text or not textless:
+        for record in textless:
+            _warn(
+                findings,
+                "no-text",
+                record,
+                Message(
+                    "The utterance {item} has no text, so it is scored as an empty translation. Add hyp_text.",
+                    item=quote(record.text("id")),
+                ),
+            )
+        return rows
+    report = findings.warning if has_audio else findings.error
+    report(
+        "textless", Message('No row has a key named "hyp_text", so no text can be scored. Add it.'), listings[0].name
+    )
+    return {item: _Row(None, row.file, row.error, row.model_name) for item, row in rows.items()}
+
+
+def _text(record: Record, language: str, findings: Findings) -> str | None:
+    """None after an error."""
+    value = next(filter(None, map(record.get, _TEXT_FIELDS)), "")
+    if isinstance(value, dict):
+        value = by_language(value).get(language, value)
+    item = quote(record.text("id"))
+    if not isinstance(value, str):
+        message = Message(
+            "The translation of {item} is {value}, which is not text. Write one string.",
+            item=item,
+            value=quote(as_text(value)),
+        )
+        findings.error("text-type", message, record.file, record.line, item)
+        return None
+    text = translation_in(as_text(value))
+    if len(text) > MAX_TEXT_LENGTH:
+        message = Message(
+            "The translation of {item} is over {limit:,} characters long. Shorten it.", item=item, limit=MAX_TEXT_LENGTH
+        )
+        findings.error("long-text", message, record.file, record.line, item)
+        return None
+    if loses_apostrophe(text, language):
+        _warn(
+            findings,
+            "curly-apostrophe",
+            record,
+            Message(
+                "The utterance {item} has a curly apostrophe, and don’t does not match don't. Write it straight.",
+                item=item,
+            ),
+        )
+    return text
+
+
+def _rows_by_file_name(files: Sequence[File], inputs: S2stInputs, findings: Findings) -> Mapping[str, _Row]:
+    clips = [file for file in files if file.suffix in AUDIO_SUFFIXES]
+    if not clips:
+        raise Unreadable(
+            Message("The folder or archive holds neither a .jsonl file nor clips named <id>.wav. Add them."),
+            code="no-file-to-read",
+        )
+    items = Items[_Row](Message("utterance"), findings, inputs.sources)
+    first: dict[str, File] = {}
+    for file in clips:
+        parts = posixpath.splitext(file.name)[0].split("/")
+        # An id may have folders in it.
+        endings = ("/".join(parts[start:]) for start in range(len(parts)))
+        item = next(
+            (ending for ending in endings if ending in inputs.sources or ending in findings.withdrawn), parts[-1]
+        )
+        if first.setdefault(item, file) is file or not filecmp.cmp(first[item].path, file.path, shallow=False):
+            items.add(item, _Row(None, file), file.name, None)
+    for file in files:
+        if file.suffix in (".csv", ".tsv", ".xlsx", ".txt"):
+            message = Message(
+                "Only the clips are scored, not this file. To have text scored, send it in a .jsonl file."
+            )
+            findings.warning("unread-text", message, file.name)
+    return items.finish(_MISSING_COST)
+
+
+def _counts(recording: Recording, file: File, source: Fingerprint | None, findings: Findings) -> bool:
+    """Whether a clip is scored as audio."""
+    name = quote(file.name)
+    if not recording.clip.seconds:
+        findings.warning(
+            "empty-clip",
+            Message(
+                "{name} has no samples, so it gets the worst value of every audio metric. Save it again.", name=name
+            ),
+            file.name,
+        )
+        return False
+    if source and is_copy(recording, source):
+        message = Message(
+            "{name} is a copy of its source, so it gets the worst value of every audio metric. "
+            "Send the translated speech.",
+            name=name,
+        )
+        findings.warning("copied-clip", message, file.name)
+        return False
+    if recording.peak < SILENCE:
+        findings.warning(
+            "silent-clip",
+            Message("{name} is silent, so nothing will be heard in it. Check its gain.", name=name),
+            file.name,
+        )
+    return True
+
+
+def _warn(findings: Findings, kind: str, record: Record, message: str) -> None:
+    findings.warning(kind, message, record.file, record.line, quote(record.text("id")))

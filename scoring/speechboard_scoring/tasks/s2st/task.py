@@ -1,0 +1,174 @@
+"""The s2st task."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import pandas as pd
+
+from speechboard_scoring.files import File
+from speechboard_scoring.files.budget import Limits
+from speechboard_scoring.findings import Finding, Findings
+from speechboard_scoring.groups import GroupColumns, Groups, by_id_prefix
+from speechboard_scoring.libraries import installed_versions
+from speechboard_scoring.messages import Message, counted
+from speechboard_scoring.metrics import Metric
+from speechboard_scoring.phrases import first_examples
+from speechboard_scoring.reporting import Report
+from speechboard_scoring.screening.answers import TextAnswer
+from speechboard_scoring.task import Example, Hooks, Part, Task
+from speechboard_scoring.tasks.s2st import steb_fields
+from speechboard_scoring.tasks.s2st.example import example_submission
+from speechboard_scoring.tasks.s2st.metrics import ASR_BLEU, all_metrics
+from speechboard_scoring.tasks.s2st.options import S2stOptions
+from speechboard_scoring.tasks.s2st.reference import Reference, S2stInputs, read_reference
+from speechboard_scoring.tasks.s2st.report import playable, utterances_report
+from speechboard_scoring.tasks.s2st.statistics import rows_of, statistics
+from speechboard_scoring.tasks.s2st.submission import Answer, read_answers, upload_limits
+
+
+class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
+    name = "s2st"
+    title = Message("Speech-to-speech translation")
+    version = 2
+    file_help = Message(
+        "A zip of your clips (WAV, FLAC, OGG or MP3) and a JSON Lines file with a row for each utterance: its "
+        "`id`, your translation as `hyp_text`, and your clip as `hyp_wav_path`. "
+        "Clips named `<id>.wav` may also come alone."
+    )
+    options_type = S2stOptions
+    inputs_type = S2stInputs
+    ranking_metric = ASR_BLEU.key
+    group_noun = item_noun = Message("utterance")
+    details_are_audio = True
+
+    def metrics(self, options: S2stOptions) -> Sequence[Metric]:
+        return all_metrics(options)
+
+    def read_reference(self, files: Sequence[File], options: S2stOptions, findings: Findings) -> Reference:
+        return read_reference(files, options, findings)
+
+    def inputs(self, reference: Reference) -> S2stInputs:
+        return reference.inputs
+
+    def item_ids(self, inputs: S2stInputs) -> Iterable[str]:
+        return inputs.sources
+
+    def reference_answers(self, reference: Reference) -> Iterable[TextAnswer]:
+        return (TextAnswer(each.id, each.translation) for each in reference.utterances if each.translation)
+
+    def upload_limits(self, inputs: S2stInputs) -> Limits:
+        return upload_limits(inputs)
+
+    def example(self, inputs: S2stInputs) -> Example:
+        return example_submission(inputs)
+
+    def check(
+        self, files: Sequence[File], inputs: S2stInputs, options: S2stOptions, findings: Findings
+    ) -> Mapping[str, Answer]:
+        return read_answers(files, inputs, findings)
+
+    def score(
+        self, reference: Reference, answers: Mapping[str, Answer], options: S2stOptions, hooks: Hooks
+    ) -> pd.DataFrame:
+        return statistics(reference, answers, options, hooks)
+
+    def group_columns(self, reference: Reference) -> GroupColumns:
+        return reference.group_columns
+
+    def own_groups(self, statistics: pd.DataFrame) -> Groups:
+        return by_id_prefix(statistics["item"].tolist(), self.item_noun)
+
+    def score_findings(self, statistics: pd.DataFrame) -> list[Finding]:
+        untranslated = (
+            statistics["item"][statistics["untranslated"] == 1].tolist() if "untranslated" in statistics else []
+        )
+        if not (count := len(untranslated)):
+            return []
+        message = counted(
+            "{count} of {total:,} clips is not in the target language: {examples} "
+            "Such a clip gets the worst value of every audio metric. Send the translated speech.",
+            "{count} of {total:,} clips are not in the target language: {examples} "
+            "Such a clip gets the worst value of every audio metric. Send the translated speech.",
+            count,
+            total=len(statistics),
+            examples=first_examples(untranslated),
+        )
+        return [Finding("warning", message, code="untranslated-clip")]
+
+    def parts(
+        self, reference: Reference, answers: Mapping[str, Answer], options: S2stOptions, seconds: float
+    ) -> Iterable[Part]:
+        from speechboard_scoring.tasks.s2st.parts import split_into_parts
+
+        rows = rows_of(reference, answers)
+        return split_into_parts(reference.utterances, rows, reference.languages, reference.resolve(options), seconds)
+
+    def run_part(self, part: Part, options: S2stOptions, hooks: Hooks) -> None:
+        from speechboard_scoring.tasks.s2st.parts import run_part
+
+        run_part(part, options, hooks)
+
+    def library_versions(self, options: S2stOptions) -> dict[str, str]:
+        versions = super().library_versions(options) | installed_versions(
+            "av", "opencc", "sacrebleu", "soundfile", "soxr", "zhon"
+        )
+        if options.models:
+            from speechboard_scoring.tasks.s2st.provenance import library_versions
+
+            versions |= library_versions(options)
+        return versions
+
+    def warm_up(self) -> None:
+        for module in ("av", "langcodes", "opencc", "sacrebleu", "soundfile", "zhon.hanzi"):
+            import_module(module)
+
+    def queue(self, options: S2stOptions) -> str:
+        return "gpu" if options.models else "score"
+
+    def model_trials(self, inputs: S2stInputs, options: S2stOptions) -> Mapping[str, Callable[[], object]]:
+        from speechboard_scoring.tasks.s2st.trials import try_model
+
+        return {role: partial(try_model, role, inputs.target_language, options) for role in options.models}
+
+    def caveats(self, options: S2stOptions) -> list[str]:
+        from speechboard_scoring.tasks.s2st.provenance import gaps_to_the_paper
+
+        return gaps_to_the_paper(options) if options.preset else []
+
+    def migrate_options(self, values: dict[str, Any], version: int) -> dict[str, Any]:
+        had_whisper = version < 2 and values.get("asr") and values.get("asr_backend") != "server"
+        return {"precision": "float32"} | values if had_whisper else values
+
+    def served_models(self, options: S2stOptions) -> dict[str, str]:
+        roles = ("asr", "captioner", "llm") if options.asr_backend == "server" else ("captioner", "llm")
+        return {role: name for role, name in options.models.items() if role in roles}
+
+    def item_records(self, statistics: pd.DataFrame, options: S2stOptions) -> list[dict[str, Any]]:
+        return steb_fields.item_records(statistics)
+
+    def summary_record(self, statistics: pd.DataFrame, options: S2stOptions) -> dict[str, Any]:
+        return steb_fields.summary_record(statistics, self.averaged_metrics(options))
+
+    def signature_parts(self, options: S2stOptions) -> dict[str, object]:
+        parts: dict[str, object] = {
+            "source_language": options.source_language or "auto",
+            "target_language": options.target_language or "auto",
+            "split": options.split,
+            "slc_thresholds": ",".join(map(str, options.slc_thresholds)),
+        }
+        if options.models:
+            from speechboard_scoring.tasks.s2st.provenance import signature_parts
+
+            parts |= signature_parts(options)
+        return parts
+
+    def report(self, statistics: pd.DataFrame, options: S2stOptions) -> Report:
+        return utterances_report(statistics)
+
+    def reference_details(self, reference: Reference) -> Iterable[bytes]:
+        return playable(utterance.clip for utterance in reference.utterances)
+
+    def answer_details(self, reference: Reference, answers: Mapping[str, Answer]) -> Iterable[bytes]:
+        return playable(answers[each.id].clip if each.id in answers else None for each in reference.utterances)

@@ -1,0 +1,38 @@
+"""Running each model of a setup once, so that a wrong name shows before any upload waits for it."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.inference.isolated import comet
+from speechboard_scoring.inference.local import aligner
+from speechboard_scoring.task import Hooks
+from speechboard_scoring.tasks.s2st import judges, listening
+from speechboard_scoring.tasks.s2st.example import tone_wav
+from speechboard_scoring.tasks.s2st.options import S2stOptions
+
+SENTENCE = "A calm voice reads the news."
+
+
+def try_model(role: str, language: str, options: S2stOptions) -> None:
+    name, hooks = options.models[role], Hooks()  # these hooks remember nothing, so the model must really answer
+    with TemporaryDirectory() as folder:
+        clip = Clip(path=Path(folder) / "tone.wav", seconds=1, sha256="")
+        clip.path.write_bytes(tone_wav())
+        match role:
+            case "asr":
+                listening.transcribe([clip], language, options, hooks, for_tags=bool(options.events))
+            case "aligner":
+                aligner.align([clip], [SENTENCE], language, name, hooks, half=options.is_half)
+            case "captioner":
+                listening.caption([clip], options, hooks)
+            case "llm":
+                judges.judge(
+                    "nv" if options.split == "event" else "emotion", [judges.Case(SENTENCE, SENTENCE)], options, hooks
+                )
+            case "events":
+                listening.detect_events([clip], options, hooks)
+            case "speaker":
+                listening.compare_voices([(clip, clip)], options, hooks)
+            case _:
+                comet.try_model(name, role)

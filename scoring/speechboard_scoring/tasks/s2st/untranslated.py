@@ -1,0 +1,56 @@
+"""Telling that a clip is still in the source language.
+
+A recognizer that is forced to the target language translates such a clip itself, and the clip would also top every
+metric of expression.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.inference.loops import without_loops
+from speechboard_scoring.inference.served import speech
+from speechboard_scoring.inference.words import Transcript
+from speechboard_scoring.languages import primary_language
+from speechboard_scoring.measures.normalizers.steb import normalize
+from speechboard_scoring.task import Hooks
+from speechboard_scoring.tasks.s2st import listening
+from speechboard_scoring.tasks.s2st.options import S2stOptions
+from speechboard_scoring.tasks.s2st.utterances import Languages, Utterance
+
+MOST_FOR_TARGET = 0.2
+LEAST_FOR_SOURCE = 0.1
+LEAST_ODDS = 3  # of the source language against the target
+LEAST_CHRF = 35  # texts in two languages of one script reach about 20
+
+
+def are_untranslated(
+    pairs: Sequence[tuple[Utterance, Clip]], languages: Languages, options: S2stOptions, hooks: Hooks
+) -> list[bool]:
+    if options.asr_backend != "server":
+        found = listening.languages([clip for _, clip in pairs], options, hooks)
+        return [is_source_language(each, options.source_language, languages.target) for each in found]
+    # A server is left to choose the language, and its transcript is held against what the source says.
+    clips = [clip for utterance, clip in pairs if utterance.text]
+    texts = iter(speech.transcribe(clips, None, options.models["asr"], hooks))
+    return [bool(utterance.text) and repeats_source(next(texts), utterance, languages) for utterance, _ in pairs]
+
+
+def is_source_language(probabilities: Mapping[str, float], source: str | None, target: str) -> bool:
+    """Unless the source language is stated, any other than the target is taken for it."""
+    others = dict(probabilities)
+    for_target = others.pop(primary_language(target), 0)
+    for_source = others.get(primary_language(source), 0) if source else max(others.values(), default=0)
+    return for_target < MOST_FOR_TARGET and for_source > max(LEAST_FOR_SOURCE, LEAST_ODDS * for_target)
+
+
+def repeats_source(transcript: str, utterance: Utterance, languages: Languages) -> bool:
+    """Words that both languages share, such as names, do not count against a clip."""
+    from sacrebleu.metrics import CHRF
+
+    def likeness(text: str | None, language: str) -> float:
+        hypothesis, reference = (normalize(each, language, for_bleu=True).lower() for each in (plain, text or ""))
+        return CHRF().sentence_score(hypothesis, [reference]).score
+
+    plain = without_loops(Transcript(transcript, [])).text
+    to_source = likeness(utterance.text, languages.source)
+    return to_source >= LEAST_CHRF and to_source > 1.5 * likeness(utterance.translation, languages.target)

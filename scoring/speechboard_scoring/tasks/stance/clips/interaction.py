@@ -1,0 +1,98 @@
+"""Clips of a speaker's turn, with the partner's turn beside it."""
+
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from speechboard_scoring.tasks.stance.clips.activity import (
+    Ipu,
+    Sound,
+    active_frames,
+    active_time,
+    frame_and_hop,
+    frame_rms,
+    total_active,
+)
+from speechboard_scoring.tasks.stance.clips.switches import Switch, Talk, find_switches
+from speechboard_scoring.tasks.stance.labels import PARTNER
+
+# In seconds of active time.
+LEAST_CONTEXT, MOST_CONTEXT = 1.0, 10.0
+LEAST_TARGET, MOST_TARGET = 2.0, 15.0
+INTERRUPTION = 0.8
+
+MOST_ADDED, FARTHEST = 6, 30.0  # IPUs, and seconds from the switch
+
+
+class Interaction(NamedTuple):
+    speaker: str
+    target: Sound
+    context: Sound
+    target_position: int  # 1 if the target was spoken first, else 2
+
+
+def interaction_clips(talk: Talk, rate: int, speakers: Container[str]) -> Iterator[Interaction]:
+    for switch in find_switches(talk, rate):
+        first, second = switch.first_speaker, PARTNER[switch.first_speaker]
+        before = Sound.joined(_side_before(switch, talk[first], talk[second]), rate)
+        after = Sound.joined(_side_after(switch, talk[second], talk[first]), rate)
+        for speaker, own, other, position in ((second, after, before, 2), (first, before, after, 1)):
+            target = speaker in speakers and _as_target(own, keeps_end=position == 1)
+            if target and (context := _as_context(other, keeps_end=position == 2)):
+                yield Interaction(speaker, target, context, position)
+
+
+def _side_before(switch: Switch, own: Sequence[Ipu], partner: Sequence[Ipu]) -> list[Ipu]:
+    side = [switch.before]
+    for ipu in reversed(own[: own.index(switch.before)][-MOST_ADDED:]):
+        is_enough, is_far = total_active(side) >= LEAST_CONTEXT, switch.time - ipu.start > FARTHEST
+        if is_enough or is_far or _is_interrupted(ipu.end, switch.time, partner):
+            break
+        side.insert(0, ipu)
+    return side
+
+
+def _side_after(switch: Switch, own: Sequence[Ipu], partner: Sequence[Ipu]) -> list[Ipu]:
+    side = [switch.after]
+    for ipu in own[own.index(switch.after) + 1 :][:MOST_ADDED]:
+        is_enough, is_far = total_active(side) >= LEAST_TARGET, ipu.end - switch.time > FARTHEST
+        if is_enough or is_far or _is_interrupted(switch.time, ipu.start, partner):
+            break
+        side.append(ipu)
+    return side
+
+
+def _is_interrupted(start: float, end: float, partner: Sequence[Ipu]) -> bool:
+    return start < end and any(ipu.active >= INTERRUPTION and ipu.end > start and ipu.start < end for ipu in partner)
+
+
+def _as_context(sound: Sound, *, keeps_end: bool) -> Sound | None:
+    sound, active = _trim(sound, MOST_CONTEXT, keeps_end)
+    return sound if active >= LEAST_CONTEXT else None
+
+
+def _as_target(sound: Sound, *, keeps_end: bool) -> Sound | None:
+    sound, active = _trim(sound, MOST_TARGET, keeps_end)
+    if active < LEAST_TARGET:
+        return None
+    if active > MOST_TARGET:  # what is left has thresholds of its own, so it can measure more
+        sound, active = _trim(sound, MOST_TARGET, keeps_end)
+    return sound if active <= MOST_TARGET else None
+
+
+def _trim(sound: Sound, most: float, keeps_end: bool) -> tuple[Sound, float]:
+    """What is left, and its active time."""
+    rate, hop = sound.rate, frame_and_hop(sound.rate)[1]
+    frames = active_frames(frame_rms(sound.samples, rate))
+    if active_time(frames, rate) > most:
+        active, count = np.flatnonzero(frames), ceil(most / (hop / rate))
+        if keeps_end:
+            start = int(active[-count]) * hop
+            sound = replace(sound, samples=sound.samples[start:], offset=sound.offset + start)
+        else:
+            sound = replace(sound, samples=sound.samples[: (int(active[count - 1]) + 1) * hop])
+        frames = active_frames(frame_rms(sound.samples, rate))
+    return sound, active_time(frames, rate)

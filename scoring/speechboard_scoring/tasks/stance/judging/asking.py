@@ -1,0 +1,167 @@
+"""Putting clips to a judge through the shared cache, and counting what that would send."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import soundfile
+
+from speechboard_scoring.files.audio import BadAudio, Clip
+from speechboard_scoring.findings import Findings, quote
+from speechboard_scoring.inference import recognizers
+from speechboard_scoring.inference.served.chat import Chat, Sampling
+from speechboard_scoring.inference.served.threads import run_served_stage
+from speechboard_scoring.inference.stages import Stage
+from speechboard_scoring.messages import Message
+from speechboard_scoring.task import Hooks, ModelUnavailable, UsageError
+from speechboard_scoring.tasks.stance.clip_folder import Item
+from speechboard_scoring.tasks.stance.dimensions import Dimension
+from speechboard_scoring.tasks.stance.judging import prompts
+from speechboard_scoring.tasks.stance.judging.judges import Judge
+from speechboard_scoring.tasks.stance.judging.prompts import ORDERS, SCHEMA, Part
+
+if TYPE_CHECKING:
+    from speechboard_scoring.inference.served.connection import Connection
+
+STAGE = Stage("stance-judge", revision=1, title="Judging")
+
+T = TypeVar("T")
+
+
+@dataclass
+class Plan:
+    """What is not in the cache yet."""
+
+    requests: int = 0
+    seconds: float = 0  # of audio in them
+    too_long: int = 0  # of those requests: the judge would not hear all of a recording
+    transcriptions: int = 0
+    transcribed_seconds: float = 0
+
+
+class _Request(NamedTuple):
+    item: Item
+    prompt: list[Part]
+
+    def identity(self) -> tuple[object, ...]:
+        return tuple(part if isinstance(part, str) else tuple(clip.sha256 for clip in part) for part in self.prompt)
+
+
+def read_clips(items: Sequence[Item], files: Mapping[str, Path], hooks: Hooks) -> dict[str, Clip]:
+    names, clips, findings = list(dict.fromkeys(name for item in items for name in item.paths)), {}, Findings()
+    for done, name in enumerate(names, 1):
+        with files[name].open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+            file.seek(0)
+            try:
+                clips[name] = Clip(files[name], digest, soundfile.info(file).duration)
+            except soundfile.SoundFileError:
+                findings.error("not-audio", Message("This is not audio. Cut or fetch the clips again."), name)
+        hooks.progress("Reading clips", done, len(names))
+    findings.raise_errors(Message("Some clips cannot be read."))
+    return clips
+
+
+@dataclass(frozen=True)
+class Asking:
+    judge: Judge
+    dimensions: Mapping[str, Dimension]
+    clips: Mapping[str, Clip]  # by the path in an item
+
+    @property
+    def chat(self) -> Chat:
+        sampling = Sampling(max_tokens=self.judge.max_tokens, temperature=0)
+        return Chat(self.judge.model, "", sampling, SCHEMA if self.judge.takes_schema else None, self.judge.extra)
+
+    def replies(self, items: Sequence[Item], title: str, hooks: Hooks) -> list[list[str]]:
+        """For each item, the replies in the two orders."""
+        names = [name for item in items for name in item.paths] if self.judge.hears == "asr" else []
+        try:
+            texts = dict(zip(names, self._transcribe(names, hooks), strict=True))
+        except BadAudio as fault:
+            raise UsageError(fault.about(f"A clip of {items[0].dimension}")) from None
+        requests = [_Request(item, self._prompt(item, order, texts)) for item in items for order in ORDERS]
+        replies = self._ask(requests, title, hooks)
+        return [replies[start : start + len(ORDERS)] for start in range(0, len(replies), len(ORDERS))]
+
+    def plan(self, items: Sequence[Item], hooks: Hooks) -> Plan:
+        """Where a transcript is still to be made, its requests are taken to be new."""
+        plan, texts, new_clips = Plan(), {}, {}
+        for name in self.clips if self.judge.hears == "asr" else ():
+            if found := _remembered(partial(self._transcribe, [name]), hooks):
+                texts[name] = found[0]
+            else:
+                texts[name] = self.clips[name].sha256  # stands for the text, so that equal clips count once
+                new_clips[texts[name]] = self.clips[name].seconds
+        plan.transcriptions, plan.transcribed_seconds = len(new_clips), sum(new_clips.values())
+        requests = (_Request(item, self._prompt(item, order, texts)) for item in items for order in ORDERS)
+        for request in {each.identity(): each for each in requests}.values():
+            if _remembered(partial(self._ask, [request], ""), hooks) is None:
+                lengths = [prompts.seconds_of(part) for part in request.prompt if not isinstance(part, str)]
+                plan.requests += 1
+                plan.seconds += sum(lengths)
+                plan.too_long += max(lengths, default=0) > (self.judge.longest_seconds or float("inf"))
+        return plan
+
+    def _transcribe(self, names: Sequence[str], hooks: Hooks) -> list[str]:
+        if not names:
+            return []
+        judge, clips = self.judge, [self.clips[name] for name in names]
+        found = recognizers.transcribe(clips, judge.language, judge.asr, judge.asr_backend, hooks, host=judge.asr_host)
+        return [transcript.text for transcript in found]
+
+    def _prompt(self, item: Item, order: int, texts: Mapping[str, str]) -> list[Part]:
+        dimension, position = self.dimensions[item.dimension], item.target_position
+        if self.judge.hears == "audio":
+            clips = [self.clips[name] for name in item.paths]
+            return prompts.audio_prompt(dimension, order, clips, position, self.judge.joins_audio)
+        if self.judge.hears == "asr":
+            return prompts.text_prompt(dimension, order, [texts[name] for name in item.paths], position)
+        own = [text for text in (item.transcript, item.context_transcript) if text is not None]
+        if len(own) != len(item.paths):
+            raise UsageError(f"The clip {quote(item.audio)} came with no transcript. Name a recognizer with --asr.")
+        return prompts.text_prompt(dimension, order, own, position)
+
+    def _ask(self, requests: Sequence[_Request], title: str, hooks: Hooks) -> list[str]:
+        chat = self.chat
+
+        def work(connection: "Connection", request: _Request) -> str:
+            clip = quote(request.item.audio)
+            try:
+                return chat.ask_once(connection, prompts.messages(request.prompt))
+            except BadAudio as fault:
+                raise UsageError(
+                    fault.about(f"The clip {clip}{' or its context' if request.item.context_audio else ''}")
+                ) from None
+            except ModelUnavailable as error:
+                raise ModelUnavailable(f"{error} It was being asked about {clip}.") from error.__cause__
+
+        stage = replace(STAGE, title=title)
+        return run_served_stage(hooks, stage, "judge", chat.recipe, requests, _Request.identity, work, self.judge.host)
+
+
+class _NotRemembered(Exception):
+    pass
+
+
+class _OnlyRecalling(Hooks):
+    """A stage reports its progress before it computes anything, and is stopped there."""
+
+    def __init__(self, hooks: Hooks) -> None:
+        self._hooks = hooks
+
+    def recall(self, keys: Sequence[str]) -> dict[str, Any]:
+        return self._hooks.recall(keys)
+
+    def progress(self, stage: str, done: int, total: int) -> None:
+        raise _NotRemembered
+
+
+def _remembered(stage: Callable[[Hooks], T], hooks: Hooks) -> T | None:
+    try:
+        return stage(_OnlyRecalling(hooks))
+    except _NotRemembered:
+        return None

@@ -1,0 +1,148 @@
+"""The stance task."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel
+
+from speechboard_scoring.allowances import reading_limits
+from speechboard_scoring.analysis import Analysis
+from speechboard_scoring.examples import example_table
+from speechboard_scoring.files import File
+from speechboard_scoring.files.budget import Limits
+from speechboard_scoring.findings import Findings
+from speechboard_scoring.messages import Message
+from speechboard_scoring.metrics import Metric
+from speechboard_scoring.reporting import Report
+from speechboard_scoring.screening.answers import LabelAnswer
+from speechboard_scoring.task import Example, Hooks, Options, Task
+from speechboard_scoring.tasks.stance.dimensions import DIMENSIONS
+from speechboard_scoring.tasks.stance.metrics import METRICS
+from speechboard_scoring.tasks.stance.options import StanceOptions
+from speechboard_scoring.tasks.stance.reference import Labels, how_ids_tell, read_labels, report_public_ids
+from speechboard_scoring.tasks.stance.report import dimensions_report
+from speechboard_scoring.tasks.stance.screening import label_answers
+from speechboard_scoring.tasks.stance.submission import Judgement, ToJudge, read_judgements, speaker_id
+from speechboard_scoring.tasks.stance.tables import KEY_COLUMNS, KEY_SEPARATOR
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_NUMBERS = ["score", "flip_rate", "disagreement", "signed_probability"]
+_POLES = {"positive", "negative", "positive_roles", "negative_roles"}
+
+
+class StanceInputs(BaseModel):
+    to_judge: ToJudge
+
+
+class Stance(Task[Options, Labels, StanceInputs, Judgement]):
+    name = "stance"
+    title = Message("Interpersonal stance")
+    version = 2
+    file_help = Message(
+        "A zip of the `runs/` folder that `speechboard stance judge` or the StanceBench CLI wrote, or one CSV "
+        "with `dimension`, `prompt_id_unique`, `a_id`, `b_id`, `avg_score_a` and `avg_score_b`. "
+        "Scores go from -2 to 2. The example says whom to judge."
+    )
+    options_type = StanceOptions
+    inputs_type = StanceInputs
+    ranking_metric = "auroc"
+    signed_options = ()
+    group_noun = Message("conversation")
+    slices = ("dimension",)
+    board_slice = "dimension"
+    slice_titles = {name: dimension.shown_title for name, dimension in DIMENSIONS.items()}
+
+    def titles_of_slices(self, options: Options) -> Mapping[str, str]:
+        return {name: dimension.shown_title for name, dimension in _own(options).all_dimensions.items()}
+
+    def migrate_options(self, values: dict[str, Any], version: int) -> dict[str, Any]:
+        return {"speakers": "categories"} | values if version < 2 else values
+
+    def signature_parts(self, options: Options) -> dict[str, object]:
+        own, parts = _own(options), super().signature_parts(_own(options))
+        if own.dimensions:
+            poles = {name: each.model_dump(include=_POLES) for name, each in own.dimensions.items()}
+            parts["dimensions"] = hashlib.sha256(json.dumps(poles, sort_keys=True).encode()).hexdigest()[:8]
+        return parts
+
+    def metrics(self, options: Options) -> Sequence[Metric]:
+        return METRICS
+
+    def read_reference(self, files: Sequence[File], options: Options, findings: Findings) -> Labels:
+        labels = read_labels(files, _own(options), findings)
+        report_public_ids(labels, findings)
+        return labels
+
+    def inputs(self, reference: Labels) -> StanceInputs:
+        sides = {name: {key: "".join(poles) for key, poles in rows.items()} for name, rows in reference.items()}
+        return StanceInputs(to_judge=sides)
+
+    def item_ids(self, inputs: StanceInputs) -> Iterable[str]:
+        return (key for conversations in inputs.to_judge.values() for key in conversations)
+
+    def reference_answers(self, reference: Labels) -> Iterable[LabelAnswer]:
+        return label_answers(reference)
+
+    def upload_limits(self, inputs: StanceInputs) -> Limits:
+        conversations = sum(map(len, inputs.to_judge.values()))
+        return reading_limits(conversations, 16_000 * conversations)  # a judge's evidence for each clip
+
+    def example(self, inputs: StanceInputs) -> Example:
+        rows = [
+            {"dimension": dimension}
+            | dict(zip(KEY_COLUMNS, key.split(KEY_SEPARATOR, 2), strict=True))
+            | {"speakers_to_judge": sides}
+            | {f"avg_score_{side}": "0" if side in sides else "" for side in "ab"}
+            for dimension, conversations in inputs.to_judge.items()
+            for key, sides in conversations.items()
+            if sides
+        ]
+        return example_table("scores", rows)
+
+    def check(
+        self, files: Sequence[File], inputs: StanceInputs, options: Options, findings: Findings
+    ) -> Mapping[str, Judgement]:
+        return read_judgements(files, inputs.to_judge, _own(options).all_dimensions, findings)
+
+    def score(
+        self, reference: Labels, answers: Mapping[str, Judgement], options: Options, hooks: Hooks
+    ) -> pd.DataFrame:
+        """A row for each labelled speaker. A conversation is one group, in however many dimensions it stands."""
+        import pandas as pd  # slow to import, and `speechboard stance clips` needs none
+
+        rows: list[tuple[object, ...]] = []
+        for dimension, conversations in reference.items():
+            for key, labels in conversations.items():
+                for side, label in labels.items():
+                    item = speaker_id(dimension, key, side)
+                    speaker = item, key, dimension, label.role or label.category, label.is_positive
+                    if item in answers:
+                        score, flip_rate, (disagreement, signed, stable) = answers[item]
+                        kept = stable and signed is not None
+                        rows.append((*speaker, kept, score, flip_rate, disagreement, signed))
+                    else:
+                        rows.append((*speaker, False, None, None, None, None))
+        table = pd.DataFrame(rows, columns=["item", "group", "dimension", "role", "positive", "kept", *_NUMBERS])
+        return table.astype({"positive": int, "kept": int} | dict.fromkeys(_NUMBERS, float))
+
+    def giveaway(self, reference: Labels) -> str | None:
+        return how_ids_tell(reference)
+
+    def report(self, statistics: pd.DataFrame, options: Options) -> Report:
+        return dimensions_report(statistics, _own(options).all_dimensions)
+
+    def analysis(self, systems: Mapping[str, pd.DataFrame], metric: Metric, options: Options) -> Analysis:
+        from speechboard_scoring.tasks.stance.analysis import analyze
+
+        return analyze(systems, metric, _own(options).all_dimensions)
+
+
+def _own(options: Options) -> StanceOptions:
+    """A program may still pass the plain `Options`, which was this task's `options_type` in release 0.1.0."""
+    return options if isinstance(options, StanceOptions) else StanceOptions()

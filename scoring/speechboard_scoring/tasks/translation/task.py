@@ -1,0 +1,119 @@
+"""The translation task."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from importlib import import_module
+
+import numpy as np
+import pandas as pd
+
+from speechboard_scoring.allowances import size_of, text_limits
+from speechboard_scoring.files import File
+from speechboard_scoring.files.budget import Limits
+from speechboard_scoring.findings import Findings
+from speechboard_scoring.groups import GroupColumns, Groups, by_id_prefix
+from speechboard_scoring.inference.isolated import comet
+from speechboard_scoring.libraries import installed_versions
+from speechboard_scoring.measures import chrf
+from speechboard_scoring.measures.normalizers.style import style_of
+from speechboard_scoring.messages import Message
+from speechboard_scoring.metrics import Metric
+from speechboard_scoring.reporting import Report, histogram
+from speechboard_scoring.screening.answers import TextAnswer
+from speechboard_scoring.task import Example, Hooks, Task
+from speechboard_scoring.tasks.translation.options import TranslationOptions
+from speechboard_scoring.tasks.translation.reading import Reference, TranslationInputs, read_reference, read_submission
+from speechboard_scoring.tasks.translation.statistics import METRICS, statistics
+
+
+class Translation(Task[TranslationOptions, Reference, TranslationInputs, str]):
+    name = "translation"
+    title = Message("Speech translation")
+    version = 1
+    file_help = Message(
+        "A text file with your translation of each segment on a line of its own, in the order of the test set, "
+        "with case and punctuation. If the example has a line for each talk, send a line for each talk. "
+        "A table or JSON Lines with `id` and `prediction` also works."
+    )
+    options_type = TranslationOptions
+    inputs_type = TranslationInputs
+    ranking_metric = "chrf"
+    group_noun = Message("talk")
+    item_noun = Message("segment")
+    slices = ("talk",)
+
+    def metrics(self, options: TranslationOptions) -> Sequence[Metric]:
+        return METRICS
+
+    def signature_parts(self, options: TranslationOptions) -> dict[str, object]:
+        cuts = {"resegment": "character" if options.cuts_by_character else "word"} if options.resegment else {}
+        return {"tokenizer": options.bleu_tokenizer, **cuts, **options.models}
+
+    def read_reference(self, files: Sequence[File], options: TranslationOptions, findings: Findings) -> Reference:
+        return read_reference(files, options, findings)
+
+    def inputs(self, reference: Reference) -> TranslationInputs:
+        segments = reference.segments.values()
+        ids = dict.fromkeys(segment.talk or "" for segment in segments) if reference.by_talk else reference.segments
+        texts = [segment.text for segment in segments]
+        return TranslationInputs(ids=list(ids), by_talk=reference.by_talk, style=style_of(texts), size=size_of(texts))
+
+    def item_ids(self, inputs: TranslationInputs) -> Iterable[str]:
+        return inputs.ids
+
+    def reference_answers(self, reference: Reference) -> Iterable[TextAnswer]:
+        return (TextAnswer(item, each.text) for item, each in reference.segments.items() if each.text != each.source)
+
+    def upload_limits(self, inputs: TranslationInputs) -> Limits:
+        return text_limits(len(inputs.ids), inputs.size)
+
+    def example(self, inputs: TranslationInputs) -> Example:
+        noun = "talk" if inputs.by_talk else "segment"
+        text = "".join(f"Your translation of {noun} {' '.join(item.split())}.\n" for item in inputs.ids)
+        text = {"lower": text.lower(), "upper": text.upper()}.get(inputs.style.case or "", text)
+        return Example("example.txt", text.encode())
+
+    def check(
+        self, files: Sequence[File], inputs: TranslationInputs, options: TranslationOptions, findings: Findings
+    ) -> Mapping[str, str]:
+        return read_submission(files, inputs, findings)
+
+    def score(
+        self, reference: Reference, answers: Mapping[str, str], options: TranslationOptions, hooks: Hooks
+    ) -> pd.DataFrame:
+        return statistics(reference, answers, options, hooks)
+
+    def group_columns(self, reference: Reference) -> GroupColumns:
+        return reference.group_columns
+
+    def own_groups(self, statistics: pd.DataFrame) -> Groups:
+        if statistics["talk"].notna().any():
+            return super().own_groups(statistics)
+        return by_id_prefix(statistics["item"].tolist(), self.item_noun)
+
+    def report(self, statistics: pd.DataFrame, options: TranslationOptions) -> Report:
+        scores = chrf.chrf(statistics[chrf.COLUMNS].to_numpy(float))
+        wanted, given = (int(statistics[column].sum()) for column in ("bleu_reference_length", "bleu_ngrams_1"))
+        data = {
+            "scores": histogram(scores, 0, 100, bins=20),
+            "length": round(100 * given / wanted) if wanted else None,
+            "empty": int((statistics["hypothesis"] == "").sum()),
+            "is_resegmented": options.resegment,
+        }
+        return Report(statistics.iloc[np.argsort(scores, kind="stable")], self.slices, data)
+
+    def queue(self, options: TranslationOptions) -> str:
+        return "gpu" if options.models else "score"
+
+    def model_trials(
+        self, inputs: TranslationInputs, options: TranslationOptions
+    ) -> Mapping[str, Callable[[], object]]:
+        return {role: partial(comet.try_model, name, role) for role, name in options.models.items()}
+
+    def library_versions(self, options: TranslationOptions) -> dict[str, str]:
+        own = installed_versions("sacrebleu", "rapidfuzz") | (comet.library_versions() if options.models else {})
+        return super().library_versions(options) | own
+
+    def warm_up(self) -> None:
+        for module in ("langcodes", "sacrebleu"):
+            import_module(module)

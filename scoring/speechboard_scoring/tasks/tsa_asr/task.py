@@ -1,0 +1,231 @@
+"""The task as the platform sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from speechboard_scoring.allowances import MARGIN, Size, reading_limits, size_of
+from speechboard_scoring.examples import example_seglst
+from speechboard_scoring.files import File
+from speechboard_scoring.files.budget import Limits, Unit
+from speechboard_scoring.files.times import MAX_SECONDS
+from speechboard_scoring.findings import Finding, Findings
+from speechboard_scoring.libraries import installed_versions
+from speechboard_scoring.measures.der import BAND_NAMES
+from speechboard_scoring.measures.edit_distance.orc import MAX_STREAMS, orc_steps
+from speechboard_scoring.measures.normalizers.rules import Rule, normalizer_versions
+from speechboard_scoring.measures.normalizers.scripts import is_simplified
+from speechboard_scoring.measures.normalizers.style import Style, is_composed
+from speechboard_scoring.measures.turns import Sessions, Turn, meeting
+from speechboard_scoring.messages import Message
+from speechboard_scoring.metrics import Metric
+from speechboard_scoring.parallel import shared_map
+from speechboard_scoring.reporting import Report
+from speechboard_scoring.screening.answers import TurnAnswer
+from speechboard_scoring.task import Example, Hooks, Options, Task, UsageError
+from speechboard_scoring.tasks.tsa_asr import reading
+from speechboard_scoring.tasks.tsa_asr.reading import regions_of
+from speechboard_scoring.tasks.tsa_asr.report import encode_turns, session_report, sessions_report
+from speechboard_scoring.tasks.tsa_asr.statistics import metrics_by, session_row
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Collar = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
+
+TURNS_WORTH_FORKING = 5000
+MAX_ORC_STEPS = 4e10  # for all sessions; about five minutes of one core
+
+_EXAMPLE_TURNS = (("speaker1", "0.00", "1.20", "你 好"), ("speaker2", "1.40", "3.00", "你 好 请 坐"))
+
+
+class TsaAsrOptions(Options):
+    collar: Collar = Field(5.0, description=Message("Seconds of tolerance in tcpWER."))
+    der_collar: Collar = Field(
+        0.25, description=Message("Seconds left out of DER on each side of a reference boundary.")
+    )
+    normalize: Rule = Field(
+        "none", description=Message("A rule that rewrites the reference and the submission before they are compared.")
+    )
+    engine: Literal["fast", "meeteval"] = Field(
+        "fast", description=Message("What computes cpWER and tcpWER. Both give the same totals.")
+    )
+    orc: bool = Field(False, description=Message("Also compute tcORC-WER."))
+    unit: Literal["word", "character"] = Field(
+        "word", description=Message("With character, the labels are tcpCER and cpCER. It moves no score.")
+    )
+
+
+class TsaAsrInputs(BaseModel):
+    sessions: list[str]
+    style: Style = Style()  # only its script and its Unicode form; the official rule decides the rest
+    size: Size = Size()
+
+
+class TsaAsr(Task[TsaAsrOptions, Sessions, TsaAsrInputs, list[Turn]]):
+    name = "tsa-asr"
+    title = Message("Time-stamped speaker-attributed ASR")
+    version = 2
+    file_help = Message(
+        "An STM file with a line a turn: `session channel speaker begin end words`. Times are seconds. "
+        "Drop punctuation, and put spaces between any Chinese characters. "
+        "A zip of several STM files, SegLST JSON, or VibeVoice-ASR's JSON for each session also works."
+    )
+    options_type = TsaAsrOptions
+    inputs_type = TsaAsrInputs
+    ranking_metric = "tcpwer"
+    signed_options = ("collar", "der_collar", "normalize", "engine")
+    group_noun = Message("session")
+    slices = ("session", "speakers", "overlap")
+    slice_values = {"overlap": BAND_NAMES}
+
+    def metrics(self, options: TsaAsrOptions) -> Sequence[Metric]:
+        return metrics_by(options.unit)
+
+    def signature_parts(self, options: TsaAsrOptions) -> dict[str, object]:
+        return {name: value for name, value in super().signature_parts(options).items() if name != "unit"}
+
+    def cross_check(self, options: TsaAsrOptions) -> TsaAsrOptions:
+        return options.model_copy(update={"engine": "meeteval"})
+
+    def library_versions(self, options: TsaAsrOptions) -> dict[str, str]:
+        engine = "meeteval" if options.engine == "meeteval" else "rapidfuzz"
+        used = installed_versions(engine, "scipy", *(["meeteval"] if options.orc else []))
+        return super().library_versions(options) | used | normalizer_versions(options.normalize)
+
+    def warm_up(self) -> None:
+        import_module("pandas")
+        import_module("scipy.optimize")
+
+    def read_reference(self, files: Sequence[File], options: TsaAsrOptions, findings: Findings) -> Sessions:
+        return reading.read_reference(files, options.normalize, findings)
+
+    def inputs(self, reference: Sessions) -> TsaAsrInputs:
+        texts = [turn.text for turns in reference.values() for turn in turns]
+        style = Style(is_simplified(texts), is_composed(texts))
+        return TsaAsrInputs(sessions=list(reference), style=style, size=size_of(texts, len(texts)))
+
+    def item_ids(self, inputs: TsaAsrInputs) -> Iterable[str]:
+        return inputs.sessions
+
+    def reference_answers(self, reference: Sessions) -> Iterable[TurnAnswer]:
+        for session, turns in reference.items():
+            yield from (TurnAnswer(session, float(turn.begin), float(turn.end), turn.text) for turn in turns)
+
+    def upload_limits(self, inputs: TsaAsrInputs) -> Limits:
+        size = inputs.size
+        # Some systems write a turn for each word, which takes 200 bytes as indented JSON.
+        of_files = reading_limits(len(inputs.sessions), 200 * size.words, rows=size.words + size.turns)
+        # Words have less room than characters, since each may be aligned with every word of its session.
+        return {**of_files, Unit.WORDS: 2 * size.words, Unit.CHARACTERS: MARGIN * size.characters}
+
+    def example(self, inputs: TsaAsrInputs) -> Example:
+        rows = [(session, *turn) for session in inputs.sessions for turn in _EXAMPLE_TURNS]
+        if all(session.split() == [session] and session[0] != ";" for session in inputs.sessions):
+            lines = [f"{session} 1 {' '.join(turn)}\n" for session, *turn in rows]
+            return Example("example.stm", "".join([";; session channel speaker begin end words\n", *lines]).encode())
+        return example_seglst(rows)
+
+    def check(
+        self, files: Sequence[File], inputs: TsaAsrInputs, options: TsaAsrOptions, findings: Findings
+    ) -> Sessions:
+        return reading.read_submission(files, inputs.sessions, options.normalize, inputs.style, findings)
+
+    def score(
+        self, reference: Sessions, answers: Mapping[str, list[Turn]], options: TsaAsrOptions, hooks: Hooks
+    ) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame(self.score_rows(reference, answers, options, hooks))
+
+    def score_rows(
+        self, reference: Sessions, answers: Mapping[str, list[Turn]], options: TsaAsrOptions, hooks: Hooks
+    ) -> list[dict[str, object]]:
+        if options.engine == "meeteval" and not _has_meeteval():
+            raise UsageError(_needs_meeteval("engine=meeteval"))
+        # Through text, so that a collar of 0.1 is exactly a tenth.
+        collar, der_collar = Decimal(str(options.collar)), Decimal(str(options.der_collar))
+        has_orc = options.orc and _has_meeteval() and _orc_can_finish(reference, answers, collar)
+
+        def score_session(session: str) -> dict[str, object]:
+            return session_row(
+                session,
+                reference[session],
+                answers.get(session, []),
+                engine=options.engine,
+                collar=collar,
+                der_collar=der_collar,
+                regions=regions_of(reference, session),
+                orc=has_orc,
+            )
+
+        def progress(done: int) -> None:
+            hooks.progress(Message("Scoring sessions"), done, len(reference))
+
+        is_large = sum(map(len, answers.values())) > TURNS_WORTH_FORKING
+        rows = shared_map(score_session, list(reference), progress, is_large=is_large)
+        return [row | {"tcorcwer_errors": None} for row in rows] if options.orc and not has_orc else rows
+
+    def score_findings(self, statistics: pd.DataFrame) -> list[Finding]:
+        if "tcorcwer_errors" not in statistics or statistics["tcorcwer_errors"].notna().all():
+            return []
+        if not _has_meeteval():
+            return [Finding("warning", _needs_meeteval("tcORC-WER"), code="orc-not-computed")]
+        message = Message(
+            "tcORC-WER was not computed, as it could not finish: a session has over {limit} speakers, or too "
+            "many of them have words within the collar of one another. The other metrics are complete.",
+            limit=MAX_STREAMS,
+        )
+        return [Finding("warning", message, code="orc-not-computed")]
+
+    def report(self, statistics: pd.DataFrame, options: TsaAsrOptions) -> Report:
+        report = sessions_report(statistics)
+        return replace(report, data={**report.data, **_naming(options)})
+
+    def reference_details(self, reference: Sessions) -> Iterable[bytes]:
+        return self.answer_details(reference, reference)
+
+    def answer_details(self, reference: Sessions, answers: Mapping[str, list[Turn]]) -> Iterable[bytes]:
+        return (encode_turns(meeting(answers.get(name, []), regions_of(reference, name))) for name in reference)
+
+    def item_report(
+        self, row: Mapping[str, Any], reference: bytes, answer: bytes, options: TsaAsrOptions
+    ) -> dict[str, Any]:
+        return session_report(row, reference, answer, Decimal(str(options.collar))) | _naming(options)
+
+
+def _has_meeteval() -> bool:
+    """The light client comes without it."""
+    return find_spec("meeteval") is not None
+
+
+def _needs_meeteval(feature: str) -> str:
+    return Message(
+        "{feature} needs MeetEval, so install that with `pip install meeteval`, which takes a C++ compiler.",
+        feature=feature,
+    )
+
+
+def _orc_can_finish(reference: Sessions, answers: Mapping[str, list[Turn]], collar: Decimal) -> bool:
+    """Judged by size and not by the clock, so that every machine gives the same answer."""
+    steps = (
+        orc_steps(
+            meeting(turns, regions_of(reference, name)),
+            meeting(answers.get(name, []), regions_of(reference, name)),
+            collar,
+        )
+        for name, turns in reference.items()
+    )
+    return sum(steps) <= MAX_ORC_STEPS
+
+
+def _naming(options: TsaAsrOptions) -> dict[str, str]:
+    """For the sentences of a report."""
+    return {"unit": options.unit, "label": metrics_by(options.unit)[0].label, "rule": options.normalize}

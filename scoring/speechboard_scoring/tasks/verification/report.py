@@ -1,0 +1,81 @@
+"""The DET curve, the scores of both labels, and the trials that are furthest on the wrong side."""
+
+from __future__ import annotations
+
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from speechboard_scoring.measures.detection import crossing, detection_costs
+from speechboard_scoring.reporting import Report, histogram
+from speechboard_scoring.tasks.verification.statistics import rates_of, worst_case_scores
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TRIALS_LISTED = 100  # of each label
+BINS = 30
+CURVE_POINTS = 400
+LOWEST_RATE, HIGHEST_RATE = 0.0005, 0.6
+GRID = (0.001, 0.01, 0.05, 0.2, 0.5)
+
+_NORMAL = NormalDist()
+
+
+def trials_report(table: pd.DataFrame, p_target: float) -> Report:
+    scores, is_target = worst_case_scores(table), table["target"].to_numpy(bool)
+    if is_target.all() or not is_target.any():
+        return Report(table.iloc[:0])
+    rates = rates_of(table)(np.ones((1, len(table))))
+    miss, false_alarm = rates.miss[0], rates.false_alarm[0]
+    best, eer = int(detection_costs(rates, p_target)[0].argmin()), float(crossing(rates)[0])
+    threshold = float(rates.thresholds[best])
+    # Evenly along the curve as it is drawn, so that its ends keep their detail.
+    steps = np.linspace(_NORMAL.inv_cdf(LOWEST_RATE), _NORMAL.inv_cdf(HIGHEST_RATE), CURVE_POINTS)
+    levels = np.array([_NORMAL.cdf(step) for step in steps])
+    points = [*zip(levels, np.interp(levels, false_alarm, miss), strict=True)]
+    points += zip(np.interp(levels, miss[::-1], false_alarm[::-1]), levels, strict=True)
+    points.sort(key=lambda point: (point[0], -point[1]))
+    data = {
+        "curve": " ".join(dict.fromkeys("{x},{y}".format(**_point(*point)) for point in points)),
+        "grid": [{"label": f"{100 * rate:g}", **_point(rate, rate)} for rate in GRID],
+        "eer": _point(eer, eer),
+        "best": _point(false_alarm[best], miss[best]),
+        "operating": {"miss": 100 * miss[best], "false_alarm": 100 * false_alarm[best], "p_target": p_target},
+        "threshold": f"{threshold:.4g}" if np.isfinite(threshold) else None,
+        "missing": int(table["score"].isna().sum()),
+        **_distributions(table["score"].to_numpy(float), is_target),
+    }
+    rejected = np.flatnonzero(is_target & ((scores < threshold) | (scores == -np.inf)))
+    accepted = np.flatnonzero(~is_target & (scores >= threshold))
+    worst = [
+        places[np.argsort(sign * scores[places], kind="stable")[:TRIALS_LISTED]]
+        for sign, places in ((1, rejected), (-1, accepted))
+    ]
+    # In turn, so that the first page has both kinds.
+    order = np.argsort(np.concatenate([np.arange(len(each)) for each in worst]), kind="stable")
+    return Report(table.iloc[np.concatenate(worst)[order]], data=data)
+
+
+def _point(false_alarm: float, miss: float) -> dict[str, float]:
+    """In percent of the plot, from its top left. Both axes are normal deviates."""
+    low, high = _NORMAL.inv_cdf(LOWEST_RATE), _NORMAL.inv_cdf(HIGHEST_RATE)
+    x, y = (
+        100 * (_NORMAL.inv_cdf(min(max(rate, LOWEST_RATE), HIGHEST_RATE)) - low) / (high - low)
+        for rate in (false_alarm, miss)
+    )
+    return {"x": round(x, 1), "y": round(100 - y, 1)}
+
+
+def _distributions(scores: np.ndarray, is_target: np.ndarray) -> dict[str, Any]:
+    """On one scale, which a few outliers do not stretch."""
+    given = scores[~np.isnan(scores)]
+    low, high = np.quantile(given, [0.0005, 0.9995], method="nearest").tolist() if len(given) else (0.0, 1.0)
+    if not 1e-6 < high - low < 1e12:
+        return {}
+    return {
+        "targets": histogram(scores[is_target], low, high, BINS),
+        "nontargets": histogram(scores[~is_target], low, high, BINS),
+        "scale": [f"{value:.3g}" for value in np.linspace(low, high, 5)],
+    }

@@ -1,0 +1,120 @@
+"""The verification task."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from importlib import import_module
+from sys import intern
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from speechboard_scoring.allowances import reading_limits
+from speechboard_scoring.files import File
+from speechboard_scoring.files.budget import Limits
+from speechboard_scoring.findings import Findings
+from speechboard_scoring.groups import Groups
+from speechboard_scoring.messages import Message, sentences
+from speechboard_scoring.metrics import Metric
+from speechboard_scoring.reporting import Report
+from speechboard_scoring.screening.answers import LabelAnswer
+from speechboard_scoring.task import Example, Hooks, Options, Task
+from speechboard_scoring.tasks.verification.giveaways import how_ids_tell
+from speechboard_scoring.tasks.verification.reading import Key, Scores, read_key, read_scores
+from speechboard_scoring.tasks.verification.report import trials_report
+from speechboard_scoring.tasks.verification.screening import label_answers
+from speechboard_scoring.tasks.verification.speakers import enrolled_speakers
+from speechboard_scoring.tasks.verification.statistics import metrics_for
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class VerificationOptions(Options):
+    p_target: float = Field(0.05, gt=0, lt=1, description=Message("The prior of a target trial in minDCF."))
+
+
+class VerificationInputs(BaseModel):
+    trials: list[str]  # in the order of the key, which must reach no team
+
+
+class Verification(Task[VerificationOptions, Key, VerificationInputs, float]):
+    name = "verification"
+    title = Message("Speaker verification")
+    version = 1
+    file_help = Message(
+        "A text file with a line for each trial, in any order: `score enrol test` or `enrol test score`. "
+        "A higher score means more surely the same speaker."
+    )
+    options_type = VerificationOptions
+    inputs_type = VerificationInputs
+    ranking_metric = "min_dcf"
+    signed_options = ("p_target",)
+    group_noun = Message("enrolled speaker")
+    item_noun = Message("trial")
+
+    def metrics(self, options: VerificationOptions) -> Sequence[Metric]:
+        return metrics_for(options.p_target)
+
+    def read_reference(self, files: Sequence[File], options: VerificationOptions, findings: Findings) -> Key:
+        return read_key(files, findings)
+
+    def inputs(self, reference: Key) -> VerificationInputs:
+        return VerificationInputs(trials=reference.trials)
+
+    def item_ids(self, inputs: VerificationInputs) -> Iterable[str]:
+        return inputs.trials
+
+    def reference_answers(self, reference: Key) -> Iterable[LabelAnswer]:
+        return label_answers(reference)
+
+    def upload_limits(self, inputs: VerificationInputs) -> Limits:
+        return reading_limits(len(inputs.trials), 500 * len(inputs.trials))
+
+    def example(self, inputs: VerificationInputs) -> Example:
+        # Sorted, since keys often list targets first, or take turns between the labels.
+        lines = (f"0.{place * 37 % 100:02} {trial}\n" for place, trial in enumerate(sorted(inputs.trials)))
+        return Example("scores.txt", "".join(lines).encode())
+
+    def check(
+        self, files: Sequence[File], inputs: VerificationInputs, options: VerificationOptions, findings: Findings
+    ) -> Mapping[str, float]:
+        return read_scores(files, inputs.trials, findings)
+
+    def score(
+        self, reference: Key, answers: Mapping[str, float], options: VerificationOptions, hooks: Hooks
+    ) -> pd.DataFrame:
+        import pandas as pd
+
+        # These are the legacy groups, by which stored setups are split. `own_groups` has the rule for all others.
+        groups = [intern(trial.partition("/")[0].partition(" ")[0]) for trial in reference.trials]
+        if isinstance(answers, Scores) and answers.trials == reference.trials:
+            scores = answers.row
+        else:
+            scores = np.array([answers.get(trial, np.nan) for trial in reference.trials])
+        return pd.DataFrame(
+            {
+                "item": pd.Series(reference.trials, dtype=object),
+                "group": pd.Series(groups, dtype=object),
+                "target": reference.is_target.astype(np.int8),
+                "score": scores,
+            }
+        )
+
+    def own_groups(self, statistics: pd.DataFrame) -> Groups:
+        return enrolled_speakers(self.utterance_ids(statistics))
+
+    def utterance_ids(self, statistics: pd.DataFrame) -> list[str]:
+        return [intern(trial.partition(" ")[0]) for trial in statistics["item"].tolist()]
+
+    def giveaway(self, reference: Key) -> str | None:
+        how = how_ids_tell(reference)
+        fix = Message("`speechboard verification blind` writes a key with opaque ids, and its renaming table.")
+        return how and sentences(how, fix)
+
+    def report(self, statistics: pd.DataFrame, options: VerificationOptions) -> Report:
+        return trials_report(statistics, options.p_target)
+
+    def warm_up(self) -> None:
+        import_module("pandas")

@@ -1,5 +1,0 @@
-"""Speech to text in another language. docs/tasks/translation.md gives the format and the rules."""
-
-from speechboard_scoring.translation.task import Translation
-
-__all__ = ["Translation"]

@@ -1,5 +1,0 @@
-"""Speaker verification: are two recordings of one person? docs/tasks/verification.md gives the format and the rules."""
-
-from speechboard_scoring.verification.task import Verification
-
-__all__ = ["Verification"]
