@@ -11,8 +11,8 @@ from pathlib import Path
 
 import soundfile
 
+from speechboard_scoring.audio.clips import RATE
 from speechboard_scoring.evaluation import evaluate
-from speechboard_scoring.files.audio import RATE
 from tests.scoring.model_clips import WHISPER, Remembering, spoken, tone
 
 TARGET = 0.2

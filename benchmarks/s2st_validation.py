@@ -20,7 +20,7 @@ import numpy as np
 import soundfile
 
 from benchmarks.timing import Run, run
-from speechboard_scoring.tasks.s2st.copies import Fingerprint
+from speechboard_scoring.audio.copies import Fingerprint
 from speechboard_scoring.tasks.s2st.reference import S2stInputs
 
 RATE = 16_000

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import BaseModel
 
-from speechboard_scoring.attributes import check_average, report_undefined_parts, take_attributes
 from speechboard_scoring.averaging import POOLED
 from speechboard_scoring.files import File, limits, open_files
 from speechboard_scoring.files.budget import Budget
-from speechboard_scoring.files.utt2spk import read_utt2spk
 from speechboard_scoring.findings import Finding, Findings, Unreadable, quote
+from speechboard_scoring.formats.attributes import check_average, report_undefined_parts, take_attributes
+from speechboard_scoring.formats.utt2spk import read_utt2spk
 from speechboard_scoring.grouping import Grouped, Grouping
 from speechboard_scoring.groups import AUTO, LEGACY
 from speechboard_scoring.messages import Message, sentences

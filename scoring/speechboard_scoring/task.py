@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from speechboard_scoring.allowances import default_limits
 from speechboard_scoring.analysis import Analysis
 from speechboard_scoring.averaging import GROUPS, POOLED, averaged
 from speechboard_scoring.files import File
+from speechboard_scoring.files.allowances import default_limits
 from speechboard_scoring.files.budget import Limits
 from speechboard_scoring.files.record import field_name
 from speechboard_scoring.findings import Finding, Findings

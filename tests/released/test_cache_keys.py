@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from speechboard_scoring import Hooks
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.inference.local import events, speaker, whisper
 from speechboard_scoring.inference.served import speech

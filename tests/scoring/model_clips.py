@@ -12,7 +12,7 @@ import numpy as np
 import soundfile
 import soxr
 
-from speechboard_scoring.files.audio import RATE, Clip
+from speechboard_scoring.audio.clips import RATE, Clip
 from speechboard_scoring.task import Hooks
 from tests.parts import require
 

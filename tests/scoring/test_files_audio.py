@@ -10,8 +10,10 @@ import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speechboard_scoring.files import File, audio, pieces, recordings
-from speechboard_scoring.files.recordings import read_recording
+from speechboard_scoring.audio import clips as audio
+from speechboard_scoring.audio import pieces, recordings
+from speechboard_scoring.audio.recordings import read_recording
+from speechboard_scoring.files import File
 from speechboard_scoring.findings import Findings
 
 CODECS = {"wav": "pcm_s16le", "flac": "flac", "mp3": "libmp3lame", "opus": "libopus"}

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.isolated import beats, child, ecapa, samples
 from speechboard_scoring.task import Hooks, ModelUnavailable
 from tests.scoring.model_clips import Remembering, clip_of, silence, tone

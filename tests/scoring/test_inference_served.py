@@ -22,7 +22,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.served import pool
 from speechboard_scoring.inference.served.chat import quote
 from speechboard_scoring.inference.served.settings import read_settings

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.served.chat import Chat, Sampling
 from speechboard_scoring.inference.served.speech import transcribe
 from speechboard_scoring.inference.served.threads import run_served_stage

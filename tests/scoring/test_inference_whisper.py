@@ -15,8 +15,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from speechboard_scoring.audio.clips import RATE
 from speechboard_scoring.evaluation import evaluate
-from speechboard_scoring.files.audio import RATE
 from speechboard_scoring.inference.local import whisper
 from speechboard_scoring.inference.local.hub import locate
 from speechboard_scoring.inference.local.whisper_alignment import first_frames

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.inference.local import aligner, events
 from speechboard_scoring.inference.local.aligner import AlignedWord

@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechboard_scoring import InvalidReference, evaluate
+from speechboard_scoring.audio import clips as audio
+from speechboard_scoring.audio.matching import FileIndex
 from speechboard_scoring.evaluation import open_reference
-from speechboard_scoring.files import File, audio
+from speechboard_scoring.files import File
 from speechboard_scoring.tasks.s2st import S2st
-from speechboard_scoring.tasks.s2st.paths import FileIndex
 from tests.scoring.s2st_files import DEMO, Files, noise, write_clip
 
 FORMATS = ["wav", "flac", "ogg", "mp3"]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from speechboard_scoring import InvalidReference, UsageError, evaluate
 from speechboard_scoring.evaluation import open_reference
-from speechboard_scoring.files.times import MAX_SECONDS, BadTime, parse_span
+from speechboard_scoring.formats.times import MAX_SECONDS, BadTime, parse_span
 from speechboard_scoring.measures.normalizers.characters import (
     first_punctuation,
     first_unsplit_word,

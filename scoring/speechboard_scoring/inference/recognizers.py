@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.local import qwen_asr, whisper
 from speechboard_scoring.inference.loops import without_loops
 from speechboard_scoring.inference.served import speech

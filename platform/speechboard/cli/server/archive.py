@@ -3,7 +3,7 @@ from pathlib import Path
 
 from speechboard.cli.server.startup import add_data_dir, find_challenge, require_site, start_django
 from speechboard.core.errors import Refused
-from speechboard_scoring.folders import is_in_use
+from speechboard_scoring.files.folders import is_in_use
 from speechboard_scoring.messages import ENGLISH, languages
 
 

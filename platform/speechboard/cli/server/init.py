@@ -5,7 +5,7 @@ from pathlib import Path
 from django.utils.text import slugify
 
 from speechboard.challenges.bundles.templates import DEFAULT, templates, write_template
-from speechboard_scoring.folders import is_in_use
+from speechboard_scoring.files.folders import is_in_use
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

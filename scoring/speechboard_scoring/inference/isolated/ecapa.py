@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from speechboard_scoring.files import audio
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio import clips as audio
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.isolated.child import Child, Program
 from speechboard_scoring.inference.isolated.samples import packed, samples_of
 from speechboard_scoring.inference.local import runtime

@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from speechboard_scoring.files import audio
-from speechboard_scoring.files.audio import Clip
-from speechboard_scoring.files.decoding import decode
+from speechboard_scoring.audio import clips as audio
+from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.audio.decoding import decode
 from speechboard_scoring.inference.local import runtime
 
 ZERO_CROSSINGS = 6  # of the filter, on each side

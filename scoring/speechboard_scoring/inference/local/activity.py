@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from speechboard_scoring.files.audio import RATE
+from speechboard_scoring.audio.clips import RATE
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.messages import Message
 

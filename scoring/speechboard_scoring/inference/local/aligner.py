@@ -5,7 +5,7 @@ from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.local import qwen, runtime
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.messages import Message

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from speechboard_scoring.files import audio
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio import clips as audio
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.settings import read_settings
 from speechboard_scoring.inference.stages import Stage, run_stage

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from speechboard_scoring.files.audio import RATE, Clip
+from speechboard_scoring.audio.clips import RATE, Clip
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.messages import Message

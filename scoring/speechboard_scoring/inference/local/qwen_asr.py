@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.local import qwen, runtime
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.languages import primary_language

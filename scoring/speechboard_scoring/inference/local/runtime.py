@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from speechboard_scoring.files import audio
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio import clips as audio
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.local.device import describe_device
 from speechboard_scoring.inference.local.hub import locate
 from speechboard_scoring.inference.settings import read_settings

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from speechboard_scoring.files import audio
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio import clips as audio
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.inference.voices import pair_cosines

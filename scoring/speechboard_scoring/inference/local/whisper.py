@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from speechboard_scoring.files import audio
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio import clips as audio
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.local.hub import locate
 from speechboard_scoring.inference.local.whisper_alignment import character_starts

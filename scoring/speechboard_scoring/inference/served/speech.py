@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pydantic import BaseModel
 
-from speechboard_scoring.files import audio
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio import clips as audio
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.local.runtime import is_silent
 from speechboard_scoring.inference.served.chat import Chat, clean
 from speechboard_scoring.inference.served.settings import Host

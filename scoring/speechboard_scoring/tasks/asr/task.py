@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel, Field
 from rapidfuzz.distance import Levenshtein
 
-from speechboard_scoring.allowances import Size, size_of, text_limits
-from speechboard_scoring.examples import example_table
 from speechboard_scoring.files import File
+from speechboard_scoring.files.allowances import Size, size_of, text_limits
 from speechboard_scoring.files.budget import Limits
 from speechboard_scoring.findings import Findings
+from speechboard_scoring.formats.examples import example_table
 from speechboard_scoring.giveaways import how_ids_spell_texts
 from speechboard_scoring.groups import GroupColumns, Groups, by_id_prefix
 from speechboard_scoring.libraries import installed_versions

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, Field
 
-from speechboard_scoring.allowances import Size, reading_limits, size_of
-from speechboard_scoring.examples import example_seglst
 from speechboard_scoring.files import File
+from speechboard_scoring.files.allowances import Size, reading_limits, size_of
 from speechboard_scoring.files.budget import Limits, Unit
-from speechboard_scoring.files.times import MAX_SECONDS
 from speechboard_scoring.findings import Findings
+from speechboard_scoring.formats.examples import example_seglst
+from speechboard_scoring.formats.times import MAX_SECONDS
 from speechboard_scoring.libraries import installed_versions
 from speechboard_scoring.measures.der import BAND_NAMES
 from speechboard_scoring.messages import Message

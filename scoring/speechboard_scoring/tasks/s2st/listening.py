@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference import recognizers
 from speechboard_scoring.inference.isolated import beats, ecapa
 from speechboard_scoring.inference.local import aligner, events, qwen_asr, speaker, whisper

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.task import Hooks, Part
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.pipeline import model_columns

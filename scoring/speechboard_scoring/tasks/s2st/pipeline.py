@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.inference.local.events import TAGS, Event
 from speechboard_scoring.inference.words import Transcript

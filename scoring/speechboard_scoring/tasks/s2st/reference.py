@@ -8,18 +8,18 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from speechboard_scoring.allowances import Size, size_of
+from speechboard_scoring.audio.copies import Fingerprint, fingerprint
+from speechboard_scoring.audio.matching import ROW_SUFFIXES, FileIndex, filled
+from speechboard_scoring.audio.recordings import SILENCE, Recording, read_recording
 from speechboard_scoring.files import File, Record, as_text, pick_files, read_json_records, report_unused
-from speechboard_scoring.files.recordings import SILENCE, Recording, read_recording
+from speechboard_scoring.files.allowances import Size, size_of
 from speechboard_scoring.findings import Finding, Findings, Unreadable, quote
+from speechboard_scoring.formats.items import Items
 from speechboard_scoring.groups import GroupColumns, note_group_columns
-from speechboard_scoring.items import Items
 from speechboard_scoring.languages import is_chinese
 from speechboard_scoring.measures.normalizers.steb import loses_apostrophe
 from speechboard_scoring.messages import Message
-from speechboard_scoring.tasks.s2st.copies import Fingerprint, fingerprint
 from speechboard_scoring.tasks.s2st.options import S2stOptions
-from speechboard_scoring.tasks.s2st.paths import ROW_SUFFIXES, FileIndex, filled
 from speechboard_scoring.tasks.s2st.utterances import Languages, Utterance
 
 _FIELDS = ("text", "text_with_events", "translation", "emotion", "style", "caption", "wav_path")

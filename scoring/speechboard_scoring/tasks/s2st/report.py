@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from speechboard_scoring.files import audio
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio import clips as audio
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.reporting import Report, histogram
 
 

@@ -6,18 +6,18 @@ import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from speechboard_scoring.allowances import MARGIN, text_limits
+from speechboard_scoring.audio.copies import Fingerprint, is_copy
+from speechboard_scoring.audio.matching import ROW_SUFFIXES, FileIndex, filled
+from speechboard_scoring.audio.pieces import MAX_PIECES
+from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES, SILENCE, Recording, read_recording
 from speechboard_scoring.files import File, Record, as_text, read_json_records
+from speechboard_scoring.files.allowances import MARGIN, text_limits
 from speechboard_scoring.files.budget import Limits, Unit
 from speechboard_scoring.files.characters import spend_characters
-from speechboard_scoring.files.pieces import MAX_PIECES
-from speechboard_scoring.files.recordings import AUDIO_SUFFIXES, SILENCE, Recording, read_recording
 from speechboard_scoring.findings import Findings, Unreadable, quote
-from speechboard_scoring.items import Items
+from speechboard_scoring.formats.items import Items
 from speechboard_scoring.measures.normalizers.steb import loses_apostrophe
 from speechboard_scoring.messages import Message
-from speechboard_scoring.tasks.s2st.copies import Fingerprint, is_copy
-from speechboard_scoring.tasks.s2st.paths import ROW_SUFFIXES, FileIndex, filled
 from speechboard_scoring.tasks.s2st.reference import S2stInputs, by_language
 from speechboard_scoring.tasks.s2st.text import translation_in
 from speechboard_scoring.tasks.s2st.utterances import Hypothesis

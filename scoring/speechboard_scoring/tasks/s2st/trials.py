@@ -3,7 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.inference.local import aligner
 from speechboard_scoring.task import Hooks

@@ -6,7 +6,7 @@ metric of expression.
 
 from collections.abc import Mapping, Sequence
 
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.loops import without_loops
 from speechboard_scoring.inference.served import speech
 from speechboard_scoring.inference.words import Transcript

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio.clips import Clip
 
 
 @dataclass(frozen=True)

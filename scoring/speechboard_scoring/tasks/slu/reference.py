@@ -22,8 +22,8 @@ from speechboard_scoring.files import (
 )
 from speechboard_scoring.files.tables import report_unnamed_header
 from speechboard_scoring.findings import Findings, quote
+from speechboard_scoring.formats.items import Items, Spellings
 from speechboard_scoring.groups import GROUP_COLUMNS
-from speechboard_scoring.items import Items, Spellings
 from speechboard_scoring.messages import Message
 from speechboard_scoring.phrases import any_quoted
 from speechboard_scoring.tasks.slu.choices import (

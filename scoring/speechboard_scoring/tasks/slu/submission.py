@@ -6,12 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 from speechboard_scoring.files import RECORD_SUFFIXES, File, Record, pick_files, read_records
-from speechboard_scoring.files.answer_columns import ANSWER, Row, sent_answers
 from speechboard_scoring.files.budget import Budget
 from speechboard_scoring.files.characters import spend_characters
 from speechboard_scoring.files.tables import report_unnamed_header
 from speechboard_scoring.findings import Findings, quote
-from speechboard_scoring.items import Items
+from speechboard_scoring.formats.answer_columns import ANSWER, Row, sent_answers
+from speechboard_scoring.formats.items import Items
 from speechboard_scoring.messages import Message
 from speechboard_scoring.phrases import any_quoted
 from speechboard_scoring.tasks.slu.choices import (

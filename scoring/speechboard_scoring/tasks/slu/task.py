@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 from pydantic import BaseModel
 
-from speechboard_scoring.allowances import reading_limits
-from speechboard_scoring.examples import example_table
 from speechboard_scoring.files import File
+from speechboard_scoring.files.allowances import reading_limits
 from speechboard_scoring.files.budget import Limits, Unit
 from speechboard_scoring.findings import Findings
+from speechboard_scoring.formats.examples import example_table
 from speechboard_scoring.giveaways import how_ids_tell_labels
 from speechboard_scoring.groups import GroupColumns
 from speechboard_scoring.messages import Message, sentences

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
-from speechboard_scoring.allowances import reading_limits
 from speechboard_scoring.analysis import Analysis
-from speechboard_scoring.examples import example_table
 from speechboard_scoring.files import File
+from speechboard_scoring.files.allowances import reading_limits
 from speechboard_scoring.files.budget import Limits
 from speechboard_scoring.findings import Findings
+from speechboard_scoring.formats.examples import example_table
 from speechboard_scoring.messages import Message
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.reporting import Report

@@ -7,8 +7,8 @@ from importlib import import_module
 import numpy as np
 import pandas as pd
 
-from speechboard_scoring.allowances import size_of, text_limits
 from speechboard_scoring.files import File
+from speechboard_scoring.files.allowances import size_of, text_limits
 from speechboard_scoring.files.budget import Limits
 from speechboard_scoring.findings import Findings
 from speechboard_scoring.groups import GroupColumns, Groups, by_id_prefix

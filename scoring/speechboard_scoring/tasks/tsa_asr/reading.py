@@ -9,13 +9,13 @@ from operator import attrgetter
 from speechboard_scoring.files import File, report_unused
 from speechboard_scoring.files.budget import Budget, Unit
 from speechboard_scoring.files.characters import spend_characters
-from speechboard_scoring.files.sclite import refuse_sclite_markup
-from speechboard_scoring.files.segment import Segment, by_session, timed
-from speechboard_scoring.files.times import Span
-from speechboard_scoring.files.transcripts import pick_transcripts, read_segments
-from speechboard_scoring.files.uem import read_regions, take_uem_files
 from speechboard_scoring.findings import Findings, Unreadable, quote
-from speechboard_scoring.items import report_empty, report_missing, report_unknown
+from speechboard_scoring.formats.items import report_empty, report_missing, report_unknown
+from speechboard_scoring.formats.sclite import refuse_sclite_markup
+from speechboard_scoring.formats.segment import Segment, by_session, timed
+from speechboard_scoring.formats.times import Span
+from speechboard_scoring.formats.transcripts import pick_transcripts, read_segments
+from speechboard_scoring.formats.uem import read_regions, take_uem_files
 from speechboard_scoring.measures.normalizers.rules import Rule
 from speechboard_scoring.measures.normalizers.style import Style
 from speechboard_scoring.measures.normalizers.wording import Wording

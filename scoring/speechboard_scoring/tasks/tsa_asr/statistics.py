@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from importlib import import_module
 
-from speechboard_scoring.files.times import Span
+from speechboard_scoring.formats.times import Span
 from speechboard_scoring.measures.der import der_metric, overlap_band, stretches
 from speechboard_scoring.measures.edit_distance.edits import Edits, WordErrors
 from speechboard_scoring.measures.edit_distance.orc import orc_errors

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from speechboard_scoring.allowances import MARGIN, Size, reading_limits, size_of
-from speechboard_scoring.examples import example_seglst
 from speechboard_scoring.files import File
+from speechboard_scoring.files.allowances import MARGIN, Size, reading_limits, size_of
 from speechboard_scoring.files.budget import Limits, Unit
-from speechboard_scoring.files.times import MAX_SECONDS
 from speechboard_scoring.findings import Finding, Findings
+from speechboard_scoring.formats.examples import example_seglst
+from speechboard_scoring.formats.times import MAX_SECONDS
 from speechboard_scoring.libraries import installed_versions
 from speechboard_scoring.measures.der import BAND_NAMES
 from speechboard_scoring.measures.edit_distance.orc import MAX_STREAMS, orc_steps

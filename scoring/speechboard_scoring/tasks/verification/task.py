@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import BaseModel, Field
 
-from speechboard_scoring.allowances import reading_limits
 from speechboard_scoring.files import File
+from speechboard_scoring.files.allowances import reading_limits
 from speechboard_scoring.files.budget import Limits
 from speechboard_scoring.findings import Findings
 from speechboard_scoring.groups import Groups

@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from speechboard_scoring.files import File, audio
-from speechboard_scoring.files.audio import RATE, Clip
-from speechboard_scoring.files.recordings import AUDIO_SUFFIXES
+from speechboard_scoring.audio import clips as audio
+from speechboard_scoring.audio.clips import RATE, Clip
+from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES
+from speechboard_scoring.files import File
 from speechboard_scoring.inference.local import activity
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.task import Hooks

@@ -5,7 +5,7 @@ import json
 import shutil
 from pathlib import Path
 
-from speechboard_scoring.folders import is_in_use
+from speechboard_scoring.files.folders import is_in_use
 from speechboard_scoring.task import UsageError
 from speechboard_scoring.tasks.s2st.annotation.items import Outcome
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from speechboard_scoring.files import audio
+from speechboard_scoring.audio import clips as audio
 from speechboard_scoring.files.archives import open_files
 from speechboard_scoring.inference.local import quality
 from speechboard_scoring.languages import primary_language

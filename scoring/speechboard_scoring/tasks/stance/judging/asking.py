@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import soundfile
 
-from speechboard_scoring.files.audio import BadAudio, Clip
+from speechboard_scoring.audio.clips import BadAudio, Clip
 from speechboard_scoring.findings import Findings, quote
 from speechboard_scoring.inference import recognizers
 from speechboard_scoring.inference.served.chat import Chat, Sampling

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from speechboard_scoring.files import audio
-from speechboard_scoring.files.audio import Clip
+from speechboard_scoring.audio import clips as audio
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.served.chat import quote
 from speechboard_scoring.inference.served.speech import audio_part, text_part
 from speechboard_scoring.tasks.stance.dimensions import Dimension

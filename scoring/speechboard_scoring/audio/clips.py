@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from speechboard_scoring.files.decoding import Block, decode
-from speechboard_scoring.files.pieces import BadAudio
+from speechboard_scoring.audio.decoding import Block, decode
+from speechboard_scoring.audio.pieces import BadAudio
 
 __all__ = ["RATE", "BadAudio", "Clip", "load", "resample", "sample_rate", "stream"]
 

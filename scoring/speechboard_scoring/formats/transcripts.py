@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from speechboard_scoring.files import other_formats
 from speechboard_scoring.files.file import File, pick_files
 from speechboard_scoring.files.json_records import json_records
-from speechboard_scoring.files.seglst import seglst_segments
-from speechboard_scoring.files.segment import Segment
-from speechboard_scoring.files.stm import read_stm
 from speechboard_scoring.files.text import raw_lines
-from speechboard_scoring.files.textgrid import read_textgrid
-from speechboard_scoring.files.vibevoice import is_vibevoice, vibevoice_segments, without_chat_marks
 from speechboard_scoring.findings import Findings
+from speechboard_scoring.formats import other_formats
+from speechboard_scoring.formats.seglst import seglst_segments
+from speechboard_scoring.formats.segment import Segment
+from speechboard_scoring.formats.stm import read_stm
+from speechboard_scoring.formats.textgrid import read_textgrid
+from speechboard_scoring.formats.vibevoice import is_vibevoice, vibevoice_segments, without_chat_marks
 from speechboard_scoring.messages import Message
 
 # Where a folder holds several, the first is read. JSON beside STM is mostly a second copy, or MeetEval's results.

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from speechboard_scoring.files.file import File
-from speechboard_scoring.files.other_formats import refuse_other_format
-from speechboard_scoring.files.segment import Segment
 from speechboard_scoring.files.text import read_lines
 from speechboard_scoring.findings import Findings, quote
+from speechboard_scoring.formats.other_formats import refuse_other_format
+from speechboard_scoring.formats.segment import Segment
 from speechboard_scoring.messages import Message
 
 STM_LAYOUT = Message("An STM line is: session channel speaker begin end words.")

@@ -7,11 +7,11 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from speechboard_scoring.audio.clips import RATE, BadAudio, Clip, resample
+from speechboard_scoring.audio.decoding import Block, decode
+from speechboard_scoring.audio.pieces import IT
 from speechboard_scoring.files import File
-from speechboard_scoring.files.audio import RATE, BadAudio, Clip, resample
 from speechboard_scoring.files.budget import Unit
-from speechboard_scoring.files.decoding import Block, decode
-from speechboard_scoring.files.pieces import IT
 from speechboard_scoring.findings import Findings, quote
 from speechboard_scoring.messages import Message
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
-from speechboard_scoring.files.seglst import SEGLST_KEYS
+from speechboard_scoring.formats.seglst import SEGLST_KEYS
 from speechboard_scoring.task import Example
 
 _PLAIN_CELL = re.compile(r"(\w[\w.:/#+@=-]*)?")

@@ -4,7 +4,6 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 
-from speechboard_scoring.files.answer_columns import ANSWER, Row, sent_answers
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.record import Record
 from speechboard_scoring.files.records import RECORD_SUFFIXES, read_records
@@ -12,6 +11,7 @@ from speechboard_scoring.files.tables import report_unnamed_header
 from speechboard_scoring.files.text import text_blocks
 from speechboard_scoring.files.workbooks import is_workbook
 from speechboard_scoring.findings import Findings, Unreadable, quote
+from speechboard_scoring.formats.answer_columns import ANSWER, Row, sent_answers
 from speechboard_scoring.messages import Message
 from speechboard_scoring.phrases import any_quoted
 

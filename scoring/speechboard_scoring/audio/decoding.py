@@ -16,8 +16,8 @@ from typing import IO, TYPE_CHECKING, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from speechboard_scoring.audio.pieces import Piece, damaged, is_placeholder, not_audio, split
 from speechboard_scoring.files.budget import Unit
-from speechboard_scoring.files.pieces import Piece, damaged, is_placeholder, not_audio, split
 
 if TYPE_CHECKING:
     from av import AudioFrame, AudioStream

@@ -12,7 +12,7 @@ from speechboard_scoring.averaging import GROUPS, POOLED, averaged_column
 from speechboard_scoring.files import File
 from speechboard_scoring.files.records import read_table
 from speechboard_scoring.findings import Finding, Findings, Unreadable, quote, some_of
-from speechboard_scoring.items import Items, Spellings, report_unknown
+from speechboard_scoring.formats.items import Items, Spellings, report_unknown
 from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.metrics import Metric
 from speechboard_scoring.slicing import ATTRIBUTE, attribute_names, rows_by_code, slice_column, within

@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from speechboard_scoring.files.recordings import SILENCE, Recording
+from speechboard_scoring.audio.recordings import SILENCE, Recording
 from speechboard_scoring.metrics import Floats
 
 _POINTS = 128

@@ -1,0 +1,1 @@
+"""Decoding and checking clips, and matching them to items."""

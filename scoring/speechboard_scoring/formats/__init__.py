@@ -1,0 +1,1 @@
+"""The field's file formats, and the rules for the items that they list."""
