@@ -45,7 +45,7 @@ def populate(teams: int) -> None:
     from speechboard.core.storage import store_bytes
     from speechboard.submissions import draws
     from speechboard.submissions.models import Evaluation, Submission
-    from speechboard_scoring.resampling import interval, resample
+    from speechboard_scoring.statistics.resampling import interval, resample
 
     challenge = Challenge.objects.create(slug="large", title="Large (synthetic)", is_draft=False)
     task = challenge.tracks.create(slug="a", title="A").tasks.create(slug="a", title="A", kind="tsa-asr")

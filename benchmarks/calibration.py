@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from speechboard_scoring import resampling
-from speechboard_scoring.averaging import GROUPS, POOLED, averaged
 from speechboard_scoring.measures.bleu import ORDERS, count_columns
-from speechboard_scoring.metrics import Floats, Metric, mean, ratio
-from speechboard_scoring.resampling import LEVEL, MIN_GROUPS, compare, interval, rank_ranges, resample
+from speechboard_scoring.statistics import resampling
+from speechboard_scoring.statistics.averaging import GROUPS, POOLED, averaged
+from speechboard_scoring.statistics.metrics import Floats, Metric, mean, ratio
+from speechboard_scoring.statistics.resampling import LEVEL, MIN_GROUPS, compare, interval, rank_ranges, resample
 from speechboard_scoring.tasks.s2st.metrics import BLEU
 from speechboard_scoring.tasks.stance.metrics import METRICS as STANCE_METRICS
 from speechboard_scoring.tasks.verification.statistics import metrics_for

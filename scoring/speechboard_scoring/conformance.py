@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from speechboard_scoring.evaluation import Result, evaluate, open_reference
-from speechboard_scoring.findings import Finding
-from speechboard_scoring.metrics import Metric
+from speechboard_scoring.messages.findings import Finding
+from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.task import AnyTask, Options, get_task, plain_cells
 
 Answers = Iterable[tuple[str, int]]  # an id, and which of its two answers it has

@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import BaseModel
 
-from speechboard_scoring.averaging import POOLED
 from speechboard_scoring.files import File, limits, open_files
 from speechboard_scoring.files.budget import Budget
-from speechboard_scoring.findings import Finding, Findings, Unreadable, quote
 from speechboard_scoring.formats.attributes import check_average, report_undefined_parts, take_attributes
 from speechboard_scoring.formats.utt2spk import read_utt2spk
 from speechboard_scoring.grouping import Grouped, Grouping
-from speechboard_scoring.groups import AUTO, LEGACY
 from speechboard_scoring.messages import Message, sentences
-from speechboard_scoring.metrics import Metric
-from speechboard_scoring.rows import Rows
-from speechboard_scoring.slicing import Slices, Values, attribute_names, slices
+from speechboard_scoring.messages.findings import Finding, Findings, Unreadable, quote
+from speechboard_scoring.statistics.averaging import POOLED
+from speechboard_scoring.statistics.groups import AUTO, LEGACY
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.rows import Rows
+from speechboard_scoring.statistics.slicing import Slices, Values, attribute_names, slices
 from speechboard_scoring.task import AnyTask, Hooks, ModelUnavailable, Options, average_of, get_task, group_by_of
 
 if TYPE_CHECKING:

@@ -1,13 +1,13 @@
 """What a task in another package may import. These names keep working in later releases."""
 
-from speechboard_scoring.analysis import Analysis, Cell, Figure, Table
+from speechboard_scoring.answers import LabelAnswer, TextAnswer, TurnAnswer
 from speechboard_scoring.files import File, Record, pick_files, read_lines, read_records, report_unused
 from speechboard_scoring.files.budget import Unit
-from speechboard_scoring.findings import Finding, Findings, Unreadable
 from speechboard_scoring.formats.items import Items
-from speechboard_scoring.metrics import Metric, mean, ratio
+from speechboard_scoring.messages.findings import Finding, Findings, Unreadable
+from speechboard_scoring.printing.analysis import Analysis, Cell, Figure, Table
 from speechboard_scoring.reporting import Report
-from speechboard_scoring.screening.answers import LabelAnswer, TextAnswer, TurnAnswer
+from speechboard_scoring.statistics.metrics import Metric, mean, ratio
 from speechboard_scoring.task import Example, Hooks, ModelUnavailable, Options, Part, Task
 
 __all__ = [

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, SupportsFloat
 import numpy as np
 
 from speechboard_scoring.messages import Message
-from speechboard_scoring.metrics import Floats
+from speechboard_scoring.statistics.metrics import Floats
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,20 +13,20 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from speechboard_scoring.analysis import Analysis
-from speechboard_scoring.averaging import GROUPS, POOLED, averaged
+from speechboard_scoring.answers import ReferenceAnswer
 from speechboard_scoring.files import File
 from speechboard_scoring.files.allowances import default_limits
 from speechboard_scoring.files.budget import Limits
 from speechboard_scoring.files.record import field_name
-from speechboard_scoring.findings import Finding, Findings
-from speechboard_scoring.groups import AUTO, LEGACY, GroupColumns, Groups
-from speechboard_scoring.libraries import installed_versions
 from speechboard_scoring.messages import Message, joined, sentences
-from speechboard_scoring.metrics import Metric
-from speechboard_scoring.phrases import NOUNS, any_named, own_words
+from speechboard_scoring.messages.findings import Finding, Findings
+from speechboard_scoring.messages.phrases import NOUNS, any_named, own_words
+from speechboard_scoring.printing.analysis import Analysis
 from speechboard_scoring.reporting import Report
-from speechboard_scoring.screening.answers import ReferenceAnswer
+from speechboard_scoring.statistics.averaging import GROUPS, POOLED, averaged
+from speechboard_scoring.statistics.groups import AUTO, LEGACY, GroupColumns, Groups
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.system.libraries import installed_versions
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speechboard_scoring import InvalidReference, evaluate, slicing
-from speechboard_scoring.averaging import averaged, strata
-from speechboard_scoring.metrics import Metric, mean, ratio
-from speechboard_scoring.resampling import MIN_STRATUM, resample
-from speechboard_scoring.subsets import draw_split
+from speechboard_scoring import InvalidReference, evaluate
+from speechboard_scoring.statistics import slicing
+from speechboard_scoring.statistics.averaging import averaged, strata
+from speechboard_scoring.statistics.metrics import Metric, mean, ratio
+from speechboard_scoring.statistics.resampling import MIN_STRATUM, resample
+from speechboard_scoring.statistics.subsets import draw_split
 from speechboard_scoring.task import Options, average_of
 from speechboard_scoring.tasks.slu import Slu
 from tests.scoring import sides

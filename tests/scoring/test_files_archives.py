@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechboard_scoring.files import File, limits, open_files, pick_files
-from speechboard_scoring.findings import Unreadable
+from speechboard_scoring.messages.findings import Unreadable
 
 MEMBERS = {"run/b.csv": b"two" * 300, "run/A.CSV": b"one"}
 

@@ -14,7 +14,7 @@ from speechboard_scoring.audio import clips as audio
 from speechboard_scoring.audio import pieces, recordings
 from speechboard_scoring.audio.recordings import read_recording
 from speechboard_scoring.files import File
-from speechboard_scoring.findings import Findings
+from speechboard_scoring.messages.findings import Findings
 
 CODECS = {"wav": "pcm_s16le", "flac": "flac", "mp3": "libmp3lame", "opus": "libopus"}
 FORMATS = [*CODECS, "ogg"]

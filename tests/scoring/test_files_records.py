@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechboard_scoring.files import File, Record, limits, parse_json, read_lines, read_records
-from speechboard_scoring.findings import Findings, Unreadable
+from speechboard_scoring.messages.findings import Findings, Unreadable
 
 COLUMNS = {"id": ("id", "question_id"), "answer": ("prediction", "answer")}
 CLEAN = [("007", "B"), ("q2", "三百米")]

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speechboard_scoring.findings import Finding, Findings, quote
+from speechboard_scoring.messages.findings import Finding, Findings, quote
 
 
 def test_repeats_fold_into_the_first_with_a_count_and_examples():

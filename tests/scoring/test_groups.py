@@ -5,7 +5,7 @@ import pytest
 
 from speechboard.cli.main import main
 from speechboard_scoring import InvalidReference
-from speechboard_scoring.subsets import keep_sides
+from speechboard_scoring.statistics.subsets import keep_sides
 from tests.scoring import sides
 
 # As in LibriSpeech: speaker, chapter and utterance.

@@ -1,7 +1,7 @@
 import pytest
 
-from speechboard_scoring.findings import Findings
 from speechboard_scoring.formats.items import Items
+from speechboard_scoring.messages.findings import Findings
 
 KNOWN = ["park_02", "cafe_01", "007", "office_03", "street_04"]
 

@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 
 import speechboard_scoring
 from speechboard_scoring import InvalidReference, UsageError, evaluate
-from speechboard_scoring.findings import QUOTE_LENGTH, Finding, Findings
 from speechboard_scoring.formats.items import Items
 from speechboard_scoring.inference.served.pool import SERVER, Fault, Pool
 from speechboard_scoring.messages import Message, joined, locale_language, translated
-from speechboard_scoring.metrics import Metric, mean
-from speechboard_scoring.printing.analyses import analysis_files
+from speechboard_scoring.messages.findings import QUOTE_LENGTH, Finding, Findings
+from speechboard_scoring.printing.analysis_files import analysis_files
+from speechboard_scoring.statistics.metrics import Metric, mean
 from speechboard_scoring.task import get_task
 from tests.scoring.sides import score
 

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from whisper_normalizer.basic import BasicTextNormalizer
 from whisper_normalizer.english import EnglishTextNormalizer
 
-from speechboard_scoring.findings import Findings
 from speechboard_scoring.measures.normalizers.rules import Rule, normalizer
 from speechboard_scoring.measures.normalizers.style import Style
 from speechboard_scoring.measures.normalizers.wording import Wording
+from speechboard_scoring.messages.findings import Findings
 from tests.examples import examples
 
 WORDS = (

@@ -4,7 +4,7 @@ import time
 import psutil
 import pytest
 
-from speechboard_scoring import parallel
+from speechboard_scoring.system import parallel
 
 KEYS = list(map(str, range(200)))
 

@@ -19,10 +19,10 @@ from benchmarks.calibration import (
     sessions,
     utterances,
 )
-from speechboard_scoring import resampling
 from speechboard_scoring.measures.bleu import bleu_columns
-from speechboard_scoring.metrics import Metric
-from speechboard_scoring.resampling import MIN_GROUPS, Draws, compare, interval, rank_ranges, resample
+from speechboard_scoring.statistics import resampling
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.resampling import MIN_GROUPS, Draws, compare, interval, rank_ranges, resample
 from speechboard_scoring.tasks.s2st.metrics import BLEU
 from tests.examples import examples
 

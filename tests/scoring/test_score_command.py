@@ -121,7 +121,7 @@ def test_transcripts_are_refused_without_loading_pandas(tmp_path):
 def test_json_run_is_silent_on_stderr_and_loads_neither_django_nor_rich():
     script = (
         "import sys; from speechboard.cli.main import main; main(sys.argv[1:]); "
-        "sys.exit(sorted({'django', 'rich', 'speechboard_scoring.resampling'} & set(sys.modules)) or 0)"
+        "sys.exit(sorted({'django', 'rich', 'speechboard_scoring.statistics.resampling'} & set(sys.modules)) or 0)"
     )
     command = [sys.executable, "-c", script, *arguments(CASES / "self-overlap", "--json")]
     done = subprocess.run(command, capture_output=True, text=True)

@@ -16,9 +16,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from speechboard_scoring.answers import LabelAnswer, TextAnswer
 from speechboard_scoring.evaluation import open_reference
 from speechboard_scoring.screening import contents
-from speechboard_scoring.screening.answers import LabelAnswer, TextAnswer
 from speechboard_scoring.screening.plugins import fields_of, withheld
 from speechboard_scoring.screening.references import parsed_answers
 from speechboard_scoring.screening.search import search

@@ -13,8 +13,8 @@ from speechboard_scoring.files import open_files, read_lines, read_records
 from speechboard_scoring.files.allowances import Size, size_of
 from speechboard_scoring.files.budget import Budget, Unit
 from speechboard_scoring.files.characters import spend_characters
-from speechboard_scoring.findings import Findings, Unreadable
 from speechboard_scoring.formats.transcripts import read_segments
+from speechboard_scoring.messages.findings import Findings, Unreadable
 from speechboard_scoring.task import Task, get_task
 from tests.scoring.s2st_files import noise, write_clip, write_rows
 from tests.scoring.sides import score

@@ -6,7 +6,7 @@ from pydantic import create_model
 from speechboard.challenges.models import Setup
 from speechboard.submissions.rescoring import switch
 from speechboard.workers.sweeper import follow_scorers
-from speechboard_scoring.metrics import Metric, ratio
+from speechboard_scoring.statistics.metrics import Metric, ratio
 from speechboard_scoring.task import Options
 from speechboard_scoring.tasks.tsa_asr import TsaAsr
 from speechboard_scoring.tasks.tsa_asr.statistics import metrics_by

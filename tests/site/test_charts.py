@@ -13,7 +13,7 @@ from speechboard.results.boards.board import build_board
 from speechboard.results.charts.inline import plot
 from speechboard.results.charts.progress import Point, Timeline, best_over_time
 from speechboard.results.visibility import access
-from speechboard_scoring.metrics import Metric, mean
+from speechboard_scoring.statistics.metrics import Metric, mean
 from tests.site.cast import change, edit, make_phase, scored
 
 SPLIT = {"private_groups": ["q3", "q4"]}

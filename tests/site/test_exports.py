@@ -15,8 +15,8 @@ from markdown_it import MarkdownIt
 from speechboard.results.boards.overview import Cell, Column
 from speechboard.results.exports import TABLE_FORMATS
 from speechboard.results.exports.sheets import Origin, Sheet, SheetRow
-from speechboard_scoring.metrics import Metric, mean
 from speechboard_scoring.printing.layout import one_line
+from speechboard_scoring.statistics.metrics import Metric, mean
 from tests.parts import require
 from tests.site.cast import edit, make_phase, scored
 

@@ -13,7 +13,7 @@ from speechboard.core.latest import Latest
 from speechboard.results.charts import files
 from speechboard.submissions import statistics
 from speechboard.submissions.reveal import reveal_now
-from speechboard_scoring.printing import analyses
+from speechboard_scoring.printing import analysis_files as analyses
 from speechboard_scoring.tasks.tsa_asr import TsaAsr
 from tests.live.server import wait_for
 from tests.site.cast import edit, file, make_phase, scored, zipped

@@ -11,7 +11,7 @@ from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.models import Phase
 from speechboard.challenges.screening import why_held
 from speechboard_scoring.conformance import TaskConformance
-from speechboard_scoring.metrics import Metric
+from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.task import get_task, task_names
 from speechboard_scoring.tasks.slu import Slu
 from tests.site.admin_form import AdminForm

@@ -17,7 +17,7 @@ from speechboard.submissions.uploads import submit
 from speechboard.teams.models import Mail
 from speechboard.workers.runner import run_next
 from speechboard.workers.sweeper import follow_scorers
-from speechboard_scoring.findings import Unreadable
+from speechboard_scoring.messages.findings import Unreadable
 from speechboard_scoring.tasks.slu import Slu
 from tests.site.cast import ENOUGH_TO_SPLIT, answers, change, drain, file, make_phase, member, scored
 

@@ -15,8 +15,8 @@ from speechboard.challenges.changes import Change, gives_more
 from speechboard.challenges.models import Challenge, Feedback, Phase, Setup
 from speechboard.challenges.placeholders import is_synthetic
 from speechboard.core.languages import as_written
-from speechboard_scoring.groups import AUTO
 from speechboard_scoring.messages import Message
+from speechboard_scoring.statistics.groups import AUTO
 
 
 @dataclass(frozen=True)

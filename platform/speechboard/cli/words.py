@@ -1,7 +1,7 @@
 """The values of the API and of findings, as words for a person."""
 
-from speechboard_scoring.findings import Finding
 from speechboard_scoring.messages import Message, listed
+from speechboard_scoring.messages.findings import Finding
 
 _WORDS: dict[str, str] = {
     word: word

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
-from speechboard_scoring.variables import BadVariable, Variables
+from speechboard_scoring.system.variables import BadVariable, Variables
 
 _PASSWORDS = "In a password, write / as %2F, # as %23, ? as %3F"
 

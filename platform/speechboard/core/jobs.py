@@ -11,8 +11,8 @@ from django.utils.translation import pgettext_lazy
 from speechboard.core.database import database_now
 from speechboard.core.languages import restored
 from speechboard.core.queues import wake
-from speechboard_scoring.findings import Finding
 from speechboard_scoring.messages import wording_of
+from speechboard_scoring.messages.findings import Finding
 
 
 class Status(models.TextChoices):

@@ -25,11 +25,11 @@ from speechboard.submissions.models import Evaluation, Submission
 from speechboard.submissions.reveal import publish_if_ready
 from speechboard.teams.models import Team
 from speechboard.teams.registration import team_of, terms_to_accept
-from speechboard_scoring.analysis import Analysis
-from speechboard_scoring.metrics import Metric
-from speechboard_scoring.resampling import Draws, Interval, resample
-from speechboard_scoring.slicing import Values
-from speechboard_scoring.subsets import subsets
+from speechboard_scoring.printing.analysis import Analysis
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.resampling import Draws, Interval, resample
+from speechboard_scoring.statistics.slicing import Values
+from speechboard_scoring.statistics.subsets import subsets
 from speechboard_scoring.task import average_of
 
 DRAWS_BYTES = 10_000

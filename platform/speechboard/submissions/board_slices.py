@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from speechboard_scoring.averaging import averaged_column
-from speechboard_scoring.metrics import Metric
-from speechboard_scoring.slicing import Values, attribute_names, slice_column, slices
+from speechboard_scoring.statistics.averaging import averaged_column
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.slicing import Values, attribute_names, slice_column, slices
 
 MOST_VALUES = 20  # a column with more is left to reports
 SEPARATOR = ": "

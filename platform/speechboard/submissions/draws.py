@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from speechboard.core.storage import read_bytes
-from speechboard_scoring.resampling import Draws
+from speechboard_scoring.statistics.resampling import Draws
 
 FORMAT = 1
 

@@ -15,8 +15,8 @@ from speechboard.core.jobs import UNFINISHED, Status
 from speechboard.core.languages import as_written
 from speechboard.core.queues import wake
 from speechboard.submissions.models import Evaluation, Submission
-from speechboard_scoring.findings import Finding
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Finding
 
 COPY_WAITS = Message(
     "Another phase has the same answers, and one of the two would show what the other hides. "

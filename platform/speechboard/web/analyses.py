@@ -13,7 +13,7 @@ from speechboard.results.boards.analyses import Choice, analyze, file_of
 from speechboard.results.exports.sheets import untranslated
 from speechboard.results.visibility import Access
 from speechboard.web.exports import hand_out
-from speechboard_scoring.analysis import MOST_SYSTEMS
+from speechboard_scoring.printing.analysis import MOST_SYSTEMS
 from speechboard_scoring.printing.figures import FIGURE_FORMATS
 
 _TABLE_FORMATS = ("csv", "tex")

@@ -9,12 +9,12 @@ import pandas as pd
 
 from speechboard.submissions import board_slices
 from speechboard_scoring.evaluation import InvalidReference, load_reference
-from speechboard_scoring.findings import Finding
 from speechboard_scoring.grouping import Grouped
-from speechboard_scoring.groups import AUTO, LEGACY, groups_text
 from speechboard_scoring.messages import Message, wording_of
-from speechboard_scoring.metrics import Floats, Metric
-from speechboard_scoring.subsets import subsets
+from speechboard_scoring.messages.findings import Finding
+from speechboard_scoring.statistics.groups import AUTO, LEGACY, groups_text
+from speechboard_scoring.statistics.metrics import Floats, Metric
+from speechboard_scoring.statistics.subsets import subsets
 from speechboard_scoring.task import AnyTask, Hooks, Options
 
 

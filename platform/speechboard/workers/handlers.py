@@ -22,9 +22,9 @@ from speechboard.submissions.models import Certification, Evaluation, Part
 from speechboard.workers import splits, steps
 from speechboard.workers.hooks import CachingHooks, EvaluationHooks
 from speechboard.workers.sandbox import Outage, Sandbox
-from speechboard_scoring.findings import Finding
-from speechboard_scoring.groups import LEGACY
 from speechboard_scoring.messages import Message, wording_of
+from speechboard_scoring.messages.findings import Finding
+from speechboard_scoring.statistics.groups import LEGACY
 from speechboard_scoring.task import Hooks, UsageError, group_by_of
 
 

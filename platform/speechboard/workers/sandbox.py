@@ -19,7 +19,7 @@ import psutil
 
 from speechboard.core.storage import RESERVED_BYTES, is_disk_full
 from speechboard_scoring.messages import Message
-from speechboard_scoring.processes import end_with_parent
+from speechboard_scoring.system.processes import end_with_parent
 from speechboard_scoring.task import Hooks, ModelUnavailable
 
 WATCH_SECONDS = 0.2

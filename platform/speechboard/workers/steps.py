@@ -19,13 +19,13 @@ from speechboard_scoring.evaluation import (
     totals,
     try_models,
 )
-from speechboard_scoring.findings import Finding
 from speechboard_scoring.messages import Message, joined, sentences
-from speechboard_scoring.metrics import Metric
-from speechboard_scoring.resampling import Interval, interval, resample
+from speechboard_scoring.messages.findings import Finding
 from speechboard_scoring.screening.references import answers_digest
-from speechboard_scoring.slicing import Values
-from speechboard_scoring.subsets import subsets
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.resampling import Interval, interval, resample
+from speechboard_scoring.statistics.slicing import Values
+from speechboard_scoring.statistics.subsets import subsets
 from speechboard_scoring.task import AnyTask, Example, Hooks, Options, Part, average_of, get_task
 
 

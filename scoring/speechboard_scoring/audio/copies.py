@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from speechboard_scoring.audio.recordings import SILENCE, Recording
-from speechboard_scoring.metrics import Floats
+from speechboard_scoring.statistics.metrics import Floats
 
 _POINTS = 128
 _LEAST_LOUD_POINTS = 12  # fewer could agree by chance

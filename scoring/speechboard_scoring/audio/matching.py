@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from speechboard_scoring.files import File, Record
-from speechboard_scoring.findings import Findings, quote
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Findings, quote
 
 ROW_SUFFIXES = (".jsonl", ".ndjson")
 

@@ -13,7 +13,7 @@ from functools import lru_cache
 from typing import IO, Literal, NamedTuple
 
 from speechboard_scoring.messages import Message
-from speechboard_scoring.phrases import with_subject
+from speechboard_scoring.messages.phrases import with_subject
 
 MAX_PIECES = 20_000
 IT = "It"

@@ -12,8 +12,8 @@ from speechboard_scoring.audio.decoding import Block, decode
 from speechboard_scoring.audio.pieces import IT
 from speechboard_scoring.files import File
 from speechboard_scoring.files.budget import Unit
-from speechboard_scoring.findings import Findings, quote
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Findings, quote
 
 MAX_SECONDS = 300
 MAX_SAMPLES = 30_000_000  # over all channels, which bounds memory

@@ -21,8 +21,8 @@ from speechboard_scoring.files import deflate64, limits
 from speechboard_scoring.files.budget import Budget, Unit
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.members import check_count, clean_name, decode_name, is_clutter, not_a_file
-from speechboard_scoring.findings import Unreadable, quote
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Unreadable, quote
 
 _CHUNK = limits.MIB
 _ZIP_ENCRYPTED, _ZIP_UTF8_NAME = 0x1, 0x800

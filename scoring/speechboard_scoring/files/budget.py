@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from enum import Enum
 from pathlib import Path
 
-from speechboard_scoring.findings import Unreadable
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Unreadable
 
 _LEAVE_OUT = Message("Leave out what is not to be scored.")
 _AS_CSV = Message("Save the table as CSV.")

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 
 from speechboard_scoring.files.budget import Budget, Unit
-from speechboard_scoring.findings import Unreadable
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Unreadable
 
 MAX_MARKS = 1000  # in a row; normalizing sorts them, in a time that grows with the square of their number
 

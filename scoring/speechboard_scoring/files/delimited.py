@@ -8,8 +8,8 @@ from speechboard_scoring.files import limits
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.record import Columns
 from speechboard_scoring.files.tables import Row, columns_found, too_wide
-from speechboard_scoring.findings import Findings, Unreadable
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Findings, Unreadable
 
 _SEPARATORS = ",\t;"
 _QUOTE_THEN_TEXT = re.compile(r'(?:^|\t)"[^"\t]*+" *+[^"\s]')

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from speechboard_scoring.files.budget import Budget, Unit
-from speechboard_scoring.findings import EXAMPLES_SHOWN, Findings, Unreadable, quote
 from speechboard_scoring.messages import Message, joined
-from speechboard_scoring.phrases import any_named
+from speechboard_scoring.messages.findings import EXAMPLES_SHOWN, Findings, Unreadable, quote
+from speechboard_scoring.messages.phrases import any_named
 
 
 @dataclass(frozen=True)

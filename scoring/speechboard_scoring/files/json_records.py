@@ -11,9 +11,9 @@ from speechboard_scoring.files.budget import Unit
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.record import Record, as_text, field_name
 from speechboard_scoring.files.text import raw_lines, spend_cells
-from speechboard_scoring.findings import Findings, Unreadable, quote
 from speechboard_scoring.messages import Message
-from speechboard_scoring.phrases import own_words
+from speechboard_scoring.messages.findings import Findings, Unreadable, quote
+from speechboard_scoring.messages.phrases import own_words
 
 JSON_MARKS = b",[{"  # one comes before each value
 

@@ -5,8 +5,8 @@ import unicodedata
 
 from speechboard_scoring.files import limits
 from speechboard_scoring.files.encoding import guess_legacy_encoding
-from speechboard_scoring.findings import Unreadable, quote
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Unreadable, quote
 
 _CLUTTER = re.compile(
     r"\..*|~\$.*|__macosx|thumbs\.db|desktop\.ini|read_?me([._-][a-z_-]{2,7})?(\.(md|txt|rst|pdf|docx?|html))?",

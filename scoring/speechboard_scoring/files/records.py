@@ -12,9 +12,9 @@ from speechboard_scoring.files.record import Columns, Record, field_name
 from speechboard_scoring.files.tables import columns_found, table_records
 from speechboard_scoring.files.text import raw_lines, spend_cells
 from speechboard_scoring.files.workbooks import is_workbook, workbook_sheets
-from speechboard_scoring.findings import Finding, Findings
 from speechboard_scoring.messages import Message
-from speechboard_scoring.phrases import any_quoted
+from speechboard_scoring.messages.findings import Finding, Findings
+from speechboard_scoring.messages.phrases import any_quoted
 
 RECORD_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson")
 

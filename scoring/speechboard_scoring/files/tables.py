@@ -7,9 +7,9 @@ from speechboard_scoring.files import limits
 from speechboard_scoring.files.budget import Unit
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.record import Columns, Record, field_name
-from speechboard_scoring.findings import Findings, Unreadable, quote
 from speechboard_scoring.messages import Message, joined
-from speechboard_scoring.phrases import any_quoted
+from speechboard_scoring.messages.findings import Findings, Unreadable, quote
+from speechboard_scoring.messages.phrases import any_quoted
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its trimmed cells
 

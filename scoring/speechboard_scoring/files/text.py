@@ -9,8 +9,8 @@ from speechboard_scoring.files import limits
 from speechboard_scoring.files.budget import Unit
 from speechboard_scoring.files.encoding import guess_legacy_encoding
 from speechboard_scoring.files.file import File
-from speechboard_scoring.findings import Finding, Findings, Unreadable
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Finding, Findings, Unreadable
 
 BLOCK_LENGTH = 1 << 18  # characters, and then the rest of the line
 

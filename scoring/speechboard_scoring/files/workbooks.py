@@ -10,8 +10,8 @@ from speechboard_scoring.files import limits
 from speechboard_scoring.files.budget import Unit
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.tables import Row
-from speechboard_scoring.findings import Unreadable
 from speechboard_scoring.messages import Message, counted
+from speechboard_scoring.messages.findings import Unreadable
 
 
 def is_workbook(file: File) -> bool:

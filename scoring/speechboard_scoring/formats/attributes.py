@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from speechboard_scoring.averaging import GROUPS, POOLED, averaged_column
 from speechboard_scoring.files import File
 from speechboard_scoring.files.records import read_table
-from speechboard_scoring.findings import Finding, Findings, Unreadable, quote, some_of
 from speechboard_scoring.formats.items import Items, Spellings, report_unknown
 from speechboard_scoring.messages import Message, joined
-from speechboard_scoring.metrics import Metric
-from speechboard_scoring.slicing import ATTRIBUTE, attribute_names, rows_by_code, slice_column, within
+from speechboard_scoring.messages.findings import Finding, Findings, Unreadable, quote, some_of
+from speechboard_scoring.statistics.averaging import GROUPS, POOLED, averaged_column
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.slicing import ATTRIBUTE, attribute_names, rows_by_code, slice_column, within
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable
 from typing import Generic, TypeVar
 from weakref import WeakSet
 
-from speechboard_scoring.findings import Finding, Findings, quote
 from speechboard_scoring.messages import Message, counted
-from speechboard_scoring.phrases import first_examples
+from speechboard_scoring.messages.findings import Finding, Findings, quote
+from speechboard_scoring.messages.phrases import first_examples
 
 AnswerT = TypeVar("AnswerT")
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from speechboard_scoring.files.file import File
-from speechboard_scoring.findings import Unreadable
 from speechboard_scoring.messages import Message, sentences
+from speechboard_scoring.messages.findings import Unreadable
 
 SUFFIXES = (".ctm", ".rttm", ".srt", ".vtt")
 _HEAD_LINES = 50

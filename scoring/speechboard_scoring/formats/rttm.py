@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.text import lines_of, read_lines, text_blocks
-from speechboard_scoring.findings import Findings, quote
 from speechboard_scoring.formats.times import BEGIN, DURATION, BadTime, are_plain, parse_seconds
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Findings, quote
 
 RTTM_LAYOUT = Message("An RTTM line is: SPEAKER session channel begin duration <NA> <NA> speaker <NA> <NA>.")
 

@@ -2,8 +2,8 @@
 
 import re
 
-from speechboard_scoring.findings import Findings, quote
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Findings, quote
 
 _MARKUP = re.compile(r"(?i:IGNORE_TIME_SEGMENT_IN_SCORING)|\{[^{}/]*/[^{}]*\}")
 

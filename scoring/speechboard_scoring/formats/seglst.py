@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from speechboard_scoring.files.record import Record
-from speechboard_scoring.findings import Finding, Findings, quote
 from speechboard_scoring.formats.segment import Segment
 from speechboard_scoring.messages import Message, joined
+from speechboard_scoring.messages.findings import Finding, Findings, quote
 
 SEGLST_LAYOUT = Message("A SegLST object has session_id, speaker, start_time, end_time and words.")
 SEGLST_KEYS = ("session_id", "speaker", "start_time", "end_time", "words")

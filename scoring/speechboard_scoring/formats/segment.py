@@ -6,8 +6,8 @@ from itertools import groupby, islice
 from operator import attrgetter, le
 from typing import NamedTuple
 
-from speechboard_scoring.findings import Findings
 from speechboard_scoring.formats.times import BadTime, are_plain, parse_span
+from speechboard_scoring.messages.findings import Findings
 
 _BATCH = 2000
 

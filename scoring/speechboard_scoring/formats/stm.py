@@ -6,10 +6,10 @@ from functools import cache, partial
 
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.text import read_lines
-from speechboard_scoring.findings import Findings, quote
 from speechboard_scoring.formats.other_formats import refuse_other_format
 from speechboard_scoring.formats.segment import Segment
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Findings, quote
 
 STM_LAYOUT = Message("An STM line is: session channel speaker begin end words.")
 _LABEL = re.compile(r"<\S*>(?!\S)")

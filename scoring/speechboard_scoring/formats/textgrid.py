@@ -9,9 +9,9 @@ from typing import Any
 from speechboard_scoring.files.budget import Unit
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.text import raw_lines
-from speechboard_scoring.findings import Findings, Unreadable, quote
 from speechboard_scoring.formats.segment import Segment
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 
 TEXTGRID_LAYOUT = Message("A TextGrid interval has xmin, xmax and text.")
 

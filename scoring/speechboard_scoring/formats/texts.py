@@ -10,10 +10,10 @@ from speechboard_scoring.files.records import RECORD_SUFFIXES, read_records
 from speechboard_scoring.files.tables import report_unnamed_header
 from speechboard_scoring.files.text import text_blocks
 from speechboard_scoring.files.workbooks import is_workbook
-from speechboard_scoring.findings import Findings, Unreadable, quote
 from speechboard_scoring.formats.answer_columns import ANSWER, Row, sent_answers
 from speechboard_scoring.messages import Message
-from speechboard_scoring.phrases import any_quoted
+from speechboard_scoring.messages.findings import Findings, Unreadable, quote
+from speechboard_scoring.messages.phrases import any_quoted
 
 MAX_TEXT_LENGTH = 500_000  # characters; nine hours of English
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from speechboard_scoring.findings import quote
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import quote
 
 # Large enough that milliseconds draw their own warning, small enough for exact sums of microseconds.
 MAX_SECONDS = 100_000_000

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from speechboard_scoring.files.file import File, pick_files
 from speechboard_scoring.files.json_records import json_records
 from speechboard_scoring.files.text import raw_lines
-from speechboard_scoring.findings import Findings
 from speechboard_scoring.formats import other_formats
 from speechboard_scoring.formats.seglst import seglst_segments
 from speechboard_scoring.formats.segment import Segment
@@ -14,6 +13,7 @@ from speechboard_scoring.formats.stm import read_stm
 from speechboard_scoring.formats.textgrid import read_textgrid
 from speechboard_scoring.formats.vibevoice import is_vibevoice, vibevoice_segments, without_chat_marks
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Findings
 
 # Where a folder holds several, the first is read. JSON beside STM is mostly a second copy, or MeetEval's results.
 FORMATS = {"STM": (".stm",), "JSON": (".json", ".jsonl"), "TextGrid": (".textgrid",)}

@@ -14,9 +14,9 @@ import numpy as np
 from speechboard_scoring.files.budget import Unit
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.text import lines_of, text_blocks
-from speechboard_scoring.findings import Findings, quote
 from speechboard_scoring.messages import Message
-from speechboard_scoring.metrics import Floats
+from speechboard_scoring.messages.findings import Findings, quote
+from speechboard_scoring.statistics.metrics import Floats
 
 ROOM = 4  # times the limits of other text files
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.text import read_lines
-from speechboard_scoring.findings import Findings, quote, some_of
 from speechboard_scoring.formats.times import BadTime, Span, parse_span
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Findings, quote, some_of
 
 UEM_LAYOUT = Message("A UEM line is: session channel begin end.")
 _REGION = Message("region")

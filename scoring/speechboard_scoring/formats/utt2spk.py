@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.text import read_lines
-from speechboard_scoring.findings import Findings, quote
 from speechboard_scoring.formats.items import Items
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Findings, quote
 
 
 class Utt2Spk(NamedTuple):

@@ -6,10 +6,10 @@ from itertools import chain, islice
 
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.text import read_lines
-from speechboard_scoring.findings import Findings, Unreadable, quote
 from speechboard_scoring.formats.answer_columns import Row
 from speechboard_scoring.formats.other_formats import refuse_other_format
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 
 KALDI_LAYOUT = Message("A line is: id words.")
 TRN_LAYOUT = Message("A trn line is: words (id).")

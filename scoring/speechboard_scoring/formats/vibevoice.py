@@ -7,9 +7,9 @@ from typing import Any
 from speechboard_scoring.files.budget import Unit
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.record import Record, field_name
-from speechboard_scoring.findings import Findings
 from speechboard_scoring.formats.segment import Segment
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Findings
 
 VIBEVOICE_LAYOUT = Message("A segment of VibeVoice-ASR has Start, End, Speaker and Content.")
 

@@ -3,8 +3,8 @@
 from pydantic import Field
 
 from speechboard_scoring.messages import Message
+from speechboard_scoring.system.variables import BadVariable, Variables
 from speechboard_scoring.task import ModelUnavailable
-from speechboard_scoring.variables import BadVariable, Variables
 
 
 class Settings(Variables):

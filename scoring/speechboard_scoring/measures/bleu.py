@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from speechboard_scoring.languages import is_chinese, is_unspaced
+from speechboard_scoring.measures.languages import is_chinese, is_unspaced
 from speechboard_scoring.measures.ngrams import Counts, ngram_counts, words
 from speechboard_scoring.measures.normalizers.steb import normalize
-from speechboard_scoring.metrics import Aggregation, Floats
+from speechboard_scoring.statistics.metrics import Aggregation, Floats
 
 ORDERS = 4
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from speechboard_scoring.measures.ngrams import Counts, characters, ngram_counts
-from speechboard_scoring.metrics import Floats, Weighing
+from speechboard_scoring.statistics.metrics import Floats, Weighing
 
 ORDERS = 6
 BETA = 2

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from speechboard_scoring.measures.assignment import best_pairs
 from speechboard_scoring.measures.speech import TICKS_PER_SECOND, Speech, Ticks, cuts_of, ticks
 from speechboard_scoring.messages import ENGLISH, Message, translated
-from speechboard_scoring.metrics import Floats, Metric, Staged, Weighing, divide
+from speechboard_scoring.statistics.metrics import Floats, Metric, Staged, Weighing, divide
 
 if TYPE_CHECKING:
     import pandas as pd

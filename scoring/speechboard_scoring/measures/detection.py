@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from speechboard_scoring.metrics import Floats, divide
+from speechboard_scoring.statistics.metrics import Floats, divide
 
 
 class Rates(NamedTuple):

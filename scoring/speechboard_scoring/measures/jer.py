@@ -7,7 +7,7 @@ import numpy as np
 from speechboard_scoring.measures.assignment import best_pairs
 from speechboard_scoring.measures.der import shared_time
 from speechboard_scoring.measures.speech import Speech, Ticks, cuts_of, speech_from
-from speechboard_scoring.metrics import Floats
+from speechboard_scoring.statistics.metrics import Floats
 
 FRAME = 0.01  # seconds
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from speechboard_scoring.metrics import Floats, divide
+from speechboard_scoring.statistics.metrics import Floats, divide
 
 
 class Tally(NamedTuple):

@@ -4,7 +4,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from speechboard_scoring.messages import Message
-from speechboard_scoring.metrics import Metric
+from speechboard_scoring.statistics.metrics import Metric
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from speechboard_scoring.files import File, limits
 from speechboard_scoring.files.archives import Target, Unpacker, unpack_compressed, unpacker_for
 from speechboard_scoring.files.text import text_blocks
 from speechboard_scoring.files.workbooks import workbook_sheets
-from speechboard_scoring.findings import Findings, Unreadable
+from speechboard_scoring.messages.findings import Findings, Unreadable
 
 MAX_DEPTH = 4  # archives in one another
 CHUNK_BYTES = limits.MIB

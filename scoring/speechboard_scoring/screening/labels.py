@@ -10,8 +10,8 @@ from itertools import compress, count, groupby
 
 import numpy as np
 
+from speechboard_scoring.answers import LabelAnswer
 from speechboard_scoring.screening.agreement import Agreement, Numbers
-from speechboard_scoring.screening.answers import LabelAnswer
 from speechboard_scoring.screening.blocks import Block
 
 TAIL_CELLS = 200  # these are read again with the next block, in which their row may end

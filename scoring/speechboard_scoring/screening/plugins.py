@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from speechboard_scoring.screening.answers import LabelAnswer, ReferenceAnswer, TextAnswer
+from speechboard_scoring.answers import LabelAnswer, ReferenceAnswer, TextAnswer
 
 MAX_DEPTH = 12  # of objects, which may refer to each other
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from speechboard_scoring.answers import LabelAnswer, ReferenceAnswer, TextAnswer, TurnAnswer
 from speechboard_scoring.files import File
-from speechboard_scoring.screening.answers import LabelAnswer, ReferenceAnswer, TextAnswer, TurnAnswer
 from speechboard_scoring.screening.blocks import Block
 from speechboard_scoring.screening.contents import NAMES_KEPT, Coverage, read_contents
 from speechboard_scoring.screening.labels import LabelSearch

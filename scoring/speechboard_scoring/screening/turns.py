@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from speechboard_scoring.screening.answers import TurnAnswer
+from speechboard_scoring.answers import TurnAnswer
 from speechboard_scoring.screening.blocks import Block
 
 STEP = 0.01  # seconds; a copy may be rounded to this

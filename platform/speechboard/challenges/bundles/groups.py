@@ -2,8 +2,8 @@
 
 from speechboard.challenges.bundles.schema import PhaseEntry
 from speechboard.challenges.models import Setup
-from speechboard_scoring.averaging import GROUPS
-from speechboard_scoring.groups import LEGACY
+from speechboard_scoring.statistics.averaging import GROUPS
+from speechboard_scoring.statistics.groups import LEGACY
 
 LAST_LEGACY_FORMAT = 1
 

@@ -17,9 +17,9 @@ from speechboard.challenges.bundles.schema import Manifest
 from speechboard.core.errors import Refused
 from speechboard_scoring.files import File, open_files, read_lines
 from speechboard_scoring.files.packing import write_zip
-from speechboard_scoring.findings import Findings, Unreadable
 from speechboard_scoring.messages import Message, translated
-from speechboard_scoring.phrases import own_words
+from speechboard_scoring.messages.findings import Findings, Unreadable
+from speechboard_scoring.messages.phrases import own_words
 from speechboard_scoring.task import validation_reason
 
 MANIFEST = "challenge.yaml"

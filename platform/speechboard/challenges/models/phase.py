@@ -15,7 +15,7 @@ from speechboard.challenges.models.task import Task
 from speechboard.challenges.placeholders import is_synthetic
 from speechboard.core.languages import Translatable
 from speechboard_scoring.messages import translated
-from speechboard_scoring.metrics import Metric
+from speechboard_scoring.statistics.metrics import Metric
 
 if TYPE_CHECKING:
     from speechboard.challenges.models.setup import Setup

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy, pgettext_lazy
 from speechboard.challenges.models.challenge import Challenge, Track
 from speechboard.core.languages import Translatable
 from speechboard_scoring.messages import joined, translated
-from speechboard_scoring.metrics import Metric
+from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.task import AnyTask, get_task, task_names
 
 

@@ -9,9 +9,9 @@ from speechboard.cli.participant.client import phase_path
 from speechboard.cli.participant.command import add_json, add_phase, connect, reports_failures
 from speechboard.cli.participant.terminal import number, print_table, say
 from speechboard.cli.words import span, word
-from speechboard_scoring.groups import what_is_drawn
 from speechboard_scoring.messages import Message
-from speechboard_scoring.phrases import NOUNS, own_words
+from speechboard_scoring.messages.phrases import NOUNS, own_words
+from speechboard_scoring.statistics.groups import what_is_drawn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -49,7 +49,7 @@ def open_upload_file(path: Path) -> Iterator[UploadFile]:
     # The scoring library is slow to import, and only a folder needs it.
     from speechboard_scoring.files import open_files
     from speechboard_scoring.files.packing import write_zip
-    from speechboard_scoring.findings import Unreadable
+    from speechboard_scoring.messages.findings import Unreadable
 
     with TemporaryFile() as packed:
         try:

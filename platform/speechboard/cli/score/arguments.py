@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from speechboard_scoring.files import File
 from speechboard_scoring.files.text import raw_lines
-from speechboard_scoring.findings import Findings, Unreadable
 from speechboard_scoring.messages import Message, translated
+from speechboard_scoring.messages.findings import Findings, Unreadable
 
 N = TypeVar("N", int, float)
 

@@ -14,13 +14,13 @@ from rich.text import Text
 from speechboard.cli.words import span, word
 from speechboard_scoring import Finding, Result
 from speechboard_scoring.messages import Message, joined, lines, translated
-from speechboard_scoring.metrics import Metric
-from speechboard_scoring.slicing import Values
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.slicing import Values
 from speechboard_scoring.task import AnyTask, get_task
 
 if TYPE_CHECKING:
     from speechboard.cli.score.uncertainty import Gap, Uncertainty
-    from speechboard_scoring.resampling import Interval
+    from speechboard_scoring.statistics.resampling import Interval
 
 TOO_FEW = Message("too few to tell")
 SLICE_ROWS_SHOWN = 40

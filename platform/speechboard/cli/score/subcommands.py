@@ -6,8 +6,8 @@ import sys
 from speechboard.cli.score.command import MODEL_UNAVAILABLE, WRONG_USAGE
 from speechboard.cli.words import with_cause
 from speechboard_scoring import ModelUnavailable, UsageError
-from speechboard_scoring.findings import Unreadable
 from speechboard_scoring.messages import translated
+from speechboard_scoring.messages.findings import Unreadable
 
 
 def run_subcommand(arguments: argparse.Namespace) -> int:

@@ -3,11 +3,20 @@
 from dataclasses import dataclass, field
 
 from speechboard_scoring import Result
-from speechboard_scoring.averaging import GROUPS, POOLED
-from speechboard_scoring.groups import groups_text, what_is_drawn
 from speechboard_scoring.messages import Message, sentences
-from speechboard_scoring.metrics import Metric
-from speechboard_scoring.resampling import MIN_GROUPS, MIN_STRATUM, Draws, Interval, compare, interval, p_text, resample
+from speechboard_scoring.statistics.averaging import GROUPS, POOLED
+from speechboard_scoring.statistics.groups import groups_text, what_is_drawn
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.resampling import (
+    MIN_GROUPS,
+    MIN_STRATUM,
+    Draws,
+    Interval,
+    compare,
+    interval,
+    p_text,
+    resample,
+)
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from pathlib import Path
 from speechboard.cli.score.arguments import existing_path
 from speechboard.cli.score.subcommands import run_subcommand
 from speechboard_scoring import InvalidReference, UsageError
-from speechboard_scoring.groups import groups_text
 from speechboard_scoring.messages import Message, lines, listed, translated
+from speechboard_scoring.statistics.groups import groups_text
 from speechboard_scoring.tasks.verification.blinding import REFERENCE, RENAMING, TRIALS, blind
 
 

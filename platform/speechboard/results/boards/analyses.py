@@ -14,9 +14,9 @@ from speechboard.results.exports.sheets import origins_of
 from speechboard.results.reports.report import computable
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Evaluation
-from speechboard_scoring.analysis import MOST_SYSTEMS, Analysis
-from speechboard_scoring.metrics import Metric
-from speechboard_scoring.printing.analyses import analysis_files
+from speechboard_scoring.printing.analysis import MOST_SYSTEMS, Analysis
+from speechboard_scoring.printing.analysis_files import analysis_files
+from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.task import UsageError
 
 FIRST_SYSTEMS = 6

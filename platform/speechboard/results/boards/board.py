@@ -15,9 +15,9 @@ from speechboard.submissions.models import Declaration, Evaluation
 from speechboard.teams.descriptions import described_teams
 from speechboard.teams.models import Team
 from speechboard_scoring.messages import Message, joined, translated
-from speechboard_scoring.metrics import EQUAL_DIGITS, Metric
-from speechboard_scoring.resampling import Interval, rank_ranges
-from speechboard_scoring.slicing import Values
+from speechboard_scoring.statistics.metrics import EQUAL_DIGITS, Metric
+from speechboard_scoring.statistics.resampling import Interval, rank_ranges
+from speechboard_scoring.statistics.slicing import Values
 
 UNDESCRIBED = "undescribed"  # would count, but for the missing system description
 

@@ -14,8 +14,8 @@ from speechboard.results.reports.report import computable
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Evaluation
 from speechboard_scoring.messages import translated
-from speechboard_scoring.metrics import Metric
-from speechboard_scoring.resampling import Comparison, Draws, compare
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.resampling import Comparison, Draws, compare
 
 
 @dataclass(frozen=True)

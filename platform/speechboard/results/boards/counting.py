@@ -10,7 +10,7 @@ from speechboard.results.boards.scores import Scores, scores_of
 from speechboard.results.visibility import feedback_subset, final_subset
 from speechboard.submissions.models import Choice, Evaluation, Void
 from speechboard.teams.models import Team
-from speechboard_scoring.slicing import Places
+from speechboard_scoring.statistics.slicing import Places
 
 COUNTED, CONTRASTIVE, BASELINE, LATE = "counted", "contrastive", "baseline", "late"
 

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from speechboard.challenges.models import Challenge, Phase, Track
 from speechboard.results.boards.board import Board
 from speechboard_scoring.messages import Message
-from speechboard_scoring.metrics import EQUAL_DIGITS, Metric, mean
+from speechboard_scoring.statistics.metrics import EQUAL_DIGITS, Metric, mean
 
 Scope = Challenge | Track
 

@@ -15,8 +15,8 @@ from speechboard.results.boards.counting import BASELINE, CONTRASTIVE
 from speechboard.results.boards.overall import Scope, overall_metric, overall_parts, overall_problem, overall_standings
 from speechboard.results.visibility import access
 from speechboard_scoring.messages import Message
-from speechboard_scoring.metrics import Metric
-from speechboard_scoring.slicing import Values
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.slicing import Values
 
 NO_DESCRIPTION = Message("no system description")
 

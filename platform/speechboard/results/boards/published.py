@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from speechboard.challenges.models import Phase, PublishedResult
 from speechboard.results.boards.board import columns_of
-from speechboard_scoring.metrics import Metric
-from speechboard_scoring.slicing import Values
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.slicing import Values
 
 
 @dataclass(frozen=True)

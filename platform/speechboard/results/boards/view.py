@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from speechboard.results.boards.board import Board
 from speechboard.results.charts.heat import HeatMap, heat_map
-from speechboard_scoring.metrics import Metric
+from speechboard_scoring.statistics.metrics import Metric
 
 WHERE = "where."  # before a question's slug, in a query
 ALL_METRICS = "all"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from speechboard_scoring.metrics import Metric
-from speechboard_scoring.resampling import Interval
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.resampling import Interval
 
 MARGIN = 4  # percent of the width, so that a dot at the end is not cut off
 

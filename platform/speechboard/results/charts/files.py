@@ -16,9 +16,9 @@ from speechboard.results.exports.sheets import Sheet
 from speechboard.results.labels import titled
 from speechboard.results.visibility import Access
 from speechboard_scoring.messages import ENGLISH, reader_language, translated
-from speechboard_scoring.metrics import Metric
 from speechboard_scoring.printing.figures import ACCENT, MUTED, figure_file, short_name
 from speechboard_scoring.printing.layout import metric_heading, one_line
+from speechboard_scoring.statistics.metrics import Metric
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

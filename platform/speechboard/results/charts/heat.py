@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from speechboard.results.boards.board import Board, Row
-from speechboard_scoring.metrics import Metric
+from speechboard_scoring.statistics.metrics import Metric
 
 TOP_LEVEL = 6
 ROOM = 7  # columns of figures that fit beside the names

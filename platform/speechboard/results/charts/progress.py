@@ -15,7 +15,7 @@ from speechboard.results.boards.scores import scores_of
 from speechboard.results.reports.history import Entry
 from speechboard.results.visibility import Access, feedback_subset
 from speechboard.teams.models import Team
-from speechboard_scoring.metrics import EQUAL_DIGITS, Metric
+from speechboard_scoring.statistics.metrics import EQUAL_DIGITS, Metric
 
 MOST_POINTS = 200  # more cannot be told apart in a chart
 

@@ -17,8 +17,8 @@ from speechboard.results.boards.view import View
 from speechboard.results.labels import label
 from speechboard.results.visibility import Access, access
 from speechboard_scoring.messages import Message, translated
-from speechboard_scoring.metrics import EQUAL_DIGITS
-from speechboard_scoring.resampling import Interval
+from speechboard_scoring.statistics.metrics import EQUAL_DIGITS
+from speechboard_scoring.statistics.resampling import Interval
 
 
 def untranslated() -> AbstractContextManager[None]:

@@ -14,7 +14,7 @@ from speechboard.results.boards.counting import COUNTED, roles
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Certification, Evaluation, Submission
 from speechboard_scoring.messages import Message
-from speechboard_scoring.metrics import EQUAL_DIGITS, Metric
+from speechboard_scoring.statistics.metrics import EQUAL_DIGITS, Metric
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from speechboard.results.boards.caching import current_board
 from speechboard.results.visibility import access
 from speechboard.submissions.models import Submission, Void
 from speechboard.teams.models import Team
-from speechboard_scoring.slicing import Values
+from speechboard_scoring.statistics.slicing import Values
 
 VOID = "void"
 

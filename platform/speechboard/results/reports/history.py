@@ -12,7 +12,7 @@ from speechboard.submissions.choices import marks
 from speechboard.submissions.models import Choice, Evaluation, Submission, Void
 from speechboard.teams.models import Team
 from speechboard_scoring.messages import sentences, translated
-from speechboard_scoring.slicing import Values
+from speechboard_scoring.statistics.slicing import Values
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,9 @@ from speechboard.submissions.models import Evaluation
 from speechboard.submissions.statistics import memory_of
 from speechboard_scoring.evaluation import totals
 from speechboard_scoring.messages import translated
-from speechboard_scoring.metrics import Metric
 from speechboard_scoring.reporting import Report
-from speechboard_scoring.slicing import ATTRIBUTE, Values, attribute_names, slice_column, slices
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.slicing import ATTRIBUTE, Values, attribute_names, slice_column, slices
 from speechboard_scoring.task import plain_cells
 
 PAGE_ROWS = 40

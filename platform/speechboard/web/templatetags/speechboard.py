@@ -26,8 +26,8 @@ from speechboard.submissions.quota import Quota
 from speechboard.teams.outbox import outbox_state
 from speechboard.web.markdown import render_markdown
 from speechboard_scoring.messages import Message, joined, reader_language, translated
-from speechboard_scoring.metrics import Metric
-from speechboard_scoring.resampling import Interval
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.resampling import Interval
 
 register = template.Library()
 register.filter("markdown", render_markdown)

@@ -9,7 +9,7 @@ import numpy as np
 from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.local import qwen, runtime
 from speechboard_scoring.inference.stages import Stage, run_stage
-from speechboard_scoring.languages import primary_language
+from speechboard_scoring.measures.languages import primary_language
 from speechboard_scoring.messages import Message
 from speechboard_scoring.task import Hooks, ModelUnavailable
 

@@ -16,7 +16,7 @@ from speechboard_scoring.inference.local.whisper_alignment import character_star
 from speechboard_scoring.inference.settings import read_settings
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.inference.words import Transcript, Word, timed_words
-from speechboard_scoring.languages import primary_language
+from speechboard_scoring.measures.languages import primary_language
 from speechboard_scoring.messages import Message
 from speechboard_scoring.task import Hooks, ModelUnavailable
 

@@ -16,7 +16,7 @@ from speechboard_scoring.inference.served.chat import Chat, clean
 from speechboard_scoring.inference.served.settings import Host
 from speechboard_scoring.inference.served.threads import run_served_stage
 from speechboard_scoring.inference.stages import Stage
-from speechboard_scoring.languages import primary_language
+from speechboard_scoring.measures.languages import primary_language
 from speechboard_scoring.messages import Message
 from speechboard_scoring.task import Hooks
 

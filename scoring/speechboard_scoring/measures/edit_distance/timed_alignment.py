@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from speechboard_scoring.measures.edit_distance.edits import Edits
-from speechboard_scoring.metrics import Floats
+from speechboard_scoring.statistics.metrics import Floats
 
 STRIP_WORDS = 96
 

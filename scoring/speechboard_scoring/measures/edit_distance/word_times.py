@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from speechboard_scoring.measures.turns import Turn, written_times
-from speechboard_scoring.metrics import Floats
+from speechboard_scoring.statistics.metrics import Floats
 
 TICKS = 1_000_000  # in a second
 EXACT_IN_A_FLOAT = 2.0**53

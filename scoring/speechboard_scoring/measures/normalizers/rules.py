@@ -6,7 +6,7 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Literal
 
-from speechboard_scoring.libraries import installed_versions
+from speechboard_scoring.system.libraries import installed_versions
 
 Rule = Literal["none", "characters", "smartglasses", "whisper-english", "whisper-basic", "multilingual"]
 

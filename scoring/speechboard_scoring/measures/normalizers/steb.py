@@ -4,7 +4,7 @@ import re
 import string
 from functools import cache
 
-from speechboard_scoring.languages import is_chinese, primary_language
+from speechboard_scoring.measures.languages import is_chinese, primary_language
 from speechboard_scoring.measures.normalizers.scripts import simplified
 
 _TAG = re.compile(r"\[([^\[\]\n]{1,80})\]")

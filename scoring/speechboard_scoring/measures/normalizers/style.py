@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from speechboard_scoring.findings import quote
 from speechboard_scoring.measures.normalizers.characters import first_punctuation, first_unsplit_word
 from speechboard_scoring.measures.normalizers.scripts import first_traditional, is_simplified, simplified
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import quote
 
 _SAMPLE = 1000  # texts
 _STRAY_SHARE = 0.05  # of the texts; a slip in a few does not make a style

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from speechboard_scoring.findings import Findings, Unreadable, quote
 from speechboard_scoring.measures.normalizers.characters import (
     first_invisible,
     first_punctuation,
@@ -13,6 +12,7 @@ from speechboard_scoring.measures.normalizers.characters import (
 from speechboard_scoring.measures.normalizers.rules import KEPT_MARKS, Rule, is_split_chinese, normalizer
 from speechboard_scoring.measures.normalizers.style import Style
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 
 LONGEST_NORMALIZED = 2_000_000  # characters; a day of speech has fewer
 

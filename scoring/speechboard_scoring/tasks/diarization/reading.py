@@ -8,14 +8,14 @@ import numpy as np
 
 from speechboard_scoring.files import File, report_unused
 from speechboard_scoring.files.budget import Budget, Unit
-from speechboard_scoring.findings import Findings, Unreadable, quote
 from speechboard_scoring.formats.items import report_empty, report_missing, report_unknown
 from speechboard_scoring.formats.rttm import SpeakerTurn, is_rttm, read_rttm
 from speechboard_scoring.formats.segment import by_session, timed
 from speechboard_scoring.formats.transcripts import FORMATS, pick_transcripts, read_segments
 from speechboard_scoring.formats.uem import read_regions, take_uem_files
 from speechboard_scoring.messages import Message
-from speechboard_scoring.metrics import Floats
+from speechboard_scoring.messages.findings import Findings, Unreadable, quote
+from speechboard_scoring.statistics.metrics import Floats
 
 MAX_TURNS = 2_000_000
 MAX_SPEAKERS = 10_000  # in a session

@@ -11,8 +11,8 @@ import numpy as np
 from speechboard_scoring.measures.der import ERRORS, OVERLAP_BANDS, band_names
 from speechboard_scoring.measures.speech import TICKS_PER_SECOND, Speech, Ticks, ticks
 from speechboard_scoring.messages import Message
-from speechboard_scoring.metrics import Floats
 from speechboard_scoring.reporting import TIMELINE_WIDTH, Report, clock_ticks, timeline_path, worst_first
+from speechboard_scoring.statistics.metrics import Floats
 from speechboard_scoring.tasks.diarization.reading import Talk
 from speechboard_scoring.tasks.diarization.statistics import Comparison
 

@@ -8,7 +8,7 @@ from speechboard_scoring.measures.der import Stretches, der_metric, overlap_band
 from speechboard_scoring.measures.jer import in_frames, jaccard_errors
 from speechboard_scoring.measures.speech import Speech, speech_from, ticks
 from speechboard_scoring.messages import Message
-from speechboard_scoring.metrics import Floats, Metric, ratio
+from speechboard_scoring.statistics.metrics import Floats, Metric, ratio
 from speechboard_scoring.tasks.diarization.reading import Talk
 
 

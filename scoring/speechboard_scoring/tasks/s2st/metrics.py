@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from speechboard_scoring.descriptions import (
+from speechboard_scoring.measures.bleu import corpus_bleu
+from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.descriptions import (
     comet_of_speech,
     comet_of_text,
     quality_of_speech,
     quality_of_text,
     share_within_length,
 )
-from speechboard_scoring.measures.bleu import corpus_bleu
-from speechboard_scoring.messages import Message
-from speechboard_scoring.metrics import Metric, mean
+from speechboard_scoring.statistics.metrics import Metric, mean
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.preset import PAPER_COLUMNS
 

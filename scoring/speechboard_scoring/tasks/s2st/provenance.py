@@ -1,8 +1,8 @@
 """What the models' scores came from."""
 
 from speechboard_scoring.inference.isolated import beats, comet, ecapa
-from speechboard_scoring.libraries import installed_versions
 from speechboard_scoring.messages import Message, joined
+from speechboard_scoring.system.libraries import installed_versions
 from speechboard_scoring.tasks.s2st.options import MODEL_ROLES, S2stOptions
 from speechboard_scoring.tasks.s2st.preset import STEB, STEB_PROMPTS
 from speechboard_scoring.tasks.s2st.prompting import prompts_hash

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from speechboard_scoring.measures.bleu import count_columns
-from speechboard_scoring.metrics import Metric, mean
+from speechboard_scoring.statistics.metrics import Metric, mean
 from speechboard_scoring.task import plain_cells
 
 # Any other column has the same name there, or none.

@@ -14,10 +14,10 @@ from speechboard_scoring.files import File, Record, as_text, read_json_records
 from speechboard_scoring.files.allowances import MARGIN, text_limits
 from speechboard_scoring.files.budget import Limits, Unit
 from speechboard_scoring.files.characters import spend_characters
-from speechboard_scoring.findings import Findings, Unreadable, quote
 from speechboard_scoring.formats.items import Items
 from speechboard_scoring.measures.normalizers.steb import loses_apostrophe
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 from speechboard_scoring.tasks.s2st.reference import S2stInputs, by_language
 from speechboard_scoring.tasks.s2st.text import translation_in
 from speechboard_scoring.tasks.s2st.utterances import Hypothesis

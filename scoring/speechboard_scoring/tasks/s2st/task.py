@@ -7,16 +7,16 @@ from typing import Any
 
 import pandas as pd
 
+from speechboard_scoring.answers import TextAnswer
 from speechboard_scoring.files import File
 from speechboard_scoring.files.budget import Limits
-from speechboard_scoring.findings import Finding, Findings
-from speechboard_scoring.groups import GroupColumns, Groups, by_id_prefix
-from speechboard_scoring.libraries import installed_versions
 from speechboard_scoring.messages import Message, counted
-from speechboard_scoring.metrics import Metric
-from speechboard_scoring.phrases import first_examples
+from speechboard_scoring.messages.findings import Finding, Findings
+from speechboard_scoring.messages.phrases import first_examples
 from speechboard_scoring.reporting import Report
-from speechboard_scoring.screening.answers import TextAnswer
+from speechboard_scoring.statistics.groups import GroupColumns, Groups, by_id_prefix
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.system.libraries import installed_versions
 from speechboard_scoring.task import Example, Hooks, Part, Task
 from speechboard_scoring.tasks.s2st import steb_fields
 from speechboard_scoring.tasks.s2st.example import example_submission

@@ -10,7 +10,7 @@ from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.loops import without_loops
 from speechboard_scoring.inference.served import speech
 from speechboard_scoring.inference.words import Transcript
-from speechboard_scoring.languages import primary_language
+from speechboard_scoring.measures.languages import primary_language
 from speechboard_scoring.measures.normalizers.steb import normalize
 from speechboard_scoring.task import Hooks
 from speechboard_scoring.tasks.s2st import listening

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
 
-from speechboard_scoring.screening.answers import LabelAnswer
+from speechboard_scoring.answers import LabelAnswer
 from speechboard_scoring.tasks.slu.reference import Solution
 
 _CODES = {

@@ -9,11 +9,11 @@ from speechboard_scoring.files import RECORD_SUFFIXES, File, Record, pick_files,
 from speechboard_scoring.files.budget import Budget
 from speechboard_scoring.files.characters import spend_characters
 from speechboard_scoring.files.tables import report_unnamed_header
-from speechboard_scoring.findings import Findings, quote
 from speechboard_scoring.formats.answer_columns import ANSWER, Row, sent_answers
 from speechboard_scoring.formats.items import Items
 from speechboard_scoring.messages import Message
-from speechboard_scoring.phrases import any_quoted
+from speechboard_scoring.messages.findings import Findings, quote
+from speechboard_scoring.messages.phrases import any_quoted
 from speechboard_scoring.tasks.slu.choices import (
     as_letter,
     as_option_text,

@@ -6,17 +6,17 @@ from typing import Any
 import pandas as pd
 from pydantic import BaseModel
 
+from speechboard_scoring.answers import LabelAnswer
 from speechboard_scoring.files import File
 from speechboard_scoring.files.allowances import reading_limits
 from speechboard_scoring.files.budget import Limits, Unit
-from speechboard_scoring.findings import Findings
 from speechboard_scoring.formats.examples import example_table
-from speechboard_scoring.giveaways import how_ids_tell_labels
-from speechboard_scoring.groups import GroupColumns
 from speechboard_scoring.messages import Message, sentences
-from speechboard_scoring.metrics import Metric, mean
+from speechboard_scoring.messages.findings import Findings
 from speechboard_scoring.reporting import Report
-from speechboard_scoring.screening.answers import LabelAnswer
+from speechboard_scoring.statistics.giveaways import how_ids_tell_labels
+from speechboard_scoring.statistics.groups import GroupColumns
+from speechboard_scoring.statistics.metrics import Metric, mean
 from speechboard_scoring.task import Example, Hooks, Options, Task
 from speechboard_scoring.tasks.slu.choices import same_choice
 from speechboard_scoring.tasks.slu.reference import Question, Solution, read_solutions

@@ -11,8 +11,8 @@ from typing import Any
 from speechboard_scoring.files import File
 from speechboard_scoring.files.folders import is_in_use
 from speechboard_scoring.files.packing import write_zip
-from speechboard_scoring.findings import Findings
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Findings
 from speechboard_scoring.task import UsageError
 from speechboard_scoring.tasks.stance.clip_folder import (
     MANIFEST,

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from speechboard_scoring.messages import Message, joined
-from speechboard_scoring.phrases import any_named, own_words
+from speechboard_scoring.messages.phrases import any_named, own_words
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
 Sentence = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic_core import from_json
 
 from speechboard_scoring.files import parse_json
-from speechboard_scoring.findings import quote
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import quote
 
 UNSTABLE_SHARE = 0.2
 

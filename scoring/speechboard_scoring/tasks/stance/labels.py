@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from speechboard_scoring.files import Record
-from speechboard_scoring.findings import Findings, quote
 from speechboard_scoring.messages import Message, sentences
+from speechboard_scoring.messages.findings import Findings, quote
 from speechboard_scoring.tasks.stance.dimensions import fold
 from speechboard_scoring.tasks.stance.options import StanceOptions
 

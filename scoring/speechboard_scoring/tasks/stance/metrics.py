@@ -9,7 +9,7 @@ import numpy as np
 
 from speechboard_scoring.measures import roc
 from speechboard_scoring.messages import Message
-from speechboard_scoring.metrics import Floats, Metric, divide
+from speechboard_scoring.statistics.metrics import Floats, Metric, divide
 
 if TYPE_CHECKING:
     import pandas as pd

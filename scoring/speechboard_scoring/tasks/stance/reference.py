@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from speechboard_scoring.files import File, Record, report_unused
-from speechboard_scoring.findings import Findings, quote
 from speechboard_scoring.formats.items import report_empty
-from speechboard_scoring.giveaways import how_ids_tell_labels
 from speechboard_scoring.messages import Message, sentences
+from speechboard_scoring.messages.findings import Findings, quote
+from speechboard_scoring.statistics.giveaways import how_ids_tell_labels
 from speechboard_scoring.tasks.stance.labels import LABEL_COLUMNS, Label, Labeller
 from speechboard_scoring.tasks.stance.options import StanceOptions
 from speechboard_scoring.tasks.stance.tables import KEY_SEPARATOR, distinct_tables, read_tables

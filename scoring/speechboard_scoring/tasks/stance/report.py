@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from speechboard_scoring.measures import roc
-from speechboard_scoring.metrics import known
 from speechboard_scoring.reporting import Report, histogram
+from speechboard_scoring.statistics.metrics import known
 from speechboard_scoring.tasks.stance.dimensions import Dimension
 
 if TYPE_CHECKING:

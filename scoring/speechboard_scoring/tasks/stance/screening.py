@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from speechboard_scoring.screening.answers import LabelAnswer
+from speechboard_scoring.answers import LabelAnswer
 from speechboard_scoring.tasks.stance.labels import SIDES
 from speechboard_scoring.tasks.stance.reference import Labels
 from speechboard_scoring.tasks.stance.tables import KEY_SEPARATOR

@@ -5,9 +5,9 @@ from math import isnan
 from typing import NamedTuple
 
 from speechboard_scoring.files import File, Record
-from speechboard_scoring.findings import Finding, Findings, quote
 from speechboard_scoring.formats.items import report_empty, report_missing
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Finding, Findings, quote
 from speechboard_scoring.tasks.stance.dimensions import Dimension
 from speechboard_scoring.tasks.stance.evidence import Evidence, read_evidence
 from speechboard_scoring.tasks.stance.tables import KEY_SEPARATOR, read_tables

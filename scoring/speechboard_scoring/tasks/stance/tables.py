@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 from typing import TypeVar
 
 from speechboard_scoring.files import File, Record, pick_files, read_records
-from speechboard_scoring.findings import Finding, Findings, quote
 from speechboard_scoring.formats.items import Items
 from speechboard_scoring.messages import Message, joined
+from speechboard_scoring.messages.findings import Finding, Findings, quote
 from speechboard_scoring.tasks.stance.dimensions import Dimension
 
 T = TypeVar("T")

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
-from speechboard_scoring.analysis import Analysis
+from speechboard_scoring.answers import LabelAnswer
 from speechboard_scoring.files import File
 from speechboard_scoring.files.allowances import reading_limits
 from speechboard_scoring.files.budget import Limits
-from speechboard_scoring.findings import Findings
 from speechboard_scoring.formats.examples import example_table
 from speechboard_scoring.messages import Message
-from speechboard_scoring.metrics import Metric
+from speechboard_scoring.messages.findings import Findings
+from speechboard_scoring.printing.analysis import Analysis
 from speechboard_scoring.reporting import Report
-from speechboard_scoring.screening.answers import LabelAnswer
+from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.task import Example, Hooks, Options, Task
 from speechboard_scoring.tasks.stance.dimensions import DIMENSIONS
 from speechboard_scoring.tasks.stance.metrics import METRICS

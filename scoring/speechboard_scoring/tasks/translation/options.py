@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints, field_validator
 
-from speechboard_scoring.languages import is_unspaced, primary_language
 from speechboard_scoring.measures.bleu import tokenizer_for
+from speechboard_scoring.measures.languages import is_unspaced, primary_language
 from speechboard_scoring.messages import Message
 from speechboard_scoring.task import Options
 

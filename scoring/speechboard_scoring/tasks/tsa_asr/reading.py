@@ -9,7 +9,6 @@ from operator import attrgetter
 from speechboard_scoring.files import File, report_unused
 from speechboard_scoring.files.budget import Budget, Unit
 from speechboard_scoring.files.characters import spend_characters
-from speechboard_scoring.findings import Findings, Unreadable, quote
 from speechboard_scoring.formats.items import report_empty, report_missing, report_unknown
 from speechboard_scoring.formats.sclite import refuse_sclite_markup
 from speechboard_scoring.formats.segment import Segment, by_session, timed
@@ -21,6 +20,7 @@ from speechboard_scoring.measures.normalizers.style import Style
 from speechboard_scoring.measures.normalizers.wording import Wording
 from speechboard_scoring.measures.turns import Sessions, Turn, count_words
 from speechboard_scoring.messages import Message, counted
+from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 
 MAX_SPEAKERS = 20  # MeetEval's own limit
 MAX_SESSION_WORDS = 200_000  # twelve hours of Mandarin

@@ -13,7 +13,7 @@ from speechboard_scoring.measures.edit_distance.orc import orc_errors
 from speechboard_scoring.measures.speech import speech_of, ticks
 from speechboard_scoring.measures.turns import Turn, count_words, meeting
 from speechboard_scoring.messages import Message
-from speechboard_scoring.metrics import Metric, ratio
+from speechboard_scoring.statistics.metrics import Metric, ratio
 
 # An engine is the function `word_errors` of a module `engine_<name>`. It takes a session's reference
 # turns, its hypothesis turns and the collar. Each side has at least one word.

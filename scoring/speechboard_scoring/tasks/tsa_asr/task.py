@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from speechboard_scoring.answers import TurnAnswer
 from speechboard_scoring.files import File
 from speechboard_scoring.files.allowances import MARGIN, Size, reading_limits, size_of
 from speechboard_scoring.files.budget import Limits, Unit
-from speechboard_scoring.findings import Finding, Findings
 from speechboard_scoring.formats.examples import example_seglst
 from speechboard_scoring.formats.times import MAX_SECONDS
-from speechboard_scoring.libraries import installed_versions
 from speechboard_scoring.measures.der import BAND_NAMES
 from speechboard_scoring.measures.edit_distance.orc import MAX_STREAMS, orc_steps
 from speechboard_scoring.measures.normalizers.rules import Rule, normalizer_versions
@@ -25,10 +24,11 @@ from speechboard_scoring.measures.normalizers.scripts import is_simplified
 from speechboard_scoring.measures.normalizers.style import Style, is_composed
 from speechboard_scoring.measures.turns import Sessions, Turn, meeting
 from speechboard_scoring.messages import Message
-from speechboard_scoring.metrics import Metric
-from speechboard_scoring.parallel import shared_map
+from speechboard_scoring.messages.findings import Finding, Findings
 from speechboard_scoring.reporting import Report
-from speechboard_scoring.screening.answers import TurnAnswer
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.system.libraries import installed_versions
+from speechboard_scoring.system.parallel import shared_map
 from speechboard_scoring.task import Example, Hooks, Options, Task, UsageError
 from speechboard_scoring.tasks.tsa_asr import reading
 from speechboard_scoring.tasks.tsa_asr.reading import regions_of

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from rapidfuzz.distance import Postfix, Prefix
 
-from speechboard_scoring.findings import quote
-from speechboard_scoring.giveaways import Clue, clues_in_ids, ranks_of, sample_of, words_of
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import quote
+from speechboard_scoring.statistics.giveaways import Clue, clues_in_ids, ranks_of, sample_of, words_of
 from speechboard_scoring.tasks.verification.reading import Key
 
 LONGEST_CYCLE = 10

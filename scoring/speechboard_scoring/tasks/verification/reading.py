@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from speechboard_scoring.files import File, pick_files, report_passed_over, report_unused
-from speechboard_scoring.findings import Findings, quote
 from speechboard_scoring.formats.items import Items, report_empty, report_missing
 from speechboard_scoring.formats.trials import LABEL, SCORE, Value, trial_blocks, trial_lines
 from speechboard_scoring.messages import Message
-from speechboard_scoring.metrics import Floats
+from speechboard_scoring.messages.findings import Findings, quote
+from speechboard_scoring.statistics.metrics import Floats
 
 FEWEST_TRIALS_JUDGED = 100
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from sys import intern
 
-from speechboard_scoring.screening.answers import LabelAnswer
+from speechboard_scoring.answers import LabelAnswer
 from speechboard_scoring.tasks.verification.reading import Key
 
 _TARGET = ("target", "tgt", "true", "yes", "same", "genuine", "positive")

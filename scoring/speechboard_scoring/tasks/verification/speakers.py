@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from rapidfuzz.distance import Prefix
 
-from speechboard_scoring.groups import Groups, by_id_prefix
 from speechboard_scoring.messages import Message
+from speechboard_scoring.statistics.groups import Groups, by_id_prefix
 
 
 def enrolled_speakers(enrolments: Sequence[str]) -> Groups:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from speechboard_scoring.descriptions import detection_cost
 from speechboard_scoring.measures.detection import Rates, crossing, detection_costs, error_rates
 from speechboard_scoring.messages import Message
-from speechboard_scoring.metrics import Floats, Metric, Staged, Weighing
+from speechboard_scoring.messages.descriptions import detection_cost
+from speechboard_scoring.statistics.metrics import Floats, Metric, Staged, Weighing
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import BaseModel, Field
 
+from speechboard_scoring.answers import LabelAnswer
 from speechboard_scoring.files import File
 from speechboard_scoring.files.allowances import reading_limits
 from speechboard_scoring.files.budget import Limits
-from speechboard_scoring.findings import Findings
-from speechboard_scoring.groups import Groups
 from speechboard_scoring.messages import Message, sentences
-from speechboard_scoring.metrics import Metric
+from speechboard_scoring.messages.findings import Findings
 from speechboard_scoring.reporting import Report
-from speechboard_scoring.screening.answers import LabelAnswer
+from speechboard_scoring.statistics.groups import Groups
+from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.task import Example, Hooks, Options, Task
 from speechboard_scoring.tasks.verification.giveaways import how_ids_tell
 from speechboard_scoring.tasks.verification.reading import Key, Scores, read_key, read_scores

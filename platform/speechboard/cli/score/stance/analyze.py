@@ -11,11 +11,11 @@ from speechboard.cli.score.command import INVALID_SUBMISSION
 from speechboard.cli.score.hooks import command_hooks
 from speechboard.cli.words import with_severity
 from speechboard_scoring import Hooks, InvalidReference, UsageError
-from speechboard_scoring.analysis import MOST_SYSTEMS
 from speechboard_scoring.evaluation import load_reference, open_submission
-from speechboard_scoring.findings import Finding
 from speechboard_scoring.messages import translated
-from speechboard_scoring.printing.analyses import analysis_files
+from speechboard_scoring.messages.findings import Finding
+from speechboard_scoring.printing.analysis import MOST_SYSTEMS
+from speechboard_scoring.printing.analysis_files import analysis_files
 from speechboard_scoring.task import Options
 from speechboard_scoring.tasks.stance import Stance
 from speechboard_scoring.tasks.stance.clip_folder import OPTIONS, REFERENCE, parse_options, read_options

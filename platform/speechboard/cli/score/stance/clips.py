@@ -13,7 +13,7 @@ from speechboard.cli.score.arguments import (
 )
 from speechboard.cli.score.hooks import command_hooks
 from speechboard_scoring import UsageError
-from speechboard_scoring.findings import Findings
+from speechboard_scoring.messages.findings import Findings
 from speechboard_scoring.tasks.stance.clip_folder import MANIFEST, REFERENCE, chosen_dimensions, parse_options
 from speechboard_scoring.tasks.stance.clips.conversations import LEAST_OF_A_ROLE, SEED, read_conversations
 from speechboard_scoring.tasks.stance.clips.cutting import Outcome, check_output, check_recordings, cut_clips

@@ -8,7 +8,7 @@ import numpy as np
 from speechboard_scoring.audio import clips as audio
 from speechboard_scoring.files.archives import open_files
 from speechboard_scoring.inference.local import quality
-from speechboard_scoring.languages import primary_language
+from speechboard_scoring.measures.languages import primary_language
 from speechboard_scoring.task import Hooks
 from speechboard_scoring.tasks.s2st import judges, listening
 from speechboard_scoring.tasks.s2st.annotation.cutting import cut_recordings

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from speechboard_scoring.analysis import Analysis
-from speechboard_scoring.metrics import Metric
+from speechboard_scoring.printing.analysis import Analysis
+from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.tasks.stance.analysis import figures, tables
 from speechboard_scoring.tasks.stance.analysis.scores import PAPER, RANKING
 from speechboard_scoring.tasks.stance.dimensions import Dimension

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from speechboard_scoring.analysis import Figure
 from speechboard_scoring.measures import roc
 from speechboard_scoring.messages import Message, joined, sentences, translated
+from speechboard_scoring.printing.analysis import Figure
 from speechboard_scoring.printing.figures import ACCENT, GRID, MUTED, WIDTH, short_name
 from speechboard_scoring.tasks.stance.analysis.scores import PAPER, Basis, compare_poles, full_name
 from speechboard_scoring.tasks.stance.dimensions import Dimension

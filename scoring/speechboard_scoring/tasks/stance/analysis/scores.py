@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.stats import mannwhitneyu
 
 from speechboard_scoring.messages import Message
-from speechboard_scoring.metrics import known
+from speechboard_scoring.statistics.metrics import known
 from speechboard_scoring.tasks.stance.dimensions import Dimension
 
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from speechboard_scoring.analysis import Cell, Table
 from speechboard_scoring.messages import Message, sentences
-from speechboard_scoring.metrics import EQUAL_DIGITS, Metric
+from speechboard_scoring.printing.analysis import Cell, Table
 from speechboard_scoring.printing.layout import metric_heading
-from speechboard_scoring.slicing import slices
+from speechboard_scoring.statistics.metrics import EQUAL_DIGITS, Metric
+from speechboard_scoring.statistics.slicing import slices
 from speechboard_scoring.tasks.stance.analysis.scores import Basis, compare_poles, full_name
 from speechboard_scoring.tasks.stance.dimensions import Dimension
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from speechboard_scoring.files import File, Record, read_records
-from speechboard_scoring.findings import Findings, quote
 from speechboard_scoring.formats.items import Items, report_empty
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Findings, quote
 from speechboard_scoring.tasks.stance.labels import LABEL_COLUMNS, SIDES, Label, Labeller
 from speechboard_scoring.tasks.stance.options import StanceOptions
 from speechboard_scoring.tasks.stance.tables import KEY_COLUMNS, key_of, spellings_of

@@ -11,7 +11,7 @@ from speechboard_scoring.audio.clips import BadAudio
 from speechboard_scoring.audio.decoding import decode
 from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES
 from speechboard_scoring.files import File, read_records
-from speechboard_scoring.findings import Findings
+from speechboard_scoring.messages.findings import Findings
 from speechboard_scoring.tasks.stance.clips.activity import Samples
 from speechboard_scoring.tasks.stance.clips.conversations import Conversation, Speaker
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from speechboard_scoring.metrics import Floats, Metric, known
+from speechboard_scoring.statistics.metrics import Floats, Metric, known
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,7 +9,7 @@ from string import Formatter
 from typing import Any
 
 DOMAIN = "speechboard"
-LOCALE = Path(__file__).with_name("locale")
+LOCALE = Path(__file__).parents[1] / "locale"
 ENGLISH = "en"
 
 # JSON data: a `template` with its `values`, and with `plural` and `count` or with `parts`. Other text is a string.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from speechboard_scoring.analysis import Analysis, Table
+from speechboard_scoring.printing.analysis import Analysis, Table
 from speechboard_scoring.printing.figures import FIGURE_FORMATS, figure_file
 from speechboard_scoring.printing.latex import latex_table
 from speechboard_scoring.printing.layout import Printed

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtr, stdtrit
 
-from speechboard_scoring.averaging import POOLED, strata
-from speechboard_scoring.metrics import Floats, Metric, known
-from speechboard_scoring.slicing import Places, rows_by_code
+from speechboard_scoring.statistics.averaging import POOLED, strata
+from speechboard_scoring.statistics.metrics import Floats, Metric, known
+from speechboard_scoring.statistics.slicing import Places, rows_by_code
 
 # Stored draws are paired with new ones, so these four must never change.
 SEED = 0

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from functools import reduce
 
-from speechboard_scoring.findings import EXAMPLES_SHOWN, quote
 from speechboard_scoring.messages import Message, from_wording, joined, wording_of
+from speechboard_scoring.messages.findings import EXAMPLES_SHOWN, quote
 
 # What our tasks call their groups and their slices.
 NOUNS = (

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Mapping
 
 import pandas as pd
 
-from speechboard_scoring.averaging import strata
-from speechboard_scoring.slicing import rows_by_code, slice_column
+from speechboard_scoring.statistics.averaging import strata
+from speechboard_scoring.statistics.slicing import rows_by_code, slice_column
 
 FEWEST_ON_A_SIDE = 5  # groups; with fewer, a ranking is a matter of which ones were drawn
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from speechboard_scoring.descriptions import mean_over
-from speechboard_scoring.metrics import Floats, Metric, Staged, Weighing, divide
-from speechboard_scoring.slicing import Places, rows_by_code, slice_column, within
+from speechboard_scoring.messages.descriptions import mean_over
+from speechboard_scoring.statistics.metrics import Floats, Metric, Staged, Weighing, divide
+from speechboard_scoring.statistics.slicing import Places, rows_by_code, slice_column, within
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any, TypeVar
 
-from speechboard_scoring.processes import end_with_parent
+from speechboard_scoring.system.processes import end_with_parent
 
 MAX_PROCESSES = 4
 CHUNKS = 64

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from speechboard_scoring.findings import quote
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import quote
 
 SAMPLE = 2000  # of each label, which bounds the time
 LEAST_GAP = 0.2  # between the shares of the two labels that pass a threshold

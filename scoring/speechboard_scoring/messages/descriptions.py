@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from speechboard_scoring.messages import Message
-from speechboard_scoring.phrases import NOUNS, own_words
+from speechboard_scoring.messages.phrases import NOUNS, own_words
 
 
 def mean_over(description: str, noun: str) -> str:

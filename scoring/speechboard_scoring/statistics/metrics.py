@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from speechboard_scoring.descriptions import recognized
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.descriptions import recognized
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,0 +1,1 @@
+"""What is computed from a table of statistics: metrics, averages, slices, subsets and resampling."""

@@ -1,0 +1,1 @@
+"""The machine that scores: its processes, environment variables and installed packages."""
