@@ -43,7 +43,7 @@ def populate(teams: int) -> None:
 
     from speechboard.challenges.models import Challenge
     from speechboard.core.storage import store_bytes
-    from speechboard.submissions import draws
+    from speechboard.submissions.evaluations import draws
     from speechboard.submissions.models import Evaluation, Submission
     from speechboard_scoring.statistics.resampling import interval, resample
 

@@ -15,7 +15,7 @@ from speechboard.challenges.setups import add_setup
 from speechboard.core.jobs import Status
 from speechboard.core.queues import QUEUES
 from speechboard.submissions.models import Evaluation
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.registration import create_team
 from speechboard.workers.data_files import follow_data_files
 from speechboard.workers.runner import run_next

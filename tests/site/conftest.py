@@ -6,7 +6,7 @@ from django.core.cache import cache
 from django.test import Client
 
 from speechboard.accounts.tokens import create_token
-from speechboard.submissions import reveal
+from speechboard.submissions.contest import reveal
 from speechboard.workers import runner
 from speechboard.workers.runner import close_model_sandbox
 from speechboard_scoring.task import get_task, task_names

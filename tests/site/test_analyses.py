@@ -5,7 +5,7 @@ from bs4 import BeautifulSoup
 from django.core.exceptions import ValidationError
 
 from speechboard.challenges.models import PublishedResult
-from speechboard.submissions.reveal import reveal_now
+from speechboard.submissions.contest.reveal import reveal_now
 from tests.site.cast import edit, file, make_phase, scored
 
 KEYS = "dimension,prompt_id_unique,a_id,b_id"

@@ -8,8 +8,8 @@ import re
 import lxml.html
 import pytest
 
-from speechboard.submissions.choices import choose
-from speechboard.submissions.reveal import reveal_now
+from speechboard.submissions.contest.choices import choose
+from speechboard.submissions.contest.reveal import reveal_now
 from speechboard_scoring.tasks.s2st.metrics import DURATION_RATIO
 from tests.site.cast import change, edit, file, make_phase, member, scored, zipped
 

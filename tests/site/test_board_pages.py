@@ -15,8 +15,8 @@ from django.test import Client
 from speechboard.challenges.terms import set_terms
 from speechboard.core.latest import Latest
 from speechboard.results.boards import scores
-from speechboard.submissions.reveal import reveal_now
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.contest.reveal import reveal_now
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.descriptions import hand_in
 from speechboard.teams.registration import team_of
 from speechboard.web import board_rows, boards

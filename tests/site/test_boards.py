@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.registration import create_team
 from tests.site.cast import answers, change, edit, file, make_phase, member, person, scored
 

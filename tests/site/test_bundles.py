@@ -10,7 +10,7 @@ from speechboard.challenges.models import Challenge, Phase, Setup
 from speechboard.cli.main import main
 from speechboard.config.resources import RESOURCES
 from speechboard.core.errors import Refused
-from speechboard.submissions.reveal import reveal_now
+from speechboard.submissions.contest.reveal import reveal_now
 from tests.site.cast import drain, file, person
 
 

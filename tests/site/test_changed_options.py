@@ -4,7 +4,7 @@ import pytest
 from pydantic import create_model
 
 from speechboard.challenges.models import Setup
-from speechboard.submissions.rescoring import switch
+from speechboard.submissions.evaluations.rescoring import switch
 from speechboard.workers.sweeper import follow_scorers
 from speechboard_scoring.statistics.metrics import Metric, ratio
 from speechboard_scoring.task import Options

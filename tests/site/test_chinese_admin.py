@@ -11,7 +11,7 @@ from django.urls import reverse
 from speechboard.challenges.audit import audit
 from speechboard.challenges.setups import add_setup
 from speechboard.challenges.terms import set_terms
-from speechboard.submissions.voiding import void_submission
+from speechboard.submissions.contest.voiding import void_submission
 from speechboard.teams.models import Download
 from speechboard.teams.registration import create_team
 from speechboard_scoring.task import task_names

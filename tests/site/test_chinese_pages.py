@@ -33,9 +33,9 @@ from speechboard.core.errors import Refused
 from speechboard.core.jobs import Status
 from speechboard.results.boards import caching
 from speechboard.results.visibility import may_see_image
+from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.submissions.models import Evaluation
-from speechboard.submissions.reveal import reveal_now
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.registration import create_team
 from speechboard.web.archive import archive_files
 from speechboard_scoring.messages import Message

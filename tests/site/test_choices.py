@@ -7,12 +7,12 @@ from django.utils import timezone
 
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import Status
-from speechboard.submissions.choices import cancel, choose
+from speechboard.submissions.contest.choices import cancel, choose
+from speechboard.submissions.contest.reveal import reveal_now
+from speechboard.submissions.evaluations.retrying import retry
 from speechboard.submissions.models import Evaluation
-from speechboard.submissions.quota import quota_of
-from speechboard.submissions.retrying import retry
-from speechboard.submissions.reveal import reveal_now
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.uploads.quota import quota_of
+from speechboard.submissions.uploads.submitting import submit
 from tests.site.cast import answers, change, drain, file, make_phase, scored
 
 

@@ -5,10 +5,10 @@ import pytest
 from django.utils import timezone
 
 from speechboard.core.errors import NotAllowed, OverLimit
-from speechboard.submissions import quota
-from speechboard.submissions.choices import choose
-from speechboard.submissions.reveal import reveal_now
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.contest.choices import choose
+from speechboard.submissions.contest.reveal import reveal_now
+from speechboard.submissions.uploads import quota
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.registration import team_of
 from tests.site.cast import ENOUGH_TO_SPLIT, answers, change, edit, file, make_phase, scored
 

@@ -11,7 +11,7 @@ from speechboard.challenges.changes import NeedsConsent
 from speechboard.challenges.models import Challenge, Phase
 from speechboard.challenges.setups import replace_reference
 from speechboard.core.errors import Refused
-from speechboard.submissions.reveal import reveal_now
+from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.teams.moderation import set_status
 from speechboard.teams.registration import team_of
 from tests.site.admin_form import AdminForm

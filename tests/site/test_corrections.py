@@ -7,11 +7,11 @@ from django.utils import timezone
 
 from speechboard.challenges.setups import add_setup
 from speechboard.core.errors import Refused
+from speechboard.submissions.evaluations.rescoring import switch
+from speechboard.submissions.evaluations.retrying import retry
 from speechboard.submissions.models import Certification, Evaluation
-from speechboard.submissions.quota import quota_of
-from speechboard.submissions.rescoring import switch
-from speechboard.submissions.retrying import retry
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.uploads.quota import quota_of
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.models import Mail
 from speechboard.teams.moderation import set_status
 from speechboard.workers.runner import run_next
@@ -128,7 +128,7 @@ def test_exports_are_complete_and_audited_and_copies_are_flagged(challenge, phas
 
 def test_score_that_was_rolled_back_is_tried_again_and_not_announced(phase, owner, monkeypatch, settings):
     settings.SENDS_MAIL = True
-    monkeypatch.setattr("speechboard.submissions.rescoring.catch_up", lambda *args: 1 / 0)
+    monkeypatch.setattr("speechboard.submissions.evaluations.rescoring.catch_up", lambda *args: 1 / 0)
     evaluation = scored(owner, phase, "ABCD").evaluation
     assert (evaluation.status, evaluation.lease, Mail.objects.count()) == ("queued", None, 0)
 

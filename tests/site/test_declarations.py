@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from speechboard.submissions.declarations import declared_values, drop_attachments
 from speechboard.submissions.models import Attachment, Submission
+from speechboard.submissions.uploads.declarations import declared_values, drop_attachments
 from tests.site.cast import answers, ask, board_rows, change, drain, edit, export, file, member, scored, stored_files
 from tests.site.test_resumable import CONTENT, create, patch
 

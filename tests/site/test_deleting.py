@@ -4,11 +4,11 @@ from django.core.files.storage import default_storage
 
 from speechboard.challenges.images import put_image
 from speechboard.challenges.models import Challenge, Orphan
-from speechboard.submissions.choices import choose
+from speechboard.submissions.contest.choices import choose
+from speechboard.submissions.contest.voiding import void_submission
 from speechboard.submissions.deleting import delete_challenge
-from speechboard.submissions.resumable import begin
-from speechboard.submissions.uploads import submit
-from speechboard.submissions.voiding import void_submission
+from speechboard.submissions.uploads.resumable import begin
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.answers import change_answers
 from speechboard.teams.descriptions import hand_in
 from speechboard.teams.registration import membership_of

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from speechboard.submissions.reveal import reveal_now
+from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.teams.models import SystemDescription
 from tests.site.admin_form import AdminForm
 from tests.site.cast import board_rows, change, edit, file, make_phase, scored, stored_files

@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from speechboard.challenges.setups import discard_setup, replace_reference
 from speechboard.results.reports.notifications import announce_reveals
-from speechboard.submissions.rescoring import switch
-from speechboard.submissions.reveal import reveal_now
+from speechboard.submissions.contest.reveal import reveal_now
+from speechboard.submissions.evaluations.rescoring import switch
 from speechboard.teams.models import Mail, SystemDescription
 from speechboard.teams.registration import team_of
 from speechboard.workers.sweeper import follow_scorers
@@ -211,11 +211,11 @@ def test_reveal_by_the_clock_waits_for_the_switch(contest, organizer, client, is
 
 
 def test_file_that_was_still_in_a_socket_at_the_reveal_counts(contest, rival, client, monkeypatch):
-    monkeypatch.setattr("speechboard.submissions.reveal.GRACE", HOUR)
+    monkeypatch.setattr("speechboard.submissions.contest.reveal.GRACE", HOUR)
     change(contest, closes_at=(deadline := timezone.now()), reveal_at=deadline)
     assert "appear in a moment" in client.get(contest.get_absolute_url()).text
     scored(rival, contest, "ABCD", received_at=deadline)
-    monkeypatch.setattr("speechboard.submissions.reveal.GRACE", timedelta(0))
+    monkeypatch.setattr("speechboard.submissions.contest.reveal.GRACE", timedelta(0))
     contest.refresh_from_db()
     assert not contest.is_revealed
     announce_reveals()

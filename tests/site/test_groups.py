@@ -9,8 +9,8 @@ from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.models import Phase
 from speechboard.challenges.setups import add_setup, replace_reference
 from speechboard.core.errors import NotAllowed
-from speechboard.submissions.rescoring import switch
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.evaluations.rescoring import switch
+from speechboard.submissions.uploads.submitting import submit
 from tests.site.cast import change, drain, file, make_phase, scored, zipped
 
 

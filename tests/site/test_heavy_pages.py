@@ -11,8 +11,8 @@ from speechboard.core import capacity, computed
 from speechboard.core.errors import Busy
 from speechboard.core.latest import Latest
 from speechboard.results.charts import files
-from speechboard.submissions import statistics
-from speechboard.submissions.reveal import reveal_now
+from speechboard.submissions.contest.reveal import reveal_now
+from speechboard.submissions.evaluations import statistics
 from speechboard_scoring.printing import analysis_files as analyses
 from speechboard_scoring.tasks.tsa_asr import TsaAsr
 from tests.live.server import wait_for

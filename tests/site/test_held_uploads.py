@@ -5,8 +5,8 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from speechboard.challenges.models import Orphan
-from speechboard.submissions import uploads
 from speechboard.submissions.models import Arrival, Submission
+from speechboard.submissions.uploads import submitting as uploads
 from tests.site.cast import answers, stored_files
 
 

@@ -12,7 +12,7 @@ from speechboard.challenges.models import Phase
 from speechboard.challenges.setups import replace_reference
 from speechboard.core.errors import Refused
 from speechboard.core.storage import plain_name
-from speechboard.submissions.reveal import reveal_now
+from speechboard.submissions.contest.reveal import reveal_now
 from tests.site.cast import ENOUGH_TO_SPLIT, ask, change, data_file, drain, edit, file, make_phase, scored, zipped
 
 QUESTIONS = ENOUGH_TO_SPLIT

@@ -11,9 +11,9 @@ from speechboard.challenges.models import Announcement
 from speechboard.challenges.replies import check_replies
 from speechboard.challenges.terms import set_terms
 from speechboard.core.jobs import Status
+from speechboard.submissions.contest.reveal import LEFT_OUT
 from speechboard.submissions.models import Evaluation
-from speechboard.submissions.reveal import LEFT_OUT
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.moderation import announce, set_status
 from speechboard.teams.outbox import send_due_mail
 from speechboard.teams.registration import team_of

@@ -22,9 +22,9 @@ from django.utils.regex_helper import normalize
 from speechboard.challenges.images import put_image
 from speechboard.challenges.setups import add_setup, discard_setup
 from speechboard.challenges.terms import set_terms
-from speechboard.submissions.declarations import redeclare
-from speechboard.submissions.resumable import begin
-from speechboard.submissions.reveal import reveal_now
+from speechboard.submissions.contest.reveal import reveal_now
+from speechboard.submissions.uploads.declarations import redeclare
+from speechboard.submissions.uploads.resumable import begin
 from speechboard.teams.answers import change_answers
 from speechboard.teams.descriptions import hand_in
 from speechboard.teams.downloads import log_download

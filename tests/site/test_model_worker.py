@@ -6,10 +6,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from speechboard.submissions.model_results import drop_unused
+from speechboard.submissions.evaluations.model_results import drop_unused
 from speechboard.submissions.models import Evaluation, ModelResult
-from speechboard.submissions.quota import quota_of
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.uploads.quota import quota_of
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.workers.runner import run_next
 from speechboard_scoring import ModelUnavailable
 from speechboard_scoring.inference.stages import Stage, run_stage

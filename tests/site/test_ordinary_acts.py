@@ -23,8 +23,8 @@ from speechboard.core.jobs import Status
 from speechboard.core.queues import QUEUES
 from speechboard.core.storage import sha256_of
 from speechboard.results.reports.notifications import announce_reveals
+from speechboard.submissions.contest.reveal import extended_teams
 from speechboard.submissions.models import Evaluation
-from speechboard.submissions.reveal import extended_teams
 from speechboard.teams.models import Mail, SystemDescription
 from speechboard.teams.registration import team_of
 from speechboard.workers.runner import run_next

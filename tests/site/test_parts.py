@@ -14,11 +14,11 @@ from django.utils import timezone
 from speechboard.challenges.setups import add_setup
 from speechboard.core.jobs import Status
 from speechboard.core.storage import read_bytes
-from speechboard.submissions.choices import cancel
+from speechboard.submissions.contest.choices import cancel
+from speechboard.submissions.evaluations.parts import drop_unwanted_parts
 from speechboard.submissions.models import Evaluation, ModelResult, Part
-from speechboard.submissions.parts import drop_unwanted_parts
-from speechboard.submissions.quota import quota_of
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.uploads.quota import quota_of
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.workers.runner import run_next
 from speechboard_scoring.inference.served import pool
 from tests.scoring.fake_model_server import FakeServer, Reply

@@ -9,7 +9,7 @@ import pytest
 from django.utils import timezone
 
 from speechboard.core.errors import NotAllowed
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.accounts import delete_account
 from speechboard.teams.models import Answer
 from speechboard.teams.registration import create_team, join_team, team_of

@@ -13,7 +13,7 @@ from django.db import DatabaseError, connection
 from speechboard.core.database import is_database_outage
 from speechboard.operations import doctor, health
 from speechboard.submissions.models import Submission
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.web import held_uploads
 from speechboard.workers import handlers, runner
 from tests.site.cast import answers, drain

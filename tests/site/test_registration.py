@@ -7,7 +7,7 @@ from django.utils import timezone
 from speechboard.challenges.terms import set_terms
 from speechboard.core.errors import NotAllowed, Refused
 from speechboard.results.reports.notifications import announce_reveals
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams import management
 from speechboard.teams.accounts import delete_account
 from speechboard.teams.models import Acceptance, Team

@@ -15,8 +15,8 @@ from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.models import Phase
 from speechboard.config.task_templates import task_template_folders
 from speechboard.core.storage import store_bytes
-from speechboard.submissions import details
-from speechboard.submissions.reveal import reveal_now
+from speechboard.submissions.contest.reveal import reveal_now
+from speechboard.submissions.evaluations import details
 from speechboard_scoring.task import Task
 from speechboard_scoring.tasks.s2st import S2st
 from speechboard_scoring.tasks.slu import Slu

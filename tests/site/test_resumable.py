@@ -10,9 +10,9 @@ from django.test import Client
 from django.utils import timezone
 
 from speechboard.core.errors import Conflict
-from speechboard.submissions import resumable
+from speechboard.submissions.contest.reveal import publish_if_ready
 from speechboard.submissions.models import PartialUpload, Submission
-from speechboard.submissions.reveal import publish_if_ready
+from speechboard.submissions.uploads import resumable
 from speechboard.teams.registration import join_team
 from tests.site.cast import answers, change, drain, file, scored
 

@@ -10,10 +10,10 @@ from speechboard.core.errors import NotAllowed, Refused
 from speechboard.core.jobs import Status, Superseded
 from speechboard.core.storage import store_under
 from speechboard.results.reports.notifications import announce_reveals
-from speechboard.submissions import uploads
+from speechboard.submissions.contest.reveal import publish_without_waiting, reveal_now
 from speechboard.submissions.models import Evaluation
-from speechboard.submissions.reveal import publish_without_waiting, reveal_now
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.uploads import submitting as uploads
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.models import Mail
 from speechboard.teams.moderation import set_status
 from speechboard.teams.registration import team_of

@@ -6,7 +6,7 @@ import pytest
 
 from speechboard.challenges.setups import add_setup, discard_setup, replace_reference
 from speechboard.core.errors import Refused
-from speechboard.submissions.rescoring import switch
+from speechboard.submissions.evaluations.rescoring import switch
 from speechboard.workers.runner import run_next
 from tests.scoring.fake_model_server import FakeServer, Reply
 from tests.site.admin_form import AdminForm

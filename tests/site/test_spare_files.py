@@ -5,10 +5,10 @@ from django.utils import timezone
 
 from speechboard.core.errors import Refused
 from speechboard.results.organizer.dashboard import space_of
-from speechboard.submissions.choices import cancel
+from speechboard.submissions.contest.choices import cancel
 from speechboard.submissions.models import Submission
-from speechboard.submissions.spare_files import remove_spare_files
-from speechboard.submissions.uploads import submit, submit_checked
+from speechboard.submissions.uploads.spare_files import remove_spare_files
+from speechboard.submissions.uploads.submitting import submit, submit_checked
 from tests.site.cast import answers, change, drain, failed, file, scored, stored_files
 
 

@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from speechboard.challenges.setups import add_setup
-from speechboard.submissions.reveal import reveal_now
+from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.teams.models import Mail
 from speechboard.teams.moderation import set_status
 from speechboard.teams.registration import team_of

@@ -10,7 +10,7 @@ from speechboard.core import storage
 from speechboard.operations import doctor, health
 from speechboard.operations.diagnosis import Check, run_checks
 from speechboard.submissions.models import Evaluation, Submission
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.web import held_uploads
 from speechboard.workers.runner import run_next
 from tests.site.cast import answers, drain, make_phase

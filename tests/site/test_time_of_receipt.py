@@ -15,9 +15,9 @@ from django.utils import timezone
 from speechboard.challenges.models import Phase
 from speechboard.core import capacity
 from speechboard.http.arrival import last_byte_of, receiving
-from speechboard.submissions import uploads
+from speechboard.submissions.contest.reveal import publish_if_ready
 from speechboard.submissions.models import PartialUpload, Submission
-from speechboard.submissions.reveal import publish_if_ready
+from speechboard.submissions.uploads import submitting as uploads
 from speechboard.web import admission, held_uploads
 from tests.live.server import wait_for
 from tests.site.cast import answers, change, drain, scored

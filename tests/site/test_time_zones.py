@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from speechboard.core.errors import NotAllowed
 from speechboard.core.zones import day_around, zone_named, zone_names
-from speechboard.submissions.quota import quota_of
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.uploads.quota import quota_of
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.registration import team_of
 from tests.site.admin_form import AdminForm
 from tests.site.cast import answers, change, edit, scored

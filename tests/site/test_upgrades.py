@@ -10,10 +10,10 @@ from speechboard.challenges.setups import add_setup
 from speechboard.core.errors import OverLimit
 from speechboard.core.jobs import Status
 from speechboard.operations.doctor import _scorers
+from speechboard.submissions.contest.reveal import reveal_now
+from speechboard.submissions.evaluations.retrying import retry
 from speechboard.submissions.models import Evaluation
-from speechboard.submissions.retrying import retry
-from speechboard.submissions.reveal import reveal_now
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.models import Mail
 from speechboard.workers.runner import run_next
 from speechboard.workers.sweeper import follow_scorers

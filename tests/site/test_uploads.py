@@ -9,10 +9,10 @@ from django.db import connection
 from django.utils import timezone
 
 from speechboard.core.errors import NotAllowed, OverLimit, Refused
-from speechboard.submissions.choices import cancel
+from speechboard.submissions.contest.choices import cancel
 from speechboard.submissions.models import Submission
-from speechboard.submissions.quota import quota_of
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.uploads.quota import quota_of
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.registration import team_of
 from tests.site.cast import answers, change, drain, file, scored
 

@@ -1,11 +1,11 @@
 import pytest
 
 from speechboard.core.errors import NotAllowed, Refused
-from speechboard.submissions.choices import choose
+from speechboard.submissions.contest.choices import choose
+from speechboard.submissions.contest.reveal import reveal_now
+from speechboard.submissions.contest.voiding import undo_void, void_entry, void_submission
 from speechboard.submissions.models import Void
-from speechboard.submissions.reveal import reveal_now
-from speechboard.submissions.uploads import submit
-from speechboard.submissions.voiding import undo_void, void_entry, void_submission
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.models import Mail
 from speechboard.teams.registration import team_of
 from tests.site.cast import answers, board_rows, change, export, failed, make_phase, scored

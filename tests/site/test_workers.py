@@ -16,8 +16,8 @@ from django.utils import timezone
 from speechboard.challenges.setups import add_setup
 from speechboard.core.jobs import Status, Superseded
 from speechboard.submissions.models import Evaluation
-from speechboard.submissions.quota import quota_of
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.uploads.quota import quota_of
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.workers.cpu_sandboxes import cpu_sandboxes
 from speechboard.workers.runner import run_next
 from speechboard.workers.sandbox import Crashed

@@ -12,10 +12,10 @@ from speechboard.http.loading import load_phase
 from speechboard.http.page_cache import cached_for_visitors
 from speechboard.results.boards.caching import current_board
 from speechboard.results.visibility import access
-from speechboard.submissions.declarations import declaration_questions
-from speechboard.submissions.quota import quota_of
-from speechboard.submissions.reveal import awaited_count
-from speechboard.submissions.uploads import is_extended
+from speechboard.submissions.contest.reveal import awaited_count
+from speechboard.submissions.uploads.declarations import declaration_questions
+from speechboard.submissions.uploads.quota import quota_of
+from speechboard.submissions.uploads.submitting import is_extended
 from speechboard.teams.registration import team_of
 
 router = Router(auth=TOKEN_OR_VISITOR, tags=["phases"])

@@ -12,10 +12,10 @@ from speechboard.http.forms import given_under
 from speechboard.http.loading import load_phase, load_submission
 from speechboard.results.reports.history import history
 from speechboard.results.visibility import Access, access
-from speechboard.submissions.choices import choose
-from speechboard.submissions.declarations import PREFIX, attach, declared_values
+from speechboard.submissions.contest.choices import choose
 from speechboard.submissions.models import Progress, Submission
-from speechboard.submissions.uploads import admit, submit
+from speechboard.submissions.uploads.declarations import PREFIX, attach, declared_values
+from speechboard.submissions.uploads.submitting import admit, submit
 from speechboard_scoring.messages import translated
 
 router = Router(auth=TOKEN, tags=["submissions"])

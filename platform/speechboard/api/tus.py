@@ -29,10 +29,10 @@ from speechboard.core.storage import plain_name
 from speechboard.http.arrival import UploadBody, last_byte_of, upload_body
 from speechboard.http.forms import given_under
 from speechboard.http.loading import load_challenge, load_phase
-from speechboard.submissions import resumable
-from speechboard.submissions.declarations import PREFIX
 from speechboard.submissions.models import PartialUpload
-from speechboard.submissions.uploads import REPEATED, require_quota
+from speechboard.submissions.uploads import resumable
+from speechboard.submissions.uploads.declarations import PREFIX
+from speechboard.submissions.uploads.submitting import REPEATED, require_quota
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES
 from speechboard_scoring.messages import translated
 

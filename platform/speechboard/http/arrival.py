@@ -14,7 +14,7 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.utils import timezone
 
-from speechboard.submissions.arrivals import marked_on_disk
+from speechboard.submissions.uploads.arrivals import marked_on_disk
 
 CHUNK_BYTES = 256 << 10
 PARTING_SECONDS = 0.3

@@ -20,9 +20,9 @@ from speechboard.core.computed import for_boards, for_reports
 from speechboard.core.jobs import Status
 from speechboard.core.languages import Translatable
 from speechboard.core.storage import read_bytes
-from speechboard.submissions import board_slices, details, draws, statistics
+from speechboard.submissions.contest.reveal import publish_if_ready
+from speechboard.submissions.evaluations import board_slices, details, draws, statistics
 from speechboard.submissions.models import Evaluation, Submission
-from speechboard.submissions.reveal import publish_if_ready
 from speechboard.teams.models import Team
 from speechboard.teams.registration import team_of, terms_to_accept
 from speechboard_scoring.printing.analysis import Analysis

@@ -18,7 +18,7 @@ from speechboard.core.capacity import page_slot
 from speechboard.core.errors import Busy, LengthRequired, Refused, TooLarge
 from speechboard.core.storage import require_space
 from speechboard.http.arrival import PARTING_SECONDS, receiving
-from speechboard.submissions.uploads import TOO_LARGE
+from speechboard.submissions.uploads.submitting import TOO_LARGE
 from speechboard.web.middleware import FORM_BYTES, Handler, content_length, refusal_response
 from speechboard.web.outages import busy_response
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES

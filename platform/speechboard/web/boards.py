@@ -12,7 +12,7 @@ from speechboard.results.boards.overview import published_tables, scored_tables
 from speechboard.results.boards.published import published_results
 from speechboard.results.boards.view import WHERE, view_of
 from speechboard.results.exports.latex import board_needs_unicode
-from speechboard.submissions.reveal import awaited_count, awaits_correction
+from speechboard.submissions.contest.reveal import awaited_count, awaits_correction
 from speechboard.teams.registration import team_of
 from speechboard.web.board_rows import BoardRows
 from speechboard.web.exports import board_downloads

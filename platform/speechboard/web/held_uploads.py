@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from speechboard.core.database import pause_for_database
 from speechboard.http.arrival import upload_body
-from speechboard.submissions.arrivals import LONGEST_HOLD
+from speechboard.submissions.uploads.arrivals import LONGEST_HOLD
 from speechboard.web.outages import OUTAGE
 
 STORAGE_PAUSE_SECONDS = 3  # each try hashes the file again, and an overloaded S3 asks for fewer requests

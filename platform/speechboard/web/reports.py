@@ -26,7 +26,7 @@ from speechboard.results.reports.report import (
     why_no_report,
 )
 from speechboard.results.visibility import Access
-from speechboard.submissions.details import Detail
+from speechboard.submissions.evaluations.details import Detail
 from speechboard.submissions.models import Submission
 from speechboard.web.outages import outage_response
 from speechboard.web.requests import SignedInRequest

@@ -20,17 +20,24 @@ from speechboard.results.boards.counting import roles
 from speechboard.results.labels import titled
 from speechboard.results.reports.report import why_no_report
 from speechboard.results.visibility import Access
-from speechboard.submissions.choices import can_be_chosen, cancel, choices_are_open, choose, marks, why_not_cancelled
-from speechboard.submissions.declarations import (
+from speechboard.submissions.contest.choices import (
+    can_be_chosen,
+    cancel,
+    choices_are_open,
+    choose,
+    marks,
+    why_not_cancelled,
+)
+from speechboard.submissions.models import Submission
+from speechboard.submissions.uploads.declarations import (
     PREFIX,
     changeable_questions,
     declared_values,
     may_redeclare,
     redeclare,
 )
-from speechboard.submissions.models import Submission
-from speechboard.submissions.spare_files import kept_until
-from speechboard.submissions.uploads import describe, made_from, submit_checked
+from speechboard.submissions.uploads.spare_files import kept_until
+from speechboard.submissions.uploads.submitting import describe, made_from, submit_checked
 from speechboard.web.requests import SignedInRequest
 from speechboard.web.uploads import DeclarationsForm, DetailsForm
 from speechboard_scoring.messages import Message, translated

@@ -18,8 +18,8 @@ from speechboard.http.loading import load_challenge
 from speechboard.results.labels import titled
 from speechboard.results.reports.history import history
 from speechboard.results.visibility import access
-from speechboard.submissions.quota import quota_of
-from speechboard.submissions.uploads import is_extended
+from speechboard.submissions.uploads.quota import quota_of
+from speechboard.submissions.uploads.submitting import is_extended
 from speechboard.teams import management
 from speechboard.teams.answers import change_answers, open_questions, own_answers
 from speechboard.teams.descriptions import hand_in, tasks_to_describe, why_not_taken

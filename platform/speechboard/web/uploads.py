@@ -17,10 +17,10 @@ from speechboard.http.downloads import example_attachment
 from speechboard.http.loading import load_phase
 from speechboard.results.reports.history import history
 from speechboard.results.visibility import access
-from speechboard.submissions.declarations import PREFIX, attach, declaration_questions
-from speechboard.submissions.quota import quota_of
-from speechboard.submissions.resumable import discard, discardable_uploads
-from speechboard.submissions.uploads import REPEATED, admit, submit
+from speechboard.submissions.uploads.declarations import PREFIX, attach, declaration_questions
+from speechboard.submissions.uploads.quota import quota_of
+from speechboard.submissions.uploads.resumable import discard, discardable_uploads
+from speechboard.submissions.uploads.submitting import REPEATED, admit, submit
 from speechboard.teams.registration import team_of
 from speechboard.web.questions import QuestionsForm
 from speechboard.web.requests import SignedInRequest

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from speechboard.submissions import board_slices
+from speechboard.submissions.evaluations import board_slices
 from speechboard_scoring.evaluation import InvalidReference, load_reference
 from speechboard_scoring.grouping import Grouped
 from speechboard_scoring.messages import Message, wording_of

@@ -17,7 +17,7 @@ from speechboard.challenges.models.setup import signature_texts
 from speechboard.challenges.orphans import let_go
 from speechboard.core.jobs import Status, Superseded, storable_log
 from speechboard.core.storage import fetch, read_bytes, store, store_bytes
-from speechboard.submissions import parts, rescoring, upgrades
+from speechboard.submissions.evaluations import parts, rescoring, upgrades
 from speechboard.submissions.models import Certification, Evaluation, Part
 from speechboard.workers import splits, steps
 from speechboard.workers.hooks import CachingHooks, EvaluationHooks

@@ -6,7 +6,7 @@ from typing import Any
 
 from speechboard.core.database import database_now
 from speechboard.core.jobs import Job
-from speechboard.submissions import model_results
+from speechboard.submissions.evaluations import model_results
 from speechboard.submissions.models import Evaluation
 from speechboard_scoring.task import Hooks
 

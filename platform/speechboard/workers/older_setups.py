@@ -19,7 +19,7 @@ from speechboard.challenges.models import Setup
 from speechboard.core.jobs import Status
 from speechboard.core.languages import as_written
 from speechboard.core.storage import fetch
-from speechboard.submissions import draws
+from speechboard.submissions.evaluations import draws
 from speechboard.teams.mail import notify_organizers
 from speechboard.workers.groups import describe_groups, legacy_findings
 from speechboard_scoring.evaluation import InvalidReference, load_reference

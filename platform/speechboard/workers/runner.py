@@ -23,9 +23,9 @@ from speechboard.core.jobs import WAITING_BEFORE, Job, Status, Superseded, stora
 from speechboard.core.storage import is_disk_full, is_outage
 from speechboard.results.organizer.upgrades import finish_upgrade
 from speechboard.results.reports.notifications import announce_outcome
+from speechboard.submissions.contest.reveal import follow_reveal
+from speechboard.submissions.evaluations.parts import follow_parts
 from speechboard.submissions.models import Certification, Evaluation, Part
-from speechboard.submissions.parts import follow_parts
-from speechboard.submissions.reveal import follow_reveal
 from speechboard.workers import handlers
 from speechboard.workers.cpu_sandboxes import cpu_sandboxes
 from speechboard.workers.sandbox import DISK_FULL, Limits, Outage, OverLimits, Sandbox, StorageOutage

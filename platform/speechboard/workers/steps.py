@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from speechboard.submissions import board_slices, details, draws, statistics
+from speechboard.submissions.evaluations import board_slices, details, draws, statistics
 from speechboard.workers import part_files, splits
 from speechboard.workers.groups import describe_groups, legacy_findings
 from speechboard_scoring.evaluation import (

@@ -21,13 +21,13 @@ from speechboard.core.queues import QUEUES, rq_queue, wake
 from speechboard.core.storage import drop_scratch_files, is_disk_full, is_outage
 from speechboard.results.organizer.upgrades import finish_upgrade
 from speechboard.results.reports.notifications import announce_reveals
-from speechboard.submissions.declarations import drop_attachments
-from speechboard.submissions.model_results import drop_unused
-from speechboard.submissions.parts import drop_unwanted_parts
-from speechboard.submissions.rescoring import catch_up
-from speechboard.submissions.resumable import clean_up, finish_left_uploads
-from speechboard.submissions.spare_files import remove_spare_files
-from speechboard.submissions.upgrades import begin_upgrade
+from speechboard.submissions.evaluations.model_results import drop_unused
+from speechboard.submissions.evaluations.parts import drop_unwanted_parts
+from speechboard.submissions.evaluations.rescoring import catch_up
+from speechboard.submissions.evaluations.upgrades import begin_upgrade
+from speechboard.submissions.uploads.declarations import drop_attachments
+from speechboard.submissions.uploads.resumable import clean_up, finish_left_uploads
+from speechboard.submissions.uploads.spare_files import remove_spare_files
 from speechboard.teams.outbox import send_due_mail
 from speechboard.workers.data_files import follow_data_files
 from speechboard.workers.older_setups import review_older_setups

@@ -19,9 +19,9 @@ from speechboard.challenges.bundles.reading import open_bundle
 from speechboard.challenges.bundles.schema import Manifest
 from speechboard.challenges.models import Challenge, Phase, Setup
 from speechboard.cli.server.running import RunningSite
+from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.submissions.models import Evaluation
-from speechboard.submissions.reveal import reveal_now
-from speechboard.submissions.uploads import submit
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.registration import create_team, team_of
 from speechboard.workers.runner import close_model_sandbox, run_next
 from speechboard_scoring.inference.local.whisper import is_available

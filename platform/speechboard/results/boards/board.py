@@ -10,7 +10,7 @@ from speechboard.results.boards.counting import COUNTED, LATE, roles
 from speechboard.results.boards.scores import shown_evaluations
 from speechboard.results.labels import titled
 from speechboard.results.visibility import Access
-from speechboard.submissions import board_slices
+from speechboard.submissions.evaluations import board_slices
 from speechboard.submissions.models import Declaration, Evaluation
 from speechboard.teams.descriptions import described_teams
 from speechboard.teams.models import Team

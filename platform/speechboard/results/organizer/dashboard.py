@@ -12,7 +12,7 @@ from speechboard.core.jobs import RUNNING_AFTER, UNFINISHED, WAITING_BEFORE, Sta
 from speechboard.core.queues import QUEUES
 from speechboard.core.storage import RESERVED_BYTES, free_space
 from speechboard.submissions.models import Evaluation, Part, Submission, WorkerSighting
-from speechboard.submissions.spare_files import spare_uploads
+from speechboard.submissions.uploads.spare_files import spare_uploads
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES
 
 DAYS_SHOWN = 30

@@ -12,8 +12,8 @@ from speechboard.core.jobs import Status
 from speechboard.core.languages import as_written
 from speechboard.results.organizer.corrections import Move, ScoreChange, losses, moves, score_changes
 from speechboard.results.visibility import full_access
+from speechboard.submissions.evaluations.rescoring import activate, unready_count
 from speechboard.submissions.models import Submission
-from speechboard.submissions.rescoring import activate, unready_count
 from speechboard.teams.mail import later, notify, notify_organizers, paragraphs
 from speechboard_scoring.messages import Message, lines, sentences, wording_of
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from speechboard.challenges.models import Phase
 from speechboard.results.boards.counting import COUNTED, counts_best, roles
 from speechboard.results.visibility import Access
-from speechboard.submissions.choices import marks
+from speechboard.submissions.contest.choices import marks
 from speechboard.submissions.models import Choice, Evaluation, Submission, Void
 from speechboard.teams.models import Team
 from speechboard_scoring.messages import sentences, translated

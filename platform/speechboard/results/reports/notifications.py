@@ -10,8 +10,8 @@ from django.utils.translation import gettext_lazy
 
 from speechboard.challenges.models import Phase
 from speechboard.core.jobs import Status
+from speechboard.submissions.contest.reveal import announce_results, awaited_uploads, publish_if_ready
 from speechboard.submissions.models import Evaluation
-from speechboard.submissions.reveal import announce_results, awaited_uploads, publish_if_ready
 from speechboard.teams.mail import Words, later, notify, notify_organizers
 from speechboard_scoring.messages import translated
 

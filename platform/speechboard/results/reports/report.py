@@ -14,9 +14,9 @@ from speechboard.challenges.models import Feedback, Setup
 from speechboard.core.computed import for_reports
 from speechboard.core.jobs import Status
 from speechboard.results.visibility import Access
-from speechboard.submissions.details import Detail
+from speechboard.submissions.evaluations.details import Detail
+from speechboard.submissions.evaluations.statistics import memory_of
 from speechboard.submissions.models import Evaluation
-from speechboard.submissions.statistics import memory_of
 from speechboard_scoring.evaluation import totals
 from speechboard_scoring.messages import translated
 from speechboard_scoring.reporting import Report

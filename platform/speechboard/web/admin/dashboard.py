@@ -34,9 +34,10 @@ from speechboard.results.organizer.dashboard import (
     submissions_by_day,
 )
 from speechboard.results.visibility import access
-from speechboard.submissions import reveal, spare_files
+from speechboard.submissions.contest import reveal
+from speechboard.submissions.evaluations.retrying import retry
 from speechboard.submissions.models import Certification, Evaluation, WorkerSighting
-from speechboard.submissions.retrying import retry
+from speechboard.submissions.uploads import spare_files
 from speechboard.teams.models import SystemDescription, Team
 from speechboard.teams.moderation import answer_withdrawal
 from speechboard.teams.outbox import outbox_state

@@ -23,7 +23,7 @@ from speechboard.challenges.screening import (
 )
 from speechboard.challenges.searching import Comparison, comparison_with, references_for
 from speechboard.core.errors import Refused
-from speechboard.submissions.resumable import discard, discardable_uploads
+from speechboard.submissions.uploads.resumable import discard, discardable_uploads
 from speechboard.teams.models import Download
 from speechboard.web.admin.merging import MergingForm
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin, change_url, own

@@ -23,7 +23,7 @@ from speechboard.challenges.setups import add_setup
 from speechboard.core.languages import as_written
 from speechboard.core.storage import movable, sha256_of
 from speechboard.submissions.models import PartialUpload
-from speechboard.submissions.resumable import discard, waiting_reference
+from speechboard.submissions.uploads.resumable import discard, waiting_reference
 from speechboard.web.admin.challenges import SLUG_FROM_TITLE
 from speechboard.web.admin.kinds import reference_help
 from speechboard.web.admin.merging import MergingForm

@@ -20,7 +20,7 @@ from speechboard.core.languages import as_written
 from speechboard.http.downloads import stored_attachment
 from speechboard.results.organizer.corrections import losses, moves, score_changes
 from speechboard.results.visibility import access
-from speechboard.submissions import rescoring, upgrades
+from speechboard.submissions.evaluations import rescoring, upgrades
 from speechboard.web.admin.scoped import change_url, own
 from speechboard.web.requests import SignedInRequest
 from speechboard_scoring.messages import Message, translated

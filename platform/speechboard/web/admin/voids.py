@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from speechboard.challenges.models import Task
+from speechboard.submissions.contest.voiding import undo_void, void_entry, void_submission
 from speechboard.submissions.models import Submission
-from speechboard.submissions.voiding import undo_void, void_entry, void_submission
 from speechboard.teams.models import Team
 from speechboard.web.admin.scoped import own
 from speechboard.web.requests import SignedInRequest

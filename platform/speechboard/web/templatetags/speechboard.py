@@ -22,7 +22,7 @@ from speechboard.results.charts.bars import Bar, interval_text
 from speechboard.results.labels import label
 from speechboard.results.reports.history import Entry, what_counts
 from speechboard.results.visibility import visible_pages
-from speechboard.submissions.quota import Quota
+from speechboard.submissions.uploads.quota import Quota
 from speechboard.teams.outbox import outbox_state
 from speechboard.web.markdown import render_markdown
 from speechboard_scoring.messages import Message, joined, reader_language, translated

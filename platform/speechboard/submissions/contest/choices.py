@@ -11,7 +11,7 @@ from speechboard.challenges.models import Phase
 from speechboard.core.errors import NotAllowed, Refused
 from speechboard.core.jobs import Status, Superseded
 from speechboard.submissions.models import Choice, Submission, Void
-from speechboard.submissions.quota import REFUNDED
+from speechboard.submissions.uploads.quota import REFUNDED
 from speechboard.teams.models import Team
 from speechboard_scoring.messages import Message
 

@@ -19,7 +19,7 @@ from speechboard.challenges.orphans import delete_rows
 from speechboard.challenges.replies import Given, check_file, check_replies, questions_of
 from speechboard.core.errors import NotAllowed, Refused
 from speechboard.core.storage import plain_name, sha256_of, store
-from speechboard.submissions.choices import choices_are_open
+from speechboard.submissions.contest.choices import choices_are_open
 from speechboard.submissions.models import Attachment, Submission
 from speechboard.teams.models import Team
 from speechboard_scoring.messages import Message, joined

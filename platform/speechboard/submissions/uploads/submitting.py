@@ -24,18 +24,18 @@ from speechboard.core.errors import NotAllowed, OverLimit, Refused, TooLarge
 from speechboard.core.jobs import Status
 from speechboard.core.queues import wake
 from speechboard.core.storage import new_key, sha256_of, store_under
-from speechboard.submissions.arrivals import arriving
-from speechboard.submissions.declarations import (
+from speechboard.submissions.contest.reveal import LEFT_OUT
+from speechboard.submissions.evaluations.turns import next_turn
+from speechboard.submissions.models import Evaluation, Submission
+from speechboard.submissions.uploads.arrivals import arriving
+from speechboard.submissions.uploads.declarations import (
     Declared,
     change_declarations,
     may_redeclare,
     read_declarations,
     record_declarations,
 )
-from speechboard.submissions.models import Evaluation, Submission
-from speechboard.submissions.quota import REFUNDED, limit_free_uploads, quota_of
-from speechboard.submissions.reveal import LEFT_OUT
-from speechboard.submissions.turns import next_turn
+from speechboard.submissions.uploads.quota import REFUNDED, limit_free_uploads, quota_of
 from speechboard.teams.models import Team
 from speechboard.teams.registration import baseline_team, team_of, terms_to_accept
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES

@@ -15,8 +15,8 @@ from speechboard.core.database import database_now
 from speechboard.core.jobs import UNFINISHED, Status
 from speechboard.core.queues import wake
 from speechboard.core.storage import delete_after_commit
+from speechboard.submissions.evaluations.turns import next_turn
 from speechboard.submissions.models import Evaluation, Part
-from speechboard.submissions.turns import next_turn
 from speechboard_scoring.messages import Message
 
 STAGE = Message("Running the models")

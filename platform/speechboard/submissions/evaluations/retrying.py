@@ -8,7 +8,7 @@ from speechboard.challenges.audit import audit
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import CHARGED, Status, Superseded
 from speechboard.submissions.models import Choice, Evaluation, Submission
-from speechboard.submissions.quota import quota_of
+from speechboard.submissions.uploads.quota import quota_of
 from speechboard_scoring.messages import Message, sentences
 
 

@@ -25,8 +25,8 @@ from speechboard.challenges.models import Phase
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import CHARGED, UNFINISHED, Status
 from speechboard.core.languages import as_written
-from speechboard.submissions.arrivals import arriving_count
 from speechboard.submissions.models import Evaluation, Submission, Void
+from speechboard.submissions.uploads.arrivals import arriving_count
 from speechboard.teams.descriptions import described_teams
 from speechboard.teams.mail import notify
 from speechboard.teams.models import Team

@@ -23,9 +23,9 @@ from speechboard.challenges.setups import replace_reference
 from speechboard.core.errors import Conflict, NotAllowed, OverLimit, Refused, TooLarge
 from speechboard.core.languages import as_written
 from speechboard.core.storage import movable, require_space
-from speechboard.submissions.declarations import read_declarations
 from speechboard.submissions.models import Arrival, PartialUpload
-from speechboard.submissions.uploads import TOO_LARGE, admit, submit
+from speechboard.submissions.uploads.declarations import read_declarations
+from speechboard.submissions.uploads.submitting import TOO_LARGE, admit, submit
 from speechboard.teams.models import Team
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES
 from speechboard_scoring.messages import Message

@@ -1,0 +1,1 @@
+"""What decides who wins: teams' choices, the reveal and voids."""

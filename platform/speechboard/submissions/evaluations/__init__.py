@@ -1,0 +1,1 @@
+"""Scoring runs: their stored results, their parts, and scoring again."""

@@ -1,0 +1,1 @@
+"""Taking a team's file: its arrival, the quota and the declarations."""
