@@ -14,9 +14,9 @@ from tests.live.server import Server, environment, open_phase, outcome, upload_e
 def install_wheel(site):
     install = ["install", "--quiet", "--no-deps", "--no-build-isolation", "--target", site, RESOURCES]
     subprocess.run([sys.executable, "-m", "pip", *install], check=True)
-    probe = "import speechboard.config.resources as r, speechboard_scoring.tasks.s2st as s; print(r.RESOURCES, s.__path__[0])"
+    probe = "import speechboard.config.resources as r, speechboard_scoring as s; print(r.RESOURCES, s.__path__[0])"
     found = subprocess.check_output([sys.executable, "-c", probe], env=environment(PYTHONPATH=str(site)), text=True)
-    assert found.split() == [str(site / "speechboard"), str(site / "speechboard_scoring/s2st")]
+    assert found.split() == [str(site / "speechboard"), str(site / "speechboard_scoring")]
     assert (site / "speechboard_scoring/tasks/s2st/prompts/emotion.txt").exists()
 
 

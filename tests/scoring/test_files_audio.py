@@ -10,8 +10,8 @@ import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speechboard_scoring.audio import clips as audio
 from speechboard_scoring.audio import pieces, recordings
+from speechboard_scoring.audio.clips import RATE, BadAudio, load_audio, sample_rate, stream_audio
 from speechboard_scoring.audio.recordings import read_recording
 from speechboard_scoring.files import File
 from speechboard_scoring.messages.findings import Findings
@@ -71,7 +71,7 @@ def with_stated_frames(flac, count):
 
 def pitches(samples):
     """The strongest in each second."""
-    return [int(np.abs(np.fft.rfft(second)).argmax()) for second in samples.reshape(-1, audio.RATE)]
+    return [int(np.abs(np.fft.rfft(second)).argmax()) for second in samples.reshape(-1, RATE)]
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +95,7 @@ def read(path):
 def test_joined_pieces_are_all_heard_in_order(read, path, kind, tag):
     content = b"".join(saved(kind, tone(pitch)) + tag for pitch in (300, 500, 700))
     assert read(content).clip.seconds == 3
-    assert pitches(audio.load(path)) == [300, 500, 700]
+    assert pitches(load_audio(path)) == [300, 500, 700]
 
 
 @every_format
@@ -103,14 +103,14 @@ def test_pieces_may_differ_in_rate_and_channels(read, path, kind):
     parts = [(300, 24_000, 1), (500, 48_000, 2), (700, 8000, 1)]
     recording = read(b"".join(saved(kind, tone(*part), part[1]) for part in parts))
     assert recording.clip.seconds == 3
-    assert pitches(audio.load(path)) == [300, 500, 700]
+    assert pitches(load_audio(path)) == [300, 500, 700]
 
 
 @pytest.mark.parametrize("kind", ["wav", "flac", "opus"])
 @pytest.mark.parametrize("count", [1, 2])
 def test_files_written_to_a_pipe_are_whole(read, path, kind, count):
     assert read(piped(kind, tone(300)) * count).clip.seconds == count
-    assert pitches(audio.load(path)) == [300] * count
+    assert pitches(load_audio(path)) == [300] * count
 
 
 def test_rf64_written_to_a_pipe_is_whole(read):
@@ -125,7 +125,7 @@ def test_mp3_with_no_length_header_is_whole_though_its_bitrate_falls(read, path)
     content = saved("mp3", np.concatenate([noise(16_000), np.zeros((128_000, 1))]), bitrate_mode="VARIABLE")
     recording = read(content[content.index(content[:2], 4) :])
     assert recording.clip.seconds == pytest.approx(9.1, abs=0.05)  # with the encoder's delay and padding
-    assert len(audio.load(path)) == len(recording.samples)
+    assert len(load_audio(path)) == len(recording.samples)
 
 
 def test_mp3_pieces_with_no_headers_may_differ_in_rate(read):
@@ -172,7 +172,7 @@ def test_lossless_file_keeps_its_samples_and_its_key(read, path, kind, subtype, 
     recording = read(content)
     assert recording.clip.sha256 == hashlib.sha256(content).hexdigest()
     assert np.array_equal(recording.samples, expected @ np.full(channels, 1 / channels, np.float32))
-    assert np.array_equal(audio.load(path), soxr.resample(expected.mean(axis=1), 44_100, audio.RATE))
+    assert np.array_equal(load_audio(path), soxr.resample(expected.mean(axis=1), 44_100, RATE))
 
 
 @pytest.mark.parametrize(
@@ -197,8 +197,8 @@ def test_file_that_was_once_decoded_otherwise_has_a_new_key(read, content):
 def test_file_that_is_cut_short_is_refused(read, path, kind, whole_pieces, lost):
     content = saved(kind, noise(48_000))
     assert "cut short" in read(content * whole_pieces + content[:-lost])
-    with pytest.raises(audio.BadAudio, match=r"^It is damaged or cut short"):
-        list(audio.stream(path))
+    with pytest.raises(BadAudio, match=r"^It is damaged or cut short"):
+        list(stream_audio(path))
 
 
 def test_flac_of_unknown_length_that_ends_inside_a_frame_is_refused(read):
@@ -248,18 +248,18 @@ def test_file_in_too_many_pieces_is_refused(read, monkeypatch):
 def test_long_recording_streams_in_bounded_memory(path, kind):
     path.write_bytes(saved(kind, np.zeros(1200 * 8000, np.int16), 8000))
     tracemalloc.start()
-    blocks = [(block.dtype, block.ndim, len(block)) for block in audio.stream(path)]
+    blocks = [(block.dtype, block.ndim, len(block)) for block in stream_audio(path)]
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert {block[:2] for block in blocks} == {(np.dtype("float32"), 1)}
-    assert sum(block[2] for block in blocks) == 1200 * audio.RATE
+    assert sum(block[2] for block in blocks) == 1200 * RATE
     assert peak < 30e6  # of 77 MB in all
 
 
 @pytest.mark.parametrize("kind", ["wav", "flac", "mp3", "ogg"])
 def test_sample_rate_is_that_of_the_first_piece(path, kind):
     path.write_bytes(saved(kind, noise(80_000), 22_050) + saved(kind, tone(300)))
-    assert audio.sample_rate(path) == 22_050
+    assert sample_rate(path) == 22_050
 
 
 WHOLE = {kind: saved(kind, noise(3000)) * 2 for kind in FORMATS}

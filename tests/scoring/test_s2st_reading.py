@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechboard_scoring import InvalidReference, evaluate
-from speechboard_scoring.audio import clips as audio
+from speechboard_scoring.audio.clips import load_audio
 from speechboard_scoring.audio.matching import FileIndex
 from speechboard_scoring.evaluation import open_reference
 from speechboard_scoring.files import File
@@ -38,7 +38,7 @@ def test_any_format_rate_and_channel_count_is_read_from_an_archive(files, tmp_pa
     assert result.findings == []
     assert list(result.statistics["duration_ratio"]) == [1.5, 1]
     assert list(result.statistics["clip"]) == [clip.name, "audio/b.wav"]
-    samples = audio.load(clip)
+    samples = load_audio(clip)
     assert (samples.shape, samples.dtype) == ((24_000,), np.float32)
 
 
@@ -87,7 +87,7 @@ def test_empty_clip_is_no_audio_and_a_silent_one_keeps_its_length(files, length,
     ("name", "rate", "gain"), [("x.flac", 16_000, 1), ("x.wav", 8000, 0.1), ("x.ogg", 44_100, -1), ("x.mp3", 24_000, 1)]
 )
 def test_copy_of_the_source_is_no_audio_however_it_was_saved(files, source, name, rate, gain):
-    speech = audio.load(source)
+    speech = load_audio(source)
     write_clip(files.ref / "audio/a.wav", speech)
     files.replace_clip(name, gain * soxr.resample(speech, 16_000, rate), rate)
     result = files.score()
@@ -96,7 +96,7 @@ def test_copy_of_the_source_is_no_audio_however_it_was_saved(files, source, name
 
 
 def test_other_speech_in_the_same_voice_and_of_the_same_length_is_no_copy(files):
-    clips = [audio.load(path)[:32_000] for path in sorted(DEMO.glob("references/zh-en/audio/*"))]
+    clips = [load_audio(path)[:32_000] for path in sorted(DEMO.glob("references/zh-en/audio/*"))]
     write_clip(files.ref / "audio/a.wav", clips.pop())
     for speech in clips:
         files.replace_clip("x.wav", speech)

@@ -13,7 +13,7 @@ from speechboard.core.latest import Latest
 from speechboard.results.charts import files
 from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.submissions.evaluations import statistics
-from speechboard_scoring.printing import analysis_files as analyses
+from speechboard_scoring.printing import analysis_files
 from speechboard_scoring.tasks.tsa_asr import TsaAsr
 from tests.live.server import wait_for
 from tests.site.cast import edit, file, make_phase, scored, zipped
@@ -119,7 +119,7 @@ def test_what_an_organizer_has_had_computed_does_not_reach_a_team(challenge, org
 
 
 def test_an_analysis_and_each_of_its_figures_are_made_once(challenge, owner, rival, client, reads, calls):
-    phase, figures = stance_phase(challenge), calls(analyses, "figure_file")
+    phase, figures = stance_phase(challenge), calls(analysis_files, "figure_file")
     send(owner, phase), send(rival, phase, wrong=[0])
     url = f"/phases/{phase.pk}/analysis/"
     assert (client.get(f"{url}roc.gif").status_code, reads) == (404, [])

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from speechboard.challenges.models import Orphan
 from speechboard.submissions.models import Arrival, Submission
-from speechboard.submissions.uploads import submitting as uploads
+from speechboard.submissions.uploads import submitting
 from tests.site.cast import answers, stored_files
 
 
@@ -23,7 +23,7 @@ def fail_once(monkeypatch, owner, name):
 @pytest.mark.parametrize("check_only", [False, True])
 def test_upload_that_was_recorded_just_before_the_outage_counts_once(owner, phase, visit, monkeypatch, check_only):
     def teammate_uploads():
-        uploads.submit(owner, phase, answers("BBBB"))
+        submitting.submit(owner, phase, answers("BBBB"))
 
     fail_once(monkeypatch, Arrival, "delete")
     monkeypatch.setattr("speechboard.web.held_uploads.pause_for_database", teammate_uploads)
@@ -34,7 +34,7 @@ def test_upload_that_was_recorded_just_before_the_outage_counts_once(owner, phas
 
 def test_copy_that_was_stored_and_never_recorded_goes_after_a_day(owner, phase, visit, monkeypatch):
     before = stored_files()
-    fail_once(monkeypatch, uploads, "_record")
+    fail_once(monkeypatch, submitting, "_record")
     assert visit(owner).post(f"/phases/{phase.pk}/submit/", {"file": answers("ABCD")}).status_code == 302
     assert len(stored_files() - before) == 2
     Orphan.objects.update(spared_until=timezone.now())

@@ -12,7 +12,7 @@ from speechboard.core.storage import store_under
 from speechboard.results.reports.notifications import announce_reveals
 from speechboard.submissions.contest.reveal import publish_without_waiting, reveal_now
 from speechboard.submissions.models import Evaluation
-from speechboard.submissions.uploads import submitting as uploads
+from speechboard.submissions.uploads import submitting
 from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.models import Mail
 from speechboard.teams.moderation import set_status
@@ -144,7 +144,7 @@ def test_results_wait_for_a_file_that_is_still_being_stored(phase, owner, organi
         assert board() == (False, 1, [])
         return store_under(*arguments)
 
-    monkeypatch.setattr(uploads, "store_under", store_during_the_reveal)
+    monkeypatch.setattr(submitting, "store_under", store_during_the_reveal)
     scored(owner, phase, "ABCD")
     assert board() == (True, None, ["Team owner"])
 
@@ -155,7 +155,7 @@ def test_results_wait_for_a_file_that_met_an_outage_of_the_storage(phase, owner,
 
     last_byte = timezone.now()
     with monkeypatch.context() as outage, pytest.raises(EndpointConnectionError):
-        outage.setattr(uploads, "store_under", down)
+        outage.setattr(submitting, "store_under", down)
         submit(owner, phase, answers("ABCD"), received_at=last_byte)
     reveal_now(organizer, phase)
     assert board() == (False, 1, [])

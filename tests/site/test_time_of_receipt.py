@@ -17,7 +17,7 @@ from speechboard.core import capacity
 from speechboard.http.arrival import last_byte_of, receiving
 from speechboard.submissions.contest.reveal import publish_if_ready
 from speechboard.submissions.models import PartialUpload, Submission
-from speechboard.submissions.uploads import submitting as uploads
+from speechboard.submissions.uploads import submitting
 from speechboard.web import admission, held_uploads
 from tests.live.server import wait_for
 from tests.site.cast import answers, change, drain, scored
@@ -96,14 +96,14 @@ def test_pages_cannot_take_the_threads_of_uploads(send, client, monkeypatch, set
 
 @pytest.mark.parametrize("send", ["form", "api", "tus with its creation"], indirect=True)
 def test_upload_is_held_through_an_outage_of_the_storage(send, phase, monkeypatch):
-    real = uploads.store_under
+    real = submitting.store_under
 
     def throttled(*arguments):
-        monkeypatch.setattr(uploads, "store_under", real)
+        monkeypatch.setattr(submitting, "store_under", real)
         change(phase, closes_at=timezone.now())
         raise ClientError({"ResponseMetadata": {"HTTPStatusCode": 429}}, "PutObject")
 
-    monkeypatch.setattr(uploads, "store_under", throttled)
+    monkeypatch.setattr(submitting, "store_under", throttled)
     monkeypatch.setattr(held_uploads, "STORAGE_PAUSE_SECONDS", 0)
     assert (send().status_code < 400, Submission.objects.get().received_at < phase.closes_at) == (True, True)
     assert not PartialUpload.objects.filter(finished=False).exists()

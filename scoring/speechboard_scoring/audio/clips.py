@@ -25,12 +25,12 @@ class Clip:
     seconds: float
 
 
-def load(path: Path) -> NDArray[np.float32]:
+def load_audio(path: Path) -> NDArray[np.float32]:
     """A clip that has been checked, as mono samples at `RATE`."""
-    return np.concatenate([np.zeros(0, np.float32), *stream(path)])
+    return np.concatenate([np.zeros(0, np.float32), *stream_audio(path)])
 
 
-def stream(path: Path) -> Iterator[NDArray[np.float32]]:
+def stream_audio(path: Path) -> Iterator[NDArray[np.float32]]:
     """A recording of any length, as successive blocks of mono samples at `RATE`. Any step may raise `BadAudio`."""
     return (samples for samples in resample(decode(path)) if len(samples))
 

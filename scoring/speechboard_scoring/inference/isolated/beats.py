@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from speechboard_scoring.audio import clips as audio
-from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.audio.clips import RATE, Clip
 from speechboard_scoring.inference.isolated.child import Child, Program
 from speechboard_scoring.inference.isolated.samples import packed, samples_of
 from speechboard_scoring.inference.local import runtime
@@ -21,7 +20,7 @@ PYTHON_VARIABLE = "SPEECHBOARD_BEATS_PYTHON"
 FOLDER_VARIABLE = "SPEECHBOARD_BEATS_FOLDER"
 SCRIPT = Path(__file__).with_name("beats_script.py")
 PACKAGES = ("torch", "torchaudio", "numpy")
-CHUNK = 10 * audio.RATE
+CHUNK = 10 * RATE
 FRAMES_A_SECOND = 25
 MEDIAN_FRAMES = 9
 THRESHOLD = 0.5
@@ -45,7 +44,7 @@ def detect(clips: Sequence[Clip], name: str, hooks: Hooks) -> list[list[Event]]:
                 for (index, _), result in zip(batch, results, strict=True):
                     frames[index].append(result)
             for index, parts in frames.items():
-                seconds = len(samples[index]) / audio.RATE
+                seconds = len(samples[index]) / RATE
                 yield index, events_of(np.concatenate(parts), seconds) if parts else []
 
     recipe = [name, CHUNK, FRAMES_A_SECOND, MEDIAN_FRAMES, THRESHOLD, CLASS_TAGS]

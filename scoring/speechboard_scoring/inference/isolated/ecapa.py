@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from speechboard_scoring.audio import clips as audio
-from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.audio.clips import RATE, Clip
 from speechboard_scoring.inference.isolated.child import Child, Program
 from speechboard_scoring.inference.isolated.samples import packed, samples_of
 from speechboard_scoring.inference.local import runtime
@@ -21,8 +20,8 @@ PYTHON_VARIABLE = "SPEECHBOARD_ECAPA_PYTHON"
 FOLDER_VARIABLE = "SPEECHBOARD_ECAPA_FOLDER"
 SCRIPT = Path(__file__).with_name("ecapa_script.py")
 PACKAGES = ("torch", "torchaudio", "numpy")
-SHORTEST = audio.RATE // 10  # the model fails on less than two frames, which is about half of this
-LONGEST = 60 * audio.RATE  # attention's memory grows with the square of the length: at 300 s, one table has 14 GB
+SHORTEST = RATE // 10  # the model fails on less than two frames, which is about half of this
+LONGEST = 60 * RATE  # attention's memory grows with the square of the length: at 300 s, one table has 14 GB
 
 child = Child(Program("ECAPA-TDNN", SCRIPT, PYTHON_VARIABLE, PACKAGES, FOLDER_VARIABLE, "microsoft/UniSpeech"))
 

@@ -8,8 +8,7 @@ import math
 
 import numpy as np
 
-from speechboard_scoring.audio import clips as audio
-from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.audio.clips import RATE, Clip
 from speechboard_scoring.audio.decoding import decode
 from speechboard_scoring.inference.local import runtime
 
@@ -19,7 +18,7 @@ HIGHEST_RATE = 192_000  # the filter can have a dozen taps for each hertz
 
 
 def samples_of(clip: Clip) -> np.ndarray:
-    """Mono at `audio.RATE`, and about within full scale, whatever a file of floats holds."""
+    """Mono at `RATE`, and about within full scale, whatever a file of floats holds."""
     rates, parts = set(), []
     for block in decode(clip.path):
         rates.add(block.rate)
@@ -34,10 +33,10 @@ def resampled(samples: np.ndarray, rate: int) -> np.ndarray:
     """By a sinc filter under a Hann window. torchaudio itself needs gigabytes for a rate such as 44,101."""
     from scipy.signal import resample_poly
 
-    if rate == audio.RATE or not len(samples):
+    if rate == RATE or not len(samples):
         return samples
-    common = math.gcd(rate, audio.RATE)
-    up, down = audio.RATE // common, rate // common
+    common = math.gcd(rate, RATE)
+    up, down = RATE // common, rate // common
     step = BANDWIDTH / max(up, down)  # from one tap to the next, in zero crossings
     reach = int(ZERO_CROSSINGS / step)
     places = np.arange(-reach, reach + 1) * step

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from speechboard_scoring.audio import clips as audio
-from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.audio.clips import RATE, Clip
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.settings import read_settings
 from speechboard_scoring.inference.stages import Stage, run_stage
@@ -18,8 +17,8 @@ from speechboard_scoring.task import Hooks, ModelUnavailable
 STAGE = Stage("audioset-events", revision=1, title=Message("Finding sound events"), released_as="Finding sound events")
 ROLE = Message("sound event")
 THRESHOLD = 0.5
-WINDOW = 2 * audio.RATE
-HOP = audio.RATE // 2
+WINDOW = 2 * RATE
+HOP = RATE // 2
 TAGS = {
     "Breathing": "[Breathing]",
     "Cough": "[Cough]",
@@ -58,7 +57,7 @@ def events_of(probabilities: np.ndarray) -> list[Event]:
     """An event for each unbroken run of windows (rows) in which a tag (column) reaches the threshold."""
     begins = np.diff((probabilities >= THRESHOLD).astype(int), axis=0, prepend=0) == 1
     tags = list(TAGS.values())
-    return [Event(int(window) * HOP / audio.RATE, tags[column]) for window, column in np.argwhere(begins)]
+    return [Event(int(window) * HOP / RATE, tags[column]) for window, column in np.argwhere(begins)]
 
 
 def _probabilities(windows: np.ndarray, name: str) -> np.ndarray:
@@ -67,7 +66,7 @@ def _probabilities(windows: np.ndarray, name: str) -> np.ndarray:
     for batch in runtime.batches(sounding, read_settings().batch_size):
         with runtime.running(ROLE):
             model, extractor, columns = _load(name)
-            inputs = extractor([windows[index] for index in batch], sampling_rate=audio.RATE, return_tensors="pt")
+            inputs = extractor([windows[index] for index in batch], sampling_rate=RATE, return_tensors="pt")
             probabilities[list(batch)] = runtime.finite(model(**inputs.to(model.device)).logits[:, columns].sigmoid())
     return probabilities
 

@@ -8,8 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from speechboard_scoring.audio import clips as audio
-from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.audio.clips import Clip, load_audio
 from speechboard_scoring.inference.local.device import describe_device
 from speechboard_scoring.inference.local.hub import locate
 from speechboard_scoring.inference.settings import read_settings
@@ -58,7 +57,7 @@ def in_batches(role: str, items: Sequence[T], work: Callable[[Sequence[T]], Sequ
 
 def samples_of(clip: Clip) -> np.ndarray:
     """Within full scale: a file of floats can hold anything, and an overflow would pass for the model's fault."""
-    samples = np.nan_to_num(audio.load(clip.path), posinf=0, neginf=0)
+    samples = np.nan_to_num(load_audio(clip.path), posinf=0, neginf=0)
     return samples / np.abs(samples).max(initial=1)
 
 

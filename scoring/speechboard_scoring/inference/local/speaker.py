@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from speechboard_scoring.audio import clips as audio
-from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.audio.clips import RATE, Clip
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.inference.voices import pair_cosines
@@ -17,8 +16,8 @@ from speechboard_scoring.task import Hooks
 
 STAGE = Stage("x-vector", revision=1, title=Message("Comparing voices"), released_as="Comparing voices")
 ROLE = Message("speaker")
-SHORTEST = audio.RATE  # the model's convolutions need about a third of this
-LONGEST = 30 * audio.RATE  # attention's memory grows with the square of the length
+SHORTEST = RATE  # the model's convolutions need about a third of this
+LONGEST = 30 * RATE  # attention's memory grows with the square of the length
 
 
 def similarities(pairs: Sequence[tuple[Clip, Clip]], name: str, hooks: Hooks) -> list[float]:
@@ -44,7 +43,7 @@ def _embed(samples: np.ndarray, name: str) -> list[float]:
         total: Any = 0
         for part in np.array_split(repeated, math.ceil(len(repeated) / LONGEST)):
             if not runtime.is_silent(part):
-                values = extractor(part, sampling_rate=audio.RATE, return_tensors="pt").input_values
+                values = extractor(part, sampling_rate=RATE, return_tensors="pt").input_values
                 total += model(values.to(model.device)).embeddings[0].cpu().double()
         return runtime.finite(total / total.norm()).round(7).tolist()
 

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from speechboard_scoring.audio import clips as audio
-from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.audio.clips import RATE, Clip
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.local.hub import locate
 from speechboard_scoring.inference.local.whisper_alignment import character_starts
@@ -25,9 +24,9 @@ LANGUAGE_STAGE = Stage("whisper-language", revision=1, title=Message("Telling th
 ROLE = Message("speech recognition")
 HALF = "float16"  # as OpenAI's own code runs it on a GPU
 LEAST_PROBABILITY = 0.001
-WINDOW = 30 * audio.RATE  # all that Whisper hears at once
-EARLIEST_CUT = 20 * audio.RATE
-PAUSE = audio.RATE // 5
+WINDOW = 30 * RATE  # all that Whisper hears at once
+EARLIEST_CUT = 20 * RATE
+PAUSE = RATE // 5
 
 
 T = TypeVar("T")
@@ -95,7 +94,7 @@ def split(samples: np.ndarray) -> list[Piece]:
     while len(samples) - cuts[-1] > WINDOW:
         loudness = np.abs(samples[cuts[-1] + EARLIEST_CUT : cuts[-1] + WINDOW]).reshape(-1, PAUSE).mean(axis=1)
         cuts.append(cuts[-1] + EARLIEST_CUT + int(loudness.argmin()) * PAUSE + PAUSE // 2)
-    pieces = [Piece(cut / audio.RATE, part) for cut, part in zip(cuts, np.split(samples, cuts[1:]), strict=True)]
+    pieces = [Piece(cut / RATE, part) for cut, part in zip(cuts, np.split(samples, cuts[1:]), strict=True)]
     return [piece for piece in pieces if not runtime.is_silent(piece.samples)]
 
 
@@ -128,7 +127,7 @@ def _prompt(settings: Any, language: str) -> list[int]:
 
 def _encode(pieces: Sequence[Piece], model: Any, processor: Any) -> Any:
     samples = [piece.samples for piece in pieces]
-    features = processor.feature_extractor(samples, sampling_rate=audio.RATE, return_tensors="pt").input_features
+    features = processor.feature_extractor(samples, sampling_rate=RATE, return_tensors="pt").input_features
     return model.model.encoder(features.to(model.device, model.dtype))
 
 
@@ -171,7 +170,7 @@ def _recognize(pieces: Sequence[Piece], language: str, name: str, timed: bool, h
         text = processor.tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
         words = []
         if timed and tokens:
-            seconds = len(piece.samples) / audio.RATE
+            seconds = len(piece.samples) / RATE
             starts = character_starts(model, processor.tokenizer, states, prompt, tokens, seconds)
             words = timed_words(text, [round(piece.start + start, 2) for start in starts])
         results.append(Transcript(text, words))

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pydantic import BaseModel
 
-from speechboard_scoring.audio import clips as audio
-from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.audio.clips import RATE, Clip, load_audio
 from speechboard_scoring.inference.local.runtime import is_silent
 from speechboard_scoring.inference.served.chat import Chat, clean
 from speechboard_scoring.inference.served.settings import Host
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
 TRANSCRIPTION = Stage("served-transcription", revision=1, title=Message("Transcribing"), released_as="Transcribing")
 FREE_TRANSCRIPTION = Stage("served-free-transcription", revision=1, title=Message("Telling the language"))
 CAPTION = Stage("caption", revision=1, title=Message("Captioning"), released_as="Captioning")
-SHORTEST = audio.RATE // 10  # vLLM refuses a clip that is too short for its model's first frames
+SHORTEST = RATE // 10  # vLLM refuses a clip that is too short for its model's first frames
 ASR_TOKENS = 1024  # for each 30 s that vLLM cuts a clip into
 
 
@@ -47,7 +46,7 @@ def transcribe(
     form = {name: value for name, value in form.items() if value}
 
     def work(connection: "Connection", clip: Clip) -> str:
-        samples = audio.load(clip.path)
+        samples = load_audio(clip.path)
         if is_silent(samples):
             return ""  # a recognizer invents words for silence
         upload = {"file": ("clip.wav", _wav(samples), "audio/wav")}
@@ -64,7 +63,7 @@ def caption(clips: Sequence[Clip], chat: Chat, template: str | None, hooks: Hook
     system = [{"role": "system", "content": chat.prompt}] if template and chat.prompt else []
 
     def work(connection: "Connection", clip: Clip) -> str:
-        parts = [*text_part(before), audio_part(audio.load(clip.path)), *text_part(after)]
+        parts = [*text_part(before), audio_part(load_audio(clip.path)), *text_part(after)]
         return chat.ask(connection, [*system, {"role": "user", "content": parts}], _read_caption, seed=0)
 
     recipe = chat.recipe | ({"template": template} if template else {})
@@ -91,5 +90,5 @@ def _wav(samples: np.ndarray) -> bytes:
     import soundfile
 
     buffer, padded = io.BytesIO(), np.pad(samples, (0, max(0, SHORTEST - len(samples))))
-    soundfile.write(buffer, padded.clip(-1, 1), audio.RATE, format="WAV", subtype="PCM_16")
+    soundfile.write(buffer, padded.clip(-1, 1), RATE, format="WAV", subtype="PCM_16")
     return buffer.getvalue()

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from speechboard_scoring.audio import clips as audio
-from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.audio.clips import RATE, Clip, load_audio
 from speechboard_scoring.reporting import Report, histogram
 
 
@@ -17,7 +16,7 @@ def playable(clips: Iterable[Clip | None]) -> Iterator[bytes]:
     for clip in clips:
         buffer = io.BytesIO()
         if clip:
-            soundfile.write(buffer, audio.load(clip.path).clip(-1, 1), audio.RATE, format="FLAC", subtype="PCM_16")
+            soundfile.write(buffer, load_audio(clip.path).clip(-1, 1), RATE, format="FLAC", subtype="PCM_16")
         yield buffer.getvalue()
 
 

@@ -138,7 +138,7 @@ class Stance(Task[Options, Labels, StanceInputs, Judgement]):
         return dimensions_report(statistics, _own(options).all_dimensions)
 
     def analysis(self, systems: Mapping[str, pd.DataFrame], metric: Metric, options: Options) -> Analysis:
-        from speechboard_scoring.tasks.stance.analysis import analyze
+        from speechboard_scoring.tasks.stance.analysis import analyze  # SciPy is slow to import.
 
         return analyze(systems, metric, _own(options).all_dimensions)
 

@@ -10,8 +10,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from speechboard_scoring.audio import clips as audio
-from speechboard_scoring.audio.clips import RATE, Clip
+from speechboard_scoring.audio.clips import RATE, BadAudio, Clip, stream_audio
 from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES
 from speechboard_scoring.files import File
 from speechboard_scoring.inference.local import activity
@@ -39,7 +38,7 @@ def cut_recordings(files: Sequence[File], folder: Path, limits: Limits, hooks: H
         for index, file in enumerate(wanted):
             try:
                 yield index, _spans(file.path, limits, has_detector)
-            except audio.BadAudio as fault:
+            except BadAudio as fault:
                 yield index, str(fault)
 
     recipe = [limits.min_seconds, limits.max_seconds, has_detector]
@@ -67,10 +66,10 @@ def cut_recordings(files: Sequence[File], folder: Path, limits: Limits, hooks: H
 
 
 def _spans(path: Path, limits: Limits, has_detector: bool) -> list[Span]:
-    length = sum(map(len, audio.stream(path)))
+    length = sum(map(len, stream_audio(path)))
     if not has_detector:
         return [(0, length)]
-    speech = activity.speech_spans(audio.stream(path), limits.max_seconds)
+    speech = activity.speech_spans(stream_audio(path), limits.max_seconds)
     if speech and length <= limits.max_seconds * RATE:
         return [(0, length)]  # already an utterance, whose laugh or sigh at an end the detector would cut off
     return join_short(speech, limits)
@@ -93,7 +92,7 @@ def join_short(spans: Sequence[Span], limits: Limits) -> list[Span]:
 
 
 def _samples(path: Path, spans: Sequence[Span]) -> Iterator[np.ndarray]:
-    blocks, held, position = audio.stream(path), np.zeros(0, np.float32), 0  # `held` begins at `position`
+    blocks, held, position = stream_audio(path), np.zeros(0, np.float32), 0  # `held` begins at `position`
     for start, end in spans:
         while position + len(held) < end:
             passed = min(len(held), max(0, start - position))

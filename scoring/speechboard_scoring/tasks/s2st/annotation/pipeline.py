@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from speechboard_scoring.audio import clips as audio
+from speechboard_scoring.audio.clips import RATE, load_audio
 from speechboard_scoring.files.archives import open_files
 from speechboard_scoring.inference.local import quality
 from speechboard_scoring.measures.languages import primary_language
@@ -37,7 +37,7 @@ def annotate(recordings: Path, folder: Path, options: S2stOptions, limits: Limit
 
 def _filter_sound(outcome: Outcome, limits: Limits, hooks: Hooks) -> None:
     if not limits.keeps_narrowband:
-        outcome.drop("narrowband", ["" if is_narrowband(audio.load(clip.path)) else None for clip in outcome.clips])
+        outcome.drop("narrowband", ["" if is_narrowband(load_audio(clip.path)) else None for clip in outcome.clips])
     if limits.min_quality <= 0:
         return
     if not find_spec(quality.PACKAGE):
@@ -51,7 +51,7 @@ def _filter_sound(outcome: Outcome, limits: Limits, hooks: Hooks) -> None:
 def is_narrowband(samples: np.ndarray) -> bool:
     """By the spectrum, since telephone audio is often saved at a higher rate."""
     energy = np.abs(np.fft.rfft(samples * np.hanning(len(samples)))) ** 2
-    is_high = np.fft.rfftfreq(len(samples), 1 / audio.RATE) > ABOVE_TELEPHONE_HZ
+    is_high = np.fft.rfftfreq(len(samples), 1 / RATE) > ABOVE_TELEPHONE_HZ
     return bool(energy[is_high].sum() < LEAST_HIGH_SHARE * energy.sum())
 
 

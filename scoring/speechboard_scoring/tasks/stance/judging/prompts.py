@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from speechboard_scoring.audio import clips as audio
-from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.audio.clips import RATE, Clip, load_audio
 from speechboard_scoring.inference.served.chat import quote
 from speechboard_scoring.inference.served.speech import audio_part, text_part
 from speechboard_scoring.tasks.stance.dimensions import Dimension
@@ -95,8 +94,8 @@ def messages(prompt: Sequence[Part]) -> list[dict[str, Any]]:
 
 def _samples(recording: tuple[Clip, ...]) -> np.ndarray:
     """Each clip is scaled to a peak of 1."""
-    pause, parts = np.zeros(PAUSE_SECONDS * audio.RATE, np.float32), []
+    pause, parts = np.zeros(PAUSE_SECONDS * RATE, np.float32), []
     for clip in recording:
-        samples = audio.load(clip.path)
+        samples = load_audio(clip.path)
         parts += [pause, samples / (np.abs(samples).max(initial=0) or 1)]
     return np.concatenate(parts[1:])
