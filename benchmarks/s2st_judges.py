@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 
-from speechboard_scoring.task import Hooks
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.tasks.s2st.judges import RUNS, judge
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 

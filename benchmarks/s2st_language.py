@@ -11,8 +11,8 @@ import tempfile
 from itertools import permutations
 from pathlib import Path
 
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.local import whisper
-from speechboard_scoring.task import Hooks
 from speechboard_scoring.tasks.s2st.untranslated import is_source_language
 from tests.scoring.model_clips import PROMPTS, clip_of, decode_prompt
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from speechboard_scoring.evaluation import Result, evaluate, open_reference
 from speechboard_scoring.messages.findings import Finding
+from speechboard_scoring.options import Options
 from speechboard_scoring.statistics.metrics import Metric
-from speechboard_scoring.task import AnyTask, Options, get_task, plain_cells
+from speechboard_scoring.task import AnyTask, get_task, plain_cells
 
 Answers = Iterable[tuple[str, int]]  # an id, and which of its two answers it has
 

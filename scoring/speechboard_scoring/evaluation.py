@@ -15,14 +15,16 @@ from speechboard_scoring.files.budget import Budget
 from speechboard_scoring.formats.attributes import check_average, report_undefined_parts, take_attributes
 from speechboard_scoring.formats.utt2spk import read_utt2spk
 from speechboard_scoring.grouping import Grouped, Grouping
+from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Finding, Findings, Unreadable, quote
+from speechboard_scoring.options import Options, average_of, group_by_of
 from speechboard_scoring.statistics.averaging import POOLED
 from speechboard_scoring.statistics.groups import AUTO, LEGACY
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.rows import Rows
 from speechboard_scoring.statistics.slicing import Slices, Values, attribute_names, slices
-from speechboard_scoring.task import AnyTask, Hooks, ModelUnavailable, Options, average_of, get_task, group_by_of
+from speechboard_scoring.task import AnyTask, get_task
 
 if TYPE_CHECKING:
     import pandas as pd

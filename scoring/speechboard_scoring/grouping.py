@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from speechboard_scoring.formats.attributes import FILE_NAMES, Attributes
+from speechboard_scoring.formats.group_columns import GROUP_COLUMNS, GroupColumns
 from speechboard_scoring.formats.utt2spk import Utt2Spk
 from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.messages.findings import Findings, quote, some_of
 from speechboard_scoring.messages.phrases import NOUNS, own_words
-from speechboard_scoring.statistics.groups import AUTO, GROUP_COLUMNS, ITEM, LEGACY, GroupColumns, Groups
+from speechboard_scoring.statistics.groups import AUTO, ITEM, LEGACY, Groups
 from speechboard_scoring.statistics.slicing import ATTRIBUTE, attribute_names, slice_column
 from speechboard_scoring.task import AnyTask
 

@@ -3,12 +3,15 @@
 from speechboard_scoring.answers import LabelAnswer, TextAnswer, TurnAnswer
 from speechboard_scoring.files import File, Record, pick_files, read_lines, read_records, report_unused
 from speechboard_scoring.files.budget import Unit
+from speechboard_scoring.formats.examples import Example
 from speechboard_scoring.formats.items import Items
+from speechboard_scoring.hooks import Hooks, ModelUnavailable, Part
 from speechboard_scoring.messages.findings import Finding, Findings, Unreadable
+from speechboard_scoring.options import Options
 from speechboard_scoring.printing.analysis import Analysis, Cell, Figure, Table
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.statistics.metrics import Metric, mean, ratio
-from speechboard_scoring.task import Example, Hooks, ModelUnavailable, Options, Part, Task
+from speechboard_scoring.task import Task
 
 __all__ = [
     "Analysis",

@@ -4,27 +4,27 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
-from inspect import get_annotations
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from speechboard_scoring.answers import ReferenceAnswer
 from speechboard_scoring.files import File
 from speechboard_scoring.files.allowances import default_limits
 from speechboard_scoring.files.budget import Limits
-from speechboard_scoring.files.record import field_name
+from speechboard_scoring.formats.examples import Example
+from speechboard_scoring.formats.group_columns import GroupColumns
+from speechboard_scoring.hooks import Hooks, Part
 from speechboard_scoring.messages import Message, joined, sentences
 from speechboard_scoring.messages.findings import Finding, Findings
-from speechboard_scoring.messages.phrases import NOUNS, any_named, own_words
+from speechboard_scoring.messages.phrases import NOUNS, own_words
+from speechboard_scoring.options import Options, UsageError, average_of, group_by_of, is_own_option, validation_reason
 from speechboard_scoring.printing.analysis import Analysis
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.statistics.averaging import GROUPS, POOLED, averaged
-from speechboard_scoring.statistics.groups import AUTO, LEGACY, GroupColumns, Groups
+from speechboard_scoring.statistics.groups import AUTO, LEGACY, Groups
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.system.libraries import installed_versions
 
@@ -32,86 +32,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ENTRY_POINT_GROUP = "speechboard.tasks"
-
-
-class UsageError(ValueError):
-    """An unknown task or a bad option."""
-
-
-class ModelUnavailable(Exception):
-    """A model cannot be reached or loaded, or gave no usable reply. No score may come of that.
-
-    Teams read the message, so it holds no address, key, path or text of the reference. Details go in its cause.
-    """
-
-
-class Options(BaseModel):
-    """A task's options are the fields of a subclass."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    average: Annotated[str, Field(min_length=1, max_length=100), AfterValidator(field_name)] = Field(
-        default=POOLED,
-        description=Message(
-            "With pooled, all items count together. With groups, or the name of an attribute, each metric is the "
-            "mean over the groups, or over that attribute's values."
-        ),
-    )
-    group_by: Annotated[str, Field(min_length=1, max_length=100), AfterValidator(field_name)] = Field(
-        default=AUTO,
-        description=Message(
-            "What the private subset and the intervals keep together. With auto, that is each speaker or session "
-            "that the reference names. Or name an attribute, or write item. With legacy, the groups are those of "
-            "release 0.2.0. Other groups make another private subset."
-        ),
-    )
-
-
-def average_of(options: Options) -> str:
-    return POOLED if _is_own(options, "average") else options.average
-
-
-def group_by_of(options: Options) -> str:
-    return LEGACY if _is_own(options, "group_by") else options.group_by
-
-
-def _is_own(options: Options, name: str) -> bool:
-    """A task may declare an option of a shared name itself, and then gives it its own meaning."""
-    return any(name in get_annotations(each) for each in type(options).__mro__ if each is not Options)
-
-
-class Hooks:
-    """What scoring may ask of whoever runs it, from the thread that it was called on.
-
-    These defaults show nothing and keep nothing.
-    """
-
-    def progress(self, stage: str, done: int, total: int) -> None:
-        pass
-
-    def recall(self, keys: Sequence[str]) -> dict[str, Any]:
-        """What was remembered under any of these keys, in this run or an earlier one."""
-        return {}
-
-    def remember(self, entries: Mapping[str, Any]) -> None:
-        """Keys have at most 64 characters, and values are JSON data."""
-
-
-@dataclass(frozen=True)
-class Example:
-    """A valid submission to start from."""
-
-    name: str
-    content: bytes
-
-
-@dataclass(frozen=True)
-class Part:
-    """Some of a submission's model work, with all that a worker needs for it."""
-
-    size: int  # its number of items
-    data: Any  # JSON data
-    files: Mapping[str, Path]
 
 
 OptionsT = TypeVar("OptionsT", bound=Options)
@@ -299,7 +219,7 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
 
     def signature_parts(self, options: OptionsT) -> dict[str, object]:
         """All that can move a score, apart from the reference and the version."""
-        values = options.model_dump(exclude={name for name in Options.model_fields if not _is_own(options, name)})
+        values = options.model_dump(exclude={name for name in Options.model_fields if not is_own_option(options, name)})
         if self.signed_options is None:
             return values
         defaults = self.options_type.model_construct().model_dump()
@@ -357,27 +277,6 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
 
 
 AnyTask = Task[Any, Any, Any, Any]
-
-
-def validation_reason(problem: Mapping[str, Any]) -> str:
-    """One of pydantic's errors, without a full stop. The usual ones, and those of our validators, can be translated."""
-    context = problem.get("ctx", {})
-    limit = problem["msg"].rpartition(" ")[2]
-    known = [
-        str(context.get("error", "")),
-        Message("Field required"),
-        Message("Extra inputs are not permitted"),
-        Message("Input should be a finite number"),
-        Message("Input should be a valid string"),
-        Message("Input should be a valid boolean, unable to interpret input"),
-        Message("Input should be a valid number, unable to parse string as a number"),
-        Message("Input should be greater than {limit}", limit=limit),
-        Message("Input should be greater than or equal to {limit}", limit=limit),
-        Message("Input should be less than {limit}", limit=limit),
-        Message("Input should be less than or equal to {limit}", limit=limit),
-        Message("Input should be {choices}", choices=any_named(context.get("expected", "").split(" or "))),
-    ]
-    return own_words(problem["msg"].removeprefix("Value error, ").rstrip("."), known)
 
 
 def plain_cells(table: pd.DataFrame) -> pd.DataFrame:

@@ -13,7 +13,7 @@ import soundfile
 import soxr
 
 from speechboard_scoring.audio.clips import RATE, Clip
-from speechboard_scoring.task import Hooks
+from speechboard_scoring.hooks import Hooks
 from tests.parts import require
 
 WHISPER = "openai/whisper-tiny"

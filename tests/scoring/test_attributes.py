@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechboard_scoring import InvalidReference, evaluate
+from speechboard_scoring.options import Options, average_of
 from speechboard_scoring.statistics import slicing
 from speechboard_scoring.statistics.averaging import averaged, strata
 from speechboard_scoring.statistics.metrics import Metric, mean, ratio
 from speechboard_scoring.statistics.resampling import MIN_STRATUM, resample
 from speechboard_scoring.statistics.subsets import draw_split
-from speechboard_scoring.task import Options, average_of
 from speechboard_scoring.tasks.slu import Slu
 from tests.scoring import sides
 

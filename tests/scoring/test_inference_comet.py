@@ -10,8 +10,8 @@ from threading import Thread
 
 import pytest
 
+from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference.isolated import child, comet
-from speechboard_scoring.task import Hooks, ModelUnavailable
 from speechboard_scoring.tasks.s2st import S2st
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.pipeline import model_columns

@@ -8,8 +8,8 @@ import pytest
 import soundfile
 
 from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference.isolated import beats, child, ecapa, samples
-from speechboard_scoring.task import Hooks, ModelUnavailable
 from tests.scoring.model_clips import Remembering, clip_of, silence, tone
 from tests.scoring.tiny_models import BEATS, ECAPA, save_beats, save_ecapa
 

@@ -6,9 +6,9 @@ import sys
 import numpy as np
 import pytest
 
+from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference.local import events, runtime, speaker
 from speechboard_scoring.inference.settings import read_settings
-from speechboard_scoring.task import Hooks, ModelUnavailable
 from tests.scoring.model_clips import Remembering, clip_of, silence, tone
 
 TINY = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference.local import aligner, hub, qwen, qwen_asr
-from speechboard_scoring.task import Hooks, ModelUnavailable
 from tests.scoring.model_clips import Remembering, clip_of, silence, tone
 from tests.scoring.tiny_models import save_aligner, save_qwen_asr
 

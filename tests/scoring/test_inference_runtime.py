@@ -3,8 +3,8 @@
 import pytest
 
 from speechboard_scoring import ModelUnavailable
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.local import device, runtime, whisper
-from speechboard_scoring.task import Hooks
 from tests.parts import require
 from tests.scoring.model_clips import WHISPER, clip_of, read_aloud
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from packaging.version import Version
 
+from speechboard_scoring.hooks import ModelUnavailable
 from speechboard_scoring.inference.isolated import beats, comet, ecapa
 from speechboard_scoring.inference.isolated.child import SAFE_TORCH, Child
 from speechboard_scoring.inference.local import runtime
-from speechboard_scoring.task import ModelUnavailable
 from tests.scoring.tiny_models import save_beats, save_ecapa
 
 ROOT = Path(__file__).parents[2]

@@ -23,11 +23,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference.served import pool
 from speechboard_scoring.inference.served.chat import quote
 from speechboard_scoring.inference.served.settings import read_settings
 from speechboard_scoring.inference.served.speech import transcribe
-from speechboard_scoring.task import Hooks, ModelUnavailable
 from speechboard_scoring.tasks.s2st import S2st
 from speechboard_scoring.tasks.s2st.judges import DESCRIPTION_LIMIT, Summary, Verdict, combine, judge, summarize
 from speechboard_scoring.tasks.s2st.listening import caption

@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference.served.chat import Chat, Sampling
 from speechboard_scoring.inference.served.speech import transcribe
 from speechboard_scoring.inference.served.threads import run_served_stage
 from speechboard_scoring.inference.stages import Stage
-from speechboard_scoring.task import Hooks, ModelUnavailable
 from speechboard_scoring.tasks.s2st.judges import judge, summarize
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from tests.parts import require

@@ -17,11 +17,11 @@ from hypothesis.extra.numpy import arrays
 
 from speechboard_scoring.audio.clips import RATE
 from speechboard_scoring.evaluation import evaluate
+from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference.local import whisper
 from speechboard_scoring.inference.local.hub import locate
 from speechboard_scoring.inference.local.whisper_alignment import first_frames
 from speechboard_scoring.inference.words import with_tags
-from speechboard_scoring.task import Hooks, ModelUnavailable
 from tests.parts import require
 from tests.scoring.model_clips import WHISPER, Remembering, clip_of, silence, spoken, tone
 

@@ -11,13 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.inference.local import aligner, events
 from speechboard_scoring.inference.local.aligner import AlignedWord
 from speechboard_scoring.inference.local.events import Event
 from speechboard_scoring.inference.served import speech
 from speechboard_scoring.inference.words import Word, evenly_timed, with_aligned_tags, with_tags
-from speechboard_scoring.task import Hooks
 from speechboard_scoring.tasks.s2st import judges
 from speechboard_scoring.tasks.s2st.options import MODEL_ROLES, S2stOptions
 from speechboard_scoring.tasks.s2st.pipeline import model_columns

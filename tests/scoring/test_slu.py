@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from speechboard_scoring import Hooks, InvalidReference, evaluate
 from speechboard_scoring.evaluation import open_reference
-from speechboard_scoring.task import Options
+from speechboard_scoring.options import Options
 from speechboard_scoring.tasks.slu import Slu
 
 QUESTIONS = [

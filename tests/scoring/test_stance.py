@@ -10,7 +10,7 @@ from sklearn.metrics import f1_score, roc_auc_score, roc_curve
 from speechboard_scoring import InvalidReference, evaluate
 from speechboard_scoring.evaluation import open_reference
 from speechboard_scoring.measures import roc
-from speechboard_scoring.task import Options
+from speechboard_scoring.options import Options
 from speechboard_scoring.tasks.stance import Stance
 from speechboard_scoring.tasks.stance.evidence import read_evidence
 

@@ -6,8 +6,8 @@ from pydantic import create_model
 from speechboard.challenges.models import Setup
 from speechboard.submissions.evaluations.rescoring import switch
 from speechboard.workers.sweeper import follow_scorers
+from speechboard_scoring.options import Options
 from speechboard_scoring.statistics.metrics import Metric, ratio
-from speechboard_scoring.task import Options
 from speechboard_scoring.tasks.tsa_asr import TsaAsr
 from speechboard_scoring.tasks.tsa_asr.statistics import metrics_by
 from speechboard_scoring.tasks.tsa_asr.task import TsaAsrOptions

@@ -13,9 +13,9 @@ from django.db.models import Q
 
 from speechboard.challenges.models import Challenge, DataFile, Setup
 from speechboard.core.storage import fetch, plain_name
+from speechboard_scoring.options import UsageError
 from speechboard_scoring.screening.references import Reading, line_answers, parsed_answers
 from speechboard_scoring.screening.search import Match, search
-from speechboard_scoring.task import UsageError
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ import httpx
 from speechboard.challenges.models import Setup
 from speechboard.operations.diagnosis import CONNECT_SECONDS, Check, Line, cause
 from speechboard.submissions.models import WorkerSighting
+from speechboard_scoring.hooks import ModelUnavailable
 from speechboard_scoring.inference.served.settings import read_settings, variable_prefix
-from speechboard_scoring.task import ModelUnavailable
 
 
 def server_checks(setups: Iterable[Setup]) -> list[Check]:

@@ -25,12 +25,12 @@ from speechboard.submissions.evaluations import board_slices, details, draws, st
 from speechboard.submissions.models import Evaluation, Submission
 from speechboard.teams.models import Team
 from speechboard.teams.registration import team_of, terms_to_accept
+from speechboard_scoring.options import average_of
 from speechboard_scoring.printing.analysis import Analysis
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.resampling import Draws, Interval, resample
 from speechboard_scoring.statistics.slicing import Values
 from speechboard_scoring.statistics.subsets import subsets
-from speechboard_scoring.task import average_of
 
 DRAWS_BYTES = 10_000
 

@@ -22,10 +22,11 @@ from speechboard.submissions.models import Certification, Evaluation, Part
 from speechboard.workers import splits, steps
 from speechboard.workers.hooks import CachingHooks, EvaluationHooks
 from speechboard.workers.sandbox import Outage, Sandbox
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message, wording_of
 from speechboard_scoring.messages.findings import Finding
+from speechboard_scoring.options import UsageError, group_by_of
 from speechboard_scoring.statistics.groups import LEGACY
-from speechboard_scoring.task import Hooks, UsageError, group_by_of
 
 
 class CannotRun(Exception):

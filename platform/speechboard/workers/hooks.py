@@ -8,7 +8,7 @@ from speechboard.core.database import database_now
 from speechboard.core.jobs import Job
 from speechboard.submissions.evaluations import model_results
 from speechboard.submissions.models import Evaluation
-from speechboard_scoring.task import Hooks
+from speechboard_scoring.hooks import Hooks
 
 PROGRESS_SECONDS = 1
 

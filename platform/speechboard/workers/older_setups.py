@@ -23,11 +23,12 @@ from speechboard.submissions.evaluations import draws
 from speechboard.teams.mail import notify_organizers
 from speechboard.workers.groups import describe_groups, legacy_findings
 from speechboard_scoring.evaluation import InvalidReference, load_reference
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message, lines, wording_of
 from speechboard_scoring.messages.findings import Finding
+from speechboard_scoring.options import UsageError
 from speechboard_scoring.screening.references import answers_digest
 from speechboard_scoring.statistics.resampling import interval
-from speechboard_scoring.task import Hooks, UsageError
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ import shutil
 import zipfile
 from pathlib import Path
 
-from speechboard_scoring.task import Part
+from speechboard_scoring.hooks import Part
 
 _DATA = "part.json"
 

@@ -18,9 +18,9 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import psutil
 
 from speechboard.core.storage import RESERVED_BYTES, is_disk_full
+from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.messages import Message
 from speechboard_scoring.system.processes import end_with_parent
-from speechboard_scoring.task import Hooks, ModelUnavailable
 
 WATCH_SECONDS = 0.2
 DISK_FULL = Message("The server's disk is full.")

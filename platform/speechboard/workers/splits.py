@@ -9,11 +9,12 @@ import pandas as pd
 
 from speechboard_scoring.evaluation import InvalidReference, load_reference
 from speechboard_scoring.grouping import Grouped
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Finding, quote
 from speechboard_scoring.statistics.averaging import averaged_column
 from speechboard_scoring.statistics.subsets import FEWEST_ON_A_SIDE, draw_split, keep_sides, one_sided_value, subsets
-from speechboard_scoring.task import AnyTask, Hooks
+from speechboard_scoring.task import AnyTask
 
 SIDES = ("public", "private")
 

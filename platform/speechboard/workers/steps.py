@@ -19,14 +19,17 @@ from speechboard_scoring.evaluation import (
     totals,
     try_models,
 )
+from speechboard_scoring.formats.examples import Example
+from speechboard_scoring.hooks import Hooks, Part
 from speechboard_scoring.messages import Message, joined, sentences
 from speechboard_scoring.messages.findings import Finding
+from speechboard_scoring.options import Options, average_of
 from speechboard_scoring.screening.references import answers_digest
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.resampling import Interval, interval, resample
 from speechboard_scoring.statistics.slicing import Values
 from speechboard_scoring.statistics.subsets import subsets
-from speechboard_scoring.task import AnyTask, Example, Hooks, Options, Part, average_of, get_task
+from speechboard_scoring.task import AnyTask, get_task
 
 
 @dataclass(frozen=True)

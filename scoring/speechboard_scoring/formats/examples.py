@@ -3,11 +3,19 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from speechboard_scoring.formats.seglst import SEGLST_KEYS
-from speechboard_scoring.task import Example
 
 _PLAIN_CELL = re.compile(r"(\w[\w.:/#+@=-]*)?")
+
+
+@dataclass(frozen=True)
+class Example:
+    """A valid submission to start from."""
+
+    name: str
+    content: bytes
 
 
 def example_table(stem: str, rows: Sequence[Mapping[str, str]]) -> Example:

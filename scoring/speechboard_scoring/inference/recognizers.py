@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Literal
 
 from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.local import qwen_asr, whisper
 from speechboard_scoring.inference.loops import without_loops
 from speechboard_scoring.inference.served import speech
 from speechboard_scoring.inference.served.settings import Host
 from speechboard_scoring.inference.words import Transcript, evenly_timed
-from speechboard_scoring.task import Hooks
 
 Backend = Literal["whisper", "qwen3", "server"]
 

@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
+from speechboard_scoring.hooks import ModelUnavailable
 from speechboard_scoring.messages import Message
 from speechboard_scoring.system.variables import BadVariable, Variables
-from speechboard_scoring.task import ModelUnavailable
 
 
 class Settings(Variables):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from speechboard_scoring.task import Hooks
+from speechboard_scoring.hooks import Hooks
 
 T = TypeVar("T")
 

@@ -10,9 +10,11 @@ from pathlib import Path
 from speechboard_scoring.answers import LabelAnswer, ReferenceAnswer, TextAnswer
 from speechboard_scoring.evaluation import InvalidReference, open_reference
 from speechboard_scoring.files import File
+from speechboard_scoring.hooks import Hooks
+from speechboard_scoring.options import Options, UsageError
 from speechboard_scoring.screening.contents import read_contents
 from speechboard_scoring.screening.plugins import fields_of, withheld
-from speechboard_scoring.task import AnyTask, Hooks, Options, UsageError
+from speechboard_scoring.task import AnyTask
 
 logger = logging.getLogger(__name__)
 

@@ -6,32 +6,19 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from speechboard_scoring.files import Record
 from speechboard_scoring.messages import Message, counted
 
 # The values of the option `group_by` that name no column.
 AUTO, ITEM, LEGACY = "auto", "item", "legacy"
 
-# The columns that make groups by themselves, the stronger first, each with the headers that serve.
-GROUP_COLUMNS = {"speaker": ("speaker", "speaker_id"), "session": ("session", "session_id")}
 FEWEST_PREFIXES = 10
 
 _SEPARATOR = re.compile("[-_]")
-
-# By the name of a column, its value for each item that has one.
-GroupColumns = dict[str, dict[str, str]]
 
 
 class Groups(NamedTuple):
     names: Sequence[str]  # one for each item
     noun: str
-
-
-def note_group_columns(columns: GroupColumns, item: str, record: Record) -> None:
-    """Add what a row of the reference says of its speaker and its session."""
-    for name, headers in GROUP_COLUMNS.items():
-        if value := record.text(*headers):
-            columns.setdefault(name, {})[item] = value
 
 
 def by_id_prefix(ids: Sequence[str], noun: str) -> Groups:

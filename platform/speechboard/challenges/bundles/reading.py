@@ -20,7 +20,7 @@ from speechboard_scoring.files.packing import write_zip
 from speechboard_scoring.messages import Message, translated
 from speechboard_scoring.messages.findings import Findings, Unreadable
 from speechboard_scoring.messages.phrases import own_words
-from speechboard_scoring.task import validation_reason
+from speechboard_scoring.options import validation_reason
 
 MANIFEST = "challenge.yaml"
 MAX_TEXT_BYTES = 1 << 20

@@ -19,7 +19,7 @@ from speechboard.core.errors import Refused
 from speechboard.core.jobs import UNFINISHED
 from speechboard.core.storage import sha256_of
 from speechboard_scoring.messages import Message, translated
-from speechboard_scoring.task import UsageError
+from speechboard_scoring.options import UsageError
 
 
 @dataclass(frozen=True)

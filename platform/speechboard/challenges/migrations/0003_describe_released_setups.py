@@ -9,7 +9,8 @@ from typing import Any
 
 from django.db import migrations
 
-from speechboard_scoring.task import UsageError, get_task
+from speechboard_scoring.options import UsageError
+from speechboard_scoring.task import get_task
 
 
 def describe_setups(apps: Any, schema_editor: Any) -> None:

@@ -9,9 +9,10 @@ from speechboard.challenges.models.phase import Feedback, Phase
 from speechboard.core.jobs import Job, Status
 from speechboard.core.languages import Spoken, restored
 from speechboard_scoring.messages import Message, from_wording, sentences
+from speechboard_scoring.options import Options, UsageError
 from speechboard_scoring.statistics.groups import what_is_drawn
 from speechboard_scoring.statistics.metrics import Metric
-from speechboard_scoring.task import AnyTask, Options, UsageError
+from speechboard_scoring.task import AnyTask
 
 
 class Setup(Job):

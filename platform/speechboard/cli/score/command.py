@@ -15,7 +15,8 @@ from speechboard.cli.words import with_cause, with_severity
 from speechboard_scoring import InvalidReference, ModelUnavailable, Result, UsageError, evaluate, task_names
 from speechboard_scoring.evaluation import open_reference, run_task, try_models
 from speechboard_scoring.messages import Message, listed, translated
-from speechboard_scoring.task import AnyTask, Options, average_of, get_task
+from speechboard_scoring.options import Options, average_of
+from speechboard_scoring.task import AnyTask, get_task
 
 if TYPE_CHECKING:
     from speechboard.cli.score.uncertainty import Uncertainty

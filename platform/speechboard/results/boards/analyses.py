@@ -14,10 +14,10 @@ from speechboard.results.exports.sheets import origins_of
 from speechboard.results.reports.report import computable
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Evaluation
+from speechboard_scoring.options import UsageError
 from speechboard_scoring.printing.analysis import MOST_SYSTEMS, Analysis
 from speechboard_scoring.printing.analysis_files import analysis_files
 from speechboard_scoring.statistics.metrics import Metric
-from speechboard_scoring.task import UsageError
 
 FIRST_SYSTEMS = 6
 

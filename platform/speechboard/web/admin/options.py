@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext
 
 from speechboard_scoring.messages import translated
-from speechboard_scoring.task import Options
+from speechboard_scoring.options import Options
 
 PREFIX = "option_"
 HELP = gettext_lazy(

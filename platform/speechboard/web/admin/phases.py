@@ -35,7 +35,7 @@ from speechboard.web.admin.translating import (
     edited_fields,
 )
 from speechboard_scoring.messages import Message, sentences, translated
-from speechboard_scoring.task import UsageError
+from speechboard_scoring.options import UsageError
 
 MOST_OPTIONS_UNFOLDED = 10
 REFERENCE_USE = gettext_lazy("A worker checks it first. With full feedback, teams see it in their reports.")

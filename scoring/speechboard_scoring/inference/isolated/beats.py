@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from speechboard_scoring.audio.clips import RATE, Clip
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.isolated.child import Child, Program
 from speechboard_scoring.inference.isolated.samples import packed, samples_of
 from speechboard_scoring.inference.local import runtime
@@ -13,7 +14,6 @@ from speechboard_scoring.inference.local.events import TAGS, Event
 from speechboard_scoring.inference.settings import read_settings
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.messages import Message
-from speechboard_scoring.task import Hooks
 
 STAGE = Stage("beats-events", revision=1, title=Message("Finding sound events"))
 PYTHON_VARIABLE = "SPEECHBOARD_BEATS_PYTHON"

@@ -15,11 +15,11 @@ from threading import Lock
 
 import numpy as np
 
+from speechboard_scoring.hooks import ModelUnavailable
 from speechboard_scoring.inference.isolated.environment import model_environment
 from speechboard_scoring.inference.settings import read_settings
 from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.system.variables import PREFIX
-from speechboard_scoring.task import ModelUnavailable
 
 logger = logging.getLogger(__name__)
 

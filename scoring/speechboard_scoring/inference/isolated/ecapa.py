@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from speechboard_scoring.audio.clips import RATE, Clip
+from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference.isolated.child import Child, Program
 from speechboard_scoring.inference.isolated.samples import packed, samples_of
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.inference.voices import pair_cosines
 from speechboard_scoring.messages import Message
-from speechboard_scoring.task import Hooks, ModelUnavailable
 
 STAGE = Stage("wavlm-ecapa", revision=1, title=Message("Comparing voices"))
 PYTHON_VARIABLE = "SPEECHBOARD_ECAPA_PYTHON"

@@ -6,10 +6,10 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.local import qwen, runtime
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.messages import Message
-from speechboard_scoring.task import Hooks
 
 STAGE = Stage("qwen-aligner", revision=1, title=Message("Timing words"))
 ROLE = Message("word alignment")

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from speechboard_scoring.audio.clips import RATE, Clip
+from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.settings import read_settings
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.messages import Message
-from speechboard_scoring.task import Hooks, ModelUnavailable
 
 STAGE = Stage("audioset-events", revision=1, title=Message("Finding sound events"), released_as="Finding sound events")
 ROLE = Message("sound event")

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from speechboard_scoring.audio.clips import RATE, Clip
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.messages import Message
-from speechboard_scoring.task import Hooks
 
 PACKAGE = "speechmos"
 STAGE = Stage("dnsmos", revision=1, title=Message("Rating quality"))

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
+from speechboard_scoring.hooks import ModelUnavailable
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.messages import Message
-from speechboard_scoring.task import ModelUnavailable
 
 R = TypeVar("R")
 

@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference.local import qwen, runtime
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.measures.languages import primary_language
 from speechboard_scoring.messages import Message
-from speechboard_scoring.task import Hooks, ModelUnavailable
 
 R = TypeVar("R")
 

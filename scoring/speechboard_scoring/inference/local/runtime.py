@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from speechboard_scoring.audio.clips import Clip, load_audio
+from speechboard_scoring.hooks import ModelUnavailable
 from speechboard_scoring.inference.local.device import describe_device
 from speechboard_scoring.inference.local.hub import locate
 from speechboard_scoring.inference.settings import read_settings
 from speechboard_scoring.messages import Message
-from speechboard_scoring.task import ModelUnavailable
 
 logger = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from speechboard_scoring.audio.clips import RATE, Clip
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.inference.voices import pair_cosines
 from speechboard_scoring.messages import Message
-from speechboard_scoring.task import Hooks
 
 STAGE = Stage("x-vector", revision=1, title=Message("Comparing voices"), released_as="Comparing voices")
 ROLE = Message("speaker")

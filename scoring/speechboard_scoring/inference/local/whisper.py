@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from speechboard_scoring.audio.clips import RATE, Clip
+from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.local.hub import locate
 from speechboard_scoring.inference.local.whisper_alignment import character_starts
@@ -17,7 +18,6 @@ from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.inference.words import Transcript, Word, timed_words
 from speechboard_scoring.measures.languages import primary_language
 from speechboard_scoring.messages import Message
-from speechboard_scoring.task import Hooks, ModelUnavailable
 
 STAGE = Stage("whisper", revision=1, title=Message("Transcribing"), released_as="Transcribing")
 LANGUAGE_STAGE = Stage("whisper-language", revision=1, title=Message("Telling the language"))

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from speechboard_scoring.hooks import ModelUnavailable
 from speechboard_scoring.inference.served.settings import ROLE_NAMES, Host, read_settings
 from speechboard_scoring.messages.phrases import with_subject
-from speechboard_scoring.task import ModelUnavailable
 
 RETRIES = 5  # beyond one try for each server
 FIRST_REST = 0.5

@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
+from speechboard_scoring.hooks import ModelUnavailable
 from speechboard_scoring.messages import Message
 from speechboard_scoring.system.variables import PREFIX, BadVariable, Variables
-from speechboard_scoring.task import ModelUnavailable
 
 ROLE_NAMES = {
     "asr": Message("speech recognizer"),

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from speechboard_scoring.audio.clips import RATE, Clip, load_audio
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.local.runtime import is_silent
 from speechboard_scoring.inference.served.chat import Chat, clean
 from speechboard_scoring.inference.served.settings import Host
@@ -17,7 +18,6 @@ from speechboard_scoring.inference.served.threads import run_served_stage
 from speechboard_scoring.inference.stages import Stage
 from speechboard_scoring.measures.languages import primary_language
 from speechboard_scoring.messages import Message
-from speechboard_scoring.task import Hooks
 
 if TYPE_CHECKING:
     from speechboard_scoring.inference.served.connection import Connection

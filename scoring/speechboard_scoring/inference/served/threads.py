@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.served.pool import Pool, Stopped
 from speechboard_scoring.inference.served.settings import Host
 from speechboard_scoring.inference.stages import Stage, run_stage
-from speechboard_scoring.task import Hooks
 
 if TYPE_CHECKING:
     from speechboard_scoring.inference.served.connection import Connection

@@ -9,6 +9,7 @@ from speechboard_scoring.files import RECORD_SUFFIXES, File, pick_files, report_
 from speechboard_scoring.files.budget import Budget
 from speechboard_scoring.files.characters import spend_characters
 from speechboard_scoring.formats.answer_columns import Row
+from speechboard_scoring.formats.group_columns import GroupColumns, note_group_columns
 from speechboard_scoring.formats.items import Items
 from speechboard_scoring.formats.sclite import refuse_sclite_markup
 from speechboard_scoring.formats.texts import check_length, holds_records, reference_records, submitted_texts
@@ -18,7 +19,6 @@ from speechboard_scoring.measures.normalizers.style import Style, style_of
 from speechboard_scoring.measures.normalizers.wording import Wording
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings
-from speechboard_scoring.statistics.groups import GroupColumns, note_group_columns
 
 Texts = dict[str, str]
 

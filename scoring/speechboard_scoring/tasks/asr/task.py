@@ -13,19 +13,22 @@ from speechboard_scoring.answers import TextAnswer
 from speechboard_scoring.files import File
 from speechboard_scoring.files.allowances import Size, size_of, text_limits
 from speechboard_scoring.files.budget import Limits
-from speechboard_scoring.formats.examples import example_table
+from speechboard_scoring.formats.examples import Example, example_table
+from speechboard_scoring.formats.group_columns import GroupColumns
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.measures.edit_distance.edits import Edits
 from speechboard_scoring.measures.edit_distance.plain import word_edits
 from speechboard_scoring.measures.normalizers.rules import Rule, normalizer_versions
 from speechboard_scoring.measures.normalizers.style import Style, style_of
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Findings
+from speechboard_scoring.options import Options
 from speechboard_scoring.reporting import Report, kept_of
 from speechboard_scoring.statistics.giveaways import how_ids_spell_texts
-from speechboard_scoring.statistics.groups import GroupColumns, Groups, by_id_prefix
+from speechboard_scoring.statistics.groups import Groups, by_id_prefix
 from speechboard_scoring.statistics.metrics import Metric, ratio
 from speechboard_scoring.system.libraries import installed_versions
-from speechboard_scoring.task import Example, Hooks, Options, Task
+from speechboard_scoring.task import Task
 from speechboard_scoring.tasks.asr.reading import Reference, Texts, read_reference, read_submission
 from speechboard_scoring.tasks.asr.report import utterance_report, utterances_report
 

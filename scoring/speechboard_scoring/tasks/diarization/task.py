@@ -12,15 +12,17 @@ from speechboard_scoring.answers import TurnAnswer
 from speechboard_scoring.files import File
 from speechboard_scoring.files.allowances import Size, reading_limits, size_of
 from speechboard_scoring.files.budget import Limits, Unit
-from speechboard_scoring.formats.examples import example_seglst
+from speechboard_scoring.formats.examples import Example, example_seglst
 from speechboard_scoring.formats.times import MAX_SECONDS
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.measures.der import BAND_NAMES
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings
+from speechboard_scoring.options import Options
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.system.libraries import installed_versions
-from speechboard_scoring.task import Example, Hooks, Options, Task
+from speechboard_scoring.task import Task
 from speechboard_scoring.tasks.diarization.reading import SILENCE, Reference, Talk, read_reference, read_submission
 from speechboard_scoring.tasks.diarization.report import decode_talk, encode_talk, session_report, sessions_report
 from speechboard_scoring.tasks.diarization.statistics import METRICS, compare, session_row

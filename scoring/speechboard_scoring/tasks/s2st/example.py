@@ -8,7 +8,7 @@ import zipfile
 import numpy as np
 
 from speechboard_scoring.audio.clips import RATE
-from speechboard_scoring.task import Example
+from speechboard_scoring.formats.examples import Example
 from speechboard_scoring.tasks.s2st.reference import S2stInputs
 
 _CLIP = "audio/example.wav"

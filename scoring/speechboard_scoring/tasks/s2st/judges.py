@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.served.chat import Chat, Sampling, clean, find_object, quote
 from speechboard_scoring.inference.served.templates import fill
 from speechboard_scoring.inference.served.threads import run_served_stage
 from speechboard_scoring.inference.stages import Stage
 from speechboard_scoring.messages import Message
-from speechboard_scoring.task import Hooks
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.prompting import built_in_prompt, chat_of, template
 from speechboard_scoring.tasks.s2st.utterances import Languages

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference import recognizers
 from speechboard_scoring.inference.isolated import beats, ecapa
 from speechboard_scoring.inference.local import aligner, events, qwen_asr, speaker, whisper
 from speechboard_scoring.inference.served import speech
 from speechboard_scoring.inference.words import Transcript, with_aligned_tags, with_tags
-from speechboard_scoring.task import Hooks
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.prompting import chat_of, template
 

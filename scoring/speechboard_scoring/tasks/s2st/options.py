@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, field_validator,
 from speechboard_scoring.inference.served.chat import Sampling
 from speechboard_scoring.inference.served.templates import fields_of
 from speechboard_scoring.messages import Message, joined
-from speechboard_scoring.task import Options
+from speechboard_scoring.options import Options
 from speechboard_scoring.tasks.s2st.preset import STEB
 
 MODEL_ROLES = ("asr", "aligner", "captioner", "llm", "events", "speaker", "comet", "comet_qe", "xcomet")

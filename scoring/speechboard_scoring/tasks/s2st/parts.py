@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from speechboard_scoring.audio.clips import Clip
-from speechboard_scoring.task import Hooks, Part
+from speechboard_scoring.hooks import Hooks, Part
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.pipeline import model_columns
 from speechboard_scoring.tasks.s2st.utterances import Hypothesis, Languages, Utterance

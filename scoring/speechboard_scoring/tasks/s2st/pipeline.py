@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.inference.local.events import TAGS, Event
 from speechboard_scoring.inference.words import Transcript
 from speechboard_scoring.measures.normalizers.steb import normalize
-from speechboard_scoring.task import Hooks
 from speechboard_scoring.tasks.s2st import judges, listening
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.untranslated import are_untranslated

@@ -13,12 +13,12 @@ from speechboard_scoring.audio.matching import ROW_SUFFIXES, FileIndex, filled
 from speechboard_scoring.audio.recordings import SILENCE, Recording, read_recording
 from speechboard_scoring.files import File, Record, as_text, pick_files, read_json_records, report_unused
 from speechboard_scoring.files.allowances import Size, size_of
+from speechboard_scoring.formats.group_columns import GroupColumns, note_group_columns
 from speechboard_scoring.formats.items import Items
 from speechboard_scoring.measures.languages import is_chinese
 from speechboard_scoring.measures.normalizers.steb import loses_apostrophe
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Finding, Findings, Unreadable, quote
-from speechboard_scoring.statistics.groups import GroupColumns, note_group_columns
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.utterances import Languages, Utterance
 

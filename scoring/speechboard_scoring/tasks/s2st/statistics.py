@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.measures.bleu import bleu_columns
-from speechboard_scoring.task import Hooks
 from speechboard_scoring.tasks.s2st.metrics import slc_key
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.reference import Reference

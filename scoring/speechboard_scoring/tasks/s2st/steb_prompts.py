@@ -3,7 +3,7 @@
 import ast
 from pathlib import Path
 
-from speechboard_scoring.task import UsageError
+from speechboard_scoring.options import UsageError
 
 _CAPTIONER, _SCORERS = "core_functional_modules/captioner", "evaluation/eval/scorers"
 _JUDGES = {"emotion": "emotion", "style": "style", "nv": "event"}  # our name, and STEB's

@@ -10,14 +10,17 @@ import pandas as pd
 from speechboard_scoring.answers import TextAnswer
 from speechboard_scoring.files import File
 from speechboard_scoring.files.budget import Limits
+from speechboard_scoring.formats.examples import Example
+from speechboard_scoring.formats.group_columns import GroupColumns
+from speechboard_scoring.hooks import Hooks, Part
 from speechboard_scoring.messages import Message, counted
 from speechboard_scoring.messages.findings import Finding, Findings
 from speechboard_scoring.messages.phrases import first_examples
 from speechboard_scoring.reporting import Report
-from speechboard_scoring.statistics.groups import GroupColumns, Groups, by_id_prefix
+from speechboard_scoring.statistics.groups import Groups, by_id_prefix
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.system.libraries import installed_versions
-from speechboard_scoring.task import Example, Hooks, Part, Task
+from speechboard_scoring.task import Task
 from speechboard_scoring.tasks.s2st import steb_fields
 from speechboard_scoring.tasks.s2st.example import example_submission
 from speechboard_scoring.tasks.s2st.metrics import ASR_BLEU, all_metrics

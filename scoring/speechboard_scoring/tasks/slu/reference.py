@@ -21,11 +21,11 @@ from speechboard_scoring.files import (
     report_unused,
 )
 from speechboard_scoring.files.tables import report_unnamed_header
+from speechboard_scoring.formats.group_columns import GROUP_COLUMNS
 from speechboard_scoring.formats.items import Items, Spellings
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, quote
 from speechboard_scoring.messages.phrases import any_quoted
-from speechboard_scoring.statistics.groups import GROUP_COLUMNS
 from speechboard_scoring.tasks.slu.choices import (
     as_labelled_text,
     as_letter,

@@ -10,14 +10,16 @@ from speechboard_scoring.answers import LabelAnswer
 from speechboard_scoring.files import File
 from speechboard_scoring.files.allowances import reading_limits
 from speechboard_scoring.files.budget import Limits, Unit
-from speechboard_scoring.formats.examples import example_table
+from speechboard_scoring.formats.examples import Example, example_table
+from speechboard_scoring.formats.group_columns import GroupColumns
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Findings
+from speechboard_scoring.options import Options
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.statistics.giveaways import how_ids_tell_labels
-from speechboard_scoring.statistics.groups import GroupColumns
 from speechboard_scoring.statistics.metrics import Metric, mean
-from speechboard_scoring.task import Example, Hooks, Options, Task
+from speechboard_scoring.task import Task
 from speechboard_scoring.tasks.slu.choices import same_choice
 from speechboard_scoring.tasks.slu.reference import Question, Solution, read_solutions
 from speechboard_scoring.tasks.slu.report import WORDING_COLUMNS, missed_report, wording

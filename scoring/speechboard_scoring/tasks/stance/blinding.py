@@ -13,7 +13,7 @@ from speechboard_scoring.files.folders import is_in_use
 from speechboard_scoring.files.packing import write_zip
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings
-from speechboard_scoring.task import UsageError
+from speechboard_scoring.options import UsageError
 from speechboard_scoring.tasks.stance.clip_folder import (
     MANIFEST,
     OPTIONS,

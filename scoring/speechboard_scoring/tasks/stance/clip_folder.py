@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from speechboard_scoring.files import File, open_files, read_json_records
 from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.messages.findings import Findings, quote
-from speechboard_scoring.task import UsageError, validation_reason
+from speechboard_scoring.options import UsageError, validation_reason
 from speechboard_scoring.tasks.stance.labels import SIDES, Label
 from speechboard_scoring.tasks.stance.options import StanceOptions
 from speechboard_scoring.tasks.stance.reference import Labels, read_labels

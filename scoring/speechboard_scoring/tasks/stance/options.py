@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from speechboard_scoring.messages import Message
-from speechboard_scoring.task import Options
+from speechboard_scoring.options import Options
 from speechboard_scoring.tasks.stance.dimensions import DIMENSIONS, Dimension
 
 _ID = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,23}")

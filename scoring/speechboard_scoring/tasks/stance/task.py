@@ -13,13 +13,15 @@ from speechboard_scoring.answers import LabelAnswer
 from speechboard_scoring.files import File
 from speechboard_scoring.files.allowances import reading_limits
 from speechboard_scoring.files.budget import Limits
-from speechboard_scoring.formats.examples import example_table
+from speechboard_scoring.formats.examples import Example, example_table
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings
+from speechboard_scoring.options import Options
 from speechboard_scoring.printing.analysis import Analysis
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.statistics.metrics import Metric
-from speechboard_scoring.task import Example, Hooks, Options, Task
+from speechboard_scoring.task import Task
 from speechboard_scoring.tasks.stance.dimensions import DIMENSIONS
 from speechboard_scoring.tasks.stance.metrics import METRICS
 from speechboard_scoring.tasks.stance.options import StanceOptions

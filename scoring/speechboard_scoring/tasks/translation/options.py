@@ -7,7 +7,7 @@ from pydantic import Field, StringConstraints, field_validator
 from speechboard_scoring.measures.bleu import tokenizer_for
 from speechboard_scoring.measures.languages import is_unspaced, primary_language
 from speechboard_scoring.messages import Message
-from speechboard_scoring.task import Options
+from speechboard_scoring.options import Options
 
 Language = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=2, max_length=20)]
 

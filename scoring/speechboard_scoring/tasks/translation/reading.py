@@ -11,13 +11,13 @@ from speechboard_scoring.files.allowances import Size
 from speechboard_scoring.files.characters import spend_characters
 from speechboard_scoring.files.text import raw_lines
 from speechboard_scoring.formats.answer_columns import Row
+from speechboard_scoring.formats.group_columns import GroupColumns, note_group_columns
 from speechboard_scoring.formats.items import Items
 from speechboard_scoring.formats.other_formats import refuse_other_format
 from speechboard_scoring.formats.texts import check_length, holds_records, reference_records, submitted_texts
 from speechboard_scoring.measures.normalizers.style import Style, style_of
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, Unreadable, quote
-from speechboard_scoring.statistics.groups import GroupColumns, note_group_columns
 from speechboard_scoring.tasks.translation.options import TranslationOptions
 
 FEWEST_TEXTS_JUDGED = 5

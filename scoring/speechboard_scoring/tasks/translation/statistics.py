@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.measures.bleu import corpus_bleu, plain_bleu_columns
 from speechboard_scoring.measures.chrf import chrf_columns, corpus_chrf
@@ -11,7 +12,6 @@ from speechboard_scoring.measures.edit_distance.resegmentation import resegment
 from speechboard_scoring.messages import Message
 from speechboard_scoring.reporting import kept_of
 from speechboard_scoring.statistics.metrics import Metric, Staged, mean
-from speechboard_scoring.task import Hooks
 from speechboard_scoring.tasks.translation.options import TranslationOptions
 from speechboard_scoring.tasks.translation.reading import Reference, Segment
 

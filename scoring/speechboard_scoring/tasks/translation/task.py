@@ -11,16 +11,19 @@ from speechboard_scoring.answers import TextAnswer
 from speechboard_scoring.files import File
 from speechboard_scoring.files.allowances import size_of, text_limits
 from speechboard_scoring.files.budget import Limits
+from speechboard_scoring.formats.examples import Example
+from speechboard_scoring.formats.group_columns import GroupColumns
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.measures import chrf
 from speechboard_scoring.measures.normalizers.style import style_of
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings
 from speechboard_scoring.reporting import Report, histogram
-from speechboard_scoring.statistics.groups import GroupColumns, Groups, by_id_prefix
+from speechboard_scoring.statistics.groups import Groups, by_id_prefix
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.system.libraries import installed_versions
-from speechboard_scoring.task import Example, Hooks, Task
+from speechboard_scoring.task import Task
 from speechboard_scoring.tasks.translation.options import TranslationOptions
 from speechboard_scoring.tasks.translation.reading import Reference, TranslationInputs, read_reference, read_submission
 from speechboard_scoring.tasks.translation.statistics import METRICS, statistics

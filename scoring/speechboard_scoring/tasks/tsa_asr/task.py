@@ -15,8 +15,9 @@ from speechboard_scoring.answers import TurnAnswer
 from speechboard_scoring.files import File
 from speechboard_scoring.files.allowances import MARGIN, Size, reading_limits, size_of
 from speechboard_scoring.files.budget import Limits, Unit
-from speechboard_scoring.formats.examples import example_seglst
+from speechboard_scoring.formats.examples import Example, example_seglst
 from speechboard_scoring.formats.times import MAX_SECONDS
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.measures.der import BAND_NAMES
 from speechboard_scoring.measures.edit_distance.orc import MAX_STREAMS, orc_steps
 from speechboard_scoring.measures.normalizers.rules import Rule, normalizer_versions
@@ -25,11 +26,12 @@ from speechboard_scoring.measures.normalizers.style import Style, is_composed
 from speechboard_scoring.measures.turns import Sessions, Turn, meeting
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Finding, Findings
+from speechboard_scoring.options import Options, UsageError
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.system.libraries import installed_versions
 from speechboard_scoring.system.parallel import shared_map
-from speechboard_scoring.task import Example, Hooks, Options, Task, UsageError
+from speechboard_scoring.task import Task
 from speechboard_scoring.tasks.tsa_asr import reading
 from speechboard_scoring.tasks.tsa_asr.reading import regions_of
 from speechboard_scoring.tasks.tsa_asr.report import encode_turns, session_report, sessions_report

@@ -11,10 +11,11 @@ import pandas as pd
 
 from speechboard_scoring.evaluation import load_reference
 from speechboard_scoring.files.folders import is_in_use
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Finding
+from speechboard_scoring.options import UsageError
 from speechboard_scoring.statistics.slicing import ATTRIBUTE, attribute_names
-from speechboard_scoring.task import Hooks, UsageError
 from speechboard_scoring.tasks.verification.giveaways import how_ids_tell
 from speechboard_scoring.tasks.verification.reading import Key
 from speechboard_scoring.tasks.verification.task import Verification

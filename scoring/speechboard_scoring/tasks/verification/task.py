@@ -14,12 +14,15 @@ from speechboard_scoring.answers import LabelAnswer
 from speechboard_scoring.files import File
 from speechboard_scoring.files.allowances import reading_limits
 from speechboard_scoring.files.budget import Limits
+from speechboard_scoring.formats.examples import Example
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Findings
+from speechboard_scoring.options import Options
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.statistics.groups import Groups
 from speechboard_scoring.statistics.metrics import Metric
-from speechboard_scoring.task import Example, Hooks, Options, Task
+from speechboard_scoring.task import Task
 from speechboard_scoring.tasks.verification.giveaways import how_ids_tell
 from speechboard_scoring.tasks.verification.reading import Key, Scores, read_key, read_scores
 from speechboard_scoring.tasks.verification.report import trials_report

@@ -14,9 +14,9 @@ from speechboard_scoring import Hooks, InvalidReference, UsageError
 from speechboard_scoring.evaluation import load_reference, open_submission
 from speechboard_scoring.messages import translated
 from speechboard_scoring.messages.findings import Finding
+from speechboard_scoring.options import Options
 from speechboard_scoring.printing.analysis import MOST_SYSTEMS
 from speechboard_scoring.printing.analysis_files import analysis_files
-from speechboard_scoring.task import Options
 from speechboard_scoring.tasks.stance import Stance
 from speechboard_scoring.tasks.stance.clip_folder import OPTIONS, REFERENCE, parse_options, read_options
 from speechboard_scoring.tasks.stance.metrics import METRICS

@@ -13,9 +13,9 @@ import soundfile
 from speechboard_scoring.audio.clips import RATE, BadAudio, Clip, stream_audio
 from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES
 from speechboard_scoring.files import File
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.local import activity
 from speechboard_scoring.inference.stages import Stage, run_stage
-from speechboard_scoring.task import Hooks
 from speechboard_scoring.tasks.s2st.annotation.items import Candidate, Dropped, Outcome
 from speechboard_scoring.tasks.s2st.annotation.settings import Limits
 

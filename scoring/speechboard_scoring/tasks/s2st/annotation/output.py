@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from speechboard_scoring.files.folders import is_in_use
-from speechboard_scoring.task import UsageError
+from speechboard_scoring.options import UsageError
 from speechboard_scoring.tasks.s2st.annotation.items import Outcome
 
 ROWS, AUDIO, DROPPED = "benchmark.jsonl", "audio", "dropped.csv"

@@ -7,9 +7,9 @@ import numpy as np
 
 from speechboard_scoring.audio.clips import RATE, load_audio
 from speechboard_scoring.files.archives import open_files
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.local import quality
 from speechboard_scoring.measures.languages import primary_language
-from speechboard_scoring.task import Hooks
 from speechboard_scoring.tasks.s2st import judges, listening
 from speechboard_scoring.tasks.s2st.annotation.cutting import cut_recordings
 from speechboard_scoring.tasks.s2st.annotation.items import Outcome

@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import model_validator
 
 from speechboard_scoring.audio.recordings import MAX_SECONDS
-from speechboard_scoring.task import UsageError
+from speechboard_scoring.options import UsageError
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.task import S2st
 

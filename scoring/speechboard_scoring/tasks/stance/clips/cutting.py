@@ -14,8 +14,9 @@ import soxr
 
 from speechboard_scoring.audio.clips import RATE
 from speechboard_scoring.files.folders import is_in_use
+from speechboard_scoring.hooks import Hooks
+from speechboard_scoring.options import UsageError
 from speechboard_scoring.system.parallel import forked_map
-from speechboard_scoring.task import Hooks, UsageError
 from speechboard_scoring.tasks.stance.clip_folder import (
     MANIFEST,
     OPTIONS,

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import soundfile
 
 from speechboard_scoring.audio.clips import BadAudio, Clip
+from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference import recognizers
 from speechboard_scoring.inference.served.chat import Chat, Sampling
 from speechboard_scoring.inference.served.threads import run_served_stage
 from speechboard_scoring.inference.stages import Stage
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, quote
-from speechboard_scoring.task import Hooks, ModelUnavailable, UsageError
+from speechboard_scoring.options import UsageError
 from speechboard_scoring.tasks.stance.clip_folder import Item
 from speechboard_scoring.tasks.stance.dimensions import Dimension
 from speechboard_scoring.tasks.stance.judging import prompts

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 from speechboard_scoring.files import File, parse_json
 from speechboard_scoring.files.text import raw_lines
 from speechboard_scoring.messages.findings import Findings
-from speechboard_scoring.task import UsageError
+from speechboard_scoring.options import UsageError
 from speechboard_scoring.tasks.stance.dimensions import Dimension, fold
 
 

@@ -13,7 +13,7 @@ import soxr
 
 from speechboard_scoring.audio.clips import RATE
 from speechboard_scoring.files.folders import is_in_use
-from speechboard_scoring.task import UsageError
+from speechboard_scoring.options import UsageError
 from speechboard_scoring.tasks.stance.clip_folder import write_table
 from speechboard_scoring.tasks.stance.synthetic.lines import LINES, PAIRS
 

@@ -1,0 +1,73 @@
+"""The options that every task has, and the errors of a bad one."""
+
+from collections.abc import Mapping
+from inspect import get_annotations
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from speechboard_scoring.files.record import field_name
+from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.phrases import any_named, own_words
+from speechboard_scoring.statistics.averaging import POOLED
+from speechboard_scoring.statistics.groups import AUTO, LEGACY
+
+
+class UsageError(ValueError):
+    """An unknown task or a bad option."""
+
+
+class Options(BaseModel):
+    """A task's options are the fields of a subclass."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    average: Annotated[str, Field(min_length=1, max_length=100), AfterValidator(field_name)] = Field(
+        default=POOLED,
+        description=Message(
+            "With pooled, all items count together. With groups, or the name of an attribute, each metric is the "
+            "mean over the groups, or over that attribute's values."
+        ),
+    )
+    group_by: Annotated[str, Field(min_length=1, max_length=100), AfterValidator(field_name)] = Field(
+        default=AUTO,
+        description=Message(
+            "What the private subset and the intervals keep together. With auto, that is each speaker or session "
+            "that the reference names. Or name an attribute, or write item. With legacy, the groups are those of "
+            "release 0.2.0. Other groups make another private subset."
+        ),
+    )
+
+
+def average_of(options: Options) -> str:
+    return POOLED if is_own_option(options, "average") else options.average
+
+
+def group_by_of(options: Options) -> str:
+    return LEGACY if is_own_option(options, "group_by") else options.group_by
+
+
+def is_own_option(options: Options, name: str) -> bool:
+    """A task may declare an option of a shared name itself, and then gives it its own meaning."""
+    return any(name in get_annotations(each) for each in type(options).__mro__ if each is not Options)
+
+
+def validation_reason(problem: Mapping[str, Any]) -> str:
+    """One of pydantic's errors, without a full stop. The usual ones, and those of our validators, can be translated."""
+    context = problem.get("ctx", {})
+    limit = problem["msg"].rpartition(" ")[2]
+    known = [
+        str(context.get("error", "")),
+        Message("Field required"),
+        Message("Extra inputs are not permitted"),
+        Message("Input should be a finite number"),
+        Message("Input should be a valid string"),
+        Message("Input should be a valid boolean, unable to interpret input"),
+        Message("Input should be a valid number, unable to parse string as a number"),
+        Message("Input should be greater than {limit}", limit=limit),
+        Message("Input should be greater than or equal to {limit}", limit=limit),
+        Message("Input should be less than {limit}", limit=limit),
+        Message("Input should be less than or equal to {limit}", limit=limit),
+        Message("Input should be {choices}", choices=any_named(context.get("expected", "").split(" or "))),
+    ]
+    return own_words(problem["msg"].removeprefix("Value error, ").rstrip("."), known)
