@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from speechboard_scoring.audio.decoding import Block, decode
 from speechboard_scoring.audio.pieces import BadAudio
 
-__all__ = ["RATE", "BadAudio", "Clip", "load", "resample", "sample_rate", "stream"]
+__all__ = ["RATE", "BadAudio", "Clip", "load_audio", "resample", "sample_rate", "stream_audio"]
 
 RATE = 16_000
 

@@ -1,6 +1,5 @@
 import uuid
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
@@ -11,14 +10,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext
 
 from speechboard.challenges.models.challenge import Challenge
+from speechboard.challenges.models.setup import Setup
 from speechboard.challenges.models.task import Task
 from speechboard.challenges.placeholders import is_synthetic
 from speechboard.core.languages import Translatable
 from speechboard_scoring.messages import translated
 from speechboard_scoring.statistics.metrics import Metric
-
-if TYPE_CHECKING:
-    from speechboard.challenges.models.setup import Setup
 
 
 class Feedback(models.TextChoices):
@@ -88,7 +85,7 @@ class Phase(Translatable):
     final_at = models.DateTimeField(null=True, editable=False)
     reveal_announced = models.BooleanField(default=False, editable=False)
     revision = models.UUIDField(default=uuid.uuid4, editable=False)
-    active_setup = models.OneToOneField("Setup", models.SET_NULL, null=True, editable=False, related_name="+")
+    active_setup = models.OneToOneField(Setup, models.SET_NULL, null=True, editable=False, related_name="+")
 
     objects = PhaseQuerySet.as_manager()
 
@@ -123,17 +120,17 @@ class Phase(Translatable):
         return self.active_setup.metrics if self.active_setup else self.task.metrics()
 
     @property
-    def base_setup(self) -> "Setup | None":
+    def base_setup(self) -> Setup | None:
         """The one that changes build on, so that none of them undoes a correction that is on its way."""
         return self.waiting_correction or self.active_setup or self.setups.filter(is_discarded=False).first()
 
     @property
-    def waiting_correction(self) -> "Setup | None":
+    def waiting_correction(self) -> Setup | None:
         """The organizers' newest setup that is neither switched to nor discarded, even if it was rejected."""
         return self.setups.filter(is_pending=True, upgrade_of=None).first() if self.active_setup_id else None
 
     @property
-    def pending_upgrade(self) -> "Setup | None":
+    def pending_upgrade(self) -> Setup | None:
         """The active setup, made again for a corrected scorer."""
         return self.setups.filter(is_pending=True, upgrade_of__isnull=False).first()
 
@@ -209,6 +206,10 @@ class Phase(Translatable):
     def has_released_items(self) -> bool:
         """`items_released` takes effect only with the reveal."""
         return self.is_revealed and self.items_released
+
+    def hides_reference(self, setup: Setup) -> bool:
+        """Whether teams would see less than all of that setup's reference."""
+        return not self.has_released_items and (self.feedback != Feedback.FULL or setup.has_split)
 
     @property
     def results_wait(self) -> bool:

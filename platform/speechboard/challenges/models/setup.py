@@ -5,7 +5,6 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from speechboard.challenges.models.phase import Feedback, Phase
 from speechboard.core.jobs import Job, Status
 from speechboard.core.languages import Spoken, restored
 from speechboard_scoring.messages import Message, from_wording, sentences
@@ -23,7 +22,7 @@ class Setup(Job):
         READY = "ready"  # and waiting for an organizer, as the board is revealed
         SWITCHED = "switched"
 
-    phase = models.ForeignKey(Phase, models.CASCADE, related_name="setups")
+    phase = models.ForeignKey("Phase", models.CASCADE, related_name="setups")
     version = models.PositiveIntegerField(editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     reference_key = models.CharField(max_length=100, editable=False)
@@ -114,7 +113,7 @@ class Setup(Job):
     @property
     def is_hidden(self) -> bool:
         """Teams are not to see all of its reference."""
-        return not self.phase.has_released_items and (self.phase.feedback != Feedback.FULL or self.has_split)
+        return self.phase.hides_reference(self)
 
     @property
     def is_held(self) -> bool:
