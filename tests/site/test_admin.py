@@ -110,7 +110,7 @@ def test_new_phase_says_what_its_kind_takes(challenge, organizer, visit, kind, r
 def test_ranking_metric_is_picked_by_its_label_and_an_unlisted_one_is_kept(challenge, organizer, visit):
     track = challenge.tracks.create(slug="one", title="One")
     task = track.tasks.create(slug="task", title="Task", kind="s2st", ranking_metric="slc_0.3")
-    page = visit(organizer).get(f"/admin/challenges/task/{task.pk}/change/").text
+    page = visit(organizer).get(f"/admin/challenges/tracktask/{task.pk}/change/").text
     assert '<option value="asr_bleu">ASR-BLEU</option>' in page
     assert '<option value="slc_0.3" selected>' in page
     assert 'value="duration_ratio"' not in page

@@ -112,7 +112,7 @@ def test_no_page_needs_the_stored_options_to_be_accepted(challenge, phase, owner
         *(f"/submissions/{submission.pk}/{page}" for page in ("", "report/", "report/0/")),
         *(f"{admin}/{page}" for page in ("change/", "dashboard/", "export/bundle.zip", "export/scores.csv")),
         *(f"/admin/challenges/phase/{phase.pk}/{page}" for page in ("change/", "setups/1/")),
-        f"/admin/challenges/task/{phase.task_id}/change/",
+        f"/admin/challenges/tracktask/{phase.task_id}/change/",
     ]
     client = visit(organizer)
     assert {page: client.get(page).status_code for page in pages} == dict.fromkeys(pages, 200)

@@ -25,9 +25,9 @@ from speechboard.challenges.models import (
     Phase,
     PublishedResult,
     Question,
-    Task,
     Terms,
     Track,
+    TrackTask,
 )
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import Status
@@ -112,7 +112,7 @@ def load_demo(name, organizer, paths=None):
                     task.ranking_metric = "bleu"
         challenge = apply_bundle(bundle, organizer)
     drain()
-    for model in (Challenge, Page, Track, Task, Phase, Terms, Announcement, Question):
+    for model in (Challenge, Page, Track, TrackTask, Phase, Terms, Announcement, Question):
         for row in model.objects.all():
             given = row.translations.get("zh-hans", {})
             change(row, translations={"zh-hans": dict.fromkeys(row.TRANSLATED, "文字") | given})

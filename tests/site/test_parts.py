@@ -16,7 +16,7 @@ from speechboard.core.jobs import Status
 from speechboard.core.storage import read_bytes
 from speechboard.submissions.contest.choices import cancel
 from speechboard.submissions.evaluations.parts import drop_unwanted_parts
-from speechboard.submissions.models import Evaluation, ModelResult, Part
+from speechboard.submissions.models import Evaluation, ModelResult, PartJob
 from speechboard.submissions.uploads.quota import quota_of
 from speechboard.submissions.uploads.submitting import submit
 from speechboard.workers.runner import run_next
@@ -75,9 +75,9 @@ def test_score_is_the_same_however_it_was_split(phase, owner, rival, organizer, 
         settings.PART_SECONDS = seconds
         ModelResult.objects.all().delete()
         submission = split(user, phase)
-        keys = list(Part.objects.values_list("file_key", flat=True))
+        keys = list(PartJob.objects.values_list("file_key", flat=True))
         drain()
-        assert (len(keys), Part.objects.count()) == (count, 0)
+        assert (len(keys), PartJob.objects.count()) == (count, 0)
         results.append((submission.evaluation.metrics, read_bytes(submission.evaluation.statistics_key)[10:]))
     assert results[0] == results[1] == results[2]
     assert results[0][0]["all"]["asr_bleu"] == pytest.approx(100 * np.exp(1 - 60 / 45))
@@ -86,14 +86,14 @@ def test_score_is_the_same_however_it_was_split(phase, owner, rival, organizer, 
 
 def test_part_holds_only_its_own_clips(phase, owner):
     split(owner, phase)
-    for part, tenths in zip(Part.objects.order_by("id"), [(10, 9), (8, 7), (6, 5)], strict=True):
+    for part, tenths in zip(PartJob.objects.order_by("id"), [(10, 9), (8, 7), (6, 5)], strict=True):
         with zipfile.ZipFile(io.BytesIO(read_bytes(part.file_key))) as archive:
             assert tuple(each.file_size // 3200 for each in archive.infolist()[1:]) == tenths
 
 
 def test_idle_workers_share_one_submission_and_a_lost_part_is_redone_alone(phase, owner, server, visit):
     submission = split(owner, phase)
-    lost = Part.claim("gpu")
+    lost = PartJob.claim("gpu")
     drain()
     assert (submission.evaluation.status, len(server.requests)) == ("scoring", 4)
     assert "4 of 6" in visit(owner).get(submission.get_absolute_url()).text
@@ -117,7 +117,7 @@ def test_resubmission_has_parts_only_where_clips_changed(phase, owner, rival, se
     scored(owner, phase, speech([10, 9, 8, 7, 6, 5]))
     assert split(rival, phase).evaluation.status == "scored"
     split(owner, phase, [10, 9, 8, 7, 6, 10])
-    assert Part.objects.count() == 1
+    assert PartJob.objects.count() == 1
 
 
 def test_evaluation_that_is_looked_at_early_rests_again_and_a_lost_wake_up_loses_nothing(phase, owner, monkeypatch):
@@ -125,7 +125,7 @@ def test_evaluation_that_is_looked_at_early_rests_again_and_a_lost_wake_up_loses
     for _ in range(5):
         change(submission.evaluation, due_at=timezone.now())
         run_next("score")
-    assert (submission.evaluation.status, Part.objects.count()) == ("queued", 3)
+    assert (submission.evaluation.status, PartJob.objects.count()) == ("queued", 3)
     monkeypatch.setattr("speechboard.workers.runner.follow_parts", lambda part: None)
     drain()
     change(submission.evaluation, due_at=timezone.now())
@@ -149,9 +149,9 @@ def test_results_that_leave_the_cache_are_computed_again_but_not_for_ever(phase,
 @pytest.mark.parametrize("has_model_worker", [True, False])
 def test_cancelled_upload_costs_no_model_time_and_leaves_no_file(phase, owner, server, has_model_worker):
     cancel(split(owner, phase))
-    keys = list(Part.objects.values_list("file_key", flat=True))
+    keys = list(PartJob.objects.values_list("file_key", flat=True))
     (drain if has_model_worker else drop_unwanted_parts)()
-    assert (server.requests, Part.objects.count(), list(map(default_storage.exists, keys))) == ([], 0, [False] * 3)
+    assert (server.requests, PartJob.objects.count(), list(map(default_storage.exists, keys))) == ([], 0, [False] * 3)
 
 
 def test_outage_shows_on_the_submission_and_in_the_end_fails_it_at_no_cost(
@@ -166,10 +166,10 @@ def test_outage_shows_on_the_submission_and_in_the_end_fails_it_at_no_cost(
     assert list(dashboard["failures"]) == [submission.evaluation]
     assert [queue.waiting + queue.running for queue in dashboard["queues"]] == [0, 0, 1]
 
-    change(Part.objects.first(), due_at=timezone.now(), waiting_since=timezone.now() - timedelta(hours=1))
+    change(PartJob.objects.first(), due_at=timezone.now(), waiting_since=timezone.now() - timedelta(hours=1))
     drain()
     assert (submission.evaluation.status, "is not served" in submission.evaluation.reason) == ("failed", True)
-    assert (Part.objects.count(), quota_of(submission.team, phase, timezone.now()).remaining) == (0, 1)
+    assert (PartJob.objects.count(), quota_of(submission.team, phase, timezone.now()).remaining) == (0, 1)
 
 
 def test_upload_whose_parts_wait_follows_a_mended_setup(phase, owner, server):
@@ -179,4 +179,4 @@ def test_upload_whose_parts_wait_follows_a_mended_setup(phase, owner, server):
     mended = add_setup(phase, None, {"asr": "mended", "asr_backend": "server"})
     drain()
     assert Evaluation.objects.get(submission=submission, status=Status.SCORED).setup == mended
-    assert not Part.objects.exists()
+    assert not PartJob.objects.exists()

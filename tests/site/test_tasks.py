@@ -38,7 +38,7 @@ def plain_wer(installed, monkeypatch):
 def test_task_of_another_package_gets_checks_scores_and_a_board(plain_wer, challenge, organizer, owner, visit):
     client = visit(owner)
     challenge.tracks.create(slug="one", title="Track one")
-    assert "wer: Speech recognition" in visit(organizer).get("/admin/challenges/task/add/").text
+    assert "wer: Speech recognition" in visit(organizer).get("/admin/challenges/tracktask/add/").text
     reference = file("u1 the cat sat\nu2 Hello\n", "ref.txt")
     phase = make_phase(challenge, "wer", reference, setup={"options": {"ignore_case": True}})
     assert client.get(f"/phases/{phase.pk}/example").getvalue() == b"u1 your words\nu2 your words\n"

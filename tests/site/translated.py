@@ -1,10 +1,20 @@
 """What the tests of organizers' translations share."""
 
-from speechboard.challenges.models import Announcement, Challenge, DataFile, Page, Phase, Question, Task, Terms, Track
+from speechboard.challenges.models import (
+    Announcement,
+    Challenge,
+    DataFile,
+    Page,
+    Phase,
+    Question,
+    Terms,
+    Track,
+    TrackTask,
+)
 from tests.site.cast import ask, change
 
 ZH = "zh-hans"
-TRANSLATABLE = (Challenge, Terms, Page, Announcement, Question, DataFile, Track, Task, Phase)
+TRANSLATABLE = (Challenge, Terms, Page, Announcement, Question, DataFile, Track, TrackTask, Phase)
 
 
 def zh(prefix="", **texts):

@@ -10,7 +10,7 @@ from django.db import models
 from django.utils import timezone
 
 from speechboard.challenges.audit import describe_change
-from speechboard.challenges.models import Challenge, DataFile, Feedback, Phase, Task, Track
+from speechboard.challenges.models import Challenge, DataFile, Feedback, Phase, Track, TrackTask
 from speechboard.core.errors import Refused
 from speechboard_scoring.messages import Message, lines, sentences
 
@@ -129,7 +129,7 @@ class Change:
 def _phases_ranked_by(row: models.Model | None) -> Sequence[Phase]:
     if isinstance(row, Phase):  # its weight also moves an overall ranking that is made of other phases
         return [row, *Phase.objects.of([row.challenge]).exclude(overall_weight=0)]
-    if isinstance(row, Task):
+    if isinstance(row, TrackTask):
         return list(row.phases.all())
     if isinstance(row, Track):
         return list(Phase.objects.filter(task__track=row))

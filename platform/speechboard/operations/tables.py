@@ -28,8 +28,9 @@ LEFT_OUT = {
     "challenges.orphan",
     "sessions.session",
     "submissions.arrival",
-    "submissions.part",  # an evaluation that finds none makes them again
+    "submissions.part",  # This is what the backups of 0.2.0 call a part's job.
     "submissions.partialupload",
+    "submissions.partjob",  # An evaluation that finds no parts makes them again.
     "submissions.workersighting",
 }
 FILLED_BY_MIGRATING = {"auth.permission", "contenttypes.contenttype"}

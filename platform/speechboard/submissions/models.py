@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from speechboard.accounts.models import User
-from speechboard.challenges.models import Challenge, Phase, Question, Reply, Setup, Task
+from speechboard.challenges.models import Challenge, Phase, Question, Reply, Setup, TrackTask
 from speechboard.core.database import database_now
 from speechboard.core.jobs import RUNNING_AFTER, TRANSITIONS, Job, Status
 from speechboard.core.languages import Spoken, restored
@@ -112,7 +112,7 @@ class Void(models.Model):
     """Takes one submission off the boards, or without one, all of a team's in a task. Nothing else is changed."""
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="voids")
-    task = models.ForeignKey(Task, models.CASCADE, related_name="+")
+    task = models.ForeignKey(TrackTask, models.CASCADE, related_name="+")
     submission = models.OneToOneField(Submission, models.CASCADE, null=True, related_name="+")
     reason = models.TextField(max_length=1000)
 
@@ -216,14 +216,14 @@ class Evaluation(Job):
         """1 if it is next; None unless it is waiting for a worker."""
         if self.status not in RUNNING_AFTER:
             return None
-        if part := Part.due("gpu").filter(evaluation=self).order_by("turn").first():
-            return Part.due("gpu").filter(_ahead_of(part)).values("evaluation").distinct().count() + 1
+        if part := PartJob.due("gpu").filter(evaluation=self).order_by("turn").first():
+            return PartJob.due("gpu").filter(_ahead_of(part)).values("evaluation").distinct().count() + 1
         if self.due_at and self.due_at > database_now():
             return None
         return Evaluation.due(self.queue).filter(_ahead_of(self)).count() + 1
 
 
-def _ahead_of(job: "Evaluation | Part") -> models.Q:
+def _ahead_of(job: "Evaluation | PartJob") -> models.Q:
     return (
         models.Q(is_rescore__lt=job.is_rescore)
         | models.Q(is_rescore=job.is_rescore, turn__lt=job.turn)
@@ -231,7 +231,7 @@ def _ahead_of(job: "Evaluation | Part") -> models.Q:
     )
 
 
-class Part(Job):
+class PartJob(Job):
     """Some of an evaluation's model work. It only fills the cache, so losing one loses nothing but time."""
 
     # It outlives its evaluation, until the sweeper drops it together with its file.
@@ -247,6 +247,7 @@ class Part(Job):
     CLAIM_ORDER = ("is_rescore", "turn", "id")
 
     class Meta:
+        db_table = "submissions_part"
         verbose_name = pgettext_lazy("model", "part")
         verbose_name_plural = pgettext_lazy("model", "parts")
 

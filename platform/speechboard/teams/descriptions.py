@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import audit
 from speechboard.challenges.invalidation import invalidate_boards
-from speechboard.challenges.models import Phase, Task
+from speechboard.challenges.models import Phase, TrackTask
 from speechboard.challenges.orphans import let_go
 from speechboard.core.errors import NotAllowed, Refused, TooLarge
 from speechboard.core.languages import as_written
@@ -29,8 +29,8 @@ MAX_BYTES = 20 << 20
 State = SystemDescription.State
 
 
-def tasks_to_describe(team: Team) -> list[Task]:
-    tasks = Task.objects.filter(track__in=tracks_of(team)).select_related("track__challenge")
+def tasks_to_describe(team: Team) -> list[TrackTask]:
+    tasks = TrackTask.objects.filter(track__in=tracks_of(team)).select_related("track__challenge")
     return [task for task in tasks if task.takes_descriptions]
 
 
@@ -56,7 +56,7 @@ def moves_ranks(description: SystemDescription, state: str) -> bool:
     return matters and (was_returned != is_returned or is_let_in)
 
 
-def why_not_taken(team: Team, task: Task) -> str:
+def why_not_taken(team: Team, task: TrackTask) -> str:
     """Empty if the team may hand one in now."""
     due_at = task.description_due_at
     if due_at is None or timezone.now() <= due_at or team.descriptions.filter(task=task, state=State.RETURNED).exists():
@@ -66,7 +66,7 @@ def why_not_taken(team: Team, task: Task) -> str:
     )
 
 
-def hand_in(member: Membership, pdf: File | None, tasks: Collection[Task]) -> None:
+def hand_in(member: Membership, pdf: File | None, tasks: Collection[TrackTask]) -> None:
     """One PDF may describe the team's systems for several tasks."""
     if pdf is None or b"%PDF-" not in pdf.read(1024):
         raise Refused(_("Choose a PDF file. Export your document as a PDF if it is in another format."))
@@ -100,7 +100,7 @@ def review(organizer: Viewer, description: SystemDescription, state: str, note: 
 
 
 @transaction.atomic
-def _record(member: Membership, stored: StoredFile, tasks: Collection[Task]) -> bool:
+def _record(member: Membership, stored: StoredFile, tasks: Collection[TrackTask]) -> bool:
     """False if the team has handed in this very file for them all, which leaves an acceptance as it is."""
     invalidate_boards(member.challenge)
     own = member.team.descriptions
@@ -122,7 +122,7 @@ def _record(member: Membership, stored: StoredFile, tasks: Collection[Task]) -> 
     return bool(new)
 
 
-def _would_move_final_ranks(team: Team, task: Task) -> bool:
+def _would_move_final_ranks(team: Team, task: TrackTask) -> bool:
     is_missing = not team.descriptions.filter(task=task).exclude(state=State.RETURNED).exists()
     is_ranked = team.submissions.filter(phase__task=task, phase__final_at__isnull=False).exists()
     return task.challenge.requires_description and is_missing and is_ranked

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from speechboard.accounts.models import User
-from speechboard.challenges.models import Challenge, Phase, Question, Reply, Task, Terms, Track
+from speechboard.challenges.models import Challenge, Phase, Question, Reply, Terms, Track, TrackTask
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import CHARGED
 from speechboard.core.languages import Spoken
@@ -275,7 +275,7 @@ class SystemDescription(models.Model):
         RETURNED = "returned", pgettext_lazy("system description", "Returned")
 
     team = models.ForeignKey(Team, models.CASCADE, verbose_name=gettext_lazy("team"), related_name="descriptions")
-    task = models.ForeignKey(Task, models.CASCADE, verbose_name=gettext_lazy("task"), related_name="descriptions")
+    task = models.ForeignKey(TrackTask, models.CASCADE, verbose_name=gettext_lazy("task"), related_name="descriptions")
     file_key = models.CharField(max_length=100, editable=False)
     sha256 = models.CharField(max_length=64, editable=False)
     received_at = models.DateTimeField(gettext_lazy("received at"), null=True, editable=False)  # 0.1.0 did not keep it

@@ -9,7 +9,7 @@ from django.utils.http import urlencode
 
 from speechboard.http.downloads import attachment
 from speechboard.http.loading import load_board_access
-from speechboard.results.boards.analyses import Choice, analyze, file_of
+from speechboard.results.boards.analyses import Selection, analyze, file_of
 from speechboard.results.exports.sheets import untranslated
 from speechboard.results.visibility import Access
 from speechboard.web.exports import hand_out
@@ -56,7 +56,7 @@ def _load(request: HttpRequest, phase_id: int) -> Access:
     return allowed
 
 
-def _chosen(request: HttpRequest, allowed: Access) -> Choice:
+def _chosen(request: HttpRequest, allowed: Access) -> Selection:
     return analyze(allowed, request.GET.getlist("system"), request.GET.get("metric", ""))
 
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from speechboard.challenges.audit import audit
-from speechboard.challenges.models import Phase, Task
+from speechboard.challenges.models import Phase, TrackTask
 from speechboard.core.errors import Refused
 from speechboard.http.downloads import stored_attachment
 from speechboard.http.loading import load_challenge
@@ -192,5 +192,5 @@ def _act(request: SignedInRequest, member: Membership) -> str:
     raise Refused(_("That is not something that this page can do."))
 
 
-def _describable(own: Team) -> list[Task]:
+def _describable(own: Team) -> list[TrackTask]:
     return [task for task in tasks_to_describe(own) if not why_not_taken(own, task)]

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from django.conf import settings
 
-from speechboard.challenges.models import Task
+from speechboard.challenges.models import TrackTask
 from speechboard.workers.sandbox import Limits, Sandbox
 from speechboard_scoring.task import get_task, task_names
 
@@ -53,7 +53,7 @@ class CpuSandboxes:
 
 def warm_up() -> None:
     """Only for the kinds of task that the site has, so that a worker that was killed is soon back."""
-    for kind in set(Task.objects.values_list("kind", flat=True)) & set(task_names()):
+    for kind in set(TrackTask.objects.values_list("kind", flat=True)) & set(task_names()):
         get_task(kind).warm_up()
 
 

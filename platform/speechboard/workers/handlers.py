@@ -12,13 +12,13 @@ from django.core.files import File
 from django.db import transaction
 
 from speechboard.challenges.invalidation import invalidate_boards
-from speechboard.challenges.models import Setup, Task
+from speechboard.challenges.models import Setup, TrackTask
 from speechboard.challenges.models.setup import signature_texts
 from speechboard.challenges.orphans import let_go
 from speechboard.core.jobs import Status, Superseded, storable_log
 from speechboard.core.storage import fetch, read_bytes, store, store_bytes
 from speechboard.submissions.evaluations import parts, rescoring, upgrades
-from speechboard.submissions.models import Certification, Evaluation, Part
+from speechboard.submissions.models import Certification, Evaluation, PartJob
 from speechboard.workers import splits, steps
 from speechboard.workers.hooks import CachingHooks, EvaluationHooks
 from speechboard.workers.sandbox import Outage, Sandbox
@@ -148,7 +148,7 @@ def _try_models(setup: Setup, rules: steps.Rules, space: Workspace) -> None:
 def _accept(setup: Setup, rules: steps.Rules, **learned: Any) -> None:
     setup.phase.challenge.lock()
     setup.phase.locked()  # before the setup's own row, as when it is discarded
-    Task.objects.filter(pk=setup.phase.task_id, usual_metric="").update(usual_metric=rules.task.ranking_metric)
+    TrackTask.objects.filter(pk=setup.phase.task_id, usual_metric="").update(usual_metric=rules.task.ranking_metric)
     setup.move(
         Status.CHECKED,
         task_version=rules.task.version,
@@ -239,7 +239,7 @@ def _share(evaluation: Evaluation, lacking: steps.Lacking) -> None:
     parts.add_parts(evaluation, [(_store_file("parts", path), size) for path, size in lacking.parts])
 
 
-def run_part(part: Part, space: Workspace) -> None:
+def run_part(part: PartJob, space: Workspace) -> None:
     if not parts.begin_part(part):
         return
     if part.setup.is_ahead:

@@ -25,7 +25,7 @@ from speechboard.results.organizer.upgrades import finish_upgrade
 from speechboard.results.reports.notifications import announce_outcome
 from speechboard.submissions.contest.reveal import follow_reveal
 from speechboard.submissions.evaluations.parts import follow_parts
-from speechboard.submissions.models import Certification, Evaluation, Part
+from speechboard.submissions.models import Certification, Evaluation, PartJob
 from speechboard.workers import handlers
 from speechboard.workers.cpu_sandboxes import cpu_sandboxes
 from speechboard.workers.sandbox import DISK_FULL, Limits, Outage, OverLimits, Sandbox, StorageOutage
@@ -42,7 +42,7 @@ LONGEST_STORAGE_PAUSE_SECONDS = 60
 HANDLERS: dict[type[Job], Callable[[Any, handlers.Workspace], None]] = {
     Setup: handlers.check_setup,
     Evaluation: handlers.evaluate,
-    Part: handlers.run_part,
+    PartJob: handlers.run_part,
     Certification: handlers.certify,
 }
 
@@ -72,7 +72,7 @@ def _run_next(queue: str) -> bool:
                     follow_reveal(job.setup.phase)
                 elif isinstance(job, Setup):
                     finish_upgrade(job.phase)
-                elif isinstance(job, Part):
+                elif isinstance(job, PartJob):
                     follow_parts(job)
             except Superseded as superseded:
                 logger.info("%s", superseded)

@@ -8,7 +8,7 @@ from django.db import models
 
 from speechboard.challenges.bundles import schema
 from speechboard.challenges.bundles.reading import MANIFEST
-from speechboard.challenges.models import Challenge, DataFile, Image, Page, Phase, Question, Task
+from speechboard.challenges.models import Challenge, DataFile, Image, Page, Phase, Question, TrackTask
 from speechboard.challenges.models.question import choices_in
 from speechboard.core.languages import Translatable
 from speechboard.core.storage import add_to_zip
@@ -70,7 +70,7 @@ def _data_file(data: DataFile, archive: zipfile.ZipFile) -> dict[str, Any]:
     return entry | {"file": name}
 
 
-def _task(task: Task, archive: zipfile.ZipFile) -> dict[str, Any]:
+def _task(task: TrackTask, archive: zipfile.ZipFile) -> dict[str, Any]:
     return _fields(task, schema.TaskEntry) | {
         "published": [_fields(result, schema.PublishedEntry) for result in task.published_results.all()],
         "phases": [_phase(phase, archive) for phase in task.phases.all()],

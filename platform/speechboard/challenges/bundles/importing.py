@@ -42,9 +42,9 @@ from speechboard.challenges.models import (
     Phase,
     PublishedResult,
     Question,
-    Task,
     Terms,
     Track,
+    TrackTask,
 )
 from speechboard.challenges.publishing import publishing_changes, template_leftovers
 from speechboard.challenges.terms import languages_left_behind, set_terms
@@ -111,7 +111,7 @@ class _Import:
             track = _by_slug(Track, track_entry, challenge=challenge)
             self._save(track, track_entry, track_key, Message("Track {slug}", slug=track_entry.slug))
             for key, entry in _keyed(track_entry.tasks, f"{track_key}.tasks"):
-                self._save_task(_by_slug(Task, entry, track=track), entry, key)
+                self._save_task(_by_slug(TrackTask, entry, track=track), entry, key)
         self._save_questions(challenge)
         self._save_images(challenge)
         for index, data_entry in enumerate(manifest.files):
@@ -215,7 +215,7 @@ class _Import:
             text = Message("it makes the text of a page for teams public")
             self.changes.append(Change(place, text, Message("Everyone can read this page.")))
 
-    def _save_task(self, task: Task, entry: TaskEntry, key: str) -> None:
+    def _save_task(self, task: TrackTask, entry: TaskEntry, key: str) -> None:
         place, was_there = Message("Task {path}", path=f"{task.track.slug}/{entry.slug}"), task.pk is not None
         self._save(task, entry, key, place)
         stored = list(task.published_results.values(*PublishedEntry.model_fields))

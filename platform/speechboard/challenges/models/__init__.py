@@ -3,7 +3,7 @@ from speechboard.challenges.models.files import DataFile, Image, Orphan
 from speechboard.challenges.models.phase import Feedback, Phase
 from speechboard.challenges.models.question import Question, Reply
 from speechboard.challenges.models.setup import Setup
-from speechboard.challenges.models.task import PublishedResult, Task
+from speechboard.challenges.models.task import PublishedResult, TrackTask
 
 __all__ = [
     "Announcement",
@@ -19,7 +19,7 @@ __all__ = [
     "Question",
     "Reply",
     "Setup",
-    "Task",
     "Terms",
     "Track",
+    "TrackTask",
 ]

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy, pgettext
 
 from speechboard.challenges.models.challenge import Challenge
 from speechboard.challenges.models.setup import Setup
-from speechboard.challenges.models.task import Task
+from speechboard.challenges.models.task import TrackTask
 from speechboard.challenges.placeholders import is_synthetic
 from speechboard.core.languages import Translatable
 from speechboard_scoring.messages import translated
@@ -36,7 +36,7 @@ class Phase(Translatable):
         BEST = "best", gettext_lazy("The best visible score, or the latest where nothing is visible")
         LATEST = "latest", gettext_lazy("The latest")
 
-    task = models.ForeignKey(Task, models.CASCADE, verbose_name=gettext_lazy("task"), related_name="phases")
+    task = models.ForeignKey(TrackTask, models.CASCADE, verbose_name=gettext_lazy("task"), related_name="phases")
     title = models.CharField(gettext_lazy("title"), max_length=120)
     slug = models.SlugField(gettext_lazy("slug"))
     opens_at = models.DateTimeField(

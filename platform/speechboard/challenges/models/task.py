@@ -16,7 +16,9 @@ def kind_choices() -> list[tuple[str, str]]:
     return [(name, f"{name}: {translated(get_task(name).title)}") for name in task_names()]
 
 
-class Task(Translatable):
+class TrackTask(Translatable):
+    """A task as one track offers it: one of the library's kinds, with a title and a ranking metric."""
+
     track = models.ForeignKey(Track, models.CASCADE, verbose_name=gettext_lazy("track"), related_name="tasks")
     title = models.CharField(gettext_lazy("title"), max_length=120)
     slug = models.SlugField(gettext_lazy("slug"))
@@ -42,6 +44,7 @@ class Task(Translatable):
     TRANSLATED = ("title",)
 
     class Meta:
+        db_table = "challenges_task"
         ordering = ["track_id", "id"]
         unique_together = [("track", "slug")]
         verbose_name = gettext_lazy("task")
@@ -85,7 +88,7 @@ class Task(Translatable):
         if self.kind not in task_names():
             return
         phases = self.phases.exclude(setups=None).select_related("active_setup") if self.pk else []
-        if phases and not Task.objects.filter(pk=self.pk, kind=self.kind).exists():
+        if phases and not TrackTask.objects.filter(pk=self.pk, kind=self.kind).exists():
             raise ValidationError({"kind": _("This task has references of its present kind. Add a new task instead.")})
         setups = [phase.active_setup for phase in phases if phase.active_setup]
         usable = [{metric.key for metric in each.metrics if metric.can_rank} & set(each.rankable) for each in setups]
@@ -99,7 +102,7 @@ class Task(Translatable):
 class PublishedResult(models.Model):
     """A figure from a paper. It was not scored here, so it is never ranked."""
 
-    task = models.ForeignKey(Task, models.CASCADE, related_name="published_results")
+    task = models.ForeignKey(TrackTask, models.CASCADE, related_name="published_results")
     system = models.CharField(gettext_lazy("system"), max_length=120)
     metrics = models.JSONField(
         gettext_lazy("metrics"),

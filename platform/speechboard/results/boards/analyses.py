@@ -23,7 +23,7 @@ FIRST_SYSTEMS = 6
 
 
 @dataclass(frozen=True)
-class Choice:
+class Selection:
     labels: dict[int, str]  # of all that may be chosen, by submission
     systems: list[int]
     metrics: list[Metric]
@@ -33,15 +33,15 @@ class Choice:
     key: Hashable = None  # of the analysis
 
 
-def analyze(access: Access, systems: Sequence[str], metric_key: str) -> Choice:
+def analyze(access: Access, systems: Sequence[str], metric_key: str) -> Selection:
     """Of the submissions with these ids, or of the first on the board if none is given."""
     setup, labels = access.phase.active_setup, comparable(access) if access.sees_slices else {}
     metrics = current_board(access).columns or access.phase.metrics
     metric = next((each for each in metrics if each.key == metric_key), metrics[0])
     chosen = [pk for pk in labels if str(pk) in systems] if systems else list(labels)[:FIRST_SYSTEMS]
 
-    def refused(problem: str) -> Choice:
-        return Choice(labels, chosen, metrics, metric, None, problem)
+    def refused(problem: str) -> Selection:
+        return Selection(labels, chosen, metrics, metric, None, problem)
 
     if setup is None or not labels:
         return refused("")
@@ -58,10 +58,10 @@ def analyze(access: Access, systems: Sequence[str], metric_key: str) -> Choice:
     except (UsageError, KeyError):
         return refused(_("These scores are from an earlier scorer, whose options or metrics the present one lacks."))
     key = access.analysis_key(named, computed)
-    return Choice(labels, chosen, metrics, metric, access.analysis(named, computed), key=key)
+    return Selection(labels, chosen, metrics, metric, access.analysis(named, computed), key=key)
 
 
-def file_of(access: Access, choice: Choice, name: str) -> bytes | None:
+def file_of(access: Access, choice: Selection, name: str) -> bytes | None:
     """None if the analysis, as far as the viewer may see it, has no such table or figure."""
     origins = list(map(str, origins_of(access)))
     files = analysis_files(choice.analysis, origins) if choice.analysis else {}

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from speechboard.accounts.models import Viewer
-from speechboard.challenges.models import Challenge, Phase, Setup, Task, Track
+from speechboard.challenges.models import Challenge, Phase, Setup, Track, TrackTask
 from speechboard.results.boards.board import FINAL, PROVISIONAL, UNDESCRIBED, Board
 from speechboard.results.boards.caching import current_board
 from speechboard.results.boards.counting import BASELINE, CONTRASTIVE
@@ -98,8 +98,8 @@ def scored_tables(viewer: Viewer, challenge: Challenge) -> list[Table]:
 
 
 def published_tables(challenge: Challenge) -> list[Table]:
-    groups: dict[Hashable, list[Task]] = defaultdict(list)
-    tasks = Task.objects.filter(track__challenge=challenge).select_related("track")
+    groups: dict[Hashable, list[TrackTask]] = defaultdict(list)
+    tasks = TrackTask.objects.filter(track__challenge=challenge).select_related("track")
     for task in tasks.prefetch_related("published_results"):
         if task.published_results.all():
             groups[task.kind, task.slug].append(task)
@@ -167,7 +167,7 @@ def _shows_its_last_scores(phase: Phase) -> bool:
     return phase.is_revealed or (phase.state == "closed" and not phase.awaits_reveal)
 
 
-def _published_table(tasks: list[Task]) -> Table:
+def _published_table(tasks: list[TrackTask]) -> Table:
     columns = [Column(task.track.local.title, task.metrics()[0]) for task in tasks]
     lines: dict[tuple[str, int], Line] = {}
     for index, task in enumerate(tasks):

@@ -11,7 +11,7 @@ from speechboard.challenges.models import Challenge, Setup
 from speechboard.core.jobs import RUNNING_AFTER, UNFINISHED, WAITING_BEFORE, Status
 from speechboard.core.queues import QUEUES
 from speechboard.core.storage import RESERVED_BYTES, free_space
-from speechboard.submissions.models import Evaluation, Part, Submission, WorkerSighting
+from speechboard.submissions.models import Evaluation, PartJob, Submission, WorkerSighting
 from speechboard.submissions.uploads.spare_files import spare_uploads
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES
 
@@ -66,7 +66,7 @@ def queue_states(challenge: Challenge) -> list[QueueState]:
     for queue in QUEUES:
         unfinished = evaluations_of(challenge).filter(due_at__isnull=False, queue=queue)
         # One whose parts are still to be run is the model workers' to finish.
-        in_parts = evaluations_of(challenge).filter(pk__in=Part.objects.exclude(due_at=None).values("evaluation"))
+        in_parts = evaluations_of(challenge).filter(pk__in=PartJob.objects.exclude(due_at=None).values("evaluation"))
         unfinished = unfinished | in_parts if queue == "gpu" else unfinished.exclude(pk__in=in_parts)
         waiting = unfinished.filter(status__in=RUNNING_AFTER)
         # Rescores wait by design, and their time of receipt is long past.

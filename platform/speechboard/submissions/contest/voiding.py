@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import audit
 from speechboard.challenges.invalidation import invalidate_boards
-from speechboard.challenges.models import Task
+from speechboard.challenges.models import TrackTask
 from speechboard.core.errors import Refused
 from speechboard.core.languages import as_written
 from speechboard.submissions.models import Submission, Void
@@ -23,7 +23,7 @@ def void_submission(organizer: Viewer, submission: Submission, reason: str) -> N
     _void(organizer, submission.team, submission.phase.task, submission, reason)
 
 
-def void_entry(organizer: Viewer, team: Team, task: Task, reason: str) -> None:
+def void_entry(organizer: Viewer, team: Team, task: TrackTask, reason: str) -> None:
     """In all phases of the task. The team can send no more to it."""
     _void(organizer, team, task, None, reason)
 
@@ -46,7 +46,7 @@ def undo_void(organizer: Viewer, void: Void) -> None:
 
 
 @transaction.atomic
-def _void(organizer: Viewer, team: Team, task: Task, submission: Submission | None, reason: str) -> None:
+def _void(organizer: Viewer, team: Team, task: TrackTask, submission: Submission | None, reason: str) -> None:
     if not (reason := reason.strip()):
         raise Refused(_("Tell the team why."))
     invalidate_boards(team.challenge)

@@ -16,7 +16,7 @@ from speechboard.core.jobs import UNFINISHED, Status
 from speechboard.core.queues import wake
 from speechboard.core.storage import delete_after_commit
 from speechboard.submissions.evaluations.turns import next_turn
-from speechboard.submissions.models import Evaluation, Part
+from speechboard.submissions.models import Evaluation, PartJob
 from speechboard_scoring.messages import Message
 
 STAGE = Message("Running the models")
@@ -29,11 +29,11 @@ MOST_WAKE_UPS = 64  # the sweeper sends the rest
 def add_parts(evaluation: Evaluation, stored: Sequence[tuple[str, int]]) -> None:
     """`stored` has each part's file and size."""
     last_round = evaluation.parts.aggregate(last=Max("round", default=0))["last"]
-    waiting = Part.objects.filter(due_at__isnull=False, is_rescore=evaluation.is_rescore)
+    waiting = PartJob.objects.filter(due_at__isnull=False, is_rescore=evaluation.is_rescore)
     first_turn = next_turn(waiting, Q(evaluation__submission__team=evaluation.submission.team_id))
     shared = {"evaluation": evaluation, "setup": evaluation.setup, "is_rescore": evaluation.is_rescore}
-    Part.objects.bulk_create(
-        Part(**shared, status=Status.QUEUED, queue="gpu", round=last_round + 1, turn=turn, file_key=key, size=size)
+    PartJob.objects.bulk_create(
+        PartJob(**shared, status=Status.QUEUED, queue="gpu", round=last_round + 1, turn=turn, file_key=key, size=size)
         for turn, (key, size) in enumerate(stored, first_turn)
     )
     evaluation.write(stage=STAGE, stage_done=0, stage_total=sum(size for _, size in stored), stage_began_at=None)
@@ -58,21 +58,21 @@ def parts_are_done(evaluation: Evaluation) -> bool:
     return False
 
 
-def begin_part(part: Part) -> bool:
+def begin_part(part: PartJob) -> bool:
     """Whether a claimed part is still wanted. If not, it is dropped."""
     wanted = Evaluation.objects.filter(parts=part.pk, setup=part.setup, status__in=UNFINISHED)
     if not wanted.exists() or part.setup.is_outdated:
-        drop_parts(Part.objects.filter(pk=part.pk))
+        drop_parts(PartJob.objects.filter(pk=part.pk))
         return False
     wanted.filter(stage_began_at=None).update(stage_began_at=database_now())
     wanted.filter(status=Status.QUEUED).update(status=Status.SCORING)
     return True
 
 
-def follow_parts(part: Part) -> None:
+def follow_parts(part: PartJob) -> None:
     """Show a part's progress or fault on its evaluation."""
     evaluation = Evaluation.objects.filter(parts=part.pk, setup=part.setup_id, status__in=UNFINISHED)
-    of_round = Part.objects.filter(evaluation=part.evaluation_id, round=part.round)
+    of_round = PartJob.objects.filter(evaluation=part.evaluation_id, round=part.round)
     done = of_round.filter(status=Status.SCORED).aggregate(items=Sum("size", default=0))["items"]
     fault = {"reason": part.reason, "waiting_since": part.waiting_since} | ({"log": part.log} if part.log else {})
     evaluation.update(stage_done=done, reason_wording=part.reason_wording, **fault)
@@ -80,7 +80,7 @@ def follow_parts(part: Part) -> None:
         _wake_if_due(waiting)
 
 
-def drop_parts(parts: QuerySet[Part]) -> None:
+def drop_parts(parts: QuerySet[PartJob]) -> None:
     keys = list(parts.values_list("file_key", flat=True))
     if keys:
         parts.delete()
@@ -90,7 +90,7 @@ def drop_parts(parts: QuerySet[Part]) -> None:
 
 def drop_unwanted_parts() -> None:
     """Those of evaluations that were cancelled or left out, if no model worker has come by to drop them."""
-    drop_parts(Part.objects.exclude(evaluation__status__in=UNFINISHED))
+    drop_parts(PartJob.objects.exclude(evaluation__status__in=UNFINISHED))
 
 
 def _rest(evaluation: Evaluation) -> None:

@@ -27,7 +27,7 @@ def named(row: models.Model) -> str:
         "publishedresult": Message('the published result "{name}"', name=name),
         "question": Message('the question "{name}"', name=name),
         "systemdescription": Message('the system description "{name}"', name=name),
-        "task": Message('the task "{name}"', name=name),
+        "tracktask": Message('the task "{name}"', name=name),
         "team": Message('the team "{name}"', name=name),
         "track": Message('the track "{name}"', name=name),
     }

@@ -21,9 +21,9 @@ from speechboard.challenges.models import (
     Phase,
     PublishedResult,
     Question,
-    Task,
     Terms,
     Track,
+    TrackTask,
 )
 from speechboard.challenges.publishing import publishing_changes
 from speechboard.challenges.terms import set_terms
@@ -219,7 +219,7 @@ class TaskForm(MergingForm):
 
 
 class TaskInline(ScopedTabularInline):
-    model = Task
+    model = TrackTask
     form = TaskForm
     exclude = ["description_due_at"]
     prepopulated_fields = SLUG_FROM_TITLE
@@ -243,10 +243,10 @@ class PublishedResultInline(ScopedStackedInline):
     model = PublishedResult
 
 
-@admin.register(Task)
+@admin.register(TrackTask)
 class TaskAdmin(PartAdmin):
     form = TaskForm
-    list_display = [title_column(Task), "track", "kind"]
+    list_display = [title_column(TrackTask), "track", "kind"]
     list_filter = [("track__challenge", OwnFilter)]
     fixed_once_saved = ("track",)
     parent_first = "track"

@@ -5,15 +5,15 @@ from typing import Any
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
-from speechboard.challenges.models import Task
+from speechboard.challenges.models import TrackTask
 from speechboard_scoring.messages import translated
 from speechboard_scoring.task import task_names
 
 
-def ranking_choices(task: Task) -> list[tuple[str, Any]]:
+def ranking_choices(task: TrackTask) -> list[tuple[str, Any]]:
     """Grouped by kind, as the same form chooses the kind. The task's own check refuses a mismatch."""
     groups = {
-        name: {metric.key: translated(metric.label) for metric in Task(kind=name).metrics() if metric.can_rank}
+        name: {metric.key: translated(metric.label) for metric in TrackTask(kind=name).metrics() if metric.can_rank}
         for name in task_names()
     }
     if task.pk:

@@ -18,7 +18,7 @@ from speechboard.accounts.models import User
 from speechboard.challenges.audit import audit
 from speechboard.challenges.changes import Change
 from speechboard.challenges.exposure import Exposure, check_feedback, exposing_changes
-from speechboard.challenges.models import Feedback, Phase, Setup, Task
+from speechboard.challenges.models import Feedback, Phase, Setup, TrackTask
 from speechboard.challenges.setups import add_setup
 from speechboard.core.languages import as_written
 from speechboard.core.storage import movable, sha256_of
@@ -82,7 +82,7 @@ class PhaseForm(MergingForm):
         kind = task.kind if (task := self._known_task()) else "generic"
         self.fields["reference"].help_text = translated(sentences(reference_help(kind).strip(), REFERENCE_USE))
 
-    def _known_task(self) -> Task | None:
+    def _known_task(self) -> TrackTask | None:
         if self.instance.pk:
             return self.instance.task
         try:

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
-from speechboard.challenges.models import Task
+from speechboard.challenges.models import TrackTask
 from speechboard.submissions.contest.voiding import undo_void, void_entry, void_submission
 from speechboard.submissions.models import Submission
 from speechboard.teams.models import Team
@@ -28,7 +28,7 @@ class VoidForm(forms.Form):
 
     def __init__(self, team: Team, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        tasks = Task.objects.filter(track__challenge=team.challenge_id).select_related("track")
+        tasks = TrackTask.objects.filter(track__challenge=team.challenge_id).select_related("track")
         sent = team.submissions.filter(check_only=False).select_related("phase__task__track")
         self.fields["what"].choices = [  # type: ignore[attr-defined]
             ("", _("Choose…")),
@@ -61,7 +61,7 @@ def voids(request: SignedInRequest, team_id: int) -> HttpResponse:
     if form.is_valid():
         (kind, number), reason = form.cleaned_data["what"].split(), form.cleaned_data["reason"]
         if kind == "task":
-            void_entry(request.user, team, Task.objects.get(pk=number), reason)
+            void_entry(request.user, team, TrackTask.objects.get(pk=number), reason)
         else:
             void_submission(request.user, Submission.objects.get(pk=number), reason)
         messages.success(request, _("It is void, and the team can read why."))
