@@ -77,7 +77,7 @@ def test_a_missing_row_gets_the_worst_values_and_a_bare_reference_none(split, ju
 def test_without_answers_no_model_library_is_imported():
     program = f"""
 import sys
-from speechboard_scoring.s2st import pipeline as p
+from speechboard_scoring.tasks.s2st import pipeline as p
 options = p.S2stOptions(target_language="en", **{EVERY_MODEL})
 utterance = p.Utterance(*"abcdefg", p.Clip("clip.wav", "0", 1))
 columns = p.model_columns([utterance], [p.Hypothesis("", None)], p.Languages("zh", "en"), options, p.Hooks())
