@@ -35,7 +35,7 @@ TEAMS, QUOTA, READERS, SECONDS, QUESTIONS = 100, 5, 20, 55, 200
 # One that answers X keeps it for a minute.
 TASK = """
 import os, signal, time
-from speechboard_scoring.slu import Slu
+from speechboard_scoring.tasks.slu import Slu
 
 class Drill(Slu):
     name = "drill"

@@ -15,7 +15,7 @@ from tests.live.unserved import UnservedSite
 SECRET = "s3cr3t-value"
 SERVED_SETUP = """
 import shutil
-from speechboard_scoring.s2st import S2st
+from speechboard_scoring.tasks.s2st import S2st
 S2st.model_trials = lambda *_: {"llm": lambda: None}  # the servers were up when the setup was made
 folder = os.environ["SPEECHBOARD_DATA_DIR"]
 reference = pathlib.Path(shutil.make_archive(folder + "/reference", "zip", "fixtures/steb/references/zh-en"))
