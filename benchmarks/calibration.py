@@ -185,7 +185,7 @@ def rank_coverage(count: int, spread: float, groups: int, trials: int) -> tuple[
         errors = rates[:, None] * shared * random.lognormal(-(noise**2) / 2, noise, (groups, count)).T
         table = pd.DataFrame({"group": np.arange(groups), "words": words} | {f"e{n}": e for n, e in enumerate(errors)})
         metrics = [Metric(f"e{number}", "", "", ratio(f"e{number}", "words")) for number in range(count)]
-        ranges = rank_ranges(list(resample(metrics, table).values()), lower_is_better=True)
+        ranges = rank_ranges(list(resample(metrics, table).values()), metrics[0])
         held.append([best <= rank <= worst for rank, (best, worst) in enumerate(ranges, 1)])
         widths += [worst - best + 1 for best, worst in ranges]
     return float(np.mean(held)), float(np.mean(np.array(held)[:, [0, -1]])), float(np.mean(widths))

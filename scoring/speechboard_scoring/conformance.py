@@ -12,6 +12,7 @@ from speechboard_scoring.evaluation import Result, evaluate, open_reference
 from speechboard_scoring.messages.findings import Finding
 from speechboard_scoring.options import Options
 from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.ranking import merit
 from speechboard_scoring.task import AnyTask, get_task, plain_cells
 
 Answers = Iterable[tuple[str, int]]  # an id, and which of its two answers it has
@@ -142,7 +143,7 @@ class TaskConformance:
     def _merit(self, result: Result) -> float:
         value = result.metrics.get(self._ranking.key)
         assert value is not None, result.findings
-        return -value if self._ranking.better == "lower" else value
+        return merit(self._ranking, value)
 
     def _score(self, folder: Path, answers: Answers, key: Answers | None = None) -> Result:
         reference = self._reference(folder, key or self._key())

@@ -19,8 +19,7 @@ class Printed:
 
 def metric_heading(metric: Metric) -> str:
     heading = Message("{label} (%)", label=metric.label) if metric.percent else metric.label
-    arrow = {"lower": "↓", "higher": "↑", None: ""}[metric.better]
-    return Message("{heading} {arrow}", heading=heading, arrow=arrow) if arrow else heading
+    return Message("{heading} {arrow}", heading=heading, arrow=metric.arrow) if metric.arrow else heading
 
 
 def one_line(text: str) -> str:

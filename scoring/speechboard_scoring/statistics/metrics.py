@@ -18,9 +18,6 @@ if TYPE_CHECKING:
 
 Floats = NDArray[np.float64]
 
-# Sums of the same terms in another order differ in their last bits, and are still equal scores.
-EQUAL_DIGITS = 10
-
 # Takes weights of shape (weightings, rows) and gives one value a weighting, NaN where it is undefined.
 # A weight says how many times a row counts: 0 or 1 for a subset, any whole number for a bootstrap draw.
 Aggregation = Callable[["pd.DataFrame", Floats], Floats]
@@ -59,6 +56,14 @@ class Metric:
     @property
     def is_ordered(self) -> bool:
         return self.better is not None or self.ideal is not None
+
+    @property
+    def arrow(self) -> str:
+        return {"lower": "↓", "higher": "↑", None: ""}[self.better]
+
+    @property
+    def direction_text(self) -> str:
+        return {"higher": Message("higher is better"), "lower": Message("lower is better"), None: ""}[self.better]
 
     @property
     def why_no_interval(self) -> str:

@@ -14,6 +14,7 @@ from scipy.special import ndtr, stdtr, stdtrit
 
 from speechboard_scoring.statistics.averaging import POOLED, strata
 from speechboard_scoring.statistics.metrics import Floats, Metric, known
+from speechboard_scoring.statistics.ranking import direction
 from speechboard_scoring.statistics.slicing import Places, rows_by_code
 
 # Stored draws are paired with new ones, so these four must never change.
@@ -117,14 +118,14 @@ def compare(first: Draws, second: Draws) -> Comparison:
     return Comparison(difference, (difference - margin, difference + margin), p_value)
 
 
-def rank_ranges(systems: Sequence[Draws], lower_is_better: bool) -> list[tuple[int, int]]:
+def rank_ranges(systems: Sequence[Draws], metric: Metric) -> list[tuple[int, int]]:
     """For each system, a 95% confidence set for its rank (Mogstad, Romano, Shaikh and Wilhelm, 2023).
 
     It may pass any rival whose standardized difference from it is within the largest that chance would bring about.
     """
     if len(systems) < 2:
         return [(1, 1)] * len(systems)
-    values = np.array([each.value for each in systems]) * (-1 if lower_is_better else 1)
+    values = np.array([each.value for each in systems]) * direction(metric)
     order, rounding = np.argsort(-values), ROUNDING * np.abs(values).max()
     values, deviations = values[order], _deviations([systems[place] for place in order])
     deviations -= deviations.mean(axis=0)  # what all have in common cancels, and would cost precision

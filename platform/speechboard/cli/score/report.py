@@ -15,6 +15,7 @@ from speechboard.cli.words import span, word
 from speechboard_scoring import Finding, Result
 from speechboard_scoring.messages import Message, joined, lines, translated
 from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.ranking import direction
 from speechboard_scoring.statistics.slicing import Values
 from speechboard_scoring.task import AnyTask, get_task
 
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 TOO_FEW = Message("too few to tell")
 SLICE_ROWS_SHOWN = 40
 SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}
-DIRECTIONS = {"higher": Message("higher is better"), "lower": Message("lower is better"), None: ""}
 
 
 def print_report(result: Result, options: Mapping[str, object], uncertainty: "Uncertainty | None") -> None:
@@ -80,7 +80,7 @@ def _totals_table(
     table.add_column(style="dim")
     for metric in metrics:
         ranks = metric.key == ranking_metric
-        note = translated(joined([DIRECTIONS[metric.better], Message("ranks the board") if ranks else ""]))
+        note = translated(joined([metric.direction_text, Message("ranks the board") if ranks else ""]))
         cells = [_heading(metric), metric.format(values[metric.key])]
         if intervals:
             cells.append(_span(metric, intervals[metric.key], undrawn) if metric.key in intervals else "")
@@ -119,7 +119,7 @@ def _verdict(metric: Metric, gap: "Gap") -> str:
     low, high = gap.interval
     if low <= 0 <= high:
         return translated(Message("not clearly different"))
-    return translated(Message("better") if (low > 0) == (metric.better == "higher") else Message("worse"))
+    return translated(Message("better") if direction(metric) * low > 0 else Message("worse"))
 
 
 def _slice_tables(

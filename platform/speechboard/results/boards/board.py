@@ -15,7 +15,8 @@ from speechboard.submissions.models import Declaration, Evaluation
 from speechboard.teams.descriptions import described_teams
 from speechboard.teams.models import Team
 from speechboard_scoring.messages import Message, joined, translated
-from speechboard_scoring.statistics.metrics import EQUAL_DIGITS, Metric
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.ranking import merit, ranks
 from speechboard_scoring.statistics.resampling import Interval, rank_ranges
 from speechboard_scoring.statistics.slicing import Values
 
@@ -47,10 +48,9 @@ class Row:
     rank_range: tuple[int, int] | None = None
     declarations: dict[str, str] = field(default_factory=dict)  # the public ones, by slug
 
-    def score(self, key: str) -> float:
-        """NaN if it is hidden or was not computed."""
-        value = (self.metrics or {}).get(key)
-        return float("nan") if value is None else value
+    def score(self, metric: Metric) -> float | None:
+        """Returns None if the score is hidden or was not computed."""
+        return (self.metrics or {}).get(metric.key)
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,9 @@ class Board:
         return [choice for choice in question.choice_list if choice in present] or sorted(present, key=str.casefold)
 
     def sorted_by(self, metric: Metric) -> "Board":
-        rows, late = (sorted(part, key=lambda row: _sort_key(row, metric)) for part in (self.rows, self.late))
+        rows, late = (
+            sorted(part, key=lambda row: -merit(metric, row.score(metric))) for part in (self.rows, self.late)
+        )
         return replace(self, rows=rows, late=late)
 
 
@@ -156,7 +158,7 @@ def build_board(access: Access, setup: Setup | None = None) -> Board:
     contenders = [row for row in rows if row.role == COUNTED]
     drawn = [each for row in contenders if (each := access.draws(evaluations[row.submission_id], metrics[0].key))]
     if drawn and len(drawn) == len(contenders):
-        for row, span in zip(contenders, rank_ranges(drawn, metrics[0].better == "lower"), strict=True):
+        for row, span in zip(contenders, rank_ranges(drawn, metrics[0]), strict=True):
             row.rank_range = span
     keys = {key for row in rows if row.role != LATE for key in row.slices}
     scorer = phase.task.scorer
@@ -213,18 +215,7 @@ def columns_of(metrics: Sequence[Metric], results: Iterable[Values | None]) -> l
 
 
 def _ranked(rows: list[Row], metric: Metric) -> list[Row]:
-    rows = sorted(rows, key=lambda row: (_sort_key(row, metric), row.submission_id))
-    first_place: dict[float, int] = {}
-    for place, row in enumerate((row for row in rows if row.role == COUNTED), 1):
-        row.rank = first_place.setdefault(_sort_key(row, metric), place)
-    return rows
-
-
-def _sort_key(row: Row, metric: Metric) -> float:
-    """The best score comes first, and a missing one last."""
-    value = (row.metrics or {}).get(metric.key)
-    if value is None:
-        return float("inf")
-    if metric.ideal is not None:
-        return round(abs(value - metric.ideal), EQUAL_DIGITS)
-    return round(value if metric.better == "lower" else -value, EQUAL_DIGITS)
+    counted = [row for row in rows if row.role == COUNTED]
+    for row, rank in zip(counted, ranks(metric, (row.score(metric) for row in counted)), strict=True):
+        row.rank = rank
+    return sorted(rows, key=lambda row: (-merit(metric, row.score(metric)), row.submission_id))

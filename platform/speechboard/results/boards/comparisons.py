@@ -15,6 +15,7 @@ from speechboard.results.visibility import Access
 from speechboard.submissions.models import Evaluation
 from speechboard_scoring.messages import translated
 from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.ranking import direction
 from speechboard_scoring.statistics.resampling import Comparison, Draws, compare
 
 
@@ -35,8 +36,7 @@ class Contrast:
         """0 or 1, if the difference is beyond chance."""
         if self.test is None or self.test.p_value >= 0.05:
             return None
-        first_wins = self.difference < 0 if self.metric.better == "lower" else self.difference > 0
-        return 0 if first_wins else 1
+        return 0 if direction(self.metric) * self.difference > 0 else 1
 
     @property
     def bar(self) -> Bar | None:

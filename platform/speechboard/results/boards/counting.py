@@ -10,6 +10,8 @@ from speechboard.results.boards.scores import Scores, scores_of
 from speechboard.results.visibility import feedback_subset, final_subset
 from speechboard.submissions.models import Choice, Evaluation, Void
 from speechboard.teams.models import Team
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.ranking import direction
 from speechboard_scoring.statistics.slicing import Places
 
 COUNTED, CONTRASTIVE, BASELINE, LATE = "counted", "contrastive", "baseline", "late"
@@ -37,10 +39,12 @@ def roles(phase: Phase, setup: Setup | None, team: Team | None = None) -> dict[i
     in_time = contending(phase, scores_of(setup, metric.key, seen, team), team)
     standing = _standing(phase, in_time, team)
     found = dict.fromkeys(in_time["evaluation"][standing < 0].tolist(), CONTRASTIVE)
-    found |= dict.fromkeys(_of_each_team(in_time, metric.better if seen else None, standing), COUNTED)
+    found |= dict.fromkeys(_of_each_team(in_time, metric if seen else None, standing), COUNTED)
     if phase.is_revealed:
         late = contending(phase, scores_of(setup, metric.key, final_subset(setup), team), team, late=True)
-        found |= dict.fromkeys(_of_each_team(late, metric.better, _standing(phase, late, team)), LATE)
+        found |= dict.fromkeys(
+            _of_each_team(late, metric if metric.better else None, _standing(phase, late, team)), LATE
+        )
     return found | dict.fromkeys(_baselines(phase, setup, team), BASELINE)
 
 
@@ -54,10 +58,10 @@ def _standing(phase: Phase, scores: Scores, team: Team | None) -> Places:
     return standing
 
 
-def _of_each_team(scores: Scores, better: str | None, standing: Places) -> list[int]:
-    """Within the highest standing, the best and the earlier of two equals; or with no direction, the latest."""
+def _of_each_team(scores: Scores, best_by: Metric | None, standing: Places) -> list[int]:
+    """Within a team's highest standing, picks the best (the earlier of two equals) or, with no metric, the latest."""
     places = np.arange(len(scores))
-    preference = [places] if better is None else [-places, scores["value"] * (-1 if better == "lower" else 1)]
+    preference = [places] if best_by is None else [-places, scores["value"] * direction(best_by)]
     order = np.lexsort([*preference, standing, scores["team"]])
     is_last_of_team = np.diff(scores["team"][order], append=-1) != 0
     return scores["evaluation"][order[is_last_of_team]].tolist()

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
+from typing import Any
 
 from django.utils.translation import gettext as _
 
 from speechboard.challenges.models import Challenge, Phase, Track
 from speechboard.results.boards.board import Board
 from speechboard_scoring.messages import Message
-from speechboard_scoring.statistics.metrics import EQUAL_DIGITS, Metric, mean
+from speechboard_scoring.statistics.metrics import Metric, mean
+from speechboard_scoring.statistics.ranking import EQUAL_DIGITS, ranks
 
 Scope = Challenge | Track
 
@@ -51,18 +53,19 @@ def overall_standings(scope: Scope, boards: Sequence[Board]) -> dict[int, tuple[
     A mean of scores has no such worst value, and ranks only the teams that are on every board.
     """
     ranked = [{row.team_id: row for row in board.rows if row.rank} for board in boards]
-    teams, key = {team for rows in ranked for team in rows}, boards[0].columns[0].key
-    parts: dict[int, list[float]]
+    teams, metric = {team for rows in ranked for team in rows}, boards[0].columns[0]
+    parts: dict[int, list[Any]]
     if scope.overall == Challenge.Overall.MEAN_RANK:
-        ranks = [{team: row.rank for team, row in rows.items() if row.rank} for rows in ranked]
-        last_place = len(teams)
-        parts = {team: [by_team.get(team, last_place) for by_team in ranks] for team in teams}
+        by_board = [{team: row.rank for team, row in rows.items()} for rows in ranked]
+        parts = {team: [places.get(team, len(teams)) for places in by_board] for team in teams}
     else:
-        complete = teams.intersection(*ranked)
-        parts = {team: [rows[team].score(key) for rows in ranked] for team in complete}
+        parts = {team: [rows[team].score(metric) for rows in ranked] for team in teams.intersection(*ranked)}
     weights = [board.phase.overall_weight for board in boards]
-    values = {team: round(fmean(each, weights), EQUAL_DIGITS) for team, each in sorted(parts.items())}
-    best_first = sorted(values.values(), reverse=overall_metric(scope, boards).better == "higher")
-    standings = {team: (best_first.index(value) + 1, value) for team, value in values.items()}
-    name_of = {team: row.team for rows in ranked for team, row in rows.items()}  # as an id tells who came first
+    values = {
+        team: round(fmean(each, weights), EQUAL_DIGITS) for team, each in sorted(parts.items()) if None not in each
+    }
+    places = ranks(overall_metric(scope, boards), values.values())
+    standings = {team: (rank, value) for rank, (team, value) in zip(places, values.items(), strict=True)}
+    # Ties are listed by name, because ids would tell who registered first.
+    name_of = {team: row.team for rows in ranked for team, row in rows.items()}
     return {team: standings[team] for team in sorted(standings, key=lambda team: (standings[team][0], name_of[team]))}

@@ -19,6 +19,7 @@ from speechboard_scoring.messages import ENGLISH, reader_language, translated
 from speechboard_scoring.printing.figures import ACCENT, MUTED, figure_file, short_name
 from speechboard_scoring.printing.layout import metric_heading, one_line
 from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.ranking import direction
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -84,7 +85,7 @@ def _name_rows(axes: "Axes", sheet: Sheet, count: int) -> None:
 def _draw_ranking(axes: "Axes", board: Board, count: int) -> None:
     metric, rows = board.columns[0], board.rows[:count]
     for place, row in enumerate(rows):
-        value, colour = (row.metrics or {}).get(metric.key), ACCENT if row.rank else MUTED
+        value, colour = row.score(metric), ACCENT if row.rank else MUTED
         if row.interval:
             axes.plot([_shown(metric, end) for end in row.interval], [place, place], "|-", color=colour, linewidth=1.2)
         axes.plot(_shown(metric, value), place, "o", color=colour, markerfacecolor=colour if row.rank else "white")
@@ -131,7 +132,7 @@ def _draw_heat(axes: "Axes", board: Board, count: int) -> None:
         [edge - 0.5 for edge in range(len(names) + 1)],
         [edge - 0.5 for edge in range(count + 1)],
         [[_shown(metric, score) for score in row] for row in scores],
-        cmap=colours.reversed() if metric.better == "lower" else colours,
+        cmap=colours if direction(metric) > 0 else colours.reversed(),
         edgecolors="white",
     )
     turn = 90 if len(names) > MOST_UPRIGHT else 0

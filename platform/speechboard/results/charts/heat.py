@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from speechboard.results.boards.board import Board, Row
 from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.ranking import direction
 
 TOP_LEVEL = 6
 ROOM = 7  # columns of figures that fit beside the names
@@ -41,5 +42,5 @@ def heat_map(board: Board) -> HeatMap | None:
     metric = board.columns[0]
     scores = (row.slices.get(key, {}).get(metric.key) for row in board.rows + board.late for key in values)
     known = [score for score in scores if score is not None] or [0.0]
-    worst, best = (max(known), min(known)) if metric.better == "lower" else (min(known), max(known))
+    worst, best = (end(known, key=lambda score: direction(metric) * score) for end in (min, max))
     return HeatMap(board.columns if len(board.columns) + len(values) <= ROOM else [metric], values, worst, best)

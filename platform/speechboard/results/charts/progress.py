@@ -15,7 +15,8 @@ from speechboard.results.boards.scores import scores_of
 from speechboard.results.reports.history import Entry
 from speechboard.results.visibility import Access, feedback_subset
 from speechboard.teams.models import Team
-from speechboard_scoring.statistics.metrics import EQUAL_DIGITS, Metric
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.ranking import direction, merit
 
 MOST_POINTS = 200  # more cannot be told apart in a chart
 
@@ -48,14 +49,14 @@ def best_over_time(access: Access, board: Board) -> Timeline | None:
     if board.subset != feedback_subset(phase, setup):
         # These scores were hidden while teams submitted, and a reveal gives out only those on the board.
         rows = [row for row in board.rows if row.role == COUNTED]
-        final = [(row, (row.metrics or {}).get(metric.key)) for row in sorted(rows, key=lambda row: row.received_at)]
+        final = [(row, row.score(metric)) for row in sorted(rows, key=lambda row: row.received_at)]
         records = [Point(row.received_at, value, row.team) for row, value in _records(final, metric)]
         return Timeline(metric, records, [], final[-1][0].received_at, zone, counted_only=True) if records else None
 
     scores = contending(phase, scores_of(setup, metric.key, board.subset))
     if not len(scores):
         return None
-    signed = scores["value"] * (-1 if metric.better == "lower" else 1)
+    signed = scores["value"] * direction(metric)
     unbeaten = scores[signed == np.maximum.accumulate(signed)]  # so that only these few are gone through
     best = _records(((each, float(each["value"])) for each in unbeaten), metric)
     teams = Team.objects.in_bulk({int(each["team"]) for each, _ in best})
@@ -82,11 +83,10 @@ def team_progress(access: Access, history: Iterable[Entry]) -> Timeline | None:
 
 
 def _records(scores: Iterable[tuple[T, float | None]], metric: Metric) -> list[tuple[T, float]]:
-    sign = -1 if metric.better == "lower" else 1
-    best, found, step = -math.inf, [], 10**-EQUAL_DIGITS
+    best, found = -math.inf, []
     for item, value in scores:
-        if value is not None and sign * value > best + step:
-            best = sign * value
+        if value is not None and merit(metric, value) > best:
+            best = merit(metric, value)
             found.append((item, value))
     return _thinned(found)
 

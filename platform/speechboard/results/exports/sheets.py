@@ -17,7 +17,7 @@ from speechboard.results.boards.view import View
 from speechboard.results.labels import label
 from speechboard.results.visibility import Access, access
 from speechboard_scoring.messages import Message, translated
-from speechboard_scoring.statistics.metrics import EQUAL_DIGITS
+from speechboard_scoring.statistics.ranking import ranks
 from speechboard_scoring.statistics.resampling import Interval
 
 
@@ -99,13 +99,11 @@ class Sheet:
 
     def best(self, index: int) -> set[int]:
         """The rows that win a column. Rows without a rank compete only where none has one."""
-        better = self.columns[index].metric.better
-        cells = {place: row.cells[index] for place, row in enumerate(self.rows)}
-        known = {place: round(cell.value, EQUAL_DIGITS) for place, cell in cells.items() if cell.value is not None}
-        eligible = {place: value for place, value in known.items() if not cells[place].note}
-        rivals = {place: value for place, value in eligible.items() if cells[place].rank} or eligible
-        top = (min if better == "lower" else max)(rivals.values(), default=None)
-        return {place for place, value in rivals.items() if better and value == top}
+        metric, cells = self.columns[index].metric, [row.cells[index] for row in self.rows]
+        eligible = [place for place, cell in enumerate(cells) if cell.value is not None and not cell.note]
+        rivals = [place for place in eligible if cells[place].rank] or eligible
+        places = ranks(metric, (cells[place].value for place in rivals))
+        return {place for place, rank in zip(rivals, places, strict=True) if metric.better and rank == 1}
 
 
 def board_sheet(allowed: Access, view: View, *, all_metrics: bool = False) -> Sheet:
@@ -116,7 +114,7 @@ def board_sheet(allowed: Access, view: View, *, all_metrics: bool = False) -> Sh
     columns += [Column(name, metrics[0], slice=key) for key, name in (heat.values if heat else {}).items()]
     rows = []
     for row in board.rows + board.late:
-        values = [(row.metrics or {}).get(metric.key) for metric in metrics] + (heat.scores(row) if heat else [])
+        values = [row.score(metric) for metric in metrics] + (heat.scores(row) if heat else [])
         cells = [Cell(c.metric.format(value), row.rank, value) for c, value in zip(columns, values, strict=True)]
         facts = row.system, row.role, row.rank, row.rank_range, row.interval
         rows.append(SheetRow(row.team, cells, *facts, declarations=row.declarations))

@@ -14,7 +14,8 @@ from speechboard.results.boards.counting import COUNTED, roles
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Certification, Evaluation, Submission
 from speechboard_scoring.messages import Message
-from speechboard_scoring.statistics.metrics import EQUAL_DIGITS, Metric
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.ranking import EQUAL_DIGITS
 
 
 @dataclass(frozen=True)

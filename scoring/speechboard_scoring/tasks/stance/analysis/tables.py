@@ -8,7 +8,8 @@ import pandas as pd
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.printing.analysis import Cell, Table
 from speechboard_scoring.printing.layout import metric_heading
-from speechboard_scoring.statistics.metrics import EQUAL_DIGITS, Metric
+from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.ranking import ranks
 from speechboard_scoring.statistics.slicing import slices
 from speechboard_scoring.tasks.stance.analysis.scores import Basis, compare_poles, full_name
 from speechboard_scoring.tasks.stance.dimensions import Dimension
@@ -86,12 +87,10 @@ def _values(systems: Systems, metric: Metric, dimensions: Mapping[str, Dimension
 
 
 def _cells(metric: Metric, values: Sequence[float | None], *, marks_best: bool) -> list[Cell]:
-    rounded = [None if value is None else round(value, EQUAL_DIGITS) for value in values]
-    best = (min if metric.better == "lower" else max)((each for each in rounded if each is not None), default=np.nan)
     has_rivals = marks_best and len(values) > 1
     return [
-        Cell(metric.format(value), value, has_rivals and each == best)
-        for value, each in zip(values, rounded, strict=True)
+        Cell(metric.format(value), value, has_rivals and value is not None and rank == 1)
+        for value, rank in zip(values, ranks(metric, values), strict=True)
     ]
 
 
