@@ -184,7 +184,7 @@ def rank_coverage(count: int, spread: float, groups: int, trials: int) -> tuple[
         shared = words * random.lognormal(-(0.35**2) / 2, 0.35, groups)
         errors = rates[:, None] * shared * random.lognormal(-(noise**2) / 2, noise, (groups, count)).T
         table = pd.DataFrame({"group": np.arange(groups), "words": words} | {f"e{n}": e for n, e in enumerate(errors)})
-        metrics = [Metric(f"e{number}", "", "", ratio(f"e{number}", "words")) for number in range(count)]
+        metrics = [Metric(f"e{number}", "", "", ratio(f"e{number}", "words"), "lower") for number in range(count)]
         ranges = rank_ranges(list(resample(metrics, table).values()), metrics[0])
         held.append([best <= rank <= worst for rank, (best, worst) in enumerate(ranges, 1)])
         widths += [worst - best + 1 for best, worst in ranges]

@@ -138,7 +138,7 @@ def test_pairing_finds_a_small_steady_lead():
     first, second = drawn(WER, table), drawn(WER, table.assign(errors=table["errors"] + 10))
     assert interval(first)[0] < second.value < interval(first)[1]
     assert compare(first, second).p_value < 0.05
-    assert rank_ranges([second, first], LOWER) == [(2, 2), (1, 1)]
+    assert rank_ranges([second, first], WER) == [(2, 2), (1, 1)]
 
 
 def test_rounding_is_not_a_difference():
@@ -153,8 +153,8 @@ def test_systems_of_different_references_are_refused():
 
 
 def test_a_board_of_one_or_none_has_ranges():
-    assert rank_ranges([], LOWER) == []
-    assert rank_ranges([drawn(ACCURACY, answers([0, 1] * 5))], LOWER) == [(1, 1)]
+    assert rank_ranges([], WER) == []
+    assert rank_ranges([drawn(ACCURACY, answers([0, 1] * 5))], WER) == [(1, 1)]
 
 
 results = st.lists(st.booleans(), min_size=12, max_size=12) | st.sampled_from([[True] * 12, [False] * 12])
@@ -175,7 +175,7 @@ def test_interval_and_p_value_agree(first, second):
 @given(st.lists(results, min_size=1, max_size=6), st.booleans())
 def test_rank_ranges_hold_the_rank_and_claim_no_more_than_comparisons(board, lower_is_better):
     systems = [drawn(ACCURACY, answers(each)) for each in [*board, board[0]]]
-    sign, ranges = -1 if lower_is_better else 1, rank_ranges(systems, LOWER if lower_is_better else ACCURACY)
+    sign, ranges = -1 if lower_is_better else 1, rank_ranges(systems, WER if lower_is_better else ACCURACY)
     for system, (best, worst) in zip(systems, ranges, strict=True):
         clear = [sign * gap.difference for other in systems if (gap := compare(system, other)).p_value < 0.05]
         assert best <= 1 + sum(sign * other.value > sign * system.value for other in systems) <= worst
@@ -196,15 +196,15 @@ def test_one_erratic_system_does_not_widen_the_ranges_of_all():
     table = next(meetings(np.random.default_rng(0), 30))
     steady = [drawn(WER, table.assign(errors=table["errors"] * factor)) for factor in (1, 1.1, 1.2)]
     erratic = drawn(WER, table.assign(errors=table["errors"] + 50_000 * (table["group"] == 0)))
-    assert rank_ranges([*steady, erratic], LOWER) == [(1, 2), (2, 3), (3, 4), (1, 4)]
+    assert rank_ranges([*steady, erratic], WER) == [(1, 2), (2, 3), (3, 4), (1, 4)]
 
 
 def test_rank_ranges_are_the_same_in_blocks(monkeypatch):
     tables = meetings(np.random.default_rng(0), 30)
     systems = [drawn(WER, (table := next(tables)).assign(errors=table["errors"] * (1 + n / 20))) for n in range(12)]
-    whole = rank_ranges(systems, LOWER)
+    whole = rank_ranges(systems, WER)
     monkeypatch.setattr(resampling, "SYSTEMS_AT_ONCE", 5)
-    assert (rank_ranges(systems, LOWER), len(set(whole)) > 5) == (whole, True)
+    assert (rank_ranges(systems, WER), len(set(whole)) > 5) == (whole, True)
 
 
 @pytest.mark.slow

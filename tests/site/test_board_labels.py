@@ -67,7 +67,6 @@ def test_links_to_a_table_outlast_a_reveal(challenge, owner, organizer, client):
     before = client.get(OVERVIEW).context["tables"][0].slug
     reveal_now(organizer, blind)
     assert client.get(OVERVIEW).context["tables"][0].slug == before
-    assert client.get(f"{OVERVIEW}slu-dev-{shown.pk}.csv").status_code == 200  # as release 0.1.0 named it
 
 
 def test_leader_is_named_only_where_scores_are_public(challenge, phase, owner, rival, organizer, visit):

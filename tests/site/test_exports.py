@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from speechboard.results.boards.overview import Cell, Column
+from speechboard.results.boards.overview import Column, RankedScore
 from speechboard.results.exports import TABLE_FORMATS
 from speechboard.results.exports.sheets import Origin, Sheet, SheetRow
 from speechboard_scoring.printing.layout import one_line
@@ -32,7 +32,7 @@ AWKWARD = [
 
 def sheet_of(names):
     rows = [
-        SheetRow(name, [Cell(ERROR.format(place / 10), place, place / 10)], rank=place)
+        SheetRow(name, [RankedScore(ERROR.format(place / 10), place, place / 10)], rank=place)
         for place, name in enumerate(names, 1)
     ]
     return Sheet(
@@ -92,7 +92,7 @@ def test_a_baseline_is_marked_and_the_best_ranked_row_is_bold(phase, owner, riva
 
 def test_intervals_and_rank_ranges_are_in_every_format():
     sheet = sheet_of([])
-    sheet.rows.append(SheetRow("A", [Cell("10.00", 1, 0.1)], rank=1, rank_range=(1, 3), interval=(0.05, 0.15)))
+    sheet.rows.append(SheetRow("A", [RankedScore("10.00", 1, 0.1)], rank=1, rank_range=(1, 3), interval=(0.05, 0.15)))
     assert "| 1 | 1–3 | A | **10.00** | [5.00, 15.00] |" in written(sheet, "md")
     assert r"1 & 1--3 & A & \textbf{10.00} & {[}5.00, 15.00{]}" in written(sheet, "tex")
     assert ",0.05,0.15,1,3," in written(sheet, "csv")
@@ -142,7 +142,7 @@ def test_what_does_not_exist_is_not_found(phase, client, tail):
 def test_latex_compiles_with_awkward_names(phase, owner, client, tmp_path):
     scored(owner, phase, "ABCA", system_name="a_b")
     unranked = sheet_of([])
-    unranked.rows.extend(SheetRow(name, [Cell()]) for name in AWKWARD)
+    unranked.rows.extend(SheetRow(name, [RankedScore()]) for name in AWKWARD)
     tables = [written(sheet, "tex") for sheet in (sheet_of(AWKWARD), unranked, sheet_of([]))]
     urls = [f"/phases/{phase.pk}/leaderboard.tex", *(url for url in overview_links(client) if url.endswith(".tex"))]
     compile_latex(tmp_path, tables + [download(client, url) for url in urls])

@@ -1,6 +1,6 @@
 """The Leaderboards page, which sets the tracks side by side."""
 
-from speechboard.results.boards.overview import Cell, Column, Line, Table, published_tables
+from speechboard.results.boards.overview import Column, Line, Overview, RankedScore, published_tables
 from speechboard.teams.registration import team_of
 from tests.site.cast import change, edit, make_phase, member, scored
 
@@ -28,8 +28,8 @@ def test_winner_of_the_second_track_is_shown(challenge, phase, owner, client, mo
 
 
 def test_all_who_share_a_first_place_are_shown():
-    lines = [Line(f"{number}", [Cell(rank=rank)]) for number, rank in enumerate([1, 1, 1, 4])]
-    assert Table("", "", [Column("", None)], lines, "", []).first_lines(2, 0) == lines[:3]
+    lines = [Line(f"{number}", [RankedScore(rank=rank)]) for number, rank in enumerate([1, 1, 1, 4])]
+    assert Overview("", "", [Column("", None)], lines, "", []).first_lines(2, 0) == lines[:3]
 
 
 def test_two_papers_on_one_system_both_show(challenge, phase):

@@ -58,8 +58,8 @@ def board_downloads(allowed: Access, view: View) -> list[tuple[str, Links]]:
 def overview_export(request: HttpRequest, slug: str, table: str, extension: str) -> FileResponse:
     challenge = load_challenge(request.user, slug)
     with untranslated():
-        shown = [each for each in scored_tables(request.user, challenge) + published_tables(challenge) if each.columns]
-        tables = {name: each for each in shown for name in (each.slug, *each.earlier_slugs)}
+        overviews = scored_tables(request.user, challenge) + published_tables(challenge)
+        tables = {each.slug: each for each in overviews if each.columns}
         if extension not in TABLE_FORMATS or table not in tables:
             raise Http404
         sheet = overview_sheet(request.user, challenge, tables[table])

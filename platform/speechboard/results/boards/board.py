@@ -48,9 +48,9 @@ class Row:
     rank_range: tuple[int, int] | None = None
     declarations: dict[str, str] = field(default_factory=dict)  # the public ones, by slug
 
-    def score(self, metric: Metric) -> float | None:
+    def score(self, key: str) -> float | None:
         """Returns None if the score is hidden or was not computed."""
-        return (self.metrics or {}).get(metric.key)
+        return (self.metrics or {}).get(key)
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ class Board:
 
     def sorted_by(self, metric: Metric) -> "Board":
         rows, late = (
-            sorted(part, key=lambda row: -merit(metric, row.score(metric))) for part in (self.rows, self.late)
+            sorted(part, key=lambda row: -merit(metric, row.score(metric.key))) for part in (self.rows, self.late)
         )
         return replace(self, rows=rows, late=late)
 
@@ -216,6 +216,6 @@ def columns_of(metrics: Sequence[Metric], results: Iterable[Values | None]) -> l
 
 def _ranked(rows: list[Row], metric: Metric) -> list[Row]:
     counted = [row for row in rows if row.role == COUNTED]
-    for row, rank in zip(counted, ranks(metric, (row.score(metric) for row in counted)), strict=True):
+    for row, rank in zip(counted, ranks(metric, (row.score(metric.key) for row in counted)), strict=True):
         row.rank = rank
-    return sorted(rows, key=lambda row: (-merit(metric, row.score(metric)), row.submission_id))
+    return sorted(rows, key=lambda row: (-merit(metric, row.score(metric.key)), row.submission_id))

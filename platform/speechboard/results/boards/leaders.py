@@ -28,7 +28,7 @@ def leader_of(viewer: Viewer, phase: Phase) -> Leader | None:
     if not (first := board.leaders):
         return None
     metric = board.columns[0]
-    value = metric.format(first[0].score(metric)) + "%" * metric.percent
+    value = metric.format(first[0].score(metric.key)) + "%" * metric.percent
     score = _("{value} {metric}").format(value=value, metric=translated(metric.label))
     return Leader(phase, first[0].team, len(first) - 1, score, board.standing)
 

@@ -59,7 +59,7 @@ def overall_standings(scope: Scope, boards: Sequence[Board]) -> dict[int, tuple[
         by_board = [{team: row.rank for team, row in rows.items()} for rows in ranked]
         parts = {team: [places.get(team, len(teams)) for places in by_board] for team in teams}
     else:
-        parts = {team: [rows[team].score(metric) for rows in ranked] for team in teams.intersection(*ranked)}
+        parts = {team: [rows[team].score(metric.key) for rows in ranked] for team in teams.intersection(*ranked)}
     weights = [board.phase.overall_weight for board in boards]
     values = {
         team: round(fmean(each, weights), EQUAL_DIGITS) for team, each in sorted(parts.items()) if None not in each

@@ -32,7 +32,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Cell:
+class RankedScore:
     text: str = "–"
     rank: int | None = None
     value: float | None = None
@@ -42,14 +42,14 @@ class Cell:
 @dataclass
 class Line:
     name: str
-    cells: list[Cell]
+    cells: list[RankedScore]
     sources: dict[str, str] = field(default_factory=dict)  # of a published line: citation to URL
     team_id: int | None = None
     is_baseline: bool = False
 
 
 @dataclass(frozen=True)
-class Table:
+class Overview:
     """Its titles are in the language in which it was made."""
 
     title: str
@@ -58,7 +58,6 @@ class Table:
     lines: list[Line]
     slug: str  # unique among a challenge's tables
     setups: list[Setup]  # behind the columns; empty for published results
-    earlier_slugs: list[str] = field(default_factory=list)  # release 0.1.0 named it after its first board with scores
     why_withheld: str = ""
     base_titles: list[str] = field(default_factory=list)  # the organizers' titles in it, as its downloads have them
 
@@ -75,7 +74,7 @@ class Table:
         return [line for at, line in enumerate(self.lines) if at in shown or line.team_id == own_team]
 
 
-def scored_tables(viewer: Viewer, challenge: Challenge) -> list[Table]:
+def scored_tables(viewer: Viewer, challenge: Challenge) -> list[Overview]:
     """A table for each task and phase whose scores are shown. Tracks are matched by those slugs."""
     boards = [current_board(access(viewer, phase, as_public=True)) for phase in Phase.objects.of([challenge])]
     groups: dict[tuple[str, str, str], list[Board]] = defaultdict(list)
@@ -83,10 +82,10 @@ def scored_tables(viewer: Viewer, challenge: Challenge) -> list[Table]:
         groups[board.phase.task.kind, board.phase.task.slug, board.phase.slug].append(board)
     tables = []
     for (_kind, task, phase), group in groups.items():
-        # It is named after all its boards, whichever show scores, so that a reveal changes no link.
-        slug, *others = (f"{task}-{phase}-{board.phase.pk}" for board in group)
+        # The table is named after its first board, even a hidden one, so that a reveal changes no link.
+        slug = f"{task}-{phase}-{group[0].phase.pk}"
         if shown := [board for board in group if board.subset and board.rows]:
-            tables.append(replace(_scored_table(shown), slug=slug, earlier_slugs=others))
+            tables.append(replace(_scored_table(shown), slug=slug))
     board_of = {board.phase: board for board in boards}
     scopes: list[Scope] = [challenge, *challenge.tracks.all()]
     overall = []
@@ -97,7 +96,7 @@ def scored_tables(viewer: Viewer, challenge: Challenge) -> list[Table]:
     return [*(table for table in overall if table.lines or table.why_withheld), *tables]
 
 
-def published_tables(challenge: Challenge) -> list[Table]:
+def published_tables(challenge: Challenge) -> list[Overview]:
     groups: dict[Hashable, list[TrackTask]] = defaultdict(list)
     tasks = TrackTask.objects.filter(track__challenge=challenge).select_related("track")
     for task in tasks.prefetch_related("published_results"):
@@ -106,7 +105,7 @@ def published_tables(challenge: Challenge) -> list[Table]:
     return [_published_table(tasks) for tasks in groups.values()]
 
 
-def _scored_table(boards: list[Board]) -> Table:
+def _scored_table(boards: list[Board]) -> Overview:
     columns = [
         Column(b.phase.task.track.local.title, b.columns[0], b.phase.get_absolute_url(), b.standing, b.phase.is_final)
         for b in boards
@@ -118,29 +117,29 @@ def _scored_table(boards: list[Board]) -> Table:
                 continue
             is_baseline = row.role == BASELINE
             name = _baseline_name(row.system) if is_baseline else row.team
-            blank = Line(name, [Cell()] * len(boards), team_id=row.team_id, is_baseline=is_baseline)
+            blank = Line(name, [RankedScore()] * len(boards), team_id=row.team_id, is_baseline=is_baseline)
             line = lines.setdefault((row.team_id, row.system if is_baseline else ""), blank)
             note = NO_DESCRIPTION if row.role == UNDESCRIBED else ""
             line.cells[index] = replace(_cell(columns[index].metric, row.metrics, row.rank), note=note)
     ordered = sorted(lines.values(), key=lambda line: [cell.rank or float("inf") for cell in line.cells])
     first, setups = boards[0].phase, [board.phase.active_setup for board in boards if board.phase.active_setup]
     base_titles = [first.task.title, first.title, *(board.phase.task.track.title for board in boards)]
-    return Table(first.task.local.title, first.local.title, columns, ordered, "", setups, base_titles=base_titles)
+    return Overview(first.task.local.title, first.local.title, columns, ordered, "", setups, base_titles=base_titles)
 
 
 def _baseline_name(system: str) -> str:
     return Message("{system} (baseline)", system=system) if system else Message("Unnamed (baseline)")
 
 
-def _overall_table(scope: Scope, boards: list[Board]) -> Table:
+def _overall_table(scope: Scope, boards: list[Board]) -> Overview:
     parts, metric = _scored_table(boards), overall_metric(scope, boards)
     line_of, standings = {line.team_id: line for line in parts.lines}, overall_standings(scope, boards)
     lines = [
-        replace(line_of[team], cells=[Cell(metric.format(value), rank, value), *line_of[team].cells])
+        replace(line_of[team], cells=[RankedScore(metric.format(value), rank, value), *line_of[team].cells])
         for team, (rank, value) in standings.items()
     ]
     unranked = (line for line in parts.lines if line.team_id not in standings and any(c.note for c in line.cells))
-    lines += [replace(line, cells=[Cell(), *line.cells]) for line in unranked]
+    lines += [replace(line, cells=[RankedScore(), *line.cells]) for line in unranked]
     tasks = [board.phase.task for board in boards]
     titles, base_titles = [task.local.title for task in tasks], [task.title for task in tasks]
     if isinstance(scope, Track):
@@ -157,31 +156,33 @@ def _overall_table(scope: Scope, boards: list[Board]) -> Table:
     is_final = all(phase.is_final for phase in phases)
     if any(phase.is_revealed for phase in phases) and not all(map(_shows_its_last_scores, phases)):
         why = _("Some of its boards are revealed and others are not yet. It appears again once all are.")
-        return Table(title, note, [], [], slug, [], why_withheld=why)
+        return Overview(title, note, [], [], slug, [], why_withheld=why)
     standing = FINAL if is_final else PROVISIONAL
     first = Column(pgettext("heading of a column", "Overall"), metric, standing=standing, is_final=is_final)
-    return Table(title, note, [first, *columns], lines, slug, parts.setups, base_titles=base_titles)
+    return Overview(title, note, [first, *columns], lines, slug, parts.setups, base_titles=base_titles)
 
 
 def _shows_its_last_scores(phase: Phase) -> bool:
     return phase.is_revealed or (phase.state == "closed" and not phase.awaits_reveal)
 
 
-def _published_table(tasks: list[TrackTask]) -> Table:
+def _published_table(tasks: list[TrackTask]) -> Overview:
     columns = [Column(task.track.local.title, task.metrics()[0]) for task in tasks]
     lines: dict[tuple[str, int], Line] = {}
     for index, task in enumerate(tasks):
         seen: Counter[str] = Counter()  # two papers may report on a system of one name
         for result in task.published_results.all():
-            line = lines.setdefault((result.system, seen[result.system]), Line(result.system, [Cell()] * len(tasks)))
+            line = lines.setdefault(
+                (result.system, seen[result.system]), Line(result.system, [RankedScore()] * len(tasks))
+            )
             seen[result.system] += 1
             line.cells[index] = _cell(columns[index].metric, result.metrics)
             line.sources[result.source] = result.url
     first, base_titles = tasks[0], [tasks[0].title, *(task.track.title for task in tasks)]
     slug = f"{first.slug}-published-{first.pk}"
-    return Table(first.local.title, "", columns, list(lines.values()), slug, [], base_titles=base_titles)
+    return Overview(first.local.title, "", columns, list(lines.values()), slug, [], base_titles=base_titles)
 
 
-def _cell(metric: Metric, values: Values | None, rank: int | None = None) -> Cell:
+def _cell(metric: Metric, values: Values | None, rank: int | None = None) -> RankedScore:
     value = (values or {}).get(metric.key)
-    return Cell(metric.format(value), rank, value)
+    return RankedScore(metric.format(value), rank, value)

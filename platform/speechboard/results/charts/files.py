@@ -85,7 +85,7 @@ def _name_rows(axes: "Axes", sheet: Sheet, count: int) -> None:
 def _draw_ranking(axes: "Axes", board: Board, count: int) -> None:
     metric, rows = board.columns[0], board.rows[:count]
     for place, row in enumerate(rows):
-        value, colour = row.score(metric), ACCENT if row.rank else MUTED
+        value, colour = row.score(metric.key), ACCENT if row.rank else MUTED
         if row.interval:
             axes.plot([_shown(metric, end) for end in row.interval], [place, place], "|-", color=colour, linewidth=1.2)
         axes.plot(_shown(metric, value), place, "o", color=colour, markerfacecolor=colour if row.rank else "white")

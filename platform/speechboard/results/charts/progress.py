@@ -49,7 +49,7 @@ def best_over_time(access: Access, board: Board) -> Timeline | None:
     if board.subset != feedback_subset(phase, setup):
         # These scores were hidden while teams submitted, and a reveal gives out only those on the board.
         rows = [row for row in board.rows if row.role == COUNTED]
-        final = [(row, row.score(metric)) for row in sorted(rows, key=lambda row: row.received_at)]
+        final = [(row, row.score(metric.key)) for row in sorted(rows, key=lambda row: row.received_at)]
         records = [Point(row.received_at, value, row.team) for row, value in _records(final, metric)]
         return Timeline(metric, records, [], final[-1][0].received_at, zone, counted_only=True) if records else None
 

@@ -1,6 +1,6 @@
 """Sheets as LaTeX tables."""
 
-from speechboard.results.boards.overview import Table
+from speechboard.results.boards.overview import Overview
 from speechboard.results.boards.view import View
 from speechboard.results.exports.layout import legend, printed_columns
 from speechboard.results.exports.sheets import Sheet, board_title, untranslated
@@ -23,7 +23,7 @@ def board_needs_unicode(view: View) -> bool:
     return needs_unicode_engine(texts)
 
 
-def table_needs_unicode(table: Table, challenge_title: str) -> bool:
+def table_needs_unicode(table: Overview, challenge_title: str) -> bool:
     texts = [challenge_title, *table.base_titles, *(setup.signature for setup in table.setups)]
     texts += [column.metric.label for column in table.columns]
     return needs_unicode_engine(texts + [text for line in table.lines for text in (line.name, *line.sources)])

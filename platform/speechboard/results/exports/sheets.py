@@ -12,7 +12,7 @@ from speechboard.accounts.models import Viewer
 from speechboard.challenges.models import Challenge
 from speechboard.results.boards.board import SUBSETS, UNDESCRIBED, standing_of
 from speechboard.results.boards.counting import COUNTED
-from speechboard.results.boards.overview import NO_DESCRIPTION, Cell, Column, Table
+from speechboard.results.boards.overview import NO_DESCRIPTION, Column, Overview, RankedScore
 from speechboard.results.boards.view import View
 from speechboard.results.labels import label
 from speechboard.results.visibility import Access, access
@@ -57,7 +57,7 @@ _SUBSETS = {None: Message("scores hidden"), "all": Message("all items"), **SUBSE
 @dataclass(frozen=True)
 class SheetRow:
     name: str
-    cells: list[Cell]
+    cells: list[RankedScore]
     system: str = ""
     role: str = COUNTED
     rank: int | None = None
@@ -114,8 +114,8 @@ def board_sheet(allowed: Access, view: View, *, all_metrics: bool = False) -> Sh
     columns += [Column(name, metrics[0], slice=key) for key, name in (heat.values if heat else {}).items()]
     rows = []
     for row in board.rows + board.late:
-        values = [row.score(metric) for metric in metrics] + (heat.scores(row) if heat else [])
-        cells = [Cell(c.metric.format(value), row.rank, value) for c, value in zip(columns, values, strict=True)]
+        values = [row.score(metric.key) for metric in metrics] + (heat.scores(row) if heat else [])
+        cells = [RankedScore(c.metric.format(value), row.rank, value) for c, value in zip(columns, values, strict=True)]
         facts = row.system, row.role, row.rank, row.rank_range, row.interval
         rows.append(SheetRow(row.team, cells, *facts, declarations=row.declarations))
     phase = board.phase
@@ -144,7 +144,7 @@ def board_title(view: View) -> str:
     return reduce(lambda title, subtitle: _("{title}, {subtitle}").format(title=title, subtitle=subtitle), parts)
 
 
-def overview_sheet(viewer: Viewer, challenge: Challenge, table: Table) -> Sheet:
+def overview_sheet(viewer: Viewer, challenge: Challenge, table: Overview) -> Sheet:
     return Sheet(
         stem=f"{challenge.slug}-{table.slug}",
         title=", ".join(filter(None, [challenge.title, table.title, table.subtitle])),

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from speechboard.challenges.models import Challenge
 from speechboard.results.boards.caching import current_records
-from speechboard.results.boards.overview import Line, Table
+from speechboard.results.boards.overview import Line, Overview
 from speechboard.results.charts.inline import plot
 from speechboard.results.charts.progress import Timeline, team_progress
 from speechboard.results.exports import TABLE_FORMATS
@@ -32,12 +32,12 @@ def timeline_chart(timeline: Timeline, name: str) -> dict[str, Any]:
 
 
 @register.simple_tag
-def first_lines(table: Table, most: int | None, own_team: int) -> list[Line]:
+def first_lines(table: Overview, most: int | None, own_team: int) -> list[Line]:
     return table.first_lines(most, own_team) if most else table.lines
 
 
 @register.simple_tag
-def overview_downloads(challenge: Challenge, table: Table) -> Links:
+def overview_downloads(challenge: Challenge, table: Overview) -> Links:
     return [
         (each.label, reverse("overview_export", args=[challenge.slug, table.slug, extension]))
         for extension, each in TABLE_FORMATS.items()
