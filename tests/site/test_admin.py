@@ -1,8 +1,12 @@
 import pytest
+from django.contrib import admin
+from django.contrib.admin.utils import get_fields_from_path
 from django.core.exceptions import ValidationError
 from django.core.management import call_command
 
+from speechboard.challenges.models import Challenge
 from speechboard.challenges.setups import add_setup
+from speechboard.web.admin.scoped import PATH_TO_CHALLENGE, ScopedAdmin
 from tests.site.cast import QUESTIONS, drain, file, make_challenge, make_phase, person, scored
 
 
@@ -142,3 +146,12 @@ def test_dashboard_follows_a_check_and_offers_no_reveal_before_it(phase, organiz
 def test_approving_is_the_first_action_on_teams_and_deleting_the_last(owner, organizer, visit):
     form = visit(organizer).get("/admin/teams/team/").context["action_form"]
     assert [name for name, _ in form.fields["action"].choices] == ["", "approve", "decline", "delete_selected"]
+
+
+def test_every_model_in_the_admin_declares_a_path_that_ends_at_its_challenge():
+    scoped = [each for each in admin.site._registry.values() if isinstance(each, ScopedAdmin)]
+    shown = {each.model for each in scoped} | {inline.model for each in scoped for inline in each.inlines}
+    assert len(shown) > 15 and shown <= PATH_TO_CHALLENGE.keys()
+    for model in PATH_TO_CHALLENGE.keys() - {Challenge}:
+        steps = get_fields_from_path(model, PATH_TO_CHALLENGE[model])
+        assert steps[-1].related_model is Challenge and not any(step.null for step in steps)

@@ -14,10 +14,26 @@ from django.utils.translation import gettext as _
 
 from speechboard.challenges.audit import audit
 from speechboard.challenges.invalidation import invalidate_boards
-from speechboard.challenges.models import Challenge
+from speechboard.challenges.models import (
+    Announcement,
+    AuditEntry,
+    Challenge,
+    DataFile,
+    Image,
+    Page,
+    Phase,
+    PublishedResult,
+    Question,
+    Setup,
+    Terms,
+    Track,
+    TrackTask,
+)
 from speechboard.challenges.orphans import delete_rows
 from speechboard.core.languages import Translatable
 from speechboard.core.zones import zone_choices, zone_named, zone_names
+from speechboard.submissions.models import Submission
+from speechboard.teams.models import Acceptance, Allowance, Answer, Download, Membership, SystemDescription, Team
 from speechboard.web.admin.auditing import named, saving_entries
 from speechboard.web.admin.consent import question_context
 from speechboard.web.admin.merging import MergingForm, MergingFormSet
@@ -30,25 +46,29 @@ from speechboard.web.admin.translating import (
 )
 from speechboard_scoring.messages import Message, joined, sentences, translated
 
+# The lookup that leads from a row to the challenge whose organizers have all rights in it.
+# A model that is not listed raises an error in the admin, so a new one cannot be reached by accident.
+PATH_TO_CHALLENGE: dict[type[models.Model], str] = {
+    Challenge: "pk",
+    **dict.fromkeys(
+        [Announcement, AuditEntry, DataFile, Download, Image, Page, Question, Team, Terms, Track], "challenge"
+    ),
+    **dict.fromkeys([Allowance, Answer, Membership, Submission, SystemDescription], "team__challenge"),
+    Acceptance: "terms__challenge",
+    TrackTask: "track__challenge",
+    **dict.fromkeys([Phase, PublishedResult], "task__track__challenge"),
+    Setup: "phase__task__track__challenge",
+}
+
 
 def own(model: type[models.Model], request: HttpRequest) -> models.QuerySet[Any]:
-    return model._default_manager.filter(
-        **{f"{_path_to_challenge(model)}__in": Challenge.objects.organized_by(request.user)}
-    )
-
-
-def _path_to_challenge(model: type[models.Model]) -> str:
-    """Each model's first foreign key leads to its parent, and so up to the challenge."""
-    if model is Challenge:
-        return "pk"
-    parent = next(field for field in model._meta.fields if isinstance(field, models.ForeignKey))
-    return f"{parent.name}__{_path_to_challenge(parent.related_model)}"
+    challenges = Challenge.objects.organized_by(request.user)
+    return model._default_manager.filter(**{f"{PATH_TO_CHALLENGE[model]}__in": challenges})
 
 
 def _challenge_of(row: models.Model) -> Challenge:
-    return Challenge.objects.get(
-        pk__in=type(row)._default_manager.filter(pk=row.pk).values(_path_to_challenge(type(row)))
-    )
+    model = type(row)
+    return Challenge.objects.get(pk__in=model._default_manager.filter(pk=row.pk).values(PATH_TO_CHALLENGE[model]))
 
 
 def change_url(row: models.Model) -> str:
