@@ -40,7 +40,6 @@ urlpatterns = [
     path("challenges/<slug:slug>/results/", boards.overview, name="overview"),
     path("challenges/<slug:slug>/team/", teams.team, name="team"),
     path("challenges/<slug:slug>/team/manage", teams.manage_team, name="manage_team"),
-    path("teams/<int:team_id>/description.pdf", teams.description, name="description"),
     path("teams/<int:team_id>/descriptions/<int:task_id>.pdf", teams.description, name="description"),
     path("teams/<int:team_id>/answers/<int:answer_id>", teams.answer_file, name="answer_file"),
     path("join/<slug:invitation>/", registration.join, name="join"),

@@ -9,7 +9,7 @@ from django.core.files.base import ContentFile
 
 from speechboard.accounts.models import User
 from speechboard.challenges.data_files import set_content
-from speechboard.challenges.models import Challenge, Question
+from speechboard.challenges.models import Challenge, Question, TrackTask
 from speechboard.challenges.orphans import remove_orphans
 from speechboard.challenges.setups import add_setup
 from speechboard.core.jobs import Status
@@ -72,6 +72,16 @@ def make_phase(challenge, kind="slu", reference=None, track="one", slug="dev", s
     drain()
     phase.refresh_from_db()
     return phase
+
+
+def describe(client, content="%PDF-1.7", **options):
+    """Hands in a system description for every task, as the team's page does."""
+    form = {
+        "action": "describe",
+        "tasks": TrackTask.objects.values_list("pk", flat=True),
+        "pdf": file(content, "a.pdf"),
+    }
+    return client.post("/challenges/cup/team/manage", form, **options)
 
 
 def data_file(challenge, content, **fields):

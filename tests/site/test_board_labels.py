@@ -11,7 +11,7 @@ import pytest
 from speechboard.submissions.contest.choices import choose
 from speechboard.submissions.contest.reveal import reveal_now
 from speechboard_scoring.tasks.s2st.metrics import DURATION_RATIO
-from tests.site.cast import change, edit, file, make_phase, member, scored, zipped
+from tests.site.cast import change, describe, edit, make_phase, member, scored, zipped
 
 OVERVIEW = "/challenges/cup/results/"
 
@@ -51,7 +51,7 @@ def test_scores_are_labelled_and_no_overall_ranking_is_made_of_a_mix(hidden, org
 
 def test_score_without_a_rank_says_why_and_is_not_bold(challenge, hidden, rival, organizer, visit, client):
     change(challenge, requires_description=True)
-    visit(rival).post("/challenges/cup/team/manage", {"action": "describe", "pdf": file("%PDF-1.7")})
+    describe(visit(rival))
     for phase in hidden:
         reveal_now(organizer, phase)
     page = client.get(OVERVIEW)

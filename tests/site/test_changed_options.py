@@ -126,7 +126,7 @@ def test_uploads_wait_with_their_slots_until_refused_options_are_mended(phase, o
     scored(rival, phase, file(REFERENCE, "hyp.stm"))
     rename_collar()
     assert tcpwer(owner, phase) == "received"
-    edit(phase, options="word_collar: 1")
+    edit(phase, option_word_collar="1")
     drain()
     switch(organizer, phase.setups.first())
     drain()

@@ -10,7 +10,7 @@ from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.submissions.uploads import quota
 from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.registration import team_of
-from tests.site.cast import ENOUGH_TO_SPLIT, answers, change, edit, file, make_phase, scored
+from tests.site.cast import ENOUGH_TO_SPLIT, answers, change, describe, edit, file, make_phase, scored
 
 HOUR = timedelta(hours=1)
 
@@ -60,13 +60,9 @@ def test_final_rank_needs_a_description(challenge, phase, owner, rival, visit, c
     change(challenge, requires_description=True)
     scored(owner, phase, "ABCD")
     scored(rival, phase, "AAAA")
-    manage = "/challenges/cup/team/manage"
-    visit(rival).post(manage, {"action": "describe", "pdf": file("%PDF-1.7", "a.pdf")})
+    describe(visit(rival))
     edit(phase, reveal_at=timezone.now())
-    assert (
-        "Choose a PDF"
-        in visit(owner).post(manage, {"action": "describe", "pdf": file("PK", "a.pdf")}, follow=True).text
-    )
+    assert "Choose a PDF" in describe(visit(owner), "PK", follow=True).text
     assert board(client, phase) == [(None, "undescribed", 1.0), (1, "counted", 0.25)]
 
 

@@ -23,7 +23,7 @@ def phases(challenge, phase, owner, organizer):
 @pytest.fixture
 def hand_in(owner, visit):
     def send(*phases, text="first"):
-        form = {"action": "describe ticked", "tasks": [each.task_id for each in phases]}
+        form = {"action": "describe", "tasks": [each.task_id for each in phases]}
         form["pdf"] = file(f"%PDF-1.7 {text}", "paper.pdf")
         return visit(owner).post("/challenges/cup/team/manage", form, follow=True).text
 

@@ -16,6 +16,7 @@ from speechboard.teams.models import Mail, SystemDescription
 from speechboard.teams.registration import team_of
 from speechboard.workers.sweeper import follow_scorers
 from speechboard_scoring.tasks.slu import Slu
+from tests.site import cast
 from tests.site.admin_form import AdminForm
 from tests.site.cast import answers, board_rows, change, drain, edit, export, file, make_phase, scored
 
@@ -86,7 +87,7 @@ def ranks(client, phase):
 
 
 def describe(client, text="first"):
-    client.post(MANAGE, {"action": "describe", "pdf": file(f"%PDF-1.7 {text}", "a.pdf")})
+    cast.describe(client, f"%PDF-1.7 {text}")
 
 
 def test_board_that_closes_by_its_date_is_provisional_until_it_is_made_final(

@@ -29,7 +29,7 @@ from speechboard.teams.models import Mail, SystemDescription
 from speechboard.teams.registration import team_of
 from speechboard.workers.runner import run_next
 from tests.site.admin_form import AdminForm
-from tests.site.cast import answers, change, data_file, drain, file, make_phase, member, person, zipped
+from tests.site.cast import answers, change, data_file, describe, drain, file, make_phase, member, person, zipped
 
 QUOTA, STEPS = 3, 80
 KEY, PRIVATE = "ABCDABCDA", ["q5", "q6", "q7", "q8", "q9"]
@@ -126,8 +126,8 @@ class Contest:
             client.post(team.invitation_path)
 
     def describe(self):
-        pdf = file(f"%PDF-1.7 {self.random.random()}", "paper.pdf")
-        self.any_team()[1].post("/challenges/cup/team/manage", {"action": "describe", "pdf": pdf})
+        pdf = f"%PDF-1.7 {self.random.random()}"
+        describe(self.any_team()[1], pdf)
 
     def ask_to_withdraw_or_stay(self):
         team, client = self.any_team()

@@ -69,7 +69,7 @@ def test_options_build_on_the_setup_that_was_switched_back_to(challenge, owner, 
     drain()
     for setup in (second, first):
         switch(organizer, setup)
-    edit(phase, options="collar: 1")
+    edit(phase, option_collar="1")
     assert phase.setups.first().reference_name == "a.stm"
 
 
@@ -156,7 +156,7 @@ def test_setup_goes_live_only_once_its_models_answer(challenge, organizer, visit
         page = visit(organizer).get(f"/admin/challenges/phase/{phase.pk}/change/").text
         assert "Option asr is &quot;recogniser&quot;. The speech recognizer is not served" in page
 
-        edit(phase, options="asr: recognizer\nasr_backend: server")
+        edit(phase, option_asr="recognizer", option_asr_backend="server")
         run_next("check")
         assert (phase.setups.first().state, phase.locked().active_setup) == ("Waiting for a model worker", None)
         drain()

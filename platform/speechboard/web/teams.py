@@ -3,7 +3,6 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.db.models import F
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -116,12 +115,8 @@ def manage_team(request: SignedInRequest, slug: str) -> HttpResponse:
 
 
 @login_required
-def description(request: SignedInRequest, team_id: int, task_id: int | None = None) -> FileResponse:
-    """Without a task, the team's newest."""
-    handed_in = SystemDescription.objects.filter(team=team_id).order_by(F("received_at").desc(nulls_last=True))
-    found = (handed_in.filter(task=task_id) if task_id else handed_in).first()
-    if found is None:
-        raise Http404
+def description(request: SignedInRequest, team_id: int, task_id: int) -> FileResponse:
+    found = get_object_or_404(SystemDescription, team=team_id, task=task_id)
     where = {"team": found.team, "track": found.task.track.title, "task": found.task.title}
     action = Message("Downloaded the system description of {team} in {track} / {task}.", **where)
     _check_reader(request, found.team, action)
@@ -167,9 +162,6 @@ def _act(request: SignedInRequest, member: Membership) -> str:
             management.renew_invitation(member)
             return _("The old invitation link no longer works.")
         case ["describe"]:
-            hand_in(member, request.FILES.get("pdf"), tasks_to_describe(member.team))
-            return _("Your system description is stored.")
-        case ["describe", "ticked"]:
             ticked = [task for task in tasks_to_describe(member.team) if str(task.pk) in request.POST.getlist("tasks")]
             hand_in(member, request.FILES.get("pdf"), ticked)
             return _("Your system description is stored.")

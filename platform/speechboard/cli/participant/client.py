@@ -5,7 +5,7 @@ import ssl
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 import httpx
 
@@ -33,6 +33,18 @@ class Interrupted(Failure):
 
 class Missing(Failure):
     pass
+
+
+class _ApiObject(dict[str, Any]):
+    """The API only ever gains fields, so a site whose answer lacks one is older than this client."""
+
+    def __missing__(self, field: str) -> NoReturn:
+        message = Message(
+            'The site is older than this client, as its answer has no "{field}". Ask its operator to update it, or '
+            "install the client that the site offers under Account, API tokens.",
+            field=field,
+        )
+        raise Failure(message, exits.SITE_FAILED)
 
 
 class Backoff:
@@ -174,7 +186,7 @@ def _holds_in_order(path: str, wanted: str) -> bool:
 
 def _json_object(response: httpx.Response) -> dict[str, Any]:
     try:
-        content = response.json()
+        content = response.json(object_hook=_ApiObject)
     except ValueError:
         return {}
     return content if isinstance(content, dict) else {}

@@ -27,7 +27,7 @@ def add_declare(parser: argparse.ArgumentParser) -> None:
 
 def declared_metadata(client: Client, phase: dict[str, Any], pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
     """The site judges the values, and says what is lacking."""
-    asked, given = {each["slug"]: each for each in phase.get("declarations", [])}, dict(pairs)
+    asked, given = {each["slug"]: each for each in phase["declarations"]}, dict(pairs)
     if len(given) < len(pairs):
         raise Failure(Message("--declare names one question twice. Keep one of them."))
     for slug, value in given.items():

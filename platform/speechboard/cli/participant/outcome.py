@@ -25,11 +25,11 @@ def follow(client: Client, submission: dict[str, Any], wait: bool, as_json: bool
     """Shows the submission, and gives the exit status that it stands for."""
     if not as_json:
         say(Message("Submission {number}", number=submission["id"]), "bold", f"  {submission['system_name']}".rstrip())
-        say(Message("Received  "), "dim", moment(submission["received_at"], submission.get("time_zone"), seconds=True))
+        say(Message("Received  "), "dim", moment(submission["received_at"], submission["time_zone"], seconds=True))
         say("SHA-256   ", "dim", submission["sha256"])
-        for slug, value in submission.get("declarations", {}).items():
+        for slug, value in submission["declarations"].items():
             say(Message("Declared  "), "dim", f"{slug}={value}")
-        if reason := submission.get("void"):
+        if reason := submission["void"]:
             say(Message("Void      "), "bold red", reason)
         say(Message("Page      "), "dim", f"{client.address}/submissions/{submission['id']}/")
     if wait:

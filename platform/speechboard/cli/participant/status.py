@@ -48,6 +48,6 @@ def _row(phase: dict[str, Any]) -> list[object]:
         state = (
             Message("open for late entries")
             if is_past
-            else Message("open until {time}", time=moment(deadline, phase.get("time_zone")))
+            else Message("open until {time}", time=moment(deadline, phase["time_zone"]))
         )
     return [phase["id"], phase_path(phase), state, phase["remaining"]]

@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
             receipt = send(client, phase["id"], arguments.path, "submission", details)
         except Failure as fault:
             text = unicodedata.normalize("NFKC", str(fault))  # Chinese has parentheses of its own
-            is_about_one = any(f"({each['slug']})" in text for each in phase.get("declarations", []))
+            is_about_one = any(f"({each['slug']})" in text for each in phase["declarations"])
             raise Failure(
                 Message("{fault} Give each as --declare NAME=VALUE.", fault=fault) if is_about_one else str(fault),
                 fault.status,

@@ -50,6 +50,5 @@ def number(value: float | None) -> str | None:
     return None if value is None else f"{value:.4f}"
 
 
-def moment(text: str, zone: str | None, *, seconds: bool = False) -> str:
-    """A site of 0.1.0 names no zone."""
-    return time_text(datetime.fromisoformat(text), zone_named(zone or "UTC"), seconds=seconds)
+def moment(text: str, zone: str, *, seconds: bool = False) -> str:
+    return time_text(datetime.fromisoformat(text), zone_named(zone), seconds=seconds)

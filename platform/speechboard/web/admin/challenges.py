@@ -72,7 +72,6 @@ class ChallengeForm(MergingForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["summary"].widget.attrs["rows"] = 2
-        self.fields["time_zone"].required = False  # a form of 0.1.0 has none
         for name in ("registration_opens_at", "registration_closes_at"):
             own_help = Challenge._meta.get_field(name).help_text  # type: ignore[union-attr]
             self.fields[name].help_text = translated(sentences(_("In the time zone above."), own_help))

@@ -67,12 +67,6 @@ class MergingForm(AskingForm):
 
 
 class MergingFormSet(forms.BaseInlineFormSet):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        # A page that was opened before an upgrade lacks the lists that came with it, and changes none of their rows.
-        if self.is_bound and self.add_prefix("TOTAL_FORMS") not in self.data:
-            self.data = {self.add_prefix(count): 0 for count in ("TOTAL_FORMS", "INITIAL_FORMS")}
-
     def clean(self) -> None:
         if any(form.instance.pk is None for form in self.initial_forms):
             raise forms.ValidationError(_("A row was removed after you opened the page. Reload it, and edit it again."))

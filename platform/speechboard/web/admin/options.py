@@ -35,13 +35,6 @@ def shown_options(options: Mapping[str, object]) -> dict[str, str]:
     return {PREFIX + name: _as_text(value) for name, value in options.items()}
 
 
-def options_from_yaml(text: str) -> dict[str, object]:
-    values = _Structure().parse(text) or {}
-    if not isinstance(values, dict):
-        raise forms.ValidationError(_('Write one option on a line, with a colon and a space: "collar: 5".'))
-    return values
-
-
 def _as_text(value: object) -> str:
     if isinstance(value, str):
         return value or '""'

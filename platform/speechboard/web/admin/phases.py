@@ -27,7 +27,7 @@ from speechboard.submissions.uploads.resumable import discard, waiting_reference
 from speechboard.web.admin.challenges import SLUG_FROM_TITLE
 from speechboard.web.admin.kinds import reference_help
 from speechboard.web.admin.merging import MergingForm
-from speechboard.web.admin.options import HELP, PREFIX, Unstated, option_fields, options_from_yaml, shown_options
+from speechboard.web.admin.options import HELP, PREFIX, Unstated, option_fields, shown_options
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin, change_url
 from speechboard.web.admin.setups import decide, preview, reference
 from speechboard.web.admin.times import time_column
@@ -134,8 +134,6 @@ class PhaseForm(MergingForm):
 
     def _entered_options(self) -> dict[str, object]:
         """An option that was not edited keeps its stored value to the letter."""
-        if "options" in self.data:  # the form of 0.1.0, which had them all in one field
-            return options_from_yaml(self.data["options"])
         values = {
             name.removeprefix(PREFIX): self.cleaned_data[name] if name in self.changed_data else Unstated
             for name in self.fields
@@ -158,11 +156,7 @@ class PhaseForm(MergingForm):
         if task is None or any(name in self.SETUP_FIELDS or name.startswith(PREFIX) for name in self.errors):
             return
         # Options that the task no longer has are not in the form, and by themselves are no change.
-        if (
-            "options" in self.data
-            or any(name.startswith(PREFIX) for name in self.changed_data)
-            or self._differs_from_base()
-        ):
+        if any(name.startswith(PREFIX) for name in self.changed_data) or self._differs_from_base():
             self.options = self._entered_options()
         self.wants_setup = self._differs_from_base()
         # Options are judged only for a new setup, so that outdated ones do not stand in the way of a new deadline.

@@ -84,15 +84,10 @@ class TeamForm(MergingForm):
         self.fields["chosen_tracks"].queryset = self.instance.challenge.tracks.all()  # type: ignore[attr-defined]
         self.initial["chosen_tracks"] = tracks_of(self.instance)
 
-    @property
-    def has_new_tracks(self) -> bool:
-        """A form of 0.1.0 has no tracks to tick."""
-        return "chosen_tracks" in self.changed_data and self.fields["chosen_tracks"].show_hidden_initial
-
     def clean_chosen_tracks(self) -> Any:
         tracks = self.cleaned_data["chosen_tracks"]
         try:
-            if self.has_new_tracks:
+            if "chosen_tracks" in self.changed_data:
                 check_tracks(self.instance, tracks)
         except Refused as refusal:
             raise forms.ValidationError(translated(refusal)) from None
@@ -152,7 +147,7 @@ class TeamAdmin(ScopedAdmin):
 
     def save_model(self, request: HttpRequest, obj: Team, form: Any, change: bool) -> None:
         obj.save(update_fields=set(form.changed_data) - {"chosen_tracks"})
-        if form.has_new_tracks:
+        if "chosen_tracks" in form.changed_data:
             set_tracks(request.user, obj, form.cleaned_data["chosen_tracks"])
         if "status" in form.changed_data:
             set_status(request.user, obj, obj.status, obj.reason)
