@@ -4,6 +4,7 @@ import ast
 import json
 import pickle
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ import speechboard_scoring
 from speechboard_scoring import InvalidReference, UsageError, evaluate
 from speechboard_scoring.formats.items import Items
 from speechboard_scoring.inference.served.pool import SERVER, Fault, Pool
-from speechboard_scoring.messages import Message, joined, locale_language, translated
+from speechboard_scoring.messages import Message, from_wording, joined, locale_language, translated
 from speechboard_scoring.messages.findings import QUOTE_LENGTH, Finding, Findings
 from speechboard_scoring.printing.analysis_files import analysis_files
 from speechboard_scoring.statistics.metrics import Metric, mean
@@ -253,6 +254,10 @@ def test_only_a_tasks_own_slice_words_are_translated():
     assert [chinese(task.slice_name(column)) for column in ("session", "talk")] == ["会话", "talk"]
 
 
+def migrated(english):
+    return import_module("speechboard.challenges.migrations.0016_description_templates").wording(english)
+
+
 @pytest.mark.parametrize("average", ["pooled", "groups", "scene"])
 @pytest.mark.parametrize(
     ("name", "options"),
@@ -263,6 +268,7 @@ def test_a_stored_metric_is_translated_like_a_fresh_one(name, options, average):
     for metric in task.averaged_metrics(task.parse_options(options | {"average": average})):
         stored = Metric.from_description(json.loads(json.dumps(metric.describe())))
         assert stored.describe() == metric.describe()
+        assert chinese(from_wording(migrated(str.__str__(metric.description)))) == chinese(metric.description)
         assert not re.search("[a-z]{2} [a-z]{2}", chinese(metric.description))
         assert (chinese(stored.label), chinese(stored.description)) == (
             chinese(metric.label),
@@ -273,7 +279,7 @@ def test_a_stored_metric_is_translated_like_a_fresh_one(name, options, average):
 def test_the_first_releases_metrics_are_translated():
     path = ROOT / "platform/speechboard/challenges/migrations/tasks_of_0_1_0.json"
     stored = [metric for task in json.loads(path.read_text(encoding="utf-8")).values() for metric in task["metrics"]]
-    descriptions = [Metric.from_description(metric).description for metric in stored]
+    descriptions = [from_wording(migrated(metric["description"])) for metric in stored]
     assert [text for text in descriptions if not is_translated(text)] == []
 
 

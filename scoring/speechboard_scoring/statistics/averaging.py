@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from speechboard_scoring.messages.descriptions import mean_over
+from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.phrases import NOUNS, own_words
 from speechboard_scoring.statistics.metrics import Floats, Metric, Staged, Weighing, divide
 from speechboard_scoring.statistics.slicing import Places, rows_by_code, slice_column, within
 
@@ -23,7 +24,11 @@ def averaged(metric: Metric, average: str, group_noun: str) -> Metric:
         return metric
     over = group_noun if average == GROUPS else average
     prepare = partial(_over_groups, metric) if average == GROUPS else partial(_over_values, metric, average)
-    description = mean_over(metric.description, over)
+    description = Message(
+        "{description} This is the plain mean of that figure for each {noun}.",
+        description=metric.description,
+        noun=own_words(over, NOUNS),
+    )
     return replace(metric, description=description, aggregate=Staged(prepare))
 
 

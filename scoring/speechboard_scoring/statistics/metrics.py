@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from speechboard_scoring.messages import Message
-from speechboard_scoring.messages.descriptions import recognized
+from speechboard_scoring.messages import Message, from_wording, wording_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,15 +77,16 @@ class Metric:
         return "–" if value is None else f"{value * (100 if self.percent else 1):.{self.decimals}f}"
 
     def describe(self) -> dict[str, Any]:
-        """All but the computation, as JSON data."""
+        """Returns all but the computation as JSON data. The description keeps its template, to be translated later."""
         left_out = {"aggregate"} | ({"ideal"} if self.ideal is None else set())
         left_out |= {"has_interval"} if self.has_interval else set()
-        return {field.name: getattr(self, field.name) for field in fields(Metric) if field.name not in left_out}
+        values = {field.name: getattr(self, field.name) for field in fields(Metric) if field.name not in left_out}
+        return values | {"description": wording_of(self.description)}
 
     @staticmethod
     def from_description(description: Mapping[str, Any]) -> Metric:
-        """It shows and ranks stored values, and computes none."""
-        words = {"label": Message(description["label"]), "description": recognized(description["description"])}
+        """The metric that this returns shows and ranks stored values, but computes none."""
+        words = {"label": Message(description["label"]), "description": from_wording(description["description"])}
         return Metric(aggregate=lambda table, weights: np.full(len(weights), np.nan), **{**description, **words})
 
     def on(self, table: pd.DataFrame) -> Weighing:

@@ -4,13 +4,6 @@ from collections.abc import Iterator
 
 from speechboard_scoring.measures.bleu import corpus_bleu
 from speechboard_scoring.messages import Message
-from speechboard_scoring.messages.descriptions import (
-    comet_of_speech,
-    comet_of_text,
-    quality_of_speech,
-    quality_of_text,
-    share_within_length,
-)
 from speechboard_scoring.statistics.metrics import Metric, mean
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.preset import PAPER_COLUMNS
@@ -57,7 +50,11 @@ def _metrics(options: S2stOptions) -> list[Metric]:
             Message("Mean cosine between the voices of a clip and its source."),
         ),
         *(
-            _mean(slc_key(limit), f"SLC {limit}", share_within_length(f"{limit * 100:g}"))
+            _mean(
+                slc_key(limit),
+                f"SLC {limit}",
+                Message("Share of clips within {percent}% of their source's length.", percent=f"{limit * 100:g}"),
+            )
             for limit in options.slc_thresholds
         ),
         DURATION_RATIO,
@@ -70,9 +67,19 @@ def slc_key(threshold: float) -> str:
 
 def _comets() -> Iterator[Metric]:
     for key, label in _COMETS.items():
-        is_qe = key.endswith("_qe")
-        yield _mean(f"asr_{key}", f"ASR-{label}", quality_of_speech(label) if is_qe else comet_of_speech(label))
-        yield _mean(key, label, quality_of_text(label) if is_qe else comet_of_text(label))
+        if key.endswith("_qe"):
+            speech = Message("Mean {label} of what a recognizer hears, given the source text alone.", label=label)
+            text = Message("Mean {label} of the submitted text, given the source text alone.", label=label)
+        else:
+            speech = Message(
+                "Mean {label} of what a recognizer hears, given the source text and its reference translation.",
+                label=label,
+            )
+            text = Message(
+                "Mean {label} of the submitted text, given the source text and its reference translation.", label=label
+            )
+        yield _mean(f"asr_{key}", f"ASR-{label}", speech)
+        yield _mean(key, label, text)
 
 
 def _mean(key: str, label: str, description: str, decimals: int = 3) -> Metric:

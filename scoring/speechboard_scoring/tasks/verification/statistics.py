@@ -9,7 +9,6 @@ import numpy as np
 
 from speechboard_scoring.measures.detection import Rates, crossing, detection_costs, error_rates
 from speechboard_scoring.messages import Message
-from speechboard_scoring.messages.descriptions import detection_cost
 from speechboard_scoring.statistics.metrics import Floats, Metric, Staged, Weighing
 
 if TYPE_CHECKING:
@@ -31,7 +30,11 @@ def metrics_for(p_target: float) -> tuple[Metric, ...]:
         Metric(
             "min_dcf",
             "minDCF",
-            detection_cost(f"{100 * p_target:g}"),
+            Message(
+                "The cost of misses and false alarms at the best threshold, if {percent}% of trials were targets. "
+                "A system that knows nothing gets 1.",
+                percent=f"{100 * p_target:g}",
+            ),
             _of_rates(lambda rates: detection_costs(rates, p_target).min(axis=1)),
             "lower",
             decimals=4,
