@@ -22,6 +22,7 @@ from django.utils.translation.template import templatize
 ROOT = Path(__file__).parents[1]
 # A brace that is no part of a placeholder would stop the formatting, and so counts as one.
 PLACEHOLDER = re.compile(r"\{(\w+)(?::[^{}]*)?\}|(%\(\w+\)s|</?[a-z]+[^<>]*>|%%|[{}])")
+EARLIER = "An earlier wording, which stored findings and audit entries may still have."
 TEMPLATE_CALL = re.compile(r"""\b(n?p?gettext|_)\(((?:u?(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"),? ?)+)""")
 
 
@@ -31,6 +32,7 @@ class Domain:
     folder: Path
     functions: set
     patterns: tuple
+    is_stored: bool = False  # Sites store these templates, so their translations must outlive a rewording.
 
     def file(self, locale):
         return self.folder / locale / "LC_MESSAGES" / f"{self.name}.po"
@@ -58,6 +60,7 @@ DOMAINS = [
         ROOT / "scoring/speechboard_scoring/locale",
         {"Message", "counted"},
         ("scoring/**/*.py", "platform/**/*.py", "fixtures/templates/index.yaml"),
+        is_stored=True,
     ),
     Domain(
         "django",
@@ -73,13 +76,16 @@ def locales():
 
 
 def updated(domain, locale):
-    """The entries that the source has, with the translations that the catalogue has for them."""
+    """The entries that the source has, with their translations, and then those that a site may have stored."""
     old = domain.read(locale)
     new = Catalog(locale, domain.name, header_comment=f"# Speechboard in {locale}.", project="Speechboard", fuzzy=False)
     for context, text, file in domain.extracted():
         known = old.get(text, context)
         kept = {"string": known.string, "user_comments": known.user_comments} if known else {}
         new.add(text, locations=[(file, None)], context=context, flags=["fuzzy"] * bool(known and known.fuzzy), **kept)
+    for entry in old if domain.is_stored else ():
+        if entry.id and entry.id not in new and not entry.fuzzy and _may_be_stored(entry):
+            new.add(entry.id, entry.string, auto_comments=[EARLIER], user_comments=entry.user_comments)
     return new
 
 
@@ -116,6 +122,12 @@ def write(domain, catalogue):
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(as_po(catalogue))
     file.with_suffix(".mo").write_bytes(as_mo(catalogue))
+
+
+def _may_be_stored(entry):
+    """What only the commands print is never stored."""
+    is_printed_only = entry.locations and all("/cli/" in file for file, _ in entry.locations)
+    return all(entry.string if entry.pluralizable else [entry.string]) and not is_printed_only
 
 
 def _fits(forms, source):

@@ -1,5 +1,6 @@
 """The catalogues hold what the source says, in every language."""
 
+import gettext
 import io
 import shutil
 import subprocess
@@ -48,6 +49,24 @@ def test_faulty_entries_are_found(source, translation, fault):
     (catalogue := Catalog("zh_Hans")).add(source, translation)
     found = list(catalogues.faults(catalogue))
     assert [fault in each for each in found] == [True] * bool(fault)
+
+
+def test_a_reworded_message_keeps_the_translation_of_its_stored_form(tmp_path, monkeypatch):
+    monkeypatch.setattr(catalogues, "ROOT", tmp_path)
+    domain = catalogues.Domain("stored", tmp_path, {"Message"}, ("**/*.py",), is_stored=True)
+    (tmp_path / "site/cli").mkdir(parents=True)
+    (tmp_path / "reader.py").write_text('Message("No id.")')
+    (tmp_path / "site/cli/command.py").write_text('Message("Done.")')
+    first = catalogues.updated(domain, "zh_Hans")
+    first["No id."].string, first["Done."].string = "没有 id。", "完成。"
+    catalogues.write(domain, first)
+
+    (tmp_path / "reader.py").write_text('Message("The row has no id.")')
+    (tmp_path / "site/cli/command.py").unlink()
+    for _ in range(2):
+        catalogues.write(domain, catalogues.updated(domain, "zh_Hans"))
+    compiled = gettext.translation("stored", tmp_path, ["zh_Hans"])
+    assert (compiled.gettext("No id."), compiled.gettext("Done.")) == ("没有 id。", "Done.")
 
 
 def test_entry_that_waits_for_review_is_not_translated():

@@ -4,15 +4,20 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.db import models
-from django.utils import timezone
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from speechboard.challenges.audit import describe_change
 from speechboard.challenges.models import Challenge, DataFile, Feedback, Phase, Track, TrackTask
 from speechboard.core.errors import Refused
 from speechboard_scoring.messages import Message, lines, sentences
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
 
 FEEDBACK_ORDER: list[str] = [Feedback.NONE, Feedback.SCORES, Feedback.FULL]
 
@@ -36,19 +41,21 @@ def _is_cut_short(old: datetime | None, new: datetime | None) -> bool:
 class _Rule(NamedTuple):
     field: str
     applies: Callable[[Any, Any], bool]  # to an old value and a different new one
-    consequence: str
+    consequence: "StrOrPromise"
 
 
 # Whoever is admitted gets the pages for teams, their data and the example, which lists the test set's ids.
-_ADMITS_MORE = Message("More people can register, and so get what is meant for teams.")
-_RELEASES_MORE = Message("More people can download this file.")
-_MOVES_RANKS = Message("Results are revealed already, and this can change who wins.")
+_ADMITS_MORE = gettext_lazy("More people can register, and so get what is meant for teams.")
+_RELEASES_MORE = gettext_lazy("More people can download this file.")
+_MOVES_RANKS = gettext_lazy("Results are revealed already, and this can change who wins.")
 
 _SHOWS_MORE = [
-    _Rule("is_draft", lambda old, new: not new, Message("Everyone can see the challenge, and teams can register.")),
-    _Rule("anonymous", lambda old, new: not new, Message("Boards show the teams' real names.")),
-    _Rule("teams_only", lambda old, new: not new, Message("Everyone can read this page.")),
-    _Rule("is_public", lambda old, new: new, Message("Boards show what teams have declared here.")),
+    _Rule(
+        "is_draft", lambda old, new: not new, gettext_lazy("Everyone can see the challenge, and teams can register.")
+    ),
+    _Rule("anonymous", lambda old, new: not new, gettext_lazy("Boards show the teams' real names.")),
+    _Rule("teams_only", lambda old, new: not new, gettext_lazy("Everyone can read this page.")),
+    _Rule("is_public", lambda old, new: new, gettext_lazy("Boards show what teams have declared here.")),
     _Rule(
         "registration",
         lambda old, new: new != Challenge.Registration.APPROVAL and old != Challenge.Registration.OPEN,
@@ -58,27 +65,29 @@ _SHOWS_MORE = [
     _Rule("registration_closed", lambda old, new: not new, _ADMITS_MORE),
     _Rule("registration_opens_at", _starts_sooner, _ADMITS_MORE),
     _Rule("registration_closes_at", lambda old, new: _is_sooner(new, old), _ADMITS_MORE),
-    _Rule("opens_at", _starts_sooner, Message("Teams get the test set's ids sooner, and can submit sooner.")),
-    _Rule("reveal_at", _is_sooner, Message("At that time the phase closes for good, and its scores become public.")),
+    _Rule("opens_at", _starts_sooner, gettext_lazy("Teams get the test set's ids sooner, and can submit sooner.")),
+    _Rule(
+        "reveal_at", _is_sooner, gettext_lazy("At that time the phase closes for good, and its scores become public.")
+    ),
     _Rule(
         "feedback",
         lambda old, new: new == Feedback.FULL,
-        Message("Every team sees the reference in its reports, and can copy it."),
+        gettext_lazy("Every team sees the reference in its reports, and can copy it."),
     ),
-    _Rule("feedback", gives_more, Message("Everyone sees scores before the reveal, also of earlier submissions.")),
-    _Rule("items_released", lambda old, new: new, Message("Once the phase is revealed, teams see its reference.")),
+    _Rule("feedback", gives_more, gettext_lazy("Everyone sees scores before the reveal, also of earlier submissions.")),
+    _Rule("items_released", lambda old, new: new, gettext_lazy("Once the phase is revealed, teams see its reference.")),
     _Rule(
         "audience",
         lambda old, new: DataFile.Audience.values.index(new) > DataFile.Audience.values.index(old),
         _RELEASES_MORE,
     ),
     _Rule("track", lambda old, new: old is not None and new is not None, _RELEASES_MORE),
-    _Rule("released_at", _starts_sooner, Message("This file can be downloaded sooner.")),
+    _Rule("released_at", _starts_sooner, gettext_lazy("This file can be downloaded sooner.")),
 ]
 # An old bundle that is imported again would do these in passing.
 _SHUTS_TEAMS_OUT = [
-    _Rule("is_draft", lambda old, new: new, Message("Teams can no longer see the challenge, or submit to it.")),
-    _Rule("closes_at", _is_cut_short, Message("Uploads that teams expect to be in time are refused.")),
+    _Rule("is_draft", lambda old, new: new, gettext_lazy("Teams can no longer see the challenge, or submit to it.")),
+    _Rule("closes_at", _is_cut_short, gettext_lazy("Uploads that teams expect to be in time are refused.")),
 ]
 _DECIDE_RANKS = ("ranking_metric", "requires_description", "description_due_at", "overall", "overall_weight")
 
@@ -87,10 +96,10 @@ _DECIDE_RANKS = ("ranking_metric", "requires_description", "description_due_at",
 class Change:
     place: str  # empty if the text is a whole sentence
     text: str
-    consequence: str = ""  # why it needs the organizer's yes
+    consequence: "StrOrPromise" = ""  # It says why the organizer must agree, and is lazy so that `token` can read it.
 
     def __str__(self) -> str:
-        """A `Message`, so it is the same text whoever makes the change, and a yes to it holds in any language."""
+        """Returns a `Message`, because an import stores its changes in the audit log."""
         return Message("{place}: {change}.", place=self.place, change=self.text) if self.place else self.text
 
     @property
@@ -103,8 +112,9 @@ class Change:
 
     @property
     def token(self) -> str:
-        """What a yes to this very change is given by."""
-        return hashlib.sha256(self.explained.encode()).hexdigest()[:16]
+        """An organizer agrees to this very change by sending its token, which is the same in every language."""
+        with translation.override(None):
+            return hashlib.sha256(self.explained.encode()).hexdigest()[:16]
 
     @classmethod
     def of_field(cls, place: str, name: str, old: object, new: object, row: models.Model | None = None) -> "Change":
@@ -149,5 +159,5 @@ class NeedsConsent(Refused):
 
     def __init__(self, changes: Sequence[Change]) -> None:
         self.changes, self.consent = changes, consent_to(changes)
-        heading = Message("Nothing was imported, as the bundle would show more, shut teams out or move final results.")
+        heading = _("Nothing was imported, as the bundle would show more, shut teams out or move final results.")
         super().__init__(lines([heading, *(change.explained for change in changes if change.needs_consent)]))

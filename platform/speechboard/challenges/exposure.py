@@ -9,6 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from speechboard.accounts.models import User
 from speechboard.challenges.changes import Change, gives_more
@@ -63,7 +64,7 @@ class Exposure:
 
     @property
     def as_synthetic(self) -> Change:
-        why = Message("It takes no team's upload until it has a reference of your own.")
+        why = gettext_lazy("It takes no team's upload until it has a reference of your own.")
         return Change(self.place, Message("its reference is the template's"), why)
 
     @property
@@ -127,7 +128,7 @@ def open_phases_sharing(phase: Phase) -> list[Phase]:
 
 def extension_changes(place: str, phase: Phase, until: datetime) -> list[Change]:
     """Of giving one team time in this phase."""
-    why = Message("The two phases have one reference, so what one of them hides can be seen in the other.")
+    why = gettext_lazy("The two phases have one reference, so what one of them hides can be seen in the other.")
     return [
         Change(place, Message('it lasts beyond the reveal of "{phase}"', phase=as_written(other)), why)
         for other in _sharing(phase)
@@ -174,13 +175,13 @@ def _risks(exposures: Sequence[Exposure]) -> Iterator[tuple[tuple[object, ...], 
     for each, _hashes in real:
         if each.invites_probing:
             text = Message("it shows scores of the whole test set, and has no quota")
-            why = Message("A team can work out the answers by trying. A private share or a quota prevents that.")
+            why = gettext_lazy("A team can work out the answers by trying. A private share or a quota prevents that.")
             yield (each.phase.pk,), Change(each.place, text, why)
     for (showing, _hashes), (hiding, hidden) in permutations(real, 2):
         is_shared = showing.phase != hiding.phase and hidden & {showing.sha256, showing.digest}
         if is_shared and showing.uncovers(hiding):
             text = Message('it shows more of the reference of "{phase}"', phase=as_written(hiding.phase))
-            why = Message("The two phases have one reference, so what one of them hides can be seen in the other.")
+            why = gettext_lazy("The two phases have one reference, so what one of them hides can be seen in the other.")
             key = showing.phase.pk, hiding.phase.pk, showing.phase.feedback
             yield key, Change(showing.place, text, why)
 
@@ -194,5 +195,5 @@ def _setup_changes(before: Exposure | None, after: Exposure) -> Iterator[Change]
         text = Message("a new setup has another private subset")
     else:
         text = Message("a new setup has no private subset")
-    why = Message("Scores that are private now become visible.") if before.split and before.is_real else ""
+    why = gettext_lazy("Scores that are private now become visible.") if before.split and before.is_real else ""
     yield Change(after.place, text, why)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from django.utils.translation import gettext_lazy
+
 from speechboard.challenges.changes import Change
 from speechboard.challenges.exposure import Exposure
 from speechboard.challenges.models import Challenge, Feedback
@@ -15,7 +17,7 @@ def template_leftovers(
     challenge: Challenge, exposures: Sequence[Exposure], stays: Stays = lambda text: True
 ) -> list[Change]:
     found = [
-        Change(place, Message("the template's text is still there"), Message("Replace it with your own."))
+        Change(place, Message("the template's text is still there"), gettext_lazy("Replace it with your own."))
         for place, texts in _texts(challenge)
         if any(stays(placeholder) for text in texts for placeholder in placeholders_in(text))
     ]
@@ -25,14 +27,16 @@ def template_leftovers(
 def left_to_do(challenge: Challenge, exposures: Sequence[Exposure], stays: Stays = lambda text: True) -> list[Change]:
     found = template_leftovers(challenge, exposures, stays)
     if not exposures:
-        found.append(Change("", Message("The challenge has no phase."), Message("Teams have nothing to submit to.")))
+        found.append(
+            Change("", Message("The challenge has no phase."), gettext_lazy("Teams have nothing to submit to."))
+        )
     for each in exposures:
         if not each.sha256:
-            why = Message("It takes no team's upload until it has a reference of your own.")
+            why = gettext_lazy("It takes no team's upload until it has a reference of your own.")
             found.append(Change(each.place, Message("it has no reference"), why))
         found += _unused_setup(each)
         if each.phase.feedback != Feedback.FULL and each.phase.deadline is None:
-            why = Message("It stays open until you give it one, or reveal it.")
+            why = gettext_lazy("It stays open until you give it one, or reveal it.")
             found.append(Change(each.place, Message("it has no deadline"), why))
     return found
 
@@ -40,7 +44,7 @@ def left_to_do(challenge: Challenge, exposures: Sequence[Exposure], stays: Stays
 def publishing_changes(
     challenge: Challenge, exposures: Sequence[Exposure], stays: Stays = lambda text: True
 ) -> list[Change]:
-    why = Message("Every team sees the reference in its reports, and can copy it.")
+    why = gettext_lazy("Every team sees the reference in its reports, and can copy it.")
     shown = [each for each in exposures if each.is_real and each.phase.feedback == Feedback.FULL]
     warnings = [Change(each.place, Message("its feedback is full"), why) for each in shown]
     return left_to_do(challenge, exposures, stays) + warnings
@@ -52,10 +56,10 @@ def _unused_setup(exposure: Exposure) -> list[Change]:
         return []  # the change at hand brings another
     if setup.is_faulty or setup.is_held:
         text = Message("setup {version} cannot be used", version=setup.version)
-        return [Change(exposure.place, text, Message("The phase's page says what to mend."))]
+        return [Change(exposure.place, text, gettext_lazy("The phase's page says what to mend."))]
     if setup.is_pending and setup.is_finished:
         text = Message("setup {version} waits for its switch", version=setup.version)
-        return [Change(exposure.place, text, Message("Until then, teams get the earlier reference, or none."))]
+        return [Change(exposure.place, text, gettext_lazy("Until then, teams get the earlier reference, or none."))]
     return []
 
 

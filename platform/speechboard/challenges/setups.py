@@ -61,7 +61,7 @@ def replace_reference(phase: Phase, reference: File, user: User | None = None) -
     before = Exposure.of(phase)
     changes = exposing_changes(user, [before], [replace(before, sha256=sha256_of(reference))])
     if questions := [change.explained for change in changes if change.needs_consent]:
-        advice = Message("To use this reference all the same, upload it on the phase's page in the admin.")
+        advice = _("To use this reference all the same, upload it on the phase's page in the admin.")
         raise NotAllowed(translated(sentences(*questions, advice)))
     base = phase.base_setup
     if base is None:

@@ -22,13 +22,13 @@ def language_name(language: str) -> str:
     return dict(settings.LANGUAGES).get(language, language)
 
 
-class Spoken(Message):
+class TranslatedMessage(Message):
     """What a row's `__str__` gives. Its text is in the reader's language, and it can still be stored for others."""
 
     def __new__(cls, message: Message) -> Self:
-        spoken = str.__new__(cls, translated(message))
-        spoken.wording = message.wording
-        return spoken
+        text = str.__new__(cls, translated(message))
+        text.wording = message.wording
+        return text
 
 
 def as_written(row: object) -> str:

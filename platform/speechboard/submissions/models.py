@@ -16,7 +16,7 @@ from speechboard.accounts.models import User
 from speechboard.challenges.models import Challenge, Phase, Question, Reply, Setup, TrackTask
 from speechboard.core.database import database_now
 from speechboard.core.jobs import RUNNING_AFTER, TRANSITIONS, Job, Status
-from speechboard.core.languages import Spoken, restored
+from speechboard.core.languages import TranslatedMessage, restored
 from speechboard.teams.models import Team
 from speechboard_scoring.messages import Message, translated
 
@@ -46,7 +46,7 @@ class Submission(models.Model):
         verbose_name_plural = gettext_lazy("submissions")
 
     def __str__(self) -> str:
-        return Spoken(Message("Submission {number}", number=self.pk))
+        return TranslatedMessage(Message("Submission {number}", number=self.pk))
 
     def get_absolute_url(self) -> str:
         return reverse("submission", args=[self.pk])
@@ -126,8 +126,8 @@ class Void(models.Model):
 
     def __str__(self) -> str:
         if self.submission_id:
-            return Spoken(Message("submission {number}", number=self.submission_id))
-        return Spoken(Message("entry to {task}", task=self.task.title_in_track))
+            return TranslatedMessage(Message("submission {number}", number=self.submission_id))
+        return TranslatedMessage(Message("entry to {task}", task=self.task.title_in_track))
 
     @classmethod
     def ids_in(cls, phase: Phase) -> set[int]:

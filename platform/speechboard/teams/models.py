@@ -15,7 +15,7 @@ from speechboard.accounts.models import User
 from speechboard.challenges.models import Challenge, Phase, Question, Reply, Terms, Track, TrackTask
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import CHARGED
-from speechboard.core.languages import Spoken
+from speechboard.core.languages import TranslatedMessage
 from speechboard_scoring.messages import Message, sentences, translated
 
 
@@ -168,7 +168,9 @@ class Membership(models.Model):
         verbose_name_plural = gettext_lazy("memberships")
 
     def __str__(self) -> str:
-        return Spoken(Message("{person} in {team}", person=self.user or Message("A deleted account"), team=self.team))
+        return TranslatedMessage(
+            Message("{person} in {team}", person=self.user or Message("A deleted account"), team=self.team)
+        )
 
     @property
     def is_last(self) -> bool:
@@ -216,7 +218,7 @@ class Allowance(models.Model):
         verbose_name_plural = gettext_lazy("allowances")
 
     def __str__(self) -> str:
-        return Spoken(Message("{team} in {place}", team=self.team, place=self.phase))
+        return TranslatedMessage(Message("{team} in {place}", team=self.team, place=self.phase))
 
     def clean(self) -> None:
         if not (self.team_id and self.phase_id):
@@ -302,7 +304,7 @@ class SystemDescription(models.Model):
         verbose_name_plural = gettext_lazy("system descriptions")
 
     def __str__(self) -> str:
-        return Spoken(Message("{team} in {place}", team=self.team, place=self.task.title_in_track))
+        return TranslatedMessage(Message("{team} in {place}", team=self.team, place=self.task.title_in_track))
 
     @property
     def challenge(self) -> Challenge:

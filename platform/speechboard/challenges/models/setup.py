@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from speechboard.core.jobs import Job, Status
-from speechboard.core.languages import Spoken, restored
+from speechboard.core.languages import TranslatedMessage, restored
 from speechboard_scoring.messages import Message, from_wording, sentences
 from speechboard_scoring.options import Options, UsageError
 from speechboard_scoring.statistics.groups import what_is_drawn
@@ -69,7 +69,7 @@ class Setup(Job):
         verbose_name_plural = gettext_lazy("setups")
 
     def __str__(self) -> str:
-        return Spoken(Message("Setup {version} of {phase}", version=self.version, phase=self.phase))
+        return TranslatedMessage(Message("Setup {version} of {phase}", version=self.version, phase=self.phase))
 
     @property
     def metrics(self) -> list[Metric]:

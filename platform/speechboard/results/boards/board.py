@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from speechboard.challenges.models import Phase, Question, Setup
 from speechboard.results.boards.counting import COUNTED, LATE, roles
 from speechboard.results.boards.scores import shown_evaluations
@@ -73,10 +75,10 @@ class Board:
     @property
     def standing(self) -> str:
         """What its scores are, for where they stand beside those of other boards."""
-        state = standing_of(self.phase)
+        state = translated(standing_of(self.phase))
         if self.subset not in SUBSETS:
             return state
-        return Message("{state}, {subset}", state=state, subset=SUBSETS[self.subset])
+        return _("{state}, {subset}").format(state=state, subset=translated(SUBSETS[self.subset]))
 
     @property
     def leaders(self) -> list[Row]:

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
 from django.utils.translation import gettext as _
-from django.utils.translation import pgettext
+from django.utils.translation import gettext_lazy, pgettext
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.models import Challenge, Phase, Setup, Track, TrackTask
@@ -14,11 +14,10 @@ from speechboard.results.boards.caching import current_board
 from speechboard.results.boards.counting import BASELINE, CONTRASTIVE
 from speechboard.results.boards.overall import Scope, overall_metric, overall_parts, overall_problem, overall_standings
 from speechboard.results.visibility import access
-from speechboard_scoring.messages import Message
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.slicing import Values
 
-NO_DESCRIPTION = Message("no system description")
+NO_DESCRIPTION = gettext_lazy("no system description")
 
 
 @dataclass(frozen=True)
@@ -119,7 +118,7 @@ def _scored_table(boards: list[Board]) -> Overview:
             name = _baseline_name(row.system) if is_baseline else row.team
             blank = Line(name, [RankedScore()] * len(boards), team_id=row.team_id, is_baseline=is_baseline)
             line = lines.setdefault((row.team_id, row.system if is_baseline else ""), blank)
-            note = NO_DESCRIPTION if row.role == UNDESCRIBED else ""
+            note = str(NO_DESCRIPTION) if row.role == UNDESCRIBED else ""
             line.cells[index] = replace(_cell(columns[index].metric, row.metrics, row.rank), note=note)
     ordered = sorted(lines.values(), key=lambda line: [cell.rank or float("inf") for cell in line.cells])
     first, setups = boards[0].phase, [board.phase.active_setup for board in boards if board.phase.active_setup]
@@ -128,7 +127,7 @@ def _scored_table(boards: list[Board]) -> Overview:
 
 
 def _baseline_name(system: str) -> str:
-    return Message("{system} (baseline)", system=system) if system else Message("Unnamed (baseline)")
+    return _("{system} (baseline)").format(system=system) if system else _("Unnamed (baseline)")
 
 
 def _overall_table(scope: Scope, boards: list[Board]) -> Overview:

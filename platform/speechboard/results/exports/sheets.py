@@ -16,7 +16,7 @@ from speechboard.results.boards.overview import NO_DESCRIPTION, Column, Overview
 from speechboard.results.boards.view import View
 from speechboard.results.labels import label
 from speechboard.results.visibility import Access, access
-from speechboard_scoring.messages import Message, translated
+from speechboard_scoring.messages import Message
 from speechboard_scoring.statistics.ranking import ranks
 from speechboard_scoring.statistics.resampling import Interval
 
@@ -74,7 +74,7 @@ class SheetRow:
         """With the reason why the row has no rank."""
         if self.role == COUNTED:
             return name
-        reason = translated(NO_DESCRIPTION) if self.role == UNDESCRIBED else label(self.role, "role")
+        reason = NO_DESCRIPTION if self.role == UNDESCRIBED else label(self.role, "role")
         return _("{name} ({reason})").format(name=name, reason=reason)
 
 

@@ -25,7 +25,7 @@ from speechboard.results.visibility import visible_pages
 from speechboard.submissions.uploads.quota import Quota
 from speechboard.teams.outbox import outbox_state
 from speechboard.web.markdown import render_markdown
-from speechboard_scoring.messages import Message, joined, reader_language, translated
+from speechboard_scoring.messages import joined, reader_language, translated
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.resampling import Interval
 
@@ -219,7 +219,7 @@ def minutes_ahead(moment: datetime, zone: tzinfo) -> int:
 @register.filter
 def anywhere_on_earth(moment: datetime) -> str:
     local = moment.astimezone(zone_named(ANYWHERE_ON_EARTH))
-    return translated(Message("{day}, {clock}", day=day_text(local, with_year=False), clock=f"{local:%H:%M}"))
+    return _("{day}, {clock}").format(day=day_text(local, with_year=False), clock=f"{local:%H:%M}")
 
 
 @register.filter
