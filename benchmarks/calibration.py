@@ -152,7 +152,7 @@ class Scenario:
 
 
 ACCURACY = Metric("accuracy", "Accuracy", "", mean("correct"))
-WER = Metric("wer", "WER", "", ratio("errors", "words"))
+WER = Metric("wer", "WER", "", ratio("errors", "words"), "lower")
 MIN_DCF, EER = metrics_for(0.05)
 SCENARIOS = {
     "wer": Scenario("WER, uneven sessions", WER, meetings),

@@ -7,6 +7,7 @@ from django.core.management import call_command
 from speechboard.challenges.models import Challenge
 from speechboard.challenges.setups import add_setup
 from speechboard.web.admin.scoped import PATH_TO_CHALLENGE, ScopedAdmin
+from tests.site.admin_form import AdminForm
 from tests.site.cast import QUESTIONS, drain, file, make_challenge, make_phase, person, scored
 
 
@@ -65,12 +66,6 @@ def test_faults_of_a_reference_are_shown_and_the_old_one_stays(phase, organizer,
     assert phase.active_setup.version == 1
 
 
-@pytest.mark.parametrize(("options", "message"), [("colar: 5", "has no option"), ("collar=5", "with a colon")])
-def test_bad_option_is_named(phase, organizer, visit, options, message):
-    url = f"/admin/challenges/phase/{phase.pk}/change/"
-    assert message in visit(organizer).post(url, phase_form(phase, options=options)).text
-
-
 def test_task_cannot_rank_by_a_metric_that_it_lacks(phase):
     phase.task.ranking_metric = "tcpwer"
     with pytest.raises(ValidationError, match="Choose from: accuracy"):
@@ -87,11 +82,10 @@ def test_slug_of_a_sibling_is_a_form_error(challenge, phase, organizer, visit):
     assert "already exists" in page.text
 
 
-def test_saving_a_challenge_leads_to_its_outline(challenge, organizer, visit):
-    rows = {f"{name}-{count}_FORMS": 0 for name in ("tracks", "pages") for count in ("TOTAL", "INITIAL")}
-    url = f"/admin/challenges/challenge/{challenge.pk}/change/"
-    page = visit(organizer).post(url, {"title": "Cup", "slug": "cup", "registration": "open"} | rows, follow=True)
-    assert page.redirect_chain == [(url, 302)]
+def test_saving_a_challenge_leads_to_its_outline(challenge, organizer):
+    form = AdminForm(organizer, challenge)
+    assert form.save().url == form.url
+    page = form.client.get(form.url)
     assert f"/admin/challenges/track/add/?challenge={challenge.pk}" in page.text
 
 

@@ -10,6 +10,7 @@ from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.submissions.uploads import quota
 from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.registration import team_of
+from tests.site.admin_form import AdminForm
 from tests.site.cast import ENOUGH_TO_SPLIT, answers, change, describe, edit, file, make_phase, scored
 
 HOUR = timedelta(hours=1)
@@ -69,11 +70,9 @@ def test_final_rank_needs_a_description(challenge, phase, owner, rival, visit, c
 def test_disqualification_needs_a_reason_which_the_team_reads(challenge, phase, owner, organizer, visit, client):
     scored(owner, phase, "ABCD")
     assert board(client, phase)
-    url = f"/admin/teams/team/{team_of(owner, challenge).pk}/change/"
-    form = {f"{part}-{count}_FORMS": 0 for part in ("memberships", "allowances") for count in ("TOTAL", "INITIAL")}
-    form |= {"name": "Team owner", "status": "disqualified"}
-    assert "Tell the team why" in visit(organizer).post(url, form).text
-    visit(organizer).post(url, form | {"reason": "Trained on the test set."})
+    form = AdminForm(organizer, team_of(owner, challenge))
+    assert "Tell the team why" in form.save(status="disqualified").text
+    form.save(reason="Trained on the test set.")
     assert board(client, phase) == []
     assert "Trained on the test set." in visit(owner).get("/challenges/cup/team/").text
 

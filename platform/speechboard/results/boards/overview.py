@@ -58,7 +58,7 @@ class Overview:
     slug: str  # unique among a challenge's tables
     setups: list[Setup]  # behind the columns; empty for published results
     why_withheld: str = ""
-    base_titles: list[str] = field(default_factory=list)  # the organizers' titles in it, as its downloads have them
+    base_titles: list[str] = field(default_factory=list)  # Downloads show these, and no translations.
 
     @property
     def caption(self) -> str:
@@ -123,6 +123,7 @@ def _scored_table(boards: list[Board]) -> Overview:
     ordered = sorted(lines.values(), key=lambda line: [cell.rank or float("inf") for cell in line.cells])
     first, setups = boards[0].phase, [board.phase.active_setup for board in boards if board.phase.active_setup]
     base_titles = [first.task.title, first.title, *(board.phase.task.track.title for board in boards)]
+    base_titles += [system for _team, system in lines]
     return Overview(first.task.local.title, first.local.title, columns, ordered, "", setups, base_titles=base_titles)
 
 

@@ -26,4 +26,5 @@ def board_needs_unicode(view: View) -> bool:
 def table_needs_unicode(table: Overview, challenge_title: str) -> bool:
     texts = [challenge_title, *table.base_titles, *(setup.signature for setup in table.setups)]
     texts += [column.metric.label for column in table.columns]
-    return needs_unicode_engine(texts + [text for line in table.lines for text in (line.name, *line.sources)])
+    texts += [text for line in table.lines if not line.is_baseline for text in (line.name, *line.sources)]
+    return needs_unicode_engine(texts)
