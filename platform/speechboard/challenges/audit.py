@@ -9,11 +9,11 @@ from speechboard.challenges.models.challenge import THE_COMMAND_LINE
 from speechboard.core.zones import zone_label
 from speechboard_scoring.messages import ENGLISH, Message, translated, wording_of
 
-THE_SITE = "Speechboard"  # the actor of what happens by itself
+THE_SITE = "Speechboard"  # This is the actor of whatever happens by itself.
 
 
 def audit(actor: Viewer | str | None, challenge: Challenge, action: str) -> None:
-    """Note what was changed or downloaded. Each organizer reads a `Message` in their own language."""
+    """Records what was changed or downloaded. Each organizer reads a `Message` in their own language."""
     AuditEntry.objects.create(
         challenge=challenge,
         actor=translated(actor or THE_COMMAND_LINE, ENGLISH),
@@ -23,7 +23,7 @@ def audit(actor: Viewer | str | None, challenge: Challenge, action: str) -> None
 
 
 def describe_change(name: str, old: object, new: object) -> Message:
-    with translation.override(None):  # or titles, and the mark of a cut, would follow the writer's language
+    with translation.override(None):  # Titles and the ellipsis would follow the writer's language.
         return Message("{name} from {old} to {new}", name=name, old=_shown(old), new=_shown(new))
 
 

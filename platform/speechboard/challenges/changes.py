@@ -40,7 +40,7 @@ def _is_cut_short(old: datetime | None, new: datetime | None) -> bool:
 
 class _Rule(NamedTuple):
     field: str
-    applies: Callable[[Any, Any], bool]  # to an old value and a different new one
+    applies: Callable[[Any, Any], bool]  # It gets the old value and a different new one.
     consequence: "StrOrPromise"
 
 
@@ -94,7 +94,7 @@ _DECIDE_RANKS = ("ranking_metric", "requires_description", "description_due_at",
 
 @dataclass(frozen=True)
 class Change:
-    place: str  # empty if the text is a whole sentence
+    place: str  # It is empty if the text is a whole sentence.
     text: str
     consequence: "StrOrPromise" = ""  # It says why the organizer must agree, and is lazy so that `token` can read it.
 
@@ -126,18 +126,18 @@ class Change:
 
     @classmethod
     def of_new_phase(cls, place: str, phase: Phase) -> list["Change"]:
-        """Its weight takes an overall ranking back that may be final."""
+        """A new phase with a weight reopens an overall ranking that may be final."""
         change = cls.of_field(place, "overall_weight", 0, phase.overall_weight, phase)
         return [change] if phase.overall_weight and change.needs_consent else []
 
     @classmethod
     def of_ranks(cls, place: str, name: str, old: object, new: object) -> "Change":
-        """For a decision about a team that stands in revealed results."""
+        """Describes a decision about a team that stands in revealed results."""
         return cls(place, describe_change(name, old, new), _MOVES_RANKS)
 
 
 def _phases_ranked_by(row: models.Model | None) -> Sequence[Phase]:
-    if isinstance(row, Phase):  # its weight also moves an overall ranking that is made of other phases
+    if isinstance(row, Phase):  # Its weight also moves an overall ranking that includes other phases.
         return [row, *Phase.objects.of([row.challenge]).exclude(overall_weight=0)]
     if isinstance(row, TrackTask):
         return list(row.phases.all())

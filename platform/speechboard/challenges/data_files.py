@@ -18,13 +18,13 @@ MAX_DATA_BYTES = 1 << 40
 
 
 def incoming_path(data: DataFile) -> Path:
-    """Among the unfinished uploads, where what is abandoned is dropped."""
+    """The file lies among the unfinished uploads, so it is dropped like them if it is abandoned."""
     return settings.PARTS_DIR / data.incoming
 
 
 @transaction.atomic
 def receive(organizer: User, challenge: Challenge, name: str, path: Path) -> DataFile:
-    """A new file is released to nobody. One of the same name is served as it is until this has been stored."""
+    """A new file is released to nobody. An old file of the same name is served until the new one is stored."""
     challenge.lock()
     data = challenge.data_files.get_or_create(name=name)[0]
     data.incoming, data.uploaded_by = uuid.uuid4().hex, organizer

@@ -25,10 +25,10 @@ class Exposure:
     """A phase with a reference and a split: those that it has, or those that a change would give it."""
 
     phase: Phase
-    sha256: str  # empty without a reference
-    split: tuple[object, ...]  # empty without one
-    digest: str = ""  # of its answers, once a worker has read them
-    drawn: tuple[object, ...] = ()  # a drawn split as a list, which is how an export may state it
+    sha256: str  # It is empty without a reference.
+    split: tuple[object, ...]  # It is empty without a split.
+    digest: str = ""  # The answers have this digest, once a worker has read them.
+    drawn: tuple[object, ...] = ()  # An export may state a drawn split as this list.
 
     @classmethod
     def of(cls, phase: Phase, setup: Setup | None = None) -> "Exposure":
@@ -86,7 +86,7 @@ class Exposure:
 
 
 def usual_seed(phase: Phase, sha256: str) -> str:
-    """Empty in a challenge that has none yet.
+    """Returns the seed that a new setup should use, or nothing in a challenge that has none yet.
 
     With a new seed, groups whose scores teams have seen would move into the private subset. With a seed for each
     phase, one track's public subset would show what is private in another that has the same test set.
@@ -98,8 +98,8 @@ def usual_seed(phase: Phase, sha256: str) -> str:
 
 
 def exposing_changes(user: User | None, before: Sequence[Exposure], after: Sequence[Exposure]) -> list[Change]:
-    """What would be shown after a change of some phases, and is not before it."""
-    # Only the user's own challenges, or the answer would tell what is in the others.
+    """Returns what a change of some phases would show that is hidden before it."""
+    # Only the user's own challenges are searched, or the answer would tell what is in the others.
     own = Challenge.objects.organized_by(user) if user else Challenge.objects.all()
     hashes = {sha256 for each in after for sha256 in _references(each)}
     sharing = _holding(Phase.objects.of(own), hashes).exclude(pk__in=[each.phase.pk or 0 for each in after])
@@ -122,12 +122,12 @@ def check_feedback(was: str, after: Exposure) -> None:
 
 
 def open_phases_sharing(phase: Phase) -> list[Phase]:
-    """Those of its challenge that hide its reference, and to which some team can still submit."""
+    """Returns the challenge's other phases that hide this reference, and to which some team can still submit."""
     return [other for other in _sharing(phase) if other.awaits_reveal and _is_open_after(other, timezone.now())]
 
 
 def extension_changes(place: str, phase: Phase, until: datetime) -> list[Change]:
-    """Of giving one team time in this phase."""
+    """Returns what must be agreed to before one team gets more time in this phase."""
     why = gettext_lazy("The two phases have one reference, so what one of them hides can be seen in the other.")
     return [
         Change(place, Message('it lasts beyond the reveal of "{phase}"', phase=as_written(other)), why)
@@ -141,14 +141,14 @@ def _sharing(phase: Phase) -> QuerySet[Phase]:
 
 
 def _is_open_after(phase: Phase, moment: datetime) -> bool:
-    """To any team, with its extension."""
+    """An extension counts, so one team that can still submit is enough."""
     latest = phase.allowances.aggregate(time=Max("closes_at"))["time"] if phase.pk else None
     deadline = phase.extended_deadline(latest)
     return deadline is None or moment < deadline
 
 
 def is_unasked_copy(setup: Setup) -> bool:
-    """Whether a checked setup has another phase's answers in another file, which no form could know to ask about."""
+    """Returns whether a checked setup has another phase's answers in a different file, which no form could know."""
     own, copies = Exposure.of(setup.phase, setup), Setup.objects.filter(answers_digest=setup.answers_digest)
     if not own.digest or copies.filter(phase=setup.phase, is_pending=False, is_discarded=False).exists():
         return False
@@ -163,7 +163,7 @@ def _holding(phases: QuerySet[Phase], hashes: Collection[str]) -> QuerySet[Phase
 
 
 def _references(exposure: Exposure) -> set[str]:
-    """The hashes of its file and of its answers. With the earlier ones, as a corrected reference is nearly the same."""
+    """Returns the hashes of its files and answers. Earlier ones count, as a corrected reference is nearly the same."""
     earlier = Setup.objects.filter(phase=exposure.phase.pk or 0, is_discarded=False)
     return {exposure.sha256, *chain(*earlier.values_list("reference_sha256", "answers_digest"))} - {""}
 

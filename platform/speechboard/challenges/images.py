@@ -38,7 +38,7 @@ def check_image(file: File) -> None:
 
 
 def put_image(challenge: Challenge, file: File) -> Image:
-    """It replaces one of the same name."""
+    """The image replaces one of the same name."""
     check_image(file)
     stored = store("images", file)
     with transaction.atomic():

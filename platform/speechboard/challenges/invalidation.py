@@ -7,7 +7,7 @@ from speechboard.challenges.models import Challenge, Phase
 
 @transaction.atomic
 def invalidate_boards(changed: Challenge | Phase) -> None:
-    """Call with any change that a board's page shows. Every cache of a board is keyed by its phase's revision."""
+    """Every cache of a board is keyed by its phase's revision, so each change that a board shows must call this."""
     if isinstance(changed, Phase):
         phases = Phase.objects.filter(pk=changed.pk)
     else:

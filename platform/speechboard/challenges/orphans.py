@@ -13,12 +13,12 @@ from django.utils import timezone
 from speechboard.challenges.models import Orphan
 from speechboard.core.storage import file_columns
 
-BATCH = 900  # SQLite limits the values of one query
+BATCH = 900  # SQLite limits the number of values in one query.
 
 
 @transaction.atomic
 def delete_rows(rows: QuerySet) -> None:
-    """With all that depends on them."""
+    """Deletes the rows and all that depends on them, and has the sweeper remove their files."""
     collector = Collector(rows.db, origin=rows)
     collector.collect(rows.order_by())
     doomed = list(collector.fast_deletes)

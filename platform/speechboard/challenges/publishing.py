@@ -10,7 +10,7 @@ from speechboard.challenges.models import Challenge, Feedback
 from speechboard.challenges.placeholders import is_synthetic, placeholders_in
 from speechboard_scoring.messages import Message
 
-Stays = Callable[[str], bool]  # whether a stored text is still there after the change that publishes
+Stays = Callable[[str], bool]  # It says whether a stored text is still there after the save that publishes.
 
 
 def template_leftovers(
@@ -53,7 +53,7 @@ def publishing_changes(
 def _unused_setup(exposure: Exposure) -> list[Change]:
     setup = exposure.phase.base_setup
     if setup is None or setup.reference_sha256 != exposure.sha256:
-        return []  # the change at hand brings another
+        return []  # The change at hand brings another reference.
     if setup.is_faulty or setup.is_held:
         text = Message("setup {version} cannot be used", version=setup.version)
         return [Change(exposure.place, text, gettext_lazy("The phase's page says what to mend."))]

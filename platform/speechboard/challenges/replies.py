@@ -10,7 +10,7 @@ from speechboard.challenges.models import Challenge, Question
 from speechboard.core.errors import Refused
 from speechboard_scoring.messages import joined, sentences, translated
 
-Given = Mapping[str, str | File]  # by the question's slug
+Given = Mapping[str, str | File]  # The keys are the questions' slugs.
 
 MAX_FILE_BYTES = 20 << 20
 YES, NO = "yes", "no"
@@ -30,7 +30,7 @@ def longest_text(question: Question) -> int:
 def check_replies(
     questions: Sequence[Question], given: Given, may_lack: Collection[Question] = ()
 ) -> dict[Question, str | File]:
-    """In their stored spelling. An empty one takes an earlier answer back, and one that was not given is left out."""
+    """Returns the replies as they are stored. An empty one takes an answer back, and a missing one is left out."""
     if unknown := given.keys() - {question.slug for question in questions}:
         known = translated(joined(question.slug for question in questions)) or pgettext("questions", "none")
         problem = _('The challenge asks nothing under the name "{name}". It asks for: {known}.')

@@ -28,7 +28,7 @@ def add_setup(
     private_groups: Sequence[str] = (),
     split_seed: str = "",
 ) -> Setup:
-    """Store a new version for a worker to check. Without `reference`, that of the base setup is used again."""
+    """Stores a new version for a worker to check. Without `reference`, that of the base setup is used again."""
     previous = phase.base_setup
     if reference is not None:
         stored = store("references", reference)
@@ -43,7 +43,7 @@ def add_setup(
         if latest and is_under_way and latest.matches(sha256, options, private_share, private_groups, split_seed):
             if reference is not None:
                 delete_after_commit(key)
-            return latest  # a second click
+            return latest  # This was a second click.
         return _create(
             phase,
             reference_key=key,
@@ -57,7 +57,7 @@ def add_setup(
 
 
 def replace_reference(phase: Phase, reference: File, user: User | None = None) -> Setup:
-    """A new setup that differs from the base setup in its reference alone. There is nobody here to ask for a yes."""
+    """Adds a setup that differs from the base setup in its reference alone. Nobody can be asked for consent here."""
     before = Exposure.of(phase)
     changes = exposing_changes(user, [before], [replace(before, sha256=sha256_of(reference))])
     if questions := [change.explained for change in changes if change.needs_consent]:
@@ -71,7 +71,7 @@ def replace_reference(phase: Phase, reference: File, user: User | None = None) -
 
 @transaction.atomic
 def renew_setup(setup: Setup) -> Setup:
-    """The same setup for the installed scorer. That of the active setup is its upgrade, and replaces earlier ones."""
+    """Copies a setup for the installed scorer. A copy of the active setup is its upgrade, and replaces earlier ones."""
     phase = setup.phase.locked()
     is_active = setup.pk == phase.active_setup_id
     (setup.upgrades if is_active else Setup.objects.filter(pk=setup.pk)).update(is_pending=False)
@@ -91,7 +91,7 @@ def renew_setup(setup: Setup) -> Setup:
 
 @transaction.atomic
 def check_again(organizer: Viewer, setup: Setup) -> None:
-    """For a fault that was mended elsewhere, as in the task or on a model server."""
+    """Repeats the check after a fault was mended elsewhere, as in the task or on a model server."""
     setup = setup.phase.locked().setups.get(pk=setup.pk)
     if not (setup.can_be_discarded and setup.is_faulty):
         raise Refused(_("Setup {version} is not waiting to be mended.").format(version=setup.version))
@@ -102,7 +102,7 @@ def check_again(organizer: Viewer, setup: Setup) -> None:
 
 @transaction.atomic
 def discard_setup(organizer: Viewer | None, setup: Setup) -> None:
-    """It stays on the phase's page as a record, and scores nothing more."""
+    """The setup stays on the phase's page as a record, and scores nothing more."""
     setup = setup.phase.locked().setups.select_for_update().get(pk=setup.pk)
     if setup.is_discarded:
         return

@@ -9,7 +9,7 @@ from speechboard.challenges.models import Challenge, Terms
 
 @transaction.atomic
 def set_terms(challenge: Challenge, text: str, translations: Mapping[str, str] | None = None) -> bool:
-    """True if this makes a new version, which everyone must accept before their next upload.
+    """Returns whether this makes a new version, which everyone must accept before their next upload.
 
     `translations` is by language. One that it leaves out stays, and an empty one is removed. Adding one makes no
     version, as the original is what was accepted, and stays beside it. Changing or removing one does, as with the text.
@@ -17,7 +17,7 @@ def set_terms(challenge: Challenge, text: str, translations: Mapping[str, str] |
     challenge.lock()
     latest = challenge.terms.first() or Terms(version=0)
     wanted = Terms(challenge=challenge, version=latest.version + 1, text=_plain(text))
-    if wanted.text:  # terms are withdrawn in every language at once
+    if wanted.text:  # Terms are withdrawn in every language at once.
         wanted.translations = latest.translations
         for language, words in (translations or {}).items():
             wanted.set_translation(language, "text", _plain(words))
@@ -32,7 +32,7 @@ def set_terms(challenge: Challenge, text: str, translations: Mapping[str, str] |
 
 
 def languages_left_behind(challenge: Challenge) -> list[str]:
-    """Those whose translation stayed the same when the latest version changed the text, and so may be out of date."""
+    """Returns the languages whose translation stayed the same when the latest version changed the text."""
     latest, *earlier = challenge.terms.all()[:2]
     if not earlier or latest.text == earlier[0].text:
         return []

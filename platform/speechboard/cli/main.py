@@ -11,7 +11,7 @@ from importlib.util import find_spec
 
 from speechboard_scoring.messages import Message, translated
 
-# By name: the module under `speechboard.cli`, and the line of help.
+# Each command has its module under `speechboard.cli`, and its line of help.
 COMMANDS = {
     "demo": ("server.demo", Message("Run the site with the example challenges loaded.")),
     "serve": ("server.serve", Message("Run the site with its workers.")),
@@ -50,7 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     # Imports and parsing make many objects and no cycles. Looking for cycles this seldom saves a tenth of a run.
     gc.set_threshold(200_000)
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # to find any, it reads a file of every installed package
+    # Looking for plug-ins would read a file of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     parser = argparse.ArgumentParser(
         prog="speechboard", description=translated(Message("A challenge platform for speech benchmarks."))
     )

@@ -34,7 +34,7 @@ _WORDS: dict[str, str] = {
 
 
 def word(value: str) -> str:
-    """One that a newer site has added is shown as it is."""
+    """A value that a newer site has added is shown as it is."""
     return _WORDS.get(value, value)
 
 

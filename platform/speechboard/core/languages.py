@@ -18,12 +18,12 @@ def is_offered(language: str) -> bool:
 
 
 def language_name(language: str) -> str:
-    """In that language itself."""
+    """Returns the language's name for itself."""
     return dict(settings.LANGUAGES).get(language, language)
 
 
 class TranslatedMessage(Message):
-    """What a row's `__str__` gives. Its text is in the reader's language, and it can still be stored for others."""
+    """A row's `__str__` gives this. Its text is in the reader's language, and it can still be stored for others."""
 
     def __new__(cls, message: Message) -> Self:
         text = str.__new__(cls, translated(message))
@@ -32,13 +32,13 @@ class TranslatedMessage(Message):
 
 
 def as_written(row: object) -> str:
-    """Its name by the organizer's own titles, for words that must not depend on who made them."""
+    """Names a row by the organizer's original titles, for text that must not depend on its writer's language."""
     with override(None):
         return str(row)
 
 
 def restored(text: str, wording: Wording) -> str:
-    """The `Message` that was stored as these two. Earlier releases wrote the text alone."""
+    """Returns the `Message` that was stored as these two. Earlier releases wrote the text alone."""
     message = from_wording(wording)
     return message if message == text else text
 
@@ -51,7 +51,7 @@ def translation_key(language: str, name: str) -> str:
 class Translatable(models.Model):
     """Its own fields are in the organizer's language, whichever that is, and stand in for any that is not given."""
 
-    translations = models.JSONField(default=dict, blank=True, editable=False)  # by language, then by field
+    translations = models.JSONField(default=dict, blank=True, editable=False)  # The keys are languages, then fields.
 
     TRANSLATED: ClassVar[tuple[str, ...]]
 
@@ -60,20 +60,19 @@ class Translatable(models.Model):
 
     @property
     def local(self) -> Any:
-        """The fields of `TRANSLATED` in the reader's language, as in `page.local.title`."""
+        """Returns the fields of `TRANSLATED` in the reader's language, as in `page.local.title`."""
         given = self.translations.get(get_language(), {})
         return SimpleNamespace(**{name: given.get(name) or getattr(self, name) for name in self.TRANSLATED})
 
     def translation(self, language: str, name: str) -> str:
-        """Empty if there is none."""
         return self.translations.get(language, {}).get(name, "")
 
     def translations_of(self, name: str) -> dict[str, str]:
-        """By language, for those that have one."""
+        """Returns the field's translations by language."""
         return {language: text for language in languages() if (text := self.translation(language, name))}
 
     def in_every_language(self, name: str) -> list[str]:
-        """For whatever looks through a text. A translation is as public or as private as its row."""
+        """Returns the original and its translations, which are as public or as private as their row."""
         return [getattr(self, name), *self.translations_of(name).values()]
 
     def set_translation(self, language: str, name: str, text: str) -> None:
@@ -102,6 +101,6 @@ class Translatable(models.Model):
 
 
 def check_translatable(original: str) -> None:
-    """Or a text that was taken away would live on in one language."""
+    """Without this check, a text that was deleted would live on in one language."""
     if not original.strip():
         raise ValidationError(_("The original is empty. Write it first, or remove this translation."))

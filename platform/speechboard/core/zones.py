@@ -42,7 +42,7 @@ def zone_named(name: str) -> tzinfo:
 
 
 def zone_label(moment: datetime) -> str:
-    """With the offset, since an abbreviation such as CST stands for several zones.
+    """The label includes the offset, since an abbreviation such as CST stands for several zones.
 
     >>> zone_label(datetime(2030, 3, 14, tzinfo=zone_named("Asia/Kolkata")))
     'IST (UTC+5:30)'
@@ -56,7 +56,6 @@ def zone_label(moment: datetime) -> str:
 
 
 def time_text(moment: datetime, zone: tzinfo, *, seconds: bool = False) -> str:
-    """In the reader's language."""
     return translated(time_message(moment, zone, seconds=seconds))
 
 
@@ -82,6 +81,6 @@ def day_message(local: datetime, *, with_year: bool = True) -> Message:
 
 
 def day_around(moment: datetime, zone: tzinfo) -> tuple[datetime, datetime]:
-    """Its first instant and that of the next day. When the clocks change, they are not 24 hours apart."""
+    """Returns the start of that day and of the next. When the clocks change, they are not 24 hours apart."""
     midnight = datetime.combine(moment.astimezone(zone).date(), datetime.min.time(), zone)
     return midnight.astimezone(UTC), (midnight + timedelta(days=1)).astimezone(UTC)

@@ -38,7 +38,7 @@ _LABELS: Mapping[str, Mapping[str, object]] = {
 
 
 def label(value: str, kind: str) -> str:
-    """In the reader's language. A value that has none stands for itself."""
+    """Returns the value's label in the reader's language. A value that has none stands for itself."""
     return str(_LABELS[kind].get(value, value))
 
 

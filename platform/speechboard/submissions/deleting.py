@@ -25,7 +25,7 @@ def delete_challenge(organizer: Viewer, challenge: Challenge, typed_title: str) 
         uploads = PartialUpload.objects.filter(phase__in=phases) | PartialUpload.objects.filter(challenge=challenge)
         parts = [upload.path for upload in uploads]
         parts += [incoming_path(data) for data in challenge.data_files.exclude(incoming="")]
-        delete_rows(Submission.objects.filter(phase__in=phases))  # they protect their teams and phases
+        delete_rows(Submission.objects.filter(phase__in=phases))  # These go first, as they protect their teams.
         delete_rows(Challenge.objects.filter(pk=challenge.pk))
     for path in parts:
         path.unlink(missing_ok=True)

@@ -22,14 +22,15 @@ from speechboard_scoring.messages import Message, translated
 
 
 class Submission(models.Model):
-    """What a team sent. Only its name, notes and declarations can change."""
+    """Only the name, the notes and the declarations of a submission can change."""
 
     team = models.ForeignKey(Team, models.PROTECT, verbose_name=gettext_lazy("team"), related_name="submissions")
     phase = models.ForeignKey(Phase, models.PROTECT, verbose_name=gettext_lazy("phase"), related_name="submissions")
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     received_at = models.DateTimeField(gettext_lazy("received at"))
-    file_key = models.CharField(max_length=100)  # empty once a spare file has been removed
-    kept_since = models.DateTimeField(default=timezone.now, editable=False)  # for old files, the day of the upgrade
+    file_key = models.CharField(max_length=100)  # It is empty once a spare file has been removed.
+    # Files of earlier releases count from the day of the upgrade.
+    kept_since = models.DateTimeField(default=timezone.now, editable=False)
     file_name = models.CharField(gettext_lazy("file name"), max_length=255)
     size = models.BigIntegerField(gettext_lazy("size"))
     sha256 = models.CharField("SHA-256", max_length=64)
@@ -41,7 +42,7 @@ class Submission(models.Model):
 
     class Meta:
         ordering = ["-id"]
-        indexes = [models.Index(fields=["team", "phase"])]  # quota and history
+        indexes = [models.Index(fields=["team", "phase"])]  # This serves the quota and a team's history.
         verbose_name = gettext_lazy("submission")
         verbose_name_plural = gettext_lazy("submissions")
 
@@ -57,7 +58,7 @@ class Submission(models.Model):
 
     @property
     def void(self) -> "Void | None":
-        """Its own, or that of its team's entry to the task."""
+        """Returns its own void, or that of its team's entry to the task."""
         applies = models.Q(submission=self) | models.Q(submission=None, task=self.phase.task_id)
         return Void.objects.filter(applies, team=self.team_id).first()
 
@@ -72,7 +73,7 @@ class Submission(models.Model):
 
     @property
     def evaluation(self) -> "Evaluation":
-        """The one under the active setup, or else the first: rejected files are not rescored."""
+        """Returns the one under the active setup, or else the first, since rejected files are not rescored."""
         evaluations = list(self.evaluations.all())
         return next((each for each in evaluations if each.setup_id == self.phase.active_setup_id), evaluations[0])
 
@@ -109,7 +110,7 @@ class Attachment(models.Model):
 
 
 class Void(models.Model):
-    """Takes one submission off the boards, or without one, all of a team's in a task. Nothing else is changed."""
+    """A void takes one submission off the boards or, if it names none, all of a team's in a task."""
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="voids")
     task = models.ForeignKey(TrackTask, models.CASCADE, related_name="+")
@@ -131,7 +132,7 @@ class Void(models.Model):
 
     @classmethod
     def ids_in(cls, phase: Phase) -> set[int]:
-        """Most tasks have no void, and then their submissions are not gone through."""
+        """Most tasks have no void, and then their submissions need no query."""
         has_any = cls.objects.filter(task=phase.task_id).exists()
         return set(cls.submissions_in(phase).values_list("pk", flat=True)) if has_any else set()
 
@@ -147,7 +148,7 @@ class Progress:
     stage: str
     done: int
     total: int
-    seconds_left: int | None  # in this stage
+    seconds_left: int | None  # The estimate is for this stage alone.
 
 
 class Evaluation(Job):
@@ -177,7 +178,7 @@ class Evaluation(Job):
     class Meta:
         ordering = ["id"]
         unique_together = [("submission", "setup")]
-        indexes = [models.Index(fields=["setup", "status"])]  # a board counts its scores
+        indexes = [models.Index(fields=["setup", "status"])]  # A board counts its scores by this.
         verbose_name = pgettext_lazy("model", "evaluation")
         verbose_name_plural = pgettext_lazy("model", "evaluations")
 
@@ -213,7 +214,7 @@ class Evaluation(Job):
 
     @property
     def place_in_queue(self) -> int | None:
-        """1 if it is next; None unless it is waiting for a worker."""
+        """Returns 1 if it is next, and None unless it is waiting for a worker."""
         if self.status not in RUNNING_AFTER:
             return None
         if part := PartJob.due("gpu").filter(evaluation=self).order_by("turn").first():
@@ -236,7 +237,7 @@ class PartJob(Job):
 
     # It outlives its evaluation, until the sweeper drops it together with its file.
     evaluation = models.ForeignKey(Evaluation, models.SET_NULL, null=True, related_name="parts")
-    setup = models.ForeignKey(Setup, models.CASCADE, related_name="+")  # the evaluation may move to another
+    setup = models.ForeignKey(Setup, models.CASCADE, related_name="+")  # The evaluation may move to another setup.
     round = models.PositiveSmallIntegerField()
     size = models.PositiveIntegerField(help_text="Its number of items.")
     file_key = models.CharField(max_length=100)
@@ -315,7 +316,7 @@ class PartialUpload(models.Model):
     name = models.CharField(max_length=255)
     length = models.BigIntegerField()
     details = models.JSONField()
-    metadata_header = models.TextField()  # tus asks to give it back as it came
+    metadata_header = models.TextField()  # The tus protocol returns it as it came.
     created_at = models.DateTimeField(default=timezone.now)
     finished = models.BooleanField(default=False)
     submission = models.ForeignKey(Submission, models.CASCADE, null=True, related_name="+")
@@ -337,7 +338,7 @@ class PartialUpload(models.Model):
 
     @property
     def is_whole(self) -> bool:
-        """False too if it lies on another web machine."""
+        """This is also False if the file lies on another web machine."""
         with suppress(FileNotFoundError):
             return self.offset == self.length
         return False
@@ -367,10 +368,10 @@ class WorkerSighting(models.Model):
 
 
 class ModelResult(models.Model):
-    """What a model made of one input. Only a cache: deleting rows costs time and loses nothing."""
+    """This caches what a model made of one input. Deleting rows costs time and loses nothing."""
 
     key = models.CharField(max_length=64, primary_key=True)
-    value = models.TextField()  # JSON as text, since PostgreSQL's JSON type refuses some strings
+    value = models.TextField()  # JSON is kept as text, since PostgreSQL's JSON type refuses some strings.
     used_on = models.DateField(default=timezone.localdate, db_index=True)
 
     def __str__(self) -> str:

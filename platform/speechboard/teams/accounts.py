@@ -29,4 +29,4 @@ def delete_account(user: User) -> None:
     user.memberships.exclude(pk__in=binding).delete()
     user.memberships.update(address_hash=address_hash(user))
     Mail.objects.filter(recipient=user.email).delete()
-    delete_rows(User.objects.filter(pk=user.pk))  # with their personal answers
+    delete_rows(User.objects.filter(pk=user.pk))  # Their personal answers go with them.

@@ -23,7 +23,7 @@ TEAM, MEMBER = Question.AskedOf.TEAM, Question.AskedOf.MEMBER
 
 
 def own_answers(member: Membership) -> QuerySet[Answer]:
-    """The team's, and this person's own."""
+    """Returns the team's answers, and this person's own."""
     return member.team.answers.filter(Q(user=None) | Q(user=member.user)).select_related("question")
 
 
@@ -33,7 +33,7 @@ def fixed_answers(member: Membership) -> list[Answer]:
 
 
 def open_questions(member: Membership) -> list[Question]:
-    """Those that this person may answer now."""
+    """Returns the questions that this person may answer now."""
     fixed = {answer.question for answer in fixed_answers(member)}
     questions = questions_of(member.challenge, *([TEAM, MEMBER] if member.is_captain else [MEMBER]))
     return [question for question in questions if question not in fixed]
@@ -58,7 +58,7 @@ def change_answers(member: Membership, given: Given) -> None:
 def prepared_answers(
     questions: Sequence[Question], given: Given, may_lack: Sequence[Question] = ()
 ) -> Iterator[list[Answer]]:
-    """Checked, and with their files stored, so that no transaction waits for the storage."""
+    """Checks the answers and stores their files first, so that no transaction waits for the storage."""
     answers = _with_files(check_replies(questions, given, may_lack))
     try:
         yield answers

@@ -49,7 +49,7 @@ def described_teams(phase: Phase) -> set[int]:
 
 
 def moves_ranks(description: SystemDescription, state: str) -> bool:
-    """Whether a review that sets this state gives its team a rank in revealed results, or takes one away."""
+    """Returns whether a review that sets this state gives its team a rank in revealed results, or takes one away."""
     was_returned, is_returned = description.state == State.RETURNED, state == State.RETURNED
     is_let_in = state == State.ACCEPTED and description.late_since is not None
     matters = description.challenge.requires_description and description.team.is_in_revealed_results
@@ -57,7 +57,7 @@ def moves_ranks(description: SystemDescription, state: str) -> bool:
 
 
 def why_not_taken(team: Team, task: TrackTask) -> str:
-    """Empty if the team may hand one in now."""
+    """The reason is empty if the team may hand in a description now."""
     due_at = task.description_due_at
     if due_at is None or timezone.now() <= due_at or team.descriptions.filter(task=task, state=State.RETURNED).exists():
         return ""
@@ -101,7 +101,7 @@ def review(organizer: Viewer, description: SystemDescription, state: str, note: 
 
 @transaction.atomic
 def _record(member: Membership, stored: StoredFile, tasks: Collection[TrackTask]) -> bool:
-    """False if the team has handed in this very file for them all, which leaves an acceptance as it is."""
+    """Returns False if the team has handed in this very file for all the tasks, which keeps an acceptance."""
     invalidate_boards(member.challenge)
     own = member.team.descriptions
     same = own.filter(sha256=stored.sha256).exclude(state=State.RETURNED)

@@ -8,7 +8,7 @@ from speechboard.accounts.models import User, Viewer
 from speechboard.challenges.models import DataFile
 from speechboard.teams.registration import team_of
 
-ONE_DOWNLOAD = timedelta(hours=1)  # a client that resumes, or takes several ranges at once, asks many times
+ONE_DOWNLOAD = timedelta(hours=1)  # A client that resumes, or takes several ranges at once, asks many times.
 
 
 def log_download(viewer: Viewer, data: DataFile) -> None:

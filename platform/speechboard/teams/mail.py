@@ -16,7 +16,7 @@ from speechboard.challenges.models import Challenge
 from speechboard.teams.models import Mail, Membership, Team
 from speechboard_scoring.messages import translated
 
-Words = str | Promise  # a `Message` or a lazy text, to be put into each recipient's language
+Words = str | Promise  # A `Message` or a lazy text is put into each recipient's language.
 
 
 def later(say: Callable[..., str], *arguments: object) -> Words:
@@ -33,7 +33,7 @@ def notify(challenge: Challenge, teams: Iterable[Team], subject: Words, text: Wo
 
 
 def notify_organizers(challenge: Challenge, subject: Words, text: Words, path: str) -> None:
-    """A challenge that was imported on the command line has none, and is the administrators' to look after."""
+    """A challenge that was imported on the command line has no organizers, so the administrators get its mail."""
     organizers = challenge.organizers.all()
     _post(challenge, organizers if organizers.exists() else User.objects.filter(is_superuser=True), subject, text, path)
 

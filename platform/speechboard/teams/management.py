@@ -34,7 +34,7 @@ def leave(member: Membership) -> None:
 
 @transaction.atomic
 def rename(captain: Membership, name: str | None = None, affiliation: str | None = None) -> None:
-    """None leaves one as it is."""
+    """A value of None is left as it is."""
     captain.challenge.lock()
     team = Team.objects.get(pk=_team_of_captain(captain).pk)
     old_name = team.name
@@ -91,7 +91,7 @@ def withdraw(captain: Membership) -> Team:
 
 @transaction.atomic
 def stay(captain: Membership) -> None:
-    """Take back the request to withdraw."""
+    """Takes back the request to withdraw."""
     captain.challenge.lock()
     team = _team_of_captain(captain)
     if not Team.objects.filter(pk=team.pk, asks_to_withdraw=True).update(asks_to_withdraw=False):

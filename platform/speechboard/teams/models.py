@@ -28,7 +28,7 @@ def address_hash(user: User) -> str:
 
 
 def new_alias() -> str:
-    """Random, since a running number would tell when a team registered."""
+    """The alias is random, since a running number would tell when a team registered."""
     return "Team " + "".join(secrets.choice("ABCDEFGHJKMNPQRSTUVWXYZ23456789") for _ in range(6))
 
 
@@ -63,7 +63,7 @@ class Team(models.Model):
     invitation = models.CharField(max_length=32, unique=True, default=new_invitation, editable=False)
     tracks = models.ManyToManyField(Track, blank=True, related_name="teams")
     asks_to_withdraw = models.BooleanField(default=False, editable=False)
-    in_all_tracks = models.BooleanField(default=True, editable=False)  # it was never asked to choose
+    in_all_tracks = models.BooleanField(default=True, editable=False)  # Such a team was never asked to choose.
     created_at = models.DateTimeField(gettext_lazy("created at"), default=timezone.now, editable=False)
 
     TAKING_PART = (Status.APPROVED, Status.PENDING)
@@ -97,7 +97,7 @@ class Team(models.Model):
         return self.status == self.Status.DISQUALIFIED or self.submissions.exists() or self.downloads.exists()
 
     def locked(self) -> "Team":
-        """A fresh copy. This lock guards its quota, its choices and its files, and comes before a phase's."""
+        """Returns a fresh copy. This lock guards the team's quota, choices and files, and comes before a phase's."""
         return Team.objects.select_for_update(no_key=True).get(pk=self.pk)
 
     def is_in(self, track: Track) -> bool:
@@ -149,9 +149,9 @@ class Team(models.Model):
 class Membership(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="memberships")
-    # Stands for a deleted account that is bound to this team, so that signing up again buys no quota.
+    # The hash stands for a deleted account that is bound to this team, so that signing up again buys no quota.
     address_hash = models.CharField(max_length=64, editable=False)
-    # Repeated from the team, so that the database can hold "one team a person a challenge".
+    # The team's challenge is repeated, so that a constraint can allow each person one team in a challenge.
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="+", editable=False)
     is_captain = models.BooleanField(gettext_lazy("captain"), default=False)
     joined_at = models.DateTimeField(gettext_lazy("joined at"), default=timezone.now, editable=False)
@@ -245,7 +245,7 @@ def _why_no_extension(phase: Phase, until: datetime) -> str:
 
 
 class Answer(Reply):
-    """To a question of the registration. A personal one has its user."""
+    """This answers a question of the registration. A personal answer has its user."""
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="answers")
     question = models.ForeignKey(
@@ -280,8 +280,9 @@ class SystemDescription(models.Model):
     task = models.ForeignKey(TrackTask, models.CASCADE, verbose_name=gettext_lazy("task"), related_name="descriptions")
     file_key = models.CharField(max_length=100, editable=False)
     sha256 = models.CharField(max_length=64, editable=False)
-    received_at = models.DateTimeField(gettext_lazy("received at"), null=True, editable=False)  # 0.1.0 did not keep it
-    # Set if it came after a ranking was final. It counts in that ranking once an organizer has accepted it.
+    # It is None for descriptions that release 0.1.0 stored.
+    received_at = models.DateTimeField(gettext_lazy("received at"), null=True, editable=False)
+    # This is set if it came after a ranking was final. It counts there once an organizer has accepted it.
     late_since = models.DateTimeField(null=True, editable=False)
     state = models.CharField(
         gettext_lazy("state"),
@@ -316,7 +317,7 @@ class SystemDescription(models.Model):
 
 
 class Download(models.Model):
-    """Of a data file, whose name and hash are copied so that the log outlives it."""
+    """The data file's name and hash are copied, so that the log outlives it."""
 
     challenge = models.ForeignKey(
         Challenge, models.CASCADE, verbose_name=gettext_lazy("challenge"), related_name="downloads"
@@ -347,7 +348,7 @@ class Mail(models.Model):
     due_at = models.DateTimeField(default=timezone.now, db_index=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
-    is_awaited = models.BooleanField(default=False)  # someone has asked for it, so it goes before announcements
+    is_awaited = models.BooleanField(default=False)  # Someone asked for it, so it goes before announcements.
     met_outage = models.BooleanField(default=False)
 
     def __str__(self) -> str:

@@ -55,7 +55,7 @@ def answer_withdrawal(organizer: Viewer, team: Team, *, agrees: bool) -> None:
 
 @transaction.atomic
 def announce(announcement: Announcement) -> Announcement:
-    """Post and mail it. The same words again within the hour are a second click, and give the first one back."""
+    """Posts and mails it. The same words again within the hour are a second click, and return the first one."""
     challenge = announcement.challenge
     challenge.lock()
     recent = challenge.announcements.filter(created_at__gt=announcement.created_at - timedelta(hours=1))

@@ -14,7 +14,7 @@ from speechboard.teams.models import Mail
 
 logger = logging.getLogger(__name__)
 
-KEPT_FOR = timedelta(days=3)  # as long as a link to confirm an address or to reset a password works
+KEPT_FOR = timedelta(days=3)  # A link to confirm an address or to reset a password works for this long.
 OUTAGE_PAUSE = timedelta(seconds=15)
 MAX_ATTEMPTS = 10
 BATCH = 20
@@ -63,7 +63,7 @@ def _send(mail: Mail, server: BaseEmailBackend) -> None:
     try:
         send_mail(mail.subject, mail.body, None, [mail.recipient], connection=server)
     except (SMTPRecipientsRefused, SMTPDataError, ValueError) as error:
-        if isinstance(error, SMTPDataError) and error.smtp_code < 500:  # which means "try later"
+        if isinstance(error, SMTPDataError) and error.smtp_code < 500:  # Such a code means "try later".
             raise
         logger.warning("Mail to %s was not sent (attempt %d): %s", mail.recipient, attempt, error)
         if attempt < MAX_ATTEMPTS:

@@ -22,7 +22,7 @@ def membership_of(user: Viewer, challenge: Challenge) -> Membership | None:
         return None
     membership = user.memberships.filter(challenge=challenge, left_at=None).select_related("team").first()
     if membership:
-        membership.challenge = membership.team.challenge = challenge  # or each would fetch it again
+        membership.challenge = membership.team.challenge = challenge  # Each would otherwise fetch it again.
     return membership
 
 
@@ -32,7 +32,7 @@ def team_of(user: Viewer, challenge: Challenge) -> Team | None:
 
 
 def abandoned_team(user: User, challenge: Challenge) -> Team | None:
-    """The one that this person left last of all its members, and may return to."""
+    """Returns the team whose last member this person was, and to which they may return."""
     past = challenge.teams.filter(memberships__user=user)
     taking_part = past.filter(status__in=Team.TAKING_PART)
     return next((team for team in taking_part if team.is_abandoned_by(user)), None)

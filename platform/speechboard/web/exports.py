@@ -18,7 +18,7 @@ from speechboard.results.visibility import Access
 from speechboard_scoring.messages import Message
 from speechboard_scoring.printing.figures import FIGURE_FORMATS
 
-Links = list[tuple[str, str]]  # label and URL
+Links = list[tuple[str, str]]  # Each link is a label and a URL.
 
 
 def board_export(request: HttpRequest, phase_id: int, extension: str) -> FileResponse:
@@ -42,7 +42,7 @@ def board_chart(request: HttpRequest, phase_id: int, chart: str, extension: str)
 
 
 def board_downloads(allowed: Access, view: View) -> list[tuple[str, Links]]:
-    """Of the board as its page shows it, in groups."""
+    """Returns groups of links to the board as its page shows it."""
     query = view.query | ({"view": "organizer"} if allowed.sees_all else {})
     unsorted = {name: value for name, value in query.items() if name != "sort"}
 
@@ -70,7 +70,7 @@ def _load_view(request: HttpRequest, phase_id: int, query: dict[str, str]) -> tu
     allowed = load_board_access(request, phase_id)
     view = view_of(current_board(allowed), query)
     if view.slice != query.get("slice", ""):
-        raise Http404  # or a script would take the whole for the slice that it named
+        raise Http404  # A script would otherwise take the whole board for the slice that it named.
     return allowed, view
 
 

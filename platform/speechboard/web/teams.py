@@ -39,7 +39,7 @@ class RenameForm(NamesForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for field in self.fields.values():
-            field.show_hidden_initial = True  # so that a tab left open changes only what was edited in it
+            field.show_hidden_initial = True  # A tab left open then changes only what was edited in it.
 
 
 class TracksForm(forms.Form):

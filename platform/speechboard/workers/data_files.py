@@ -35,7 +35,7 @@ def follow_data_files() -> None:
             _follow(data, references[source])
         except DatabaseError:
             raise
-        except Exception:  # one file must not hold up the others
+        except Exception:  # One file must not hold up the others.
             logger.exception("The data file %s could not be prepared. It is tried again in a minute.", data.pk)
             cache.set(pause, True, PAUSE_AFTER_FAULT_SECONDS)
 
@@ -54,7 +54,7 @@ def _follow(data: DataFile, references: list[Setup]) -> None:
 
 
 def _tell_organizers(data: DataFile, references: list[Setup]) -> None:
-    """Once for each reason why a file that has an audience is held back."""
+    """Organizers get one mail for each reason why a file that has an audience is held back."""
     concerns = open_concerns(data, references)
     new = [each.id for each in concerns if each.id not in data.mailed]
     if not new or data.audience == DataFile.Audience.NOBODY:

@@ -21,7 +21,7 @@ from speechboard_scoring.task import AnyTask
 
 
 def describe_groups(task: AnyTask, blank: Grouped, private: Sequence[str], shown: Sequence[str]) -> dict[str, Any]:
-    """For `Setup.grouping`. `shown` names the columns whose slices can be compared on a board."""
+    """Returns the value of `Setup.grouping`. `shown` names the columns whose slices a board can compare."""
     parts, counting = subsets(blank.table, private), [Metric("groups", "", "", _count_groups)]
     sliced = {name: board_slices.compute(counting, rows, task.board_slice, shown) for name, rows in parts.items()}
     return {
@@ -36,7 +36,7 @@ def _count_groups(table: pd.DataFrame, weights: Floats) -> Floats:
 
 
 def legacy_findings(task: AnyTask, path: Path, options: Options, blank: Grouped) -> list[Finding]:
-    """A warning if the setup keeps its legacy groups, and the present rule would give others."""
+    """Returns a warning if the setup keeps its legacy groups, and the present rule would give others."""
     if options.group_by != LEGACY:
         return []
     try:

@@ -65,7 +65,7 @@ def _check_reference(setup: Setup, rules: steps.Rules, space: Workspace) -> None
     if prepared is None:
         setup.move(Status.REJECTED, findings=steps.as_json(findings))
         return
-    setup.phase.refresh_from_db()  # its feedback may have changed during the check
+    setup.phase.refresh_from_db()  # Its feedback may have changed during the check.
     setup.grouping, setup.giveaway = prepared.grouping, wording_of(prepared.giveaway)
     setup.was_live = setup.was_live or _follows_live_giveaway(setup)
     # An upgrade only repeats the active setup, which holds its phase in the same way.
@@ -112,7 +112,7 @@ def _wanted_split(setup: Setup, rules: steps.Rules, space: Workspace) -> splits.
 
 
 def _earlier_split(setup: Setup, space: Workspace) -> splits.Earlier | None:
-    """None while the split is free to change, as nothing was sent to the phase and no earlier release made it."""
+    """Returns None while the split is free to change, as nothing was sent and no earlier release made it."""
     active = setup.phase.active_setup
     if not (active and active.private_groups and setup.has_split):
         return None
@@ -147,7 +147,7 @@ def _try_models(setup: Setup, rules: steps.Rules, space: Workspace) -> None:
 @transaction.atomic
 def _accept(setup: Setup, rules: steps.Rules, **learned: Any) -> None:
     setup.phase.challenge.lock()
-    setup.phase.locked()  # before the setup's own row, as when it is discarded
+    setup.phase.locked()  # The phase is locked before the setup's own row, as when a setup is discarded.
     TrackTask.objects.filter(pk=setup.phase.task_id, usual_metric="").update(usual_metric=rules.task.ranking_metric)
     setup.move(
         Status.CHECKED,

@@ -41,12 +41,12 @@ def review_older_setups() -> None:
                 _record(setup, *_review(setup))
         except DatabaseError:
             raise
-        except Exception:  # one reference must not hold up the others
+        except Exception:  # One reference must not hold up the others.
             logger.exception("%s could not be reviewed. It is tried again.", setup)
 
 
 def _renew_intervals(setup: Setup) -> None:
-    """From the stored draws, so that old and new rows of a board have intervals by one rule."""
+    """Computes intervals again from the stored draws, so that old and new rows of a board follow one rule."""
     for pk, file_key, stored in list(setup.evaluations.values_list("pk", "draws_key", "intervals")):
         renewed = {
             subset: {key: interval(draws.load(file_key, subset, key)) for key in keys}
@@ -57,7 +57,7 @@ def _renew_intervals(setup: Setup) -> None:
 
 
 def _review(setup: Setup) -> tuple[dict[str, Any], list[Finding]]:
-    """Its new fields and findings. They are empty if the installed scorer cannot read it. Its upgrade then says why."""
+    """Returns its new fields and findings. They are empty if the scorer cannot read it, and its upgrade says why."""
     task = setup.phase.task.scorer
     with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
         path = fetch(setup.reference_key, Path(folder, setup.reference_name))
@@ -80,7 +80,7 @@ def _record(setup: Setup, fields: dict[str, Any], findings: list[Finding]) -> No
     stored = [*setup.findings, *(finding.to_stored() for finding in findings)]
     unreviewed = Setup.objects.filter(pk=setup.pk, grouping__isnull=True)
     if not unreviewed.update(**fields, findings=stored):
-        return  # the sweeper of another machine was first
+        return  # The sweeper of another machine was first.
     if setup.pk != phase.active_setup_id or phase.active_setup is None:
         return
     invalidate_boards(phase)

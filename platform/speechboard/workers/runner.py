@@ -38,7 +38,7 @@ RETRY_SECONDS = 2
 SHORTEST_PAUSE_SECONDS = 10
 LONGEST_STORAGE_PAUSE_SECONDS = 60
 
-# In the order in which they are claimed.
+# Jobs are claimed in this order.
 HANDLERS: dict[type[Job], Callable[[Any, handlers.Workspace], None]] = {
     Setup: handlers.check_setup,
     Evaluation: handlers.evaluate,
@@ -48,7 +48,7 @@ HANDLERS: dict[type[Job], Callable[[Any, handlers.Workspace], None]] = {
 
 
 def run_next(queue: str) -> bool:
-    """The RQ job. False if nothing was due, as when two wake-ups were sent for one row, or the database is out."""
+    """This is the RQ job. It returns False if nothing was due, as after a second wake-up, or the database is out."""
     try:
         return _run_next(queue)
     except DatabaseError as error:
@@ -134,7 +134,7 @@ def _attempt(job: Job) -> None:
             raise
         log = traceback.format_exc()
         if job.lease is None and type(job)._default_manager.filter(pk=job.pk, lease=lease).exists():
-            job.refresh_from_db()  # the transaction that recorded its outcome was rolled back
+            job.refresh_from_db()  # The transaction that recorded its outcome was rolled back.
         if job.lease and is_outage(error):
             _wait_or_fail(job, StorageOutage(Message("The file storage cannot be reached."), log))
         elif job.lease and is_disk_full(error):
@@ -151,7 +151,7 @@ def _attempt(job: Job) -> None:
 def _retry_or_fail(job: Job, log: str) -> None:
     log = storable_log(log)
     if job.lease is None:
-        pass  # the outcome was recorded, and only the clean-up failed
+        pass  # The outcome was recorded, and only the clean-up failed.
     elif job.attempts < MAX_ATTEMPTS:
         reason = Message("Something went wrong on our side. Trying again.")
         job.move(WAITING_BEFORE[job.status], delay=RETRY_SECONDS * job.attempts, reason=reason, log=log)
@@ -215,7 +215,7 @@ def close_model_sandbox() -> None:
 @contextmanager
 def _renewing(job: Job, on_loss: Callable[[], None]) -> Iterator[None]:
     done = threading.Event()
-    # A copy, so that this thread never sees the row half-way through a change of state.
+    # The thread gets a copy, so that it never sees the row half-way through a change of state.
     held = copy(job)
 
     def renew() -> None:

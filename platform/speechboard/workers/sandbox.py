@@ -75,9 +75,9 @@ class Sandbox:
         *args: P.args,
         **kwargs: P.kwargs,
     ) -> T:
-        """Call `step` in the child. Its temporary files go to `folder`, so a killed child leaves none behind."""
+        """Calls `step` in the child. Its temporary files go to `folder`, so a killed child leaves none behind."""
         deadline = time.monotonic() + self.limits.seconds
-        next_look = time.monotonic() + WATCH_SECONDS  # a look reads all of /proc, and most jobs end sooner
+        next_look = time.monotonic() + WATCH_SECONDS  # A check reads all of /proc, and most jobs end sooner.
         try:
             self._pipe.send((folder, step, args, kwargs))
             while True:
@@ -108,7 +108,7 @@ class Sandbox:
             return math.inf
 
     def kill(self) -> None:
-        """Safe from any thread. Ends the child's own children too."""
+        """Ends the child and its own children. Any thread may call this."""
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid or 0, signal.SIGKILL)
         self._process.kill()
@@ -156,7 +156,7 @@ class _ParentHooks(Hooks):
 def _serve(pipe: Connection, parents_end: Connection) -> None:
     parents_end.close()
     end_with_parent()
-    os.setpgid(0, 0)  # Ctrl-C is for the worker, which decides what becomes of the job
+    os.setpgid(0, 0)  # Ctrl-C is for the worker, which decides what becomes of the job.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
     with suppress(EOFError):

@@ -20,12 +20,12 @@ SIDES = ("public", "private")
 
 
 class Earlier(NamedTuple):
-    """The active setup, on whose public subset teams may have seen scores."""
+    """This is the active setup, on whose public subset teams may have seen scores."""
 
     reference: Path
     option_values: dict[str, object]
     private_groups: list[str]
-    is_drawn_alike: bool  # with the same share and seed
+    is_drawn_alike: bool  # It has the same share and seed.
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,14 @@ class Wanted:
     share: float | None
     seed: str
     listed: list[str]
-    once_private: set[str]  # a list may still name these, though a correction has dropped them
+    once_private: set[str]  # A list may still name these, though a correction has dropped them.
     earlier: Earlier | None
     may_be_small: bool
 
 
 class Split(NamedTuple):
     private_groups: list[str]
-    keeps_sides: bool  # it differs from what the share and the seed alone would give
+    keeps_sides: bool  # It differs from what the share and the seed alone would give.
     findings: list[Finding]
 
 
@@ -65,7 +65,7 @@ def make_split(task: AnyTask, blank: Grouped, average: str, wanted: Wanted) -> S
 
 
 def _rows_of(task: AnyTask, earlier: Earlier) -> pd.DataFrame | None:
-    """None if the scorer has changed, and no longer reads that reference."""
+    """Returns None if the scorer has changed, and no longer reads that reference."""
     try:
         with load_reference(task, earlier.reference, task.parse_options(earlier.option_values)) as (reference, _):
             table = reference.score({}, Hooks())

@@ -40,9 +40,9 @@ class Rules:
     option_values: dict[str, object]
     ranking_metric: str
     private_groups: list[str]
-    metric_keys: list[str]  # a metric that a later release adds is not computed for only some rows of a board
+    metric_keys: list[str]  # A metric that a later release adds must not appear in only some rows of a board.
     board_slices: list[str]
-    other_inputs: Sequence[bytes] = ()  # of the phase's other references
+    other_inputs: Sequence[bytes] = ()  # These come from the phase's other references.
 
     @property
     def is_shared(self) -> bool:
@@ -53,7 +53,7 @@ class Rules:
     def withdrawn(self) -> set[str]:
         ids: set[str] = set()
         for inputs in self.other_inputs:
-            with suppress(ValidationError):  # written by an earlier version of the task
+            with suppress(ValidationError):  # An earlier version of the task may have written them.
                 ids.update(self.task.item_ids(self.task.inputs_type.model_validate_json(inputs)))
         return ids
 
@@ -96,7 +96,7 @@ class Scores:
     metrics: dict[str, Values]
     slices: dict[str, dict[str, Values]]
     draws: bytes
-    intervals: dict[str, dict[str, Interval | None]]  # None where a metric has draws, and they all agree
+    intervals: dict[str, dict[str, Interval | None]]  # An interval is None where all draws agree.
     details: Path | None
     findings: list[Finding]
 
@@ -198,7 +198,7 @@ def _cannot_rank(metric: str, rankable: list[str], *, is_split: bool) -> str:
 
 
 def check_models(hooks: Hooks, rules: Rules, inputs: bytes) -> tuple[list[Finding], str]:
-    """An error for each model that does not run, and a log of the causes."""
+    """Returns an error for each model that does not run, and a log of the causes."""
     faults = try_models(rules.task, rules.task.inputs_type.model_validate_json(inputs), rules.options)
     log = "".join(line for error in faults.values() for line in traceback.format_exception(error))
     return [Finding("error", message, code="model-unavailable") for message in faults], log

@@ -27,7 +27,7 @@ class Child:
     started_at: float = 0
 
     def start(self) -> None:
-        # In a group of its own, so that Ctrl-C reaches the supervisor alone and the stop is orderly.
+        # The child gets a process group of its own, so that Ctrl-C reaches the supervisor alone.
         self.process = subprocess.Popen(
             self.command,
             stdin=subprocess.DEVNULL,
@@ -49,7 +49,7 @@ class Supervisor:
 
     def __enter__(self) -> "Supervisor":
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup keeps its meaning
+            if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # This keeps nohup working.
                 signal.signal(number, self._request_stop)
         return self
 
@@ -63,7 +63,7 @@ class Supervisor:
         child.start()
 
     def tick(self) -> None:
-        """Wait a moment and look after the children. Raises `Stopped` after SIGINT or SIGTERM."""
+        """Waits a moment and restarts children that ended. It raises `Stopped` after SIGINT or SIGTERM."""
         time.sleep(0.1)
         if self._stopping:
             raise Stopped

@@ -49,7 +49,7 @@ def sweep() -> None:
 
 
 def follow_scorers() -> None:
-    """Start and finish upgrades, also of phases that get no upload and after a worker died between two steps."""
+    """Starts and finishes upgrades, also of phases that get no upload and after a worker died between two steps."""
     for phase in Phase.objects.exclude(active_setup=None):
         try:
             begin_upgrade(phase)
@@ -57,7 +57,7 @@ def follow_scorers() -> None:
             finish_upgrade(phase)
         except DatabaseError:
             raise
-        except Exception:  # one task's broken package must not hold up the others
+        except Exception:  # One task's broken package must not hold up the others.
             logger.exception("The scorer of %s cannot be followed.", phase)
 
 
@@ -79,7 +79,7 @@ def sweep_forever() -> None:
         drop_old_tallies: 3600,
         SessionStore.clear_expired: 24 * 3600,
     }
-    # Each in a thread of its own, so that a mail server that hangs holds up neither jobs nor a reveal.
+    # Each chore has a thread, so that a mail server that hangs holds up neither jobs nor a reveal.
     for chore, seconds in pauses.items():
         threading.Thread(target=_repeat, args=[chore, seconds], daemon=True).start()
     _repeat(sweep)
@@ -95,13 +95,14 @@ def _repeat(chore: Callable[[], None], seconds: float = SWEEP_SECONDS) -> None:
             was_failing = False
         except Exception as error:
             if not (isinstance(error, RedisError | DatabaseError | OSError) or is_outage(error)):
-                logger.exception("The sweeper could not %s.", chore.__name__)  # as for a challenge just deleted
+                # Its challenge may just have been deleted.
+                logger.exception("The sweeper could not %s.", chore.__name__)
             elif not was_failing:
                 logger.warning("The sweeper will keep trying: %s", error)
             was_failing = True
             if is_outage(error) or is_disk_full(error):
-                pause = max(seconds, 30)  # a try may hash gigabytes before it fails
-        # Or each of these threads would sit on one of PostgreSQL's, and one that is read-only would be kept.
+                pause = max(seconds, 30)  # A try may hash gigabytes before it fails.
+        # An idle thread must not keep one of PostgreSQL's connections, nor a failing one keep a read-only one.
         if seconds > 10 or was_failing:
             connection.close()
         time.sleep(pause)

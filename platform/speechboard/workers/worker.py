@@ -33,7 +33,7 @@ POLL_SECONDS = 0.5
 
 
 class Worker(SimpleWorker):
-    """Does not fork for a job, because the sandbox does."""
+    """It does not fork for a job, because the sandbox does."""
 
     max_connection_wait_time = 4.0
     was_told_to_stop = False
@@ -42,11 +42,11 @@ class Worker(SimpleWorker):
         """Once woken, it goes on while anything is due. RQ's records of a job cost as much as checking a small file."""
         is_done = super().perform_job(job, queue, *more)
         with suppress(RedisError):
-            queue.empty()  # these wake-ups are for rows that are about to be taken
+            queue.empty()  # These wake-ups are for rows that are about to be taken.
         try:
             while is_done and not self.was_told_to_stop and any(map(run_next, self.queue_names())):
                 pass
-        except Exception:  # the sweeper wakes it again for what is left
+        except Exception:  # The sweeper wakes it again for what is left.
             logger.exception("The worker could not go on with its queues.")
         return is_done
 
@@ -62,7 +62,7 @@ class Worker(SimpleWorker):
 
 def work(queues: Sequence[str]) -> None:
     """The first SIGTERM lets the running job finish. A second one hands it back at once."""
-    drop_scratch_files()  # a machine that only runs workers has no sweeper to do it
+    drop_scratch_files()  # A machine that only runs workers has no sweeper to do this.
     with suppress(DatabaseError):
         warm_up()
     threading.Thread(target=_report_alive, args=[queues], daemon=True).start()

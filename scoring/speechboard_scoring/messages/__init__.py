@@ -12,7 +12,7 @@ DOMAIN = "speechboard"
 LOCALE = Path(__file__).parents[1] / "locale"
 ENGLISH = "en"
 
-# JSON data: a `template` with its `values`, and with `plural` and `count` or with `parts`. Other text is a string.
+# A wording is JSON data: a plain string, or a `template` with `values` (and `plural` and `count`) or with `parts`.
 Wording = str | dict[str, Any]
 
 
@@ -34,12 +34,12 @@ class Message(str):
 
     @cached_property
     def wording(self) -> dict[str, Any]:
-        """Made when first needed: of a million findings that are alike, only the first is kept."""
+        """It is built on first use, since of a million findings that are alike only the first is kept."""
         template, values = self._source
         return {"template": template, "values": _formatted(template, values)}
 
     def __str__(self) -> "Message":
-        """So that `str(error)` can still be translated."""
+        """This keeps `str(error)` translatable."""
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -57,13 +57,13 @@ def counted(singular: str, plural: str, count: int, /, **values: object) -> Mess
 
 
 def joined(parts: Iterable[object], pattern: Message | None = None) -> Message:
-    """A list, or else `parts` folded by a pattern with `{first}` and `{second}`. Empty parts are left out."""
+    """Joins `parts` with commas, or by a pattern with `{first}` and `{second}`. Empty parts are left out."""
     kept = [wording_of(part) for part in parts if part != ""]
     return _from_wording({"template": str.__str__(pattern or Message("{first}, {second}")), "parts": kept})
 
 
 def sentences(*parts: object) -> Message:
-    """Chinese has no space between them."""
+    """Joins sentences with a space, which Chinese leaves out."""
     return joined(parts, Message("{first} {second}"))
 
 
@@ -87,7 +87,7 @@ def from_wording(wording: Wording) -> str:
 
 
 def with_values_changed(text: str, change: Callable[[str], str]) -> str:
-    """All of it that is no template, at any depth."""
+    """Applies `change` to every part of the text that is no template, at any depth."""
 
     def changed(wording: Wording) -> Wording:
         if isinstance(wording, str):
@@ -100,7 +100,7 @@ def with_values_changed(text: str, change: Callable[[str], str]) -> str:
 
 
 def translated(value: object, language: str | None = None) -> str:
-    """A `Message` in that language, or by default in the reader's. Anything else is given as it is."""
+    """Returns a `Message` in that language, or by default in the reader's. Anything else is returned as it is."""
     return _render(wording_of(value), _catalogue(language or reader_language()))
 
 
@@ -109,20 +109,20 @@ def reader_language() -> str:
 
 
 def follow_language(ask: Callable[[], str | None]) -> None:
-    """For a program with many readers. Without it, the language is that of the locale."""
+    """A program with many readers calls this. Without it, the language is that of the locale."""
     global _ask_language
     _ask_language = ask
 
 
 def locale_language() -> str:
-    """By gettext's variables: `zh_CN.UTF-8` gives `zh-hans`."""
+    """Reads gettext's variables, so `zh_CN.UTF-8` gives `zh-hans`."""
     setting = next(filter(None, map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))), "")
     return _nearest_language(setting)
 
 
 @cache
 def languages() -> list[str]:
-    """English, and each that has a catalogue."""
+    """Returns English, and each language that has a catalogue."""
     found = (path.parents[1].name for path in LOCALE.glob(f"*/LC_MESSAGES/{DOMAIN}.mo"))
     return [ENGLISH, *sorted(name.lower().replace("_", "-") for name in found)]
 

@@ -6,7 +6,7 @@ from functools import reduce
 from speechboard_scoring.messages import Message, from_wording, joined, wording_of
 from speechboard_scoring.messages.findings import EXAMPLES_SHOWN, quote
 
-# What our tasks call their groups and their slices.
+# Our tasks call their groups and their slices by these nouns.
 NOUNS = (
     Message("conversation"),
     Message("dimension"),
@@ -29,7 +29,7 @@ NOUNS = (
 
 
 def own_words(text: str, known: Iterable[str]) -> str:
-    """The `Message` that reads the same, if there is one. It is for text that was stored, or made by other code."""
+    """Returns the `Message` that reads the same, if there is one, for text that was stored or made by other code."""
     return next((message for message in known if message == text), text)
 
 
@@ -42,12 +42,12 @@ def any_quoted(values: Iterable[object]) -> str:
 
 
 def any_named(names: Sequence[str]) -> str:
-    """Without quotation marks. Chinese then has spaces around its "or"."""
+    """Joins names without quotation marks. Chinese then has spaces around its "or"."""
     return reduce(lambda names, name: Message("{names} or {name}", names=names, name=name), names or [""])
 
 
 def first_examples(values: Sequence[object]) -> str:
-    """Quoted, with the end of their sentence."""
+    """Quotes the first few values, and ends their sentence."""
     shown = joined(map(quote, values[:EXAMPLES_SHOWN]))
     return Message("{examples}, …", examples=shown) if len(values) > EXAMPLES_SHOWN else Message("{all}.", all=shown)
 

@@ -7,24 +7,24 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
-MOST_SYSTEMS = 8  # more curves than this cannot be told apart
+MOST_SYSTEMS = 8  # More curves than this cannot be told apart.
 
 
 class Cell(NamedTuple):
-    text: str  # rounded, for people
-    value: float | str | None  # whole, for programs
+    text: str  # The text is rounded, for people.
+    value: float | str | None  # The value has full precision, for programs.
     is_best: bool = False
 
 
 @dataclass(frozen=True)
 class Table:
-    name: str  # a slug, for files
+    name: str  # The name is a slug, for files.
     title: str
     note: str
     headings: Sequence[str]
     rows: Sequence[Sequence[Cell]]
-    text_columns: int  # those at the left, which name a row
-    shows_items: bool = True  # it tells more of the items than a board's slices do
+    text_columns: int  # So many columns at the left name a row.
+    shows_items: bool = True  # Such a table tells more of the items than a board's slices do.
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Figure:
     name: str
     title: str
     note: str
-    height: float  # in inches
+    height: float  # The height is in inches.
     draw: Callable[["Canvas"], None]
 
 
@@ -42,5 +42,5 @@ class Analysis:
     figures: Sequence[Figure]
 
     def without_items(self) -> "Analysis":
-        """For those who may not learn the reference. A team could read labels off a curve of its own scores."""
+        """Those who may not learn the reference get this. A team could read labels off a curve of its own scores."""
         return Analysis([table for table in self.tables if not table.shows_items], [])

@@ -11,7 +11,7 @@ from speechboard_scoring.printing.spreadsheet import csv_file
 
 
 def analysis_files(analysis: Analysis, origins: Sequence[str]) -> dict[str, Callable[[], bytes]]:
-    """By file name, a call that makes the file."""
+    """Returns a function that writes each file, by its name."""
     files: dict[str, Callable[[], bytes]] = {}
     for table in analysis.tables:
         files[f"{table.name}.csv"] = partial(_csv, table, origins)

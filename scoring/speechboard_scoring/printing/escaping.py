@@ -9,12 +9,12 @@ from speechboard_scoring.printing.layout import one_line
 # pylatexenc spells other characters too, but with commands of further packages, or as another letter (ħ as h̄).
 _TRUSTED = re.compile("(?![ĦħĸĿŀŉŦŧ])[ -~¡-žƒʼΑ-Ωα-ω‐‒-‖‘-‚“-„†-•…‰′″‹›※€℃№™←-↕⇒⇔−∞≈≠≤≥ﬀ-ﬄ]")
 _OURS = {
-    **{each: "{" + each + "}" for each in "[]*"},  # at the start of a row, they would be options of the \\ before
-    '"': r"{\textquotedbl}",  # babel makes the plain one a command in some languages
+    **{each: "{" + each + "}" for each in "[]*"},  # At the start of a row, they would be options of the \\ before.
+    '"': r"{\textquotedbl}",  # Babel makes the plain one a command in some languages.
     "|": r"{\textbar}",
     "–": "--",
     "‑": "-",
-    "Ű": r"\H{U}",  # pylatexenc gives these two a single acute
+    "Ű": r"\H{U}",  # pylatexenc gives these two a single acute.
     "ű": r"\H{u}",
     **dict(zip("ȘșȚț", (rf"\textcommabelow{{{each}}}" for each in "SsTt"), strict=True)),
 }
@@ -39,7 +39,7 @@ def escape(text: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def spelling(character: str) -> str | None:
-    """How pdfLaTeX sets a character with the T1 encoding and no package, or None if it cannot."""
+    """Returns how pdfLaTeX sets a character with the T1 encoding and no package, or None if it cannot."""
     if character in _OURS:
         return _OURS[character]
     if _TRUSTED.match(character):
@@ -61,18 +61,18 @@ def _library_spellings() -> dict[int, str]:
 
 
 def _built_from_accents(character: str) -> str | None:
-    """For pinyin and Vietnamese. T1 has no horn and no hook above, so an apostrophe is moved into their place."""
+    """Builds letters of pinyin and Vietnamese. T1 has no horn and no hook above, so an apostrophe stands in."""
     letter, *marks = list(unicodedata.normalize("NFD", character))
     if not (marks and letter.isascii() and letter.isalpha() and set(marks) <= {*_ACCENTS, _HORN, _HOOK}):
         return None
     above = [mark for mark in marks if mark in _ACCENTS and unicodedata.combining(mark) == 230]
     below = [mark for mark in marks if mark in _ACCENTS and mark not in above]
     if len(above) > 1 and unicodedata.normalize("NFC", letter + above[0]).lower() not in "âăåäêïôõöü":
-        return None  # a second accent can stand only on a letter that the font has whole
+        return None  # A second accent can stand only on a letter that the font has whole.
     built = r"\i" if letter == "i" and (above or _HOOK in marks) else letter
-    for mark in above + below:  # TeX cannot centre an accent over a letter that has one below
+    for mark in above + below:  # TeX cannot centre an accent over a letter that has one below.
         built = f"\\{_ACCENTS[mark]}{{{built}}}"
-    capital = 0.6 if letter.isupper() else 0.0  # in ex, as are the other heights
+    capital = 0.6 if letter.isupper() else 0.0  # This is in ex, as are the other heights.
     if _HOOK in marks:
         width = 0.3 if letter in "iI" else 0.75 if letter.isupper() else 0.5
         built += _apostrophe(capital + (0.75 if above else 0.25), back=width)
@@ -82,5 +82,5 @@ def _built_from_accents(character: str) -> str | None:
 
 
 def _apostrophe(height: float, back: float) -> str:
-    """Takes no room. It is centred over the last `back` em of the line."""
+    """The apostrophe has no width, and is centred over the last `back` em of the line."""
     return rf"\makebox[0pt][r]{{\makebox[{back}em]{{\raisebox{{{height:.2f}ex}}{{'}}}}}}"

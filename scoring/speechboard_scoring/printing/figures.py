@@ -14,15 +14,15 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FIGURE_FORMATS = ("svg", "pdf", "png")
-WIDTH = 7.0  # inches; that of a page of two columns
+WIDTH = 7.0  # A page of two columns is so many inches wide.
 ACCENT, MUTED, GRID = "#0b6470", "#56616b", "#e1ded6"
 
-_TITLE_SIZE, _FOOTER_SIZE = 9, 7  # pt
-_LINE_WIDTH = 0.83 * 72 * WIDTH  # pt; the font is wider than the one that `wrap` measures
-# In English for everyone, since another language might be boxes too.
+_TITLE_SIZE, _FOOTER_SIZE = 9, 7  # These are in pt.
+_LINE_WIDTH = 0.83 * 72 * WIDTH  # This is in pt. The font is wider than the one that `wrap` measures.
+# This is English for everyone, since another language might be boxes too.
 _NO_FONT = "Boxes stand for characters that no installed font has. For Chinese, install Noto Sans CJK."
 _STYLE: dict[Any, Any] = {
-    "text.parse_math": False,  # names are users' text
+    "text.parse_math": False,  # Names are users' text.
     "text.usetex": False,
     "font.family": MAIN_FONT,
     "font.size": 8,
@@ -31,11 +31,11 @@ _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
     "grid.color": GRID,
-    "svg.fonttype": "path",  # the reader needs no font
-    "svg.hashsalt": "speechboard",  # the same data gives the same file
-    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "svg.fonttype": "path",  # The reader then needs no font.
+    "svg.hashsalt": "speechboard",  # The same data then gives the same file.
+    "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
 }
-_style_lock = threading.Lock()  # matplotlib's settings belong to the whole process
+_style_lock = threading.Lock()  # matplotlib's settings belong to the whole process.
 
 
 def figure_file(

@@ -5,9 +5,9 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-MAIN_FONT = "DejaVu Sans"  # comes with matplotlib
+MAIN_FONT = "DejaVu Sans"  # It comes with matplotlib.
 
-# Tried before all others, for the Chinese forms of the characters that Japanese shares.
+# These are tried first, for the Chinese forms of the characters that Japanese shares.
 _PREFERRED = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "WenQuanYi Micro Hei")
 
 
@@ -19,7 +19,7 @@ def beyond_main_font(text: str) -> set[str]:
 
 
 def fallback_fonts(characters: set[str]) -> tuple[list[str], set[str]]:
-    """The families that have these characters, and the characters that no font has."""
+    """Returns the families that have these characters, and the characters that no font has."""
     from matplotlib.ft2font import FT2Font
 
     families: list[str] = []
@@ -29,7 +29,7 @@ def fallback_fonts(characters: set[str]) -> tuple[list[str], set[str]]:
     for family, path in _installed():
         try:
             font = FT2Font(path)
-        except (OSError, RuntimeError):  # removed since matplotlib listed it
+        except (OSError, RuntimeError):  # The font was removed after matplotlib listed it.
             continue
         found = {each for each in missing if font.get_char_index(ord(each))}
         if found:
@@ -59,5 +59,5 @@ def _add_new_fonts() -> None:
     from matplotlib.font_manager import findSystemFonts, fontManager
 
     for path in sorted(set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}):
-        with suppress(OSError, RuntimeError):  # such as a font of coloured bitmaps
+        with suppress(OSError, RuntimeError):  # A font of coloured bitmaps cannot be added.
             fontManager.addfont(path)

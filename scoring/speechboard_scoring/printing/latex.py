@@ -12,11 +12,11 @@ from speechboard_scoring.printing.layout import Printed, one_line
 from speechboard_scoring.printing.panels import PAGE_WIDTH, Panel, Wrapped, panels_of
 from speechboard_scoring.printing.wrapping import pieces, wrap
 
-_PAGE_HEIGHT = 530  # of 550
+_PAGE_HEIGHT = 530  # A page has 550.
 _LINE, _CAPTION_LINE, _RULES, _ROW_GAP = 10, 12, 23, 2
-_MOST_LINES = 20  # of a row; a longer one goes on in further rows, between which a page can end
-_MOST_FLOATS = 10  # LaTeX stops when too many wait for a page, in old versions at 18
-# Not \footnotesize, which is 7 pt or less in some classes.
+_MOST_LINES = 20  # A longer row goes on in further rows, between which a page can end.
+_MOST_FLOATS = 10  # LaTeX stops when too many wait for a page, in old versions at 18.
+# The size is set in points, since \footnotesize is 7 pt or less in some classes.
 _STYLE = r"\linespread{1}\fontsize{8}{10}\selectfont\setlength{\tabcolsep}{4pt}\renewcommand{\arraystretch}{1}"
 
 _NEEDS = r"""% Needs these lines in the preamble, for pdfLaTeX:
@@ -44,7 +44,7 @@ class _Row:
 
 
 def needs_unicode_engine(texts: Iterable[str]) -> bool:
-    """Whether a table with these texts is beyond pdfLaTeX, and needs LuaLaTeX or XeLaTeX.
+    """Returns whether a table with these texts is beyond pdfLaTeX, and needs LuaLaTeX or XeLaTeX.
 
     >>> needs_unicode_engine(["Dvořák", "Đức"]), needs_unicode_engine(["语音队"])
     (False, True)
@@ -75,7 +75,7 @@ def latex_table(label: str, title: str, legend: str, columns: Sequence[Printed],
 
 
 def _new_float(caption: str) -> _Float:
-    lines = wrap(f"Table 100: {caption}", 0.8 * PAGE_WIDTH)  # a caption is in type of 10 pt
+    lines = wrap(f"Table 100: {caption}", 0.8 * PAGE_WIDTH)  # A caption is in type of 10 pt.
     return _Float(r"\caption{" + _paragraph(caption, 10) + "}", _PAGE_HEIGHT - _CAPTION_LINE * (len(lines) + 1))
 
 
@@ -123,7 +123,7 @@ def _tabular(panel: Panel, heading: _Row, rows: Sequence[_Row], is_stretched: bo
 
 
 def _rows(panel: Panel) -> Iterator[_Row]:
-    has_gaps = any(len(cell) > 1 for each in panel for cell in each.cells)  # to show where a wrapped row ends
+    has_gaps = any(len(cell) > 1 for each in panel for cell in each.cells)  # A gap shows where a wrapped row ends.
     for place, cells in enumerate(zip(*(each.cells for each in panel), strict=True)):
         bold = [place in each.column.bold for each in panel]
         for start in range(0, max(map(len, cells)), _MOST_LINES):
@@ -153,6 +153,6 @@ def _height(lines: Sequence[str]) -> float:
 
 
 def _paragraph(text: str, longest_word: float) -> str:
-    """For TeX to wrap, which by itself breaks neither a signature nor Chinese."""
+    """Marks where TeX may wrap the text, since by itself it breaks neither a signature nor Chinese."""
     parts = [escape(piece) + (" " if piece.endswith(" ") else r"\allowbreak{}") for piece in pieces(text, longest_word)]
     return "".join(parts).removesuffix(r"\allowbreak{}")

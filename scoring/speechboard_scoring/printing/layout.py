@@ -9,7 +9,7 @@ from speechboard_scoring.statistics.metrics import Metric
 
 @dataclass(frozen=True)
 class Printed:
-    """One column."""
+    """This is one column of a table."""
 
     heading: str
     texts: list[str]
@@ -23,6 +23,6 @@ def metric_heading(metric: Metric) -> str:
 
 
 def one_line(text: str) -> str:
-    """Without line breaks and control characters, which would end a row or a comment."""
+    """Removes line breaks and control characters, which would end a row or a comment."""
     visible = (" " if unicodedata.category(each) == "Cc" else each for each in unicodedata.normalize("NFC", text))
     return " ".join("".join(visible).split())

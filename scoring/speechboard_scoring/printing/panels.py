@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from speechboard_scoring.printing.layout import Printed
 from speechboard_scoring.printing.wrapping import width, wrap
 
-PAGE_WIDTH = 43.0  # the 345 pt of a plain article, in type of 8 pt
-GAP = 1.0  # between columns
+PAGE_WIDTH = 43.0  # A plain article is 345 pt wide, and the type is 8 pt.
+GAP = 1.0  # This much lies between columns.
 
-_BOLD = 1.16  # times as wide
-# The widths at which cells and headings wrap. With the last pair, any five columns fit side by side.
+_BOLD = 1.16  # Bold text is so many times as wide.
+# Cells and headings wrap at these widths. With the last pair, any five columns fit side by side.
 _LIMITS = [(30.0, 16.0), (19.0, 9.0), (19.0, 4.0), (14.0, 4.0), (11.0, 4.0), (9.5, 3.0), (7.5, 3.0)]
-_LONGEST_WORD = 9.0  # of a heading
+_LONGEST_WORD = 9.0  # A word of a heading stays whole up to this width.
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def panels_of(columns: Sequence[Printed]) -> list[Panel]:
 
 
 def _naming_columns(columns: Sequence[Printed]) -> list[int]:
-    """The rank and the team, and the system too if those do not tell the rows apart."""
+    """Returns the rank and the team, and the system too if those do not tell the rows apart."""
     texts = [index for index, column in enumerate(columns) if not column.is_number]
     naming = sorted({0, *texts[:1]})
     rows = list(zip(*(columns[index].texts for index in naming), strict=True))
@@ -72,7 +72,7 @@ def _split(columns: list[Wrapped], repeated: list[int]) -> list[Panel]:
     groups: list[list[Wrapped]] = []
     for each in columns[start:]:
         if groups and len(groups[-1]) == 1 and each.column.heading == "95% interval":
-            groups[-1].append(each)  # it means nothing without its figure
+            groups[-1].append(each)  # An interval means nothing without its figure.
         else:
             groups.append([each])
     panels = [columns[:start]]
@@ -89,4 +89,4 @@ def _width(panel: Panel) -> float:
 
 def _line_count(panel: Panel) -> int:
     rows = zip(*([each.heading, *each.cells] for each in panel), strict=True)
-    return 2 + sum(max(map(len, row)) for row in rows)  # the rules take about two lines
+    return 2 + sum(max(map(len, row)) for row in rows)  # The rules take about two lines.

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 
 def csv_file(lines: Iterable[Sequence[object]]) -> bytes:
-    """With a byte order mark, without which Excel garbles Chinese names."""
+    """The file has a byte order mark, without which Excel garbles Chinese names."""
     text = io.StringIO()
     csv.writer(text).writerows(map(_inert, line) for line in lines)
     return text.getvalue().encode("utf-8-sig")

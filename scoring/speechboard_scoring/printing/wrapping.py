@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from speechboard_scoring.printing.layout import one_line
 
-# Those of Computer Modern at 8 pt, which is wider than Times.
+# These are the widths of Computer Modern at 8 pt, which is wider than Times.
 _WIDTHS = {
     **dict.fromkeys("il.,:;'![]|", 0.3),
     **dict.fromkeys(" -fj", 0.36),
@@ -19,7 +19,7 @@ _WIDTHS = {
     **dict.fromkeys("ďľť", 0.75),
     **dict.fromkeys("©®‰…", 1.45),
 }
-_OTHER = 1.1  # such as W, or a Chinese character
+_OTHER = 1.1  # This covers W and Chinese characters.
 # A line may end after a space, a hyphen or the like, and after any Chinese or Japanese character.
 _PIECE = re.compile(r".+?(?:(?<=[ |/_\u3000-\u9fff])|(?<=[^ ]-)|$)(?![ ↑↓、。，）])")
 
@@ -29,7 +29,7 @@ def width(text: str) -> float:
 
 
 def pieces(text: str, most: float) -> list[str]:
-    """The parts that stay on one line. Only one that is wider than `most` is cut inside a word."""
+    """Returns the parts that stay on one line. Only one that is wider than `most` is cut inside a word."""
     found = []
     for piece in _PIECE.findall(one_line(text)):
         part, used = "", 0.0
@@ -50,7 +50,7 @@ def wrap(text: str, most: float, longest_word: float = 0) -> list[str]:
     ['Speech and', 'Language Lab']
     """
     if text.isascii() and text.isprintable() and " " not in text and width(text) <= most:
-        return [text]  # most cells are figures
+        return [text]  # Most cells are figures.
     lines = [""]
     for piece in pieces(text, max(most, longest_word)):
         if lines[-1] and width(lines[-1] + piece.rstrip()) > most:
@@ -63,5 +63,5 @@ def wrap(text: str, most: float, longest_word: float = 0) -> list[str]:
 def _character_width(character: str) -> float:
     letter = unicodedata.normalize("NFD", character)[0]
     if character not in _WIDTHS and letter in _WIDTHS:
-        return max(_WIDTHS[letter], 0.6)  # an accent may be wider than its letter
+        return max(_WIDTHS[letter], 0.6)  # An accent may be wider than its letter.
     return _WIDTHS.get(character, _OTHER)

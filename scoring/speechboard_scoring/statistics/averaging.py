@@ -37,7 +37,7 @@ def averaged_column(table: pd.DataFrame, average: str) -> pd.Series | None:
 
 
 def strata(table: pd.DataFrame, average: str) -> Places:
-    """For each row, the part of the table within which its group is split off and drawn.
+    """Returns for each row the stratum within which its group is split off and drawn.
 
     Each value of the averaged column is one. Values that share a group are joined, since groups stay whole.
     """

@@ -13,8 +13,8 @@ import numpy as np
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import quote
 
-SAMPLE = 2000  # of each label, which bounds the time
-LEAST_GAP = 0.2  # between the shares of the two labels that pass a threshold
+SAMPLE = 2000  # So many items of each label are tested, which bounds the time.
+LEAST_GAP = 0.2  # The shares of the two labels that pass a threshold must differ by this.
 # By the Kolmogorov-Smirnov bound, chance gives this much evidence to about one clue in 100,000.
 LEAST_EVIDENCE = 6
 WORDS_TRIED = 50
@@ -23,8 +23,8 @@ _WORD = re.compile(r"\d+|[^\W\d_]+")
 
 
 class Clue(NamedTuple):
-    how: str  # a sentence for the organizer
-    ours: Sequence[float]  # for the items of one label
+    how: str  # This is a sentence for the organizer.
+    ours: Sequence[float]  # These are the values for the items of one label.
     others: Sequence[float]
 
     @property
@@ -47,12 +47,12 @@ def words_of(text: str) -> list[str]:
 
 
 def sample_of(places: Sequence[int]) -> list[int]:
-    """The same for the same reference. It is not every nth, which could fall in step with the labels."""
+    """One reference always gives the same sample. Every nth item would not do, as it could follow the labels."""
     return np.random.default_rng(0).permutation(places)[:SAMPLE].tolist()
 
 
 def ranks_of(ids: Sequence[str]) -> dict[str, int]:
-    """In the order in which a person would put them, with t9 before t10."""
+    """Orders ids as a person would, with t9 before t10."""
 
     def padded(text: str) -> str:
         return re.sub(r"\d+", lambda number: number[0].zfill(20), text)
@@ -61,7 +61,7 @@ def ranks_of(ids: Sequence[str]) -> dict[str, int]:
 
 
 def clues_in_ids(ours: Sequence[str], others: Sequence[str]) -> Iterator[Clue]:
-    """The words and the order of the ids of two labels. No id may stand twice on one side."""
+    """Yields clues from the words and the order of the ids of two labels. No id may stand twice on one side."""
     words = [[set(words_of(each)) for each in side] for side in (ours, others)]
     counts = Counter(word for side in words for each in side for word in sorted(each))
     for word, _ in counts.most_common(WORDS_TRIED):
@@ -73,7 +73,7 @@ def clues_in_ids(ours: Sequence[str], others: Sequence[str]) -> Iterator[Clue]:
 
 
 def how_ids_tell_labels(ids: Sequence[str], labels: Sequence[Hashable]) -> str | None:
-    """For items with one of a few labels each, in the order in which teams see them."""
+    """The items have one of a few labels each, and are in the order in which teams see them."""
     for label in dict.fromkeys(labels):
         ours = sample_of([place for place, each in enumerate(labels) if each == label])
         others = sample_of([place for place, each in enumerate(labels) if each != label])
@@ -87,7 +87,7 @@ def how_ids_tell_labels(ids: Sequence[str], labels: Sequence[Hashable]) -> str |
 
 
 def how_ids_spell_texts(ids: Sequence[str], texts: Sequence[str]) -> str | None:
-    """As in collections of spoken commands, whose files lie in a folder for each word."""
+    """Ids do so in collections of spoken commands, whose files lie in a folder for each word."""
     places = sample_of(range(len(ids)))
     spelled = [place for place in places if set() < set(words_of(texts[place])) <= set(words_of(ids[place]))]
     if len(spelled) < max(LEAST_EVIDENCE, LEAST_GAP * len(places)):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from speechboard_scoring.messages import Message, counted
 
-# The values of the option `group_by` that name no column.
+# These values of the option `group_by` name no column.
 AUTO, ITEM, LEGACY = "auto", "item", "legacy"
 
 FEWEST_PREFIXES = 10
@@ -17,7 +17,7 @@ _SEPARATOR = re.compile("[-_]")
 
 
 class Groups(NamedTuple):
-    names: Sequence[str]  # one for each item
+    names: Sequence[str]  # Each item has one.
     noun: str
 
 
@@ -38,5 +38,5 @@ def groups_text(count: int, noun: str) -> str:
 
 
 def what_is_drawn(count: int, noun: str) -> str:
-    """The sentence that goes with every interval."""
+    """Returns the sentence that goes with every interval."""
     return Message("Intervals are from resampling {groups}.", groups=groups_text(count, noun))

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 
 Floats = NDArray[np.float64]
 
-# Takes weights of shape (weightings, rows) and gives one value a weighting, NaN where it is undefined.
+# An aggregation takes weights of shape (weightings, rows), and gives a value for each weighting, or NaN.
 # A weight says how many times a row counts: 0 or 1 for a subset, any whole number for a bootstrap draw.
 Aggregation = Callable[["pd.DataFrame", Floats], Floats]
-Weighing = Callable[[Floats], Floats]  # an aggregation of one table
+Weighing = Callable[[Floats], Floats]  # This is an aggregation that is bound to one table.
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,12 @@ class Metric:
     label: str
     description: str
     aggregate: Aggregation
-    better: Literal["higher", "lower"] | None = "higher"  # None: neither, so it cannot rank
-    percent: bool = False  # kept as a fraction, shown times 100
+    better: Literal["higher", "lower"] | None = "higher"  # With None, the metric cannot rank.
+    percent: bool = False  # The value is kept as a fraction, and shown times 100.
     decimals: int = 2
     can_rank: bool = True
-    ideal: float | None = None  # where neither direction is better, the value that is best
-    has_interval: bool = True  # False where the bootstrap is known to mislead; it then gives no p-value either
+    ideal: float | None = None  # Where neither direction is better, this value is best.
+    has_interval: bool = True  # It is False where the bootstrap misleads, and then there is no p-value either.
 
     def __post_init__(self) -> None:
         if self.better not in ("higher", "lower", None):
@@ -95,7 +95,7 @@ class Metric:
         return partial(self.aggregate, table)
 
     def of(self, table: pd.DataFrame) -> float | None:
-        """The value over all rows, or None where it is undefined."""
+        """Returns the value over all rows, or None where it is undefined."""
         return known(self.aggregate(table, np.ones((1, len(table))))[0])
 
 
@@ -104,12 +104,12 @@ def known(value: float) -> float | None:
 
 
 def divide(numerator: Floats, denominator: Floats) -> Floats:
-    """NaN where the denominator is 0."""
+    """Returns NaN where the denominator is 0."""
     return np.divide(numerator, denominator, out=np.full(np.shape(numerator), np.nan), where=denominator != 0)
 
 
 def ratio(numerator: str, denominator: str) -> Aggregation:
-    """The sum of one column over the sum of another, as in an error rate; undefined if the table lacks the first."""
+    """Divides one column's sum by another's, as in an error rate. It is undefined if the table lacks the first."""
 
     def prepare(table: pd.DataFrame) -> Weighing:
         if numerator not in table:
@@ -121,7 +121,7 @@ def ratio(numerator: str, denominator: str) -> Aggregation:
 
 
 def mean(column: str) -> Aggregation:
-    """The mean of a column over the rows that have a value; undefined if the table lacks the column."""
+    """Averages a column over the rows that have a value. It is undefined if the table lacks the column."""
 
     def aggregate(table: pd.DataFrame, weights: Floats) -> Floats:
         if column not in table:

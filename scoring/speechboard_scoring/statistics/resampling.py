@@ -21,18 +21,18 @@ from speechboard_scoring.statistics.slicing import Places, rows_by_code
 SEED = 0
 DRAWS = 1000
 FEWEST_DRAWS = 200
-WEIGHTS_IN_ALL = 20_000_000  # a longer table gets fewer draws, to bound the time
+WEIGHTS_IN_ALL = 20_000_000  # A longer table gets fewer draws, to bound the time.
 
-WEIGHTS_AT_ONCE = 1_000_000  # bounds the memory
-SYSTEMS_AT_ONCE = 128  # each against all that are behind it
-MOST_SYSTEMS_DRAWN = 150  # the largest difference of each draw costs the square of this
+WEIGHTS_AT_ONCE = 1_000_000  # This bounds the memory.
+SYSTEMS_AT_ONCE = 128  # Each is compared with all that are behind it.
+MOST_SYSTEMS_DRAWN = 150  # Finding the largest difference of each draw costs the square of this.
 MIN_GROUPS = 10
-MIN_STRATUM = 4  # groups for each value of an averaged column
-MOST_UNDEFINED = 0.1  # as a share of the draws
+MIN_STRATUM = 4  # Each value of an averaged column needs so many groups.
+MOST_UNDEFINED = 0.1  # This is a share of the draws.
 LEVEL = 0.05
-MOST_AT_AN_END = 0.01  # as a share of the draws; more than this pile up where few groups differ from the rest
-SMALLEST_P = 0.001  # the draws say nothing of tails beyond this
-ROUNDING = 1e-12  # the same sum in another order can differ by this share
+MOST_AT_AN_END = 0.01  # A larger share of the draws piles up where few groups differ from the rest.
+SMALLEST_P = 0.001  # The draws say nothing of tails beyond this.
+ROUNDING = 1e-12  # The same sum in another order can differ by this share.
 
 Interval = tuple[float, float]
 
@@ -43,7 +43,7 @@ class Draws:
 
     value: float
     samples: Floats
-    groups: int  # or, where they are drawn within strata, as many as those are worth
+    groups: int  # Where groups are drawn within strata, this is their effective number.
 
     def to_array(self) -> Floats:
         return np.concatenate([[self.value, self.groups], self.samples])
@@ -55,7 +55,7 @@ class Draws:
 
 @dataclass(frozen=True)
 class Comparison:
-    difference: float  # the first minus the second
+    difference: float  # It is the first minus the second.
     interval: Interval
     p_value: float
 
@@ -69,7 +69,7 @@ def p_text(p_value: float) -> str:
 
 
 def resample(metrics: Sequence[Metric], table: pd.DataFrame, average: str = POOLED) -> dict[str, Draws]:
-    """By metric. One is absent if it has no interval, is undefined here or on many draws, or has too few groups."""
+    """Returns draws by metric, unless it has no interval, is undefined here or on many draws, or has too few groups."""
     codes, groups = pd.factorize(table["group"], sort=True)
     stratum_of = np.zeros(len(groups), np.intp)
     stratum_of[codes] = strata(table, average)
@@ -91,7 +91,7 @@ def resample(metrics: Sequence[Metric], table: pd.DataFrame, average: str = POOL
 
 
 def interval(draws: Draws) -> Interval | None:
-    """At 95%. It ends at the furthest draw, so it holds no impossible value, such as an accuracy above 1.
+    """Returns the 95% interval. It ends at the furthest draw, so it holds no impossible value, such as a rate below 0.
 
     There is none if all draws agree, as for a system that makes no error: they cannot show what the test set never did.
     """
@@ -105,7 +105,7 @@ def interval(draws: Draws) -> Interval | None:
 
 
 def compare(first: Draws, second: Draws) -> Comparison:
-    """Of two systems on one reference. The interval leaves out 0 exactly when the p-value is below 0.05."""
+    """Compares two systems on one reference. The interval leaves out 0 exactly when the p-value is below 0.05."""
     ours, theirs = _deviations([first, second])
     error = float(np.linalg.norm(ours - theirs))
     is_tie = math.isclose(first.value, second.value, rel_tol=ROUNDING)
@@ -119,7 +119,7 @@ def compare(first: Draws, second: Draws) -> Comparison:
 
 
 def rank_ranges(systems: Sequence[Draws], metric: Metric) -> list[tuple[int, int]]:
-    """For each system, a 95% confidence set for its rank (Mogstad, Romano, Shaikh and Wilhelm, 2023).
+    """Returns a 95% confidence set for each system's rank (Mogstad, Romano, Shaikh and Wilhelm, 2023).
 
     It may pass any rival whose standardized difference from it is within the largest that chance would bring about.
     """
@@ -128,7 +128,7 @@ def rank_ranges(systems: Sequence[Draws], metric: Metric) -> list[tuple[int, int
     values = np.array([each.value for each in systems]) * direction(metric)
     order, rounding = np.argsort(-values), ROUNDING * np.abs(values).max()
     values, deviations = values[order], _deviations([systems[place] for place in order])
-    deviations -= deviations.mean(axis=0)  # what all have in common cancels, and would cost precision
+    deviations -= deviations.mean(axis=0)  # What all have in common cancels, and would cost precision.
     deviations = deviations.astype(np.float32)
     critical = stdtrit(_degrees_of_freedom(systems[0]), 1 - _corrected_levels(deviations) / 2)
     best, worst = np.ones(len(systems), int), np.full(len(systems), len(systems))
@@ -146,16 +146,16 @@ def rank_ranges(systems: Sequence[Draws], metric: Metric) -> list[tuple[int, int
 
 
 def _errors_of_differences(ours: Floats, theirs: Floats) -> Floats:
-    """From rows of deviations, the standard error of the difference of each pair."""
+    """Returns the standard error of each pair's difference, from rows of deviations."""
     squares = np.einsum("ij,ij->i", ours, ours)[:, None] + np.einsum("ij,ij->i", theirs, theirs)
     squares -= (2 * ours) @ theirs.T
     return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
 
 
 def _corrected_levels(deviations: Floats) -> Floats:
-    """For each system, the level for one comparison at which all of its comparisons hold together."""
+    """Returns for each system the level of one comparison at which all of its comparisons hold together."""
     count, draws = deviations.shape
-    sidak = 1 - (1 - LEVEL) ** (1 / (count - 1))  # holds however the comparisons are correlated
+    sidak = 1 - (1 - LEVEL) ** (1 / (count - 1))  # This holds however the comparisons are correlated.
     if count > MOST_SYSTEMS_DRAWN:
         return np.full(count, sidak)
     errors = _errors_of_differences(deviations, deviations)
@@ -168,16 +168,16 @@ def _corrected_levels(deviations: Floats) -> Floats:
 
 
 def _worth(sizes: Places) -> int:
-    """How many groups of one stratum would tell as much as strata of these sizes. The smallest matter most."""
+    """Returns how many groups of one stratum would tell as much as these strata. The smallest matter most."""
     if len(sizes) < 2:
         return int(sizes.sum())
-    # Satterthwaite's degrees of freedom, scaled so that strata of one size are worth all their groups.
+    # These are Satterthwaite's degrees of freedom, scaled so that strata of one size count all their groups.
     freedom = (1 / sizes).sum() ** 2 / (1 / sizes**2.0 / (sizes - 1)).sum()
     return round(freedom * sizes.sum() / (sizes - 1).sum())
 
 
 def _weights(codes: Places, members: Sequence[Places]) -> Iterator[Floats]:
-    """How often each row is drawn, for a few draws at a time. `members` has the groups of each stratum."""
+    """Yields how often each row is drawn, for a few draws at a time. `members` has the groups of each stratum."""
     draws = min(DRAWS, max(FEWEST_DRAWS, WEIGHTS_IN_ALL // len(codes)))
     at_once = max(1, WEIGHTS_AT_ONCE // len(codes))
     in_order, sizes = np.concatenate(members), np.array([len(each) for each in members])
@@ -185,7 +185,7 @@ def _weights(codes: Places, members: Sequence[Places]) -> Iterator[Floats]:
     picks = sizes if len(sizes) == 1 else sizes - 1
     starts, among = np.repeat(np.cumsum(sizes) - sizes, picks), np.repeat(sizes, picks).astype(np.uint64)
     groups = len(in_order)
-    bits = np.random.PCG64(SEED)  # NumPy promises that this stream stays the same, but not that of a Generator
+    bits = np.random.PCG64(SEED)  # NumPy keeps this stream the same across versions, but not that of a Generator.
     for done in range(0, draws, at_once):
         size = min(at_once, draws - done)
         picked = in_order[starts + ((bits.random_raw((size, len(among))) >> 32) * among >> 32).astype(np.intp)]
@@ -194,7 +194,7 @@ def _weights(codes: Places, members: Sequence[Places]) -> Iterator[Floats]:
 
 
 def _deviations(systems: Sequence[Draws]) -> Floats:
-    """A row a system, scaled so that its length is the standard error. An undefined draw adds nothing."""
+    """Returns a row for each system, scaled so that its length is the standard error. An undefined draw adds 0."""
     if len({(each.groups, len(each.samples)) for each in systems}) > 1:
         raise ValueError("These systems were scored on different references, so their draws cannot be paired.")
     samples, groups = np.array([each.samples for each in systems]), systems[0].groups

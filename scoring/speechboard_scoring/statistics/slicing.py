@@ -13,7 +13,7 @@ from speechboard_scoring.statistics.metrics import Floats, Metric, known
 if TYPE_CHECKING:
     import pandas as pd
 
-# The mark of an attribute's column. Without it, an attribute `emotion` would meet the task's score of that name.
+# This marks an attribute's column. Without it, an attribute `emotion` would meet the task's score of that name.
 ATTRIBUTE = "attribute:"
 
 # Many values go into one call, as pandas is slow for each call; but not all, as weights grow with the square.
@@ -30,7 +30,7 @@ def attribute_names(table: pd.DataFrame) -> list[str]:
 
 
 def slice_column(table: pd.DataFrame, name: str) -> pd.Series | None:
-    """The attribute of this name, or else the task's own column. None if there is neither, or it has no value."""
+    """Returns the attribute of this name, or else the task's own column, or None if neither has a value."""
     for column in (ATTRIBUTE + name, name):
         if column in table and table[column].notna().any():
             return table[column]
@@ -38,7 +38,7 @@ def slice_column(table: pd.DataFrame, name: str) -> pd.Series | None:
 
 
 def slices(metrics: Sequence[Metric], table: pd.DataFrame, columns: Iterable[str]) -> Slices:
-    """The metrics for each value of each column. A column with no values is left out."""
+    """Returns the metrics for each value of each column. A column with no values is left out."""
     found: Slices = {}
     for name in columns:
         if (column := slice_column(table, name)) is not None:
@@ -52,7 +52,7 @@ def slices(metrics: Sequence[Metric], table: pd.DataFrame, columns: Iterable[str
 
 
 def rows_by_code(codes: Places) -> list[Places]:
-    """The places of the rows with each code that occurs, in order. The code -1 stands for no value."""
+    """Returns the places of the rows with each code that occurs, in order. The code -1 stands for no value."""
     order = np.argsort(codes, kind="stable")
     order = order[codes[order] >= 0]
     return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if len(order) else []
@@ -61,7 +61,7 @@ def rows_by_code(codes: Places) -> list[Places]:
 def within(
     metrics: Sequence[Metric], table: pd.DataFrame, parts: Sequence[Places], weights: Floats | None = None
 ) -> Floats:
-    """A row for each metric, and a column for each part of the table. `weights` has one for each row of the table."""
+    """Returns a row for each metric, and a column for each part. `weights` has one for each row of the table."""
     results = [np.empty((len(metrics), 0))]
     for batch in _batches(parts):
         rows = np.concatenate(batch)

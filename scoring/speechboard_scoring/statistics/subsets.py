@@ -8,7 +8,7 @@ import pandas as pd
 from speechboard_scoring.statistics.averaging import strata
 from speechboard_scoring.statistics.slicing import rows_by_code, slice_column
 
-FEWEST_ON_A_SIDE = 5  # groups; with fewer, a ranking is a matter of which ones were drawn
+FEWEST_ON_A_SIDE = 5  # With fewer groups, a ranking is a matter of which ones were drawn.
 
 
 def draw_private_groups(groups: Iterable[str], share: float, seed: str) -> list[str]:
@@ -19,13 +19,13 @@ def draw_private_groups(groups: Iterable[str], share: float, seed: str) -> list[
 
 
 def draw_split(table: pd.DataFrame, share: float, seed: str, average: str) -> list[str]:
-    """The private groups, drawn within each value of the averaged column."""
+    """Returns the private groups, drawn within each value of the averaged column."""
     parts = rows_by_code(strata(table, average))
     return sorted(group for rows in parts for group in draw_private_groups(table["group"].iloc[rows], share, seed))
 
 
 def keep_sides(table: pd.DataFrame, drawn: Collection[str], earlier: pd.DataFrame) -> list[str] | None:
-    """The private groups, if all that an earlier split had stay on their side and only new ones are as `drawn`.
+    """Returns the private groups, where all that an earlier split had keep their side and new ones are as `drawn`.
 
     `earlier` has the columns `item`, `group` and `private`. None if a group now holds items of both sides.
     """
@@ -39,14 +39,14 @@ def keep_sides(table: pd.DataFrame, drawn: Collection[str], earlier: pd.DataFram
 
 
 def one_sided_value(parts: Mapping[str, pd.DataFrame], name: str) -> str | None:
-    """A value of this slice that the public or the private subset lacks."""
+    """Returns a value of this slice that the public or the private subset lacks."""
     columns = [slice_column(rows, name) for rows in parts.values()]
     values = [set() if column is None else set(column.dropna()) for column in columns]
     return min(map(str, set.union(*values) - set.intersection(*values)), default=None)
 
 
 def subsets(table: pd.DataFrame, private_groups: Collection[str]) -> dict[str, pd.DataFrame]:
-    """The rows of `all`, and of `public` and `private` where there is a split."""
+    """Returns the rows of `all`, and of `public` and `private` where there is a split."""
     if not private_groups:
         return {"all": table}
     private = table["group"].isin(private_groups)

@@ -13,7 +13,7 @@ from speechboard.core.languages import Translatable, restored
 from speechboard.core.zones import time_text, zone_choices, zone_named
 from speechboard_scoring.messages import Message, translated
 
-THE_COMMAND_LINE = Message("the command line")  # the actor of what an operator does
+THE_COMMAND_LINE = Message("the command line")  # This is the actor of whatever an operator does.
 
 
 class ChallengeQuerySet(models.QuerySet["Challenge"]):
@@ -140,7 +140,7 @@ class Challenge(Translatable):
 
     @property
     def why_no_registration(self) -> str:
-        """Empty while new teams can register."""
+        """The reason is empty while new teams can register."""
         opens_at, closes_at, now = self.registration_opens_at, self.registration_closes_at, timezone.now()
         if closes_at and now > closes_at:
             return _("Registration closed on {time}.").format(time=self.time_text(closes_at))
@@ -228,7 +228,7 @@ class Track(Translatable):
 
 
 class Terms(Translatable):
-    """One version. It may gain a translation and never changes otherwise, so that an acceptance keeps its meaning."""
+    """A version may gain a translation, but never changes otherwise, so that an acceptance keeps its meaning."""
 
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="terms")
     version = models.PositiveIntegerField()
@@ -273,9 +273,10 @@ class AuditEntry(models.Model):
     challenge = models.ForeignKey(
         Challenge, models.CASCADE, verbose_name=gettext_lazy("challenge"), related_name="audit_entries"
     )
-    actor = models.CharField(gettext_lazy("actor"), max_length=254)  # as text, so that the entry outlives the account
+    # The actor is kept as text, so that the entry outlives the account.
+    actor = models.CharField(gettext_lazy("actor"), max_length=254)
     action = models.TextField(pgettext_lazy("audit", "action"))
-    wording = models.JSONField(default=str, editable=False)  # of the action, from which any language can be made
+    wording = models.JSONField(default=str, editable=False)  # The action can be translated from this.
     created_at = models.DateTimeField(pgettext_lazy("moment", "time"), default=timezone.now)
 
     class Meta:

@@ -11,7 +11,7 @@ from speechboard.core.languages import Translatable
 
 
 class Image(models.Model):
-    """For pages, which name it in Markdown."""
+    """Pages refer to an image by its name, in Markdown."""
 
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="images")
     name = models.CharField(max_length=255, editable=False)
@@ -32,7 +32,7 @@ class Image(models.Model):
 
 
 class DataFile(Translatable):
-    """Data for teams to download. `challenges.screening` decides whether it is held back."""
+    """Teams download these. `challenges.screening` decides whether one is held back."""
 
     class Audience(models.TextChoices):
         NOBODY = "nobody", gettext_lazy("Nobody yet")
@@ -59,17 +59,17 @@ class DataFile(Translatable):
     )
 
     uploaded_by = models.ForeignKey(User, models.SET_NULL, null=True, editable=False, related_name="+")
-    incoming = models.CharField(max_length=32, editable=False)  # names an upload that is still to be stored
+    incoming = models.CharField(max_length=32, editable=False)  # It names an upload that is still to be stored.
     file_key = models.CharField(max_length=100, editable=False)
     size = models.BigIntegerField(default=0, editable=False)
     sha256 = models.CharField("SHA-256", max_length=64, editable=False)
 
-    # These are of the present content. The first two are None until it has been searched.
-    matches = models.JSONField(null=True, editable=False)  # each is a `searching.Comparison`
-    coverage = models.JSONField(null=True, editable=False)  # which of its files were compared, and which were not
-    compared_with = models.JSONField(default=list, editable=False)  # the ids of the references' challenges
-    confirmed = models.JSONField(default=list, editable=False)  # the concerns that an organizer has answered
-    mailed = models.JSONField(default=list, editable=False)  # the concerns that the organizers have been told of
+    # These fields describe the present content. The first two are None until it has been searched.
+    matches = models.JSONField(null=True, editable=False)  # Each is a `searching.Comparison`.
+    coverage = models.JSONField(null=True, editable=False)  # It says which members were compared, and which not.
+    compared_with = models.JSONField(default=list, editable=False)  # These are ids of challenges.
+    confirmed = models.JSONField(default=list, editable=False)  # An organizer has answered these concerns.
+    mailed = models.JSONField(default=list, editable=False)  # The organizers have been told of these concerns.
     was_downloaded = models.BooleanField(default=False, editable=False)
 
     TRANSLATED = ("description",)
@@ -103,7 +103,7 @@ class Orphan(models.Model):
     """A stored file whose row is gone. It is noted with the deletion, so that an outage cannot leave it behind."""
 
     key = models.CharField(max_length=100)
-    spared_until = models.DateTimeField(null=True)  # for a file whose row is still to come
+    spared_until = models.DateTimeField(null=True)  # It is set for a file whose row is still to come.
 
     def __str__(self) -> str:
         return self.key

@@ -79,9 +79,9 @@ class Phase(Translatable):
         validators=[MinValueValidator(0)],
         help_text=gettext_lazy("0 leaves it out."),
     )
-    # Later than `reveal_at` if uploads were still waiting then.
+    # This is later than `reveal_at` if uploads were still waiting then.
     revealed_at = models.DateTimeField(null=True, editable=False)
-    # Later than `revealed_at` if teams could still hand in a required system description then.
+    # This is later than `revealed_at` if teams could still hand in a required system description then.
     final_at = models.DateTimeField(null=True, editable=False)
     reveal_announced = models.BooleanField(default=False, editable=False)
     revision = models.UUIDField(default=uuid.uuid4, editable=False)
@@ -116,22 +116,22 @@ class Phase(Translatable):
 
     @property
     def metrics(self) -> list[Metric]:
-        """The ranking metric first."""
+        """The ranking metric comes first."""
         return self.active_setup.metrics if self.active_setup else self.task.metrics()
 
     @property
     def base_setup(self) -> Setup | None:
-        """The one that changes build on, so that none of them undoes a correction that is on its way."""
+        """Changes build on this setup, so that none of them undoes a correction that is on its way."""
         return self.waiting_correction or self.active_setup or self.setups.filter(is_discarded=False).first()
 
     @property
     def waiting_correction(self) -> Setup | None:
-        """The organizers' newest setup that is neither switched to nor discarded, even if it was rejected."""
+        """Returns the organizers' newest setup that is neither switched to nor discarded, even if it was rejected."""
         return self.setups.filter(is_pending=True, upgrade_of=None).first() if self.active_setup_id else None
 
     @property
     def pending_upgrade(self) -> Setup | None:
-        """The active setup, made again for a corrected scorer."""
+        """Returns the copy of the active setup that was made for a corrected scorer."""
         return self.setups.filter(is_pending=True, upgrade_of__isnull=False).first()
 
     @property
@@ -149,7 +149,7 @@ class Phase(Translatable):
 
     @property
     def is_ready(self) -> bool:
-        """For teams' uploads. Organizers may also try a reference that is a template's, or whose ids tell."""
+        """Teams can upload once it is ready. Organizers may also try a template's reference, or one whose ids tell."""
         return self.active_setup is not None and self.has_real_reference and not self.active_setup.is_held
 
     @property
@@ -157,7 +157,7 @@ class Phase(Translatable):
         return self.state == "open" or (self.is_late(timezone.now()) and self.is_ready)
 
     def locked(self) -> "Phase":
-        """A fresh copy, which nobody else can change until the transaction ends."""
+        """Returns a fresh copy, which nobody else can change until the transaction ends."""
         return Phase.objects.select_for_update(no_key=True, of=["self"]).get(pk=self.pk)
 
     def is_late(self, moment: datetime) -> bool:
@@ -165,7 +165,7 @@ class Phase(Translatable):
 
     @property
     def warning(self) -> str:
-        """For organizers, if teams see more than a hidden test set should show."""
+        """Organizers are warned if teams see more than a hidden test set should show."""
         setup = self.active_setup or self.base_setup
         if setup is None or self.is_past_reveal:
             return ""

@@ -13,7 +13,7 @@ CHOICE_LENGTH = 100
 
 
 class Question(Translatable):
-    """Asked at registration, or with each submission. The answer to the second kind is a declaration."""
+    """A question is asked at registration, or with each submission. An answer to the second kind is a declaration."""
 
     class AskedOf(models.TextChoices):
         TEAM = "team", gettext_lazy("Each team, at registration")
@@ -85,18 +85,18 @@ class Question(Translatable):
 
     @property
     def reply_labels(self) -> dict[str, str]:
-        """By stored value. Free text and the names of files have none."""
+        """The keys are the stored values. Free text and the names of files have no labels."""
         if self.kind == Question.Kind.CHECKBOX:
             return {"yes": pgettext("of a tick", "yes"), "no": pgettext("of a tick", "no")}
         return self.choice_labels
 
     def reply_label(self, value: str) -> str:
-        """A choice or a tick in the reader's language. What a person wrote stays as it is."""
+        """Returns a choice or a tick in the reader's language. What a person wrote stays as it is."""
         return self.reply_labels.get(value, value)
 
     @property
     def choice_labels(self) -> dict[str, str]:
-        """By the value that is stored, whatever the language."""
+        """The keys are the stored values, which are the same in every language."""
         return {value: value for value in self.choice_list} | self._labels(self.local.choices)
 
     def _labels(self, text: str) -> dict[str, str]:
@@ -170,9 +170,9 @@ def choices_in(text: str) -> list[str]:
 
 
 class Reply(models.Model):
-    """What answers and declarations have in common. The value of a checkbox is yes or no, and a file's is its name."""
+    """Answers and declarations share these fields. A checkbox has the value yes or no, and a file has its name."""
 
-    question: Any  # each subclass has its own foreign key
+    question: Any  # Each subclass has its own foreign key.
     value = models.TextField()
     file_key = models.CharField(max_length=100, editable=False)
 

@@ -15,11 +15,11 @@ from speechboard_scoring.task import AnyTask
 
 
 class Setup(Job):
-    """All that can move a score. A worker checks it and fills in the rest; after that it never changes."""
+    """A setup is all that can move a score. A worker checks it and fills in the rest; after that it never changes."""
 
     class UpgradeOutcome(models.TextChoices):
         STUCK = "stuck"
-        READY = "ready"  # and waiting for an organizer, as the board is revealed
+        READY = "ready"  # It waits for an organizer, as the board is revealed.
         SWITCHED = "switched"
 
     phase = models.ForeignKey("Phase", models.CASCADE, related_name="setups")
@@ -28,7 +28,7 @@ class Setup(Job):
     reference_key = models.CharField(max_length=100, editable=False)
     reference_name = models.CharField(max_length=255, editable=False)
     reference_sha256 = models.CharField("reference SHA-256", max_length=64, editable=False)
-    options = models.JSONField(default=dict, blank=True)  # as the organizer gave them
+    options = models.JSONField(default=dict, blank=True)  # These are as the organizer gave them.
     private_share = models.FloatField(null=True, blank=True)
     split_seed = models.CharField(max_length=64, editable=False)
     private_groups = models.JSONField(default=list, editable=False)
@@ -36,17 +36,18 @@ class Setup(Job):
     keeps_sides = models.BooleanField(default=False, editable=False)
 
     task_version = models.PositiveIntegerField(null=True, editable=False)
-    resolved_options = models.JSONField(default=dict, editable=False)  # with the defaults of that day
+    resolved_options = models.JSONField(default=dict, editable=False)  # These include the defaults of that day.
     metric_descriptions = models.JSONField(default=list, editable=False)
     signature = models.TextField(editable=False)
     signature_parts = models.JSONField(default=dict, editable=False)
     rankable = models.JSONField(default=list, editable=False)
-    board_slices = models.JSONField(default=list, editable=False)  # the columns shown beside the task's own
-    answers_digest = models.CharField(max_length=64, default="", editable=False)  # knows its reference in any format
+    board_slices = models.JSONField(default=list, editable=False)  # Boards show these beside the task's own.
+    # The digest is the same in whatever format the reference comes.
+    answers_digest = models.CharField(max_length=64, default="", editable=False)
     item_count = models.PositiveIntegerField(null=True, editable=False)
-    # The `noun` of its groups, their `counts` by subset, and those of `slices`. The sweeper adds it to older setups.
+    # It holds the groups' `noun`, `counts` by subset, and `slices`. The sweeper adds it to older setups.
     grouping = models.JSONField(null=True, editable=False)
-    giveaway = models.JSONField(default=str, editable=False)  # the wording of how its ids tell the answers, if they do
+    giveaway = models.JSONField(default=str, editable=False)  # This words how the ids tell the answers, if they do.
     # An earlier release let its hidden phase go live, whatever its ids tell. An update must not stop a contest.
     was_live = models.BooleanField(default=False, editable=False)
     inputs_key = models.CharField(max_length=100, editable=False)
@@ -54,12 +55,13 @@ class Setup(Job):
     example_key = models.CharField(max_length=100, editable=False)
     example_name = models.CharField(max_length=255, editable=False)
 
-    # Where it stands in its phase. These move no score, and do change.
-    is_pending = models.BooleanField(default=True, editable=False)  # not switched to, passed over or discarded
+    # These fields say where the setup stands in its phase. They move no score, and do change.
+    # A setup is pending until it is switched to, passed over or discarded.
+    is_pending = models.BooleanField(default=True, editable=False)
     is_discarded = models.BooleanField(default=False, editable=False)
     upgrade_of = models.ForeignKey("self", models.CASCADE, null=True, editable=False, related_name="upgrades")
     upgrade_outcome = models.CharField(max_length=10, choices=UpgradeOutcome, default="", editable=False)
-    upgrade_notice = models.TextField(default="", editable=False)  # what the organizers were told of that outcome
+    upgrade_notice = models.TextField(default="", editable=False)  # The organizers were told this of the outcome.
     upgrade_wording = models.JSONField(default=str, editable=False)
 
     class Meta:
@@ -73,7 +75,7 @@ class Setup(Job):
 
     @property
     def metrics(self) -> list[Metric]:
-        """As they were described when it was checked, the ranking metric first. They compute nothing."""
+        """Returns the metrics as the check described them, the ranking metric first. They compute nothing."""
         task = self.phase.task
         return task.ranking_first(map(Metric.from_description, self.metric_descriptions)) or task.metrics()
 
@@ -87,7 +89,7 @@ class Setup(Job):
 
     @property
     def state(self) -> str:
-        """Its status, in words that fit a setup."""
+        """Returns its status, in words that fit a setup."""
         if self.is_discarded:
             return _("Discarded")
         trial: dict[str, str] = {Status.QUEUED: _("Waiting for a model worker"), Status.SCORING: _("Trying its models")}
@@ -122,7 +124,7 @@ class Setup(Job):
 
     @property
     def giveaway_notice(self) -> str:
-        """For organizers, if its ids tell answers that the phase hides."""
+        """Organizers are told this if the ids tell answers that the phase hides."""
         if not (self.giveaway and self.is_hidden):
             return ""
         if self.was_live:
@@ -140,17 +142,17 @@ class Setup(Job):
 
     @property
     def group_counts(self) -> dict[str, int]:
-        """By subset."""
+        """The keys are the subsets."""
         return self.grouping["counts"] if self.grouping else {}
 
     @property
     def what_is_drawn(self) -> dict[str, str]:
-        """By subset, the sentence that goes with every interval."""
+        """Returns the sentence that goes with every interval, by subset."""
         return {subset: what_is_drawn(count, self.group_noun) for subset, count in self.group_counts.items()}
 
     @property
     def what_is_drawn_in_slices(self) -> dict[str, dict[str, str]]:
-        """The same by subset, and then by the key of a slice."""
+        """Returns the same by subset, and then by the key of a slice."""
         return {
             subset: {key: what_is_drawn(count, self.group_noun) for key, count in counts.items()}
             for subset, counts in (self.grouping["slices"] if self.grouping else {}).items()
@@ -158,23 +160,23 @@ class Setup(Job):
 
     @property
     def stated_split(self) -> dict[str, object]:
-        """What a bundle must say to get the same split on another site."""
+        """Returns what a bundle must say to get the same split on another site."""
         if self.private_share and not self.keeps_sides:
             return {"private_share": self.private_share, "private_groups": [], "split_seed": self.split_seed}
         return {"private_share": None, "private_groups": self.private_groups}
 
     @property
     def listed_groups(self) -> list[str]:
-        """The private groups, if an organizer named them and they were not drawn."""
+        """Returns the private groups, if an organizer named them and they were not drawn."""
         return [] if self.private_share else self.private_groups
 
     def siblings(self) -> "models.QuerySet[Setup]":
-        """The phase's other setups that teams may have sent files for."""
+        """Returns the phase's other setups that teams may have sent files for."""
         others = self.phase.setups.filter(status=Status.CHECKED, is_discarded=False).exclude(pk=self.pk)
         return others.filter(models.Q(version__lt=self.version) | models.Q(is_pending=False))
 
     def parse_options(self) -> Options:
-        """For the installed scorer. Raises UsageError if that has no such options."""
+        """Raises UsageError if the installed scorer has no such options."""
         scorer = self.phase.task.scorer
         if self.status == Status.CHECKED and self.task_version is not None:
             return scorer.restore_options(self.resolved_options, self.options, self.task_version)
@@ -182,7 +184,7 @@ class Setup(Job):
 
     @property
     def stated_options(self) -> dict[str, object]:
-        """What to write today to get the same options: those that were given, and any whose default has changed."""
+        """Returns what gives the same options today: those that were stated, and any whose default has changed."""
         try:
             options = self.parse_options()
         except UsageError:
@@ -191,7 +193,7 @@ class Setup(Job):
         return {name: value for name, value in options.model_dump(mode="json").items() if name in stated}
 
     def has_rules(self, options: Mapping[str, object], private_share: float | None, groups: Iterable[str]) -> bool:
-        """Whether these options and this split are its own. To state a default changes nothing."""
+        """Returns whether these options and this split are its own. Stating a default changes nothing."""
         try:
             has_options = (
                 self.parse_options().model_dump() == self.phase.task.scorer.parse_options(options).model_dump()
@@ -205,7 +207,7 @@ class Setup(Job):
     def matches(
         self, sha256: str, options: Mapping[str, object], private_share: float | None, groups: Iterable[str], seed: str
     ) -> bool:
-        """Whether a new setup made of these would be the same as this one. An empty seed keeps the phase's."""
+        """Returns whether a new setup made of these would equal this one. An empty seed keeps the phase's."""
         has_seed = seed in ("", self.split_seed) or not private_share
         return self.reference_sha256 == sha256 and has_seed and self.has_rules(options, private_share, groups)
 

@@ -38,7 +38,7 @@ class TrackTask(Translatable):
             "required one is not yet due. Empty: one that comes after the reveal counts once you accept it."
         ),
     )
-    # The kind's usual one when the first reference was checked, so that no later release changes who wins.
+    # The kind ranked by this when the first reference was checked. A later release must not change who wins.
     usual_metric = models.CharField(max_length=40, default="", editable=False)
 
     TRANSLATED = ("title",)
@@ -78,7 +78,7 @@ class TrackTask(Translatable):
         return self.challenge.requires_description or self.description_due_at is not None
 
     def metrics(self) -> list[Metric]:
-        """Those of the default options. A setup has its own."""
+        """Returns the metrics under the default options. A setup has its own."""
         return self.ranking_first(self.scorer.metrics(self.scorer.parse_options({})))
 
     def ranking_first(self, metrics: Iterable[Metric]) -> list[Metric]:

@@ -56,7 +56,7 @@ class Backoff:
             raise fault
         if pause > 1:
             tell(Message("{fault} Trying again in about {pause} s.", fault=fault, pause=pause))
-        time.sleep(pause * random.uniform(0.75, 1.25))  # so that a crowd does not return all at once
+        time.sleep(pause * random.uniform(0.75, 1.25))  # A crowd must not return all at once.
 
 
 class Client:
@@ -109,7 +109,7 @@ class Client:
         return content
 
     def phase(self, name: str) -> dict[str, Any]:
-        """By its id or its path. Parts of the path may be left out, as long as one phase alone fits."""
+        """Finds a phase by its id or its path. Parts of the path may be left out, as long as one phase alone fits."""
         phases, wanted = self.get("/phases")["items"], name.lower().strip("/")
         found = [phase for phase in phases if wanted in (str(phase["id"]), phase_path(phase))]
         if not found and not wanted.isdecimal():

@@ -63,7 +63,7 @@ def reports_failures(run: Run) -> Run:
     @wraps(run)
     def reporting(arguments: argparse.Namespace) -> int:
         if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal can show Chinese
+            sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show Chinese.
         try:
             return run(arguments)
         except (Failure, OSError) as error:
@@ -77,7 +77,7 @@ def reports_failures(run: Run) -> Run:
 
 
 def _path(text: str) -> Path:
-    """An empty one, as from an unset variable, would send the whole working folder."""
+    """An empty path, as from an unset variable, would send the whole working folder."""
     if not text or not (Path(text).is_file() or Path(text).is_dir()):
         raise argparse.ArgumentTypeError(translated(Message("there is no file or folder {text}", text=repr(text))))
     return Path(text)

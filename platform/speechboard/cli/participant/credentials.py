@@ -19,7 +19,7 @@ def own_folder(variable: str, default: str) -> Path:
 
 
 def site_address(text: str) -> str:
-    """One spelling for each site, as tokens are kept by address."""
+    """Returns one spelling for each site, as tokens are kept by address."""
     try:
         url = httpx.URL(text.strip())
         if url.scheme in ("http", "https") and url.host and not url.userinfo and (url.port or 0) < 1 << 16:

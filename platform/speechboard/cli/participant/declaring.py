@@ -9,7 +9,7 @@ from speechboard.cli.participant.client import Client
 from speechboard.cli.participant.exits import Failure
 from speechboard_scoring.messages import Message, translated
 
-LARGEST_FILE_BYTES = 20 << 20  # the site's limit; a larger one is not read into memory only to be refused
+LARGEST_FILE_BYTES = 20 << 20  # This is the site's limit. A larger file is not read only to be refused.
 
 
 def add_declare(parser: argparse.ArgumentParser) -> None:

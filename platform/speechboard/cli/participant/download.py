@@ -82,7 +82,7 @@ def _wanted(files: dict[str, Any], names: list[str], zone: str) -> list[dict[str
 
 
 def _fetch(client: Client, route: str, file: dict[str, Any], path: Path) -> bool:
-    """False if it was there. The part's name has the hash in it, so a replaced file never continues an old part."""
+    """Returns False if the file was there. A part's name holds the hash, so a replaced file never continues it."""
     if path.exists():
         with path.open("rb") as present:
             if hashlib.file_digest(present, "sha256").hexdigest() == file["sha256"]:
@@ -101,7 +101,7 @@ def _fetch(client: Client, route: str, file: dict[str, Any], path: Path) -> bool
         except BlockingIOError:
             raise Failure(Message("Another command is downloading {path}.", path=path)) from None
         except OSError:
-            pass  # a cluster's file system may have no locks, and the checksum still tells
+            pass  # A cluster's file system may have no locks, and the checksum still tells.
         _complete(client, route, file, part)
         part.seek(0)
         if hashlib.file_digest(part, "sha256").hexdigest() != file["sha256"]:

@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     address = site_address(arguments.url)
     token = clean_token(_read_token(address))
-    Client(address, token).get("/phases")  # answers 401 to a wrong token
+    Client(address, token).get("/phases")  # The site answers 401 to a wrong token.
     path = save_login(address, token)
     if arguments.json:
         print(json.dumps({"site": address, "credentials": str(path)}))

@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
         try:
             receipt = send(client, phase["id"], arguments.path, "submission", details)
         except Failure as fault:
-            text = unicodedata.normalize("NFKC", str(fault))  # Chinese has parentheses of its own
+            text = unicodedata.normalize("NFKC", str(fault))  # Chinese has parentheses of its own.
             is_about_one = any(f"({each['slug']})" in text for each in phase["declarations"])
             raise Failure(
                 Message("{fault} Give each as --declare NAME=VALUE.", fault=fault) if is_about_one else str(fault),

@@ -20,7 +20,7 @@ _UNLIMITED_WIDTH = 10_000
 
 
 def plain(value: object) -> str:
-    """In the locale's language. Control characters are spelled out, so they cannot move the cursor or forge a line."""
+    """Translates a value and escapes its control characters, so they cannot move the cursor or forge a line."""
     return "".join(ascii(each)[1:-1] if unicodedata.category(each) in _UNSAFE else each for each in translated(value))
 
 
@@ -29,7 +29,7 @@ def say(text: str, style: str = "", more: str = "") -> None:
 
 
 def tell(text: str) -> None:
-    """On standard error, which leaves standard output to the result."""
+    """Prints to standard error, which leaves standard output to the result."""
     _err.print(plain(text), soft_wrap=True)
 
 

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 @reports_failures
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.path.is_dir():  # it would be zipped as a submission is, without its readmes
+    if arguments.path.is_dir():  # It would be zipped as a submission is, without its readmes.
         raise Failure(
             Message("{path} is a folder. Pack it with tar or zip, and upload that file.", path=arguments.path)
         )

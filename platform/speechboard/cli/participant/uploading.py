@@ -21,13 +21,13 @@ from speechboard.cli.participant.upload_file import UploadFile, open_upload_file
 from speechboard_scoring.messages import Message, sentences, translated
 
 PIECE_BYTES = 32 << 20
-SMALL_BYTES = 8 << 20  # a file up to this size is sent in one request, and sent again if that breaks
+SMALL_BYTES = 8 << 20  # A file up to this size is sent in one request, and again if that breaks.
 TUS = {"Tus-Resumable": "1.0.0"}
 PIECE = {"Content-Type": "application/offset+octet-stream"}
 
 
 def send(client: Client, target: int | str, path: Path, role: str, details: Mapping[str, str]) -> dict[str, Any]:
-    """To a phase, or if it is data, to a challenge.
+    """Sends a file to a phase or, if it is data, to a challenge.
 
     Gives the submission, once its hash is known to be the local file's. Other roles make none, and give that hash.
     """
@@ -39,11 +39,11 @@ def send(client: Client, target: int | str, path: Path, role: str, details: Mapp
         fingerprint = _digest(file.sha256, metadata)
         if not (begun := _resume(client, note, fingerprint)):
             begun = _create(client, file, metadata)
-            with suppress(OSError):  # a read-only home folder only costs the resuming by a later command
+            with suppress(OSError):  # With a read-only home folder, a later command just cannot resume.
                 write_private(note, {"upload": str(begun[0]), "fingerprint": fingerprint})
         answer = _transfer(client, file, *begun)
     if notice := answer.headers.get("Speechboard-Notice"):
-        tell(Message(notice))  # a header is English, which our own catalogue may know
+        tell(Message(notice))  # A header is English, which our own catalogue may know.
     if role in ("reference", "data"):
         receipt: dict[str, Any] = {place: target, "size": file.size, "sha256": file.sha256}
         if page := answer.headers.get("Speechboard-Page"):
@@ -112,7 +112,7 @@ def _transfer(client: Client, file: UploadFile, upload: uuid.UUID, answer: httpx
         while (offset := _whole_number(answer, "Upload-Offset")) < file.size:
             bar.update(task, completed=offset)
             try:
-                if is_in_doubt:  # GET and not HEAD, since a refusal's reason is in its body
+                if is_in_doubt:  # HEAD would not do, since a refusal's reason is in its body.
                     answer, is_in_doubt = client.request_once("GET", f"/uploads/{upload}", headers=TUS), False
                 else:
                     answer = _send_piece(client, file, upload, offset, lambda size: bar.advance(task, size))

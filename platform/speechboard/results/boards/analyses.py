@@ -24,17 +24,17 @@ FIRST_SYSTEMS = 6
 
 @dataclass(frozen=True)
 class Selection:
-    labels: dict[int, str]  # of all that may be chosen, by submission
+    labels: dict[int, str]  # Every submission that may be chosen has a label.
     systems: list[int]
     metrics: list[Metric]
     metric: Metric
     analysis: Analysis | None
     problem: str = ""
-    key: Hashable = None  # of the analysis
+    key: Hashable = None  # The analysis is cached under this key.
 
 
 def analyze(access: Access, systems: Sequence[str], metric_key: str) -> Selection:
-    """Of the submissions with these ids, or of the first on the board if none is given."""
+    """Analyzes the submissions with these ids, or the first on the board if none is given."""
     setup, labels = access.phase.active_setup, comparable(access) if access.sees_slices else {}
     metrics = current_board(access).columns or access.phase.metrics
     metric = next((each for each in metrics if each.key == metric_key), metrics[0])
@@ -62,7 +62,7 @@ def analyze(access: Access, systems: Sequence[str], metric_key: str) -> Selectio
 
 
 def file_of(access: Access, choice: Selection, name: str) -> bytes | None:
-    """None if the analysis, as far as the viewer may see it, has no such table or figure."""
+    """Returns none if the analysis, as far as the viewer may see it, has no such table or figure."""
     origins = list(map(str, origins_of(access)))
     files = analysis_files(choice.analysis, origins) if choice.analysis else {}
     return for_boards.get((choice.key, name, get_language(), *origins), files[name], len) if name in files else None

@@ -22,9 +22,9 @@ from speechboard_scoring.statistics.ranking import merit, ranks
 from speechboard_scoring.statistics.resampling import Interval, rank_ranges
 from speechboard_scoring.statistics.slicing import Values
 
-UNDESCRIBED = "undescribed"  # would count, but for the missing system description
+UNDESCRIBED = "undescribed"  # It would count, but for the missing system description.
 
-ORGANIZERS = Message("Organizers")  # the name that the baselines' team is made with
+ORGANIZERS = Message("Organizers")  # The baselines' team is made with this name.
 FINAL, PROVISIONAL = Message("final"), Message("provisional")
 SUBSETS: Mapping[str | None, str] = {"public": Message("public subset"), "private": Message("private subset")}
 
@@ -45,10 +45,10 @@ class Row:
     metrics: Values | None
     slices: dict[str, Values]
     certified: bool
-    interval: Interval | None  # of the ranking metric
+    interval: Interval | None  # It is that of the ranking metric.
     rank: int | None = None
     rank_range: tuple[int, int] | None = None
-    declarations: dict[str, str] = field(default_factory=dict)  # the public ones, by slug
+    declarations: dict[str, str] = field(default_factory=dict)  # These are the public ones, by slug.
 
     def score(self, key: str) -> float | None:
         """Returns None if the score is hidden or was not computed."""
@@ -58,14 +58,15 @@ class Row:
 @dataclass(frozen=True)
 class Board:
     phase: Phase
-    subset: str | None  # None while scores are hidden
-    columns: list[Metric]  # the ranking metric first
+    subset: str | None  # It is None while scores are hidden.
+    columns: list[Metric]  # The ranking metric comes first.
     rows: list[Row]
     late: list[Row]
-    slices: dict[str, dict[str, str]] = field(default_factory=dict)  # by column: keys of `Row.slices`, and their values
-    by: str = ""  # the column of the heat map; by default, the first
-    questions: list[Question] = field(default_factory=list)  # those of `Row.declarations`
-    where: dict[str, str] = field(default_factory=dict)  # what all its rows have declared, if it is filtered
+    # Each column has its keys of `Row.slices` here, with their values.
+    slices: dict[str, dict[str, str]] = field(default_factory=dict)
+    by: str = ""  # The heat map shows this column, or by default the first.
+    questions: list[Question] = field(default_factory=list)  # `Row.declarations` answers these.
+    where: dict[str, str] = field(default_factory=dict)  # All rows of a filtered board have declared this.
 
     @property
     def is_certified(self) -> bool:
@@ -74,7 +75,7 @@ class Board:
 
     @property
     def standing(self) -> str:
-        """What its scores are, for where they stand beside those of other boards."""
+        """Says what kind of scores it has, for places where they stand beside those of other boards."""
         state = translated(standing_of(self.phase))
         if self.subset not in SUBSETS:
             return state
@@ -90,7 +91,7 @@ class Board:
 
     @property
     def slice_values(self) -> dict[str, str]:
-        """Those of the heat map, by key."""
+        """Returns the values of the heat map's column, by key."""
         return self.slices.get(self.slice_column, {})
 
     def column_of(self, key: str) -> str | None:
@@ -100,7 +101,7 @@ class Board:
         return replace(self, by=column) if column in self.slices else self
 
     def of_slice(self, value: str) -> "Board":
-        """The same systems, ranked on one value of the slice alone."""
+        """Returns the same systems, ranked on one value of the slice alone."""
         rows = [
             replace(row, metrics=row.slices.get(value), slices={}, interval=None, rank_range=None) for row in self.rows
         ]
@@ -109,7 +110,7 @@ class Board:
         return replace(self, columns=columns, rows=_ranked(rows, metrics[0]), late=[], slices={}, by="")
 
     def declaring(self, wanted: Mapping[str, str]) -> "Board":
-        """The rows that have declared these values, ranked among themselves."""
+        """Returns the rows that have declared these values, ranked among themselves."""
         if not wanted:
             return self
         rows, late = (
@@ -122,7 +123,7 @@ class Board:
 
     @property
     def condition(self) -> str:
-        """Its filter, in the reader's words."""
+        """Describes the board's filter in the reader's language."""
         asked = [each for each in self.questions if each.slug in self.where]
         parts = [titled(each.local.title, each.reply_label(self.where[each.slug])) for each in asked]
         return translated(joined(parts, Message("{first}; {second}")))
@@ -139,7 +140,7 @@ class Board:
 
 
 def build_board(access: Access, setup: Setup | None = None) -> Board:
-    """Of the active setup, unless another is given for a preview."""
+    """Builds the board of the active setup, unless another is given for a preview."""
     # Descriptions often come last, and a preview that waited for them would rank nobody.
     awaits_descriptions = setup is not None and not access.phase.is_revealed
     phase, setup = access.phase, setup or access.phase.active_setup
@@ -211,7 +212,7 @@ def _add_declarations(rows: Sequence[Row], questions: Sequence[Question]) -> Non
 
 
 def columns_of(metrics: Sequence[Metric], results: Iterable[Values | None]) -> list[Metric]:
-    """The ranking metric, and each other one that was computed for some result."""
+    """Returns the ranking metric, and each other one that was computed for some result."""
     computed = {key for values in results for key, value in (values or {}).items() if value is not None}
     return [metrics[0], *(metric for metric in metrics[1:] if metric.key in computed)]
 

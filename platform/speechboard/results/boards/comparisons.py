@@ -24,7 +24,7 @@ class Contrast:
     metric: Metric
     first: float
     second: float
-    test: Comparison | None  # None with too few groups, or if it is not tested
+    test: Comparison | None  # It is None with too few groups, or if the metric is not tested.
     is_tested: bool
 
     @property
@@ -33,7 +33,7 @@ class Contrast:
 
     @property
     def winner(self) -> int | None:
-        """0 or 1, if the difference is beyond chance."""
+        """Returns 0 or 1, if the difference is beyond chance."""
         if self.test is None or self.test.p_value >= 0.05:
             return None
         return 0 if direction(self.metric) * self.difference > 0 else 1
@@ -44,7 +44,7 @@ class Contrast:
 
 
 def comparable(access: Access) -> dict[int, str]:
-    """A label for each submission whose scores the viewer may see: those on the board, and their own."""
+    """Returns a label for each submission whose scores the viewer may see: those on the board, and their own."""
     board = current_board(access)
     if board.subset is None:
         return {}
@@ -73,7 +73,7 @@ def _label(row: Row) -> str:
 
 
 def contrasts(access: Access, first_id: int, second_id: int, slice_key: str | None = None) -> list[Contrast]:
-    """For ids from `comparable`. The ranking metric comes first."""
+    """The ids must come from `comparable`. The ranking metric comes first."""
     evaluations = Evaluation.objects.filter(setup=access.phase.active_setup).select_related("setup")
     pair = [evaluations.get(submission=pk) for pk in (first_id, second_id)]
     first, second = ((access.slices(each).get(slice_key) if slice_key else access.metrics(each)) or {} for each in pair)

@@ -23,7 +23,7 @@ def counts_best(phase: Phase) -> bool:
 
 
 def contending(phase: Phase, scores: Scores, team: Team | None = None, *, late: bool = False) -> Scores:
-    """Those of approved teams, or of the one that is named, that are not void and have a value."""
+    """Keeps the scores of approved teams, or of the named team, that are not void and have a value."""
     teams = Team.objects.filter(pk=team.pk) if team else phase.challenge.teams.filter(status=Team.Status.APPROVED)
     of_teams = np.isin(scores["team"], list(teams.filter(is_baseline=False).values_list("pk", flat=True)))
     is_void = np.isin(scores["submission"], list(Void.ids_in(phase)))
@@ -31,7 +31,7 @@ def contending(phase: Phase, scores: Scores, team: Team | None = None, *, late: 
 
 
 def roles(phase: Phase, setup: Setup | None, team: Team | None = None) -> dict[int, str]:
-    """The evaluations that stand on the board, by id, each with its role."""
+    """Returns the evaluations that stand on the board, by id, each with its role."""
     metric = phase.metrics[0]
     # "Best" goes by what teams saw before the reveal, and does so afterwards too. Choosing by a hidden
     # score would leak it, and would reward the teams that sent the most.
@@ -49,7 +49,7 @@ def roles(phase: Phase, setup: Setup | None, team: Team | None = None) -> dict[i
 
 
 def _standing(phase: Phase, scores: Scores, team: Team | None) -> Places:
-    """The newest primary one is highest, and a contrastive one counts only if there is no other."""
+    """The newest primary submission stands highest, and a contrastive one counts only if there is no other."""
     choices = Choice.objects.filter(submission__phase=phase)
     marks = (choices.filter(submission__team=team) if team else choices).values_list("submission", "role", "pk")
     of_marked = {submission: pk if role == Choice.Role.PRIMARY else -1 for submission, role, pk in marks}
@@ -68,7 +68,7 @@ def _of_each_team(scores: Scores, best_by: Metric | None, standing: Places) -> l
 
 
 def _baselines(phase: Phase, setup: Setup | None, team: Team | None) -> Iterable[int]:
-    """The last of each name."""
+    """Returns the last baseline of each name."""
     organizers = phase.challenge.teams.filter(is_baseline=True, status=Team.Status.APPROVED).first()
     if organizers is None or team not in (None, organizers):
         return []

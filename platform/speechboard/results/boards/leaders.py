@@ -17,13 +17,13 @@ from speechboard_scoring.messages import translated
 class Leader:
     phase: Phase
     team: str
-    others: int  # who share the first place
+    others: int  # So many other teams share the first place.
     score: str
     standing: str
 
 
 def leader_of(viewer: Viewer, phase: Phase) -> Leader | None:
-    """As the public sees it."""
+    """Returns the leader as the public sees it."""
     board = current_board(access(viewer, phase, as_public=True))
     if not (first := board.leaders):
         return None
@@ -34,7 +34,7 @@ def leader_of(viewer: Viewer, phase: Phase) -> Leader | None:
 
 
 def task_leaders(viewer: Viewer, phases: Iterable[Phase], most: int) -> list[Leader]:
-    """Of each task's last phase that has one."""
+    """Returns the leader of each task's last phase that has one."""
     leaders: list[Leader] = []
     for _task, own in groupby(phases, key=lambda phase: phase.task_id):
         found = (leader_of(viewer, phase) for phase in reversed(list(own)))

@@ -21,13 +21,13 @@ MEAN_RANK = Metric(
 
 
 def overall_parts(scope: Scope, phases: Sequence[Phase]) -> list[Phase]:
-    """Of a challenge's phases, those that this ranking is made of."""
+    """Returns those of a challenge's phases that this ranking is made of."""
     own = [phase for phase in phases if isinstance(scope, Challenge) or phase.task.track_id == scope.pk]
     return [phase for phase in own if phase.overall_weight]
 
 
 def overall_problem(scope: Scope, phases: Sequence[Phase]) -> str | None:
-    """Why its overall ranking cannot be shown, in words for the organizers."""
+    """Tells the organizers why the overall ranking cannot be shown."""
     metrics = [phase.metrics[0] for phase in overall_parts(scope, phases)]
     name = _("The overall ranking")
     if isinstance(scope, Track):
@@ -47,7 +47,7 @@ def overall_metric(scope: Scope, boards: Sequence[Board]) -> Metric:
 
 
 def overall_standings(scope: Scope, boards: Sequence[Board]) -> dict[int, tuple[int, float]]:
-    """Rank and value by the team's id, best first.
+    """Returns each team's rank and value by its id, best first.
 
     By mean rank, a board that a team is not on places it last of all teams, so skipping one never helps.
     A mean of scores has no such worst value, and ranks only the teams that are on every board.

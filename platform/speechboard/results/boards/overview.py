@@ -25,9 +25,9 @@ class Column:
     title: str
     metric: Metric
     url: str = ""
-    standing: str = ""  # whether its scores are final or provisional
+    standing: str = ""  # It says whether the scores are final or provisional.
     is_final: bool = False
-    slice: str | None = None  # the key of the slice that it shows, in a heat map
+    slice: str | None = None  # A column of a heat map shows the slice with this key.
 
 
 @dataclass(frozen=True)
@@ -35,14 +35,14 @@ class RankedScore:
     text: str = "–"
     rank: int | None = None
     value: float | None = None
-    note: str = ""  # why it has no rank
+    note: str = ""  # It says why the score has no rank.
 
 
 @dataclass
 class Line:
     name: str
     cells: list[RankedScore]
-    sources: dict[str, str] = field(default_factory=dict)  # of a published line: citation to URL
+    sources: dict[str, str] = field(default_factory=dict)  # A published line has its citations here, with their URLs.
     team_id: int | None = None
     is_baseline: bool = False
 
@@ -55,8 +55,8 @@ class Overview:
     subtitle: str
     columns: list[Column]
     lines: list[Line]
-    slug: str  # unique among a challenge's tables
-    setups: list[Setup]  # behind the columns; empty for published results
+    slug: str  # It is unique among a challenge's tables.
+    setups: list[Setup]  # These gave the columns. Published results have none.
     why_withheld: str = ""
     base_titles: list[str] = field(default_factory=list)  # Downloads show these, and no translations.
 
@@ -65,7 +65,7 @@ class Overview:
         return _("{title}, {subtitle}").format(title=self.title, subtitle=self.subtitle or _("published results"))
 
     def first_lines(self, most: int, own_team: int) -> list[Line]:
-        """The best of every column, with all who share its first place, and the reader's own."""
+        """Returns the best of every column, with all who share its first place, and the reader's own."""
         shown = set(range(most))
         for column in range(len(self.columns)):
             ranks = sorted((rank, at) for at, line in enumerate(self.lines) if (rank := line.cells[column].rank))
@@ -74,7 +74,7 @@ class Overview:
 
 
 def scored_tables(viewer: Viewer, challenge: Challenge) -> list[Overview]:
-    """A table for each task and phase whose scores are shown. Tracks are matched by those slugs."""
+    """Returns a table for each task and phase whose scores are shown. Tracks are matched by those slugs."""
     boards = [current_board(access(viewer, phase, as_public=True)) for phase in Phase.objects.of([challenge])]
     groups: dict[tuple[str, str, str], list[Board]] = defaultdict(list)
     for board in boards:
@@ -109,7 +109,8 @@ def _scored_table(boards: list[Board]) -> Overview:
         Column(b.phase.task.track.local.title, b.columns[0], b.phase.get_absolute_url(), b.standing, b.phase.is_final)
         for b in boards
     ]
-    lines: dict[tuple[int, str], Line] = {}  # by team, and for the organizers' by system, as anyone can choose a name
+    # The key is the team, and for a baseline also its system, as anyone can choose a name.
+    lines: dict[tuple[int, str], Line] = {}
     for index, board in enumerate(boards):
         for row in board.rows:
             if row.role == CONTRASTIVE:
@@ -170,7 +171,7 @@ def _published_table(tasks: list[TrackTask]) -> Overview:
     columns = [Column(task.track.local.title, task.metrics()[0]) for task in tasks]
     lines: dict[tuple[str, int], Line] = {}
     for index, task in enumerate(tasks):
-        seen: Counter[str] = Counter()  # two papers may report on a system of one name
+        seen: Counter[str] = Counter()  # Two papers may report on a system of one name.
         for result in task.published_results.all():
             line = lines.setdefault(
                 (result.system, seen[result.system]), Line(result.system, [RankedScore()] * len(tasks))

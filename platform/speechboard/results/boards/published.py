@@ -13,11 +13,11 @@ class Published:
     columns: list[Metric]
     rows: list[tuple[PublishedResult, Values]]
     slice_values: list[str]
-    slice_rows: list[tuple[PublishedResult, Metric, list[str]]]  # a text for each of those values
+    slice_rows: list[tuple[PublishedResult, Metric, list[str]]]  # A row has a text for each of those values.
 
 
 def published_results(phase: Phase, slice_value: str | None) -> Published | None:
-    """For a board that is cut to one value of its slice, only the figures of that value."""
+    """A board that is cut to one value of its slice gets only the figures of that value."""
     results = list(phase.task.published_results.all())
     figures = [(each, each.slices.get(slice_value) if slice_value else each.metrics) for each in results]
     rows = [(result, values) for result, values in figures if values]

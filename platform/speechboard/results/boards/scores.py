@@ -18,7 +18,7 @@ from speechboard.core.jobs import Status
 from speechboard.submissions.models import Evaluation
 from speechboard.teams.models import Team
 
-RECENT = 900  # new scores are looked for among so many of the newest rows, before all are read again
+RECENT = 900  # New scores are looked for among so many of the newest rows, before all are read again.
 
 _SHOWN = ("submission", "setup", "status", "metrics", "slices", "intervals", "draws_key")
 
@@ -36,7 +36,7 @@ _lock = threading.Lock()
 
 
 def scores_of(setup: Setup | None, metric_key: str, subset: str | None, team: Team | None = None) -> Scores:
-    """In the order of receipt. Without a subset, every value is 0. The array is shared, so it must not be changed."""
+    """Returns scores in the order of receipt, all 0 without a subset. The array is shared, and must not be changed."""
     if setup is None:
         return np.empty(0, SCORE)
     scored = Evaluation.objects.filter(setup=setup, status=Status.SCORED).order_by()
@@ -53,19 +53,19 @@ def scores_of(setup: Setup | None, metric_key: str, subset: str | None, team: Te
         scores = _in_order(np.concatenate([scores, _read(Evaluation.objects.filter(pk__in=new), metric_key, subset)]))
     else:
         scores = _in_order(_read(scored, metric_key, subset))
-    with _lock, suppress(ValueError):  # larger than the whole cache
+    with _lock, suppress(ValueError):  # An entry that is larger than the whole cache is not kept.
         _scores[key] = scores
     return scores
 
 
 def shown_evaluations(setup: Setup, ids: Collection[int]) -> dict[int, Evaluation]:
-    """By id, with the fields that a board shows. They are shared, so they must not be changed."""
+    """Returns them by id, with the fields that a board shows. They are shared, and must not be changed."""
     key = setup.pk, setup.created_at
     with _lock:
         known = _shown.get(key, {})
     new = Evaluation.objects.only(*_SHOWN).in_bulk([pk for pk in ids if pk not in known])
     for evaluation in new.values():
-        evaluation.setup = setup  # not fetched with each row, since it lists the whole private subset
+        evaluation.setup = setup  # A setup lists the whole private subset, so it is not fetched with each row.
     evaluations = {pk: known.get(pk) or new[pk] for pk in ids}
     with _lock, suppress(ValueError):
         _shown[key] = evaluations

@@ -7,16 +7,16 @@ from speechboard.results.boards.board import Board
 from speechboard.results.charts.heat import HeatMap, heat_map
 from speechboard_scoring.statistics.metrics import Metric
 
-WHERE = "where."  # before a question's slug, in a query
+WHERE = "where."  # In a query, this stands before a question's slug.
 ALL_METRICS = "all"
 
 
 @dataclass(frozen=True)
 class View:
-    whole: Board  # filtered, but neither cut to a slice nor sorted
+    whole: Board  # It is filtered, but neither cut to a slice nor sorted.
     board: Board
-    slice: str  # the key of the slice that `board` is cut to, `ALL_METRICS`, or empty for the heat map
-    sort: Metric | None  # None: by rank
+    slice: str  # This is the key of the slice that `board` is cut to, `ALL_METRICS`, or empty for the heat map.
+    sort: Metric | None  # Without one, rows are in the order of their ranks.
     heat: HeatMap | None
 
     @property
@@ -29,7 +29,7 @@ class View:
 
     @property
     def query(self) -> dict[str, str]:
-        """What asks for this view again."""
+        """Returns the query that asks for this view again."""
         parts = {
             "slice": self.slice,
             "by": "" if self.slice else self.whole.by,
@@ -41,7 +41,7 @@ class View:
 
 def view_of(board: Board, query: Mapping[str, str]) -> View:
     """What the query names and the board lacks is ignored."""
-    # Only the public declarations, or a filter would give the others away.
+    # Only public declarations can filter, or a filter would give the others away.
     declared = {each.slug: value for each in board.questions if (value := query.get(WHERE + each.slug))}
     wanted = query.get("slice", "")
     whole = board.declaring(declared).broken_down_by(board.column_of(wanted) or query.get("by", ""))

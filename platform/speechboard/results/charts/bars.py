@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.resampling import Interval
 
-MARGIN = 4  # percent of the width, so that a dot at the end is not cut off
+MARGIN = 4  # This percentage of the width stays free, so that a dot at the end is not cut off.
 
 
 @dataclass(frozen=True)

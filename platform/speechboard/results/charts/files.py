@@ -126,7 +126,7 @@ def _draw_heat(axes: "Axes", board: Board, count: int) -> None:
 
     metric, names = board.columns[0], list(map(translated, board.slice_values.values()))
     scores = [[row.slices.get(key, {}).get(metric.key) for key in board.slice_values] for row in board.rows[:count]]
-    # One hue, and pale enough for black figures on every cell.
+    # The colours have one hue, and are pale enough for black figures on every cell.
     colours = LinearSegmentedColormap.from_list("heat", ["#f3f9fa", "#3aa6b3"])
     mesh = axes.pcolormesh(
         [edge - 0.5 for edge in range(len(names) + 1)],

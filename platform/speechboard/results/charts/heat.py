@@ -7,7 +7,7 @@ from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import direction
 
 TOP_LEVEL = 6
-ROOM = 7  # columns of figures that fit beside the names
+ROOM = 7  # So many columns of figures fit beside the names.
 
 
 @dataclass(frozen=True)
@@ -18,8 +18,8 @@ class HeatCell:
 
 @dataclass(frozen=True)
 class HeatMap:
-    columns: list[Metric]  # those that stand beside it, the first of which it shows
-    values: dict[str, str]  # by key
+    columns: list[Metric]  # These stand beside the map, which shows the first of them.
+    values: dict[str, str]  # The keys are those of `Row.slices`.
     worst: float
     best: float
 

@@ -10,7 +10,7 @@ from speechboard.results.charts.progress import Point, Timeline
 
 _MINUTE, _HOUR, _DAY = 60, 3600, 86400
 _TIME_STEPS = [_MINUTE * n for n in (1, 2, 5, 15, 30)] + [_HOUR * n for n in (1, 2, 3, 6, 12)] + [_DAY, 2 * _DAY]
-MOST_TIME_TICKS = 4  # what fits on a phone
+MOST_TIME_TICKS = 4  # More would not fit on a phone.
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,10 @@ class Dot:
 
 @dataclass(frozen=True)
 class Plot:
-    x_ticks: list[tuple[str, str, str]]  # position, and two lines of text
+    x_ticks: list[tuple[str, str, str]]  # Each is a position and two lines of text.
     y_ticks: list[tuple[str, str]]
-    steps: list[tuple[str, str, str, str]]  # x1, y1, x2, y2
-    dots: list[tuple[str, list[Dot]]]  # by kind
+    steps: list[tuple[str, str, str, str]]  # Each is x1, y1, x2, y2.
+    dots: list[tuple[str, list[Dot]]]  # They are grouped by kind.
 
 
 def plot(timeline: Timeline) -> Plot:
@@ -56,7 +56,7 @@ def plot(timeline: Timeline) -> Plot:
 
 
 def _levels(values: list[float], decimals: int) -> tuple[list[float], int]:
-    """Round values that enclose all of `values`, and the decimals that tell them apart."""
+    """Returns round values that enclose all of `values`, and the decimals that tell them apart."""
     low, high = min(values), max(values)
     rough = max((high - low or abs(high) / 10) / 4, 10**-decimals)
     power = math.floor(math.log10(rough))
@@ -68,7 +68,7 @@ def _levels(values: list[float], decimals: int) -> tuple[list[float], int]:
 
 
 def time_ticks(start: float, end: float, zone: tzinfo, most: int = MOST_TIME_TICKS) -> dict[int, tuple[str, str]]:
-    """Two lines of text for each, by its time in seconds."""
+    """Returns two lines of text for each tick, by its time in seconds."""
     rough = (end - start) / most
     step = next((each for each in _TIME_STEPS if each >= rough), math.ceil(rough / _DAY) * _DAY)
     ticks = {}

@@ -18,7 +18,7 @@ from speechboard.teams.models import Team
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import direction, merit
 
-MOST_POINTS = 200  # more cannot be told apart in a chart
+MOST_POINTS = 200  # More cannot be told apart in a chart.
 
 T = TypeVar("T")
 
@@ -33,15 +33,15 @@ class Point:
 @dataclass(frozen=True)
 class Timeline:
     metric: Metric
-    records: list[Point]  # each better than all before it
+    records: list[Point]  # Each is better than all before it.
     others: list[Point]
-    end: datetime  # of the last submission
+    end: datetime  # The last submission came then.
     zone: tzinfo
     counted_only: bool = False
 
 
 def best_over_time(access: Access, board: Board) -> Timeline | None:
-    """Of approved teams' submissions in time. `board` is the whole one that `access` gives, not a slice of it."""
+    """Follows approved teams' submissions that were on time. `board` must be the whole board, not a slice."""
     phase, setup = access.phase, access.phase.active_setup
     if board.subset is None:
         return None
@@ -57,7 +57,7 @@ def best_over_time(access: Access, board: Board) -> Timeline | None:
     if not len(scores):
         return None
     signed = scores["value"] * direction(metric)
-    unbeaten = scores[signed == np.maximum.accumulate(signed)]  # so that only these few are gone through
+    unbeaten = scores[signed == np.maximum.accumulate(signed)]  # Only these few are gone through in Python.
     best = _records(((each, float(each["value"])) for each in unbeaten), metric)
     teams = Team.objects.in_bulk({int(each["team"]) for each, _ in best})
     names = {pk: access.name_of(team) or team.alias for pk, team in teams.items()}
@@ -92,7 +92,7 @@ def _records(scores: Iterable[tuple[T, float | None]], metric: Metric) -> list[t
 
 
 def _thinned(items: Sequence[T]) -> list[T]:
-    """Evenly, keeping the first and the last."""
+    """Drops items evenly, but keeps the first and the last."""
     if len(items) <= MOST_POINTS:
         return list(items)
     return [items[place * (len(items) - 1) // (MOST_POINTS - 1)] for place in range(MOST_POINTS)]

@@ -14,7 +14,7 @@ __all__ = ["TABLE_FORMATS", "spreadsheet_csv"]
 class Format(NamedTuple):
     label: str
     write: Callable[[Sheet], bytes]
-    is_data: bool = False  # programs read it, so it has every metric in every view
+    is_data: bool = False  # Programs read such a file, so it has every metric in every view.
 
 
 TABLE_FORMATS = {

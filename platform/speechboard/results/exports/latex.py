@@ -12,7 +12,7 @@ def write_latex(sheet: Sheet) -> bytes:
 
 
 def board_needs_unicode(view: View) -> bool:
-    """Whether its table is beyond pdfLaTeX. A page says so without making the table."""
+    """Returns whether the board is beyond pdfLaTeX. A page says so without building the table."""
     board = view.board
     with untranslated():
         title = board_title(view)

@@ -7,7 +7,7 @@ from speechboard.results.exports.layout import legend, printed_columns
 from speechboard.results.exports.sheets import Sheet
 from speechboard_scoring.printing.layout import Printed, one_line
 
-# Besides CommonMark's own: maths, mentions, and the points at which a bare address would become a link.
+# Besides CommonMark's own marks, this finds maths, mentions, and what would turn a bare address into a link.
 _MARKUP = re.compile(r"[\\`*_\[\]{}|~^$#@]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
 
 

@@ -28,12 +28,12 @@ def untranslated() -> AbstractContextManager[None]:
 
 @dataclass(frozen=True)
 class Origin:
-    """What a reader needs to get the same scores again."""
+    """A reader needs these to get the same scores again."""
 
     phase: str
     subset: str | None
     signature: str
-    reference_sha256: str | None  # None while it is withheld
+    reference_sha256: str | None  # It is None while the hash is withheld.
     standing: str
 
     @property
@@ -62,8 +62,8 @@ class SheetRow:
     role: str = COUNTED
     rank: int | None = None
     rank_range: tuple[int, int] | None = None
-    interval: Interval | None = None  # of the first cell
-    sources: dict[str, str] = field(default_factory=dict)  # citation to URL
+    interval: Interval | None = None  # It belongs to the first cell.
+    sources: dict[str, str] = field(default_factory=dict)  # Each citation has its URL.
     declarations: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -71,7 +71,7 @@ class SheetRow:
         return self.noted(self.name)
 
     def noted(self, name: str) -> str:
-        """With the reason why the row has no rank."""
+        """Adds the reason why the row has no rank."""
         if self.role == COUNTED:
             return name
         reason = NO_DESCRIPTION if self.role == UNDESCRIBED else label(self.role, "role")
@@ -80,25 +80,25 @@ class SheetRow:
 
 @dataclass(frozen=True)
 class Sheet:
-    stem: str  # of the file's name
+    stem: str  # The file's name begins with this.
     title: str
     columns: list[Column]
     rows: list[SheetRow]
     origins: list[Origin]
-    is_board: bool  # its rows have ranks; in an overview table, the cells do
+    is_board: bool  # A board's rows have ranks. In an overview table, the cells do.
     slice: str | None = None
-    questions: dict[str, str] = field(default_factory=dict)  # the titles of the declarations, by slug
+    questions: dict[str, str] = field(default_factory=dict)  # These are the declarations' titles, by slug.
     where: dict[str, str] = field(default_factory=dict)
-    standing: str = ""  # of a board; in an overview table, each column has its own
-    sorted_by: str = ""  # the label of a metric, if the rows are not in the order of their ranks
-    what_is_drawn: str = ""  # if a row has an interval
+    standing: str = ""  # Only a board has one. In an overview table, each column has its own.
+    sorted_by: str = ""  # It names a metric, if the rows are not in the order of their ranks.
+    what_is_drawn: str = ""  # It is set if a row has an interval.
 
     @property
     def is_published(self) -> bool:
         return not self.is_board and not self.origins
 
     def best(self, index: int) -> set[int]:
-        """The rows that win a column. Rows without a rank compete only where none has one."""
+        """Returns the rows that win a column. Rows without a rank compete only where none has one."""
         metric, cells = self.columns[index].metric, [row.cells[index] for row in self.rows]
         eligible = [place for place, cell in enumerate(cells) if cell.value is not None and not cell.note]
         rivals = [place for place in eligible if cells[place].rank] or eligible
@@ -107,7 +107,7 @@ class Sheet:
 
 
 def board_sheet(allowed: Access, view: View, *, all_metrics: bool = False) -> Sheet:
-    """The table of that view. With `all_metrics`, also those for which a heat map leaves no room."""
+    """With `all_metrics`, the sheet also has the metrics that a heat map would push aside."""
     board, heat = view.board, view.heat
     metrics = board.columns if all_metrics else view.columns
     columns = [Column("", metric) for metric in metrics]

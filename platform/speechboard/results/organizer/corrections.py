@@ -31,7 +31,7 @@ class Move:
 
 
 def moves(access: Access, setup: Setup) -> list[Move]:
-    """The teams in their new order, and then those that would leave the board."""
+    """Returns the teams in their new order, and then those that would leave the board."""
     before, after = _ranked_rows(access, access.phase.active_setup), _ranked_rows(access, setup)
     staying = [Move(row.team, before.get(team), row) for team, row in after.items()]
     leaving = [Move(row.team, row, None) for team, row in before.items() if team not in after]
@@ -60,7 +60,7 @@ class ScoreChange:
 
     @property
     def texts(self) -> tuple[str, str]:
-        """With as many decimals as it takes to show a difference."""
+        """Formats both scores with as many decimals as it takes to show a difference."""
         metric = self.metric
         while metric.format(self.before) == metric.format(self.after) and metric.decimals < EQUAL_DIGITS:
             metric = replace(metric, decimals=metric.decimals + 1)
@@ -68,7 +68,7 @@ class ScoreChange:
 
 
 def score_changes(access: Access, before: Setup, after: Setup) -> list[ScoreChange]:
-    """Of the submissions that are scored under both setups. Those of the ranking metric come first."""
+    """Compares the submissions that are scored under both setups. Changes of the ranking metric come first."""
     old = {each.submission_id: access.all_subsets(each) for each in _scored(before)}
     new = [(each.submission, access.all_subsets(each)) for each in _scored(after).select_related("submission__team")]
     subsets = ("private", "public") if before.private_groups and after.private_groups else ("all",)
@@ -91,7 +91,7 @@ def _rounded(value: float | None) -> float | None:
 
 
 def losses(setup: Setup) -> QuerySet[Evaluation]:
-    """Submissions that were accepted, and that would have no score under this setup."""
+    """Returns the submissions that were accepted, and that would have no score under this setup."""
     dropped = setup.evaluations.filter(is_rescore=True, status__in=[Status.REJECTED, Status.FAILED])
     return dropped.select_related("submission__team")
 
@@ -103,7 +103,7 @@ def can_certify(setup: Setup | None) -> bool:
 
 
 def certify(access: Access) -> int:
-    """Queue the counted submissions that are not yet certified, and say how many."""
+    """Queues the counted submissions that are not yet certified, and returns their number."""
     phase = access.phase
     if not can_certify(phase.active_setup):
         raise Refused(_("There is no second implementation of this board's scorer to check against."))

@@ -29,12 +29,12 @@ class QueueState:
 
 @dataclass(frozen=True)
 class Space:
-    """In bytes."""
+    """All sizes are in bytes."""
 
     needed: int
     spare: int
     data: int
-    free: int  # on the web machine's disk, which all challenges share
+    free: int  # This is of the web machine's disk, which all challenges share.
 
     @property
     def is_short(self) -> bool:
@@ -80,7 +80,7 @@ def queue_states(challenge: Challenge) -> list[QueueState]:
 
 
 def failures(challenge: Challenge) -> QuerySet[Evaluation]:
-    """Those that failed, and those that are waiting for a model, the storage or disk space."""
+    """Returns the evaluations that failed, or that wait for a model, the storage or disk space."""
     own = evaluations_of(challenge)
     found = own.filter(status=Status.FAILED) | own.filter(status__in=UNFINISHED, waiting_since__isnull=False)
     return found.select_related("submission__team", "submission__phase", "setup").order_by("-id")
@@ -98,7 +98,7 @@ def submissions_by_day(challenge: Challenge) -> dict[date, int]:
 
 
 def identical_files(challenge: Challenge) -> list[list[Submission]]:
-    """For each file that several teams sent, each team's first upload of it."""
+    """Returns each team's first upload of each file that several teams sent."""
     sent = Submission.objects.filter(team__challenge=challenge, check_only=False, size__gt=0)
     shared = sent.order_by().values("sha256").annotate(teams=Count("team", distinct=True)).filter(teams__gt=1)
     groups: dict[str, dict[int, Submission]] = {}

@@ -21,7 +21,7 @@ from speechboard.teams.tracks import tracks_of
 
 
 def write_teams(viewer: Viewer, challenge: Challenge, target: IO[bytes]) -> None:
-    """A row for each member."""
+    """Writes a row for each member."""
     accepted = {
         each.user_id: each
         for each in Acceptance.objects.filter(terms__challenge=challenge)
@@ -60,7 +60,7 @@ def write_teams(viewer: Viewer, challenge: Challenge, target: IO[bytes]) -> None
 
 
 def write_scores(viewer: Viewer, challenge: Challenge, target: IO[bytes]) -> None:
-    """A row for each submission and subset, under each phase's active setup."""
+    """Writes a row for each submission and subset, under each phase's active setup."""
     slugs = challenge.questions.filter(asked_of=Question.AskedOf.SUBMISSION).values_list("slug", flat=True)
     rows = []
     for scored in all_scores(viewer, challenge):
@@ -83,7 +83,7 @@ def write_scores(viewer: Viewer, challenge: Challenge, target: IO[bytes]) -> Non
             "libraries": " ".join(f"{name}=={version}" for name, version in evaluation.libraries.items()),
         } | {f"declared: {slug}": scored.declarations.get(slug) for slug in slugs}
         facts["standing"] = standing_of(submission.phase)
-        # A rank belongs to the subset that decides it. As text, or pandas would write 1.0.
+        # A rank belongs to the subset that decides it. It is text, or pandas would write 1.0.
         ranks = {scored.deciding_subset: str(scored.rank)} if scored.rank else {}
         by_subset = scored.metrics.items()
         rows += [facts | {"rank": ranks.get(name), "subset": name} | values for name, values in by_subset] or [facts]
@@ -102,7 +102,7 @@ def write_registration_files(viewer: Viewer, challenge: Challenge, target: IO[by
 
 
 def write_counted_files(viewer: Viewer, challenge: Challenge, target: IO[bytes]) -> None:
-    """With the files that they declare, and the teams' system descriptions."""
+    """The zip also holds the files that the submissions declare, and the teams' system descriptions."""
     descriptions = SystemDescription.objects.filter(team__challenge=challenge).select_related("team", "task__track")
     members = {f"descriptions/{each.task.path}/{_folder(each.team)}.pdf": each.file_key for each in descriptions}
     for phase in Phase.objects.of([challenge]):

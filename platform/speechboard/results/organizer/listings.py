@@ -19,10 +19,10 @@ VOID = "void"
 @dataclass(frozen=True)
 class Scored:
     submission: Submission
-    role: str  # empty if it is not on the board
+    role: str  # It is empty if the submission is not on the board.
     rank: int | None
     deciding_subset: str | None
-    metrics: dict[str, Values]  # by subset
+    metrics: dict[str, Values]  # The keys are the subsets.
     declarations: dict[str, str]
 
 
@@ -32,12 +32,12 @@ def teams_in_full(challenge: Challenge) -> QuerySet[Team]:
 
 
 def answers_of(team: Team, user: User | None) -> dict[str, str]:
-    """A member's personal ones, or without a user, the team's."""
+    """Returns a member's personal answers or, without a user, the team's."""
     return {each.question.slug: each.value for each in team.answers.all() if each.user_id == (user and user.pk)}
 
 
 def all_scores(viewer: Viewer, challenge: Challenge) -> Iterator[Scored]:
-    """Under each phase's active setup, and ranked as they would be revealed now."""
+    """Yields the scores under each phase's active setup, ranked as they would be revealed now."""
     for phase in Phase.objects.of([challenge]):
         allowed = access(viewer, phase)
         board, voided = current_board(allowed), Void.ids_in(phase)

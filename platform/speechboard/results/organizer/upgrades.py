@@ -17,13 +17,13 @@ from speechboard.submissions.models import Submission
 from speechboard.teams.mail import later, notify, notify_organizers, paragraphs
 from speechboard_scoring.messages import Message, lines, sentences, wording_of
 
-LINES_LOGGED = 20  # of each kind; the setup's page has them all
+LINES_LOGGED = 20  # So many lines of each kind are logged. The setup's page has them all.
 
 Outcome = Setup.UpgradeOutcome
 
 
 def finish_upgrade(phase: Phase) -> None:
-    """Safe to call at any time. It acts once the upgrade has nothing left to score."""
+    """This is safe to call at any time. It acts once the upgrade has nothing left to score."""
     if phase.pending_upgrade is None:
         return
     with transaction.atomic():
@@ -82,7 +82,7 @@ def _rejection(phase: Phase, submission: Submission) -> str:
 
 
 def _tell(upgrade: Setup, outcome: str, text: str, details: Sequence[str] = (), *, by_mail: bool = True) -> None:
-    """Once. The mail leaves out the details, as no mail holds a score."""
+    """Each notice is given once. The mail leaves out the details, as no mail holds a score."""
     cause = Message("An update changed the scorer, and setup {version} was made for it.", version=upgrade.version)
     phase, notice = upgrade.phase, sentences(cause, text)
     if notice == upgrade.upgrade_notice:

@@ -22,13 +22,13 @@ def choices_are_open(team: Team, phase: Phase) -> bool:
 
 
 def can_be_chosen(submission: Submission) -> bool:
-    """Also while it waits, since the queue may outlast the deadline."""
+    """A submission can be chosen while it waits, since the queue may outlast the deadline."""
     is_out = submission.evaluation.status in REFUNDED or submission.void
     return not (submission.check_only or submission.is_late or is_out)
 
 
 def marks(team: Team, phase: Phase) -> dict[int, str]:
-    """The roles in force, by submission. One that is void, or ended without a score, has none."""
+    """Returns the roles in force, by submission. One that is void, or ended without a score, has none."""
     chosen = Choice.objects.filter(submission__team=team, submission__phase=phase).select_related("submission__phase")
     chosen = chosen.exclude(submission__in=Void.submissions_in(phase))
     alive = [each for each in chosen.order_by("pk") if each.submission.evaluation.status not in REFUNDED]
@@ -57,7 +57,7 @@ def choose(submission: Submission, role: str) -> None:
 
 
 def why_not_cancelled(submission: Submission, *, by_organizer: bool = False) -> str:
-    """Empty if it can be. Taking one back decides which other counts, so it is a choice like the rest."""
+    """The reason is empty if it can be cancelled. That decides which other one counts, so it is a choice too."""
     if submission.evaluation.is_finished:
         return _("This submission is no longer waiting, so there is nothing to cancel.")
     if not submission.evaluation.can_be_cancelled:
@@ -69,14 +69,14 @@ def why_not_cancelled(submission: Submission, *, by_organizer: bool = False) -> 
 
 @transaction.atomic
 def cancel(submission: Submission, organizer: Viewer | None = None) -> None:
-    """By its team, unless an organizer is named."""
+    """The team cancels it, unless an organizer is named."""
     phase = submission.phase.locked()
     submission = phase.submissions.get(pk=submission.pk)
     if refusal := why_not_cancelled(submission, by_organizer=organizer is not None):
         raise Refused(refusal)
     try:
         submission.evaluation.move(Status.CANCELLED)
-    except Superseded:  # a worker has just moved it on
+    except Superseded:  # A worker has just moved it on.
         cancel(submission, organizer)
         return
     if phase.results_wait:

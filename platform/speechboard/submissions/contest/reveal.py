@@ -38,20 +38,20 @@ LEFT_OUT = Message("The results were published before it could be scored. The or
 
 
 def extended_teams(phase: Phase) -> list[Team]:
-    """Those whose own deadline is still to come."""
+    """Returns the teams whose own deadline is still to come."""
     running = phase.allowances.filter(closes_at__gt=timezone.now(), team__status=Team.Status.APPROVED)
     return [allowance.team for allowance in running.select_related("team")]
 
 
 def scored_teams(phase: Phase) -> QuerySet[Team]:
-    """Those that have a submission that can count."""
+    """Returns the teams that have a submission that can count."""
     scored = phase.submissions.filter(is_late=False, evaluations__status=Status.SCORED)
     senders = scored.exclude(pk__in=Void.submissions_in(phase)).values("team")
     return Team.objects.filter(pk__in=senders, status=Team.Status.APPROVED, is_baseline=False)
 
 
 def undescribed_teams(phase: Phase) -> list[Team]:
-    """Those that have no rank for lack of a system description."""
+    """Returns the teams that have no rank for lack of a system description."""
     if not phase.challenge.requires_description:
         return []
     return list(scored_teams(phase).exclude(pk__in=described_teams(phase)))
@@ -63,7 +63,7 @@ def awaits_descriptions(phase: Phase) -> bool:
 
 
 def awaits_correction(phase: Phase) -> bool:
-    """Of its setup by the organizers, or of its scorer by a release. Either may change who wins."""
+    """Organizers may correct the setup, and a release may correct the scorer. Either may change who wins."""
     return bool(phase.waiting_correction or (phase.active_setup and phase.active_setup.is_outdated))
 
 
@@ -113,13 +113,13 @@ def reveal_now(organizer: Viewer, phase: Phase, *, ending: Collection[int] = ())
             reverse("team", args=[phase.challenge.slug]),
         )
     invalidate_boards(phase)
-    if _has_nothing_to_wait_for(phase):  # it needs no grace, as nobody was racing for this moment
+    if _has_nothing_to_wait_for(phase):  # No grace is needed, as nobody was racing for this moment.
         _publish(phase)
         _log_publication(phase)
 
 
 def awaited_uploads(phase: Phase) -> QuerySet[Submission]:
-    """Those that were on time and may count, but have no outcome on the board's setup yet."""
+    """Returns the uploads that were on time and may count, but have no outcome under the board's setup yet."""
     runs = Evaluation.objects.filter(submission=OuterRef("pk"))
     for_board = runs.filter(Q(is_rescore=False) | Q(setup=phase.active_setup_id))
     on_time = phase.submissions.filter(check_only=False, is_late=False)
@@ -135,13 +135,13 @@ def awaited_uploads(phase: Phase) -> QuerySet[Submission]:
 
 
 def awaited_count(phase: Phase) -> int:
-    """With the files that have arrived and are still being stored."""
-    # Counted first, as an arrival ends only after its submission has begun.
+    """The count includes files that have arrived and are still being stored."""
+    # Arrivals are counted first, as one ends only after its submission exists.
     return arriving_count(phase, phase.reveal_at or timezone.now()) + awaited_uploads(phase).count()
 
 
 def publish_if_ready(phase: Phase) -> None:
-    """Safe to call at any time. `phase` is brought up to date."""
+    """This is safe to call at any time. It also refreshes `phase`."""
     if not (_can_be_published(phase) or _can_be_final(phase)):
         return
     with transaction.atomic():
@@ -193,7 +193,7 @@ def announce_results(phase: Phase) -> None:
 
 
 def follow_reveal(phase: Phase) -> None:
-    """After an upload's job. While the results wait, the board says how many are left.
+    """Refreshes the board after an upload's job, since it says how many uploads the results still wait for.
 
     A worker never publishes, since its machine may not see the uploads that a web process still holds.
     """

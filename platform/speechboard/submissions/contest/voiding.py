@@ -24,7 +24,7 @@ def void_submission(organizer: Viewer, submission: Submission, reason: str) -> N
 
 
 def void_entry(organizer: Viewer, team: Team, task: TrackTask, reason: str) -> None:
-    """In all phases of the task. The team can send no more to it."""
+    """This holds in all phases of the task, and the team can send no more to it."""
     _void(organizer, team, task, None, reason)
 
 
@@ -51,7 +51,7 @@ def _void(organizer: Viewer, team: Team, task: TrackTask, submission: Submission
         raise Refused(_("Tell the team why."))
     invalidate_boards(team.challenge)
     if team.voids.filter(task=task, submission=submission, reason=reason).exists():
-        return  # a second click
+        return  # This was a second click.
     void = team.voids.update_or_create(task=task, submission=submission, defaults={"reason": reason})[0]
     audit(
         organizer,

@@ -11,12 +11,12 @@ from speechboard_scoring.statistics.averaging import averaged_column
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.slicing import Values, attribute_names, slice_column, slices
 
-MOST_VALUES = 20  # a column with more is left to reports
+MOST_VALUES = 20  # A column with more values is left to reports.
 SEPARATOR = ": "
 
 
 def choose(table: pd.DataFrame, average: str, own: str | None) -> list[str]:
-    """The columns to show beside the task's own. The averaged one comes first."""
+    """Returns the columns to show beside the task's own. The averaged one comes first."""
     averaged = [] if averaged_column(table, average) is None else [average]
     columns = {name: slice_column(table, name) for name in [*averaged, *attribute_names(table)] if name != own}
     return [name for name, column in columns.items() if column is not None and 2 <= column.nunique() <= MOST_VALUES]
@@ -33,7 +33,7 @@ def compute(
 
 
 def by_column(keys: Iterable[str], own: str | None, others: Sequence[str]) -> dict[str, dict[str, str]]:
-    """For each column that has any, its keys and their values."""
+    """Returns the keys and their values for each column that has any."""
     columns: dict[str, dict[str, str]] = {name: {} for name in [own or "", *others]}
     for key in sorted(keys):
         name, separator, value = key.partition(SEPARATOR)

@@ -28,11 +28,11 @@ class Detail:
 
 
 def write(path: Path, details: Iterable[bytes] | None, rows: int) -> Path | None:
-    """None for a task that keeps no details."""
+    """Returns None for a task that keeps no details."""
     if details is None:
         return None
     entries = []
-    entry_by_digest: dict[bytes, bytes] = {}  # many rows may share one clip
+    entry_by_digest: dict[bytes, bytes] = {}  # Many rows may share one clip.
     with path.open("wb") as file:
         file.seek(_HEAD.size + rows * _ENTRY.size)
         for _, content in zip(range(rows), details, strict=True):

@@ -19,7 +19,7 @@ def encode(draws: Mapping[str, Mapping[str, Draws]]) -> bytes:
     return content.getvalue()
 
 
-@lru_cache(maxsize=8192)  # a file never changes, so rebuilding a board reads only those of new rows
+@lru_cache(maxsize=8192)  # A file never changes, so a rebuilt board reads only those of new rows.
 def load(file_key: str, subset: str, metric_key: str) -> Draws:
     with np.load(io.BytesIO(read_bytes(file_key))) as arrays:
         return Draws.from_array(arrays[f"{subset}/{metric_key}"])

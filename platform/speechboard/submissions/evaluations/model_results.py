@@ -34,7 +34,7 @@ def remember(entries: Mapping[str, Any]) -> None:
 
 def drop_unused() -> None:
     unused = ModelResult.objects.filter(used_on__lt=timezone.localdate() - KEEP_UNUSED)
-    # A batch at a time, as uploads wait while SQLite writes.
+    # Rows go a batch at a time, as uploads wait while SQLite writes.
     while keys := list(unused.values_list("key", flat=True)[:KEYS_A_QUERY]):
         unused.filter(key__in=keys).delete()
         time.sleep(PAUSE_SECONDS)

@@ -20,9 +20,9 @@ from speechboard.submissions.models import Evaluation, PartJob
 from speechboard_scoring.messages import Message
 
 STAGE = Message("Running the models")
-LOOK_AGAIN_SECONDS = 60  # in case the worker of the last part died before it could wake the evaluation
+LOOK_AGAIN_SECONDS = 60  # The worker of the last part may have died before it could wake the evaluation.
 MAX_ROUNDS = 3
-MOST_WAKE_UPS = 64  # the sweeper sends the rest
+MOST_WAKE_UPS = 64  # The sweeper sends the rest.
 
 
 @transaction.atomic
@@ -43,7 +43,7 @@ def add_parts(evaluation: Evaluation, stored: Sequence[tuple[str, int]]) -> None
 
 
 def parts_are_done(evaluation: Evaluation) -> bool:
-    """For a claimed evaluation. If they are not, it rests again, or has failed with one of them."""
+    """If the parts of a claimed evaluation are not done, it goes back to waiting, or fails with one of them."""
     if not evaluation.parts.exists():
         return True
     drop_parts(evaluation.parts.exclude(setup=evaluation.setup))
@@ -54,12 +54,12 @@ def parts_are_done(evaluation: Evaluation) -> bool:
     if not evaluation.parts.filter(status__in=UNFINISHED).exists():
         return True
     _rest(evaluation)
-    _wake_if_due(evaluation)  # the last part may have ended while this worker held the evaluation
+    _wake_if_due(evaluation)  # The last part may have ended while this worker had the lease.
     return False
 
 
 def begin_part(part: PartJob) -> bool:
-    """Whether a claimed part is still wanted. If not, it is dropped."""
+    """Returns whether a claimed part is still wanted. If not, it is dropped."""
     wanted = Evaluation.objects.filter(parts=part.pk, setup=part.setup, status__in=UNFINISHED)
     if not wanted.exists() or part.setup.is_outdated:
         drop_parts(PartJob.objects.filter(pk=part.pk))
@@ -70,7 +70,7 @@ def begin_part(part: PartJob) -> bool:
 
 
 def follow_parts(part: PartJob) -> None:
-    """Show a part's progress or fault on its evaluation."""
+    """Shows a part's progress or fault on its evaluation."""
     evaluation = Evaluation.objects.filter(parts=part.pk, setup=part.setup_id, status__in=UNFINISHED)
     of_round = PartJob.objects.filter(evaluation=part.evaluation_id, round=part.round)
     done = of_round.filter(status=Status.SCORED).aggregate(items=Sum("size", default=0))["items"]
@@ -89,12 +89,12 @@ def drop_parts(parts: QuerySet[PartJob]) -> None:
 
 
 def drop_unwanted_parts() -> None:
-    """Those of evaluations that were cancelled or left out, if no model worker has come by to drop them."""
+    """Drops the parts of evaluations that were cancelled or left out, if no model worker has done so."""
     drop_parts(PartJob.objects.exclude(evaluation__status__in=UNFINISHED))
 
 
 def _rest(evaluation: Evaluation) -> None:
-    """It is queued until a model worker begins on it, and its team can cancel it until then."""
+    """The evaluation is queued until a model worker begins on it, and its team can cancel it until then."""
     has_begun = evaluation.parts.exclude(status=Status.QUEUED).exists()
     due_at = database_now() + timedelta(seconds=LOOK_AGAIN_SECONDS)
     evaluation.write(status=Status.SCORING if has_begun else Status.QUEUED, lease=None, due_at=due_at, attempts=0)

@@ -26,7 +26,7 @@ COPY_WAITS = Message(
 
 @transaction.atomic
 def adopt(setup: Setup) -> None:
-    """For a setup that has just passed its check."""
+    """Activates a setup that has just passed its check, or rescores under it if there are ranks to preview."""
     phase = setup.phase.locked()
     setup.refresh_from_db(fields=["is_pending", "findings"])
     if not setup.is_pending:
@@ -47,7 +47,7 @@ def adopt(setup: Setup) -> None:
         Setup.objects.filter(pk=setup.pk).update(findings=[warning.to_stored(), *setup.findings])
         rescore(setup)
     else:
-        activate(setup)  # there are no ranks to move yet, so there is nothing to preview
+        activate(setup)  # There are no ranks to move yet, so there is nothing to preview.
 
 
 def lacking(setup: Setup) -> QuerySet[Submission]:
@@ -61,7 +61,7 @@ def rescore(setup: Setup, submission: Submission | None = None) -> None:
     wanted = lacking(setup).filter(pk=submission.pk) if submission else lacking(setup)
     rows = [Evaluation(submission_id=pk, setup=setup, is_rescore=True) for pk in wanted.values_list("pk", flat=True)]
     if Evaluation.objects.bulk_create(rows, ignore_conflicts=True):
-        wake("check")  # the sweeper wakes workers for the rest
+        wake("check")  # The sweeper wakes workers for the rest.
 
 
 @transaction.atomic
@@ -99,10 +99,10 @@ def switch(organizer: Viewer, setup: Setup) -> None:
 
 
 def activate(setup: Setup) -> None:
-    """With the phase locked. One row changes, so a board is of the old setup or of the new one, and never of both."""
+    """The caller locks the phase. One row changes, so a board never mixes the old setup and the new one."""
     phase = setup.phase
     passed_over = Q(pk=setup.pk) | Q(upgrade_of__isnull=False)
-    if setup.upgrade_of_id is None:  # an upgrade decides nothing about the organizers' own corrections
+    if setup.upgrade_of_id is None:  # An upgrade decides nothing about the organizers' own corrections.
         passed_over |= Q(version__lt=setup.version)
     phase.setups.filter(passed_over).update(is_pending=False)
     Phase.objects.filter(pk=phase.pk).update(active_setup=setup)
@@ -115,7 +115,7 @@ def _scored(phase: Phase) -> QuerySet[Evaluation]:
 
 
 def _resume_uploads(phase: Phase) -> None:
-    """What they were put off for may be over. The worker that takes one moves it to the right setup."""
+    """Deferred uploads may be able to run now. The worker that takes one moves it to the right setup."""
     now = database_now()
     put_off = Evaluation.objects.filter(setup__phase=phase, is_rescore=False, lease=None, due_at__gt=now)
     queues = set(put_off.values_list("queue", flat=True))

@@ -16,7 +16,7 @@ from speechboard_scoring.messages import Message, sentences
 def retry(organizer: Viewer, evaluation: Evaluation) -> None:
     """A failed upload gave its quota slot back, and the team may have used it since. So it needs one again."""
     submission = evaluation.submission
-    # The same lock as an upload takes, so that the two cannot both win the last slot.
+    # An upload takes the same lock, so the two cannot both win the last slot.
     team = submission.team.locked()
     if not Evaluation.objects.filter(pk=evaluation.pk, status=Status.FAILED).exists():
         raise Refused(_("{submission} is no longer failed.").format(submission=submission))

@@ -16,7 +16,7 @@ def encode(table: pd.DataFrame) -> bytes:
 
 
 def memory_of(table: pd.DataFrame) -> int:
-    """In bytes, with its texts."""
+    """Returns the table's size in bytes, with its texts."""
     return int(table.memory_usage(deep=True).sum())
 
 

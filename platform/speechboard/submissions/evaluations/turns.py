@@ -6,6 +6,6 @@ from speechboard.submissions.models import Evaluation, PartJob
 
 
 def next_turn(waiting: QuerySet[Evaluation] | QuerySet[PartJob], of_team: Q) -> int:
-    """The round now being served, or the one after the team's last waiting job."""
+    """Returns the round now being served, or the one after the team's last waiting job."""
     turns = waiting.aggregate(current=Min("turn", default=0), own=Max("turn", filter=of_team))
     return turns["current"] if turns["own"] is None else turns["own"] + 1

@@ -41,7 +41,7 @@ def begin_upgrade(phase: Phase) -> None:
 
 @transaction.atomic
 def renew(organizer: Viewer, setup: Setup) -> Setup:
-    """To go back to an outdated setup, or to try an upgrade again. A second click makes no second one."""
+    """Organizers use this to go back to an outdated setup, or to retry an upgrade. A second click adds nothing."""
     phase = setup.phase.locked()
     if not setup.is_outdated:
         raise Refused(_("This setup needs no other scorer."))
@@ -63,7 +63,7 @@ def renew(organizer: Viewer, setup: Setup) -> Setup:
 
 
 def prepare_to_run(evaluation: Evaluation) -> bool:
-    """Whether a claimed evaluation can run now. If not, it has been put off, moved to another setup, or dropped."""
+    """Returns whether a claimed evaluation can run now. If not, it was deferred, moved to another setup, or dropped."""
     setup = evaluation.setup
     if setup.is_current and (evaluation.is_rescore or setup.pk == setup.phase.active_setup_id):
         return True
@@ -78,7 +78,7 @@ def prepare_to_run(evaluation: Evaluation) -> bool:
 
 @transaction.atomic
 def _follow_phase(evaluation: Evaluation) -> bool:
-    """With the phase locked, so that a setup cannot become ready between the look and the putting off."""
+    """The phase is locked, so that a setup cannot become ready just before the upload is deferred for it."""
     begin_upgrade(evaluation.setup.phase)
     setup = _setup_for_uploads(evaluation.setup.phase.locked())
     if setup == evaluation.setup:
@@ -98,5 +98,5 @@ def _setup_for_uploads(phase: Phase) -> Setup | None:
 
 
 def _put_off(evaluation: Evaluation) -> None:
-    """For as long as it takes. Failing would give the slot back, and lose an upload that was on time."""
+    """The upload waits as long as it takes. Failing would give the slot back, and lose an upload that was on time."""
     evaluation.hand_back(delay=LOOK_AGAIN_SECONDS, reason=WAITING)

@@ -35,7 +35,7 @@ def named(row: models.Model) -> str:
 
 
 def saving_entries(form: forms.ModelForm, formsets: Any) -> Iterator[str]:
-    """For each row its old and new values, and then one entry that names all that was touched."""
+    """Yields the old and new values of each row, and then one entry that names all that was touched."""
     for edited in [form, *(row for formset in formsets for row in formset.initial_forms)]:
         if edited.instance.pk and (changes := _changes(edited)):
             listed = joined(changes, Message("{first}; {second}"))

@@ -49,7 +49,7 @@ SLUG_FROM_TITLE: dict[str, Sequence[str]] = {"slug": ["title"]}
 
 
 class ChallengeForm(MergingForm):
-    # Typed and not picked from a list, since a list would show every account of the site.
+    # Addresses are typed, since a list to pick from would show every account of the site.
     organizer_emails = forms.CharField(
         label=gettext_lazy("Organizers"),
         required=False,
@@ -142,7 +142,7 @@ class ChallengeAdmin(ScopedAdmin):
     prepopulated_fields = SLUG_FROM_TITLE
     inlines = [TrackInline, PageInline, ImageInline]
     readonly_fields = ["outline", "questions"]
-    actions = None  # a challenge is deleted by itself, after its title was typed
+    actions = None  # A challenge is deleted singly, after its title was typed.
 
     def own_fieldsets(self, request: HttpRequest, obj: Any) -> list[Any]:
         about = (

@@ -16,12 +16,12 @@ ASKS = "needs-consent"
 
 
 class AskingForm(forms.ModelForm):
-    """A yes names the changes that it was given to, so it covers none that an edit or a colleague has added since."""
+    """Consent names the changes that it was given to, so it covers none that an edit or a colleague added since."""
 
     questions: list[Change] = []
 
     def changes(self, stored: Any) -> Iterable[Change]:
-        """From the row as it is stored, or None for a new one, to `instance`. A form adds those of its own fields."""
+        """Yields the changes from the stored row, or None for a new one, to `instance`. A subclass adds its own."""
         for field in self.instance._meta.concrete_fields if stored else ():
             if field.name in self.fields:
                 old, new = getattr(stored, field.name), getattr(self.instance, field.name)
@@ -30,7 +30,7 @@ class AskingForm(forms.ModelForm):
                     yield replace(change, text=self.in_words(field.name, old, new))
 
     def in_words(self, name: str, old: object, new: object) -> str:
-        """By the field's label, where a bundle has its key."""
+        """Describes a change by the field's label, where an import uses its key."""
         label = str(self[name].label)
         if new is True:
             return Message("“{label}” is ticked", label=label)

@@ -166,7 +166,7 @@ def _act(request: SignedInRequest, challenge: Challenge) -> str:
 
 
 def _retry_each(request: SignedInRequest, failed: Sequence[Evaluation]) -> int:
-    """The oldest first, since a team's slots may not reach for all."""
+    """The oldest go first, since a team may not have slots for all."""
     count = 0
     for evaluation in reversed(failed):
         try:

@@ -78,7 +78,7 @@ class DataFileAdmin(ScopedAdmin):
         return render(request, "admin/upload_data.html", self.admin_site.each_context(request) | context)
 
     def save_model(self, request: HttpRequest, obj: DataFile, form: Any, change: bool) -> None:
-        obj.save(update_fields=edited_fields(form))  # the sweeper writes the rest
+        obj.save(update_fields=edited_fields(form))  # The sweeper writes the rest.
 
     def response_post_save_change(self, request: HttpRequest, obj: DataFile) -> HttpResponseRedirect:
         return HttpResponseRedirect(change_url(obj))

@@ -24,7 +24,7 @@ class ImageForm(MergingForm):
     def clean_file(self) -> File | None:
         file = self.cleaned_data["file"]
         if file and self.instance.pk:
-            file.name = self.instance.name  # pages name it so
+            file.name = self.instance.name  # Pages refer to it by this name.
         try:
             if file:
                 check_image(file)

@@ -20,7 +20,7 @@ from speechboard.core.errors import Refused
 from speechboard.web.requests import SignedInRequest
 from speechboard_scoring.messages import translated
 
-CHANGES_SHOWN = 12  # the audit log has them all
+CHANGES_SHOWN = 12  # The audit log has them all.
 
 
 class BundleForm(forms.Form):

@@ -11,7 +11,7 @@ from speechboard_scoring.task import task_names
 
 
 def ranking_choices(task: TrackTask) -> list[tuple[str, Any]]:
-    """Grouped by kind, as the same form chooses the kind. The task's own check refuses a mismatch."""
+    """The choices are grouped by kind, as the same form chooses the kind. The task's own check refuses a mismatch."""
     groups = {
         name: {metric.key: translated(metric.label) for metric in TrackTask(kind=name).metrics() if metric.can_rank}
         for name in task_names()

@@ -49,7 +49,7 @@ class MergingForm(AskingForm):
             if name in self.changed_data and self.fields[name].show_hidden_initial:
                 self._report_conflict(self[name])
             elif name not in self.changed_data and isinstance(self.fields[name], forms.SplitDateTimeField):
-                self.cleaned_data[name] = getattr(self.instance, name)  # the form has no fractions of a second
+                self.cleaned_data[name] = getattr(self.instance, name)  # The form has no fractions of a second.
         return super().clean()
 
     def _report_conflict(self, bound: forms.BoundField) -> None:
@@ -75,7 +75,7 @@ class MergingFormSet(forms.BaseInlineFormSet):
     def delete_existing(self, obj: Any, commit: bool = True) -> None:
         if commit:
             delete_rows(type(obj).objects.filter(pk=obj.pk))
-            obj.pk = None  # as Django's own deletion leaves it
+            obj.pk = None  # Django's own deletion leaves it so.
 
 
 def _in_words(bound: forms.BoundField) -> str:

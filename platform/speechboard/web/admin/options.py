@@ -23,7 +23,7 @@ HELP = gettext_lazy(
     "Changing an option makes a new setup."
 )
 
-# What cannot be told from an empty field.
+# These values are spelled out, as they could not be told from an empty field.
 _SPELLED: dict[str, object] = {"null": None, '""': ""}
 
 
@@ -88,7 +88,7 @@ class _Choice(forms.ChoiceField):
 
 @cache
 def _schemas(options_type: type[Options]) -> dict[str, dict[str, Any]]:
-    """By option, the task's own first. Each lists its forms under `anyOf`, with references resolved."""
+    """Returns each option's schema, the task's own first. Each lists its types under `anyOf`, with `$ref` resolved."""
     whole = options_type.model_json_schema(by_alias=False)
     schemas = {}
     for name in sorted(whole["properties"], key=lambda name: name in Options.model_fields):
@@ -108,7 +108,7 @@ def _field(name: str, schema: Mapping[str, Any]) -> forms.Field:
     shapes = [shape for shape in schema["anyOf"] if shape.get("type") != "null"]
     types = {shape.get("type") for shape in shapes}
     description = translated(schema["description"])
-    # The name that bundles, signatures and the docs use.
+    # The label is the name that bundles, signatures and the docs use.
     common: dict[str, Any] = {"label": name, "required": False, "help_text": escape(description)}
     listed = [[True, False] if shape.get("type") == "boolean" else _listed(shape) for shape in shapes]
     if all(listed):

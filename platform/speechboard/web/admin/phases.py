@@ -62,7 +62,7 @@ class PhaseForm(MergingForm):
     )
 
     organizer: User
-    sent_sha256 = ""  # of the reference that came with the form
+    sent_sha256 = ""  # This is the hash of the reference that came with the form.
 
     SETUP_FIELDS = ("reference", "private_share", "private_groups")
 
@@ -210,7 +210,8 @@ class PhaseAdmin(ScopedAdmin):
         ]
 
     def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> Any:
-        request.sent_sha256 = _sent_sha256(request)  # before the challenge is locked, as the file may have gigabytes
+        # The file may have gigabytes, so it is hashed before the challenge is locked.
+        request.sent_sha256 = _sent_sha256(request)
         return super().changeform_view(request, *args, **kwargs)
 
     def get_form(self, request: Any, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
@@ -232,7 +233,7 @@ class PhaseAdmin(ScopedAdmin):
         ]
 
     def save_model(self, request: HttpRequest, obj: Phase, form: Any, change: bool) -> None:
-        # Only the edited fields, so as not to undo a worker that has just activated a setup.
+        # Only the edited fields are saved, so as not to undo a worker that has just activated a setup.
         edited = [name for name in edited_fields(form) - set(form.SETUP_FIELDS) if not name.startswith(PREFIX)]
         obj.save(update_fields=edited if change else None)
         if form.wants_setup:
@@ -253,6 +254,6 @@ class PhaseAdmin(ScopedAdmin):
     @admin.display(description=gettext_lazy("Setups"))
     def versions(self, phase: Phase) -> str:
         setups = list(phase.setups.all()) if phase.pk else []
-        if setups:  # a worker may have activated one of them since the phase was read
+        if setups:  # A worker may have activated one of them since the phase was read.
             phase.refresh_from_db(fields=["active_setup"])
         return render_to_string("admin/_setups.html", {"phase": phase, "setups": setups})

@@ -93,7 +93,7 @@ class _Scoped:
         return [*self.own_fieldsets(request, obj), *translation_sections(self.form)]
 
     def own_fieldsets(self, request: HttpRequest, obj: Any) -> list[Any]:
-        """All but those of the translations."""
+        """Returns all sections but those of the translations."""
         names = self.get_fields(request, obj)  # type: ignore[attr-defined]
         return [(None, {"fields": [name for name in names if name not in translation_fields(self.form)]})]
 
@@ -132,7 +132,7 @@ class _Scoped:
 class ScopedAdmin(_Scoped, admin.ModelAdmin):
     fixed_once_saved: tuple[str, ...] = ()
 
-    parent_first = ""  # the field whose value a new row's form depends on, as its time zone does
+    parent_first = ""  # A new row's form depends on this field, as for its time zone.
 
     def changeform_view(self, request: HttpRequest, object_id: str | None = None, *args: Any, **kwargs: Any) -> Any:
         """A save reads its row with the challenge locked, so nothing can change between the reading and the writing."""
@@ -179,7 +179,7 @@ class ScopedAdmin(_Scoped, admin.ModelAdmin):
         return TemplateResponse(request, "admin/parents.html", self.admin_site.each_context(request) | context)
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
-        """Disabled and not read-only, since Django checks "unique within its parent" only for fields of the form."""
+        """Fixed fields are disabled, not read-only, since Django checks uniqueness only for fields of the form."""
         form: Any = super().get_form(request, obj, change, **kwargs)
         for name in self.fixed_once_saved if obj else ():
             field = form.base_fields[name]
@@ -225,7 +225,7 @@ class ScopedAdmin(_Scoped, admin.ModelAdmin):
         return super().log_deletions(request, queryset)
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        """Only the declared filters: a free look-up such as `?user__password__startswith=` reads by guessing."""
+        """Only the declared filters work, since a look-up such as `?user__password__startswith=` reads by guessing."""
         declared = [
             each[0] if isinstance(each, tuple) else getattr(each, "parameter_name", each) for each in self.list_filter
         ]

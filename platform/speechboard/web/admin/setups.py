@@ -70,7 +70,7 @@ def preview(request: SignedInRequest, phase_id: int, version: int) -> HttpRespon
 
 
 def _exposing(request: SignedInRequest, setup: Setup) -> list[Change]:
-    """With what is shown between phases already, since the switch is what the organizer has to decide on."""
+    """This includes what phases show of each other already, since the organizer decides on it with the switch."""
     phase, switched = setup.phase, copy(setup.phase)
     switched.active_setup = setup
     after = Exposure.of(switched, setup)

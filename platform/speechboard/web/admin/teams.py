@@ -75,7 +75,7 @@ class AnswerInline(ScopedTabularInline):
 
 
 class TeamForm(MergingForm):
-    # Not the model's field, since a team that has chosen none is shown as being in all.
+    # This is not the model's field, since a team that has chosen none is shown as being in all.
     chosen_tracks = TracksField(Track.objects.none(), label=gettext_lazy("Tracks"), required=False)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -231,7 +231,7 @@ class AcceptanceAdmin(ScopedAdmin):
 
     @admin.display(description=pgettext_lazy("of the terms", "Text"))
     def text(self, acceptance: Acceptance) -> str:
-        """The original first, since a translation may have been added after this acceptance."""
+        """The original comes first, since a translation may have been added after this acceptance."""
         terms = acceptance.terms
         others = (f"{language_name(language)}:\n{text}" for language, text in terms.translations_of("text").items())
         return "\n\n".join([terms.text, *others])

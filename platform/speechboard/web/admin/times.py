@@ -19,7 +19,7 @@ class _ClockField(forms.TimeField):
         return datetime.strptime(value.replace("−", "-"), format).timetz()  # noqa: DTZ007
 
 
-# In every language. Some have formats without seconds, which would move a deadline of 23:59:59 when its day is edited.
+# Every language gets these formats. One without seconds would move a deadline of 23:59:59 when its day is edited.
 _FORMATS = "%Y-%m-%d", "%H:%M:%S"
 
 
@@ -32,7 +32,7 @@ class MomentField(forms.SplitDateTimeField):
     """A time with an offset, such as 23:59+09:00, is taken at its word."""
 
     hidden_widget = _FirstShown
-    zone: tzinfo | None = None  # of what is typed, if that is not the zone of what is shown
+    zone: tzinfo | None = None  # The typed time is in this zone, if it is not the one that is shown.
 
     default_error_messages = {
         "invalid_date": gettext_lazy("Give the date as well, as in 2030-03-14."),
@@ -49,7 +49,8 @@ class MomentField(forms.SplitDateTimeField):
             widget.format = pattern
 
     def clean(self, value: Any) -> Any:
-        return value if isinstance(value, datetime) else super().clean(value)  # a stored one, which was not edited
+        # A datetime is a stored value that was not edited.
+        return value if isinstance(value, datetime) else super().clean(value)
 
     def compress(self, data_list: Any) -> datetime | None:
         day, clock = data_list or (None, None)
@@ -70,7 +71,7 @@ class MomentField(forms.SplitDateTimeField):
 
 
 def time_column(name: str, title: Any, challenge: str = "challenge") -> Callable[[Any], str]:
-    """For a list, whose rows may be of several challenges."""
+    """Returns a column that shows each row's time in the zone of its own challenge."""
 
     @admin.display(description=title, ordering=name)
     def column(row: Any) -> str:

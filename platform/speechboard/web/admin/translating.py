@@ -18,7 +18,7 @@ from speechboard_scoring.messages import languages
 class TranslatingForm(MergingForm):
     """Each translation is a field by itself, so that a stale tab saves only those that were edited in it."""
 
-    originals: dict[str, tuple[str, str]]  # by the name of a translation's field: its language and its original
+    originals: dict[str, tuple[str, str]]  # Each translation's field has its language and its original here.
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -62,7 +62,7 @@ def translation_fields(form: Any) -> dict[str, tuple[str, str]]:
 
 
 def translation_sections(form: Any) -> list[Any]:
-    """Folded, as most challenges are in one language."""
+    """The sections are folded, as most challenges are in one language."""
     keys: dict[str, list[str]] = {}
     for key, (language, _name) in translation_fields(form).items():
         keys.setdefault(language, []).append(key)
@@ -79,7 +79,7 @@ def translation_sections(form: Any) -> list[Any]:
 
 
 def edited_translations(form: forms.ModelForm, original: str) -> dict[str, str]:
-    """By language. An empty one was removed."""
+    """Returns the edited texts by language. An empty one was removed."""
     return {
         language: form.cleaned_data[key]
         for key, (language, name) in translation_fields(form).items()
@@ -88,12 +88,12 @@ def edited_translations(form: forms.ModelForm, original: str) -> dict[str, str]:
 
 
 def edited_fields(form: forms.ModelForm) -> set[str]:
-    """With the column of the translations in place of their fields, for saving only what was edited."""
+    """Returns the columns to save, with the one column of the translations in place of their fields."""
     return {"translations" if name in translation_fields(form) else name for name in form.changed_data}
 
 
 def left_behind(form: forms.ModelForm) -> list[str]:
-    """The labels of the translations that stayed as they were while their original was edited."""
+    """Returns the labels of the translations that stayed as they were while their original was edited."""
     return [
         str(form.fields[key].label)
         for key, (_language, name) in translation_fields(form).items()
@@ -103,7 +103,7 @@ def left_behind(form: forms.ModelForm) -> list[str]:
 
 
 def title_column(model: Any) -> Callable[[Any], str]:
-    """In the reader's language."""
+    """Returns a column of titles in the reader's language."""
 
     @admin.display(description=model._meta.get_field("title").verbose_name, ordering="title")
     def title(row: Any) -> str:

@@ -21,7 +21,7 @@ class UserAdmin(admin.ModelAdmin):
     """Django's own permissions, which nobody is given, leave this to superusers."""
 
     form = MergingForm
-    actions = None  # an account is deleted by itself, so that a refusal can be explained
+    actions = None  # An account is deleted singly, so that a refusal can be explained.
     list_display = ["email", "name", "is_staff", "is_superuser", "date_joined"]
     search_fields = ["email", "name"]
     fields = ["email", "name", "is_active", "is_staff", "is_superuser", "date_joined", "last_login"]
