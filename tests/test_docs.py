@@ -1,12 +1,10 @@
 import re
 import shlex
-import subprocess
 
 import pytest
 
 from speechboard.cli.main import main
 from speechboard.config.resources import RESOURCES as ROOT
-from tests.live.server import SPEECHBOARD
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 COMMANDS = [
@@ -20,9 +18,10 @@ COMMANDS = [
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_score_command_in_the_docs_runs(command, tmp_path):
+def test_score_command_in_the_docs_runs(command, tmp_path, monkeypatch):
     (tmp_path / "fixtures").symlink_to(ROOT / "fixtures")
-    subprocess.run([*SPEECHBOARD, *shlex.split(command, comments=True)], cwd=tmp_path, check=True)
+    monkeypatch.chdir(tmp_path)
+    assert main(shlex.split(command, comments=True)) == 0
 
 
 def test_links_between_pages_lead_somewhere():

@@ -6,6 +6,7 @@ import zipfile
 
 from django.conf import settings
 from django.core.files.base import ContentFile
+from django.db import connection
 
 from speechboard.accounts.models import User
 from speechboard.challenges.data_files import set_content
@@ -18,7 +19,7 @@ from speechboard.submissions.models import Evaluation
 from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.registration import create_team
 from speechboard.workers.data_files import follow_data_files
-from speechboard.workers.runner import run_next
+from speechboard.workers.runner import HANDLERS, run_next
 from tests.site.admin_form import AdminForm
 
 QUESTIONS = "id,answer\nq1,A\nq2,B\nq3,C\nq4,D\n"
@@ -44,8 +45,16 @@ def answers(letters):
 
 def drain():
     """Do all the work that is due, as the workers would."""
-    while any(run_next(queue) for queue in QUEUES):
+    while any(run_next(queue) for queue in _queues_in_use()):
         pass
+
+
+def _queues_in_use():
+    """Asking each queue for each kind of job would take a tenth of all the tests' time."""
+    tables = [model._meta.db_table for model in HANDLERS]
+    with connection.cursor() as cursor:
+        cursor.execute(" UNION ".join(f"SELECT queue FROM {table} WHERE due_at IS NOT NULL" for table in tables))
+        return sorted((queue for (queue,) in cursor.fetchall()), key=QUEUES.index)
 
 
 def person(name, **fields):

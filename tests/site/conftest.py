@@ -1,14 +1,19 @@
+import uuid
 from contextlib import nullcontext
+from copy import deepcopy
 from datetime import timedelta
 
 import pytest
 from django.core.cache import cache
+from django.db import transaction
 from django.test import Client
+from django.utils import timezone
 
 from speechboard.accounts.tokens import create_token
+from speechboard.challenges.models import Challenge, Setup
+from speechboard.core.storage import file_columns, read_bytes, store_bytes
 from speechboard.submissions.contest import reveal
-from speechboard.workers import runner
-from speechboard.workers.runner import close_model_sandbox
+from speechboard.workers.keepers import cpu_keeper, model_keeper
 from speechboard_scoring.task import get_task, task_names
 from tests.site import cast
 
@@ -24,7 +29,7 @@ def _warm_scorers():
 def _clean_site(db):
     cache.clear()
     yield
-    close_model_sandbox()
+    model_keeper.close()
 
 
 @pytest.fixture(autouse=True)
@@ -43,10 +48,7 @@ class InProcess:
 @pytest.fixture(autouse=True)
 def _sandbox(request, monkeypatch):
     if request.config.getoption("--no-forks") and not request.node.get_closest_marker("forks"):
-        real = runner._sandbox
-        monkeypatch.setattr(
-            runner, "_sandbox", lambda queue: real(queue) if queue == "gpu" else nullcontext(InProcess())
-        )
+        monkeypatch.setattr(cpu_keeper, "lend", lambda: nullcontext(InProcess()))
 
 
 @pytest.fixture
@@ -59,9 +61,31 @@ def challenge(organizer):
     return cast.make_challenge("cup", organizer)
 
 
+@pytest.fixture(scope="session")
+def _checked_phase(django_db_setup, django_db_blocker):
+    """Most tests need this phase, so a worker checks its reference once. Returns its rows and its files."""
+    with django_db_blocker.unblock(), transaction.atomic():
+        phase = cast.make_phase(Challenge.objects.create(slug="cup", title="Cup"))
+        rows = phase.task.track, phase.task, phase, phase.active_setup
+        transaction.set_rollback(True)
+    keys = {name: getattr(phase.active_setup, name) for name in file_columns(Setup)}
+    files = {name: (key.partition("/")[0], read_bytes(key)) for name, key in keys.items() if key}
+    return rows, files
+
+
 @pytest.fixture
-def phase(challenge):
-    return cast.make_phase(challenge)
+def phase(challenge, _checked_phase):
+    (track, task, phase, setup), files = _checked_phase
+    track = _saved_copy(track, challenge=challenge)
+    phase = _saved_copy(phase, task=_saved_copy(task, track=track), active_setup=None, revision=uuid.uuid4())
+    keys = {name: store_bytes(*file) for name, file in files.items()}
+    cast.change(phase, active_setup=_saved_copy(setup, phase=phase, created_at=timezone.now(), **keys))
+    return phase
+
+
+def _saved_copy(row, **changes):
+    columns = [field.name for field in row._meta.concrete_fields if not field.is_relation and not field.primary_key]
+    return type(row).objects.create(**{name: deepcopy(getattr(row, name)) for name in columns} | changes)
 
 
 @pytest.fixture

@@ -72,7 +72,8 @@ def test_task_cannot_rank_by_a_metric_that_it_lacks(phase):
         phase.task.full_clean()
 
 
-def test_migrations_match_the_models():
+def test_migrations_match_the_models(settings):
+    settings.MIGRATION_MODULES = {}  # `make test-fast` hides them.
     call_command("makemigrations", check=True, dry_run=True)
 
 

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
+from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
 from speechboard.cli.main import main
@@ -93,9 +94,11 @@ def test_root_leaves_nothing_in_another_users_site(tmp_path, monkeypatch):
         main(["doctor", "--data-dir", str(tmp_path)])
 
 
-def test_a_worker_does_not_start_before_the_database_is_migrated(db, tmp_path, monkeypatch):
+def test_a_worker_does_not_start_before_the_database_is_migrated(db, tmp_path, monkeypatch, settings):
+    settings.MIGRATION_MODULES = {}  # `make test-fast` hides them, and records none as applied.
     monkeypatch.setattr("speechboard.cli.server.worker.start_django", lambda _: None)  # it runs already
     (tmp_path / data_folder.DATABASE).touch()
-    MigrationRecorder.Migration.objects.filter(app="sessions").delete()
+    if MigrationRecorder(connection).has_table():
+        MigrationRecorder.Migration.objects.filter(app="sessions").delete()
     with pytest.raises(SystemExit, match="not migrated"):
         main(["worker", "score", "--data-dir", str(tmp_path)])

@@ -1,4 +1,3 @@
-import time
 from datetime import timedelta
 
 import pytest
@@ -70,14 +69,14 @@ def test_queries_do_not_grow_with_teams_and_a_new_score_shows_at_once(challenge,
     assert client.get(large.get_absolute_url(), headers={"If-None-Match": etag}).status_code == 304
 
 
-def test_cached_board_follows_a_reveal_by_the_clock_and_its_etag_hides_scores(large, owner, client):
+def test_cached_board_follows_a_reveal_by_the_clock_and_its_etag_hides_scores(large, owner, client, monkeypatch):
     edit(large, feedback="none")
     scored(owner, large, right(30))
     etag = client.get(large.get_absolute_url())["ETag"]
     scored(owner, large, right(45))
     assert client.get(large.get_absolute_url())["ETag"] == etag
 
-    edit(large, reveal_at=timezone.now() + timedelta(seconds=3))
+    edit(large, reveal_at=timezone.now() + timedelta(hours=1))
     assert "75.00" not in client.get(large.get_absolute_url()).text
-    time.sleep((large.reveal_at - timezone.now()).total_seconds())
+    monkeypatch.setattr(timezone, "now", lambda: large.reveal_at)
     assert "75.00" in client.get(large.get_absolute_url()).text

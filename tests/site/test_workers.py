@@ -18,7 +18,7 @@ from speechboard.core.jobs import Status, Superseded
 from speechboard.submissions.models import Evaluation
 from speechboard.submissions.uploads.quota import quota_of
 from speechboard.submissions.uploads.submitting import submit
-from speechboard.workers.cpu_sandboxes import cpu_sandboxes
+from speechboard.workers.keepers import cpu_keeper
 from speechboard.workers.runner import run_next
 from speechboard.workers.sandbox import Crashed
 from speechboard_scoring import Hooks
@@ -68,13 +68,13 @@ def test_each_row_is_claimed_once(challenge, phase):
 def test_lease_is_renewed_while_the_scorer_works(owner, phase, settings, monkeypatch):
     settings.LEASE_SECONDS = 1
     real = Slu.score
-    monkeypatch.setattr(Slu, "score", lambda *args: time.sleep(2.5) or real(*args))
+    monkeypatch.setattr(Slu, "score", lambda *args: time.sleep(1.5) or real(*args))
     submit(owner, phase, answers("ABCD"))
     run_next("check")
 
     def steal():
         with closing(connection):
-            time.sleep(1.8)
+            time.sleep(1.3)
             return Evaluation.claim("score")
 
     with ThreadPoolExecutor(1) as pool:
@@ -135,7 +135,7 @@ def die(*args):
 
 
 def hog(*args):
-    kept = b"x" * (1200 << 20)
+    kept = b"x" * (150 << 20)
     time.sleep(30)
     return kept
 
@@ -146,7 +146,7 @@ def hog(*args):
         (raise_with_a_secret, {}, 3, "on our side"),
         (die, {}, 3, "on our side"),
         (lambda *args: sum(range(10**12)), {"JOB_SECONDS": 1}, 1, "longer than the limit of 1 second"),
-        (hog, {"JOB_MEMORY_MB": 1100}, 1, "more memory"),
+        (hog, {"JOB_MEMORY_MB": 140}, 1, "more memory"),
     ],
 )
 def test_faulty_scorer_fails_without_using_quota(
@@ -234,16 +234,17 @@ def test_job_that_meets_an_outage_of_the_database_starts_again_and_uses_no_attem
 
 
 @pytest.mark.forks
-def test_worker_keeps_its_sandbox_until_a_job_fails_in_it_or_leaves_it_large(tmp_path):
+def test_worker_keeps_its_sandbox_until_a_job_fails_in_it_or_leaves_it_large(tmp_path, monkeypatch):
     def run(step):
-        with cpu_sandboxes.lend() as sandbox:
+        with cpu_keeper.lend() as sandbox:
             return sandbox.run(tmp_path, Hooks(), step)
 
-    with cpu_sandboxes.reused():
-        first, again, growing, after_growth = map(run, (process_id, process_id, hoard, process_id))
-        with pytest.raises(Crashed):
-            run(crash)
-        last = run(process_id)
+    monkeypatch.setattr(cpu_keeper, "reuses", True)
+    first, again, growing, after_growth = map(run, (process_id, process_id, hoard, process_id))
+    with pytest.raises(Crashed):
+        run(crash)
+    last = run(process_id)
+    cpu_keeper.close()
     assert first == again == growing
     assert len({first, after_growth, last}) == 3
     assert not any(map(psutil.pid_exists, (first, after_growth, last)))
@@ -254,7 +255,7 @@ def process_id(hooks):
 
 
 def hoard(hooks):
-    hoard.kept = b"x" * (400 << 20)
+    hoard.kept = b"x" * (250 << 20)
     return os.getpid()
 
 

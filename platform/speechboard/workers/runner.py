@@ -1,6 +1,5 @@
 """One turn of a worker: claim a due row, hold its lease while it runs, and deal with faults."""
 
-import atexit
 import logging
 import tempfile
 import threading
@@ -8,7 +7,6 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from copy import copy
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -27,16 +25,16 @@ from speechboard.submissions.contest.reveal import follow_reveal
 from speechboard.submissions.evaluations.parts import follow_parts
 from speechboard.submissions.models import Certification, Evaluation, PartJob
 from speechboard.workers import handlers
-from speechboard.workers.cpu_sandboxes import cpu_sandboxes
-from speechboard.workers.sandbox import DISK_FULL, Limits, Outage, OverLimits, Sandbox, StorageOutage
+from speechboard.workers.keepers import cpu_keeper, model_keeper
+from speechboard.workers.sandbox import DISK_FULL, Outage, OverLimits, StorageOutage
 from speechboard_scoring.messages import Message, sentences
 
 logger = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 3
 RETRY_SECONDS = 2
-SHORTEST_PAUSE_SECONDS = 10
-LONGEST_STORAGE_PAUSE_SECONDS = 60
+MIN_PAUSE_SECONDS = 10
+MAX_STORAGE_PAUSE_SECONDS = 60
 
 # Jobs are claimed in this order.
 HANDLERS: dict[type[Job], Callable[[Any, handlers.Workspace], None]] = {
@@ -109,17 +107,15 @@ def _hand_back_when_possible(job: Job) -> None:
 
 def _attempt(job: Job) -> None:
     if job.attempts > MAX_ATTEMPTS:
-        job.move(
-            Status.FAILED,
-            reason=Message("Its worker stopped {attempts} times while working on it.", attempts=MAX_ATTEMPTS),
-        )
+        reason = Message("Its worker stopped {attempts} times while working on it.", attempts=MAX_ATTEMPTS)
+        job.move(Status.FAILED, reason=reason)
         return
     lease = job.lease
     try:
         # The sandbox forks first, so that its child inherits no lock from the renewing thread.
         with (
             tempfile.TemporaryDirectory(prefix="job-", dir=settings.FILE_UPLOAD_TEMP_DIR) as folder,
-            _sandbox(job.queue) as sandbox,
+            (model_keeper if job.queue == "gpu" else cpu_keeper).lend() as sandbox,
             _renewing(job, on_loss=sandbox.kill),
         ):
             HANDLERS[type(job)](job, handlers.Workspace(sandbox, Path(folder)))
@@ -156,11 +152,8 @@ def _retry_or_fail(job: Job, log: str) -> None:
         reason = Message("Something went wrong on our side. Trying again.")
         job.move(WAITING_BEFORE[job.status], delay=RETRY_SECONDS * job.attempts, reason=reason, log=log)
     else:
-        job.move(
-            Status.FAILED,
-            reason=Message("Something went wrong on our side. The organizers can see the details."),
-            log=log,
-        )
+        reason = Message("Something went wrong on our side. The organizers can see the details.")
+        job.move(Status.FAILED, reason=reason, log=log)
     logger.error("%s: attempt %d went wrong.\n%s", job, job.attempts, log)
 
 
@@ -170,46 +163,16 @@ def _wait_or_fail(job: Job, outage: Outage) -> None:
     waited, log = (database_now() - since).total_seconds(), storable_log(outage.log)
     logger.warning("%s: %s\n%s", job, outage.reason, log)
     is_storage = isinstance(outage, StorageOutage)
-    longest_pause = LONGEST_STORAGE_PAUSE_SECONDS if is_storage else settings.MODEL_WAIT_SECONDS - waited
-    if longest_pause <= 0:
+    max_pause = MAX_STORAGE_PAUSE_SECONDS if is_storage else settings.MODEL_WAIT_SECONDS - waited
+    if max_pause <= 0:
         job.move(Status.FAILED, reason=outage.reason, log=log)
         return
     job.hand_back(
-        delay=min(max(waited / 2, SHORTEST_PAUSE_SECONDS), longest_pause),
+        delay=min(max(waited / 2, MIN_PAUSE_SECONDS), max_pause),
         reason=sentences(outage.reason, Message("We keep trying, and the work done so far is kept.")),
         log=log,
         waiting_since=since,
     )
-
-
-@contextmanager
-def _sandbox(queue: str) -> Iterator[Sandbox]:
-    """The one for models lives on with them loaded, until a job goes wrong in it."""
-    if queue != "gpu":
-        with cpu_sandboxes.lend() as sandbox:
-            yield sandbox
-        return
-    if not _model_sandbox().is_alive:
-        close_model_sandbox()
-    try:
-        yield _model_sandbox()
-    except BaseException:
-        close_model_sandbox()
-        raise
-
-
-@cache
-def _model_sandbox() -> Sandbox:
-    sandbox = Sandbox(Limits(settings.MODEL_JOB_SECONDS, settings.MODEL_JOB_MEMORY_MB))
-    atexit.unregister(close_model_sandbox)
-    atexit.register(close_model_sandbox)  # or a program that called `run_next` would wait for this child for ever
-    return sandbox
-
-
-def close_model_sandbox() -> None:
-    if _model_sandbox.cache_info().currsize:
-        _model_sandbox().close()
-        _model_sandbox.cache_clear()
 
 
 @contextmanager

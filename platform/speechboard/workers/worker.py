@@ -24,8 +24,8 @@ from rq.serializers import JSONSerializer
 from speechboard.core.database import database_now
 from speechboard.core.storage import drop_scratch_files
 from speechboard.submissions.models import WorkerSighting
-from speechboard.workers.cpu_sandboxes import cpu_sandboxes, warm_up
-from speechboard.workers.runner import close_model_sandbox, run_next
+from speechboard.workers.keepers import cpu_keeper, model_keeper, warm_up
+from speechboard.workers.runner import run_next
 
 logger = logging.getLogger(__name__)
 
@@ -66,11 +66,12 @@ def work(queues: Sequence[str]) -> None:
     with suppress(DatabaseError):
         warm_up()
     threading.Thread(target=_report_alive, args=[queues], daemon=True).start()
+    cpu_keeper.reuses = True
     try:
-        with cpu_sandboxes.reused():
-            (_listen if settings.REDIS_URL else _poll)(queues)
+        (_listen if settings.REDIS_URL else _poll)(queues)
     finally:
-        close_model_sandbox()
+        cpu_keeper.close()
+        model_keeper.close()
         with suppress(DatabaseError):
             WorkerSighting.objects.filter(name=_name()).delete()
 

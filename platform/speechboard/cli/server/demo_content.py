@@ -23,7 +23,8 @@ from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.submissions.models import Evaluation
 from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.registration import create_team, team_of
-from speechboard.workers.runner import close_model_sandbox, run_next
+from speechboard.workers.keepers import model_keeper
+from speechboard.workers.runner import run_next
 from speechboard_scoring.inference.local.whisper import is_available
 
 FIXTURES = settings.RESOURCES / "fixtures"
@@ -64,7 +65,7 @@ def _load(site: RunningSite, folder: Path, script: dict[str, Any], has_model_wor
     if not has_model_worker:  # it may start later, and a phase opens only once its models have been tried
         while Setup.due("gpu").exists():
             run_next("gpu")
-        close_model_sandbox()
+        model_keeper.close()
     site.wait_until(lambda: not setups.exclude(due_at=None).exists(), WAIT_SECONDS)
     _member("participant", challenge, "Demo team")
     phases = {phase.path: phase for phase in Phase.objects.of([challenge])}
