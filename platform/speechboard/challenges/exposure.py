@@ -19,6 +19,8 @@ from speechboard.core.languages import as_written
 from speechboard_scoring.messages import Message
 from speechboard_scoring.statistics.groups import AUTO
 
+_SHARED = gettext_lazy("The two phases have one reference, so what one of them hides can be seen in the other.")
+
 
 @dataclass(frozen=True)
 class Exposure:
@@ -102,7 +104,7 @@ def exposing_changes(user: User | None, before: Sequence[Exposure], after: Seque
     # Only the user's own challenges are searched, or the answer would tell what is in the others.
     own = Challenge.objects.organized_by(user) if user else Challenge.objects.all()
     hashes = {sha256 for each in after for sha256 in _references(each)}
-    sharing = _holding(Phase.objects.of(own), hashes).exclude(pk__in=[each.phase.pk or 0 for each in after])
+    sharing = _with_reference(Phase.objects.of(own), hashes).exclude(pk__in=[each.phase.pk or 0 for each in after])
     others = [Exposure.of(phase) for phase in sharing]
     known = dict(_risks([*before, *others]))
     found = [change for key, change in dict(_risks([*after, *others])).items() if key not in known]
@@ -128,16 +130,15 @@ def open_phases_sharing(phase: Phase) -> list[Phase]:
 
 def extension_changes(place: str, phase: Phase, until: datetime) -> list[Change]:
     """Returns what must be agreed to before one team gets more time in this phase."""
-    why = gettext_lazy("The two phases have one reference, so what one of them hides can be seen in the other.")
     return [
-        Change(place, Message('it lasts beyond the reveal of "{phase}"', phase=as_written(other)), why)
+        Change(place, Message('it lasts beyond the reveal of "{phase}"', phase=as_written(other)), _SHARED)
         for other in _sharing(phase)
         if phase.awaits_reveal and other.reveal_at and other.reveal_at < until
     ]
 
 
 def _sharing(phase: Phase) -> QuerySet[Phase]:
-    return _holding(Phase.objects.of([phase.challenge]), _references(Exposure.of(phase))).exclude(pk=phase.pk)
+    return _with_reference(Phase.objects.of([phase.challenge]), _references(Exposure.of(phase))).exclude(pk=phase.pk)
 
 
 def _is_open_after(phase: Phase, moment: datetime) -> bool:
@@ -157,7 +158,7 @@ def is_unasked_copy(setup: Setup) -> bool:
     return own.is_real and any(own.uncovers(other) or other.uncovers(own) for other in unasked)
 
 
-def _holding(phases: QuerySet[Phase], hashes: Collection[str]) -> QuerySet[Phase]:
+def _with_reference(phases: QuerySet[Phase], hashes: Collection[str]) -> QuerySet[Phase]:
     setups = Setup.objects.filter(Q(reference_sha256__in=hashes) | Q(answers_digest__in=hashes), is_discarded=False)
     return phases.filter(pk__in=setups.values("phase"))
 
@@ -181,9 +182,8 @@ def _risks(exposures: Sequence[Exposure]) -> Iterator[tuple[tuple[object, ...], 
         is_shared = showing.phase != hiding.phase and hidden & {showing.sha256, showing.digest}
         if is_shared and showing.uncovers(hiding):
             text = Message('it shows more of the reference of "{phase}"', phase=as_written(hiding.phase))
-            why = gettext_lazy("The two phases have one reference, so what one of them hides can be seen in the other.")
             key = showing.phase.pk, hiding.phase.pk, showing.phase.feedback
-            yield key, Change(showing.place, text, why)
+            yield key, Change(showing.place, text, _SHARED)
 
 
 def _setup_changes(before: Exposure | None, after: Exposure) -> Iterator[Change]:

@@ -44,3 +44,7 @@ def label(value: str, kind: str) -> str:
 
 def titled(title: object, text: object) -> str:
     return _("{title}: {text}").format(title=title, text=text)
+
+
+def rank_span(ranks: tuple[int, int]) -> str:
+    return str(ranks[0]) if ranks[0] == ranks[1] else f"{ranks[0]}–{ranks[1]}"

@@ -9,8 +9,8 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, pgettext_lazy
+from django.utils.translation import gettext, pgettext_lazy
+from django.utils.translation import gettext_lazy as _
 
 from speechboard.accounts.models import User
 from speechboard.challenges.models import Challenge, Phase, Question, Reply, Setup, TrackTask
@@ -24,27 +24,27 @@ from speechboard_scoring.messages import Message, translated
 class Submission(models.Model):
     """Only the name, the notes and the declarations of a submission can change."""
 
-    team = models.ForeignKey(Team, models.PROTECT, verbose_name=gettext_lazy("team"), related_name="submissions")
-    phase = models.ForeignKey(Phase, models.PROTECT, verbose_name=gettext_lazy("phase"), related_name="submissions")
+    team = models.ForeignKey(Team, models.PROTECT, verbose_name=_("team"), related_name="submissions")
+    phase = models.ForeignKey(Phase, models.PROTECT, verbose_name=_("phase"), related_name="submissions")
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
-    received_at = models.DateTimeField(gettext_lazy("received at"))
+    received_at = models.DateTimeField(_("received at"))
     file_key = models.CharField(max_length=100)  # It is empty once a spare file has been removed.
     # Files of earlier releases count from the day of the upgrade.
     kept_since = models.DateTimeField(default=timezone.now, editable=False)
-    file_name = models.CharField(gettext_lazy("file name"), max_length=255)
-    size = models.BigIntegerField(gettext_lazy("size"))
+    file_name = models.CharField(_("file name"), max_length=255)
+    size = models.BigIntegerField(_("size"))
     sha256 = models.CharField("SHA-256", max_length=64)
     system_name = models.CharField(max_length=80, blank=True)
-    description = models.TextField(gettext_lazy("description"), max_length=2000, blank=True)
-    check_only = models.BooleanField(gettext_lazy("check only"), default=False)
+    description = models.TextField(_("description"), max_length=2000, blank=True)
+    check_only = models.BooleanField(_("check only"), default=False)
     is_late = models.BooleanField("late", default=False)
     is_extra = models.BooleanField(default=False, help_text="Uses one of the team's extra submissions.")
 
     class Meta:
         ordering = ["-id"]
         indexes = [models.Index(fields=["team", "phase"])]  # This serves the quota and a team's history.
-        verbose_name = gettext_lazy("submission")
-        verbose_name_plural = gettext_lazy("submissions")
+        verbose_name = _("submission")
+        verbose_name_plural = _("submissions")
 
     def __str__(self) -> str:
         return TranslatedMessage(Message("Submission {number}", number=self.pk))
@@ -85,8 +85,8 @@ class Declaration(Reply):
     class Meta:
         ordering = ["question"]
         unique_together = [("submission", "question")]
-        verbose_name = gettext_lazy("declaration")
-        verbose_name_plural = gettext_lazy("declarations")
+        verbose_name = _("declaration")
+        verbose_name_plural = _("declarations")
 
     def __str__(self) -> str:
         return f"{self.submission}: {self.question}"
@@ -102,8 +102,8 @@ class Attachment(models.Model):
     sent_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        verbose_name = gettext_lazy("attachment")
-        verbose_name_plural = gettext_lazy("attachments")
+        verbose_name = _("attachment")
+        verbose_name_plural = _("attachments")
 
     def __str__(self) -> str:
         return self.name
@@ -183,7 +183,9 @@ class Evaluation(Job):
         verbose_name_plural = pgettext_lazy("model", "evaluations")
 
     def __str__(self) -> str:
-        return _("Submission {number} (evaluation {evaluation})").format(number=self.submission_id, evaluation=self.pk)
+        return gettext("Submission {number} (evaluation {evaluation})").format(
+            number=self.submission_id, evaluation=self.pk
+        )
 
     @classmethod
     def claimable(cls, queue: str) -> "models.QuerySet[Self]":
@@ -282,11 +284,11 @@ class Certification(Job):
     signature = models.TextField()
 
     class Meta:
-        verbose_name = gettext_lazy("certification")
-        verbose_name_plural = gettext_lazy("certifications")
+        verbose_name = _("certification")
+        verbose_name_plural = _("certifications")
 
     def __str__(self) -> str:
-        return _("Certification of submission {number}").format(number=self.evaluation.submission_id)
+        return gettext("Certification of submission {number}").format(number=self.evaluation.submission_id)
 
 
 class Arrival(models.Model):
@@ -298,11 +300,11 @@ class Arrival(models.Model):
 
     class Meta:
         unique_together = [("phase", "received_at")]
-        verbose_name = gettext_lazy("arrival")
-        verbose_name_plural = gettext_lazy("arrivals")
+        verbose_name = _("arrival")
+        verbose_name_plural = _("arrivals")
 
     def __str__(self) -> str:
-        return _("A file for {phase}").format(phase=self.phase)
+        return gettext("A file for {phase}").format(phase=self.phase)
 
 
 class PartialUpload(models.Model):
@@ -322,8 +324,8 @@ class PartialUpload(models.Model):
     submission = models.ForeignKey(Submission, models.CASCADE, null=True, related_name="+")
 
     class Meta:
-        verbose_name = gettext_lazy("partial upload")
-        verbose_name_plural = gettext_lazy("partial uploads")
+        verbose_name = _("partial upload")
+        verbose_name_plural = _("partial uploads")
 
     def __str__(self) -> str:
         return self.name

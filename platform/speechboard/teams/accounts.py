@@ -18,11 +18,8 @@ def delete_account(user: User) -> None:
         raise Refused(ONLY_ADMINISTRATOR)
     organized = Challenge.objects.filter(pk__in=user.organized_challenges.values("pk"))
     if alone := organized.annotate(count=Count("organizers")).filter(count=1).first():
-        raise Refused(
-            _('This is the only organizer of "{challenge}". Add another one, or delete the challenge.').format(
-                challenge=alone
-            )
-        )
+        problem = _('This is the only organizer of "{challenge}". Add another one, or delete the challenge.')
+        raise Refused(problem.format(challenge=alone))
     for membership in user.memberships.filter(left_at=None):
         leave(membership)
     binding = [membership.pk for membership in user.memberships.all() if membership.is_binding]

@@ -47,11 +47,8 @@ def change_answers(member: Membership, given: Given) -> None:
         save_answers(member.team, member.user, answers)
         if answers and member.team.status != Team.Status.PENDING:
             slugs = ", ".join(answer.question.slug for answer in answers)
-            audit(
-                member.user,
-                member.challenge,
-                Message('Answered for "{team}" after its registration: {slugs}.', team=member.team, slugs=slugs),
-            )
+            action = Message('Answered for "{team}" after its registration: {slugs}.', team=member.team, slugs=slugs)
+            audit(member.user, member.challenge, action)
 
 
 @contextmanager

@@ -96,7 +96,7 @@ def review(organizer: Viewer, description: SystemDescription, state: str, note: 
     text = gettext_lazy("Your team's system description for {task} is {state}.")
     text = format_lazy(text, task=description.task, state=later(translated, outcome))
     subject = Message("Your system description is {state}", state=outcome)
-    notify(challenge, [team], subject, paragraphs(text, note), reverse("team", args=[challenge.slug]))
+    notify(challenge, [team], subject, paragraphs(text, note))
 
 
 @transaction.atomic
@@ -114,11 +114,8 @@ def _record(member: Membership, stored: StoredFile, tasks: Collection[TrackTask]
         description = own.update_or_create(task=task, defaults=values)[0]
         if late:
             _ask_for_review(description)
-        audit(
-            member.user,
-            member.challenge,
-            Message("Handed in the system description of {description}.", description=as_written(description)),
-        )
+        action = Message("Handed in the system description of {description}.", description=as_written(description))
+        audit(member.user, member.challenge, action)
     return bool(new)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 
 from django.conf import settings
 from django.db.models import QuerySet
+from django.urls import reverse
 from django.utils.functional import Promise, lazy
 from django.utils.translation import override
 
@@ -27,8 +28,10 @@ def paragraphs(*texts: Words) -> Words:
     return later(lambda: "\n\n".join(filter(None, map(translated, texts))))
 
 
-def notify(challenge: Challenge, teams: Iterable[Team], subject: Words, text: Words, path: str) -> None:
+def notify(challenge: Challenge, teams: Iterable[Team], subject: Words, text: Words, path: str = "") -> None:
+    """The mail links to `path`, or by default to the team's own page."""
     members = Membership.objects.filter(team__in=teams, left_at=None)
+    path = path or reverse("team", args=[challenge.slug])
     _post(challenge, User.objects.filter(memberships__in=members), subject, text, path)
 
 

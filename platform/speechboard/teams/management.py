@@ -5,7 +5,9 @@ from collections.abc import Collection
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from speechboard.challenges.audit import audit
 from speechboard.challenges.invalidation import invalidate_boards
@@ -44,11 +46,8 @@ def rename(captain: Membership, name: str | None = None, affiliation: str | None
     team.save(update_fields=["name", "affiliation"])
     invalidate_boards(captain.challenge)
     if team.name != old_name:
-        audit(
-            captain.user,
-            captain.challenge,
-            Message('Renamed their team from "{old_name}" to "{team}".', old_name=old_name, team=team),
-        )
+        action = Message('Renamed their team from "{old_name}" to "{team}".', old_name=old_name, team=team)
+        audit(captain.user, captain.challenge, action)
 
 
 @transaction.atomic
@@ -82,9 +81,9 @@ def withdraw(captain: Membership) -> Team:
     elif not team.asks_to_withdraw:
         team.asks_to_withdraw = True
         audit(captain.user, challenge, Message('Asked to withdraw their team "{team}".', team=team))
-        text = Message('The team "{team}" asks to withdraw. It stays in the results until you agree.', team=team)
+        text = gettext_lazy('The team "{team}" asks to withdraw. It stays in the results until you agree.')
         path = reverse("admin:dashboard", args=[challenge.pk])
-        notify_organizers(challenge, Message("A team asks to withdraw"), text, path)
+        notify_organizers(challenge, gettext_lazy("A team asks to withdraw"), format_lazy(text, team=team), path)
     team.save(update_fields=["status", "asks_to_withdraw"])
     return team
 

@@ -8,8 +8,8 @@ from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, pgettext_lazy
+from django.utils.translation import gettext, pgettext_lazy
+from django.utils.translation import gettext_lazy as _
 
 from speechboard.accounts.models import User
 from speechboard.challenges.models import Challenge, Phase, Question, Reply, Terms, Track, TrackTask
@@ -44,18 +44,16 @@ class Team(models.Model):
         WITHDRAWN = "withdrawn", pgettext_lazy("team status", "Withdrawn")
         DISQUALIFIED = "disqualified", pgettext_lazy("team status", "Disqualified")
 
-    challenge = models.ForeignKey(
-        Challenge, models.CASCADE, verbose_name=gettext_lazy("challenge"), related_name="teams"
-    )
+    challenge = models.ForeignKey(Challenge, models.CASCADE, verbose_name=_("challenge"), related_name="teams")
     name = models.CharField(pgettext_lazy("team", "name"), max_length=60)
-    affiliation = models.CharField(gettext_lazy("affiliation"), max_length=120, blank=True)
-    alias = models.CharField(gettext_lazy("name on anonymous boards"), max_length=20, default=new_alias, editable=False)
-    status = models.CharField(gettext_lazy("status"), max_length=12, choices=Status, default=Status.APPROVED)
+    affiliation = models.CharField(_("affiliation"), max_length=120, blank=True)
+    alias = models.CharField(_("name on anonymous boards"), max_length=20, default=new_alias, editable=False)
+    status = models.CharField(_("status"), max_length=12, choices=Status, default=Status.APPROVED)
     reason = models.TextField(
-        gettext_lazy("reason"),
+        _("reason"),
         max_length=1000,
         blank=True,
-        help_text=gettext_lazy("The team reads this. A disqualification needs one."),
+        help_text=_("The team reads this. A disqualification needs one."),
     )
     is_baseline = models.BooleanField(
         default=False, editable=False, help_text="The organizers' own; it has no members."
@@ -64,7 +62,7 @@ class Team(models.Model):
     tracks = models.ManyToManyField(Track, blank=True, related_name="teams")
     asks_to_withdraw = models.BooleanField(default=False, editable=False)
     in_all_tracks = models.BooleanField(default=True, editable=False)  # Such a team was never asked to choose.
-    created_at = models.DateTimeField(gettext_lazy("created at"), default=timezone.now, editable=False)
+    created_at = models.DateTimeField(_("created at"), default=timezone.now, editable=False)
 
     TAKING_PART = (Status.APPROVED, Status.PENDING)
 
@@ -73,8 +71,8 @@ class Team(models.Model):
         constraints = [
             models.UniqueConstraint("challenge", "is_baseline", Lower("name"), name="one_name_a_challenge"),
         ]
-        verbose_name = gettext_lazy("team")
-        verbose_name_plural = gettext_lazy("teams")
+        verbose_name = _("team")
+        verbose_name_plural = _("teams")
 
     def __str__(self) -> str:
         return self.name
@@ -118,21 +116,23 @@ class Team(models.Model):
 
     def clean(self) -> None:
         if self.status == self.Status.DISQUALIFIED and not self.reason.strip():
-            raise ValidationError({"reason": _("Tell the team why it is disqualified.")})
+            raise ValidationError({"reason": gettext("Tell the team why it is disqualified.")})
         self.name = " ".join("".join(filter(str.isprintable, " ".join(self.name.split()))).split())
         stored = Team.objects.filter(pk=self.pk)
         if not stored.filter(name=self.name).exists():
             self._check_name()
         is_required = self.challenge.requires_affiliation and not self.is_baseline
         if is_required and not self.affiliation.strip() and not stored.filter(affiliation="").exists():
-            raise ValidationError({"affiliation": _("This challenge asks for each team's affiliation.")})
+            raise ValidationError({"affiliation": gettext("This challenge asks for each team's affiliation.")})
 
     def _check_name(self) -> None:
         if not self.name:
-            raise ValidationError({"name": _("Give the team a name.")})
+            raise ValidationError({"name": gettext("Give the team a name.")})
         taken = self.challenge.teams.exclude(pk=self.pk).values_list("name", flat=True)
         if _folded(self.name) in map(_folded, taken):
-            problem = _('A team called "{name}" is already registered. Ask it for an invitation, or pick another name.')
+            problem = gettext(
+                'A team called "{name}" is already registered. Ask it for an invitation, or pick another name.'
+            )
             raise ValidationError({"name": problem.format(name=self.name)})
 
     def require_valid(self) -> None:
@@ -153,9 +153,9 @@ class Membership(models.Model):
     address_hash = models.CharField(max_length=64, editable=False)
     # The team's challenge is repeated, so that a constraint can allow each person one team in a challenge.
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="+", editable=False)
-    is_captain = models.BooleanField(gettext_lazy("captain"), default=False)
-    joined_at = models.DateTimeField(gettext_lazy("joined at"), default=timezone.now, editable=False)
-    left_at = models.DateTimeField(gettext_lazy("left at"), null=True, editable=False)
+    is_captain = models.BooleanField(_("captain"), default=False)
+    joined_at = models.DateTimeField(_("joined at"), default=timezone.now, editable=False)
+    left_at = models.DateTimeField(_("left at"), null=True, editable=False)
 
     class Meta:
         ordering = ["id"]
@@ -164,8 +164,8 @@ class Membership(models.Model):
                 fields=["challenge", "user"], condition=models.Q(left_at=None), name="one_team_a_challenge"
             )
         ]
-        verbose_name = gettext_lazy("membership")
-        verbose_name_plural = gettext_lazy("memberships")
+        verbose_name = _("membership")
+        verbose_name_plural = _("memberships")
 
     def __str__(self) -> str:
         return TranslatedMessage(
@@ -183,15 +183,15 @@ class Membership(models.Model):
 
 
 class Acceptance(models.Model):
-    terms = models.ForeignKey(Terms, models.CASCADE, verbose_name=gettext_lazy("terms"), related_name="acceptances")
-    user = models.ForeignKey(User, models.CASCADE, verbose_name=gettext_lazy("user"), related_name="acceptances")
-    accepted_at = models.DateTimeField(gettext_lazy("accepted at"), default=timezone.now)
+    terms = models.ForeignKey(Terms, models.CASCADE, verbose_name=_("terms"), related_name="acceptances")
+    user = models.ForeignKey(User, models.CASCADE, verbose_name=_("user"), related_name="acceptances")
+    accepted_at = models.DateTimeField(_("accepted at"), default=timezone.now)
 
     class Meta:
         ordering = ["-id"]
         unique_together = [("terms", "user")]
-        verbose_name = gettext_lazy("acceptance of terms")
-        verbose_name_plural = gettext_lazy("acceptances of terms")
+        verbose_name = _("acceptance of terms")
+        verbose_name_plural = _("acceptances of terms")
 
     def __str__(self) -> str:
         return f"{self.user}: {self.terms}"
@@ -200,22 +200,22 @@ class Acceptance(models.Model):
 class Allowance(models.Model):
     """More submissions or more time for one team in one phase."""
 
-    team = models.ForeignKey(Team, models.CASCADE, verbose_name=gettext_lazy("team"), related_name="allowances")
-    phase = models.ForeignKey(Phase, models.CASCADE, verbose_name=gettext_lazy("phase"), related_name="allowances")
+    team = models.ForeignKey(Team, models.CASCADE, verbose_name=_("team"), related_name="allowances")
+    phase = models.ForeignKey(Phase, models.CASCADE, verbose_name=_("phase"), related_name="allowances")
     extra_submissions = models.PositiveIntegerField(
-        gettext_lazy("extra submissions"), default=0, help_text=gettext_lazy("Used once the usual quota has run out.")
+        _("extra submissions"), default=0, help_text=_("Used once the usual quota has run out.")
     )
     closes_at = models.DateTimeField(
-        gettext_lazy("own deadline"),
+        _("own deadline"),
         null=True,
         blank=True,
-        help_text=gettext_lazy("After the deadline, and not after the reveal."),
+        help_text=_("After the deadline, and not after the reveal."),
     )
 
     class Meta:
         unique_together = [("team", "phase")]
-        verbose_name = gettext_lazy("allowance")
-        verbose_name_plural = gettext_lazy("allowances")
+        verbose_name = _("allowance")
+        verbose_name_plural = _("allowances")
 
     def __str__(self) -> str:
         return TranslatedMessage(Message("{team} in {place}", team=self.team, place=self.phase))
@@ -224,7 +224,7 @@ class Allowance(models.Model):
         if not (self.team_id and self.phase_id):
             return
         if self.phase.challenge != self.team.challenge:
-            raise ValidationError({"phase": _("Choose a phase of this team's challenge.")})
+            raise ValidationError({"phase": gettext("Choose a phase of this team's challenge.")})
         is_unchanged = Allowance.objects.filter(pk=self.pk, phase=self.phase, closes_at=self.closes_at).exists()
         if self.closes_at and not is_unchanged and (problem := _why_no_extension(self.phase, self.closes_at)):
             raise ValidationError({"closes_at": problem})
@@ -232,14 +232,14 @@ class Allowance(models.Model):
 
 def _why_no_extension(phase: Phase, until: datetime) -> str:
     if phase.is_past_reveal:
-        return _("This phase was closed for good by its reveal, so no team can get more time.")
+        return gettext("This phase was closed for good by its reveal, so no team can get more time.")
     if phase.reveal_at and until > phase.reveal_at:
-        problem = _("The reveal ends this phase on {time}. Move the reveal first.")
+        problem = gettext("The reveal ends this phase on {time}. Move the reveal first.")
         return problem.format(time=phase.challenge.time_text(phase.reveal_at))
     if phase.closes_at is None:
-        return _("This phase has no deadline to extend.")
+        return gettext("This phase has no deadline to extend.")
     if until <= phase.closes_at:
-        problem = _("All teams may submit until {time}. Choose a later time.")
+        problem = gettext("All teams may submit until {time}. Choose a later time.")
         return problem.format(time=phase.challenge.time_text(phase.closes_at))
     return ""
 
@@ -276,33 +276,33 @@ class SystemDescription(models.Model):
         ACCEPTED = "accepted", pgettext_lazy("system description", "Accepted")
         RETURNED = "returned", pgettext_lazy("system description", "Returned")
 
-    team = models.ForeignKey(Team, models.CASCADE, verbose_name=gettext_lazy("team"), related_name="descriptions")
-    task = models.ForeignKey(TrackTask, models.CASCADE, verbose_name=gettext_lazy("task"), related_name="descriptions")
+    team = models.ForeignKey(Team, models.CASCADE, verbose_name=_("team"), related_name="descriptions")
+    task = models.ForeignKey(TrackTask, models.CASCADE, verbose_name=_("task"), related_name="descriptions")
     file_key = models.CharField(max_length=100, editable=False)
     sha256 = models.CharField(max_length=64, editable=False)
     # It is None for descriptions that release 0.1.0 stored.
-    received_at = models.DateTimeField(gettext_lazy("received at"), null=True, editable=False)
+    received_at = models.DateTimeField(_("received at"), null=True, editable=False)
     # This is set if it came after a ranking was final. It counts there once an organizer has accepted it.
     late_since = models.DateTimeField(null=True, editable=False)
     state = models.CharField(
-        gettext_lazy("state"),
+        _("state"),
         max_length=10,
         choices=State,
         default=State.RECEIVED,
-        help_text=gettext_lazy("A returned one counts as missing, and may be replaced after the deadline too."),
+        help_text=_("A returned one counts as missing, and may be replaced after the deadline too."),
     )
     note = models.TextField(
         pgettext_lazy("review", "note"),
         max_length=2000,
         blank=True,
-        help_text=gettext_lazy("The team reads this. Returning needs one."),
+        help_text=_("The team reads this. Returning needs one."),
     )
 
     class Meta:
         ordering = ["team_id", "task_id"]
         unique_together = [("team", "task")]
-        verbose_name = gettext_lazy("system description")
-        verbose_name_plural = gettext_lazy("system descriptions")
+        verbose_name = _("system description")
+        verbose_name_plural = _("system descriptions")
 
     def __str__(self) -> str:
         return TranslatedMessage(Message("{team} in {place}", team=self.team, place=self.task.title_in_track))
@@ -313,22 +313,18 @@ class SystemDescription(models.Model):
 
     def clean(self) -> None:
         if self.state == self.State.RETURNED and not self.note.strip():
-            raise ValidationError({"note": _("Tell the team what to change.")})
+            raise ValidationError({"note": gettext("Tell the team what to change.")})
 
 
 class Download(models.Model):
     """The data file's name and hash are copied, so that the log outlives it."""
 
-    challenge = models.ForeignKey(
-        Challenge, models.CASCADE, verbose_name=gettext_lazy("challenge"), related_name="downloads"
-    )
-    team = models.ForeignKey(
-        Team, models.SET_NULL, verbose_name=gettext_lazy("team"), null=True, related_name="downloads"
-    )
-    user = models.ForeignKey(User, models.SET_NULL, verbose_name=gettext_lazy("user"), null=True, related_name="+")
-    name = models.CharField(gettext_lazy("file"), max_length=255)
+    challenge = models.ForeignKey(Challenge, models.CASCADE, verbose_name=_("challenge"), related_name="downloads")
+    team = models.ForeignKey(Team, models.SET_NULL, verbose_name=_("team"), null=True, related_name="downloads")
+    user = models.ForeignKey(User, models.SET_NULL, verbose_name=_("user"), null=True, related_name="+")
+    name = models.CharField(_("file"), max_length=255)
     sha256 = models.CharField("SHA-256", max_length=64)
-    began_at = models.DateTimeField(gettext_lazy("began at"), default=timezone.now)
+    began_at = models.DateTimeField(_("began at"), default=timezone.now)
 
     class Meta:
         ordering = ["-id"]

@@ -6,7 +6,9 @@ from allauth.account.forms import default_token_generator
 from allauth.account.utils import user_pk_to_url_str
 from django.db import transaction
 from django.urls import reverse
+from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from speechboard.accounts.models import User, Viewer
 from speechboard.challenges.audit import audit
@@ -36,7 +38,7 @@ def set_status(organizer: Viewer, team: Team, status: str, reason: str = "") -> 
     audit(organizer, team.challenge, sentences(action, reason))
     text = paragraphs(Message('Your team "{team}" is now {status}.', team=team, status=outcome), reason)
     subject = Message("Your team is {status}", status=outcome)
-    notify(team.challenge, [team], subject, text, reverse("team", args=[team.challenge.slug]))
+    notify(team.challenge, [team], subject, text)
 
 
 @transaction.atomic
@@ -48,9 +50,8 @@ def answer_withdrawal(organizer: Viewer, team: Team, *, agrees: bool) -> None:
         set_status(organizer, team, Team.Status.WITHDRAWN)
         return
     audit(organizer, team.challenge, Message('Declined the request to withdraw "{team}".', team=team))
-    text = Message('The organizers have declined the request to withdraw "{team}".', team=team)
-    path = reverse("team", args=[team.challenge.slug])
-    notify(team.challenge, [team], Message("Your team stays in the results"), text, path)
+    text = format_lazy(gettext_lazy('The organizers have declined the request to withdraw "{team}".'), team=team)
+    notify(team.challenge, [team], gettext_lazy("Your team stays in the results"), text)
 
 
 @transaction.atomic

@@ -92,9 +92,8 @@ def join_team(user: User, team: Team, accepted_terms: int | None = None, *, answ
         if size == 0 and not team.is_abandoned_by(user):
             raise Refused(_("Everyone has left this team, so nobody can join it."))
         if challenge.max_team_size and size >= challenge.max_team_size:
-            raise Refused(
-                _("This team is full: a team may have {limit} members at most.").format(limit=challenge.max_team_size)
-            )
+            problem = _("This team is full: a team may have {limit} members at most.")
+            raise Refused(problem.format(limit=challenge.max_team_size))
         accept_terms(user, challenge, accepted_terms)
         team.memberships.exclude(left_at=None).update(is_captain=False)
         member = team.memberships.create(user=user, challenge=challenge, is_captain=size == 0)
@@ -112,22 +111,17 @@ def baseline_team(challenge: Challenge) -> Team:
 
 def _check_may_join(user: User, challenge: Challenge, team: Team | None) -> None:
     if present := team_of(user, challenge):
-        raise Refused(
-            _('You are in the team "{team}", and a person can be in only one team of a challenge.').format(team=present)
-        )
+        problem = _('You are in the team "{team}", and a person can be in only one team of a challenge.')
+        raise Refused(problem.format(team=present))
     same_person = Q(user=user) | Q(address_hash=address_hash(user))
     for past in Membership.objects.filter(same_person, challenge=challenge).exclude(team=team):
         if past.is_binding:
-            raise Refused(
-                _('You took part with "{team}", so you cannot change teams. Ask the organizers.').format(team=past.team)
-            )
+            problem = _('You took part with "{team}", so you cannot change teams. Ask the organizers.')
+            raise Refused(problem.format(team=past.team))
     if challenge.registration == Challenge.Registration.DOMAIN and not _is_of_domain(user.email, challenge):
         domains = ", ".join(_domains(challenge))
-        raise Refused(
-            _("This challenge is for e-mail addresses at: {domains}. Change yours under Account.").format(
-                domains=domains
-            )
-        )
+        problem = _("This challenge is for e-mail addresses at: {domains}. Change yours under Account.")
+        raise Refused(problem.format(domains=domains))
 
 
 def _is_proven_of_domain(user: User, challenge: Challenge) -> bool:

@@ -20,11 +20,8 @@ def check_tracks(team: Team, tracks: Collection[Track]) -> None:
     if not tracks:
         raise Refused(_("Choose at least one track."))
     if team.pk and (sent := team.submissions.filter(check_only=False).exclude(phase__task__track__in=tracks).first()):
-        raise Refused(
-            _('The team has submitted to "{track}", so it stays in that track.').format(
-                track=sent.phase.task.track.local.title
-            )
-        )
+        problem = _('The team has submitted to "{track}", so it stays in that track.')
+        raise Refused(problem.format(track=sent.phase.task.track.local.title))
 
 
 def set_tracks(actor: Viewer | None, team: Team, tracks: Collection[Track]) -> None:

@@ -12,6 +12,8 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import transaction
 from django.urls import reverse
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy
 
 from speechboard.challenges.audit import THE_SITE, audit
 from speechboard.challenges.invalidation import invalidate_boards
@@ -85,9 +87,8 @@ def _record(setup: Setup, fields: dict[str, Any], findings: list[Finding]) -> No
         return
     invalidate_boards(phase)
     if notices := list(filter(None, [phase.active_setup.giveaway_notice, *(each.message for each in findings)])):
-        text = lines(notices)
-        audit(THE_SITE, phase.challenge, Message("{first}: {second}", first=as_written(phase), second=text))
-        subject = Message("The reference of {phase} needs a look", phase=phase.path)
+        audit(THE_SITE, phase.challenge, Message("{first}: {second}", first=as_written(phase), second=lines(notices)))
+        subject = format_lazy(gettext_lazy("The reference of {phase} needs a look"), phase=phase.path)
         # The details quote ids of the test set, which no mail holds.
-        summary = Message("An update found a weakness in its ids or its groups. The phase's page says what to do.")
+        summary = gettext_lazy("An update found a weakness in its ids or its groups. The phase's page says what to do.")
         notify_organizers(phase.challenge, subject, summary, reverse("admin:challenges_phase_change", args=[phase.pk]))

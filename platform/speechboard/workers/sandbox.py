@@ -77,13 +77,13 @@ class Sandbox:
     ) -> T:
         """Calls `step` in the child. Its temporary files go to `folder`, so a killed child leaves none behind."""
         deadline = time.monotonic() + self.limits.seconds
-        next_look = time.monotonic() + WATCH_SECONDS  # A check reads all of /proc, and most jobs end sooner.
+        next_check = time.monotonic() + WATCH_SECONDS  # A check reads all of /proc, and most jobs end sooner.
         try:
             self._pipe.send((folder, step, args, kwargs))
             while True:
-                if time.monotonic() >= next_look:
+                if time.monotonic() >= next_check:
                     self._enforce_limits(deadline, folder)
-                    next_look = time.monotonic() + WATCH_SECONDS
+                    next_check = time.monotonic() + WATCH_SECONDS
                 if not self._pipe.poll(WATCH_SECONDS):
                     continue
                 kind, content = self._pipe.recv()

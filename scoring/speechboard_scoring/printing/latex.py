@@ -33,7 +33,7 @@ _NEEDS_UNICODE = r"""% Some names have characters that pdfLaTeX lacks. Compile w
 @dataclass
 class _Float:
     caption: str
-    room: float
+    height_left: float
     body: list[str] = field(default_factory=list)
 
 
@@ -83,26 +83,26 @@ def _add_panel(floats: list[_Float], panel: Panel, continued: str, is_stretched:
     heading = _row(panel, [each.heading for each in panel], "b", [False] * len(panel))
     rows = list(_rows(panel))
     frame = heading.height + _RULES
-    if floats[-1].body and frame + sum(row.height for row in rows) > floats[-1].room:
+    if floats[-1].body and frame + sum(row.height for row in rows) > floats[-1].height_left:
         floats.append(_new_float(continued))
-    floats[-1].room -= frame
+    floats[-1].height_left -= frame
     placed: list[_Row] = []
     for row in rows:
-        if placed and row.height > floats[-1].room:
+        if placed and row.height > floats[-1].height_left:
             floats[-1].body += _tabular(panel, heading, placed, is_stretched)
             floats.append(_new_float(continued))
-            floats[-1].room -= frame
+            floats[-1].height_left -= frame
             placed = []
         placed.append(row)
-        floats[-1].room -= row.height
+        floats[-1].height_left -= row.height
     floats[-1].body += _tabular(panel, heading, placed, is_stretched)
 
 
 def _add_note(floats: list[_Float], note: str, continued: str) -> None:
     height = _height(wrap(note, PAGE_WIDTH))
-    if height > floats[-1].room:
+    if height > floats[-1].height_left:
         floats.append(_new_float(continued))
-    floats[-1].room -= height
+    floats[-1].height_left -= height
     floats[-1].body.append(r"{\raggedright " + _paragraph(note, PAGE_WIDTH) + r"\par}")
 
 

@@ -5,8 +5,8 @@ from django.core.validators import MinValueValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, pgettext_lazy
+from django.utils.translation import gettext, pgettext_lazy
+from django.utils.translation import gettext_lazy as _
 
 from speechboard.accounts.models import User, Viewer
 from speechboard.core.languages import Translatable, restored
@@ -28,36 +28,32 @@ class ChallengeQuerySet(models.QuerySet["Challenge"]):
 
 class Challenge(Translatable):
     class Registration(models.TextChoices):
-        OPEN = "open", gettext_lazy("Open to all")
-        APPROVAL = "approval", gettext_lazy("By the organizers' approval")
-        DOMAIN = "domain", gettext_lazy("By e-mail domain")
+        OPEN = "open", _("Open to all")
+        APPROVAL = "approval", _("By the organizers' approval")
+        DOMAIN = "domain", _("By e-mail domain")
 
     class Overall(models.TextChoices):
-        MEAN_RANK = "mean_rank", gettext_lazy("By mean rank")
-        WEIGHTED_MEAN = "weighted_mean", gettext_lazy("By the weighted mean of the scores")
+        MEAN_RANK = "mean_rank", _("By mean rank")
+        WEIGHTED_MEAN = "weighted_mean", _("By the weighted mean of the scores")
 
-    title = models.CharField(gettext_lazy("title"), max_length=120)
-    slug = models.SlugField(
-        gettext_lazy("slug"), unique=True, help_text=gettext_lazy("The challenge's part of its web address.")
-    )
+    title = models.CharField(_("title"), max_length=120)
+    slug = models.SlugField(_("slug"), unique=True, help_text=_("The challenge's part of its web address."))
     summary = models.TextField(
-        gettext_lazy("summary"),
+        _("summary"),
         blank=True,
         max_length=500,
-        help_text=gettext_lazy("A sentence or two for the home page."),
+        help_text=_("A sentence or two for the home page."),
     )
-    is_draft = models.BooleanField(
-        gettext_lazy("draft"), default=True, help_text=gettext_lazy("A draft is visible to its organizers alone.")
-    )
+    is_draft = models.BooleanField(_("draft"), default=True, help_text=_("A draft is visible to its organizers alone."))
     organizers = models.ManyToManyField(
-        User, verbose_name=gettext_lazy("organizers"), related_name="organized_challenges", blank=True
+        User, verbose_name=_("organizers"), related_name="organized_challenges", blank=True
     )
     time_zone = models.CharField(
-        gettext_lazy("time zone"),
+        _("time zone"),
         max_length=40,
         choices=zone_choices,
         default="UTC",
-        help_text=gettext_lazy(
+        help_text=_(
             "Dates are entered and shown in it, and the daily quota turns at its midnight. "
             "Changing it moves no deadline."
         ),
@@ -66,47 +62,45 @@ class Challenge(Translatable):
         pgettext_lazy("rule", "registration"), max_length=10, choices=Registration, default=Registration.OPEN
     )
     registration_opens_at = models.DateTimeField(
-        gettext_lazy("registration opens at"),
+        _("registration opens at"),
         null=True,
         blank=True,
-        help_text=gettext_lazy("Empty: it is open already."),
+        help_text=_("Empty: it is open already."),
     )
     registration_closes_at = models.DateTimeField(
-        gettext_lazy("registration closes at"), null=True, blank=True, help_text=gettext_lazy("Empty: it stays open.")
+        _("registration closes at"), null=True, blank=True, help_text=_("Empty: it stays open.")
     )
     registration_closed = models.BooleanField(
-        gettext_lazy("registration is closed"),
+        _("registration is closed"),
         default=False,
-        help_text=gettext_lazy("No new team can register, whatever the dates say. Teams can still invite members."),
+        help_text=_("No new team can register, whatever the dates say. Teams can still invite members."),
     )
     email_domains = models.CharField(
-        gettext_lazy("e-mail domains"),
+        _("e-mail domains"),
         max_length=1000,
         blank=True,
-        help_text=gettext_lazy(
-            "Separated by spaces; subdomains count. A team with an unconfirmed address waits for approval."
-        ),
+        help_text=_("Separated by spaces; subdomains count. A team with an unconfirmed address waits for approval."),
     )
-    requires_affiliation = models.BooleanField(gettext_lazy("requires affiliation"), default=False)
+    requires_affiliation = models.BooleanField(_("requires affiliation"), default=False)
     max_team_size = models.PositiveSmallIntegerField(
-        gettext_lazy("max team size"), null=True, blank=True, validators=[MinValueValidator(1)]
+        _("max team size"), null=True, blank=True, validators=[MinValueValidator(1)]
     )
     anonymous = models.BooleanField(
-        gettext_lazy("anonymous boards"),
+        _("anonymous boards"),
         default=False,
-        help_text=gettext_lazy("Boards, their exports and the API show a code for each team."),
+        help_text=_("Boards, their exports and the API show a code for each team."),
     )
     requires_description = models.BooleanField(
-        gettext_lazy("requires a system description"),
+        _("requires a system description"),
         default=False,
-        help_text=gettext_lazy("After the reveal, a team has no rank in a task that it has not described."),
+        help_text=_("After the reveal, a team has no rank in a task that it has not described."),
     )
     overall = models.CharField(
-        gettext_lazy("overall ranking"),
+        _("overall ranking"),
         max_length=15,
         choices=Overall,
         blank=True,
-        help_text=gettext_lazy("Across the phases that have a weight."),
+        help_text=_("Across the phases that have a weight."),
     )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
@@ -116,8 +110,8 @@ class Challenge(Translatable):
 
     class Meta:
         ordering = ["id"]
-        verbose_name = gettext_lazy("challenge")
-        verbose_name_plural = gettext_lazy("challenges")
+        verbose_name = _("challenge")
+        verbose_name_plural = _("challenges")
 
     def __str__(self) -> str:
         return self.local.title
@@ -143,19 +137,21 @@ class Challenge(Translatable):
         """The reason is empty while new teams can register."""
         opens_at, closes_at, now = self.registration_opens_at, self.registration_closes_at, timezone.now()
         if closes_at and now > closes_at:
-            return _("Registration closed on {time}.").format(time=self.time_text(closes_at))
+            return gettext("Registration closed on {time}.").format(time=self.time_text(closes_at))
         if self.registration_closed:
-            return _("Registration is closed.")
+            return gettext("Registration is closed.")
         if opens_at and now < opens_at:
-            return _("Registration opens on {time}.").format(time=self.time_text(opens_at))
+            return gettext("Registration opens on {time}.").format(time=self.time_text(opens_at))
         return ""
 
     def clean(self) -> None:
         opens_at, closes_at = self.registration_opens_at, self.registration_closes_at
         if opens_at and closes_at and closes_at <= opens_at:
-            raise ValidationError({"registration_closes_at": _("Registration must close after it opens.")})
+            raise ValidationError({"registration_closes_at": gettext("Registration must close after it opens.")})
         if self.registration == self.Registration.DOMAIN and not self.email_domains.strip():
-            raise ValidationError({"email_domains": _("Name the domains that may register, such as example.edu.")})
+            raise ValidationError(
+                {"email_domains": gettext("Name the domains that may register, such as example.edu.")}
+            )
 
     def lock(self) -> None:
         """Changes to one challenge happen one at a time. Take this before a phase's lock, or they can deadlock."""
@@ -166,24 +162,20 @@ class Challenge(Translatable):
 
 
 class Page(Translatable):
-    challenge = models.ForeignKey(
-        Challenge, models.CASCADE, verbose_name=gettext_lazy("challenge"), related_name="pages"
-    )
-    title = models.CharField(gettext_lazy("title"), max_length=60)
-    slug = models.SlugField(gettext_lazy("slug"))
+    challenge = models.ForeignKey(Challenge, models.CASCADE, verbose_name=_("challenge"), related_name="pages")
+    title = models.CharField(_("title"), max_length=60)
+    slug = models.SlugField(_("slug"))
     body = models.TextField(
-        gettext_lazy("body"),
-        help_text=gettext_lazy(
+        _("body"),
+        help_text=_(
             "Markdown. Write a formula as $x^2$, and one of the challenge's images as ![What it shows](name.png)."
         ),
     )
-    teams_only = models.BooleanField(
-        gettext_lazy("approved teams only"), default=False, help_text=gettext_lazy("For links to the data.")
-    )
+    teams_only = models.BooleanField(_("approved teams only"), default=False, help_text=_("For links to the data."))
     position = models.PositiveSmallIntegerField(
         pgettext_lazy("order", "position"),
         default=0,
-        help_text=gettext_lazy("The first page is the challenge's front page."),
+        help_text=_("The first page is the challenge's front page."),
     )
 
     TRANSLATED = ("title", "body")
@@ -202,17 +194,15 @@ class Page(Translatable):
 
 
 class Track(Translatable):
-    challenge = models.ForeignKey(
-        Challenge, models.CASCADE, verbose_name=gettext_lazy("challenge"), related_name="tracks"
-    )
-    title = models.CharField(gettext_lazy("title"), max_length=120)
-    slug = models.SlugField(gettext_lazy("slug"))
+    challenge = models.ForeignKey(Challenge, models.CASCADE, verbose_name=_("challenge"), related_name="tracks")
+    title = models.CharField(_("title"), max_length=120)
+    slug = models.SlugField(_("slug"))
     overall = models.CharField(
-        gettext_lazy("overall ranking"),
+        _("overall ranking"),
         max_length=15,
         choices=Challenge.Overall,
         blank=True,
-        help_text=gettext_lazy("Across this track's phases that have a weight."),
+        help_text=_("Across this track's phases that have a weight."),
     )
 
     TRANSLATED = ("title",)
@@ -220,8 +210,8 @@ class Track(Translatable):
     class Meta:
         ordering = ["id"]
         unique_together = [("challenge", "slug")]
-        verbose_name = gettext_lazy("track")
-        verbose_name_plural = gettext_lazy("tracks")
+        verbose_name = _("track")
+        verbose_name_plural = _("tracks")
 
     def __str__(self) -> str:
         return f"{self.challenge} / {self.local.title}"
@@ -240,21 +230,19 @@ class Terms(Translatable):
     class Meta:
         ordering = ["challenge_id", "-version"]
         unique_together = [("challenge", "version")]
-        verbose_name = gettext_lazy("terms")
-        verbose_name_plural = gettext_lazy("terms")
+        verbose_name = _("terms")
+        verbose_name_plural = _("terms")
 
     def __str__(self) -> str:
-        return _("{challenge}, version {version}").format(challenge=self.challenge, version=self.version)
+        return gettext("{challenge}, version {version}").format(challenge=self.challenge, version=self.version)
 
 
 class Announcement(Translatable):
-    challenge = models.ForeignKey(
-        Challenge, models.CASCADE, verbose_name=gettext_lazy("challenge"), related_name="announcements"
-    )
-    title = models.CharField(gettext_lazy("title"), max_length=120)
+    challenge = models.ForeignKey(Challenge, models.CASCADE, verbose_name=_("challenge"), related_name="announcements")
+    title = models.CharField(_("title"), max_length=120)
     body = models.TextField(
-        gettext_lazy("body"),
-        help_text=gettext_lazy("Markdown. It is public, and is mailed to the teams when first saved."),
+        _("body"),
+        help_text=_("Markdown. It is public, and is mailed to the teams when first saved."),
     )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
@@ -262,27 +250,25 @@ class Announcement(Translatable):
 
     class Meta:
         ordering = ["-id"]
-        verbose_name = gettext_lazy("announcement")
-        verbose_name_plural = gettext_lazy("announcements")
+        verbose_name = _("announcement")
+        verbose_name_plural = _("announcements")
 
     def __str__(self) -> str:
         return self.local.title
 
 
 class AuditEntry(models.Model):
-    challenge = models.ForeignKey(
-        Challenge, models.CASCADE, verbose_name=gettext_lazy("challenge"), related_name="audit_entries"
-    )
+    challenge = models.ForeignKey(Challenge, models.CASCADE, verbose_name=_("challenge"), related_name="audit_entries")
     # The actor is kept as text, so that the entry outlives the account.
-    actor = models.CharField(gettext_lazy("actor"), max_length=254)
+    actor = models.CharField(_("actor"), max_length=254)
     action = models.TextField(pgettext_lazy("audit", "action"))
     wording = models.JSONField(default=str, editable=False)  # The action can be translated from this.
     created_at = models.DateTimeField(pgettext_lazy("moment", "time"), default=timezone.now)
 
     class Meta:
         ordering = ["-id"]
-        verbose_name = gettext_lazy("audit entry")
-        verbose_name_plural = gettext_lazy("audit log")
+        verbose_name = _("audit entry")
+        verbose_name_plural = _("audit log")
 
     def __str__(self) -> str:
         return translated(restored(self.action, self.wording))

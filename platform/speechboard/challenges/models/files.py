@@ -2,8 +2,8 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, pgettext_lazy
+from django.utils.translation import gettext, pgettext_lazy
+from django.utils.translation import gettext_lazy as _
 
 from speechboard.accounts.models import User
 from speechboard.challenges.models.challenge import Challenge, Track
@@ -21,8 +21,8 @@ class Image(models.Model):
     class Meta:
         ordering = ["challenge_id", "name"]
         unique_together = [("challenge", "name")]
-        verbose_name = gettext_lazy("image")
-        verbose_name_plural = gettext_lazy("images")
+        verbose_name = _("image")
+        verbose_name_plural = _("images")
 
     def __str__(self) -> str:
         return self.name
@@ -35,28 +35,22 @@ class DataFile(Translatable):
     """Teams download these. `challenges.screening` decides whether one is held back."""
 
     class Audience(models.TextChoices):
-        NOBODY = "nobody", gettext_lazy("Nobody yet")
-        TRACK = "track", gettext_lazy("The approved teams of one track")
-        TEAMS = "teams", gettext_lazy("All approved teams")
-        EVERYONE = "everyone", gettext_lazy("Everyone, without signing in")
+        NOBODY = "nobody", _("Nobody yet")
+        TRACK = "track", _("The approved teams of one track")
+        TEAMS = "teams", _("All approved teams")
+        EVERYONE = "everyone", _("Everyone, without signing in")
 
-    challenge = models.ForeignKey(
-        Challenge, models.CASCADE, verbose_name=gettext_lazy("challenge"), related_name="data_files"
-    )
+    challenge = models.ForeignKey(Challenge, models.CASCADE, verbose_name=_("challenge"), related_name="data_files")
     name = models.CharField(pgettext_lazy("file", "name"), max_length=255, editable=False)
     description = models.TextField(
-        gettext_lazy("description"),
+        _("description"),
         max_length=2000,
         blank=True,
-        help_text=gettext_lazy("Markdown, shown under its name."),
+        help_text=_("Markdown, shown under its name."),
     )
-    audience = models.CharField(gettext_lazy("released to"), max_length=10, choices=Audience, default=Audience.NOBODY)
-    track = models.ForeignKey(
-        Track, models.RESTRICT, verbose_name=gettext_lazy("track"), null=True, blank=True, related_name="+"
-    )
-    released_at = models.DateTimeField(
-        gettext_lazy("released from"), null=True, blank=True, help_text=gettext_lazy("Empty: at once.")
-    )
+    audience = models.CharField(_("released to"), max_length=10, choices=Audience, default=Audience.NOBODY)
+    track = models.ForeignKey(Track, models.RESTRICT, verbose_name=_("track"), null=True, blank=True, related_name="+")
+    released_at = models.DateTimeField(_("released from"), null=True, blank=True, help_text=_("Empty: at once."))
 
     uploaded_by = models.ForeignKey(User, models.SET_NULL, null=True, editable=False, related_name="+")
     incoming = models.CharField(max_length=32, editable=False)  # It names an upload that is still to be stored.
@@ -77,8 +71,8 @@ class DataFile(Translatable):
     class Meta:
         ordering = ["challenge_id", "name"]
         unique_together = [("challenge", "name")]
-        verbose_name = gettext_lazy("data file")
-        verbose_name_plural = gettext_lazy("data files")
+        verbose_name = _("data file")
+        verbose_name_plural = _("data files")
 
     def __str__(self) -> str:
         return self.name
@@ -92,11 +86,13 @@ class DataFile(Translatable):
 
     def clean(self) -> None:
         if self.audience == self.Audience.TRACK and self.track is None:
-            raise ValidationError({"track": _("Choose the track whose teams get this file.")})
+            raise ValidationError({"track": gettext("Choose the track whose teams get this file.")})
         if self.audience in (self.Audience.TEAMS, self.Audience.EVERYONE) and self.track:
-            raise ValidationError({"track": _("Release the file to one track's teams, or leave the track empty.")})
+            raise ValidationError(
+                {"track": gettext("Release the file to one track's teams, or leave the track empty.")}
+            )
         if self.track and self.track.challenge_id != self.challenge_id:
-            raise ValidationError({"track": _("Choose a track of this file's challenge.")})
+            raise ValidationError({"track": gettext("Choose a track of this file's challenge.")})
 
 
 class Orphan(models.Model):

@@ -6,8 +6,8 @@ from django.core.validators import MinValueValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, pgettext
+from django.utils.translation import gettext, pgettext
+from django.utils.translation import gettext_lazy as _
 
 from speechboard.challenges.models.challenge import Challenge
 from speechboard.challenges.models.setup import Setup
@@ -19,9 +19,9 @@ from speechboard_scoring.statistics.metrics import Metric
 
 
 class Feedback(models.TextChoices):
-    FULL = "full", gettext_lazy("Full: all metrics, and the reference itself (for development data)")
-    SCORES = "scores", gettext_lazy("Scores: metrics of the public subset only")
-    NONE = "none", gettext_lazy("None: only that a submission was valid and was scored")
+    FULL = "full", _("Full: all metrics, and the reference itself (for development data)")
+    SCORES = "scores", _("Scores: metrics of the public subset only")
+    NONE = "none", _("None: only that a submission was valid and was scored")
 
 
 class PhaseQuerySet(models.QuerySet["Phase"]):
@@ -33,51 +33,45 @@ class PhaseQuerySet(models.QuerySet["Phase"]):
 
 class Phase(Translatable):
     class Counting(models.TextChoices):
-        BEST = "best", gettext_lazy("The best visible score, or the latest where nothing is visible")
-        LATEST = "latest", gettext_lazy("The latest")
+        BEST = "best", _("The best visible score, or the latest where nothing is visible")
+        LATEST = "latest", _("The latest")
 
-    task = models.ForeignKey(TrackTask, models.CASCADE, verbose_name=gettext_lazy("task"), related_name="phases")
-    title = models.CharField(gettext_lazy("title"), max_length=120)
-    slug = models.SlugField(gettext_lazy("slug"))
+    task = models.ForeignKey(TrackTask, models.CASCADE, verbose_name=_("task"), related_name="phases")
+    title = models.CharField(_("title"), max_length=120)
+    slug = models.SlugField(_("slug"))
     opens_at = models.DateTimeField(
-        gettext_lazy("opens at"), null=True, blank=True, help_text=gettext_lazy("Empty: as soon as it has a reference.")
+        _("opens at"), null=True, blank=True, help_text=_("Empty: as soon as it has a reference.")
     )
-    closes_at = models.DateTimeField(
-        gettext_lazy("closes at"), null=True, blank=True, help_text=gettext_lazy("Empty: no deadline.")
-    )
+    closes_at = models.DateTimeField(_("closes at"), null=True, blank=True, help_text=_("Empty: no deadline."))
     daily_quota = models.PositiveIntegerField(
-        gettext_lazy("daily quota"), null=True, blank=True, help_text=gettext_lazy("For each team. Empty: no limit.")
+        _("daily quota"), null=True, blank=True, help_text=_("For each team. Empty: no limit.")
     )
     total_quota = models.PositiveIntegerField(
-        gettext_lazy("total quota"), null=True, blank=True, help_text=gettext_lazy("For each team. Empty: no limit.")
+        _("total quota"), null=True, blank=True, help_text=_("For each team. Empty: no limit.")
     )
-    feedback = models.CharField(gettext_lazy("feedback"), max_length=10, choices=Feedback, default=Feedback.NONE)
-    counting = models.CharField(
-        gettext_lazy("submission that counts"), max_length=10, choices=Counting, default=Counting.BEST
-    )
+    feedback = models.CharField(_("feedback"), max_length=10, choices=Feedback, default=Feedback.NONE)
+    counting = models.CharField(_("submission that counts"), max_length=10, choices=Counting, default=Counting.BEST)
     reveal_at = models.DateTimeField(
-        gettext_lazy("reveal at"),
+        _("reveal at"),
         null=True,
         blank=True,
-        help_text=gettext_lazy(
-            "It closes the phase for good. Final scores appear once the waiting uploads are scored."
-        ),
+        help_text=_("It closes the phase for good. Final scores appear once the waiting uploads are scored."),
     )
     items_released = models.BooleanField(
-        gettext_lazy("release items"),
+        _("release items"),
         default=False,
-        help_text=gettext_lazy("After the reveal, teams see their errors beside the reference."),
+        help_text=_("After the reveal, teams see their errors beside the reference."),
     )
     takes_late = models.BooleanField(
-        gettext_lazy("late submissions"),
+        _("late submissions"),
         default=False,
-        help_text=gettext_lazy("After the reveal, keep taking uploads, and show them apart."),
+        help_text=_("After the reveal, keep taking uploads, and show them apart."),
     )
     overall_weight = models.FloatField(
-        gettext_lazy("weight in the overall ranking"),
+        _("weight in the overall ranking"),
         default=0,
         validators=[MinValueValidator(0)],
-        help_text=gettext_lazy("0 leaves it out."),
+        help_text=_("0 leaves it out."),
     )
     # This is later than `reveal_at` if uploads were still waiting then.
     revealed_at = models.DateTimeField(null=True, editable=False)
@@ -97,8 +91,8 @@ class Phase(Translatable):
     class Meta:
         ordering = ["task__track_id", "task_id", "id"]
         unique_together = [("task", "slug")]
-        verbose_name = gettext_lazy("phase")
-        verbose_name_plural = gettext_lazy("phases")
+        verbose_name = _("phase")
+        verbose_name_plural = _("phases")
 
     def __str__(self) -> str:
         return f"{self.task} / {self.local.title}"
@@ -172,12 +166,12 @@ class Phase(Translatable):
         if notice := setup.giveaway_notice:
             return translated(notice)
         if self.feedback == Feedback.SCORES and not setup.has_split:
-            return _(
+            return gettext(
                 "Teams see scores of the whole test set, so they can probe it for answers. "
                 "Give this phase a private subset, or show no scores."
             )
         if self.feedback == Feedback.FULL and setup.has_split:
-            return _(
+            return gettext(
                 "Feedback is full, so teams see the reference of the public subset, and with it which groups are "
                 "private. For a hidden test set, choose the feedback “scores”."
             )
@@ -232,21 +226,21 @@ class Phase(Translatable):
 
     def clean(self) -> None:
         if self.opens_at and self.closes_at and self.closes_at <= self.opens_at:
-            raise ValidationError({"closes_at": _("A phase must close after it opens.")})
+            raise ValidationError({"closes_at": gettext("A phase must close after it opens.")})
         if self.reveal_at and self.closes_at and self.reveal_at < self.closes_at:
-            raise ValidationError({"reveal_at": _("Reveal the scores at the deadline or after it.")})
+            raise ValidationError({"reveal_at": gettext("Reveal the scores at the deadline or after it.")})
         if self.reveal_at and self.opens_at and self.reveal_at <= self.opens_at:
-            raise ValidationError({"reveal_at": _("Reveal the scores after the phase has opened.")})
+            raise ValidationError({"reveal_at": gettext("Reveal the scores after the phase has opened.")})
         if stored := Phase.objects.filter(pk=self.pk).first():
             self._check_change_from(stored)
 
     def _check_change_from(self, stored: "Phase") -> None:
         changed = [name for name in self.FIXED_BY_REVEAL if getattr(self, name) != getattr(stored, name)]
         if stored.is_past_reveal and changed:
-            raise ValidationError(dict.fromkeys(changed, _("A reveal is final, so this can no longer change.")))
+            raise ValidationError(dict.fromkeys(changed, gettext("A reveal is final, so this can no longer change.")))
         if self.reveal_at and "reveal_at" in changed:
             cut = self.allowances.filter(closes_at__gt=self.reveal_at).order_by("-closes_at").first()
             if cut and cut.closes_at:
-                problem = _('The team "{team}" may submit until {time}. Reveal later, or shorten its extension.')
+                problem = gettext('The team "{team}" may submit until {time}. Reveal later, or shorten its extension.')
                 time = self.challenge.time_text(cut.closes_at)
                 raise ValidationError({"reveal_at": problem.format(team=cut.team, time=time)})

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import models
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
+from django.utils.translation import gettext, pgettext, pgettext_lazy
+from django.utils.translation import gettext_lazy as _
 
 from speechboard.challenges.models.challenge import Challenge
 from speechboard.core.languages import Translatable, translation_key
@@ -16,9 +16,9 @@ class Question(Translatable):
     """A question is asked at registration, or with each submission. An answer to the second kind is a declaration."""
 
     class AskedOf(models.TextChoices):
-        TEAM = "team", gettext_lazy("Each team, at registration")
-        MEMBER = "member", gettext_lazy("Each member, at registration (personal)")
-        SUBMISSION = "submission", gettext_lazy("Each submission (a declaration)")
+        TEAM = "team", _("Each team, at registration")
+        MEMBER = "member", _("Each member, at registration (personal)")
+        SUBMISSION = "submission", _("Each submission (a declaration)")
 
     class Kind(models.TextChoices):
         TEXT = "text", pgettext_lazy("kind of question", "Text")
@@ -26,43 +26,35 @@ class Question(Translatable):
         CHECKBOX = "checkbox", pgettext_lazy("kind of question", "Checkbox")
         FILE = "file", pgettext_lazy("kind of question", "File")
 
-    challenge = models.ForeignKey(
-        Challenge, models.CASCADE, verbose_name=gettext_lazy("challenge"), related_name="questions"
-    )
+    challenge = models.ForeignKey(Challenge, models.CASCADE, verbose_name=_("challenge"), related_name="questions")
     title = models.CharField(pgettext_lazy("form", "question"), max_length=200)
-    slug = models.SlugField(
-        gettext_lazy("slug"), help_text=gettext_lazy("Its name in exports, in the API and on the command line.")
-    )
+    slug = models.SlugField(_("slug"), help_text=_("Its name in exports, in the API and on the command line."))
     help = models.TextField(
         pgettext_lazy("question", "help"),
         max_length=2000,
         blank=True,
-        help_text=gettext_lazy("Markdown, shown under the question."),
+        help_text=_("Markdown, shown under the question."),
     )
     asked_of = models.CharField(
-        gettext_lazy("asked of"),
+        _("asked of"),
         max_length=10,
         choices=AskedOf,
         default=AskedOf.TEAM,
-        help_text=gettext_lazy("A member's answer is hidden from teammates, and is deleted with the account."),
+        help_text=_("A member's answer is hidden from teammates, and is deleted with the account."),
     )
-    kind = models.CharField(gettext_lazy("kind"), max_length=10, choices=Kind, default=Kind.TEXT)
-    choices = models.TextField(
-        gettext_lazy("choices"), blank=True, help_text=gettext_lazy("For a choice: one on a line.")
-    )
+    kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.TEXT)
+    choices = models.TextField(_("choices"), blank=True, help_text=_("For a choice: one on a line."))
     required = models.BooleanField(
         pgettext_lazy("question", "required"),
         default=False,
-        help_text=gettext_lazy("A required checkbox must be ticked."),
+        help_text=_("A required checkbox must be ticked."),
     )
     is_public = models.BooleanField(
         pgettext_lazy("question", "public"),
         default=False,
-        help_text=gettext_lazy("For a declaration: it becomes a column and a filter on the boards."),
+        help_text=_("For a declaration: it becomes a column and a filter on the boards."),
     )
-    is_retired = models.BooleanField(
-        gettext_lazy("no longer asked"), default=False, help_text=gettext_lazy("Its answers stay.")
-    )
+    is_retired = models.BooleanField(_("no longer asked"), default=False, help_text=_("Its answers stay."))
     position = models.PositiveSmallIntegerField(pgettext_lazy("order", "position"), default=0)
 
     # Answers were given to these words, in any language. Choices and translations may only be added.
@@ -109,12 +101,12 @@ class Question(Translatable):
     def clean(self) -> None:
         choices = self.choice_list
         if self.kind == self.Kind.CHOICE and len(choices) < 2:
-            raise ValidationError({"choices": _("Give at least two choices, one on a line.")})
+            raise ValidationError({"choices": gettext("Give at least two choices, one on a line.")})
         if self.kind != self.Kind.CHOICE and choices:
-            raise ValidationError({"choices": _("Only a question of the kind “choice” has choices.")})
+            raise ValidationError({"choices": gettext("Only a question of the kind “choice” has choices.")})
         _check_size("choices", choices)
         if self.is_public and (self.asked_of != self.AskedOf.SUBMISSION or self.kind == self.Kind.FILE):
-            raise ValidationError({"is_public": _("Only a declaration can be public, and not if it is a file.")})
+            raise ValidationError({"is_public": gettext("Only a declaration can be public, and not if it is a file.")})
         stored = Question.objects.filter(pk=self.pk).first()
         for language in self.translations_of("choices") if choices else ():
             self._check_translated_choices(language, stored)
@@ -127,14 +119,16 @@ class Question(Translatable):
         labels = choices_in(text)
         _check_size(key, labels)
         if len(labels) != len(self.choice_list):
-            problem = _("Give one translation for each of the {count} choices, in their order and all different.")
+            problem = gettext("Give one translation for each of the {count} choices, in their order and all different.")
             raise ValidationError({key: problem.format(count=len(self.choice_list))})
         if any(label != value and label in self.choice_list for value, label in self._labels(text).items()):
-            raise ValidationError({key: _("A choice cannot be translated by the words of another one.")})
+            raise ValidationError({key: gettext("A choice cannot be translated by the words of another one.")})
         if stored and labels == choices_in(stored.translation(language, "choices")):
             before = stored._labels(text)
             if any(before.get(value, label) != label for value, label in self._labels(text).items()):
-                raise ValidationError({key: _("The choices have moved. Put their translations in the same order.")})
+                raise ValidationError(
+                    {key: gettext("The choices have moved. Put their translations in the same order.")}
+                )
 
     def _check_change_from(self, stored: "Question") -> None:
         changed = [
@@ -152,7 +146,7 @@ class Question(Translatable):
                 if not is_kept:
                     changed.append(translation_key(language, name))
         if changed:
-            problem = _(
+            problem = gettext(
                 "This question has answers, so its meaning cannot change. "
                 "Mark it as no longer asked, and add a new one. Choices can be added."
             )
@@ -161,7 +155,7 @@ class Question(Translatable):
 
 def _check_size(key: str, choices: list[str]) -> None:
     if len(choices) > MOST_CHOICES or any(len(choice) > CHOICE_LENGTH for choice in choices):
-        problem = _("Give up to {count}, of up to {length} characters each.")
+        problem = gettext("Give up to {count}, of up to {length} characters each.")
         raise ValidationError({key: problem.format(count=MOST_CHOICES, length=CHOICE_LENGTH)})
 
 

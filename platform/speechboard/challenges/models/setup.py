@@ -2,8 +2,8 @@ from collections.abc import Iterable, Mapping
 
 from django.db import models
 from django.utils import timezone
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from speechboard.core.jobs import Job, Status
 from speechboard.core.languages import TranslatedMessage, restored
@@ -67,8 +67,8 @@ class Setup(Job):
     class Meta:
         ordering = ["phase_id", "-version"]
         unique_together = [("phase", "version")]
-        verbose_name = gettext_lazy("setup")
-        verbose_name_plural = gettext_lazy("setups")
+        verbose_name = _("setup")
+        verbose_name_plural = _("setups")
 
     def __str__(self) -> str:
         return TranslatedMessage(Message("Setup {version} of {phase}", version=self.version, phase=self.phase))
@@ -91,8 +91,11 @@ class Setup(Job):
     def state(self) -> str:
         """Returns its status, in words that fit a setup."""
         if self.is_discarded:
-            return _("Discarded")
-        trial: dict[str, str] = {Status.QUEUED: _("Waiting for a model worker"), Status.SCORING: _("Trying its models")}
+            return gettext("Discarded")
+        trial: dict[str, str] = {
+            Status.QUEUED: gettext("Waiting for a model worker"),
+            Status.SCORING: gettext("Trying its models"),
+        }
         return trial.get(self.status, self.get_status_display())
 
     @property

@@ -2,8 +2,8 @@ from collections.abc import Iterable
 
 from django.core.exceptions import ValidationError
 from django.db import models
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, pgettext_lazy
+from django.utils.translation import gettext, pgettext_lazy
+from django.utils.translation import gettext_lazy as _
 
 from speechboard.challenges.models.challenge import Challenge, Track
 from speechboard.core.languages import Translatable
@@ -19,21 +19,21 @@ def kind_choices() -> list[tuple[str, str]]:
 class TrackTask(Translatable):
     """A task as one track offers it: one of the library's kinds, with a title and a ranking metric."""
 
-    track = models.ForeignKey(Track, models.CASCADE, verbose_name=gettext_lazy("track"), related_name="tasks")
-    title = models.CharField(gettext_lazy("title"), max_length=120)
-    slug = models.SlugField(gettext_lazy("slug"))
-    kind = models.CharField(gettext_lazy("kind"), max_length=40, choices=kind_choices)
+    track = models.ForeignKey(Track, models.CASCADE, verbose_name=_("track"), related_name="tasks")
+    title = models.CharField(_("title"), max_length=120)
+    slug = models.SlugField(_("slug"))
+    kind = models.CharField(_("kind"), max_length=40, choices=kind_choices)
     ranking_metric = models.CharField(
-        gettext_lazy("ranking metric"),
+        _("ranking metric"),
         max_length=40,
         blank=True,
-        help_text=gettext_lazy("Leave empty for the kind's usual one."),
+        help_text=_("Leave empty for the kind's usual one."),
     )
     description_due_at = models.DateTimeField(
-        gettext_lazy("system descriptions are due"),
+        _("system descriptions are due"),
         null=True,
         blank=True,
-        help_text=gettext_lazy(
+        help_text=_(
             "Teams can hand one in if this is set, or if the challenge requires one. Ranks stay provisional while a "
             "required one is not yet due. Empty: one that comes after the reveal counts once you accept it."
         ),
@@ -47,8 +47,8 @@ class TrackTask(Translatable):
         db_table = "challenges_task"
         ordering = ["track_id", "id"]
         unique_together = [("track", "slug")]
-        verbose_name = gettext_lazy("task")
-        verbose_name_plural = gettext_lazy("tasks")
+        verbose_name = _("task")
+        verbose_name_plural = _("tasks")
 
     def __str__(self) -> str:
         return f"{self.track} / {self.local.title}"
@@ -89,12 +89,14 @@ class TrackTask(Translatable):
             return
         phases = self.phases.exclude(setups=None).select_related("active_setup") if self.pk else []
         if phases and not TrackTask.objects.filter(pk=self.pk, kind=self.kind).exists():
-            raise ValidationError({"kind": _("This task has references of its present kind. Add a new task instead.")})
+            raise ValidationError(
+                {"kind": gettext("This task has references of its present kind. Add a new task instead.")}
+            )
         setups = [phase.active_setup for phase in phases if phase.active_setup]
         usable = [{metric.key for metric in each.metrics if metric.can_rank} & set(each.rankable) for each in setups]
         choices = set.intersection(*usable) if usable else {m.key for m in self.metrics() if m.can_rank}
         if self.ranking_key not in choices:
-            problem = _('This task cannot rank by "{metric}". Choose from: {choices}.')
+            problem = gettext('This task cannot rank by "{metric}". Choose from: {choices}.')
             listed = translated(joined(sorted(choices)))
             raise ValidationError({"ranking_metric": problem.format(metric=self.ranking_key, choices=listed)})
 
@@ -103,32 +105,32 @@ class PublishedResult(models.Model):
     """A figure from a paper. It was not scored here, so it is never ranked."""
 
     task = models.ForeignKey(TrackTask, models.CASCADE, related_name="published_results")
-    system = models.CharField(gettext_lazy("system"), max_length=120)
+    system = models.CharField(_("system"), max_length=120)
     metrics = models.JSONField(
-        gettext_lazy("metrics"),
+        _("metrics"),
         default=dict,
         blank=True,
-        help_text=gettext_lazy('Rates are fractions, as in {"tcpwer": 0.1624, "der": 0.1002}.'),
+        help_text=_('Rates are fractions, as in {"tcpwer": 0.1624, "der": 0.1002}.'),
     )
     slices = models.JSONField(
-        gettext_lazy("slices"),
+        _("slices"),
         default=dict,
         blank=True,
-        help_text=gettext_lazy(
+        help_text=_(
             'For a task whose board has a heat map: the metrics of each column, as in {"S0": {"auroc": 0.81}}.'
         ),
     )
     source = models.CharField(
         pgettext_lazy("paper", "source"),
         max_length=200,
-        help_text=gettext_lazy("The paper or repository, and the test set that it used."),
+        help_text=_("The paper or repository, and the test set that it used."),
     )
-    url = models.URLField(gettext_lazy("url"), blank=True)
+    url = models.URLField(_("url"), blank=True)
 
     class Meta:
         ordering = ["id"]
-        verbose_name = gettext_lazy("published result")
-        verbose_name_plural = gettext_lazy("published results")
+        verbose_name = _("published result")
+        verbose_name_plural = _("published results")
 
     def __str__(self) -> str:
         return self.system
@@ -141,9 +143,9 @@ class PublishedResult(models.Model):
         self.slices = {} if self.slices is None else self.slices
         self._check_values("metrics", self.metrics)
         if not isinstance(self.slices, dict):
-            raise ValidationError({"slices": _('Write an object of objects, as in {"S0": {"auroc": 0.81}}.')})
+            raise ValidationError({"slices": gettext('Write an object of objects, as in {"S0": {"auroc": 0.81}}.')})
         if not self.task.scorer.board_slice and not all(": " in key for key in self.slices):
-            problem = _(
+            problem = gettext(
                 'This task\'s board is not broken down, except by attributes, as in "scenario: home". '
                 "Give other figures as metrics."
             )
@@ -151,21 +153,21 @@ class PublishedResult(models.Model):
         for values in self.slices.values():
             self._check_values("slices", values)
         if not self.metrics and not any(self.slices.values()):
-            raise ValidationError({"metrics": _("Give at least one figure.")})
+            raise ValidationError({"metrics": gettext("Give at least one figure.")})
 
     def _check_values(self, field: str, values: object) -> None:
         known = {metric.key: metric for metric in self.task.metrics()}
         listed = translated(joined(known))
         if not isinstance(values, dict):
-            problem = _("Write an object from metric to number. Metrics: {metrics}.")
+            problem = gettext("Write an object from metric to number. Metrics: {metrics}.")
             raise ValidationError({field: problem.format(metrics=listed)})
         for key, value in values.items():
             if key not in known:
-                problem = _('There is no metric "{key}". Metrics: {metrics}.')
+                problem = gettext('There is no metric "{key}". Metrics: {metrics}.')
                 raise ValidationError({field: problem.format(key=key, metrics=listed)})
             if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e9:
-                raise ValidationError({field: _('"{key}" must be a number.').format(key=key)})
+                raise ValidationError({field: gettext('"{key}" must be a number.').format(key=key)})
             if known[key].percent and value > 5:
-                problem = _('"{key}" is a fraction: write {fraction} for {percentage}.')
+                problem = gettext('"{key}" is a fraction: write {fraction} for {percentage}.')
                 figures = {"fraction": f"{value / 100:g}", "percentage": f"{value:g}%"}
                 raise ValidationError({field: problem.format(key=key, **figures)})

@@ -26,13 +26,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps(chosen))
     else:
-        counts = (
-            Message("It counts.")
-            if chosen["counts"]
-            else Message("It does not count.")
-            if chosen["finished"]
-            else Message("It is not scored yet.")
-        )
+        why_not = Message("It does not count.") if chosen["finished"] else Message("It is not scored yet.")
+        counts = Message("It counts.") if chosen["counts"] else why_not
         role = word(chosen["role"]) or Message("not marked")
         say(Message("Submission {number} is {role}. ", number=chosen["id"], role=role), "bold", counts)
     return exits.OK

@@ -90,9 +90,8 @@ class Client:
                 yield response
         except httpx.RequestError as error:
             cause = str(error).rstrip(".") or type(error).__name__
-            raise Interrupted(
-                Message("{address} cannot be reached: {cause}.", address=self.address, cause=cause), exits.UNREACHABLE
-            ) from None
+            message = Message("{address} cannot be reached: {cause}.", address=self.address, cause=cause)
+            raise Interrupted(message, exits.UNREACHABLE) from None
 
     def request(self, method: str, path: str, **parts: Any) -> httpx.Response:
         backoff = Backoff(PAUSES if self._has_answered else PAUSES_AT_FIRST)
@@ -174,9 +173,8 @@ def _certificates() -> ssl.SSLContext:
     try:
         return httpx.create_ssl_context()
     except OSError as error:
-        raise Failure(
-            Message("The certificates to trust cannot be read. Check SSL_CERT_FILE: {error}.", error=error)
-        ) from None
+        message = Message("The certificates to trust cannot be read. Check SSL_CERT_FILE: {error}.", error=error)
+        raise Failure(message) from None
 
 
 def _holds_in_order(path: str, wanted: str) -> bool:

@@ -66,9 +66,8 @@ def _wanted(files: dict[str, Any], names: list[str], zone: str) -> list[dict[str
         if file["available"] and (
             Path(name).name != name or name.startswith(".") or not re.fullmatch("[0-9a-f]{64}", file["sha256"])
         ):
-            raise Failure(
-                Message('The site offers "{name}", which cannot be saved safely.', name=name), exits.SITE_FAILED
-            )
+            message = Message('The site offers "{name}", which cannot be saved safely.', name=name)
+            raise Failure(message, exits.SITE_FAILED)
         if file["available"]:
             wanted.append(file)
         elif names:
@@ -106,10 +105,8 @@ def _fetch(client: Client, route: str, file: dict[str, Any], path: Path) -> bool
         part.seek(0)
         if hashlib.file_digest(part, "sha256").hexdigest() != file["sha256"]:
             part_path.unlink()
-            raise Failure(
-                Message("{name} arrived with another SHA-256, and was removed. Run this again.", name=path.name),
-                exits.SITE_FAILED,
-            )
+            message = Message("{name} arrived with another SHA-256, and was removed. Run this again.", name=path.name)
+            raise Failure(message, exits.SITE_FAILED)
         part_path.rename(path)
     return True
 
@@ -124,10 +121,8 @@ def _complete(client: Client, route: str, file: dict[str, Any], part: IO[bytes])
             try:
                 with client.stream("GET", route, headers={"Range": f"bytes={start}-", "If-Range": etag}) as answer:
                     if answer.status_code != 206 and (start or answer.headers.get("ETag") != etag):
-                        raise Failure(
-                            Message("{name} has been replaced on the site. Run this again.", name=file["name"]),
-                            exits.SITE_FAILED,
-                        )
+                        message = Message("{name} has been replaced on the site. Run this again.", name=file["name"])
+                        raise Failure(message, exits.SITE_FAILED)
                     for chunk in answer.iter_bytes():
                         bar.advance(task, part.write(chunk))
                 if part.tell() == start:

@@ -100,9 +100,8 @@ def _create(client: Client, file: UploadFile, metadata: Mapping[str, str]) -> tu
     try:
         return uuid.UUID(answer.headers.get("Location", "").rpartition("/")[2]), answer
     except ValueError:
-        raise Failure(
-            Message("{address} did not say where to send the file.", address=client.address), exits.SITE_FAILED
-        ) from None
+        message = Message("{address} did not say where to send the file.", address=client.address)
+        raise Failure(message, exits.SITE_FAILED) from None
 
 
 def _transfer(client: Client, file: UploadFile, upload: uuid.UUID, answer: httpx.Response) -> httpx.Response:
@@ -139,17 +138,15 @@ def _send_piece(
     headers = TUS | PIECE | {"Content-Length": str(end - offset), "Upload-Offset": str(offset)}
     answer = client.request_once("PATCH", f"/uploads/{upload}", headers=headers, content=body())
     if _whole_number(answer, "Upload-Offset") <= offset:
-        raise Interrupted(
-            Message("{address} kept nothing of the last piece.", address=client.address), exits.SITE_FAILED
-        )
+        message = Message("{address} kept nothing of the last piece.", address=client.address)
+        raise Interrupted(message, exits.SITE_FAILED)
     return answer
 
 
 def _whole_number(answer: httpx.Response, header: str) -> int:
     if not (text := answer.headers.get(header, "")).isdecimal():
-        raise Failure(
-            Message("The site's answer lacks {header}. Tell the organizers.", header=header), exits.SITE_FAILED
-        )
+        message = Message("The site's answer lacks {header}. Tell the organizers.", header=header)
+        raise Failure(message, exits.SITE_FAILED)
     return int(text)
 
 

@@ -15,7 +15,7 @@ from speechboard.results.charts.progress import Timeline, best_over_time
 from speechboard.results.exports.sheets import Sheet
 from speechboard.results.labels import titled
 from speechboard.results.visibility import Access
-from speechboard_scoring.messages import ENGLISH, reader_language, translated
+from speechboard_scoring.messages import reader_language, translated
 from speechboard_scoring.printing.figures import ACCENT, MUTED, figure_file, short_name
 from speechboard_scoring.printing.layout import metric_heading, one_line
 from speechboard_scoring.statistics.metrics import Metric
@@ -97,7 +97,7 @@ def _draw_ranking(axes: "Axes", board: Board, count: int) -> None:
 
 
 def _draw_progress(axes: "Axes", timeline: Timeline) -> None:
-    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num, num2date
+    from matplotlib.dates import date2num, num2date
 
     *days, end = date2num([*(point.moment for point in timeline.records), timeline.end])
     values = [_shown(timeline.metric, point.value) for point in timeline.records]
@@ -105,15 +105,10 @@ def _draw_progress(axes: "Axes", timeline: Timeline) -> None:
     axes.plot(days, values, "o", color=ACCENT, markersize=4)
     margin = max((end - days[0]) * 0.03, 1 / 1440)
     axes.set_xlim(days[0] - margin, end + margin)
-    if reader_language() == ENGLISH:  # the only language of matplotlib's dates
-        locator = AutoDateLocator(timeline.zone, minticks=3, maxticks=9)
-        axes.xaxis.set_major_locator(locator)
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, timeline.zone))
-    else:
-        left, right = (num2date(limit).timestamp() for limit in axes.get_xlim())
-        ticks = time_ticks(left, right, timeline.zone, MOST_TIME_TICKS)
-        places = date2num([datetime.fromtimestamp(seconds, UTC) for seconds in ticks])
-        axes.set_xticks(places, ["\n".join(texts) for texts in ticks.values()])
+    # matplotlib's own labels of dates are English alone.
+    ticks = time_ticks(*(num2date(limit).timestamp() for limit in axes.get_xlim()), timeline.zone, MOST_TIME_TICKS)
+    places = date2num([datetime.fromtimestamp(seconds, UTC) for seconds in ticks])
+    axes.set_xticks(places, ["\n".join(texts) for texts in ticks.values()])
     axes.set(
         xlabel=_("Submitted, in {zone}").format(zone=zone_label(timeline.end.astimezone(timeline.zone))),
         ylabel=_("Best {metric}").format(metric=_heading(timeline.metric)),

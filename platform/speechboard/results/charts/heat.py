@@ -7,7 +7,7 @@ from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import direction
 
 TOP_LEVEL = 6
-ROOM = 7  # So many columns of figures fit beside the names.
+MAX_COLUMNS = 7  # So many columns of figures fit beside the names.
 
 
 @dataclass(frozen=True)
@@ -43,4 +43,4 @@ def heat_map(board: Board) -> HeatMap | None:
     scores = (row.slices.get(key, {}).get(metric.key) for row in board.rows + board.late for key in values)
     known = [score for score in scores if score is not None] or [0.0]
     worst, best = (end(known, key=lambda score: direction(metric) * score) for end in (min, max))
-    return HeatMap(board.columns if len(board.columns) + len(values) <= ROOM else [metric], values, worst, best)
+    return HeatMap(board.columns if len(board.columns) + len(values) <= MAX_COLUMNS else [metric], values, worst, best)

@@ -2,6 +2,7 @@
 
 from speechboard.results.boards.overview import NO_DESCRIPTION, Column
 from speechboard.results.exports.sheets import Sheet
+from speechboard.results.labels import rank_span
 from speechboard_scoring.printing.layout import Printed, metric_heading
 
 
@@ -9,7 +10,7 @@ def printed_columns(sheet: Sheet) -> list[Printed]:
     rows = sheet.rows
     ranks = [Printed("Rank", [str(row.rank or "–") for row in rows])] if any(row.rank for row in rows) else []
     if any(row.rank_range for row in rows):
-        ranks.append(Printed("Rank range", [_span(row.rank_range) for row in rows]))
+        ranks.append(Printed("Rank range", [rank_span(row.rank_range) if row.rank_range else "–" for row in rows]))
     names = [Printed("System" if sheet.is_published else "Team", [row.label for row in rows], is_number=False)]
     for heading, texts in (("System", [r.system for r in rows]), ("Source", ["; ".join(r.sources) for r in rows])):
         if any(texts):
@@ -49,7 +50,3 @@ def _scores(sheet: Sheet, index: int, column: Column) -> Printed:
     title = f"{column.title} ({column.standing})" if column.standing else column.title
     heading = column.title if column.slice else ": ".join(filter(None, [title, metric_heading(column.metric)]))
     return Printed(heading, texts, bold=frozenset(sheet.best(index)))
-
-
-def _span(ranks: tuple[int, int] | None) -> str:
-    return "–".join(map(str, dict.fromkeys(ranks))) if ranks else "–"

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from django.db import transaction
 from django.urls import reverse
-from django.utils.translation import gettext as _
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy
 
 from speechboard.challenges.audit import THE_SITE, audit
 from speechboard.challenges.models import Phase, Setup
@@ -20,6 +21,7 @@ from speechboard_scoring.messages import Message, lines, sentences, wording_of
 LINES_LOGGED = 20  # So many lines of each kind are logged. The setup's page has them all.
 
 Outcome = Setup.UpgradeOutcome
+_REJECTION = gettext_lazy('The scorer of {phase} was corrected, and it rejects your team\'s submission "{label}".')
 
 
 def finish_upgrade(phase: Phase) -> None:
@@ -32,9 +34,8 @@ def finish_upgrade(phase: Phase) -> None:
         if upgrade is None or not upgrade.is_finished or upgrade.upgrade_outcome == Outcome.READY:
             return
         if upgrade.status != Status.CHECKED:
-            _tell(
-                upgrade, Outcome.STUCK, Message("Its setup did not pass the check, so uploads wait until you mend it.")
-            )
+            text = Message("Its setup did not pass the check, so uploads wait until you mend it.")
+            _tell(upgrade, Outcome.STUCK, text)
         elif upgrade.is_current and not unready_count(upgrade):
             _finish(upgrade)
 
@@ -43,11 +44,8 @@ def _finish(upgrade: Setup) -> None:
     phase, lost = upgrade.phase, list(losses(upgrade))
     if any(evaluation.status == Status.FAILED for evaluation in lost):
         # A fault of ours must not take a team off the board.
-        _tell(
-            upgrade,
-            Outcome.STUCK,
-            Message("Some submissions failed under it. The board stays as it is until you retry them."),
-        )
+        text = Message("Some submissions failed under it. The board stays as it is until you retry them.")
+        _tell(upgrade, Outcome.STUCK, text)
         return
     assert phase.active_setup
     allowed = full_access(phase)
@@ -71,14 +69,9 @@ def _finish(upgrade: Setup) -> None:
     text = sentences(summary, Message("The board has switched to it."))
     _tell(upgrade, Outcome.SWITCHED, text, details, by_mail=bool(count))
     for submission in (evaluation.submission for evaluation in lost):
-        subject = Message("{submission} lost its score", submission=submission)
-        rejection = later(_rejection, phase, submission)
+        subject = format_lazy(gettext_lazy("{submission} lost its score"), submission=submission)
+        rejection = format_lazy(_REJECTION, phase=phase, label=submission.label)
         notify(phase.challenge, [submission.team], subject, rejection, submission.get_absolute_url())
-
-
-def _rejection(phase: Phase, submission: Submission) -> str:
-    text = _('The scorer of {phase} was corrected, and it rejects your team\'s submission "{label}".')
-    return text.format(phase=phase, label=submission.label)
 
 
 def _tell(upgrade: Setup, outcome: str, text: str, details: Sequence[str] = (), *, by_mail: bool = True) -> None:
@@ -92,7 +85,7 @@ def _tell(upgrade: Setup, outcome: str, text: str, details: Sequence[str] = (), 
     heading = Message("{first}: {second}", first=as_written(phase), second=notice)
     audit(THE_SITE, phase.challenge, lines([heading, *details]))
     if by_mail:
-        subject = Message("The scorer of {phase} has changed", phase=phase.path)
+        subject = format_lazy(gettext_lazy("The scorer of {phase} has changed"), phase=phase.path)
         path = reverse("admin:dashboard", args=[phase.challenge.pk])
         notify_organizers(phase.challenge, subject, paragraphs(later(str, phase), notice), path)
 

@@ -82,8 +82,5 @@ def cancel(submission: Submission, organizer: Viewer | None = None) -> None:
     if phase.results_wait:
         invalidate_boards(phase)
     if organizer:
-        audit(
-            organizer,
-            phase.challenge,
-            Message('Cancelled submission {number} of "{team}".', number=submission.pk, team=submission.team),
-        )
+        action = Message('Cancelled submission {number} of "{team}".', number=submission.pk, team=submission.team)
+        audit(organizer, phase.challenge, action)

@@ -12,7 +12,6 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
@@ -86,32 +85,17 @@ def reveal_now(organizer: Viewer, phase: Phase, *, ending: Collection[int] = ())
     cut_short = extended_teams(phase)
     names = joined(Message('"{text}"', text=team) for team in cut_short)
     if any(team.pk not in ending for team in cut_short):
-        raise Refused(
-            _("Nothing was revealed, as that would end the extension of {teams}. To do so, press it again.").format(
-                teams=translated(names)
-            )
-        )
+        problem = _("Nothing was revealed, as that would end the extension of {teams}. To do so, press it again.")
+        raise Refused(problem.format(teams=translated(names)))
 
     phase.reveal_at, phase.closes_at = now, min(phase.closes_at or now, now)
     phase.save(update_fields=["reveal_at", "closes_at"])
     audit(organizer, phase.challenge, Message("Revealed the final scores of {phase}.", phase=as_written(phase)))
     if cut_short:
-        audit(
-            organizer,
-            phase.challenge,
-            Message("The reveal of {phase} ended the extension of {teams}.", phase=as_written(phase), teams=names),
-        )
-        text = format_lazy(
-            gettext_lazy("The organizers have closed {phase}, and your team's extension has ended with it."),
-            phase=phase,
-        )
-        notify(
-            phase.challenge,
-            cut_short,
-            gettext_lazy("Your extension has ended"),
-            text,
-            reverse("team", args=[phase.challenge.slug]),
-        )
+        action = Message("The reveal of {phase} ended the extension of {teams}.", phase=as_written(phase), teams=names)
+        audit(organizer, phase.challenge, action)
+        text = gettext_lazy("The organizers have closed {phase}, and your team's extension has ended with it.")
+        notify(phase.challenge, cut_short, gettext_lazy("Your extension has ended"), format_lazy(text, phase=phase))
     invalidate_boards(phase)
     if _has_nothing_to_wait_for(phase):  # No grace is needed, as nobody was racing for this moment.
         _publish(phase)
@@ -221,19 +205,11 @@ def publish_without_waiting(organizer: Viewer, phase: Phase) -> None:
     else:
         action = Message("Published the provisional results of {phase} without waiting.", phase=as_written(phase))
     audit(organizer, phase.challenge, lines([action, *listed]))
+    text = gettext_lazy('The results of {phase} were published without your team\'s submission "{label}".')
     for each in left_out:
-        text = format_lazy(
-            gettext_lazy('The results of {phase} were published without your team\'s submission "{label}".'),
-            phase=phase,
-            label=each.label,
-        )
-        notify(
-            phase.challenge,
-            [each.team],
-            format_lazy(gettext_lazy("{submission} is not in the results"), submission=each),
-            text,
-            each.get_absolute_url(),
-        )
+        subject = format_lazy(gettext_lazy("{submission} is not in the results"), submission=each)
+        body = format_lazy(text, phase=phase, label=each.label)
+        notify(phase.challenge, [each.team], subject, body, each.get_absolute_url())
 
 
 def _publish(phase: Phase) -> None:

@@ -1,7 +1,6 @@
 """An organizer takes a submission, or a team's entry to a task, off the boards, and may put it back."""
 
 from django.db import transaction
-from django.urls import reverse
 from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -13,7 +12,7 @@ from speechboard.challenges.models import TrackTask
 from speechboard.core.errors import Refused
 from speechboard.core.languages import as_written
 from speechboard.submissions.models import Submission, Void
-from speechboard.teams.mail import Words, notify
+from speechboard.teams.mail import notify
 from speechboard.teams.models import Team
 from speechboard_scoring.messages import Message
 
@@ -33,16 +32,11 @@ def undo_void(organizer: Viewer, void: Void) -> None:
     team = void.team
     invalidate_boards(team.challenge)
     if Void.objects.filter(pk=void.pk).delete()[0]:
-        audit(
-            organizer,
-            team.challenge,
-            Message('Restored the void {void} of "{team}".', void=as_written(void), team=team),
-        )
-        _tell(
-            team,
-            format_lazy(gettext_lazy("Your {void} is no longer void"), void=void),
-            format_lazy(gettext_lazy("The organizers have restored your team's {void}."), void=void),
-        )
+        action = Message('Restored the void {void} of "{team}".', void=as_written(void), team=team)
+        audit(organizer, team.challenge, action)
+        subject = format_lazy(gettext_lazy("Your {void} is no longer void"), void=void)
+        text = format_lazy(gettext_lazy("The organizers have restored your team's {void}."), void=void)
+        notify(team.challenge, [team], subject, text)
 
 
 @transaction.atomic
@@ -53,19 +47,8 @@ def _void(organizer: Viewer, team: Team, task: TrackTask, submission: Submission
     if team.voids.filter(task=task, submission=submission, reason=reason).exists():
         return  # This was a second click.
     void = team.voids.update_or_create(task=task, submission=submission, defaults={"reason": reason})[0]
-    audit(
-        organizer,
-        team.challenge,
-        Message('Voided the {void} of "{team}". {reason}', void=as_written(void), team=team, reason=reason),
-    )
-    _tell(
-        team,
-        format_lazy(gettext_lazy("Your {void} is void"), void=void),
-        format_lazy(
-            gettext_lazy("The organizers have voided your team's {void}.\n\n{reason}"), void=void, reason=reason
-        ),
-    )
-
-
-def _tell(team: Team, subject: Words, text: Words) -> None:
-    notify(team.challenge, [team], subject, text, reverse("team", args=[team.challenge.slug]))
+    action = Message('Voided the {void} of "{team}". {reason}', void=as_written(void), team=team, reason=reason)
+    audit(organizer, team.challenge, action)
+    subject = format_lazy(gettext_lazy("Your {void} is void"), void=void)
+    text = gettext_lazy("The organizers have voided your team's {void}.\n\n{reason}")
+    notify(team.challenge, [team], subject, format_lazy(text, void=void, reason=reason))

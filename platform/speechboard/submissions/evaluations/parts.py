@@ -1,6 +1,6 @@
 """An evaluation whose model work is shared among workers.
 
-1. A CPU worker finds which of the task's parts the cache lacks. `add_parts` queues those, and the evaluation rests.
+1. A CPU worker finds which of the task's parts the cache lacks. `add_parts` queues those, and the evaluation waits.
 2. Model workers claim them one at a time. After each, `follow_parts` brings the evaluation up to date.
 3. The last one wakes it. The CPU worker then finds nothing lacking, and scores it from the cache.
 """
@@ -20,7 +20,7 @@ from speechboard.submissions.models import Evaluation, PartJob
 from speechboard_scoring.messages import Message
 
 STAGE = Message("Running the models")
-LOOK_AGAIN_SECONDS = 60  # The worker of the last part may have died before it could wake the evaluation.
+RECHECK_SECONDS = 60  # The worker of the last part may have died before it could wake the evaluation.
 MAX_ROUNDS = 3
 MOST_WAKE_UPS = 64  # The sweeper sends the rest.
 
@@ -37,7 +37,7 @@ def add_parts(evaluation: Evaluation, stored: Sequence[tuple[str, int]]) -> None
         for turn, (key, size) in enumerate(stored, first_turn)
     )
     evaluation.write(stage=STAGE, stage_done=0, stage_total=sum(size for _, size in stored), stage_began_at=None)
-    _rest(evaluation)
+    _defer(evaluation)
     for _ in stored[:MOST_WAKE_UPS]:
         wake("gpu")
 
@@ -53,7 +53,7 @@ def parts_are_done(evaluation: Evaluation) -> bool:
         return False
     if not evaluation.parts.filter(status__in=UNFINISHED).exists():
         return True
-    _rest(evaluation)
+    _defer(evaluation)
     _wake_if_due(evaluation)  # The last part may have ended while this worker had the lease.
     return False
 
@@ -93,10 +93,10 @@ def drop_unwanted_parts() -> None:
     drop_parts(PartJob.objects.exclude(evaluation__status__in=UNFINISHED))
 
 
-def _rest(evaluation: Evaluation) -> None:
+def _defer(evaluation: Evaluation) -> None:
     """The evaluation is queued until a model worker begins on it, and its team can cancel it until then."""
     has_begun = evaluation.parts.exclude(status=Status.QUEUED).exists()
-    due_at = database_now() + timedelta(seconds=LOOK_AGAIN_SECONDS)
+    due_at = database_now() + timedelta(seconds=RECHECK_SECONDS)
     evaluation.write(status=Status.SCORING if has_begun else Status.QUEUED, lease=None, due_at=due_at, attempts=0)
 
 

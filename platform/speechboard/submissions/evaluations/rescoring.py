@@ -87,15 +87,11 @@ def switch(organizer: Viewer, setup: Setup) -> None:
     if setup.status != Status.CHECKED or setup.is_discarded or not setup.is_current:
         raise Refused(_("This setup is not valid, was discarded, or was made with another version of the scorer."))
     if count := unready_count(setup):
-        raise Refused(
-            _("{count} submission(s) are not yet scored under this setup. Switch when they are.").format(count=count)
-        )
+        problem = _("{count} submission(s) are not yet scored under this setup. Switch when they are.")
+        raise Refused(problem.format(count=count))
     activate(setup)
-    audit(
-        organizer,
-        phase.challenge,
-        Message("Switched {phase} to setup {version}.", phase=as_written(phase), version=setup.version),
-    )
+    action = Message("Switched {phase} to setup {version}.", phase=as_written(phase), version=setup.version)
+    audit(organizer, phase.challenge, action)
 
 
 def activate(setup: Setup) -> None:
@@ -117,8 +113,8 @@ def _scored(phase: Phase) -> QuerySet[Evaluation]:
 def _resume_uploads(phase: Phase) -> None:
     """Deferred uploads may be able to run now. The worker that takes one moves it to the right setup."""
     now = database_now()
-    put_off = Evaluation.objects.filter(setup__phase=phase, is_rescore=False, lease=None, due_at__gt=now)
-    queues = set(put_off.values_list("queue", flat=True))
-    put_off.update(due_at=now)
+    deferred = Evaluation.objects.filter(setup__phase=phase, is_rescore=False, lease=None, due_at__gt=now)
+    queues = set(deferred.values_list("queue", flat=True))
+    deferred.update(due_at=now)
     for queue in queues:
         wake(queue)

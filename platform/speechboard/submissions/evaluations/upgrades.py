@@ -21,7 +21,7 @@ from speechboard.core.languages import as_written
 from speechboard.submissions.models import Evaluation
 from speechboard_scoring.messages import Message
 
-LOOK_AGAIN_SECONDS = 30
+RECHECK_SECONDS = 30
 WAITING = Message("The scorer is being updated. This file keeps its quota slot, and is scored as soon as that is done.")
 
 
@@ -72,7 +72,7 @@ def prepare_to_run(evaluation: Evaluation) -> bool:
     if setup.is_outdated:
         Evaluation.objects.filter(pk=evaluation.pk, lease=evaluation.lease).delete()
     else:
-        _put_off(evaluation)
+        _defer(evaluation)
     return False
 
 
@@ -84,7 +84,7 @@ def _follow_phase(evaluation: Evaluation) -> bool:
     if setup == evaluation.setup:
         return True
     if setup is None:
-        _put_off(evaluation)
+        _defer(evaluation)
     else:
         evaluation.move(Status.RECEIVED, setup=setup, queue="check", attempts=0, waiting_since=None, reason="")
     return False
@@ -97,6 +97,6 @@ def _setup_for_uploads(phase: Phase) -> Setup | None:
     return None
 
 
-def _put_off(evaluation: Evaluation) -> None:
+def _defer(evaluation: Evaluation) -> None:
     """The upload waits as long as it takes. Failing would give the slot back, and lose an upload that was on time."""
-    evaluation.hand_back(delay=LOOK_AGAIN_SECONDS, reason=WAITING)
+    evaluation.hand_back(delay=RECHECK_SECONDS, reason=WAITING)

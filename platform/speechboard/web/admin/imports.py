@@ -70,9 +70,8 @@ def _keep(request: SignedInRequest, bundle: File) -> uuid.UUID:
     upload = uuid.uuid4()
     folder = _folder(request, upload)
     folder.mkdir()
-    with (folder / ("challenge.yaml" if (bundle.name or "").endswith((".yaml", ".yml")) else "bundle")).open(
-        "wb"
-    ) as copy:
+    name = "challenge.yaml" if (bundle.name or "").endswith((".yaml", ".yml")) else "bundle"
+    with (folder / name).open("wb") as copy:
         copy.writelines(bundle.chunks())
     return upload
 

@@ -134,17 +134,13 @@ class PhaseForm(MergingForm):
 
     def _entered_options(self) -> dict[str, object]:
         """An option that was not edited keeps its stored value to the letter."""
-        values = {
-            name.removeprefix(PREFIX): self.cleaned_data[name] if name in self.changed_data else Unstated
-            for name in self.fields
-            if name.startswith(PREFIX)
-        }
-        kept = {
-            name: value
-            for name, value in self.options.items()
-            if name in values and PREFIX + name not in self.changed_data
-        }
-        return {name: value for name, value in (values | kept).items() if value is not Unstated}
+        options = {}
+        for field in filter(lambda field: field.startswith(PREFIX), self.fields):
+            name = field.removeprefix(PREFIX)
+            value = self.cleaned_data[field] if field in self.changed_data else self.options.get(name, Unstated)
+            if value is not Unstated:
+                options[name] = value
+        return options
 
     def clean(self) -> None:
         super().clean()

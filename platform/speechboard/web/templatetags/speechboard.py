@@ -19,7 +19,7 @@ from django.utils.translation import ngettext, pgettext, to_locale
 from speechboard.challenges.models import Challenge, DataFile, Phase, Question
 from speechboard.core.zones import ANYWHERE_ON_EARTH, day_text, time_text, zone_label, zone_named
 from speechboard.results.charts.bars import Bar, interval_text
-from speechboard.results.labels import label
+from speechboard.results.labels import label, rank_span
 from speechboard.results.reports.history import Entry, what_counts
 from speechboard.results.visibility import visible_pages
 from speechboard.submissions.uploads.quota import Quota
@@ -33,6 +33,7 @@ register = template.Library()
 register.filter("markdown", render_markdown)
 register.filter("translated", translated)
 register.filter("label", label)
+register.filter("span", rank_span)
 register.filter("reply_label", Question.reply_label)
 register.simple_tag(what_counts)
 
@@ -220,11 +221,6 @@ def minutes_ahead(moment: datetime, zone: tzinfo) -> int:
 def anywhere_on_earth(moment: datetime) -> str:
     local = moment.astimezone(zone_named(ANYWHERE_ON_EARTH))
     return _("{day}, {clock}").format(day=day_text(local, with_year=False), clock=f"{local:%H:%M}")
-
-
-@register.filter
-def span(ranks: tuple[int, int]) -> str:
-    return str(ranks[0]) if ranks[0] == ranks[1] else f"{ranks[0]}–{ranks[1]}"
 
 
 @register.simple_tag
