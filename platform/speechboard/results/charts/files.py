@@ -106,7 +106,8 @@ def _draw_progress(axes: "Axes", timeline: Timeline) -> None:
     margin = max((end - days[0]) * 0.03, 1 / 1440)
     axes.set_xlim(days[0] - margin, end + margin)
     # matplotlib's own labels of dates are English alone.
-    ticks = time_ticks(*(num2date(limit).timestamp() for limit in axes.get_xlim()), timeline.zone, MOST_TIME_TICKS)
+    left, right = (num2date(limit).timestamp() for limit in axes.get_xlim())
+    ticks = time_ticks(left, right, timeline.zone, MOST_TIME_TICKS)
     places = date2num([datetime.fromtimestamp(seconds, UTC) for seconds in ticks])
     axes.set_xticks(places, ["\n".join(texts) for texts in ticks.values()])
     axes.set(
