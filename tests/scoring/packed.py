@@ -39,3 +39,9 @@ def workbook(rows, state="visible"):
         sheet.append(list(row))
     book.save(packed := io.BytesIO())
     return packed.getvalue()
+
+
+def zipped_without_flag(name):
+    """Returns a zip of one empty file, whose name is these bytes and is not marked as UTF-8."""
+    placeholder = "n" * len(name)
+    return zipped({placeholder: b""}).replace(placeholder.encode(), name)

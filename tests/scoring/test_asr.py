@@ -67,12 +67,27 @@ def test_each_format_gives_the_same_score(files):
         ({"h.csv": "编号,文本\nu1,\nu2,\nu3,\n"}, "error", 1, "If it is a header"),
         ({"h.csv": "id,text,duration,whisper\nu1,,\nu2,,\nu3,,\n"}, "warning", 2, 'is in "whisper",'),
         ({"text": REFERENCE, "hyp.trn": "no (u1)"}, "warning", None, 'not read; "text" is'),
-        ({"h.json": '[{"id": "u1", "text": ["good"]}]'}, "error", 1, "one string"),
+        ({"h.json": '[{"id": "u1", "text": ["good"]}]'}, "error", None, "one string"),
     ],
     ids=range(12),
 )
 def test_a_slip_is_named_with_its_line(files, severity, line, mention):
     sides.assert_finding(score(REFERENCE, files), severity, line, mention)
+
+
+@pytest.mark.parametrize(
+    ("text", "code_page"),
+    [
+        ("bugün hava çok güzel değil mi ışık", "cp1254"),
+        ("proszę zamknąć okno bo już późno", "cp1250"),
+        ("příští týden půjdeme do města", "cp1250"),
+    ],
+    ids=["Turkish", "Polish", "Czech"],
+)
+def test_a_perfect_transcript_has_no_errors_in_utf8_and_is_refused_in_its_code_page(text, code_page):
+    transcript = f"u1 ok\nu2 {text}\n"
+    assert score(transcript, transcript).metrics == {"wer": 0, "cer": 0}
+    sides.assert_finding(score(transcript, {"a.txt": transcript.encode(code_page)}), "error", 2, '"CSV UTF-8"')
 
 
 def test_a_copy_of_the_reference_is_not_scored_where_the_system_gave_nothing():

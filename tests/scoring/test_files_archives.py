@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 
 from speechboard_scoring.files import File, limits, open_files, pick_files
 from speechboard_scoring.messages.findings import Unreadable
+from tests.scoring.packed import zipped_without_flag
 
 MEMBERS = {"run/b.csv": b"two" * 300, "run/A.CSV": b"one"}
 
@@ -124,11 +125,19 @@ def test_unpacked_files_are_removed_afterwards(tmp_path):
     assert not files[0].path.parent.exists()
 
 
-@pytest.mark.parametrize("encoding", ["gbk", "utf-8"])
-def test_chinese_names_are_read_without_the_utf8_flag(unpack, encoding):
-    raw = "结果/答案.csv".encode(encoding)
-    placeholder = "n" * len(raw)
-    assert list(unpack(zipped({placeholder: b""}).replace(placeholder.encode(), raw))) == ["结果/答案.csv"]
+def test_a_name_in_utf8_is_read_without_the_flag(unpack):
+    assert list(unpack(zipped_without_flag("结果/答案.csv".encode()))) == ["结果/答案.csv"]
+
+
+def test_a_files_name_in_another_encoding_is_refused_as_it_may_be_an_id(unpack):
+    with pytest.raises(Unreadable, match="name of this file is not UTF-8") as refusal:
+        unpack(zipped_without_flag("run/答案.csv".encode("gbk")))
+    assert refusal.value.finding.file == "run/%B4%F0%B0%B8.csv"
+
+
+def test_a_wrapping_folder_and_clutter_may_have_names_in_any_encoding(unpack):
+    assert list(unpack(zipped_without_flag("答案/a.csv".encode("gbk")))) == ["%B4%F0%B0%B8/a.csv"]
+    assert unpack(zipped_without_flag("~$答案.xlsx".encode("gbk"))) == {}
 
 
 @every_packer

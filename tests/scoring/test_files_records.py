@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechboard_scoring.files import File, Record, limits, parse_json, read_lines, read_records
-from speechboard_scoring.messages.findings import Findings, Unreadable
+from speechboard_scoring.messages.findings import Finding, Findings, Unreadable
 
 COLUMNS = {"id": ("id", "question_id"), "answer": ("prediction", "answer")}
 CLEAN = [("007", "B"), ("q2", "三百米")]
@@ -51,7 +51,7 @@ def workbook(*sheets):
     return buffer.getvalue()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_lines_are_numbered_as_an_editor_does(save, encoding, end):
     findings = Findings()
@@ -60,24 +60,18 @@ def test_lines_are_numbered_as_an_editor_does(save, encoding, end):
     assert findings.to_list() == []
 
 
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        *((text, "GB18030") for text in ["今 天 咖 啡 有 点 儿 苦", "q1,答案是B。", "q1,选择B", "q5,向左"]),
-        *((text, "Windows-1252") for text in ["Cafés", "ação", "Größe", "don’t “go” – 5 €", "ÉTÉ à Paris"]),
-    ],
-)
-def test_a_legacy_encoding_is_read_with_a_warning(save, text, encoding):
-    findings = Findings()
-    assert list(read_lines(save(text.encode(encoding)), findings)) == [(1, text)]
-    [finding] = findings.to_list()
-    assert finding.severity == "warning"
-    assert encoding in finding.message
+def test_utf16_is_read_in_both_byte_orders_and_utf32_is_refused(save):
+    assert list(read_lines(save("\ufeff你好".encode("utf-16-be")), Findings())) == [(1, "你好")]
+    for encoding in ("utf-32-le", "utf-32-be"):
+        with pytest.raises(Unreadable, match="UTF-8"):
+            list(read_lines(save("\ufeffid,answer".encode(encoding)), Findings()))
 
 
 @pytest.mark.parametrize(
     "data",
     [
+        "今 天 咖 啡 有 点 儿 苦".encode("gb18030"),
+        "don’t “go” – 5 € à Paris".encode("cp1252"),
         "Привет, как дела".encode("cp1251"),
         "こんにちは世界".encode("shift_jis"),
         "今天的會議改到下午三點，請大家準時".encode("big5"),
@@ -86,7 +80,7 @@ def test_a_legacy_encoding_is_read_with_a_warning(save, text, encoding):
         "id,answer".encode("utf-16-le"),
     ],
 )
-def test_an_unclear_encoding_is_refused_at_its_line(save, data):
+def test_any_other_encoding_is_refused_at_its_line(save, data):
     with pytest.raises(Unreadable, match="UTF-8") as refusal:
         list(read_lines(save(b"first\r\n" + data), Findings()))
     assert refusal.value.finding.line == 2
@@ -105,6 +99,8 @@ def test_an_unclear_encoding_is_refused_at_its_line(save, data):
         '{"id": "007", "answer": "B"}\n\n{"Question ID": "q2", "prediction": "三百米"}\n',
         '[{"id": "007", "answer": "B"},\n{"id": "q2", "answer": "三百米"}]',
         '{\n"id": "007",\n"answer": "B"\n}\n{\n"id": "q2",\n"answer": "三百米"\n}\n',
+        '[\n{"id": "007", "answer": "B"},\n{"id": "q2", "answer": "三百米"},\n]\n',
+        '[{"id": "007", "answer": "B"}]\n[{"id": "q2", "answer": "三百米"}]',
         '{"007": "B", "q2": "三百米"}',
         '{\n"007": {"answer": "B"},\n"q2": {"answer": "三百米"}\n}',
         pytest.param(workbook([["Notes"]], [["Title"], [], ["ID", "Answer"], [7, "B "], ["q2", "三百米"]]), id="xlsx"),
@@ -115,16 +111,16 @@ def test_every_form_gives_the_same_records(save, content):
     assert (pairs(records), findings) == (CLEAN, [])
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        'id,answer\nq1,"two\nlines"\nq2,B',
-        '[\n{"id": "q1",\n"answer": "A"},\n{"id": "q2",\n"answer": "B"}]',
-        '{\n"q1":\n"A",\n"q2": "B"}',
-    ],
-)
-def test_a_record_has_the_line_on_which_it_starts(save, content):
-    assert [record.line for record in read(save(content))[0]] == [2, 4]
+def test_a_row_has_the_line_on_which_it_starts(save):
+    assert [record.line for record in read(save('id,answer\nq1,"two\nlines"\nq2,B'))[0]] == [2, 4]
+
+
+def test_an_item_of_a_json_list_is_named_by_its_number_and_not_by_a_line(save):
+    [finding] = read(save('[\n\n{"id": "q1", "answer": "A"},\n{"id": "q2"},\n{"id": "q3"}]'))[1]
+    stored = Finding.from_stored(json.loads(json.dumps(finding.to_stored())))
+    assert stored.line is None
+    assert stored.message.startswith("JSON item 2: The object has no key")
+    assert stored.message.endswith("(1 more like this: JSON item 3)")
 
 
 @pytest.mark.parametrize(
@@ -140,7 +136,10 @@ def test_a_record_has_the_line_on_which_it_starts(save, content):
         ('{"id": "q1", "answer": "A"}\n["q2", "B"]', 2, "object"),
         ('{"id": "q1", "answer": "A", "answer": "B"}', 1, "two values"),
         ('[\n{"id": "q1", "answer": "A"}', 2, "cut short"),
-        ('{"results": [{"id": "q1", "answer": "A"}]}', 1, "wrapped"),
+        ('[\n{"id": "q1", "answer": "A', 2, "cut short"),
+        ('{"results": [{"id": "q1", "answer": "A"}]}', None, "wrapped"),
+        ('{"q1": "A",\n"q1": "B"}', 1, '"q1" has two values'),
+        ('[\n{"id": "q1", "answer": "A"}\n{"id": "q2", "answer": "B"}]', 3, "delimiter"),
         pytest.param("id,answer\n" + "," * 20_000, 2, "columns", id="wide"),
         pytest.param("[" * 100_000, 1, "nested", id="deep"),
         pytest.param(workbook([["id", "answer"]])[:-40], None, "damaged", id="xlsx"),
@@ -170,6 +169,11 @@ def test_a_table_past_a_limit_is_refused(save, monkeypatch, limit):
 def test_a_workbook_past_a_limit_is_refused(save, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 1)
     assert "as CSV" in read(save(workbook([["id", "answer"]])))[1][0].message
+
+
+def test_a_json_document_past_its_limit_is_refused(save, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_JSON_VALUES", 2)
+    assert "over 2 entries" in read(save('[{"id": "q1", "answer": "A"}]'))[1][0].message
 
 
 def test_json_numbers_keep_their_spelling_and_depth_is_limited():

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from speechboard_scoring.files import File, limits
 from speechboard_scoring.screening import contents
-from tests.scoring.packed import tarred, workbook, zipped
+from tests.scoring.packed import tarred, workbook, zipped, zipped_without_flag
 
 SECRET = "这句话不能公开，谁也不能看。"
 WAV = b"RIFF\0\0\0\0WAVEfmt "
@@ -56,6 +56,10 @@ def test_text_is_reached(content):
     [
         *[(SECRET.encode(each), "data", "format") for each in ("gbk", "utf-16-le")],
         ("這句話不能公開".encode("big5"), "data", "format"),
+        ("café".encode("cp1252"), "data", "format"),
+        (SECRET.encode("utf-32"), "data", "format"),
+        (zipped({"a.raw": SECRET.encode("gbk")}), "data/a.raw", "format"),
+        (zipped_without_flag(f"{SECRET}.wav".encode("gbk")), "data", "format"),
         (zipped({"a.wav": WAV, "b.parquet": b"PAR1\0"}), "data/b.parquet", "format"),
         (zipped({"[Content_Types].xml": "", "word/document.xml": ""}), "data", "format"),
         (tarred({"a": "text"})[:600], "data", "damaged"),
@@ -63,7 +67,21 @@ def test_text_is_reached(content):
         (zipped({"a.zip": b"PK\x03\x04", "b": "text"}), "data/a.zip", "damaged"),
         (nested(contents.MAX_DEPTH + 1), "data" + "/in" * contents.MAX_DEPTH, "limit"),
     ],
-    ids=["gbk", "unmarked", "big5", "parquet", "docx", "cut", "xz", "inner", "deep"],
+    ids=[
+        "gbk",
+        "unmarked",
+        "big5",
+        "western",
+        "utf-32",
+        "raw",
+        "name",
+        "parquet",
+        "docx",
+        "cut",
+        "xz",
+        "inner",
+        "deep",
+    ],
 )
 def test_what_cannot_be_compared_is_named(content, place, reason):
     assert walk(content)[1].examples == [(place, reason)]

@@ -67,7 +67,7 @@ def records(file, findings):
         (Unit.LINES, records, TABLE + b"\n\n", 5),
         (Unit.ROWS, records, TABLE, 2),
         (Unit.ROWS, records, b'{"id": 1}\n{"id": 2}\n', 2),
-        (Unit.ROWS, records, b'[{"id": 1}, {"id": 2}]', 3),
+        (Unit.ROWS, records, b'[{"id": 1}, {"id": 2}]', 2),
         (Unit.ROWS, records, workbook(), 1),
         (Unit.ROWS, read_lines, TABLE, 3),
         (Unit.ROWS, read_segments, TEXTGRID, 6),

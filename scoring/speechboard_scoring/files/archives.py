@@ -4,7 +4,6 @@ import errno
 import gzip
 import io
 import lzma
-import os
 import re
 import stat
 import struct
@@ -20,7 +19,7 @@ from typing import IO, Any, cast
 from speechboard_scoring.files import deflate64, limits
 from speechboard_scoring.files.budget import Budget, Unit
 from speechboard_scoring.files.file import File
-from speechboard_scoring.files.members import check_count, clean_name, decode_name, is_clutter, not_a_file
+from speechboard_scoring.files.members import check_count, clean_name, is_clutter, not_a_file, readable_name
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Unreadable, quote
 
@@ -61,7 +60,7 @@ def open_files(path: Path, budget: Budget | None = None) -> Iterator[list[File]]
         raise Unreadable(
             Message("There is no file or folder at {path}. Check the path.", path=path), code="no-such-path"
         )
-    file = File(decode_name(os.fsencode(path.name)), path, budget)
+    file = File(readable_name(path.name), path, budget)
     if path.stat().st_size > limits.MAX_UPLOAD_BYTES:
         limit = limits.format_size(limits.MAX_UPLOAD_BYTES)
         raise Unreadable(
@@ -81,8 +80,9 @@ def open_files(path: Path, budget: Budget | None = None) -> Iterator[list[File]]
         yield [file]
         return
     with tempfile.TemporaryDirectory(prefix="speechboard-") as folder:
-        target = Target(file, Path(folder))
-        target.fill(unpacker)
+        target = Target(file, path.stat().st_size, Path(folder))
+        with path.open("rb") as stream:
+            target.fill(stream, unpacker)
         yield sorted(target.files.values(), key=lambda file: file.name)
 
 
@@ -102,7 +102,7 @@ def _walk(root: Path, budget: Budget) -> Iterator[File]:
             check_count(seen := seen + 1)
             if is_clutter(path.name):
                 continue
-            name, mode = decode_name(os.fsencode(path.relative_to(root))), path.lstat().st_mode
+            name, mode = str(path.relative_to(root)), path.lstat().st_mode
             if stat.S_ISDIR(mode):
                 folders.append(path)
             elif not stat.S_ISREG(mode):
@@ -115,17 +115,16 @@ def _walk(root: Path, budget: Budget) -> Iterator[File]:
 class Target:
     """Takes an archive's members. They are stored under numbers, so their own paths never reach the disk."""
 
-    def __init__(self, archive: File, folder: Path) -> None:
+    def __init__(self, archive: File, size: int, folder: Path) -> None:
         self.archive = archive
         self.files: dict[str, File] = {}
         self._folder = folder
-        self._by_ratio = archive.path.stat().st_size * limits.MAX_COMPRESSION_RATIO
-        self.room = min(limits.MAX_UNPACKED_BYTES, max(limits.FREE_UNPACKED_BYTES, self._by_ratio))
+        self._by_ratio = size * limits.MAX_COMPRESSION_RATIO
+        self.capacity = min(limits.MAX_UNPACKED_BYTES, max(limits.FREE_UNPACKED_BYTES, self._by_ratio))
 
-    def fill(self, unpacker: "Unpacker") -> None:
+    def fill(self, stream: IO[bytes], unpacker: "Unpacker") -> None:
         try:
-            with self.archive.path.open("rb") as stream:
-                unpacker(stream, self)
+            unpacker(stream, self)
         except _DAMAGE as error:
             if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
                 raise  # such as a full disk, which is not the file's fault
@@ -142,10 +141,10 @@ class Target:
         check_count(members)
 
     def check_size(self, unpacked: int) -> None:
-        if unpacked <= self.room:
+        if unpacked <= self.capacity:
             return
-        limit, ratio = limits.format_size(self.room), limits.MAX_COMPRESSION_RATIO
-        if self.room >= self._by_ratio:
+        limit, ratio = limits.format_size(self.capacity), limits.MAX_COMPRESSION_RATIO
+        if self.capacity >= self._by_ratio:
             message = Message(
                 "The archive unpacks to over {limit}, which is over {ratio} times its size. "
                 "Leave out what is not to be scored.",
@@ -223,7 +222,10 @@ def _unpack_zip(stream: IO[bytes], target: Target) -> None:
 def _zip_name(member: zipfile.ZipInfo, target: Target) -> str | None:
     """The name of a member that is to be unpacked, once it is known to be a plain file."""
     name = member.orig_filename
-    cleaned = target.name_of(name if member.flag_bits & _ZIP_UTF8_NAME else decode_name(name.encode("cp437")))
+    if not member.flag_bits & _ZIP_UTF8_NAME:
+        # macOS and Linux write UTF-8 without the flag. zipfile's `metadata_encoding` would refuse a folder's name too.
+        name = name.encode("cp437").decode(errors="surrogateescape")
+    cleaned = target.name_of(name)
     if cleaned is None:
         return None
     if stat.S_ISLNK(member.external_attr >> 16):
@@ -255,7 +257,7 @@ def unpack_compressed(stream: IO[bytes], target: Target, decompress: Callable[[I
         if _is_tar(head):
             _unpack_tar(content, target)
         else:
-            target.room = min(target.room, limits.MAX_TEXT_BYTES)  # a lone file is text or a table
+            target.capacity = min(target.capacity, limits.MAX_TEXT_BYTES)  # a lone file is text or a table
             name = re.sub(r"(?i)(?<=.)\.gz$", "", target.archive.name)
             target.add(name, _chunks(cast(IO[bytes], _Metered(content, target, _CHUNK))))
 
@@ -269,7 +271,7 @@ def _unpack_tar(stream: IO[bytes], target: Target) -> None:
             if member.size < 0:
                 raise tarfile.ReadError("negative size")
             archive.members.clear()  # type: ignore[attr-defined]  # tarfile would keep every member
-            name = target.name_of(decode_name(member.name.encode(errors="surrogateescape")))
+            name = target.name_of(member.name)
             if name is None or member.isdir():
                 continue
             if not member.isfile() or member.issparse():

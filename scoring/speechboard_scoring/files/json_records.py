@@ -1,9 +1,9 @@
-"""JSON Lines and JSON documents, with the line on which each object starts."""
+"""JSON Lines and JSON documents. An object is placed by its line, or in a list by its number."""
 
 import json
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 from speechboard_scoring.files import limits
@@ -12,14 +12,18 @@ from speechboard_scoring.files.file import File
 from speechboard_scoring.files.record import Record, as_text, field_name
 from speechboard_scoring.files.text import raw_lines, spend_cells
 from speechboard_scoring.messages import Message
-from speechboard_scoring.messages.findings import Findings, Unreadable, quote
+from speechboard_scoring.messages.findings import Findings, ItemNumber, Unreadable, quote
 from speechboard_scoring.messages.phrases import own_words
 
-JSON_MARKS = b",[{"  # one comes before each value
+JSON_MARKS = b",[{"  # One of these comes before each value.
 
-_SPACE = re.compile(r"\s*")
+Pair = tuple[Sequence[str], Sequence[str]]  # These are the names of an id, and those of its value.
+
+# A list that a loop prints often ends in a comma. A match ends a line, so it is never inside a string.
+_TRAILING_COMMA = re.compile(r",(?=\s*+[\]}][ \t]*$)", re.MULTILINE)
+_NOT_SPACE = re.compile(r"\S")
 _TOO_DEEP = Message("it is nested over {limit} levels deep", limit=limits.MAX_JSON_DEPTH)
-# Those of the json module. Any other is shown as it comes.
+# These are the json module's own words, listed to be translated. Any others are shown in English.
 _PARSER_REASONS = (
     Message("expecting value"),
     Message("expecting ',' delimiter"),
@@ -47,25 +51,23 @@ _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, 
 
 
 def parse_json(text: str) -> Any:
-    """One JSON value, with numbers as their literal text. Raises ValueError, whose words are for the user."""
+    """Returns one JSON value, with numbers as their literal text. Raises ValueError, whose words are for the user."""
     try:
-        value, end = _decode(text, _skip_space(text, 0))
+        value, end = _decode(text, len(text) - len(text.lstrip()))
     except json.JSONDecodeError as error:
         raise ValueError(_reason(error)) from None
-    if _skip_space(text, end) < len(text):
+    if _NOT_SPACE.search(text, end):
         raise ValueError(Message("more text follows the value, from column {column}", column=end + 1))
     return value
 
 
 def read_json_records(file: File, findings: Findings) -> Iterator[Record]:
-    """The objects of JSON Lines, or of a JSON list."""
-    return json_records(file, raw_lines(file, findings), findings)
+    """Yields the objects of JSON Lines, or of a JSON list."""
+    return json_records(file, raw_lines(file), findings)
 
 
-def json_records(
-    file: File, lines: Iterator[str], findings: Findings, pair: tuple[Sequence[str], Sequence[str]] | None = None
-) -> Iterator[Record]:
-    """`pair` holds the names of an id and a value, and admits one object from id to value."""
+def json_records(file: File, lines: Iterator[str], findings: Findings, pair: Pair | None = None) -> Iterator[Record]:
+    """With a `pair`, the file may also be one object from id to value."""
     head, filled = peek(lines, 2)
     if not filled:
         return
@@ -74,7 +76,7 @@ def json_records(
     first, second = filled[0], filled[1] if len(filled) > 1 else ""
     spans_lines = first.startswith("{") and not first.endswith("}") and not second.startswith("{")
     if first.startswith("[") or spans_lines or (pair and not second):
-        values = _Document(file, "".join(lines)).values(pair)
+        values = _document_values(file, "".join(lines), pair)
     else:
         values = _line_values(file, lines, findings)
     for line, value in values:
@@ -93,14 +95,14 @@ def json_records(
         yield Record(file.name, line, fields)
 
 
-def peek(lines: Iterator[str], count: int) -> tuple[list[str], list[str]]:
-    """Take lines until `count` are not blank. Gives all that were taken, and those ones trimmed."""
+def peek(lines: Iterator[str], wanted: int) -> tuple[list[str], list[str]]:
+    """Takes lines until `wanted` of them are not blank. Returns all that it took, and the filled ones trimmed."""
     taken, filled = [], []
     for line in lines:
         taken.append(line)
         if trimmed := line.strip():
             filled.append(trimmed)
-            if len(filled) == count:
+            if len(filled) == wanted:
                 break
     return taken, filled
 
@@ -115,91 +117,45 @@ def _line_values(file: File, lines: Iterator[str], findings: Findings) -> Iterat
                 findings.error("bad-json", _invalid(str(error)), file.name, number)
 
 
-class _Document:
-    """Walks the outermost list or object by hand, since the json module keeps no positions."""
+def _document_values(file: File, text: str, pair: Pair | None) -> Iterator[tuple[int, Any]]:
+    numbers = map(ItemNumber, count(1))
+    for line, value in _documents(file, text):
+        is_mapping = pair and isinstance(value, dict) and {*pair[0], *pair[1]}.isdisjoint(map(field_name, value))
+        file.budget.spend(Unit.ROWS, len(value) if is_mapping or isinstance(value, list) else 1, file.name)
+        if isinstance(value, list):
+            yield from zip(numbers, value, strict=False)
+        elif pair and is_mapping:
+            yield from zip(numbers, _mapped_items(file, value, pair), strict=False)
+        else:
+            yield line, value
 
-    def __init__(self, file: File, text: str) -> None:
-        self._file, self._text = file, text
-        self._position = self._counted = 0
-        self._lines = 1
 
-    def values(self, pair: tuple[Sequence[str], Sequence[str]] | None) -> Iterator[tuple[int, Any]]:
-        while self._next_char():
-            self._spend_row()
-            if self._next_char() == "[":
-                for _ in self._entries("]"):
-                    yield self._line(), self._value()
-            elif pair and self._next_char() == "{":
-                yield from self._object_or_pairs(*pair)
-            else:
-                yield self._line(), self._value()
-
-    def _object_or_pairs(self, id_names: Sequence[str], value_names: Sequence[str]) -> Iterator[tuple[int, Any]]:
-        start, members = self._line(), []
-        for _ in self._entries("}"):
-            if self._next_char() != '"':
-                raise self._fault(Message("expecting a key in double quotes"))
-            line, key = self._line(), self._value()
-            self._expect(":")
-            members.append((line, key, self._value()))
-        if any(field_name(key) in id_names or field_name(key) in value_names for _, key, _ in members):
-            try:
-                yield start, _without_clashes([(key, value) for _, key, value in members])
-            except ValueError as error:
-                raise Unreadable(_invalid(str(error)), self._file.name, start, code="bad-json") from None
-            return
-        for line, key, value in members:
-            if isinstance(value, list) and value and all(isinstance(entry, dict) for entry in value):
-                message = Message(
-                    "The items are wrapped in an object, under {key}. Save that list alone.", key=quote(key)
-                )
-                raise Unreadable(message, self._file.name, line, code="wrapped-items")
-            yield line, {**(value if isinstance(value, dict) else {value_names[0]: value}), id_names[0]: key}
-
-    def _entries(self, closer: str) -> Iterator[None]:
-        """Stops before each entry, for the caller to read it."""
-        self._position += 1
-        count = 0
-        while self._next_char() != closer:
-            if (count := count + 1) > limits.MAX_LINES:
-                raise self._fault(Message("it has over {limit:,} entries", limit=limits.MAX_LINES))
-            self._spend_row()
-            yield
-            if self._next_char() != closer:
-                self._expect(",")
-        self._position += 1
-
-    def _spend_row(self) -> None:
-        self._file.budget.spend(Unit.ROWS, 1, self._file.name)
-
-    def _value(self) -> Any:
-        self._next_char()
+def _documents(file: File, text: str) -> Iterator[tuple[int, Any]]:
+    """Yields each outermost value with its line. Files that are joined with cat have several."""
+    if sum(map(text.count, JSON_MARKS.decode())) > limits.MAX_JSON_VALUES:
+        reason = Message("it has over {limit:,} entries", limit=limits.MAX_JSON_VALUES)
+        raise Unreadable(_invalid(reason), file.name, code="bad-json")
+    text, line, start, end = _TRAILING_COMMA.sub(" ", text), 1, 0, 0
+    while found := _NOT_SPACE.search(text, end):
+        line, start = line + text.count("\n", start, found.start()), found.start()
         try:
-            value, self._position = _decode(self._text, self._position)
+            value, end = _decode(text, start)
         except json.JSONDecodeError as error:
-            raise Unreadable(_invalid(_reason(error)), self._file.name, error.lineno, code="bad-json") from None
+            is_cut = error.msg.startswith("Unterminated") or not _NOT_SPACE.search(text, error.pos)
+            reason = Message("the file is cut short") if is_cut else _reason(error)
+            raise Unreadable(_invalid(reason), file.name, error.lineno, code="bad-json") from None
         except ValueError as error:
-            raise self._fault(str(error)) from None
-        return value
+            raise Unreadable(_invalid(str(error)), file.name, line, code="bad-json") from None
+        yield line, value
 
-    def _expect(self, char: str) -> None:
-        if self._next_char() != char:
-            raise self._fault(
-                Message("expecting '{mark}'", mark=char) if self._next_char() else Message("the file is cut short")
-            )
-        self._position += 1
 
-    def _next_char(self) -> str:
-        self._position = _skip_space(self._text, self._position)
-        return self._text[self._position : self._position + 1]
-
-    def _line(self) -> int:
-        self._lines += self._text.count("\n", self._counted, self._position)
-        self._counted = self._position
-        return self._lines
-
-    def _fault(self, reason: str) -> Unreadable:
-        return Unreadable(_invalid(reason), self._file.name, self._line(), code="bad-json")
+def _mapped_items(file: File, values_by_id: dict[str, Any], pair: Pair) -> Iterator[dict[str, Any]]:
+    id_names, value_names = pair
+    for key, value in values_by_id.items():
+        if isinstance(value, list) and value and all(isinstance(entry, dict) for entry in value):
+            message = Message("The items are wrapped in an object, under {key}. Save that list alone.", key=quote(key))
+            raise Unreadable(message, file.name, code="wrapped-items")
+        yield {**(value if isinstance(value, dict) else {value_names[0]: value}), id_names[0]: key}
 
 
 def _decode(text: str, start: int) -> tuple[Any, int]:
@@ -220,11 +176,6 @@ def _check_depth(value: Any) -> None:
         if not level:
             return
     raise ValueError(_TOO_DEEP)
-
-
-def _skip_space(text: str, position: int) -> int:
-    match = _SPACE.match(text, position)
-    return match.end() if match else position
 
 
 def _reason(error: json.JSONDecodeError) -> str:

@@ -4,7 +4,6 @@ import re
 import unicodedata
 
 from speechboard_scoring.files import limits
-from speechboard_scoring.files.encoding import guess_legacy_encoding
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Unreadable, quote
 
@@ -13,6 +12,7 @@ _CLUTTER = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+NOT_UTF8 = re.compile("[\udc80-\udcff]")  # Python's "surrogateescape" gives these for the bytes that it cannot decode.
 
 
 def is_clutter(part: str) -> bool:
@@ -20,16 +20,20 @@ def is_clutter(part: str) -> bool:
     return _CLUTTER.fullmatch(part) is not None
 
 
-def decode_name(raw: bytes) -> str:
-    """Windows writes names in its own code page, and macOS writes UTF-8 without saying so."""
-    try:
-        return raw.decode()
-    except UnicodeDecodeError:
-        return raw.decode("gb18030" if guess_legacy_encoding(raw) == "GB18030" else "cp437")
+def readable_name(path: str) -> str:
+    """A file's own name must be UTF-8, since it may be an id. In a folder's name, other bytes are written as %BD."""
+    escaped = NOT_UTF8.sub(lambda byte: f"%{ord(byte[0]) & 0xFF:X}", path)
+    if NOT_UTF8.search(path.rpartition("/")[2]) and not any(map(is_clutter, path.split("/"))):
+        message = Message(
+            "The name of this file is not UTF-8, as happens in a zip made on Windows. Rename it with only English "
+            "letters and digits, or pack it with a program that writes names as UTF-8."
+        )
+        raise Unreadable(message, escaped, code="name-encoding")
+    return escaped
 
 
 def clean_name(name: str) -> str | None:
-    """A member's path with forward slashes, or None if it is to be ignored."""
+    """Returns a member's path with forward slashes, or None if the member is to be ignored."""
     if len(name) > limits.MAX_NAME_LENGTH:
         raise Unreadable(
             Message(
@@ -39,9 +43,9 @@ def clean_name(name: str) -> str | None:
             ),
             code="long-path",
         )
-    path = unicodedata.normalize("NFC", name).replace("\\", "/")
+    path = unicodedata.normalize("NFC", readable_name(name)).replace("\\", "/")
     parts = [part for part in path.split("/") if part not in ("", ".")]
-    if not parts:  # the root itself, which Dropbox lists as "/"
+    if not parts:  # Dropbox lists the root itself, as "/".
         return None
     if _ABSOLUTE.match(path) or ".." in parts:
         raise Unreadable(

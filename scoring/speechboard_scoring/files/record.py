@@ -22,7 +22,7 @@ class Record:
     """Cells and JSON numbers are text as written. JSON also gives lists, objects, booleans and None."""
 
     file: str
-    line: int
+    line: int  # In a JSON list it is an `ItemNumber`, which findings do not call a line.
     fields: dict[str, Any]
     decimal_comma: bool = False
     may_be_header: bool = False  # the first row of a table in which no header was recognized

@@ -55,7 +55,7 @@ def read_table(file: File, findings: Findings) -> tuple[list[str], Iterator[Reco
     if is_workbook(file):
         rows = iter(next(iter(workbook_sheets(file)), []))
     else:
-        lines = raw_lines(file, findings)
+        lines = raw_lines(file)
         head, filled = peek(lines, limits.MAX_TITLE_ROWS + 1)
         rows = delimited_rows(file, chain(head, lines), find_separator(filled, {}), findings)
     for line, cells in islice(rows, limits.MAX_TITLE_ROWS + 1):
@@ -71,7 +71,7 @@ def read_table(file: File, findings: Findings) -> tuple[list[str], Iterator[Reco
 
 
 def _text_records(file: File, columns: Columns, findings: Findings, pairs: bool) -> Iterator[Record]:
-    lines = raw_lines(file, findings)
+    lines = raw_lines(file)
     head, filled = peek(lines, limits.MAX_TITLE_ROWS + 1)
     lines = chain(head, lines)
     # The second line too, so that JSON Lines with a broken first line is not taken for a table.

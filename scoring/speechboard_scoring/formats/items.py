@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 from weakref import WeakSet
 
 from speechboard_scoring.messages import Message, counted
-from speechboard_scoring.messages.findings import Finding, Findings, quote
+from speechboard_scoring.messages.findings import Finding, Findings, ItemNumber, place_of, quote
 from speechboard_scoring.messages.phrases import first_examples
 
 AnswerT = TypeVar("AnswerT")
@@ -108,32 +108,14 @@ class Items(Generic[AnswerT]):
         return False
 
     def _repeated(self, item: str, later_file: str) -> str:
-        noun, (file, line) = self._noun, self._places[item]
-        if line and file != later_file:
+        file, line = self._places[item]
+        values = {"noun": self._noun, "item": quote(item)}
+        if line and file == later_file and not isinstance(line, ItemNumber):
             return Message(
-                "The {noun} {item} is also on line {line} in {file}, and the two differ. Keep one.",
-                noun=noun,
-                item=quote(item),
-                line=line,
-                file=file,
+                "The {noun} {item} is also on line {line}, and the two differ. Keep one.", line=line, **values
             )
-        if line:
-            return Message(
-                "The {noun} {item} is also on line {line}, and the two differ. Keep one.",
-                noun=noun,
-                item=quote(item),
-                line=line,
-            )
-        if file != later_file:
-            return Message(
-                "The {noun} {item} is also in {file}, and the two differ. Keep one.",
-                noun=noun,
-                item=quote(item),
-                file=file,
-            )
-        return Message(
-            "The {noun} {item} is also elsewhere, and the two differ. Keep one.", noun=noun, item=quote(item)
-        )
+        place = place_of(file, line)
+        return Message("The {noun} {item} is also in {file}, and the two differ. Keep one.", file=place, **values)
 
     def finish(self, cost: str = "") -> dict[str, AnswerT]:
         """The answers, after reporting that there are none, or which are missing and what that costs."""

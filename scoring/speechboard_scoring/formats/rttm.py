@@ -32,7 +32,7 @@ class SpeakerTurn(NamedTuple):
 
 
 def is_rttm(file: File) -> bool:
-    lines = (line for _, line in lines_of(text_blocks(file, Findings())) if not line.lstrip().startswith(";"))
+    lines = (line for _, line in lines_of(text_blocks(file)) if not line.lstrip().startswith(";"))
     first = next(lines, "").split(maxsplit=1)
     return file.suffix == ".rttm" or (bool(first) and first[0].upper() in {"SPEAKER", *_OTHER_TYPES})
 

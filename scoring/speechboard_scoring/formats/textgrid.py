@@ -33,7 +33,7 @@ _NEGATIVE_TIME = re.compile(r"^[ \t]*xmin ?= ?-[0.]*[1-9]", re.MULTILINE)
 def read_textgrid(file: File, findings: Findings) -> Iterator[Segment]:
     names: Counter[str] = Counter()
     has_turns = False
-    for tier in _tiers(file, "".join(raw_lines(file, findings)) + "\n"):
+    for tier in _tiers(file, "".join(raw_lines(file)) + "\n"):
         spoken = [entry for entry in tier["entries"] if entry.label]
         if tier["class"] != "IntervalTier":
             if spoken:

@@ -65,7 +65,7 @@ def _check_quotes(file: File, findings: Findings) -> None:
     """Programs that write tab-separated text seldom quote, so these marks are likely to be a quotation's."""
     if is_workbook(file) or b"\t" not in file.ascii_head() or file.ascii_head().lstrip()[:1] in b"[{":
         return
-    for first, block in text_blocks(file, Findings()):
+    for first, block in text_blocks(file):
         if found := _NEEDLESS_QUOTES.search(block):
             message = Message(
                 "The double quotes around a whole cell are dropped. If they belong to the text, use JSON Lines."

@@ -52,7 +52,7 @@ def read_segments(file: File, findings: Findings) -> Iterator[Segment]:
 
 
 def _json_segments(file: File, findings: Findings) -> Iterator[Segment]:
-    for record in json_records(file, without_chat_marks(raw_lines(file, findings)), findings):
+    for record in json_records(file, without_chat_marks(raw_lines(file)), findings):
         yield from (
             vibevoice_segments(file, record, findings) if is_vibevoice(record) else seglst_segments(record, findings)
         )

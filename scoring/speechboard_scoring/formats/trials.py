@@ -18,7 +18,7 @@ from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, quote
 from speechboard_scoring.statistics.metrics import Floats
 
-ROOM = 4  # times the limits of other text files
+LIMIT_FACTOR = 4  # A list of trials may be this many times as large as another text file.
 
 _LABELS = {"1": 1, "0": 0, "target": 1, "nontarget": 0}
 _LINES_SEEN = 50
@@ -65,11 +65,9 @@ SCORE = Value(
 )
 
 
-def trial_blocks(
-    file: File, value: Value, known: Container[str], findings: Findings
-) -> Iterator[tuple[list[str], Floats]]:
+def trial_blocks(file: File, value: Value, known: Container[str]) -> Iterator[tuple[list[str], Floats]]:
     """Trials and their values. Raises ValueError at a faulty line."""
-    place, blocks = _opened(file, value, known, findings)
+    place, blocks = _opened(file, value, known)
     first = 0 if place else 1
     for _, block in blocks:
         if not (block := _BLANK_LINES.sub("\n", block.strip())):
@@ -86,7 +84,7 @@ def trial_lines(
     file: File, value: Value, known: Container[str], findings: Findings
 ) -> Iterator[tuple[str, float, int]]:
     """Each trial, its value and its line."""
-    place, blocks = _opened(file, value, known, Findings())  # `trial_blocks` has warned of the encoding
+    place, blocks = _opened(file, value, known)
     for number, line in lines_of(blocks):
         fields = line.split(maxsplit=3)
         if len(fields) != 3:
@@ -106,11 +104,9 @@ def trial_lines(
             yield _trial(fields, place), parsed, number
 
 
-def _opened(
-    file: File, value: Value, known: Container[str], findings: Findings
-) -> tuple[int, Iterator[tuple[int, str]]]:
+def _opened(file: File, value: Value, known: Container[str]) -> tuple[int, Iterator[tuple[int, str]]]:
     """The place of the value in a line, and the file's blocks."""
-    blocks = text_blocks(file, findings, ROOM, Unit.ROWS)
+    blocks = text_blocks(file, LIMIT_FACTOR, Unit.ROWS)
     head = list(islice(blocks, 1))
     rows = [fields for _, line in islice(lines_of(head), _LINES_SEEN) if len(fields := line.split(maxsplit=3)) == 3]
     fits = {place: [row for row in rows if _parsed(row[place], value) is not None] for place in (0, 2)}

@@ -21,6 +21,10 @@ EXAMPLES_SHOWN = 3
 QUOTE_LENGTH = 60
 
 
+class ItemNumber(int):
+    """Stands in for the line of an item in a JSON list, since the json module keeps no positions."""
+
+
 @dataclass(frozen=True)
 class Finding:
     """An error refuses the file; a warning lets it be scored and says what it will cost."""
@@ -142,7 +146,7 @@ class Findings:
 
     def to_list(self) -> list[Finding]:
         """Errors first, each severity in the order found."""
-        folded = [repeats.folded() for repeats in self._by_kind.values()]
+        folded = [_with_item_in_message(repeats.folded()) for repeats in self._by_kind.values()]
         return sorted(folded, key=lambda finding: finding.severity != "error")
 
 
@@ -159,14 +163,28 @@ def some_of(values: Sequence[object]) -> str:
 
 
 def _line(number: int | None) -> str:
+    if isinstance(number, ItemNumber):
+        return Message("JSON item {number}", number=number)
     return Message("line {number}", number=number) if number else ""
 
 
+def _with_item_in_message(finding: Finding) -> Finding:
+    """Readers take `line` for a line of the file."""
+    if not isinstance(finding.line, ItemNumber):
+        return finding
+    return replace(finding, message=replace(finding, file=None).describe(), line=None)
+
+
+def place_of(file: str | None, line: int | None) -> str:
+    if file and isinstance(line, ItemNumber):
+        return Message("{file} item {number}", file=file, number=line)
+    if file and line:
+        return Message("{file} line {number}", file=file, number=line)
+    return file or _line(line)
+
+
 def _place(finding: Finding, first: Finding) -> str:
-    file = finding.file if finding.file != first.file else None
-    if file and finding.line:
-        return Message("{file} line {number}", file=file, number=finding.line)
-    return file or _line(finding.line)
+    return place_of(finding.file if finding.file != first.file else None, finding.line)
 
 
 def _printable(finding: Finding) -> Finding:

@@ -11,9 +11,10 @@ from pathlib import Path, PurePosixPath
 
 from speechboard_scoring.files import File, limits
 from speechboard_scoring.files.archives import Target, Unpacker, unpack_compressed, unpacker_for
+from speechboard_scoring.files.members import NOT_UTF8
 from speechboard_scoring.files.text import text_blocks
 from speechboard_scoring.files.workbooks import workbook_sheets
-from speechboard_scoring.messages.findings import Findings, Unreadable
+from speechboard_scoring.messages.findings import Unreadable
 
 MAX_DEPTH = 4  # archives in one another
 CHUNK_BYTES = limits.MIB
@@ -27,7 +28,7 @@ _MEDIA = re.compile(
     rb"|\x00...ftyp|\x1aE\xdf\xa3|#!AMR|\.snd\x00|caff\x00|\x89PNG|\xff\xd8\xff|GIF8[79]a",
     re.DOTALL,
 )
-_RAW_AUDIO = (".pcm", ".raw")  # it has no header to be known by
+_RAW_AUDIO = (".pcm", ".raw")  # Raw audio has no header. Its NULs tell it from text in an unknown encoding.
 _MACOS_CLUTTER = (b"\x00\x05\x16\x07", b"\x00\x00\x00\x01Bud1")
 _DOCUMENT_PARTS = ("[Content_Types].xml", "mimetype")  # a word processor's XML may cut a word anywhere
 _COMPRESSIONS: dict[bytes, Unpacker] = {
@@ -105,7 +106,10 @@ class _Walk:
                 copy.writelines(chunks)
         members = _Members(file, self._scratch, self, depth + 1)
         try:
-            members.fill(unpacker)
+            with file.path.open("rb") as stream:
+                members.fill(stream, unpacker)
+            if members.has_unreadable_names:  # A name may be an answer too.
+                self.not_compared(name, "format")
             if members.files:  # the reader leaves a workbook whole
                 rows = (cells for sheet in workbook_sheets(file, with_hidden=True) for _, cells in sheet)
                 self._read(name, _blocks(name, ["\n".join(map("\t".join, rows))]))
@@ -114,38 +118,36 @@ class _Walk:
             self.not_compared(name, _REASONS.get(fault.finding.code, "format"))
 
     def _visit_text(self, name: str, chunks: Iterator[bytes]) -> None:
-        piece, findings = File(name, self._scratch / "text"), Findings()
+        piece = File(name, self._scratch / "text")
 
         def decoded() -> Iterator[str]:
             for content in _pieces(chunks):
                 piece.path.write_bytes(content)
-                yield from (block for _, block in text_blocks(piece, findings, room=4))
+                yield from (block for _, block in text_blocks(piece, limit_factor=4))
 
         try:
             self._read(name, _blocks(name, decoded()))
+            self.coverage.texts += 1
         except Unreadable as fault:
             if fault.finding.code == "archive-too-large":
                 raise
-            reason = _REASONS.get(fault.finding.code, "format")
-        else:
-            # A warning means that the reader was not sure of the text, so finding nothing in it proves nothing.
-            reason = "format" if findings.to_list() else ""
-        if not reason:
-            self.coverage.texts += 1
-        elif piece.suffix in _RAW_AUDIO:
-            self.coverage.media += 1
-        else:
-            self.not_compared(name, reason)
+            if piece.suffix in _RAW_AUDIO and b"\0" in piece.head(CHUNK_BYTES):
+                self.coverage.media += 1
+            else:
+                self.not_compared(name, _REASONS.get(fault.finding.code, "format"))
 
 
 class _Members(Target):
     """Takes what a submission may not hold as well: hidden files, links, and any number of members."""
 
     def __init__(self, archive: File, folder: Path, walk: _Walk, depth: int) -> None:
-        super().__init__(archive, folder)
+        super().__init__(archive, archive.path.stat().st_size, folder)
         self._walk, self._depth = walk, depth
+        self.has_unreadable_names = False
 
     def name_of(self, path: str) -> str | None:
+        path, replaced = NOT_UTF8.subn("\ufffd", path)
+        self.has_unreadable_names |= replaced > 0
         return None if path.endswith("/") else str(PurePosixPath(path.replace("\\", "/").lstrip("/")))
 
     def add_link(self, name: str) -> None:
@@ -155,7 +157,7 @@ class _Members(Target):
         pass
 
     def check_size(self, unpacked: int) -> None:
-        self.room = self._walk.capacity
+        self.capacity = self._walk.capacity
         super().check_size(unpacked)
 
     def add(self, name: str, chunks: Iterable[bytes]) -> None:

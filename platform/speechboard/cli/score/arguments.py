@@ -8,7 +8,7 @@ from typing import TypeVar
 from speechboard_scoring.files import File
 from speechboard_scoring.files.text import raw_lines
 from speechboard_scoring.messages import Message, translated
-from speechboard_scoring.messages.findings import Findings, Unreadable
+from speechboard_scoring.messages.findings import Unreadable
 
 N = TypeVar("N", int, float)
 
@@ -73,7 +73,7 @@ def _options(path: str) -> dict[str, object]:
 
 def _text(path: str) -> str:
     try:
-        return "".join(raw_lines(File(path, Path(path)), Findings()))
+        return "".join(raw_lines(File(path, Path(path))))
     except (OSError, Unreadable) as error:
         raise argparse.ArgumentTypeError(
             translated(Message('"{path}" cannot be read: {error}', path=path, error=error))

@@ -73,9 +73,7 @@ def read_submission(files: Sequence[File], inputs: TranslationInputs, findings: 
     report_passed_over(files, picked, (".txt",), findings)
     for file in picked:
         rows = (
-            submitted_texts(file, columns, items, findings)
-            if holds_records(file)
-            else _lines(file, inputs.ids, noun, findings)
+            submitted_texts(file, columns, items, findings) if holds_records(file) else _lines(file, inputs.ids, noun)
         )
         for _, text, name, line in rows:
             check_length(text, name, line)
@@ -108,8 +106,8 @@ def _pick(files: Sequence[File]) -> list[File]:
     return picked
 
 
-def _plain_lines(file: File, findings: Findings) -> list[str]:
-    lines = enumerate((line.strip() for line in raw_lines(file, findings)), 1)
+def _plain_lines(file: File) -> list[str]:
+    lines = enumerate((line.strip() for line in raw_lines(file)), 1)
     return [
         line
         for _, line in refuse_other_format(file, lines, Message("Write the text alone, with a line for each segment."))
@@ -123,12 +121,12 @@ def _reference_rows(file: File, columns: GroupColumns, findings: Findings) -> It
             note_group_columns(columns, record.text("id"), record)
             yield record.text("id"), segment, record.file, record.line
     else:
-        for number, text in enumerate(_without_blank_end(_plain_lines(file, findings), 0), 1):
+        for number, text in enumerate(_without_blank_end(_plain_lines(file), 0), 1):
             yield str(number), Segment(text), file.name, number
 
 
-def _lines(file: File, ids: Sequence[str], noun: str, findings: Findings) -> list[Row]:
-    lines = _plain_lines(file, findings)
+def _lines(file: File, ids: Sequence[str], noun: str) -> list[Row]:
+    lines = _plain_lines(file)
     if not any(lines):
         return []
     known = set(ids)

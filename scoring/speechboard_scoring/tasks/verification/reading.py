@@ -52,7 +52,7 @@ def read_key(files: Sequence[File], findings: Findings) -> Key:
     picked = _pick(files, "trials")
     report_unused(files, picked, findings)
     try:
-        trials, labels = _faultless_key(picked, findings)
+        trials, labels = _faultless_key(picked)
     except ValueError:
         by_trial = _read_lines(picked, LABEL, Items(_TRIAL, findings), findings)
         trials, labels = list(by_trial), np.array(list(by_trial.values()))
@@ -68,7 +68,7 @@ def read_scores(files: Sequence[File], trials: Sequence[str], findings: Findings
     picked = _pick(files, "scores")
     report_passed_over(files, picked, _SUFFIXES, findings)
     try:
-        row = _faultless_scores(picked, trials, findings)
+        row = _faultless_scores(picked, trials)
     except ValueError:
         by_trial = _read_lines(picked, SCORE, Items(_TRIAL, findings, sorted(trials)), findings)
         row = np.array([by_trial.get(trial, np.nan) for trial in trials])
@@ -92,11 +92,11 @@ def _pick(files: Sequence[File], kaldi_name: str) -> list[File]:
     return named or pick_files([file for file in files if not file.is_utt2spk] or files, _SUFFIXES, ("",))
 
 
-def _faultless_key(files: Sequence[File], findings: Findings) -> tuple[list[str], Floats]:
+def _faultless_key(files: Sequence[File]) -> tuple[list[str], Floats]:
     """Raises ValueError if a line is faulty or a trial is repeated."""
     trials, labels = [], [np.empty(0)]
     for file in files:
-        for own, values in trial_blocks(file, LABEL, (), findings):
+        for own, values in trial_blocks(file, LABEL, ()):
             trials += own
             labels.append(values)
     if not np.diff(np.sort(_hashes(trials))).all():
@@ -104,9 +104,9 @@ def _faultless_key(files: Sequence[File], findings: Findings) -> tuple[list[str]
     return trials, np.concatenate(labels)
 
 
-def _faultless_scores(files: Sequence[File], trials: Sequence[str], findings: Findings) -> Floats:
+def _faultless_scores(files: Sequence[File], trials: Sequence[str]) -> Floats:
     """Raises ValueError if a line is faulty, or a trial is unknown or repeated."""
-    blocks = [(_hashes(own), values) for file in files for own, values in trial_blocks(file, SCORE, trials, findings)]
+    blocks = [(_hashes(own), values) for file in files for own, values in trial_blocks(file, SCORE, trials)]
     given, scores = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
     wanted = _hashes(trials)
     by_wanted, by_given = np.argsort(wanted), np.argsort(given)

@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field, ValidationError
 
 from speechboard_scoring.files import File, parse_json
 from speechboard_scoring.files.text import raw_lines
-from speechboard_scoring.messages.findings import Findings
 from speechboard_scoring.options import UsageError
 from speechboard_scoring.tasks.stance.dimensions import Dimension, fold
 
@@ -28,7 +27,7 @@ class _Questions(BaseModel):
 def with_questions(dimensions: Mapping[str, Dimension], path: Path) -> dict[str, Dimension]:
     """In the file's wording. It must have every one of them, so that a run never mixes two."""
     try:
-        text = "".join(raw_lines(File(path.name, path), Findings()))
+        text = "".join(raw_lines(File(path.name, path)))
         questions = _Questions.model_validate(parse_json(text)).outside_judge
     except ValidationError as error:
         problem = error.errors()[0]
