@@ -17,7 +17,7 @@ from speechboard.challenges.changes import NeedsConsent
 from speechboard.challenges.models import Phase
 from speechboard.challenges.setups import replace_reference
 from speechboard.core.storage import read_bytes
-from speechboard.submissions.rescoring import switch
+from speechboard.submissions.evaluations.rescoring import switch
 from speechboard.workers.older_setups import review_older_setups
 from speechboard.workers.sweeper import follow_scorers
 from speechboard_scoring.task import get_task

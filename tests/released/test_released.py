@@ -52,11 +52,11 @@ def test_system_description_stands_for_every_task_of_its_challenge(tmp_path):
     with closing(sqlite3.connect(next(tmp_path.glob("*.sqlite3")))) as database, database:
         database.execute("UPDATE teams_team SET description_key = 'descriptions/a' WHERE id = 1")
     script = """
-        from speechboard.challenges.models import Task
+        from speechboard.challenges.models import TrackTask
         from speechboard.teams.descriptions import described_teams
         team = Team.objects.get(pk=1)
         print({(task.challenge == team.challenge, 1 in described_teams(task.phases.first()))
-            for task in Task.objects.all()}
+            for task in TrackTask.objects.all()}
             == {(True, True), (False, False)}, {each.file_key for each in team.descriptions.all()})
     """
     assert UnservedSite(tmp_path).script(script, migrate=True).strip() == "True {'descriptions/a'}"

@@ -73,7 +73,7 @@ def test_export_gives_the_challenge_back(name, organizer, visit):
         ("references/test.stm", "../../etc/passwd", "phases[1].reference: the bundle holds no"),
         ("slug: test", "slug: dev", "used twice"),
         ("title: Main track", "title: [", "line"),
-        ("format: 2", "format: 3", "format"),
+        ("format: 3", "format: 4", "format"),
     ],
 )
 def test_fault_names_its_key_and_changes_nothing(bundle, old, new, message):
@@ -89,6 +89,31 @@ def test_bundle_saved_on_windows_and_zipped_with_its_folder_is_the_same(bundle, 
     manifest.write_text(manifest.read_text().replace("My challenge", "语音 no"), encoding="utf-16", newline="\r\n")
     challenge = import_bundle(tmp_path / shutil.make_archive(tmp_path / "b", "zip", tmp_path, "2027"))
     assert (challenge.title, challenge.pages.count(), challenge.terms.count()) == ("语音 no", 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("stated", "path"),
+    [
+        ("format: 1", "references/text"),
+        ("format: 3", "references/main/transcription/dev/text"),
+        ("", "references/main/transcription/dev/text"),
+    ],
+)
+def test_reference_that_no_earlier_release_exported_is_never_converted(bundle, stated, path):
+    edit(bundle, "format: 3", stated)
+    edit(bundle, "references/dev.stm", path)
+    (bundle / path).parent.mkdir(parents=True, exist_ok=True)
+    (bundle / path).write_bytes("dev_01 1 A 0 1 bugün çok güzel değil\n".encode("cp1254"))
+    import_bundle(bundle)
+    drain()
+    setup = Setup.objects.get(phase__task__track__slug="main", phase__task__slug="transcription", phase__slug="dev")
+    assert [(each["code"], each["line"]) for each in setup.findings] == [("unknown-encoding", 1)]
+
+
+def test_manifest_in_another_encoding_is_refused_at_its_line(bundle):
+    (bundle / "challenge.yaml").write_bytes("format: 1\nslug: cup\ntitle: 语音识别\n".encode("gbk"))
+    with pytest.raises(Refused, match=r"challenge\.yaml, line 3: This line is not valid UTF-8"):
+        import_bundle(bundle)
 
 
 def test_bundle_cannot_take_over_another_organizers_challenge(bundle, organizer):

@@ -77,6 +77,23 @@ class Submission(models.Model):
         return next((each for each in evaluations if each.setup_id == self.phase.active_setup_id), evaluations[0])
 
 
+class Original(models.Model):
+    """An upload or a reference as it was sent, if a migration gave its row a copy in UTF-8 to score instead."""
+
+    submission = models.OneToOneField(Submission, models.CASCADE, null=True, related_name="+")
+    setup = models.OneToOneField(Setup, models.CASCADE, null=True, related_name="+")
+    sha256 = models.CharField(max_length=64, db_index=True)
+    file_key = models.CharField(max_length=100)
+
+    def __str__(self) -> str:
+        return self.file_key
+
+    @classmethod
+    def key_of(cls, sha256: str, scored_key: str) -> str:
+        """Returns the key of the bytes that have this hash. Later rows that share the copy find them too."""
+        return cls.objects.filter(sha256=sha256).values_list("file_key", flat=True).first() or scored_key
+
+
 class Declaration(Reply):
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="declarations")
     question = models.ForeignKey(Question, models.RESTRICT, related_name="declarations")

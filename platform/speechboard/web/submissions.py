@@ -28,7 +28,7 @@ from speechboard.submissions.contest.choices import (
     marks,
     why_not_cancelled,
 )
-from speechboard.submissions.models import Submission
+from speechboard.submissions.models import Original, Submission
 from speechboard.submissions.uploads.declarations import (
     PREFIX,
     changeable_questions,
@@ -84,7 +84,7 @@ def submission_file(request: SignedInRequest, submission_id: int) -> FileRespons
     if allowed.team != found.team:
         action = Message('Downloaded submission {number} of "{team}".', number=found.pk, team=found.team)
         audit(request.user, found.phase.challenge, action)
-    return stored_attachment(found.file_key, found.file_name)
+    return stored_attachment(Original.key_of(found.sha256, found.file_key), found.file_name)
 
 
 @login_required

@@ -85,10 +85,11 @@ def apply_bundle(bundle: Bundle, user: User | None, consent: str = "", tell: Tel
 
 class _Import:
     def __init__(self, bundle: Bundle, user: User | None, stack: ExitStack) -> None:
-        self.bundle, self.user, self.references = bundle, user, open_references(bundle, stack)
+        self.bundle, self.user = bundle, user
+        # Hashing gigabytes is slow, so it comes before the transaction.
+        self.references, self.changes = open_references(bundle, stack)
         self.images, self.data = open_images(bundle, stack), open_data_files(bundle, stack)
         self.to_store: list[Callable[[], object]] = []
-        self.changes: list[Change] = []
         self.setups: list[WantedSetup] = []
 
     def save_challenge(self) -> Challenge:

@@ -99,7 +99,8 @@ def open_bundle(path: Path) -> Iterator[Bundle]:
         with open_files(path) as files:
             yield Bundle(files)
     except Unreadable as error:
-        raise fault(error.finding.file or path.name, translated(error)) from None
+        file, line = error.finding.file or path.name, error.finding.line
+        raise fault(_line(line, file) if line else file, translated(error)) from None
 
 
 class _Loader(yaml.SafeLoader):
@@ -144,8 +145,8 @@ def _fault_at(node: yaml.Node, message: str) -> BundleError:
     return fault(_line(node.start_mark.line + 1), message)
 
 
-def _line(number: int) -> str:
-    return _("{file}, line {number}").format(file=MANIFEST, number=number)
+def _line(number: int, file: str = MANIFEST) -> str:
+    return _("{file}, line {number}").format(file=file, number=number)
 
 
 def _parse(text: str) -> Manifest:

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from speechboard.core.zones import zone_named, zone_names
 from speechboard_scoring.messages import joined, languages, translated
 
-FORMAT = 2
+FORMAT = 3
 
 
 def _with_zone(moment: datetime, info: ValidationInfo) -> datetime:

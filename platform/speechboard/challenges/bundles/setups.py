@@ -1,5 +1,6 @@
 """The setup that a bundle asks of a phase: the phase's base setup, with what the bundle states in its place."""
 
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
@@ -8,18 +9,21 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import User
-from speechboard.challenges.bundles.groups import kept_groups
+from speechboard.challenges.bundles.legacy import in_utf8, is_old_export, kept_groups
 from speechboard.challenges.bundles.reading import Bundle, fault
 from speechboard.challenges.bundles.schema import PhaseEntry
 from speechboard.challenges.changes import Change
 from speechboard.challenges.exposure import Exposure
+from speechboard.challenges.legacy_encodings import copy_key
 from speechboard.challenges.models import Phase, Setup
 from speechboard.challenges.setups import add_setup, discard_setup
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import UNFINISHED
 from speechboard.core.storage import sha256_of
-from speechboard_scoring.messages import Message, translated
+from speechboard_scoring.messages import Message, joined, translated
 from speechboard_scoring.options import UsageError
+
+_SETUP_KEYS = {"options", "option_files", "private_share", "private_groups", "split_seed"}
 
 
 @dataclass(frozen=True)
@@ -96,17 +100,33 @@ def _unchecked(phase: Phase) -> QuerySet[Setup]:
     return phase.setups.filter(is_pending=True, upgrade_of=None, status__in=UNFINISHED)
 
 
-def open_references(bundle: Bundle, stack: ExitStack) -> dict[str, Reference]:
-    """By their names in the manifest. Hashing gigabytes is slow, so it comes before the transaction."""
-    references = {}
+def open_references(bundle: Bundle, stack: ExitStack) -> tuple[dict[str, Reference], list[Change]]:
+    """Returns the references by their names in the manifest, and a note on each that was converted."""
+    references, notes = {}, []
+    for key, path, name in _named_references(bundle):
+        if name in references:
+            continue
+        file = stack.enter_context(bundle.as_one_file(name, key))
+        if is_old_export(name, path, bundle.manifest.format):
+            file, encodings = in_utf8(file, stack)
+            if encodings:
+                note = Message(
+                    "The file is not UTF-8 and was read as {legacy}. If that is not its encoding, save it as UTF-8.",
+                    legacy=joined(sorted(encodings)),
+                )
+                notes.append(Change(name, note))
+        references[name] = Reference(file, sha256_of(file))
+    return references, notes
+
+
+def _named_references(bundle: Bundle) -> Iterator[tuple[str, str, str]]:
+    """Yields each one's key in the manifest, the path of its phase, and its name."""
     for track_index, track in enumerate(bundle.manifest.tracks):
         for task_index, task in enumerate(track.tasks):
             for index, phase in enumerate(task.phases):
-                if phase.reference and phase.reference not in references:
+                if phase.reference:
                     key = f"tracks[{track_index}].tasks[{task_index}].phases[{index}].reference"
-                    file = stack.enter_context(bundle.as_one_file(phase.reference, key))
-                    references[phase.reference] = Reference(file, sha256_of(file))
-    return references
+                    yield key, f"{track.slug}/{task.slug}/{phase.slug}", phase.reference
 
 
 def wanted_setup(
@@ -128,8 +148,9 @@ def wanted_setup(
     if base and not (share or groups):
         share = None if "private_share" in stated else base.private_share
         groups = [] if "private_groups" in stated else base.listed_groups
-    if entry.reference:
-        return WantedSetup(phase, references[entry.reference], options, share, groups, entry.split_seed)
-    if base and stated & {"options", "option_files", "private_share", "private_groups", "split_seed"}:
-        return WantedSetup(phase, Reference(None, base.reference_sha256), options, share, groups, entry.split_seed)
-    return None
+    reference = references[entry.reference] if entry.reference else None
+    # Exports hold the copy of a converted reference, while its setup keeps the hash of the original.
+    is_copy = base and reference and base.reference_key == copy_key(reference.sha256)
+    if base and (is_copy or (not reference and stated & _SETUP_KEYS)):
+        reference = Reference(None, base.reference_sha256)
+    return WantedSetup(phase, reference, options, share, groups, entry.split_seed) if reference else None

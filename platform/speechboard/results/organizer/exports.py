@@ -15,7 +15,7 @@ from speechboard.results.boards.counting import COUNTED, roles
 from speechboard.results.exports import spreadsheet_csv
 from speechboard.results.organizer.listings import all_scores, answers_of, teams_in_full
 from speechboard.results.visibility import access
-from speechboard.submissions.models import Evaluation, Submission
+from speechboard.submissions.models import Evaluation, Original, Submission
 from speechboard.teams.models import Acceptance, Answer, SystemDescription, Team
 from speechboard.teams.tracks import tracks_of
 
@@ -112,7 +112,7 @@ def write_counted_files(viewer: Viewer, challenge: Challenge, target: IO[bytes])
         )
         for each in filter(allowed.may_open, Submission.objects.filter(evaluations__in=counted).select_related("team")):
             folder = f"{phase.path}/{each.pk}-{slugify(each.team.name, allow_unicode=True)}"
-            members[f"{folder}/{each.file_name}"] = each.file_key
+            members[f"{folder}/{each.file_name}"] = Original.key_of(each.sha256, each.file_key)
             for declared in each.declarations.exclude(file_key=""):
                 members[f"{folder}/declared/{declared.question.slug}/{declared.value}"] = declared.file_key
     _write_zip(members, target)

@@ -10,9 +10,9 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from speechboard.challenges.orphans import let_go
+from speechboard.challenges.orphans import delete_rows, let_go
 from speechboard.core.jobs import Status
-from speechboard.submissions.models import Evaluation, Submission
+from speechboard.submissions.models import Evaluation, Original, Submission
 from speechboard.teams.models import Team
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES
 
@@ -48,3 +48,5 @@ def _remove(pk: int, team_id: int) -> None:
     if spare := spare_uploads().filter(pk=pk).first():
         let_go([spare.file_key])
         Submission.objects.filter(pk=pk).update(file_key="")
+        if not Submission.objects.filter(team=team_id, file_key=spare.file_key).exists():
+            delete_rows(Original.objects.filter(submission__team=team_id, submission__file_key="", sha256=spare.sha256))

@@ -21,6 +21,7 @@ from speechboard.http.downloads import stored_attachment
 from speechboard.results.organizer.corrections import losses, moves, score_changes
 from speechboard.results.visibility import access
 from speechboard.submissions.evaluations import rescoring, upgrades
+from speechboard.submissions.models import Original
 from speechboard.web.admin.scoped import change_url, own
 from speechboard.web.requests import SignedInRequest
 from speechboard_scoring.messages import Message, translated
@@ -32,7 +33,7 @@ def reference(request: SignedInRequest, phase_id: int, version: int) -> FileResp
     setup = get_object_or_404(own(Setup, request), phase=phase_id, version=version)
     action = Message("Downloaded the reference of {setup}.", setup=as_written(setup))
     audit(request.user, setup.phase.challenge, action)
-    return stored_attachment(setup.reference_key, setup.reference_name)
+    return stored_attachment(Original.key_of(setup.reference_sha256, setup.reference_key), setup.reference_name)
 
 
 def preview(request: SignedInRequest, phase_id: int, version: int) -> HttpResponse:
