@@ -9,11 +9,11 @@ class TextAnswer(NamedTuple):
 
     item: str
     text: str
-    field: str = ""  # tells apart the several texts of one item
+    field: str = ""  # This tells apart the several texts of one item.
 
 
 class LabelAnswer(NamedTuple):
-    """One of a few classes. `codes` names each way to write the classes, and gives the class of each spelling."""
+    """A label is one of a few classes. `codes` names each way to write them, and gives each spelling's class."""
 
     ids: tuple[str, ...]
     label: int
@@ -21,10 +21,12 @@ class LabelAnswer(NamedTuple):
 
 
 class TurnAnswer(NamedTuple):
+    """Times are in seconds. `text` holds the turn's words, or its speaker where no words are scored."""
+
     session: str
-    begin: float  # in seconds
+    begin: float
     end: float
-    text: str  # its words, or its speaker where no words are scored
+    text: str
 
 
 ReferenceAnswer = TextAnswer | LabelAnswer | TurnAnswer

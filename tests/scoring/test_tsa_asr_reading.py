@@ -142,9 +142,9 @@ def test_reference_with_sclite_markup_is_refused(score, markup):
         ({"end_time": float("nan")}, "not a number"),
     ],
 )
-def test_bad_seglst_object_is_refused_at_its_line(score, change, mention):
+def test_bad_seglst_object_is_refused_by_its_number(score, change, mention):
     finding = only_finding(score(f"[\n{json.dumps(SEGMENT)},\n{json.dumps(SEGMENT | change)}\n]"), "error")
-    assert finding.line == 3
+    assert finding.message.startswith("JSON item 2: ")
     assert mention in finding.message
 
 

@@ -23,13 +23,13 @@ from speechboard_scoring.messages import Message, counted, joined, sentences, tr
 
 @dataclass(frozen=True)
 class Concern:
-    id: str  # a confirmation holds for as long as this stays the same
+    id: str  # A confirmation holds for as long as this stays the same.
     text: str
     is_final: bool = False
 
 
 def why_held(data: DataFile) -> str:
-    """For organizers. Empty if the file may go to its audience."""
+    """Returns the reason for organizers, which is empty if the file may go to its audience."""
     if not data.file_key:
         return (
             _("It is being stored. If that never ends, upload it again.")
@@ -66,7 +66,7 @@ def open_concerns(data: DataFile, references: Sequence[Setup]) -> list[Concern]:
 
 @transaction.atomic
 def confirm(organizer: Viewer, data: DataFile, sha256: str, concern_id: str) -> None:
-    """`sha256` is of the content that the organizer was told about."""
+    """`sha256` is the hash of the content that the organizer was told about."""
     data = DataFile.objects.select_for_update(no_key=True).get(pk=data.pk)
     if data.sha256 == sha256 and concern_id in data.confirmed:
         return
@@ -105,7 +105,7 @@ def is_of_own_challenge(data: DataFile, setup: Setup) -> bool:
 def _concern(data: DataFile, setup: Setup) -> Concern | None:
     is_own, phase = is_of_own_challenge(data, setup), setup.phase
     if is_own and not setup.is_hidden and data.audience != DataFile.Audience.EVERYONE:
-        return None  # teams see this reference anyway, and visitors do not
+        return None  # Teams see this reference anyway, and visitors do not get the file.
     where = phase.path if is_own else Message("another challenge")
     if setup.is_hidden:
         what = Message("the hidden reference of {phase}", phase=where)
@@ -119,7 +119,7 @@ def _concern(data: DataFile, setup: Setup) -> Concern | None:
         text, extent, is_whole = _found_text(comparison, what), f"{match.found}-{match.total}", match.is_whole
     elif comparison and not comparison.is_parsed and setup.is_hidden and is_in_use(setup):
         if setup.status != Status.CHECKED:
-            return None  # its check will refuse it
+            return None  # Its check will refuse it.
         text = Message("It could not be compared with {reference}, whose answers cannot be read.", reference=what)
         return Concern(f"unparsed-{setup.reference_sha256}", text)
     else:

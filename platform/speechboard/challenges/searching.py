@@ -20,12 +20,12 @@ from speechboard_scoring.screening.search import Match, search
 
 @dataclass(frozen=True)
 class Comparison:
-    """Of a data file with one reference, as one task reads that under one set of options."""
+    """Compares a data file with one reference, as one task reads that under one set of options."""
 
-    sha256: str  # the reference's
+    sha256: str  # This is the reference's hash.
     match: Match
-    is_parsed: bool  # if not, the task could not read the reference, and its lines were searched for
-    was_hidden: bool  # at any time since; this outlasts the phase
+    is_parsed: bool  # If not, the task could not read the reference, and its lines were searched for.
+    was_hidden: bool  # The reference has been hidden at some time since the search. This outlasts the phase.
 
     @staticmethod
     def from_stored(stored: dict[str, Any]) -> "Comparison":
@@ -33,8 +33,8 @@ class Comparison:
 
 
 def references_for(data: DataFile) -> list[Setup]:
-    """Of its challenge, and of the others that its uploader organizes. With more, it could probe a stranger's."""
-    known = [data.challenge_id, *data.compared_with]  # so that what was found outlasts the uploader's rights
+    """Returns the setups of its challenge and of its uploader's. Any more would let a file probe a stranger's."""
+    known = [data.challenge_id, *data.compared_with]  # What was found must outlast the uploader's rights.
     challenges = Challenge.objects.filter(Q(pk__in=known) | Q(organizers=data.uploaded_by_id or 0))
     setups = Setup.objects.filter(phase__task__track__challenge__in=challenges.values("pk"))
     return list(setups.select_related("phase__task__track").defer("findings", "log", "metric_descriptions"))
@@ -80,7 +80,7 @@ def search_file(data: DataFile, references: Sequence[Setup]) -> None:
 
 
 def note_hidden(data: DataFile, references: Sequence[Setup]) -> None:
-    """For phases that have turned hidden since the search."""
+    """Marks the references whose phases have turned hidden since the search."""
     matches = data.matches or {}
     hidden = {_key(setup) for setup in references if setup.is_hidden}
     if turned := {
@@ -96,7 +96,7 @@ def _key(setup: Setup) -> str:
 
 
 def _answers(setup: Setup, scratch: Path) -> tuple[list[Reading], bool]:
-    """Its readings, and whether they are the task's."""
+    """Returns the readings of the reference, and whether the task could parse it."""
     path = fetch(setup.reference_key, scratch / "reference" / plain_name(setup.reference_name))
     try:
         readings = parsed_answers(setup.phase.task.scorer, setup.parse_options(), path, scratch)

@@ -24,11 +24,11 @@ WHEEL_NAME = f"{_PROJECT['name']}-{VERSION}-py3-none-any.whl"
 
 def write_wheel(folder: Path) -> Path:
     """The same files give the same bytes, in every process of a site."""
-    from hatchling.builders.wheel import WheelBuilder  # slow to import, and seldom needed
+    from hatchling.builders.wheel import WheelBuilder  # It is slow to import, and seldom needed.
 
     target = {"bypass-selection": True, "force-include": _files()}
     config = {"project": _project(), "tool": {"hatch": {"build": {"targets": {"wheel": target}}}}}
-    with tempfile.TemporaryDirectory() as empty:  # Hatchling adds what it finds in a project's folder
+    with tempfile.TemporaryDirectory() as empty:  # Hatchling adds what it finds in a project's folder.
         (wheel,) = WheelBuilder(empty, config=config).build(directory=str(folder), versions=["standard"])
     return Path(wheel)
 
@@ -45,7 +45,7 @@ def _project() -> dict[str, Any]:
 
 
 def _files() -> dict[str, str]:
-    """Each file's place here, and its place in the wheel."""
+    """Maps each file's path here to its path in the wheel."""
     files = {}
     for package, patterns in _CLIENT["files"].items():
         spec = find_spec(package)

@@ -38,11 +38,11 @@ CAUSES = {
 class Check:
     part: str
     run: Callable[[], Iterable[Line]]
-    fix: str  # if it raises or hangs
+    fix: str  # This is shown if the check raises or hangs.
 
 
 def run_checks(checks: Sequence[Check]) -> Iterator[tuple[str, Line]]:
-    """All at once, in threads that can be left behind: not every client keeps to a time-out."""
+    """Runs them all at once, in threads that can be left behind, since not every client keeps to a time-out."""
     results: list[list[Line]] = [[] for _ in checks]
     threads = [threading.Thread(target=_run, args=pair, daemon=True) for pair in zip(checks, results, strict=True)]
     for thread in threads:

@@ -80,7 +80,7 @@ def _database_writes() -> Line:
 def _redis() -> Iterator[Line]:
     if settings.REDIS_URL:
         with Redis.from_url(settings.REDIS_URL) as redis:
-            redis.set(f"speechboard:doctor:{uuid.uuid4()}", "", px=1)  # a full or read-only one still answers a ping
+            redis.set(f"speechboard:doctor:{uuid.uuid4()}", "", px=1)  # A full or read-only Redis still answers a ping.
         yield "ok", "It answers and takes writes."
     elif shutil.which("redis-server") or shutil.which("valkey-server"):
         yield "note", "No REDIS_URL, so `serve` keeps a private one. If that fails, a queue below shows as stalled."
@@ -101,10 +101,8 @@ def _disk() -> Iterator[Line]:
     if free <= storage.RESERVED_BYTES:
         yield "FAULT", f"{summary}, so uploads are refused. Make room."
     elif free < MAX_UPLOAD_BYTES + storage.RESERVED_BYTES:
-        yield (
-            "note",
-            f"{summary}, too little for an upload of {format_size(MAX_UPLOAD_BYTES)}. Make room if one may come.",
-        )
+        largest = format_size(MAX_UPLOAD_BYTES)
+        yield "note", f"{summary}, too little for an upload of {largest}. Make room if one may come."
     else:
         yield "ok", f"{summary}."
 
@@ -119,9 +117,10 @@ def _mail() -> Iterator[Line]:
 
 def _workers() -> Iterator[Line]:
     served = [queue for sighting in WorkerSighting.alive() for queue in sighting.queues.split()]
-    expected = {"check"} | {_queue_of(setup) for setup in _setups_in_use()}
-    if any(setup.phase.task.scorer.has_parts for setup in _setups_in_use()):
-        expected.add("score")  # it cuts a submission into parts, and puts their results together
+    setups = _setups_in_use()
+    expected = {"check", *map(_queue_of, setups)}
+    if any(setup.phase.task.scorer.has_parts for setup in setups):
+        expected.add("score")  # It cuts a submission into parts, and puts their results together.
     for queue in QUEUES:
         jobs = [model._default_manager.filter(queue=queue).exclude(due_at=None) for model in HANDLERS]
         unfinished = sum(each.count() for each in jobs)
@@ -171,7 +170,7 @@ def _is_stalled(queue: str) -> bool:
 
 
 def _setups_in_use() -> list[Setup]:
-    """Those that have a submission under way, or can still get one."""
+    """Returns the setups that have a submission under way, or can still get one."""
     extended = set(Allowance.objects.filter(closes_at__gt=timezone.now()).values_list("phase_id", flat=True))
     phases = Phase.objects.exclude(active_setup=None)
     active = [p.active_setup_id for p in phases if p.state != "closed" or p.takes_late or p.pk in extended]

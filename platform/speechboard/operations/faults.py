@@ -13,7 +13,7 @@ from speechboard.core.storage import is_disk_full
 from speechboard.operations.diagnosis import cause
 
 _FAULTS: list[type[Exception]] = [DatabaseError, OSError]
-with suppress(ImportError):  # the s3 extra
+with suppress(ImportError):  # Only the s3 extra installs these.
     from boto3.exceptions import Boto3Error
     from botocore.exceptions import BotoCoreError, ClientError
 

@@ -20,10 +20,10 @@ from speechboard.core.errors import DiskFull
 from speechboard.core.latest import Latest
 
 ANSWER_SECONDS = 5
-STORAGE_TRIAL_SECONDS = 5  # between two trials, since anyone may ask and S3 charges for each request
+STORAGE_TRIAL_SECONDS = 5  # Trials are this far apart, since anyone may ask and S3 charges for each request.
 
 _faults: Latest[str | None] = Latest(1, lambda fault: 1)
-_storage_thread = ThreadPoolExecutor(1)  # so that a storage that hangs does not hold the caller
+_storage_thread = ThreadPoolExecutor(1)  # A storage that hangs must not block the caller.
 _last_storage_trial: list[Future[bool]] = []
 
 
@@ -39,7 +39,7 @@ def try_database() -> None:
 
 
 def try_storage() -> bool:
-    """Whether a file comes back as it was written, and is gone once deleted."""
+    """Returns whether a file comes back as it was written, and is gone once deleted."""
     content = os.urandom(32)
     key = storage.store_bytes("doctor", content)
     try:
@@ -56,7 +56,7 @@ def _find_fault() -> str | None:
         return "the disk is full"
     fault = "the database is not answering"
     try:
-        release_connection()  # one that was opened read-only stays so
+        release_connection()  # A connection that was opened read-only stays so.
         connection.ensure_connection()
         fault = "the database takes no writes"
         try_database()
@@ -66,7 +66,7 @@ def _find_fault() -> str | None:
         release_connection()
     try:
         return None if _storage_trial().result(ANSWER_SECONDS) else "the storage does not keep files as they are"
-    except Exception:  # whatever stops this file would stop an upload
+    except Exception:  # Whatever stops this file would stop an upload.
         return "the storage takes no files"
 
 

@@ -12,7 +12,7 @@ Key = Annotated[str, StringConstraints(pattern=r"^[\w-][\w.-]*(/[\w-][\w.-]*)*$"
 
 
 class Header(BaseModel):
-    """What every format has."""
+    """Every format of backup has these fields."""
 
     format: int
     release: str
@@ -27,8 +27,8 @@ class Manifest(Header):
     taken_at: AwareDatetime
     migrations: list[tuple[str, str]]
     tables: dict[str, Rows]
-    files: dict[Key, str]  # the SHA-256 of each
-    missing_files: list[str]  # rows name them, but the storage had lost them
+    files: dict[Key, str]  # Each key maps to its file's SHA-256.
+    missing_files: list[str]  # Rows name them, but the storage had lost them.
 
 
 def rows_member(label: str) -> str:

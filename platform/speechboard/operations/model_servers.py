@@ -30,11 +30,9 @@ def server_checks(setups: Iterable[Setup]) -> list[Check]:
 
 
 def _check_role(role: str, models: set[str]) -> Iterator[Line]:
-    if not os.environ.get(_variable(role, "URLS")) and model_workers_are_elsewhere():
-        yield (
-            "note",
-            f"{_variable(role, 'URLS')} is not set here. Run `speechboard doctor` where the model worker runs.",
-        )
+    urls = _variable(role, "URLS")
+    if not os.environ.get(urls) and model_workers_are_elsewhere():
+        yield "note", f"{urls} is not set here. Run `speechboard doctor` where the model worker runs."
         return
     try:
         settings = read_settings(role)
@@ -49,18 +47,17 @@ def _check_role(role: str, models: set[str]) -> Iterator[Line]:
 
 def _problem(role: str, url: str, key: str, models: set[str]) -> str | None:
     headers = {"Authorization": f"Bearer {key}"} if key else {}
+    urls = _variable(role, "URLS")
     try:
         response = httpx.get(f"{url}/models", headers=headers, timeout=CONNECT_SECONDS)
     except httpx.RequestError as error:
-        return f"cannot be reached: {cause(error)}. Start it, or mend {_variable(role, 'URLS')}."
+        return f"cannot be reached: {cause(error)}. Start it, or mend {urls}."
     if response.status_code in (401, 403):
         return f"refuses the key. Mend {_variable(role, 'API_KEY')}."
     try:
         absent = models - {model["id"] for model in response.json()["data"]}
     except (ValueError, KeyError, TypeError):
-        return (
-            f"lists no models (HTTP {response.status_code}). Let it finish loading, or mend {_variable(role, 'URLS')}."
-        )
+        return f"lists no models (HTTP {response.status_code}). Let it finish loading, or mend {urls}."
     return f"does not serve {', '.join(sorted(absent))}. Serve that model under that name." if absent else None
 
 

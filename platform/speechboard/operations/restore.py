@@ -30,13 +30,13 @@ def restore(source: IO[bytes]) -> Manifest:
         manifest = _read_manifest(archive)
     kept = _tables_of(manifest)
     _verify(archive, manifest)
-    _require_empty_site()  # again, since verifying takes a while
+    _require_empty_site()  # Verifying takes a while, so the site may have changed.
     try:
         with tables.rebuilt_at(manifest.migrations):
             for label, table in kept.items():
                 with archive.open(rows_member(label)) as lines:
                     tables.load(table, lines)
-            # Before the commit, so that a restore that is cut short can simply be run again.
+            # Files are stored before the commit, so that a restore that is cut short can simply be run again.
             for key, digest in manifest.files.items():
                 _put_file(archive, key, digest)
     except (DataError, IntegrityError) as error:
@@ -99,7 +99,7 @@ def _verify(archive: zipfile.ZipFile, manifest: Manifest) -> None:
 
 
 def _put_file(archive: zipfile.ZipFile, key: str, digest: str) -> None:
-    """It may be there already: from an earlier try, or in a bucket that outlived its database."""
+    """The file may be there already: from an earlier try, or in a bucket that outlived its database."""
     with suppress(FileNotFoundError):
         with default_storage.open(key) as present:
             if _sha256(present) == digest:

@@ -107,7 +107,7 @@ def rebuilt_at(migrations: Collection[Migration]) -> Iterator[None]:
 
 
 def load(table: Table, lines: Iterable[bytes]) -> None:
-    """Plain inserts, so that no default, signal or `auto_now` changes a value."""
+    """Rows go in by plain inserts, so that no default, signal or `auto_now` changes a value."""
     fields, quote = table._meta.local_concrete_fields, connection.ops.quote_name
     name, heads = quote(table._meta.db_table), ", ".join(quote(str(field.column)) for field in fields)
     rows = (
@@ -115,7 +115,7 @@ def load(table: Table, lines: Iterable[bytes]) -> None:
         for row in map(json.loads, lines)
     )
     with connection.cursor() as cursor:
-        cursor.execute(f"DELETE FROM {name}")  # what a migration put there is in the backup too
+        cursor.execute(f"DELETE FROM {name}")  # What a migration put there is in the backup too.
         while batch := list(islice(rows, BATCH_ROWS)):
             cursor.executemany(f"INSERT INTO {name} ({heads}) VALUES ({', '.join(['%s'] * len(fields))})", batch)
         for statement in connection.ops.sequence_reset_sql(no_style(), [table]):

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from speechboard_scoring.files import limits
 from speechboard_scoring.files.budget import Limits, Unit
 
-MARGIN = 3  # times the size of the test set
+MARGIN = 3  # An upload may be this many times the size of the test set.
 
-_LEAST_CHARACTERS, _LEAST_WORDS, _LEAST_TURNS = 1_000_000, 500_000, 50_000
-_LOOP_CHARACTERS = 200  # an item; as if every tenth ran on for 2,000
+_MIN_CHARACTERS, _MIN_WORDS, _MIN_TURNS = 1_000_000, 500_000, 50_000
+_LOOP_CHARACTERS = 200  # Each item gets this many more, as if every tenth looped for 2,000.
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Size:
     """How much a reference holds, for a task whose items may be of any length.
 
     Findings show limits that follow from it, so it is coarse: it tells no more than the length of the audio does.
-    The defaults are for inputs that were stored without a size, and leave room for about 200 hours.
+    The defaults are for inputs that were stored without a size, and allow for about 200 hours.
     """
 
     characters: int = 10_000_000
@@ -28,24 +28,24 @@ class Size:
 def size_of(texts: Sequence[str] = (), turns: int = 0) -> Size:
     joined = " ".join(texts)
     return Size(
-        _rounded_up(len(joined), _LEAST_CHARACTERS),
-        _rounded_up(joined.count(" ") + 1, _LEAST_WORDS),
-        _rounded_up(turns, _LEAST_TURNS),
+        _rounded_up(len(joined), _MIN_CHARACTERS),
+        _rounded_up(joined.count(" ") + 1, _MIN_WORDS),
+        _rounded_up(turns, _MIN_TURNS),
     )
 
 
-def _rounded_up(amount: int, least: int) -> int:
+def _rounded_up(amount: int, minimum: int) -> int:
     """
     >>> [_rounded_up(amount, 50) for amount in (0, 50, 51, 101, 200, 201)]
     [50, 50, 100, 200, 200, 500]
     """
-    amount = max(amount, least)
+    amount = max(amount, minimum)
     power: int = 10 ** (len(str(amount)) - 1)
     return next(step * power for step in (1, 2, 5, 10) if step * power >= amount)
 
 
 def reading_limits(items: int, text_bytes: int, rows: int = 0) -> Limits:
-    """`text_bytes` and `rows` are what the task needs beyond the room that every upload has."""
+    """`text_bytes` and `rows` are what the task needs beyond what every upload is allowed."""
     text_bytes += 64 * limits.MIB
     return {
         Unit.FILES: 5000 + 4 * items,
@@ -58,13 +58,13 @@ def reading_limits(items: int, text_bytes: int, rows: int = 0) -> Limits:
 
 
 def text_limits(items: int, size: Size) -> Limits:
-    """For a text for each item."""
+    """Returns the limits of an upload that has a text for each item."""
     characters = MARGIN * size.characters + _LOOP_CHARACTERS * items
     return {**reading_limits(items, 2000 * items + 4 * characters), Unit.CHARACTERS: characters}
 
 
 def default_limits(items: int) -> Limits:
-    """For a task whose files may be of any kind: the whole upload has the room of one file."""
+    """A task's files may be of any kind, so by default the whole upload has the limits of one file."""
     return {Unit.BYTES: limits.MAX_TEXT_BYTES, Unit.LINES: limits.MAX_LINES, **_workbook_limits(items)}
 
 

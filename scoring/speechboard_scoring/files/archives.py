@@ -51,31 +51,24 @@ _DAMAGE = (
 
 @contextmanager
 def open_files(path: Path, budget: Budget | None = None) -> Iterator[list[File]]:
-    """The files of a folder or an archive, by name, or the file itself. Unpacked ones last until the block ends."""
+    """Gives a folder's or an archive's files by name, or the file itself. Unpacked ones last until the block ends."""
     budget = budget or Budget()
     if path.is_dir():
         yield sorted(_walk(path, budget), key=lambda file: file.name)
         return
     if not path.is_file():
-        raise Unreadable(
-            Message("There is no file or folder at {path}. Check the path.", path=path), code="no-such-path"
-        )
+        message = Message("There is no file or folder at {path}. Check the path.", path=path)
+        raise Unreadable(message, code="no-such-path")
     file = File(readable_name(path.name), path, budget)
     if path.stat().st_size > limits.MAX_UPLOAD_BYTES:
         limit = limits.format_size(limits.MAX_UPLOAD_BYTES)
-        raise Unreadable(
-            Message("The file is larger than {limit}. Leave out what is not to be scored.", limit=limit),
-            file.name,
-            code="file-too-large",
-        )
+        message = Message("The file is larger than {limit}. Leave out what is not to be scored.", limit=limit)
+        raise Unreadable(message, file.name, code="file-too-large")
     head = file.head(tarfile.BLOCKSIZE)
     for kind, magic in _UNSUPPORTED.items():
         if re.match(magic, head):
-            raise Unreadable(
-                Message("{kind} archives cannot be read. Pack the files as zip or tar.gz.", kind=kind),
-                file.name,
-                code="unsupported-archive",
-            )
+            message = Message("{kind} archives cannot be read. Pack the files as zip or tar.gz.", kind=kind)
+            raise Unreadable(message, file.name, code="unsupported-archive")
     if (unpacker := unpacker_for(head)) is None:
         yield [file]
         return
@@ -87,7 +80,7 @@ def open_files(path: Path, budget: Budget | None = None) -> Iterator[list[File]]
 
 
 def unpacker_for(head: bytes) -> "Unpacker | None":
-    """By a file's first 512 bytes. It is None for a file that is no archive."""
+    """Chooses by a file's first 512 bytes. Returns None for a file that is not an archive."""
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _unpack_zip
     if head.startswith(b"\x1f\x8b"):
@@ -127,7 +120,7 @@ class Target:
             unpacker(stream, self)
         except _DAMAGE as error:
             if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
-                raise  # such as a full disk, which is not the file's fault
+                raise  # A full disk, for one, is not the file's fault.
             message = Message("The archive is damaged or cut short. Pack it again.")
             raise Unreadable(message, self.archive.name, code="damaged-archive") from error
 
@@ -157,11 +150,8 @@ class Target:
 
     def add(self, name: str, chunks: Iterable[bytes]) -> None:
         if name in self.files:
-            raise Unreadable(
-                Message("The archive holds {name} twice. Pack it again with one copy.", name=quote(name)),
-                name,
-                code="repeated-member",
-            )
+            message = Message("The archive holds {name} twice. Pack it again with one copy.", name=quote(name))
+            raise Unreadable(message, name, code="repeated-member")
         self.archive.budget.spend(Unit.FILES, 1, self.archive.name)
         self.files[name] = File(name, self._folder / str(len(self.files)), self.archive.budget)
         with self.files[name].path.open("wb") as copy:
@@ -177,23 +167,20 @@ def _chunks(content: IO[bytes]) -> Iterator[bytes]:
 
 
 class _Metered:
-    """A stream that bounds its reader: zipfile and tarfile load whatever size a header claims."""
+    """Bounds each read of a stream, since zipfile and tarfile load whatever size a header claims."""
 
-    def __init__(self, stream: IO[bytes], target: Target, largest_read: int) -> None:
-        self._stream, self._target, self._largest_read = stream, target, largest_read
+    def __init__(self, stream: IO[bytes], target: Target, max_read: int) -> None:
+        self._stream, self._target, self._max_read = stream, target, max_read
         self.last_read = b""
 
     def read(self, size: int = -1) -> bytes:
-        if size > self._largest_read:
-            raise Unreadable(
-                Message(
-                    "The archive's list of files is too long. Pack it again with at most {limit:,} files.",
-                    limit=limits.MAX_MEMBERS,
-                ),
-                self._target.archive.name,
-                code="too-many-files",
+        if size > self._max_read:
+            message = Message(
+                "The archive's list of files is too long. Pack it again with at most {limit:,} files.",
+                limit=limits.MAX_MEMBERS,
             )
-        self.last_read = self._stream.read(size if size >= 0 else self._largest_read)
+            raise Unreadable(message, self._target.archive.name, code="too-many-files")
+        self.last_read = self._stream.read(size if size >= 0 else self._max_read)
         self._target.check_size(self._stream.tell())
         return self.last_read
 
@@ -220,7 +207,7 @@ def _unpack_zip(stream: IO[bytes], target: Target) -> None:
 
 
 def _zip_name(member: zipfile.ZipInfo, target: Target) -> str | None:
-    """The name of a member that is to be unpacked, once it is known to be a plain file."""
+    """Returns the name of a member that is to be unpacked, or None for one that is ignored."""
     name = member.orig_filename
     if not member.flag_bits & _ZIP_UTF8_NAME:
         # macOS and Linux write UTF-8 without the flag. zipfile's `metadata_encoding` would refuse a folder's name too.
@@ -232,21 +219,15 @@ def _zip_name(member: zipfile.ZipInfo, target: Target) -> str | None:
         target.add_link(cleaned)
         return None
     if member.flag_bits & _ZIP_ENCRYPTED:
-        raise Unreadable(
-            Message("{name} is encrypted. Pack the archive again without a password.", name=quote(cleaned)),
-            cleaned,
-            code="encrypted-archive",
-        )
+        message = Message("{name} is encrypted. Pack the archive again without a password.", name=quote(cleaned))
+        raise Unreadable(message, cleaned, code="encrypted-archive")
     # zipfile unpacks bzip2 and LZMA with no bound on memory.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, deflate64.METHOD):
-        raise Unreadable(
-            Message(
-                "{name} is compressed by a method that cannot be read. Use zip's Deflate method, or tar.gz.",
-                name=quote(cleaned),
-            ),
-            cleaned,
-            code="unsupported-compression",
+        message = Message(
+            "{name} is compressed by a method that cannot be read. Use zip's Deflate method, or tar.gz.",
+            name=quote(cleaned),
         )
+        raise Unreadable(message, cleaned, code="unsupported-compression")
     return cleaned
 
 
@@ -257,7 +238,7 @@ def unpack_compressed(stream: IO[bytes], target: Target, decompress: Callable[[I
         if _is_tar(head):
             _unpack_tar(content, target)
         else:
-            target.capacity = min(target.capacity, limits.MAX_TEXT_BYTES)  # a lone file is text or a table
+            target.capacity = min(target.capacity, limits.MAX_TEXT_BYTES)  # A lone file is text or a table.
             name = re.sub(r"(?i)(?<=.)\.gz$", "", target.archive.name)
             target.add(name, _chunks(cast(IO[bytes], _Metered(content, target, _CHUNK))))
 
@@ -270,7 +251,7 @@ def _unpack_tar(stream: IO[bytes], target: Target) -> None:
             target.check_size(member.offset_data + member.size)
             if member.size < 0:
                 raise tarfile.ReadError("negative size")
-            archive.members.clear()  # type: ignore[attr-defined]  # tarfile would keep every member
+            archive.members.clear()  # type: ignore[attr-defined]  # tarfile would keep every member.
             name = target.name_of(member.name)
             if name is None or member.isdir():
                 continue
@@ -278,10 +259,10 @@ def _unpack_tar(stream: IO[bytes], target: Target) -> None:
                 target.add_link(name)
             if member.isfile():
                 target.add(name, _chunks(cast(io.BufferedReader, archive.extractfile(member))))
-    # tarfile takes a broken or absent header for the end, which would lose files without a sign.
+    # tarfile takes a broken or absent header for the end, which would silently lose files.
     if metered.last_read != bytes(tarfile.BLOCKSIZE):
         raise tarfile.ReadError("no end mark")
-    while metered.read(_CHUNK):  # gzip's checksum is at the very end
+    while metered.read(_CHUNK):  # gzip's checksum is at the very end.
         pass
 
 

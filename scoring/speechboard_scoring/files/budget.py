@@ -14,7 +14,7 @@ _REPEATS = Message("Look for output that repeats itself.")
 
 
 class Unit(Enum):
-    """Each has its name in a finding, and the fix."""
+    """A unit's value is its name in a finding, and the fix for having too many."""
 
     FILES = Message("files"), _LEAVE_OUT
     BYTES = Message("bytes of text and tables"), _LEAVE_OUT
@@ -30,8 +30,6 @@ class Unit(Enum):
     SAMPLES = Message("samples of audio"), Message("Save the clips in mono, at 48 kHz or less.")
     PIECES = Message("joined pieces of audio"), Message("Save each clip again as one piece.")
     HEADERS = Message("headers and tags in audio files"), Message("Save the clips again as WAV or FLAC.")
-
-    __hash__ = object.__hash__  # Enum's own is written in Python, and a unit is looked up for every row
 
 
 Limits = Mapping[Unit, int]
@@ -64,7 +62,7 @@ class Budget:
             raise Unreadable(message, file, line, code="upload-limit")
 
     def spend_once(self, unit: Unit, amount: int, file: str, path: Path) -> None:
-        """For all that a file holds, which counts once however often the file is read."""
+        """Spends a whole file's amount, which counts once however often the file is read."""
         if unit in self._limits and (more := amount - self._by_path[unit, path]) > 0:
             self._by_path[unit, path] = amount
             self.spend(unit, more, file)

@@ -8,9 +8,9 @@ from speechboard_scoring.files.budget import Budget, Unit
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Unreadable
 
-MAX_MARKS = 1000  # in a row; normalizing sorts them, in a time that grows with the square of their number
+MAX_MARKS = 1000  # Normalizing sorts a run of marks, in a time that grows with the square of its length.
 
-_STEP = 200  # characters between two looks
+_STEP = 200  # Only one character in this many is tested, which no long run can escape.
 # NFKC writes each of these as up to eighteen characters, and any other as four at most.
 _LIGATURES = re.compile("[\u3200-\u33ff\ufdf0-\ufdff]{1,1000}")
 
@@ -22,7 +22,7 @@ def spend_characters(texts: Sequence[str], budget: Budget, file: str) -> None:
     if not text or not budget.has_limit(Unit.CHARACTERS):
         return
     for start in range(0, len(text), _STEP):
-        if _is_mark(text[start]) and _is_pile(text, start):
+        if _is_mark(text[start]) and _starts_long_run(text, start):
             message = Message(
                 "The text has over {limit:,} combining marks in a row. Look for output that repeats itself.",
                 limit=MAX_MARKS,
@@ -33,7 +33,7 @@ def spend_characters(texts: Sequence[str], budget: Budget, file: str) -> None:
         budget.spend(Unit.CHARACTERS, growth, file)
 
 
-def _is_pile(text: str, start: int) -> bool:
+def _starts_long_run(text: str, start: int) -> bool:
     run = text[start : start + MAX_MARKS + 1]
     return len(run) > MAX_MARKS and all(map(_is_mark, run))
 

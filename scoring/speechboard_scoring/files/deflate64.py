@@ -8,12 +8,12 @@ from typing import cast
 
 METHOD = 9
 
-_STEP = 1024  # inflate64 takes no bound on its output, and this much input gives at most about 30 MB
+_STEP = 1024  # inflate64 takes no bound on its output, and this much input gives at most about 30 MB.
 
 
 def inflate(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
-    """The member's content, of which there is never more than it declares."""
-    import inflate64  # few files need it
+    """Yields the member's content, and never more than it declares."""
+    import inflate64  # Few files need it.
 
     # Described as stored and with no checksum, the member is handed over still compressed.
     packed = copy.copy(member)

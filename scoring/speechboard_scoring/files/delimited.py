@@ -15,13 +15,13 @@ _SEPARATORS = ",\t;"
 _QUOTE_THEN_TEXT = re.compile(r'(?:^|\t)"[^"\t]*+" *+[^"\s]')
 _ROW_IN_A_CELL = re.compile(r"\n\S++\t")
 _SNIFF_LENGTH = 100_000
-_WIDEST_SHEET = 16_384  # Excel may pad rows with empty cells this far
+_EXCEL_COLUMNS = 16_384  # Excel may pad rows with empty cells this far.
 
-csv.field_size_limit(limits.MAX_CELL_LENGTH)  # the module has no limit per reader
+csv.field_size_limit(limits.MAX_CELL_LENGTH)  # The module has no limit per reader.
 
 
 def find_separator(lines: Sequence[str], columns: Columns) -> str:
-    """The one that reveals the header, or failing that the one that splits the most lines into the columns."""
+    """Returns the separator that reveals the header, or else the one that splits the most lines into the columns."""
 
     def fit(separator: str) -> tuple[int, int, int]:
         rows = [_lenient_cells(line[:_SNIFF_LENGTH], separator) for line in lines]
@@ -39,7 +39,7 @@ def delimited_rows(file: File, lines: Iterator[str], separator: str, findings: F
         for line in lines:
             yield (last := line)
 
-    # Strict, since otherwise a stray quote swallows the rows after it without a sign.
+    # Without `strict`, a stray quote would silently swallow the rows after it.
     reader = csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True)
     while True:
         start = reader.line_num + 1
@@ -60,15 +60,15 @@ def delimited_rows(file: File, lines: Iterator[str], separator: str, findings: F
                 )
                 findings.error("open-quote", message, file.name, start)
                 continue
-            cells = _lenient_cells(last, separator)  # such as a space after a closing quote
+            cells = _lenient_cells(last, separator)  # This allows a space after a closing quote.
             if separator == "\t" and _QUOTE_THEN_TEXT.search(last):
-                cells = last.split("\t")  # tab-separated files seldom quote, so these marks belong to the text
+                cells = last.split("\t")  # Tab-separated files seldom quote, so these marks belong to the text.
         if separator == "\t" and reader.line_num > start and any(map(_ROW_IN_A_CELL.search, cells)):
             message = Message(
                 "A double quote opens a cell that swallows the next rows. If it is text, quote it and double it."
             )
             findings.warning("swallowed-rows", message, file.name, start)
-        if len(cells) > _WIDEST_SHEET:
+        if len(cells) > _EXCEL_COLUMNS:
             raise too_wide(file, start)
         yield start, list(map(str.strip, cells))
 

@@ -12,9 +12,11 @@ from speechboard_scoring.messages.phrases import any_named
 
 @dataclass(frozen=True)
 class File:
-    name: str  # the path inside the submission, as findings show it
-    path: Path  # where the bytes are; its own name means nothing
-    budget: Budget = field(default_factory=Budget, compare=False, repr=False)  # shared by the files of an upload
+    """`name` is the path inside the submission, as findings show it. `path` only says where the bytes are."""
+
+    name: str
+    path: Path
+    budget: Budget = field(default_factory=Budget, compare=False, repr=False)  # The files of an upload share one.
 
     @property
     def suffix(self) -> str:
@@ -41,7 +43,7 @@ class File:
 
 
 def pick_files(files: Sequence[File], suffixes: Sequence[str], fallback: Sequence[str] = (".txt",)) -> list[File]:
-    """The files with one of `suffixes`, or failing that of `fallback`. A lone file is taken whatever its name."""
+    """Returns the files with one of `suffixes`, or else of `fallback`. A lone file is taken whatever its name."""
     if len(files) == 1:
         return list(files)
     for wanted in (suffixes, fallback):
@@ -53,18 +55,14 @@ def pick_files(files: Sequence[File], suffixes: Sequence[str], fallback: Sequenc
         if files
         else Message("It is empty.")
     )
-    raise Unreadable(
-        Message(
-            "The folder or archive has no file that ends in {endings}. {found} Add the file.",
-            endings=endings,
-            found=found,
-        ),
-        code="no-file-to-read",
+    message = Message(
+        "The folder or archive has no file that ends in {endings}. {found} Add the file.", endings=endings, found=found
     )
+    raise Unreadable(message, code="no-file-to-read")
 
 
 def report_unused(files: Sequence[File], used: Iterable[File], findings: Findings) -> None:
-    """For a reference, whose organizer may believe that each of its files counts. `utt2spk` serves every task."""
+    """Warns of a reference's other files, which its organizer may believe to count. `utt2spk` serves every task."""
     names = {file.name for file in used}
     for file in files:
         if file.name not in names and not file.is_utt2spk:
@@ -77,7 +75,7 @@ def report_unused(files: Sequence[File], used: Iterable[File], findings: Finding
 def report_passed_over(
     files: Sequence[File], picked: Sequence[File], suffixes: Sequence[str], findings: Findings
 ) -> None:
-    """For a submission, of the files that could have been the one to score."""
+    """Warns of a submission's other files that could have been the one to score."""
     names = {file.name for file in picked}
     for file in files:
         if file.name not in names and file.suffix in suffixes:

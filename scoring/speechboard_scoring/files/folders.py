@@ -4,5 +4,4 @@ from pathlib import Path
 
 
 def is_in_use(folder: Path) -> bool:
-    """It is a file, or it holds something."""
     return folder.is_file() or (folder.is_dir() and any(folder.iterdir()))

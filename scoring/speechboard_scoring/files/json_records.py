@@ -133,8 +133,8 @@ def _document_values(file: File, text: str, pair: Pair | None) -> Iterator[tuple
 def _documents(file: File, text: str) -> Iterator[tuple[int, Any]]:
     """Yields each outermost value with its line. Files that are joined with cat have several."""
     if sum(map(text.count, JSON_MARKS.decode())) > limits.MAX_JSON_VALUES:
-        reason = Message("it has over {limit:,} entries", limit=limits.MAX_JSON_VALUES)
-        raise Unreadable(_invalid(reason), file.name, code="bad-json")
+        too_many = Message("it has over {limit:,} entries", limit=limits.MAX_JSON_VALUES)
+        raise Unreadable(_invalid(too_many), file.name, code="bad-json")
     text, line, start, end = _TRAILING_COMMA.sub(" ", text), 1, 0, 0
     while found := _NOT_SPACE.search(text, end):
         line, start = line + text.count("\n", start, found.start()), found.start()

@@ -20,7 +20,7 @@ MAX_COLUMNS = 1000
 MAX_TITLE_ROWS = 30
 MAX_JSON_DEPTH = 64
 MAX_JSON_VALUES = 30_000_000  # A document is parsed whole, unlike JSON Lines.
-MAX_ERRORS = 50_000  # a faulty line takes longer than a sound one, and the first error has refused the file
+MAX_ERRORS = 50_000  # A faulty line is slow to read, and the first error has already refused the file.
 
 MAX_WORKBOOK_BYTES = 128 * MIB
 MAX_WORKBOOK_CELLS = 5_000_000

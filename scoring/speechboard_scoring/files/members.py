@@ -16,7 +16,7 @@ NOT_UTF8 = re.compile("[\udc80-\udcff]")  # Python's "surrogateescape" gives the
 
 
 def is_clutter(part: str) -> bool:
-    """Whether one component of a path was left by a system or an editor, or is a readme."""
+    """A part of a path is clutter if a system or an editor left it, or if it is a readme."""
     return _CLUTTER.fullmatch(part) is not None
 
 
@@ -35,25 +35,21 @@ def readable_name(path: str) -> str:
 def clean_name(name: str) -> str | None:
     """Returns a member's path with forward slashes, or None if the member is to be ignored."""
     if len(name) > limits.MAX_NAME_LENGTH:
-        raise Unreadable(
-            Message(
-                "The path {name} is over {limit:,} characters long. Shorten it.",
-                name=quote(name),
-                limit=limits.MAX_NAME_LENGTH,
-            ),
-            code="long-path",
+        message = Message(
+            "The path {name} is over {limit:,} characters long. Shorten it.",
+            name=quote(name),
+            limit=limits.MAX_NAME_LENGTH,
         )
+        raise Unreadable(message, code="long-path")
     path = unicodedata.normalize("NFC", readable_name(name)).replace("\\", "/")
     parts = [part for part in path.split("/") if part not in ("", ".")]
     if not parts:  # Dropbox lists the root itself, as "/".
         return None
     if _ABSOLUTE.match(path) or ".." in parts:
-        raise Unreadable(
-            Message(
-                "The path {name} leaves the archive. Pack it again from inside the files' folder.", name=quote(name)
-            ),
-            code="unsafe-path",
+        message = Message(
+            "The path {name} leaves the archive. Pack it again from inside the files' folder.", name=quote(name)
         )
+        raise Unreadable(message, code="unsafe-path")
     if path.endswith("/") or any(map(is_clutter, parts)):
         return None
     return "/".join(parts)
@@ -61,18 +57,14 @@ def clean_name(name: str) -> str | None:
 
 def check_count(members: int) -> None:
     if members > limits.MAX_MEMBERS:
-        raise Unreadable(
-            Message(
-                "There are over {limit:,} files and folders. Leave out those not to be scored.",
-                limit=limits.MAX_MEMBERS,
-            ),
-            code="too-many-files",
+        message = Message(
+            "There are over {limit:,} files and folders. Leave out those not to be scored.", limit=limits.MAX_MEMBERS
         )
+        raise Unreadable(message, code="too-many-files")
 
 
 def not_a_file(name: str) -> Unreadable:
-    return Unreadable(
-        Message("{name} is a link or a special file. Put a copy of the file itself in its place.", name=quote(name)),
-        name,
-        code="not-a-file",
+    message = Message(
+        "{name} is a link or a special file. Put a copy of the file itself in its place.", name=quote(name)
     )
+    return Unreadable(message, name, code="not-a-file")

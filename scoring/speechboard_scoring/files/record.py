@@ -10,14 +10,14 @@ from typing import Any
 
 from speechboard_scoring.messages import Message
 
-# The columns that a file must have: for each, the headers that serve, the preferred one first.
+# This maps each column that a file must have to the headers that serve for it, the preferred one first.
 Columns = Mapping[str, Sequence[str]]
 
-_LONGEST_KEY = 200
+_MAX_KEY_LENGTH = 200
 _WORD_BREAK = re.compile(r"[\s_-]+|(?<=[a-z])(?=[A-Z])")
 
 
-@dataclass(slots=True)  # not frozen, which would triple the cost of making one
+@dataclass(slots=True)  # Freezing it would triple the cost of making one.
 class Record:
     """Cells and JSON numbers are text as written. JSON also gives lists, objects, booleans and None."""
 
@@ -25,31 +25,28 @@ class Record:
     line: int  # In a JSON list it is an `ItemNumber`, which findings do not call a line.
     fields: dict[str, Any]
     decimal_comma: bool = False
-    may_be_header: bool = False  # the first row of a table in which no header was recognized
+    may_be_header: bool = False  # It is the first row of a table in which no header was recognized.
 
     def get(self, *names: str) -> Any:
-        """The value of the first of these fields that is present, or None."""
+        """Returns the value of the first of these fields that is present, or None."""
         for name in names:
             if name in self.fields:
                 return self.fields[name]
         return None
 
     def text(self, *names: str) -> str:
-        """As `get`, but always trimmed text, and empty for None."""
-        value = self.fields.get(names[0])
-        if type(value) is str and value.isascii():  # nearly every cell
-            return value.strip()
+        """Returns what `get` does as trimmed text, which is empty for None."""
         return as_text(self.get(*names))
 
     def number(self, *names: str) -> float | None:
-        """None if absent, empty or R's `NA`. `nan` and `inf` pass; what is no number raises ValueError."""
+        """Returns None if absent, empty or R's `NA`. `nan` and `inf` pass, and other text raises ValueError."""
         text = self.text(*names).replace("−", "-")
         if not text or text == "NA":
             return None
         if self.decimal_comma:
             text = text.replace(",", ".")
         try:
-            return float(text.replace("_", "?"))  # Python alone reads 1_0 as ten
+            return float(text.replace("_", "?"))  # Python would read 1_0 as ten.
         except ValueError:
             raise ValueError(Message("{column} is not a number", column=names[0])) from None
 
@@ -64,7 +61,7 @@ def as_text(value: object) -> str:
 
 def field_name(header: str) -> str:
     """`Question ID`, `questionId` and `question-id` are all `question_id`."""
-    return _snake_case(header) if len(header) <= _LONGEST_KEY else header
+    return _snake_case(header) if len(header) <= _MAX_KEY_LENGTH else header
 
 
 @lru_cache(maxsize=1024)

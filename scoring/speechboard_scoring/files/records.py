@@ -20,35 +20,32 @@ RECORD_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson")
 
 # A table's title may also open with a bracket, as in "[draft] results".
 _JSON_START = re.compile(r'\{|\[\s*([\[\]{"]|$)')
-_TABLE_MARKS = b";\t" + JSON_MARKS  # a cell may hold JSON
+_TABLE_MARKS = b";\t" + JSON_MARKS  # A cell may hold JSON.
 
 
 def read_records(file: File, columns: Columns, findings: Findings, *, pairs: bool = False) -> Iterator[Record]:
-    """The rows or objects of a file, with all their fields.
+    """Yields the rows or objects of a file, with all their fields.
 
     `columns` maps each field that a record must have to the headers that serve for it. The value under
     the first header present is stored under the field's own name too. With `pairs`, there are two
     columns, an id and a value: a table may then lack its header, and JSON may be one object from id to value.
     """
     read = _workbook_records if is_workbook(file) else _text_records
-    quoted = {name: any_quoted(aliases) for name, aliases in columns.items()}  # once, as every object may lack one
     for record in read(file, columns, findings, pairs):
         fields = record.fields
         for name, aliases in columns.items():
-            for alias in aliases:
-                if alias in fields:
-                    fields[name] = fields[alias]
-                    break
-            else:
-                message = Message("The object has no key named {aliases}. Add it.", aliases=quoted[name])
+            alias = next(filter(fields.__contains__, aliases), None)
+            if alias is None:
+                message = Message("The object has no key named {aliases}. Add it.", aliases=any_quoted(aliases))
                 findings.add(f"no key {name}", Finding("error", message, file.name, record.line, "missing-key"))
                 break
+            fields[name] = fields[alias]
         else:
             yield record
 
 
 def read_table(file: File, findings: Findings) -> tuple[list[str], Iterator[Record]]:
-    """The names of the columns, and the records, of a table whose headers are the writer's own.
+    """Returns the column names and the records of a table whose headers are not known in advance.
 
     The header is the first row with two cells; a title has one.
     """
@@ -60,7 +57,7 @@ def read_table(file: File, findings: Findings) -> tuple[list[str], Iterator[Reco
         rows = delimited_rows(file, chain(head, lines), find_separator(filled, {}), findings)
     for line, cells in islice(rows, limits.MAX_TITLE_ROWS + 1):
         if any(cells[1:]):
-            header = [cells[0] or "id", *cells[1:]]  # pandas leaves its index unnamed
+            header = [cells[0] or "id", *cells[1:]]  # pandas leaves its index unnamed.
             names = [field_name(cell) for cell in header]
             columns = {name: (name,) for name in names if name}
             records = table_records(
@@ -74,7 +71,7 @@ def _text_records(file: File, columns: Columns, findings: Findings, pairs: bool)
     lines = raw_lines(file)
     head, filled = peek(lines, limits.MAX_TITLE_ROWS + 1)
     lines = chain(head, lines)
-    # The second line too, so that JSON Lines with a broken first line is not taken for a table.
+    # The second line counts too, so that JSON Lines with a broken first line is not taken for a table.
     if any(map(_JSON_START.match, filled[:1])) or any(line.startswith('{"') for line in filled[1:2]):
         aliases = list(columns.values())
         return json_records(file, lines, findings, (aliases[0], aliases[1]) if pairs else None)

@@ -11,7 +11,7 @@ from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 from speechboard_scoring.messages.phrases import any_quoted
 
-Row = tuple[int, list[str]]  # the line on which it starts, and its trimmed cells
+Row = tuple[int, list[str]]  # A row has the line on which it starts, and its trimmed cells.
 
 
 def columns_found(cells: Sequence[str], columns: Columns) -> int:
@@ -37,7 +37,7 @@ def table_records(
         raise _no_header(file, line, header, columns)
     for line, cells in chain(head, rows):
         file.budget.spend(Unit.ROWS, 1, file.name, line)
-        if cells == header:  # tables joined with cat repeat it
+        if cells == header:  # Tables that are joined with cat repeat it.
             continue
         if len(cells) > len(names) and any(cells[len(names) :]):
             message = Message(
@@ -57,7 +57,7 @@ def table_records(
 
 
 def report_unnamed_header(record: Record, names: Sequence[str], findings: Findings) -> None:
-    """For a record that `may_be_header`, and is no valid item."""
+    """Reports a record that `may_be_header` and is not a valid item."""
     row = quote(", ".join(record.text(name) for name in names))
     wanted = joined(map(quote, names), Message("{first} and {second}"))
     message = Message(
@@ -79,12 +79,8 @@ def _names(file: File, line: int, header: list[str], columns: Columns) -> list[s
     names = [field_name(cell) for cell in header[: limits.MAX_COLUMNS]]
     for name in chain.from_iterable(columns.values()):
         if names.count(name) > 1:
-            raise Unreadable(
-                Message("The header has two columns named {name}. Keep one.", name=quote(name)),
-                file.name,
-                line,
-                code="repeated-column",
-            )
+            message = Message("The header has two columns named {name}. Keep one.", name=quote(name))
+            raise Unreadable(message, file.name, line, code="repeated-column")
     # Of two other columns with one name, the first is the one that is read.
     firsts = {name: index for index, name in reversed(list(enumerate(names)))}
     return [name if firsts[name] == index else "" for index, name in enumerate(names)]

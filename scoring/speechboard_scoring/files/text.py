@@ -93,15 +93,12 @@ def _check_is_text(file: File, max_bytes: int) -> None:
     file.spend_once(Unit.BYTES, size)
     if size > max_bytes:
         limit = limits.format_size(max_bytes)
-        raise Unreadable(
-            Message("A text file may hold {limit} at most. Leave out what is not to be scored.", limit=limit),
-            file.name,
-            code="file-too-large",
-        )
+        message = Message("A text file may hold {limit} at most. Leave out what is not to be scored.", limit=limit)
+        raise Unreadable(message, file.name, code="file-too-large")
     head = file.head(8)
-    for magic, message in _NOT_TEXT.items():
+    for magic, advice in _NOT_TEXT.items():
         if head.startswith(magic):
-            raise Unreadable(message, file.name, code="not-a-text-file")
+            raise Unreadable(advice, file.name, code="not-a-text-file")
 
 
 def _count_lines(file: File, encoding: str, max_lines: int) -> int:

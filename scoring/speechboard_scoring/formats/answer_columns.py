@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from speechboard_scoring.files.record import Record
 
-ANSWER = "sent"  # the field that `read_records` gives the first of the columns that is present
+ANSWER = "sent"  # `read_records` copies the first answer column that is present to this field.
 
 
 class Row(NamedTuple):
@@ -18,7 +18,7 @@ class Row(NamedTuple):
 def sent_answers(
     records: Iterable[Record], own: Collection[str], key: str, on_key: Callable[[Record], None]
 ) -> list[Row]:
-    """`own` names the columns that win over `key`. `on_key` hears of each record that has none of them.
+    """`own` names the columns that win over `key`. `on_key` is called for each record that has none of them.
 
     Where any record has the key beside an answer, one with the key alone is one that the system did not answer.
     """

@@ -30,7 +30,7 @@ class Attributes:
     file: str
     id_column: str
     names: list[str]
-    rows: dict[str, tuple[str | None, ...]]  # by the id of a group or an item
+    rows: dict[str, tuple[str | None, ...]]  # The keys are the ids of groups or of items.
     lines: dict[str, int]
 
     def added_to(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -41,14 +41,14 @@ class Attributes:
         return table.join(pd.DataFrame(cells, table.index, [ATTRIBUTE + name for name in self.names], dtype=object))
 
     def _keys(self, table: pd.DataFrame) -> list[str]:
-        """For each item, the id under which its row stands, or should. Its own comes before that of its group."""
+        """Returns, for each item, the id under which its row should stand. Its own id wins over its group's."""
         items, groups = table["item"].tolist(), table["group"].tolist()
         group_ids = self.rows.keys() & set(groups)
         pairs = list(zip(items, groups, strict=True))
         shared = next((item for item, group in pairs if item in group_ids and item != group), None)
         if shared is None:
             return [item if item in self.rows or not group_ids else group for item, group in pairs]
-        # As where both are numbered from 1. Then the table must be of one kind throughout.
+        # Groups and items share ids, as when both are numbered from 1. Then the table must be of one kind throughout.
         is_of_groups, is_of_items = self.rows.keys() == set(groups), self.rows.keys() == set(items)
         if self.id_column == "group" or (is_of_groups and not is_of_items):
             return groups
@@ -61,7 +61,7 @@ class Attributes:
         raise Unreadable(message, self.file, self.lines[shared], code="ambiguous-id")
 
     def check(self, blank: pd.DataFrame, own_slices: Sequence[str], findings: Findings) -> None:
-        """Against the statistics of a submission with no answers."""
+        """`blank` holds the statistics of a submission with no answers."""
         known = dict.fromkeys([*blank["group"].tolist(), *blank["item"].tolist()])
         for name, line in self.lines.items():
             if name not in known:
@@ -79,21 +79,18 @@ class Attributes:
 
 
 def take_attributes(files: Sequence[File], findings: Findings) -> tuple[list[File], Attributes | None]:
-    """The task's own files, and the attributes. A lone file is the reference, whatever its name."""
+    """Returns the task's own files, and the attributes. A lone file is the reference, whatever its name."""
     found = [file for file in files if PurePosixPath(file.name).name.lower() in FILE_NAMES]
     if not found or len(files) == 1:
         return list(files), None
     if len(found) > 1:
-        raise Unreadable(
-            Message("{file} holds attributes too. Join the two tables.", file=quote(found[0].name)),
-            found[1].name,
-            code="two-attribute-tables",
-        )
+        message = Message("{file} holds attributes too. Join the two tables.", file=quote(found[0].name))
+        raise Unreadable(message, found[1].name, code="two-attribute-tables")
     return [file for file in files if file is not found[0]], _read(found[0], findings)
 
 
 def check_average(blank: pd.DataFrame, average: str, own_slices: Sequence[str], findings: Findings) -> None:
-    """`blank` has the attributes."""
+    """`blank` must have the columns of the attributes already."""
     if average in (POOLED, GROUPS):
         return
     choices = [name for name in (*own_slices, *attribute_names(blank)) if slice_column(blank, name) is not None]
@@ -108,19 +105,15 @@ def check_average(blank: pd.DataFrame, average: str, own_slices: Sequence[str], 
         )
         findings.error("unknown-average", message)
     elif column.isna().any():
-        items = blank["item"][column.isna()].tolist()
-        findings.error(
-            "average-gap",
-            Message(
-                "There is no {average} for {items} The average needs one for each item.",
-                average=average,
-                items=some_of(items),
-            ),
+        items = some_of(blank["item"][column.isna()].tolist())
+        message = Message(
+            "There is no {average} for {items} The average needs one for each item.", average=average, items=items
         )
+        findings.error("average-gap", message)
 
 
 def report_undefined_parts(blank: pd.DataFrame, average: str, metric: Metric, findings: Findings) -> None:
-    """Of the groups or values that an average needs. `metric` is the one that ranks, not yet averaged."""
+    """Warns of the groups or values on which the ranking `metric`, not yet averaged, is undefined."""
     column = blank["group"] if average == GROUPS else averaged_column(blank, average)
     if column is None or metric.of(blank) is None:
         return

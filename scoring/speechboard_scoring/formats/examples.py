@@ -19,7 +19,7 @@ class Example:
 
 
 def example_table(stem: str, rows: Sequence[Mapping[str, str]]) -> Example:
-    """CSV, or JSON Lines if a spreadsheet might split a cell or run it as a formula."""
+    """Returns CSV, or JSON Lines if a spreadsheet might split a cell or run it as a formula."""
     if all(_PLAIN_CELL.fullmatch(cell) for row in rows for cell in row.values()):
         table = "".join(",".join(cells) + "\n" for cells in [rows[0], *(row.values() for row in rows)])
         # Excel needs the byte order mark to see UTF-8.
@@ -28,6 +28,6 @@ def example_table(stem: str, rows: Sequence[Mapping[str, str]]) -> Example:
 
 
 def example_seglst(turns: Sequence[Sequence[str]]) -> Example:
-    """For ids that a format of lines cannot spell."""
+    """SegLST can spell the ids that a format of lines cannot."""
     segments = [dict(zip(SEGLST_KEYS, turn, strict=True)) for turn in turns]
     return Example("example.json", json.dumps(segments, ensure_ascii=False, indent=1).encode())

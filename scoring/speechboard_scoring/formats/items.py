@@ -11,8 +11,8 @@ from speechboard_scoring.messages.phrases import first_examples
 
 AnswerT = TypeVar("AnswerT")
 
-_LONGEST_ID_MATCHED = 200
-_LEAST_LIKENESS = 75
+_MAX_MATCHED_LENGTH = 200
+_MIN_SIMILARITY = 75
 
 # Findings show only their first unknown id in full, so only that one is worth a search.
 _searched: WeakSet[Findings] = WeakSet()
@@ -21,7 +21,7 @@ _searched: WeakSet[Findings] = WeakSet()
 def report_unknown(
     item: str, known_ids: Collection[str], noun: str, findings: Findings, file: str | None, line: int | None
 ) -> None:
-    """An error for an item that the reference lacks, unless it once had it. `noun` is singular, such as "session"."""
+    """An item that the reference lacks is an error, unless it once had it. `noun` is singular, such as "session"."""
     quoted = quote(item)
     if item in findings.withdrawn:
         message = Message("The {noun} {item} was taken out of the test set, so it is ignored.", noun=noun, item=quoted)
@@ -51,7 +51,7 @@ def report_missing(
     file: str | None = None,
     line: int | None = None,
 ) -> None:
-    """One warning for all missing items, if there are any. `cost` is a whole sentence on what they earn.
+    """Warns once of all missing items, if there are any. `cost` is a whole sentence on what they earn.
 
     `file` and `line` say where the first of them should have been.
     """
@@ -70,12 +70,10 @@ def report_missing(
 
 
 def report_empty(noun: str, findings: Findings) -> None:
-    """An error for a file with no item, unless another error already says why none was read."""
+    """A file with no item is an error, unless another error already says why none was read."""
     if not findings.has_errors:
-        findings.error(
-            "no-items",
-            Message("No {noun} was found. Check that this is the right file and that it was saved.", noun=noun),
-        )
+        message = Message("No {noun} was found. Check that this is the right file and that it was saved.", noun=noun)
+        findings.error("no-items", message)
 
 
 class Items(Generic[AnswerT]):
@@ -88,15 +86,14 @@ class Items(Generic[AnswerT]):
         self._places: dict[str, tuple[str, int | None]] = {}
 
     def __contains__(self, item: object) -> bool:
-        """Whether the reference has this id."""
+        """Returns whether the reference has this id."""
         return self._known is None or item in self._known
 
     def add(self, item: str, answer: AnswerT, file: str, line: int | None) -> bool:
-        """Whether the answer was kept: its item is known, and has not come before."""
+        """Returns whether the answer was kept, which it is if its item is known and has not come before."""
         if not item:
-            self._findings.error(
-                "no-id", Message("The {noun} has no id. Add it, or remove the row.", noun=self._noun), file, line
-            )
+            message = Message("The {noun} has no id. Add it, or remove the row.", noun=self._noun)
+            self._findings.error("no-id", message, file, line)
         elif self._known is not None and item not in self._known:
             report_unknown(item, self._known, self._noun, self._findings, file, line)
         elif item not in self.answers:
@@ -118,7 +115,7 @@ class Items(Generic[AnswerT]):
         return Message("The {noun} {item} is also in {file}, and the two differ. Keep one.", file=place, **values)
 
     def finish(self, cost: str = "") -> dict[str, AnswerT]:
-        """The answers, after reporting that there are none, or which are missing and what that costs."""
+        """Returns the answers, after reporting that there are none, or which are missing and what that costs."""
         if not self.answers:
             report_empty(self._noun, self._findings)
         elif self._known is not None:
@@ -152,17 +149,17 @@ class Spellings:
 
 
 def _nearest(item: str, known_ids: Collection[str]) -> str | None:
-    from rapidfuzz import fuzz, process  # only a faulty file needs it
+    from rapidfuzz import fuzz, process  # Only a faulty file needs it.
 
-    if len(item) > _LONGEST_ID_MATCHED:
+    if len(item) > _MAX_MATCHED_LENGTH:
         return None
-    # The usual slips: a file name in place of the id, another letter case, or leading zeros lost in a spreadsheet.
+    # The usual slips are a file name in place of the id, another letter case, and zeros lost in a spreadsheet.
     name = item.replace("\\", "/").rpartition("/")[2]
     slips = {_loose(item), _loose(name), _loose(name.rpartition(".")[0] or name)}
     for known in known_ids:
         if _loose(known) in slips:
             return known
-    match = process.extractOne(item, list(known_ids), scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS)
+    match = process.extractOne(item, list(known_ids), scorer=fuzz.ratio, score_cutoff=_MIN_SIMILARITY)
     return match[0] if match else None
 
 

@@ -13,7 +13,7 @@ _HEAD_LINES = 50
 
 Lines = Iterator[tuple[int, str]]
 
-# By name: what its first lines look like, and a sentence on what it lacks.
+# Each format has a pattern for its first lines, and a sentence on what it lacks.
 _FORMATS = {
     "RTTM": (r"(SPEAKER|SPKR-INFO)\s.*<NA>", Message("This is RTTM, which has durations and no words.")),
     "CTM": (

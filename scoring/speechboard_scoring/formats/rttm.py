@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.text import lines_of, read_lines, text_blocks
-from speechboard_scoring.formats.times import BEGIN, DURATION, BadTime, are_plain, parse_seconds
+from speechboard_scoring.formats.times import BEGIN, DURATION, BadTime, parse_seconds
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, quote
 
@@ -54,19 +54,16 @@ def read_rttm(file: File, findings: Findings) -> Iterator[SpeakerTurn]:
             findings.error(*fault, file.name, number)
         else:
             try:
-                if not are_plain(fields[3:5]):
-                    parse_seconds(fields[3], BEGIN, RTTM_LAYOUT)
-                    parse_seconds(fields[4], DURATION, RTTM_LAYOUT)
+                begin = float(parse_seconds(fields[3], BEGIN, RTTM_LAYOUT))
+                duration = float(parse_seconds(fields[4], DURATION, RTTM_LAYOUT))
             except BadTime as bad:
                 findings.error(bad.kind, str(bad), file.name, number)
-                continue
-            yield SpeakerTurn(
-                file.name, number, fields[1], fields[7], float(fields[3]), float(fields[3]) + float(fields[4])
-            )
+            else:
+                yield SpeakerTurn(file.name, number, fields[1], fields[7], begin, begin + duration)
 
 
 def _fault(line: str, fields: list[str]) -> tuple[str, str] | None:
-    """Its kind and its message."""
+    """Returns the kind and the message of the line's fault, if it has one."""
     if fields[0].upper() != "SPEAKER":
         return "rttm-start", Message(
             "The line {line} does not start with SPEAKER. {layout}", line=quote(line.strip()), layout=RTTM_LAYOUT
@@ -75,7 +72,7 @@ def _fault(line: str, fields: list[str]) -> tuple[str, str] | None:
         return "rttm-speaker", Message(
             "The line {line} has no speaker as its eighth field. {layout}", line=quote(line.strip()), layout=RTTM_LAYOUT
         )
-    # Every `Speaker 0` and `Speaker 1` would be one person.
+    # Otherwise `Speaker 0` and `Speaker 1` would be read as one person.
     confidence = fields[8] if len(fields) > 8 else "<NA>"
     is_numbered = confidence.isdigit() and fields[7].lower() in ("speaker", "spk")
     if len(fields) > 10 or is_numbered or not _CONFIDENCE.fullmatch(confidence):

@@ -12,7 +12,7 @@ SEGLST_KEYS = ("session_id", "speaker", "start_time", "end_time", "words")
 
 
 def seglst_segments(record: Record, findings: Findings) -> Iterator[Segment]:
-    """One segment, or an error."""
+    """Yields one segment, or reports an error."""
     # A turn may have no words, but it must say so: an absent key is more likely a misnamed one.
     lacking = [key for key in SEGLST_KEYS if record.get(key) is None or (key != "words" and not record.text(key))]
     mistyped = [key for key in SEGLST_KEYS if not isinstance(record.get(key), str | None)]

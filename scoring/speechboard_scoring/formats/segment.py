@@ -24,7 +24,7 @@ class Segment(NamedTuple):
 
 
 def by_session(segments: Iterable[Segment]) -> Iterator[list[Segment]]:
-    """Lists of one session's segments, in the order of the file. A session may have several such lists."""
+    """Yields lists of one session's segments, in the order of the file. A session may have several such lists."""
     segments = iter(segments)
     while batch := list(islice(segments, _BATCH)):
         sessions: dict[str, list[Segment]] = {}
@@ -34,7 +34,7 @@ def by_session(segments: Iterable[Segment]) -> Iterator[list[Segment]]:
 
 
 def timed(segments: list[Segment], findings: Findings) -> tuple[list[Segment], list[Decimal], list[Decimal]]:
-    """Those whose times are valid, with their begins and ends. Each other one is an error."""
+    """Returns the segments whose times are valid, with their begins and ends. Each other one is an error."""
     written = [segment.begin for segment in segments], [segment.end for segment in segments]
     if all(map(are_plain, written)):
         begins, ends = (list(map(Decimal, times)) for times in written)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache
 
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.text import read_lines
@@ -14,9 +14,8 @@ from speechboard_scoring.messages.findings import Findings, quote
 STM_LAYOUT = Message("An STM line is: session channel speaker begin end words.")
 _LABEL = re.compile(r"<\S*>(?!\S)")
 _LABEL_DECLARATION = re.compile(r"\s*;;\s*LABEL\b")
-_LONGEST_TURN = 600  # seconds
+_MAX_TURN_SECONDS = 600
 _TIME = re.compile(r"[0-9]{1,8}(\.[0-9]{1,20})?(?!\S)")
-_segment = partial(tuple.__new__, Segment)  # in half the time of calling the class
 
 
 def read_stm(file: File, findings: Findings) -> Iterator[Segment]:
@@ -24,19 +23,12 @@ def read_stm(file: File, findings: Findings) -> Iterator[Segment]:
     def declares_labels() -> bool:
         return any(_LABEL_DECLARATION.match(line) for _, line in read_lines(file, Findings()))
 
-    name = file.name
     instead = Message("Write STM instead. {layout}", layout=STM_LAYOUT)
-    # By speaker: the lines that look shifted, or None once one does not.
+    # This holds each speaker's lines that look shifted, or None once one does not.
     shifted: dict[str, list[tuple[int, list[str]]] | None] = {}
     for number, line in refuse_other_format(file, read_lines(file, findings), instead):
         fields = line.split(None, 5)
-        if len(fields) == 6:
-            session, _, speaker, begin, end, text = fields
-            if "." in begin and session[0] != ";" and "<" not in text:  # the usual line, with nothing to look into
-                shifted[speaker] = None
-                yield _segment((name, number, STM_LAYOUT, session, speaker, begin, end, text))
-                continue
-        if not fields or fields[0][0] == ";":
+        if fields[0][0] == ";":
             continue
         if len(fields) < 5:
             message = Message(
@@ -48,12 +40,8 @@ def read_stm(file: File, findings: Findings) -> Iterator[Segment]:
             findings.error("short-line", message, file.name, number)
             continue
         if fields[0] == "SPEAKER" and "<NA>" in line:
-            findings.error(
-                "other-format",
-                Message("This is RTTM, which has durations and no words. {fix}", fix=instead),
-                file.name,
-                number,
-            )
+            message = Message("This is RTTM, which has durations and no words. {fix}", fix=instead)
+            findings.error("other-format", message, file.name, number)
             continue
         text = fields[5] if len(fields) > 5 else ""
         if "." in fields[3] or not _looks_shifted(fields):
@@ -74,11 +62,11 @@ def read_stm(file: File, findings: Findings) -> Iterator[Segment]:
 
 
 def _looks_shifted(fields: list[str]) -> bool:
-    """Whether the fifth field and the first word could be a begin and an end."""
+    """A line looks shifted if its fifth field and its first word could be a begin and an end."""
     if len(fields) < 6 or not fields[3].isalnum() or not _TIME.fullmatch(fields[4]):
         return False
     end = _TIME.match(fields[5])
-    return end is not None and 0 <= float(end[0]) - float(fields[4]) <= _LONGEST_TURN
+    return end is not None and 0 <= float(end[0]) - float(fields[4]) <= _MAX_TURN_SECONDS
 
 
 def _spaced_name(fields: list[str], *, is_scored: bool) -> str:

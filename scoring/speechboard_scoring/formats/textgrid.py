@@ -16,7 +16,7 @@ from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 TEXTGRID_LAYOUT = Message("A TextGrid interval has xmin, xmax and text.")
 
 _AGAIN = Message("Open it in Praat, and save it again as a text file.")
-# In the long format and in the short one.
+# These two match both the long format and the short one.
 _TIER_COUNT = re.compile(r"<exists>\s+(?:size ?= ?)?(\d{1,9})")
 _TIER_SIZE = re.compile(
     r'^[ \t]*(?:intervals|points): ?size ?= ?(\d{1,9})|^"(?:Interval|Text)Tier"(?>\s*\n).*\n.*\n.*\n\s*(\d{1,9})',
@@ -26,7 +26,7 @@ _EXPONENT = re.compile(r"(?<=xmin = |xmax = )[0-9.]{1,30}[eE][-+]?[0-9]{1,2}(?!\
 _BRACKET_IN_TEXT = re.compile(r"(?:(?<=item )|(?<=intervals )|(?<=points ))\[(?![0-9]*\])")
 _OPENING = re.compile(r'(?:text|mark|name) ?= ?"')
 _CLOSING = re.compile(r'"[^\S\n]*+$', re.MULTILINE)
-_MOST_OPENINGS = 5  # before one closing quote; a turn's own words may look like one
+_MAX_OPENINGS = 5  # Several may come before one closing quote, as a turn's own words may look like one.
 _NEGATIVE_TIME = re.compile(r"^[ \t]*xmin ?= ?-[0.]*[1-9]", re.MULTILINE)
 
 
@@ -60,27 +60,20 @@ def _tiers(file: File, text: str) -> list[dict[str, Any]]:
     from praatio.utilities.errors import PraatioException
     from praatio.utilities.textgrid_io import parseTextgridStr
 
-    file.spend_once(Unit.ROWS, text.count('"') // 2)  # each interval has one quoted text
+    file.spend_once(Unit.ROWS, text.count('"') // 2)  # Each interval has one quoted text.
     tier_count = _TIER_COUNT.search(text)
     if tier_count is None:
-        raise Unreadable(
-            Message("This is not a TextGrid with tiers. {fix}", fix=_AGAIN), file.name, code="not-a-textgrid"
-        )
+        message = Message("This is not a TextGrid with tiers. {fix}", fix=_AGAIN)
+        raise Unreadable(message, file.name, code="not-a-textgrid")
     if negative := _NEGATIVE_TIME.search(text):
-        line = text.count("\n", 0, negative.start()) + 1
-        raise Unreadable(
-            Message("The time is negative. Count seconds from the start of the recording."),
-            file.name,
-            line,
-            code="time-range",
-        )
+        message = Message("The time is negative. Count seconds from the start of the recording.")
+        raise Unreadable(message, file.name, text.count("\n", 0, negative.start()) + 1, code="time-range")
     try:
         _check_quotes(text)
         tiers = parseTextgridStr(_for_praatio(text), includeEmptyIntervals=True)["tiers"]
     except (PraatioException, ValueError, LookupError, AttributeError, ArithmeticError):
-        raise Unreadable(
-            Message("The TextGrid is damaged or cut short. {fix}", fix=_AGAIN), file.name, code="damaged-textgrid"
-        ) from None
+        message = Message("The TextGrid is damaged or cut short. {fix}", fix=_AGAIN)
+        raise Unreadable(message, file.name, code="damaged-textgrid") from None
     stated = [int(long or short) for long, short in _TIER_SIZE.findall(text)]
     found = [len(tier["entries"]) for tier in tiers]
     if len(tiers) != int(tier_count[1]) or found != stated:
@@ -99,10 +92,10 @@ def _tiers(file: File, text: str) -> list[dict[str, Any]]:
 
 def _check_quotes(text: str) -> None:
     """From each text that is not closed, praatio would search all the rest."""
-    if any(len(part) > 1000 and len(_OPENING.findall(part)) > _MOST_OPENINGS for part in _CLOSING.split(text)):
+    if any(len(part) > 1000 and len(_OPENING.findall(part)) > _MAX_OPENINGS for part in _CLOSING.split(text)):
         raise ValueError
 
 
 def _for_praatio(text: str) -> str:
-    """It reads no exponent, though Praat writes them, and takes any `item [` for the start of a tier."""
+    """praatio reads no exponent, though Praat writes them, and takes any `item [` for the start of a tier."""
     return _BRACKET_IN_TEXT.sub("\0", _EXPONENT.sub(lambda time: f"{Decimal(time[0]):f}", text))

@@ -15,7 +15,7 @@ from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 from speechboard_scoring.messages.phrases import any_quoted
 
-MAX_TEXT_LENGTH = 500_000  # characters; nine hours of English
+MAX_TEXT_LENGTH = 500_000  # This many characters are nine hours of English.
 
 _OWN_COLUMNS = ("prediction", "pred_text", "hypothesis")
 # Any other column beside `text` may be named after the model that filled it.

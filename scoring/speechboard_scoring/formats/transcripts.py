@@ -25,17 +25,16 @@ _TEXTGRID_START = re.compile(rb'\s*File type = "ooTextFile')
 def pick_transcripts(
     files: Sequence[File], findings: Findings, formats: dict[str, tuple[str, ...]] = FORMATS
 ) -> tuple[list[File], list[File]]:
-    """The files to read, and those of another format, of which it has warned."""
+    """Returns the files to read, and those of another format, which draw a warning."""
     names = {suffix: name for name, suffixes in formats.items() for suffix in suffixes}
     has_text = any(file.suffix == ".txt" for file in files)
     picked = pick_files(files, list(names), (".txt",) if has_text else other_formats.SUFFIXES)
     first = next((name for name in formats if any(names.get(file.suffix) == name for file in picked)), None)
     passed_over = [file for file in picked if names.get(file.suffix) != first]
     for file in passed_over:
-        kind = names[file.suffix]
         message = Message(
             "This {kind} file is not read, as there are {first} files. Remove it, or send one format only.",
-            kind=kind,
+            kind=names[file.suffix],
             first=first,
         )
         findings.warning("two-formats", message, file.name)

@@ -21,17 +21,17 @@ from speechboard_scoring.statistics.metrics import Floats
 LIMIT_FACTOR = 4  # A list of trials may be this many times as large as another text file.
 
 _LABELS = {"1": 1, "0": 0, "target": 1, "nontarget": 0}
-_LINES_SEEN = 50
+_HEAD_LINES = 50
 _BLANK_LINES = re.compile(r"\n\s*\n")
 
 
 class Value(NamedTuple):
-    """What a list says of each trial."""
+    """A list gives each trial a label or a score. If `parse` raises ValueError, `kind` and `fault` make the finding."""
 
-    parse: Callable[[Sequence[str]], Floats]  # raises ValueError
+    parse: Callable[[Sequence[str]], Floats]
     layout: str
-    kind: str  # of the finding for a value that cannot be parsed
-    fault: Callable[[str], str]  # its first sentence, from the quoted value
+    kind: str
+    fault: Callable[[str], str]
 
 
 def _labels(texts: Sequence[str]) -> Floats:
@@ -40,7 +40,7 @@ def _labels(texts: Sequence[str]) -> Floats:
 
 
 def _scores(texts: Sequence[str]) -> Floats:
-    if "_" in "".join(texts):  # Python alone reads 1_0 as ten
+    if "_" in "".join(texts):  # Python would read 1_0 as ten.
         raise ValueError
     return _finite(np.fromiter(map(float, texts), float, len(texts)))
 
@@ -66,7 +66,7 @@ SCORE = Value(
 
 
 def trial_blocks(file: File, value: Value, known: Container[str]) -> Iterator[tuple[list[str], Floats]]:
-    """Trials and their values. Raises ValueError at a faulty line."""
+    """Yields trials and their values. Raises ValueError at a faulty line."""
     place, blocks = _opened(file, value, known)
     first = 0 if place else 1
     for _, block in blocks:
@@ -83,7 +83,7 @@ def trial_blocks(file: File, value: Value, known: Container[str]) -> Iterator[tu
 def trial_lines(
     file: File, value: Value, known: Container[str], findings: Findings
 ) -> Iterator[tuple[str, float, int]]:
-    """Each trial, its value and its line."""
+    """Yields each trial, its value and its line."""
     place, blocks = _opened(file, value, known)
     for number, line in lines_of(blocks):
         fields = line.split(maxsplit=3)
@@ -105,12 +105,12 @@ def trial_lines(
 
 
 def _opened(file: File, value: Value, known: Container[str]) -> tuple[int, Iterator[tuple[int, str]]]:
-    """The place of the value in a line, and the file's blocks."""
+    """Returns the index of the value in a line, and the file's blocks."""
     blocks = text_blocks(file, LIMIT_FACTOR, Unit.ROWS)
     head = list(islice(blocks, 1))
-    rows = [fields for _, line in islice(lines_of(head), _LINES_SEEN) if len(fields := line.split(maxsplit=3)) == 3]
+    rows = [fields for _, line in islice(lines_of(head), _HEAD_LINES) if len(fields := line.split(maxsplit=3)) == 3]
     fits = {place: [row for row in rows if _parsed(row[place], value) is not None] for place in (0, 2)}
-    if fits[0] and len(fits[0]) == len(fits[2]):  # the ids are numbers too
+    if fits[0] and len(fits[0]) == len(fits[2]):  # The ids are numbers too.
         fits = {
             place: [row for row in own if row[place].isalpha() or _trial(row, place) in known]
             for place, own in fits.items()

@@ -13,14 +13,14 @@ _REGION = Message("region")
 
 
 def take_uem_files(files: Sequence[File]) -> tuple[list[File], list[File]]:
-    """The other files, and the UEM files."""
+    """Returns the other files, and the UEM files."""
     return [file for file in files if file.suffix != ".uem"], [file for file in files if file.suffix == ".uem"]
 
 
 def read_regions(
     files: Sequence[File], sessions: Mapping[str, tuple[float, float]], findings: Findings
 ) -> dict[str, list[Span]]:
-    """For each session, its regions in order, with those that overlap joined. Empty if there are no files.
+    """Returns each session's regions in order, with those that overlap joined, or nothing if there are no files.
 
     `sessions` gives the first and the last time of each.
     """
@@ -28,7 +28,7 @@ def read_regions(
     for file in files:
         for number, line in read_lines(file, findings):
             fields = line.split(maxsplit=4)
-            if not fields or fields[0][0] == ";":
+            if fields[0][0] == ";":
                 continue
             if len(fields) != 4:
                 message = Message(

@@ -14,7 +14,7 @@ from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 KALDI_LAYOUT = Message("A line is: id words.")
 TRN_LAYOUT = Message("A trn line is: words (id).")
 
-_LINES_SEEN = 20
+_HEAD_LINES = 20
 _TRN_END = re.compile(r"(?<!\S)\(\S+\)\s*$")
 _STM_START = re.compile(r"\S+\s+\S+\s+\S+\s+\d+\.\d+\s+\d+\.\d+\s")
 
@@ -22,14 +22,10 @@ _STM_START = re.compile(r"\S+\s+\S+\s+\S+\s+\d+\.\d+\s+\d+\.\d+\s")
 def read_kaldi_text(file: File, findings: Findings) -> Iterator[Row]:
     instead = Message("Write a line for each utterance instead. {layout}", layout=KALDI_LAYOUT)
     lines = refuse_other_format(file, read_lines(file, findings), instead)
-    head = list(islice(lines, _LINES_SEEN))
+    head = list(islice(lines, _HEAD_LINES))
     if head and all(_STM_START.match(line) or line.startswith(";;") for _, line in head):
-        raise Unreadable(
-            Message("This is STM, which has speakers and times. {fix}", fix=instead),
-            file.name,
-            head[0][0],
-            code="other-format",
-        )
+        message = Message("This is STM, which has speakers and times. {fix}", fix=instead)
+        raise Unreadable(message, file.name, head[0][0], code="other-format")
     endings = {found[0] for _, line in head if (found := _TRN_END.search(line[-300:]))}
     if len(endings) == len(head) > 2:
         message = Message(
@@ -48,9 +44,5 @@ def read_trn(file: File, findings: Findings) -> Iterator[Row]:
         if bracket and item.endswith(")"):
             yield Row(item[:-1].strip(), text.rstrip(), file.name, number)
         else:
-            findings.error(
-                "no-trn-id",
-                Message("The line {line} does not end with an id. {layout}", line=quote(line), layout=TRN_LAYOUT),
-                file.name,
-                number,
-            )
+            message = Message("The line {line} does not end with an id. {layout}", line=quote(line), layout=TRN_LAYOUT)
+            findings.error("no-trn-id", message, file.name, number)

@@ -13,15 +13,11 @@ from speechboard_scoring.messages.findings import Findings
 
 VIBEVOICE_LAYOUT = Message("A segment of VibeVoice-ASR has Start, End, Speaker and Content.")
 
-_BEGIN, _END, _SPEAKER, _TEXT = (
-    ("start", "start_time"),
-    ("end", "end_time"),
-    ("speaker", "speaker_id"),
-    ("content", "text"),
-)
+_BEGIN, _END = ("start", "start_time"), ("end", "end_time")
+_SPEAKER, _TEXT = ("speaker", "speaker_id"), ("content", "text")
 _SESSION = ("session_id", "session", "recording_id", "recording", "meeting_id", "meeting", "file_id")
 _NO_SPEAKER = "N/A"
-_SOUND = re.compile(r"(\[[A-Za-z][A-Za-z -]{0,40}\]\s*)+")  # such as [Silence] or [Environmental Sounds]
+_SOUND = re.compile(r"(\[[A-Za-z][A-Za-z -]{0,40}\]\s*)+")  # The model writes [Silence] or [Environmental Sounds].
 _REPLY_STARTS = ("assistant", "<|im_start|>assistant", "```json", "```")
 _REPLY_ENDS = ("<|endoftext|>", "<|im_end|>")
 
@@ -46,17 +42,14 @@ def without_chat_marks(lines: Iterable[str]) -> Iterator[str]:
 
 
 def vibevoice_segments(file: File, record: Record, findings: Findings) -> Iterator[Segment]:
-    listed = record.get("segments")
-    if isinstance(listed, list):
+    entries = [record]
+    if isinstance(listed := record.get("segments"), list):
         file.budget.spend(Unit.ROWS, len(listed), file.name, record.line)
-    for entry in [_as_record(record, each) for each in listed] if isinstance(listed, list) else [record]:
+        entries = [_as_record(record, each) for each in listed]
+    for entry in entries:
         if not all(isinstance(entry.get(*names), str) for names in (_BEGIN, _END, _TEXT)):
-            findings.error(
-                "vibevoice-key",
-                Message("A segment lacks its times or its text. {layout}", layout=VIBEVOICE_LAYOUT),
-                file.name,
-                entry.line,
-            )
+            message = Message("A segment lacks its times or its text. {layout}", layout=VIBEVOICE_LAYOUT)
+            findings.error("vibevoice-key", message, file.name, entry.line)
             continue
         speaker, text = entry.text(*_SPEAKER) or _NO_SPEAKER, entry.text(*_TEXT)
         if _SOUND.fullmatch(text):

@@ -31,12 +31,12 @@ class Block:
 
     @cached_property
     def words(self) -> list[str]:
-        """In a script that has no spaces, each character is one."""
+        """In a script that has no spaces, each character is a word."""
         return _WORD.findall(_APOSTROPHE.sub("", self._text))
 
     @cached_property
     def cells(self) -> list[list[str]]:
-        """The words of whatever stands between two marks of a table, a path, JSON or XML."""
+        """A cell has the words of whatever stands between two marks of a table, a path, JSON or XML."""
         return list(filter(None, map(str.split, _CELL.findall(_TRIMMINGS.sub("", self._text)))))
 
     @cached_property
@@ -62,5 +62,5 @@ def _unescaped(text: str) -> str:
             text = _ESCAPED_SPACE.sub(" ", text)
     try:
         return html.unescape(text)
-    except ValueError:  # an entity of thousands of digits
+    except ValueError:  # An entity has thousands of digits.
         return text

@@ -16,9 +16,9 @@ from speechboard_scoring.files.text import text_blocks
 from speechboard_scoring.files.workbooks import workbook_sheets
 from speechboard_scoring.messages.findings import Unreadable
 
-MAX_DEPTH = 4  # archives in one another
+MAX_DEPTH = 4  # Archives may be nested this deep.
 CHUNK_BYTES = limits.MIB
-PIECE_BYTES = 32 * limits.MIB  # the reader holds a file in memory if it cannot decode it
+PIECE_BYTES = 32 * limits.MIB  # The reader holds a file in memory if it cannot decode it.
 BLOCK_LENGTH = 1 << 19
 NAMES_AT_ONCE = 5000
 NAMES_KEPT = 3
@@ -30,7 +30,7 @@ _MEDIA = re.compile(
 )
 _RAW_AUDIO = (".pcm", ".raw")  # Raw audio has no header. Its NULs tell it from text in an unknown encoding.
 _MACOS_CLUTTER = (b"\x00\x05\x16\x07", b"\x00\x00\x00\x01Bud1")
-_DOCUMENT_PARTS = ("[Content_Types].xml", "mimetype")  # a word processor's XML may cut a word anywhere
+_DOCUMENT_PARTS = ("[Content_Types].xml", "mimetype")  # A word processor's XML may cut a word anywhere.
 _COMPRESSIONS: dict[bytes, Unpacker] = {
     rb"BZh[1-9]1AY&SY": partial(unpack_compressed, decompress=bz2.open),
     rb"\xfd7zXZ\x00": partial(unpack_compressed, decompress=lzma.open),
@@ -41,17 +41,17 @@ _REASONS: dict[str | None, str] = {
 }
 _TO_A_BREAK = re.compile(rf".{{1,{BLOCK_LENGTH}}}(?:[\n,]|\Z)|.{{1,{BLOCK_LENGTH}}} |.{{1,{BLOCK_LENGTH}}}", re.DOTALL)
 
-Reader = Callable[[str, Iterable[str]], None]  # it takes a file's name, and its text in blocks
+Reader = Callable[[str, Iterable[str]], None]  # It takes a file's name, and its text in blocks.
 
 
 @dataclass
 class Coverage:
-    """How many files were compared, and how many were not."""
+    """Counts the files that were compared and those that were not. `examples` gives some of those with a reason."""
 
     texts: int = 0
     media: int = 0
     unread: int = 0
-    examples: list[tuple[str, str]] = field(default_factory=list)  # of those, with "format", "damaged" or "limit"
+    examples: list[tuple[str, str]] = field(default_factory=list)  # A reason is "format", "damaged" or "limit".
 
 
 def read_contents(file: File, read: Reader, scratch: Path) -> Coverage:
@@ -110,7 +110,7 @@ class _Walk:
                 members.fill(stream, unpacker)
             if members.has_unreadable_names:  # A name may be an answer too.
                 self.not_compared(name, "format")
-            if members.files:  # the reader leaves a workbook whole
+            if members.files:  # The reader leaves a workbook whole.
                 rows = (cells for sheet in workbook_sheets(file, with_hidden=True) for _, cells in sheet)
                 self._read(name, _blocks(name, ["\n".join(map("\t".join, rows))]))
                 self.coverage.texts += 1
@@ -176,7 +176,7 @@ class _Members(Target):
 
 
 def _pieces(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """They end with a line where they can, so that no character is cut."""
+    """Pieces end with a line where they can, so that no character is cut."""
     held = bytearray()
     for chunk in chunks:
         held += chunk
@@ -188,7 +188,7 @@ def _pieces(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _blocks(name: str, texts: Iterable[str]) -> Iterator[str]:
-    """The first begins with the file's name, which may be the id of the item in it."""
+    """The first block begins with the file's name, which may be the id of the item in it."""
     heading = f"{name}\n"
     for text in texts:
         yield from (part[0] for part in _TO_A_BREAK.finditer(heading + text))

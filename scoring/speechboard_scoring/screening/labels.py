@@ -14,10 +14,10 @@ from speechboard_scoring.answers import LabelAnswer
 from speechboard_scoring.screening.agreement import Agreement, Numbers
 from speechboard_scoring.screening.blocks import Block
 
-TAIL_CELLS = 200  # these are read again with the next block, in which their row may end
-FEW_ROWS = 200  # files with no more than this are also judged together
+TAIL_CELLS = 200  # These are read again with the next block, in which their row may end.
+FEW_ROWS = 200  # Files with no more rows than this are also judged together.
 
-Column = tuple[str, int]  # the name of a code, and a place
+Column = tuple[str, int]  # A column is the name of a code, and a place.
 Codes = dict[str, dict[str, int]]
 
 
@@ -29,7 +29,7 @@ class LabelSearch:
         self._ids: set[str] = set()
         self._by_key: dict[tuple[str, ...], tuple[int, ...]] = {}
         self._codes: list[Codes] = []
-        shared: dict[int, Codes] = {}  # a million trials have the same codes
+        shared: dict[int, Codes] = {}  # A million trials have the same codes.
         self._spellings: dict[str, set[str]] = defaultdict(set)
         for number, (ids, _, codes) in enumerate(labels.values()):
             # The key is sorted, as a copy may have its columns in any order.
@@ -58,7 +58,7 @@ class LabelSearch:
             if len(self._in_order[name]) <= self._possible[name]:
                 self._in_order[name] += filter(spellings.__contains__, spelled)
         has_ids = not self._ids.isdisjoint(block.cell_words)
-        cells = self._tail + (list(self._parted(block)) if has_ids else block.joined_cells[:TAIL_CELLS])
+        cells = self._tail + (list(self._split_cells(block)) if has_ids else block.joined_cells[:TAIL_CELLS])
         self._tail = (cells if has_ids else block.joined_cells)[-TAIL_CELLS:]
         if rows := list(self._rows(cells)):
             self._compare(cells, rows)
@@ -70,18 +70,18 @@ class LabelSearch:
                 self._of_file[name, -1].add(*self._stated(name, numbers, cells))
         columns, self._of_file, self._tail = self._of_file, defaultdict(self._new_column), []
         self._in_order.clear()
-        return self._told(columns)
+        return self._revealed(columns)
 
     def across_files(self) -> set[int]:
         """With a file for each item, no one file tells more than chance."""
-        return self._told(self._of_all)
+        return self._revealed(self._of_all)
 
-    def _told(self, columns: Mapping[Column, Agreement]) -> set[int]:
-        told = (agreement.told(self._possible[name]) for (name, _), agreement in columns.items())
-        return {self._answers[number] for numbers in told for number in numbers}
+    def _revealed(self, columns: Mapping[Column, Agreement]) -> set[int]:
+        revealed = (agreement.revealed(self._possible[name]) for (name, _), agreement in columns.items())
+        return {self._answers[number] for numbers in revealed for number in numbers}
 
-    def _parted(self, block: Block) -> Iterator[str]:
-        """Spaces part only a cell that holds an id. Elsewhere the word "a" would be taken for a letter."""
+    def _split_cells(self, block: Block) -> Iterator[str]:
+        """Spaces split only a cell that holds an id. Elsewhere the word "a" would be taken for a letter."""
         for words, joined in zip(block.cells, block.joined_cells, strict=True):
             if len(words) == 1 or self._ids.isdisjoint(words):
                 yield joined
@@ -91,7 +91,7 @@ class LabelSearch:
                 yield from ["".join(run)] if not is_id and "".join(run) in self._any_spelling else run
 
     def _rows(self, cells: list[str]) -> Iterator[tuple[int, tuple[int, ...]]]:
-        """The place of each item, and its answers.
+        """Yields the place of each item, and its answers.
 
         That is the place of its middle id. An outer one may be the next row's, if neighbours have it in common.
         """
@@ -125,7 +125,7 @@ class LabelSearch:
                     self._of_all[name, place].add(*stated)
 
     def _stated(self, name: str, numbers: Numbers, cells: list[str]) -> tuple[Numbers, Numbers]:
-        """The answers whose cell spells one of their own classes, and that class."""
+        """Returns the answers whose cell spells one of their own classes, and that class."""
         codes = map(self._codes.__getitem__, numbers.tolist())
         stated = np.array([own.get(name, {}).get(cell, -1) for own, cell in zip(codes, cells, strict=True)], np.int64)
         return numbers[stated >= 0], stated[stated >= 0]

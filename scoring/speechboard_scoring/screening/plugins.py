@@ -11,9 +11,9 @@ from pydantic import BaseModel
 
 from speechboard_scoring.answers import LabelAnswer, ReferenceAnswer, TextAnswer
 
-MAX_DEPTH = 12  # of objects, which may refer to each other
+MAX_DEPTH = 12  # Objects may refer to each other.
 
-Fields = dict[str, dict[str, list[str]]]  # the values, by field and item
+Fields = dict[str, dict[str, list[str]]]  # The values are keyed by field, and then by item.
 
 
 def fields_of(data: Any, ids: set[str]) -> Fields:
@@ -32,7 +32,7 @@ def withheld(reference: Fields, inputs: Fields) -> Iterator[ReferenceAnswer]:
         for item, values in by_item.items():
             text = " ".join(values)
             choices = next((each[item] for each in inputs.values() if text in each.get(item, ())), None)
-            if choices:  # teams see the text, and what is secret is that it is the right one
+            if choices:  # Teams see the text, and the secret is that it is the right one.
                 classes = {choice: choices.index(choice) for choice in choices}
                 yield LabelAnswer((item,), classes[text], {field: classes})
             else:
@@ -44,7 +44,7 @@ def _all_values(by_item: Mapping[str, list[str]]) -> Counter[str]:
 
 
 def _values(data: Any, ids: set[str], item: str, field: str, depth: int) -> Iterator[tuple[str, str, str]]:
-    """Each text or number, after the id of its item and the path of its field."""
+    """Yields each text or number, after the id of its item and the path of its field."""
     if hasattr(data, "to_dict") and hasattr(data, "columns"):
         data = data.reset_index(drop=data.index.dtype.kind == "i").to_dict("records")
     elif isinstance(data, np.ndarray | np.generic):

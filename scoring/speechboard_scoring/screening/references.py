@@ -24,7 +24,7 @@ Reading = list[ReferenceAnswer]
 
 
 def parsed_answers(task: AnyTask, options: Options, path: Path, scratch: Path) -> list[Reading]:
-    """Empty if the task cannot read the reference. The default options give it as it is written, not normalized."""
+    """Returns nothing if the task cannot read the reference. The default options add it as written, not normalized."""
     readings: list[Reading] = []
     variants = [options]
     with suppress(UsageError):
@@ -35,7 +35,7 @@ def parsed_answers(task: AnyTask, options: Options, path: Path, scratch: Path) -
         except InvalidReference:
             found = []
         except (OSError, MemoryError):
-            raise  # the machine's faults pass, and the search is then tried again
+            raise  # The machine's faults pass, and the search is then tried again.
         except Exception:
             logger.exception("The task %s could not give the answers of a reference.", task.name)
             found = []
@@ -46,7 +46,7 @@ def parsed_answers(task: AnyTask, options: Options, path: Path, scratch: Path) -
 
 
 def answers_digest(task: AnyTask, reference: object) -> str:
-    """Equal for references with the same answers, in any format and order. Empty if the task does not name them."""
+    """The digest is equal for the same answers in any format and order, and empty if the task does not name them."""
     total = 0
     for answer in task.reference_answers(reference) or ():
         facts = (answer.ids, answer.label) if isinstance(answer, LabelAnswer) else tuple(answer)

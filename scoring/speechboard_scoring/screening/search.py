@@ -14,24 +14,24 @@ from speechboard_scoring.screening.sentences import SentenceSearch, Words, is_se
 from speechboard_scoring.screening.turns import TurnSearch
 
 # Training data shares some sentences with any test set, and more with a large one.
-FEWEST_FOUND, LEAST_SHARE, SHARE_OF_SMALL = 10, 0.01, 1 / 3
-MOST_REPEATS = 2  # a text that more items have, such as a command, is a label
+MIN_FOUND, MIN_SHARE, SHARE_OF_SMALL = 10, 0.01, 1 / 3
+MAX_REPEATS = 2  # A text that more items have, such as a command, is a label.
 RUN_WORDS = 12
 
 
 @dataclass(frozen=True)
 class Match:
-    """What a data file holds of one reference."""
+    """Counts the answers of one reference that a data file holds."""
 
     found: int = 0
     total: int = 0
-    places: Sequence[str] = ()  # the files that hold the most
+    places: Sequence[str] = ()  # These files hold the most.
     is_whole: bool = False
-    is_times_alone: bool = False  # most of the turns that were found lack their words or speakers
+    is_times_alone: bool = False  # Most of the turns that were found lack their words or speakers.
 
     @property
     def is_notable(self) -> bool:
-        enough = min(max(FEWEST_FOUND, LEAST_SHARE * self.total), SHARE_OF_SMALL * self.total)
+        enough = min(max(MIN_FOUND, MIN_SHARE * self.total), SHARE_OF_SMALL * self.total)
         return self.found > 0 and self.found >= enough
 
 
@@ -47,7 +47,7 @@ def search(
             for block in map(Block, texts):
                 for each in every:
                     each.read(block)
-        finally:  # what was found before a fault still counts
+        finally:  # What was found before a fault still counts.
             for each in every:
                 each.end_file(name)
 
@@ -67,7 +67,7 @@ class _Search:
         texts = {number: each for number, each in enumerate(answers) if not isinstance(each, LabelAnswer)}
         words = {number: tuple(Block(each.text).words) for number, each in texts.items()}
         repeats = Counter(words.values())
-        sentences = {number: own for number, own in words.items() if is_sentence(own) and repeats[own] <= MOST_REPEATS}
+        sentences = {number: own for number, own in words.items() if is_sentence(own) and repeats[own] <= MAX_REPEATS}
         turns = {number: each for number, each in texts.items() if isinstance(each, TurnAnswer)}
         short = {
             number: each
@@ -80,8 +80,8 @@ class _Search:
         self._sentence_numbers = set(sentences)
         self._sentences = SentenceSearch(_runs_of_short_turns(turns, words) | sentences)
         self._labels, self._turns = LabelSearch(labels), TurnSearch(turns)
-        self._told: set[int] = set()
-        self._found: set[int] = set()  # these are the answers that are told, and the turns whose times alone are
+        self._revealed: set[int] = set()
+        self._found: set[int] = set()  # This also has the turns of which only the times were found.
         self._places: Counter[str] = Counter()
 
     def read(self, block: Block) -> None:
@@ -89,24 +89,24 @@ class _Search:
             each.read(block)
 
     def end_file(self, name: str) -> None:
-        told = self._sentences.end_file() | self._labels.end_file()
-        self._told |= told
-        if new := (told | self._turns.end_file()) - self._found:
+        revealed = self._sentences.end_file() | self._labels.end_file()
+        self._revealed |= revealed
+        if new := (revealed | self._turns.end_file()) - self._found:
             self._found |= new
             self._places[name] += len(new)
 
     def match(self, name: str) -> Match:
-        told = self._told | self._labels.across_files() | self._turns.with_text
-        found = len(told | self._found)
+        revealed = self._revealed | self._labels.across_files() | self._turns.with_text
+        found = len(revealed | self._found)
         # Plain lines have no ids, so the "yes" and "no" among their sentences cannot be found.
-        are_most = len(self._sentence_numbers) >= max(FEWEST_FOUND, self._total / 2)
-        has_sentences = are_most and self._sentence_numbers <= told
+        are_most = len(self._sentence_numbers) >= max(MIN_FOUND, self._total / 2)
+        has_sentences = are_most and self._sentence_numbers <= revealed
         return Match(
             found,
             self._total,
             [place for place, _ in self._places.most_common(NAMES_KEPT)] or [name] * bool(found),
-            is_whole=found > 0 and (len(told) == self._total or has_sentences),
-            is_times_alone=2 * len(told) < found,
+            is_whole=found > 0 and (len(revealed) == self._total or has_sentences),
+            is_times_alone=2 * len(revealed) < found,
         )
 
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from speechboard_scoring.answers import TurnAnswer
 from speechboard_scoring.screening.blocks import Block
 
-STEP = 0.01  # seconds; a copy may be rounded to this
-NEAR = 2  # numbers, as a speaker's may stand between two times
+STEP = 0.01  # A copy may round its times to this many seconds.
+NEAR = 2  # Two times may be this many numbers apart, as a speaker's number may stand between them.
 # A session that a file does not name is known by this many of its turns, if they are this share of them.
-FEWEST_UNNAMED, SHARE_OF_UNNAMED = 10, 0.8
+MIN_UNNAMED, SHARE_OF_UNNAMED = 10, 0.8
 
 
 class TurnSearch:
@@ -51,7 +51,7 @@ class TurnSearch:
         sessions = self._named | {
             session
             for session, count in counts.items()
-            if count >= max(FEWEST_UNNAMED, SHARE_OF_UNNAMED * self._sizes[session])
+            if count >= max(MIN_UNNAMED, SHARE_OF_UNNAMED * self._sizes[session])
         }
         found = {answer for answer in self._timed if self._turns[answer].session in sessions}
         self.with_text |= found & self._worded
@@ -59,7 +59,7 @@ class TurnSearch:
         return found
 
     def _timed_in(self, numbers: list[float]) -> set[int]:
-        places: dict[int, set[float]] = {}  # by a begin, the numbers near it
+        places: dict[int, set[float]] = {}  # This maps a begin to the numbers near it.
         for at, number in enumerate(numbers):
             if (step := round(number / STEP)) in self._by_begin:
                 places.setdefault(step, set()).update(numbers[max(0, at - NEAR) : at], numbers[at + 1 : at + 1 + NEAR])

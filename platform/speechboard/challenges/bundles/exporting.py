@@ -13,7 +13,7 @@ from speechboard.challenges.models.question import choices_in
 from speechboard.core.languages import Translatable
 from speechboard.core.storage import add_to_zip
 
-LARGEST_DATA_BYTES = 64 << 20  # a larger data file is listed without its content
+MAX_DATA_BYTES = 64 << 20  # A larger data file is listed without its content.
 
 
 def export_bundle(challenge: Challenge, target: IO[bytes]) -> None:
@@ -41,7 +41,7 @@ def export_bundle(challenge: Challenge, target: IO[bytes]) -> None:
 
 
 def _page(page: Page, archive: zipfile.ZipFile) -> dict[str, Any]:
-    stem = f"pages/{page.pk if page.slug.lower().startswith('readme') else page.slug}"  # readers skip readmes
+    stem = f"pages/{page.pk if page.slug.lower().startswith('readme') else page.slug}"  # Readers skip readmes.
     archive.writestr(f"{stem}.md", page.body)
     entry: dict[str, Any] = _fields(page, schema.PageEntry) | {"file": f"{stem}.md"}
     for language, body in page.translations_of("body").items():
@@ -64,9 +64,9 @@ def _image(image: Image, archive: zipfile.ZipFile) -> str:
 
 def _data_file(data: DataFile, archive: zipfile.ZipFile) -> dict[str, Any]:
     entry = _fields(data, schema.DataFileEntry) | {"track": data.track.slug if data.track else None}
-    if not data.file_key or data.size > LARGEST_DATA_BYTES:
+    if not data.file_key or data.size > MAX_DATA_BYTES:
         return entry
-    add_to_zip(data.file_key, archive, name := f"files/data-{data.name}")  # with a prefix, as readers skip readmes
+    add_to_zip(data.file_key, archive, name := f"files/data-{data.name}")  # A bare readme would be skipped.
     return entry | {"file": name}
 
 
@@ -88,14 +88,14 @@ def _phase(phase: Phase, archive: zipfile.ZipFile) -> dict[str, Any]:
 
 
 def _fields(row: models.Model, entry: type[schema.Entry]) -> dict[str, Any]:
-    """Defaults too, since an import leaves alone what a bundle does not state."""
+    """Defaults are stated too, since an import leaves alone what a bundle does not state."""
     columns = {field.name for field in row._meta.concrete_fields}
     values = {field.alias or name: getattr(row, name) for name, field in entry.model_fields.items() if name in columns}
     return values | ({"translations": _translations(row, entry)} if isinstance(row, Translatable) else {})
 
 
 def _translations(row: Translatable, entry: type[schema.Entry]) -> dict[str, dict[str, str]]:
-    """All but the texts that are files."""
+    """Returns the translations, apart from the texts that are files."""
     found: dict[str, dict[str, str]] = {}
     for name in (name for name in row.TRANSLATED if name in entry.model_fields):
         for language, text in row.translations_of(name).items():

@@ -19,7 +19,7 @@ class Content:
 
 
 def open_images(bundle: Bundle, stack: ExitStack) -> dict[str, Content]:
-    """By the names that pages use."""
+    """Returns the images by the names that pages use."""
     images = {}
     for index, path in enumerate(bundle.manifest.images):
         file = stack.enter_context(bundle.as_one_file(path, key := f"images[{index}]"))
@@ -36,7 +36,7 @@ def open_images(bundle: Bundle, stack: ExitStack) -> dict[str, Content]:
 
 
 def open_data_files(bundle: Bundle, stack: ExitStack) -> dict[str, Content | None]:
-    """By name. None for one whose content is uploaded apart from the bundle."""
+    """Returns the contents by name, with None for one that is uploaded apart from the bundle."""
     contents: dict[str, Content | None] = {}
     for index, entry in enumerate(bundle.manifest.files):
         if entry.name != plain_name(entry.name):

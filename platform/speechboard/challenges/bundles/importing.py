@@ -76,7 +76,7 @@ def apply_bundle(bundle: Bundle, user: User | None, consent: str = "", tell: Tel
             invalidate_boards(challenge)
         for setup in run.setups:
             setup.apply(user)
-        for store in run.to_store:  # after the references, which data files are screened for
+        for store in run.to_store:  # These come after the references, which data files are screened for.
             store()
     if tell:
         tell(run.changes)
@@ -117,7 +117,7 @@ class _Import:
         self._save_images(challenge)
         for index, data_entry in enumerate(manifest.files):
             self._save_data_file(challenge, data_entry, f"files[{index}]", is_new_challenge=not existing)
-        after = _exposures(challenge) | {each.phase.pk: each.exposure for each in self.setups if not each.is_there}
+        after = _exposures(challenge) | {each.phase.pk: each.exposure for each in self.setups if not each.exists}
         self.changes += exposing_changes(user, list(before.values()), list(after.values()))
         if not challenge.is_draft and (was_draft or not existing):
             # A new bundle that says "draft: false" means it, unless it is a template that nobody has finished.
@@ -140,7 +140,7 @@ class _Import:
                 found.append(_translation_change(place, language, old, new))
         if set_terms(challenge, text, translations):
             renewed = Change(place, Message("a new version, for everyone to accept"))
-            found.append(renewed if text else Change("", Message("Terms: withdrawn.")))  # a team's is another word
+            found.append(renewed if text else Change("", Message("Terms: withdrawn.")))
             found += [_left_behind(place, language) for language in languages_left_behind(challenge)]
         self.changes += [] if is_new_challenge else found
 
@@ -247,7 +247,7 @@ class _Import:
             self.setups.append(setup)
             self.changes += setup.changes(place) if was_there else []
         try:
-            check_feedback(feedback, setup.exposure if setup and not setup.is_there else Exposure.of(phase))
+            check_feedback(feedback, setup.exposure if setup and not setup.exists else Exposure.of(phase))
         except ValidationError as error:
             raise fault(f"{key}.feedback", error.messages[0]) from None
 
@@ -269,7 +269,7 @@ class _Import:
         return row
 
     def _translate(self, row: Translatable, entry: Entry, place: str) -> None:
-        """All but the texts that are files."""
+        """Sets the translations, apart from the texts that are files."""
         for name in (name for name in row.TRANSLATED if name in type(entry).model_fields):
             for language, new in stated_translations(entry, name).items():
                 old = row.translation(language, name)
@@ -290,7 +290,7 @@ class _Import:
         self.changes += [_left_behind(place, language) for language in sorted(left)]
 
     def _translated_files(self, entry: Entry, key: str, name: str) -> dict[str, str]:
-        """By language, the text of the file that is named. Empty for one that is to be removed."""
+        """Returns the text of each language's file, which is empty for a translation that is to be removed."""
         return {
             language: file and self.bundle.text(file, f"{key}.{translation_key(language, name)}".lstrip("."))
             for language, file in stated_translations(entry, name).items()

@@ -25,9 +25,9 @@ from speechboard_scoring.options import validation_reason
 MANIFEST = "challenge.yaml"
 MAX_TEXT_BYTES = 1 << 20
 _UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
-# A no-break or full-width space in the indentation or after a key, as in text copied from a web page.
+# Text that is copied from a web page may have a no-break or full-width space in the indentation or after a key.
 _FALSE_SPACE = re.compile(r"^[ -]*(?:\w+:)?([\xa0\u3000])", re.MULTILINE)
-# Pydantic's words for the faults of a manifest that a task's options seldom have.
+# These are pydantic's words for the faults of a manifest that a task's options seldom have.
 _USUAL_REASONS = (
     Message("Input should be a valid integer, unable to parse string as an integer"),
     Message("Input should be a valid list"),
@@ -70,7 +70,7 @@ class Bundle:
         return _text(files[""])
 
     def find(self, name: str, key: str) -> dict[str, File]:
-        """A folder's files by their paths in it, or one file under the empty name."""
+        """Returns a folder's files by their paths in it, or one file under the empty name."""
         name = posixpath.normpath(name.replace("\\", "/"))
         if name in self._files:
             return {"": self._files[name]}
@@ -110,7 +110,7 @@ class _Loader(yaml.SafeLoader):
         first: [resolver for resolver in resolvers if resolver[0].endswith((":null", ":merge"))]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
-    # Also under a tag such as `!!bool`, whose own constructor crashes on a value that it does not expect.
+    # They also stay text under a tag such as `!!bool`, whose own constructor crashes on an unexpected value.
     yaml_constructors = yaml.SafeLoader.yaml_constructors | {
         f"tag:yaml.org,2002:{tag}": yaml.SafeLoader.construct_yaml_str
         for tag in ("binary", "bool", "float", "int", "timestamp")
@@ -168,7 +168,7 @@ def _parse(text: str) -> Manifest:
 
 
 def _check_size(root: yaml.Node) -> None:
-    """Aliases let a few lines stand for billions of values. Counted before merges (`<<`) are expanded."""
+    """Aliases let a few lines stand for billions of values. They are counted before merges (`<<`) are expanded."""
     pending = [root]
     for _step in range(MAX_TEXT_BYTES):
         if not pending:
@@ -184,7 +184,7 @@ def _check_size(root: yaml.Node) -> None:
 
 
 def _key(location: Sequence[int | str]) -> str:
-    parts = (part for part in location if part != "[key]")  # pydantic's mark for a fault in a key itself
+    parts = (part for part in location if part != "[key]")  # pydantic adds this for a fault in a key itself.
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in parts).lstrip(".") or MANIFEST
 
 

@@ -13,8 +13,8 @@ FORMAT = 3
 
 
 def _with_zone(moment: datetime, info: ValidationInfo) -> datetime:
-    """Without an offset it is in the bundle's own zone, and not the site's, so that a bundle means one thing."""
-    if not MINYEAR < moment.year < MAXYEAR:  # a change of zone would leave the calendar
+    """A time without an offset is in the bundle's zone, and not the site's, so that a bundle means one thing."""
+    if not MINYEAR < moment.year < MAXYEAR:  # A change of zone would leave the calendar.
         raise ValueError(_("the year {year} is out of range; leave the key out for no limit").format(year=moment.year))
     if moment.tzinfo is None:
         name = (info.context or {}).get("time_zone")
@@ -69,7 +69,7 @@ class Entry(BaseModel):
 
 
 class TitleTexts(Entry):
-    """What an entry says in another language. The keys of each such class are named as those of its entry."""
+    """Holds an entry's texts in another language. The keys of each such class are named as those of its entry."""
 
     title: str | None = None
 
@@ -204,7 +204,7 @@ class Manifest(Named):
 
 
 def stated_translations(entry: Any, key: str) -> dict[str, str]:
-    """By language, what an entry says of one key. Empty where `null`, at any level, removes the translation."""
+    """Returns one key's text by language. It is empty where `null`, at any level, removes the translation."""
     if entry.translations is None:
         return dict.fromkeys(languages(), "")
     return {

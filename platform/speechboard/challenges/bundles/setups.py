@@ -5,7 +5,6 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
 from django.core.files import File
-from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import User
@@ -28,7 +27,7 @@ _SETUP_KEYS = {"options", "option_files", "private_share", "private_groups", "sp
 
 @dataclass(frozen=True)
 class Reference:
-    file: File | None  # None for the one that the phase has
+    file: File | None  # It is None for the reference that the phase has already.
     sha256: str
 
 
@@ -51,13 +50,13 @@ class WantedSetup:
         return Exposure.wanted(self.phase, self.reference.sha256, self.options, *split)
 
     @property
-    def is_there(self) -> bool:
-        """As the active setup or as one on its way. One that was replaced does not count."""
+    def exists(self) -> bool:
+        """The active setup and the pending ones count, and one that was replaced does not."""
         pending = [setup for setup in self.phase.setups.filter(is_pending=True) if not setup.is_faulty]
-        return any(self._is(setup) for setup in [self.phase.active_setup, *pending] if setup)
+        return any(self._matches(setup) for setup in [self.phase.active_setup, *pending] if setup)
 
     def changes(self, place: str) -> list[Change]:
-        """All but those of the split, which `exposing_changes` gives."""
+        """Returns all changes but those of the split, which `exposing_changes` gives."""
         found = [
             Change(
                 place,
@@ -67,9 +66,9 @@ class WantedSetup:
             for setup in self._overtaken()
         ]
         base = self.phase.base_setup
-        if self.is_there:
+        if self.exists:
             return found
-        if base is None or self._is(base):
+        if base is None or self._matches(base):
             return [*found, Change(place, Message("its reference is to be checked"))]
         if base.reference_sha256 != self.reference.sha256:
             found.append(Change(place, Message("a new setup has another reference")))
@@ -79,25 +78,22 @@ class WantedSetup:
 
     def apply(self, user: User | None) -> None:
         self.phase.refresh_from_db()
-        if not self.is_there:
+        if not self.exists:
             add_setup(
                 self.phase, self.reference.file, self.options, self.private_share, self.private_groups, self.split_seed
             )
         for setup in self._overtaken():
-            with suppress(Refused):  # a worker has just passed it over
+            with suppress(Refused):  # A worker has just passed it over.
                 discard_setup(user, setup)
 
-    def _is(self, setup: Setup) -> bool:
+    def _matches(self, setup: Setup) -> bool:
         split = self.private_share, self.private_groups, self.split_seed
         return setup.matches(self.reference.sha256, self.options, *split)
 
     def _overtaken(self) -> list[Setup]:
-        return [setup for setup in _unchecked(self.phase) if not self._is(setup)]
-
-
-def _unchecked(phase: Phase) -> QuerySet[Setup]:
-    """They could become active by themselves."""
-    return phase.setups.filter(is_pending=True, upgrade_of=None, status__in=UNFINISHED)
+        """Returns the other unchecked setups, which could become active by themselves."""
+        unchecked = self.phase.setups.filter(is_pending=True, upgrade_of=None, status__in=UNFINISHED)
+        return [setup for setup in unchecked if not self._matches(setup)]
 
 
 def open_references(bundle: Bundle, stack: ExitStack) -> tuple[dict[str, Reference], list[Change]]:
@@ -132,7 +128,7 @@ def _named_references(bundle: Bundle) -> Iterator[tuple[str, str, str]]:
 def wanted_setup(
     phase: Phase, entry: PhaseEntry, key: str, bundle: Bundle, references: dict[str, Reference]
 ) -> WantedSetup | None:
-    """None if the bundle asks for none."""
+    """Returns None if the bundle asks for no setup."""
     base, stated = phase.base_setup, entry.model_fields_set
     if entry.private_share and entry.private_groups:
         raise fault(key, _("give private_share or private_groups, not both."))
