@@ -1,6 +1,7 @@
 """What release 0.2.0 stored in GB18030, Windows-1252 or UTF-32 is converted once, and scores as it did."""
 
 import json
+import shutil
 import zipfile
 from contextlib import nullcontext
 from pathlib import Path
@@ -22,23 +23,18 @@ from django.test import Client
 from speechboard.challenges.bundles.exporting import export_bundle
 from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.core.storage import read_bytes
-from speechboard.operations.restore import restore
 from speechboard_scoring.task import get_task
 
 STORED = pathlib.Path({str(STORED)!r})
 for kind in ("asr", "tsa-asr"):
     get_task(kind).warm_up()  # Otherwise each job would import it again.
 
-def restore_backup():
-    with (STORED / "backup.zip").open("rb") as backup:
-        restore(backup)
-
 def keys():
     folders = default_storage.listdir("")[0]
     return {{f"{{folder}}/{{name}}" for folder in folders for name in default_storage.listdir(folder)[1]}}
 
 def scores():
-    "These are the scores under the active setups, and the first ones are as release 0.2.0 computed them."
+    "Returns the scores under the active setups. After a restore, they are those that release 0.2.0 computed."
     found = {{}}
     for each in Evaluation.objects.filter(status="scored"):
         if each.setup_id == each.setup.phase.active_setup_id:
@@ -56,7 +52,10 @@ def check_downloads():
 """
 
 INTERRUPT_AND_RESCORE = """
+from importlib import import_module
 from unittest import mock
+from django.apps import apps
+from speechboard.operations.restore import restore
 from speechboard.workers.sweeper import follow_scorers
 
 save, copies = default_storage.save, []
@@ -70,7 +69,7 @@ def die_in_third_copy(key, content):
 
 with mock.patch.object(default_storage._wrapped, "save", die_in_third_copy):
     try:
-        restore_backup()
+        restore((STORED / "backup.zip").open("rb"))
     except KeyboardInterrupt:
         assert Original.objects.exists()
 assert len(copies) == 3
@@ -81,8 +80,7 @@ def state():
     return keys(), list(Original.objects.values()), list(Submission.objects.values_list("file_key"))
 
 migrated = state()
-call_command("migrate", "submissions", "0010", verbosity=0)
-call_command("migrate", verbosity=0)
+import_module("speechboard.submissions.migrations.0011_utf8_copies").make_copies(apps, None)
 assert state() == migrated
 assert [each.file_name for each in Submission.objects.exclude(file_key__startswith="converted/")] == ["clean.txt"]
 
@@ -111,6 +109,18 @@ def test_an_interrupted_migration_can_be_repeated_and_keeps_scores_hashes_and_fi
         assert json.loads(backup.read("backup.json"))["files"].keys() <= set(keys)
 
 
+@pytest.fixture(scope="module")
+def restored(tmp_path_factory):
+    site = UnservedSite(tmp_path_factory.mktemp("restored"))
+    site.run("restore", STORED / "backup.zip").check_returncode()
+    return site.folder
+
+
+@pytest.fixture
+def site(restored, tmp_path):
+    return UnservedSite(shutil.copytree(restored, tmp_path / "site"))
+
+
 BUNDLES = """
 def imported(path):
     notes = []
@@ -118,7 +128,6 @@ def imported(path):
     drain()
     return challenge, sum("was read as" in note.text for note in notes)
 
-restore_backup()
 drain()
 challenge, before, setups = Challenge.objects.get(), scores(), Setup.objects.count()
 with open(exported := pathlib.Path(os.environ["SPEECHBOARD_DATA_DIR"], "exported.zip"), "wb") as target:
@@ -139,13 +148,13 @@ for number, (path, conversions) in enumerate(bundles.items()):
         phase = Phase.objects.of([challenge]).get(slug=each.phase.slug)
         again = scored(organizer, phase, file(read_bytes(each.file_key), each.file_name))
         assert again.evaluation.metrics == before[each.pk], each.file_name
-check = Setup.objects.filter(phase__in=Phase.objects.of([challenge]))
-assert all(hashlib.sha256(read_bytes(each.reference_key)).hexdigest() == each.reference_sha256 for each in check)
+setups = Setup.objects.filter(phase__in=Phase.objects.of([challenge]))
+assert all(hashlib.sha256(read_bytes(each.reference_key)).hexdigest() == each.reference_sha256 for each in setups)
 """
 
 
-def test_an_old_export_and_a_new_one_give_the_same_scores_and_change_no_setup(tmp_path):
-    UnservedSite(tmp_path).script(PRELUDE + BUNDLES)
+def test_an_old_export_and_a_new_one_give_the_same_scores_and_change_no_setup(site):
+    site.script(PRELUDE + BUNDLES)
 
 
 LIFE_OF_ORIGINALS = """
@@ -154,7 +163,6 @@ from speechboard.challenges.orphans import delete_rows
 from speechboard.operations.backup import back_up
 from speechboard.submissions.uploads.spare_files import remove_spare_files
 
-restore_backup()
 originals = set(Original.objects.values_list("file_key", flat=True))
 assert originals <= back_up(io.BytesIO()).files.keys()
 
@@ -172,5 +180,5 @@ assert not [key for key in stored_files() if key in originals or key.startswith(
 """
 
 
-def test_originals_are_backed_up_and_are_removed_with_their_copies(tmp_path):
-    UnservedSite(tmp_path).script(PRELUDE + LIFE_OF_ORIGINALS)
+def test_originals_are_backed_up_and_are_removed_with_their_copies(site):
+    site.script(PRELUDE + LIFE_OF_ORIGINALS)

@@ -175,8 +175,8 @@ def test_a_copy_in_another_form_is_found_whole(name, form):
 
 @each_set
 def test_a_copy_is_found_across_blocks(name, monkeypatch):
-    monkeypatch.setattr(contents, "PIECE_BYTES", 1)
-    monkeypatch.setattr(contents, "CHUNK_BYTES", 700)
+    monkeypatch.setattr(contents, "BLOCK_LENGTH", 700)
+    monkeypatch.setattr(contents, "CHUNK_BYTES", 333)
     assert match(readings_of(name), FORMS["indented json"](SETS[name].rows())).is_whole
 
 

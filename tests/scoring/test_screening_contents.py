@@ -87,6 +87,18 @@ def test_what_cannot_be_compared_is_named(content, place, reason):
     assert walk(content)[1].examples == [(place, reason)]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_characters_and_line_ends_may_span_chunks(monkeypatch, encoding):
+    monkeypatch.setattr(contents, "CHUNK_BYTES", 5)
+    text, coverage = walk(f"{SECRET}\r\n{SECRET}\r{SECRET}".encode(encoding))
+    assert (text.split("\n"), coverage.unread) == (["data", *[SECRET] * 3], 0)
+
+
+@pytest.mark.parametrize("content", [b"%PDF-1.4 all ASCII", SECRET.encode()[:-1], b"\xef\xbb\xbf\xe4"])
+def test_a_document_and_a_text_that_ends_inside_a_character_are_not_compared(content):
+    assert walk(content)[1].examples == [("data", "format")]
+
+
 def test_a_corpus_may_have_more_members_than_a_submission(monkeypatch):
     monkeypatch.setattr(limits, "MAX_MEMBERS", 3)
     assert walk(tarred({f"{number}.wav": WAV for number in range(9)}))[1] == contents.Coverage(media=9)
@@ -99,8 +111,7 @@ def test_nested_archives_share_one_limit(monkeypatch):
 
 
 @pytest.mark.parametrize("line", [b"one long line, ", b"a line\n"])
-def test_memory_does_not_grow_with_a_text(tmp_path, monkeypatch, line):
-    monkeypatch.setattr(contents, "PIECE_BYTES", limits.MIB)
+def test_memory_does_not_grow_with_a_text(tmp_path, line):
     (tmp_path / "large").write_bytes(gzip.compress(line * (30 * limits.MIB // len(line)) + b"\xff\xfe\xff", 1))
     sizes = []
     tracemalloc.start()

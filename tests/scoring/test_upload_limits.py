@@ -9,7 +9,7 @@ import pytest
 from speechboard_scoring import evaluate
 from speechboard_scoring.audio.recordings import read_recording
 from speechboard_scoring.evaluation import open_reference, open_submission
-from speechboard_scoring.files import open_files, read_lines, read_records
+from speechboard_scoring.files import limits, open_files, read_lines, read_records
 from speechboard_scoring.files.allowances import Size, size_of
 from speechboard_scoring.files.budget import Budget, Unit
 from speechboard_scoring.files.characters import spend_characters
@@ -183,11 +183,12 @@ def test_a_check_refuses_far_more_work_than_the_test_set_needs(task):
     assert mention in refusal(score(task, reference, submission))
 
 
-def test_reading_stops_after_many_errors_but_not_after_many_warnings():
-    faulty = score("diarization", speakers(1), {"a.rttm": "SPEAKER\n" * 60_000})
+def test_reading_stops_after_many_errors_but_not_after_many_warnings(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ERRORS", 1000)
+    faulty = score("diarization", speakers(1), {"a.rttm": "SPEAKER\n" * 1200})
     assert [finding.code for finding in faulty.findings] == ["rttm-speaker", "too-many-errors"]
-    assert "50,000 more" in faulty.findings[0].message
-    assert score("diarization", speakers(1), {"a.rttm": "OTHER\n" * 60_000 + speakers(1)}).valid
+    assert "1,000 more" in faulty.findings[0].message
+    assert score("diarization", speakers(1), {"a.rttm": "OTHER\n" * 1200 + speakers(1)}).valid
 
 
 def test_a_system_that_loops_on_some_items_is_scored():

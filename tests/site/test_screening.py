@@ -74,11 +74,12 @@ COPIES = {
 }
 
 
-@pytest.mark.parametrize("copy", COPIES)
-def test_hidden_reference_is_never_released(hidden, release, confirm, is_served, copy):
-    confirm(data := release(COPIES[copy]()))
-    assert not is_served()
-    assert "hidden reference of one/tsa-asr/dev" in why_held(data)
+def test_hidden_reference_is_never_released(hidden, release, confirm, is_served):
+    for form, content in COPIES.items():
+        confirm(data := release(content()))
+        assert not is_served(), form
+        assert "hidden reference of one/tsa-asr/dev" in why_held(data), form
+        data.delete()
 
 
 @pytest.mark.parametrize("content", [b"s1\ns2\n", gzip.compress(tarred({"train": "".join(LINES[:3])})), b""], ids=len)

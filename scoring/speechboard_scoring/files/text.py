@@ -15,7 +15,7 @@ from speechboard_scoring.messages.findings import Findings, Unreadable
 BLOCK_LENGTH = 1 << 18  # A block has this many characters, and then the rest of the line.
 
 _BOM_AT_LINE_START = re.compile("^\ufeff+", re.MULTILINE)  # Files that are joined with cat keep theirs.
-_NOT_TEXT = {
+NOT_TEXT = {
     b"PK\x03\x04": Message(
         "This is a workbook, or an archive inside an archive. Send the text file itself, or pack it once."
     ),
@@ -23,6 +23,10 @@ _NOT_TEXT = {
     b"\xd0\xcf\x11\xe0": Message("This is an old or password-protected Office file. Save it as CSV, or as plain xlsx."),
     b"%PDF-": Message("This is a PDF file. Send the text file itself."),
 }
+
+
+def encoding_of(head: bytes) -> str:
+    return "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
 
 
 def read_lines(file: File, findings: Findings) -> Iterator[tuple[int, str]]:
@@ -47,7 +51,7 @@ def text_blocks(file: File, limit_factor: int = 1, line_unit: Unit = Unit.LINES)
     `limit_factor` multiplies the limits of one file. `line_unit` is `ROWS` for a format in which each line is a row.
     """
     _check_is_text(file, limit_factor * limits.MAX_TEXT_BYTES)
-    encoding = "utf-16" if file.head(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
+    encoding = encoding_of(file.head(2))
     try:
         lines = _count_lines(file, encoding, limit_factor * limits.MAX_LINES)
     except UnicodeDecodeError:
@@ -96,7 +100,7 @@ def _check_is_text(file: File, max_bytes: int) -> None:
         message = Message("A text file may hold {limit} at most. Leave out what is not to be scored.", limit=limit)
         raise Unreadable(message, file.name, code="file-too-large")
     head = file.head(8)
-    for magic, advice in _NOT_TEXT.items():
+    for magic, advice in NOT_TEXT.items():
         if head.startswith(magic):
             raise Unreadable(advice, file.name, code="not-a-text-file")
 

@@ -1,6 +1,8 @@
-"""All the text of a data file, through the readers of submissions, one member of an archive at a time."""
+"""All the text of a data file, decoded as submissions are, one member of an archive at a time."""
 
 import bz2
+import codecs
+import io
 import lzma
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -12,14 +14,13 @@ from pathlib import Path, PurePosixPath
 from speechboard_scoring.files import File, limits
 from speechboard_scoring.files.archives import Target, Unpacker, unpack_compressed, unpacker_for
 from speechboard_scoring.files.members import NOT_UTF8
-from speechboard_scoring.files.text import text_blocks
+from speechboard_scoring.files.text import NOT_TEXT, encoding_of
 from speechboard_scoring.files.workbooks import workbook_sheets
 from speechboard_scoring.messages.findings import Unreadable
 
 MAX_DEPTH = 4  # Archives may be nested this deep.
 CHUNK_BYTES = limits.MIB
-PIECE_BYTES = 32 * limits.MIB  # The reader holds a file in memory if it cannot decode it.
-BLOCK_LENGTH = 1 << 19
+BLOCK_LENGTH = 1 << 18
 NAMES_AT_ONCE = 5000
 NAMES_KEPT = 3
 
@@ -37,9 +38,8 @@ _COMPRESSIONS: dict[bytes, Unpacker] = {
 }
 _REASONS: dict[str | None, str] = {
     **dict.fromkeys(("damaged-archive", "damaged-workbook", "encrypted-archive"), "damaged"),
-    **dict.fromkeys(("archive-too-large", "workbook-too-large", "too-many-files", "too-many-lines"), "limit"),
+    **dict.fromkeys(("archive-too-large", "workbook-too-large", "too-many-files"), "limit"),
 }
-_TO_A_BREAK = re.compile(rf".{{1,{BLOCK_LENGTH}}}(?:[\n,]|\Z)|.{{1,{BLOCK_LENGTH}}} |.{{1,{BLOCK_LENGTH}}}", re.DOTALL)
 
 Reader = Callable[[str, Iterable[str]], None]  # It takes a file's name, and its text in blocks.
 
@@ -84,7 +84,7 @@ class _Walk:
         elif _MEDIA.match(head):
             self.coverage.media += 1
         elif not head.startswith(_MACOS_CLUTTER):
-            self._visit_text(name, chain([head], chunks))
+            self._visit_text(name, head, chunks)
 
     def read_names(self) -> None:
         if self._names:
@@ -112,29 +112,20 @@ class _Walk:
                 self.not_compared(name, "format")
             if members.files:  # The reader leaves a workbook whole.
                 rows = (cells for sheet in workbook_sheets(file, with_hidden=True) for _, cells in sheet)
-                self._read(name, _blocks(name, ["\n".join(map("\t".join, rows))]))
+                self._read(name, _blocks(name, ("\t".join(cells) + "\n" for cells in rows)))
                 self.coverage.texts += 1
         except Unreadable as fault:
             self.not_compared(name, _REASONS.get(fault.finding.code, "format"))
 
-    def _visit_text(self, name: str, chunks: Iterator[bytes]) -> None:
-        piece = File(name, self._scratch / "text")
-
-        def decoded() -> Iterator[str]:
-            for content in _pieces(chunks):
-                piece.path.write_bytes(content)
-                yield from (block for _, block in text_blocks(piece, limit_factor=4))
-
+    def _visit_text(self, name: str, head: bytes, chunks: Iterator[bytes]) -> None:
         try:
-            self._read(name, _blocks(name, decoded()))
+            self._read(name, _blocks(name, _decoded(head, chunks)))
             self.coverage.texts += 1
-        except Unreadable as fault:
-            if fault.finding.code == "archive-too-large":
-                raise
-            if piece.suffix in _RAW_AUDIO and b"\0" in piece.head(CHUNK_BYTES):
+        except UnicodeError:
+            if name.lower().endswith(_RAW_AUDIO) and b"\0" in head:
                 self.coverage.media += 1
             else:
-                self.not_compared(name, _REASONS.get(fault.finding.code, "format"))
+                self.not_compared(name, "format")
 
 
 class _Members(Target):
@@ -175,21 +166,23 @@ class _Members(Target):
             yield chunk
 
 
-def _pieces(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Pieces end with a line where they can, so that no character is cut."""
-    held = bytearray()
-    for chunk in chunks:
-        held += chunk
-        if len(held) >= PIECE_BYTES:
-            end = held.rfind(b"\n") + 1 or held.rfind(b",") + 1 or held.rfind(b" ") + 1 or len(held)
-            yield bytes(held[:end])
-            del held[:end]
-    yield bytes(held)
+def _decoded(head: bytes, chunks: Iterable[bytes]) -> Iterator[str]:
+    """Raises UnicodeError for whatever the readers of submissions would not take for text."""
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    for text in codecs.iterdecode(chain([head], chunks), encoding_of(head)):
+        if "\0" in text or head.startswith(tuple(NOT_TEXT)):
+            raise UnicodeError
+        yield newlines.decode(text)
 
 
 def _blocks(name: str, texts: Iterable[str]) -> Iterator[str]:
-    """The first block begins with the file's name, which may be the id of the item in it."""
-    heading = f"{name}\n"
+    """A block ends with a line where it can. The first begins with the file's name, which may be its item's id."""
+    rest = f"{name}\n"
     for text in texts:
-        yield from (part[0] for part in _TO_A_BREAK.finditer(heading + text))
-        heading = ""
+        rest += text
+        while len(rest) > BLOCK_LENGTH:
+            block = rest[:BLOCK_LENGTH]
+            end = block.rfind("\n") + 1 or block.rfind(",") + 1 or block.rfind(" ") + 1 or BLOCK_LENGTH
+            yield block[:end]
+            rest = rest[end:]
+    yield rest

@@ -140,6 +140,7 @@ class _Import:
                 found.append(_translation_change(place, language, old, new))
         if set_terms(challenge, text, translations):
             renewed = Change(place, Message("a new version, for everyone to accept"))
+            # "withdrawn" alone has the translation that suits a team.
             found.append(renewed if text else Change("", Message("Terms: withdrawn.")))
             found += [_left_behind(place, language) for language in languages_left_behind(challenge)]
         self.changes += [] if is_new_challenge else found
