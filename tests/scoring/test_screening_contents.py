@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from speechboard_scoring.files import File, limits
 from speechboard_scoring.screening import contents
-from tests.scoring.packed import tarred, workbook, zipped
+from tests.scoring.packed import tarred, workbook, zipped, zipped_without_flag
 
 SECRET = "这句话不能公开，谁也不能看。"
 WAV = b"RIFF\0\0\0\0WAVEfmt "
@@ -56,6 +56,10 @@ def test_text_is_reached(content):
     [
         *[(SECRET.encode(each), "data", "format") for each in ("gbk", "utf-16-le")],
         ("這句話不能公開".encode("big5"), "data", "format"),
+        ("café".encode("cp1252"), "data", "format"),
+        (SECRET.encode("utf-32"), "data", "format"),
+        (zipped({"a.raw": SECRET.encode("gbk")}), "data/a.raw", "format"),
+        (zipped_without_flag(f"{SECRET}.wav".encode("gbk")), "data", "format"),
         (zipped({"a.wav": WAV, "b.parquet": b"PAR1\0"}), "data/b.parquet", "format"),
         (zipped({"[Content_Types].xml": "", "word/document.xml": ""}), "data", "format"),
         (tarred({"a": "text"})[:600], "data", "damaged"),
@@ -63,10 +67,36 @@ def test_text_is_reached(content):
         (zipped({"a.zip": b"PK\x03\x04", "b": "text"}), "data/a.zip", "damaged"),
         (nested(contents.MAX_DEPTH + 1), "data" + "/in" * contents.MAX_DEPTH, "limit"),
     ],
-    ids=["gbk", "unmarked", "big5", "parquet", "docx", "cut", "xz", "inner", "deep"],
+    ids=[
+        "gbk",
+        "unmarked",
+        "big5",
+        "western",
+        "utf-32",
+        "raw",
+        "name",
+        "parquet",
+        "docx",
+        "cut",
+        "xz",
+        "inner",
+        "deep",
+    ],
 )
 def test_what_cannot_be_compared_is_named(content, place, reason):
     assert walk(content)[1].examples == [(place, reason)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_characters_and_line_ends_may_span_chunks(monkeypatch, encoding):
+    monkeypatch.setattr(contents, "CHUNK_BYTES", 5)
+    text, coverage = walk(f"{SECRET}\r\n{SECRET}\r{SECRET}".encode(encoding))
+    assert (text.split("\n"), coverage.unread) == (["data", *[SECRET] * 3], 0)
+
+
+@pytest.mark.parametrize("content", [b"%PDF-1.4 all ASCII", SECRET.encode()[:-1], b"\xef\xbb\xbf\xe4"])
+def test_a_document_and_a_text_that_ends_inside_a_character_are_not_compared(content):
+    assert walk(content)[1].examples == [("data", "format")]
 
 
 def test_a_corpus_may_have_more_members_than_a_submission(monkeypatch):
@@ -81,8 +111,7 @@ def test_nested_archives_share_one_limit(monkeypatch):
 
 
 @pytest.mark.parametrize("line", [b"one long line, ", b"a line\n"])
-def test_memory_does_not_grow_with_a_text(tmp_path, monkeypatch, line):
-    monkeypatch.setattr(contents, "PIECE_BYTES", limits.MIB)
+def test_memory_does_not_grow_with_a_text(tmp_path, line):
     (tmp_path / "large").write_bytes(gzip.compress(line * (30 * limits.MIB // len(line)) + b"\xff\xfe\xff", 1))
     sizes = []
     tracemalloc.start()

@@ -4,7 +4,6 @@ import errno
 import gzip
 import io
 import lzma
-import os
 import re
 import stat
 import struct
@@ -20,7 +19,7 @@ from typing import IO, Any, cast
 from speechboard_scoring.files import deflate64, limits
 from speechboard_scoring.files.budget import Budget, Unit
 from speechboard_scoring.files.file import File
-from speechboard_scoring.files.members import check_count, clean_name, decode_name, is_clutter, not_a_file
+from speechboard_scoring.files.members import check_count, clean_name, is_clutter, not_a_file, readable_name
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Unreadable, quote
 
@@ -52,42 +51,36 @@ _DAMAGE = (
 
 @contextmanager
 def open_files(path: Path, budget: Budget | None = None) -> Iterator[list[File]]:
-    """The files of a folder or an archive, by name, or the file itself. Unpacked ones last until the block ends."""
+    """Gives a folder's or an archive's files by name, or the file itself. Unpacked ones last until the block ends."""
     budget = budget or Budget()
     if path.is_dir():
         yield sorted(_walk(path, budget), key=lambda file: file.name)
         return
     if not path.is_file():
-        raise Unreadable(
-            Message("There is no file or folder at {path}. Check the path.", path=path), code="no-such-path"
-        )
-    file = File(decode_name(os.fsencode(path.name)), path, budget)
+        message = Message("There is no file or folder at {path}. Check the path.", path=path)
+        raise Unreadable(message, code="no-such-path")
+    file = File(readable_name(path.name), path, budget)
     if path.stat().st_size > limits.MAX_UPLOAD_BYTES:
         limit = limits.format_size(limits.MAX_UPLOAD_BYTES)
-        raise Unreadable(
-            Message("The file is larger than {limit}. Leave out what is not to be scored.", limit=limit),
-            file.name,
-            code="file-too-large",
-        )
+        message = Message("The file is larger than {limit}. Leave out what is not to be scored.", limit=limit)
+        raise Unreadable(message, file.name, code="file-too-large")
     head = file.head(tarfile.BLOCKSIZE)
     for kind, magic in _UNSUPPORTED.items():
         if re.match(magic, head):
-            raise Unreadable(
-                Message("{kind} archives cannot be read. Pack the files as zip or tar.gz.", kind=kind),
-                file.name,
-                code="unsupported-archive",
-            )
+            message = Message("{kind} archives cannot be read. Pack the files as zip or tar.gz.", kind=kind)
+            raise Unreadable(message, file.name, code="unsupported-archive")
     if (unpacker := unpacker_for(head)) is None:
         yield [file]
         return
     with tempfile.TemporaryDirectory(prefix="speechboard-") as folder:
-        target = Target(file, Path(folder))
-        target.fill(unpacker)
+        target = Target(file, path.stat().st_size, Path(folder))
+        with path.open("rb") as stream:
+            target.fill(stream, unpacker)
         yield sorted(target.files.values(), key=lambda file: file.name)
 
 
 def unpacker_for(head: bytes) -> "Unpacker | None":
-    """By a file's first 512 bytes. It is None for a file that is no archive."""
+    """Chooses by a file's first 512 bytes. Returns None for a file that is not an archive."""
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _unpack_zip
     if head.startswith(b"\x1f\x8b"):
@@ -102,7 +95,7 @@ def _walk(root: Path, budget: Budget) -> Iterator[File]:
             check_count(seen := seen + 1)
             if is_clutter(path.name):
                 continue
-            name, mode = decode_name(os.fsencode(path.relative_to(root))), path.lstat().st_mode
+            name, mode = str(path.relative_to(root)), path.lstat().st_mode
             if stat.S_ISDIR(mode):
                 folders.append(path)
             elif not stat.S_ISREG(mode):
@@ -115,20 +108,19 @@ def _walk(root: Path, budget: Budget) -> Iterator[File]:
 class Target:
     """Takes an archive's members. They are stored under numbers, so their own paths never reach the disk."""
 
-    def __init__(self, archive: File, folder: Path) -> None:
+    def __init__(self, archive: File, size: int, folder: Path) -> None:
         self.archive = archive
         self.files: dict[str, File] = {}
         self._folder = folder
-        self._by_ratio = archive.path.stat().st_size * limits.MAX_COMPRESSION_RATIO
-        self.room = min(limits.MAX_UNPACKED_BYTES, max(limits.FREE_UNPACKED_BYTES, self._by_ratio))
+        self._by_ratio = size * limits.MAX_COMPRESSION_RATIO
+        self.capacity = min(limits.MAX_UNPACKED_BYTES, max(limits.FREE_UNPACKED_BYTES, self._by_ratio))
 
-    def fill(self, unpacker: "Unpacker") -> None:
+    def fill(self, stream: IO[bytes], unpacker: "Unpacker") -> None:
         try:
-            with self.archive.path.open("rb") as stream:
-                unpacker(stream, self)
+            unpacker(stream, self)
         except _DAMAGE as error:
             if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
-                raise  # such as a full disk, which is not the file's fault
+                raise  # A full disk, for one, is not the file's fault.
             message = Message("The archive is damaged or cut short. Pack it again.")
             raise Unreadable(message, self.archive.name, code="damaged-archive") from error
 
@@ -142,10 +134,10 @@ class Target:
         check_count(members)
 
     def check_size(self, unpacked: int) -> None:
-        if unpacked <= self.room:
+        if unpacked <= self.capacity:
             return
-        limit, ratio = limits.format_size(self.room), limits.MAX_COMPRESSION_RATIO
-        if self.room >= self._by_ratio:
+        limit, ratio = limits.format_size(self.capacity), limits.MAX_COMPRESSION_RATIO
+        if self.capacity >= self._by_ratio:
             message = Message(
                 "The archive unpacks to over {limit}, which is over {ratio} times its size. "
                 "Leave out what is not to be scored.",
@@ -158,11 +150,8 @@ class Target:
 
     def add(self, name: str, chunks: Iterable[bytes]) -> None:
         if name in self.files:
-            raise Unreadable(
-                Message("The archive holds {name} twice. Pack it again with one copy.", name=quote(name)),
-                name,
-                code="repeated-member",
-            )
+            message = Message("The archive holds {name} twice. Pack it again with one copy.", name=quote(name))
+            raise Unreadable(message, name, code="repeated-member")
         self.archive.budget.spend(Unit.FILES, 1, self.archive.name)
         self.files[name] = File(name, self._folder / str(len(self.files)), self.archive.budget)
         with self.files[name].path.open("wb") as copy:
@@ -178,23 +167,20 @@ def _chunks(content: IO[bytes]) -> Iterator[bytes]:
 
 
 class _Metered:
-    """A stream that bounds its reader: zipfile and tarfile load whatever size a header claims."""
+    """Bounds each read of a stream, since zipfile and tarfile load whatever size a header claims."""
 
-    def __init__(self, stream: IO[bytes], target: Target, largest_read: int) -> None:
-        self._stream, self._target, self._largest_read = stream, target, largest_read
+    def __init__(self, stream: IO[bytes], target: Target, max_read: int) -> None:
+        self._stream, self._target, self._max_read = stream, target, max_read
         self.last_read = b""
 
     def read(self, size: int = -1) -> bytes:
-        if size > self._largest_read:
-            raise Unreadable(
-                Message(
-                    "The archive's list of files is too long. Pack it again with at most {limit:,} files.",
-                    limit=limits.MAX_MEMBERS,
-                ),
-                self._target.archive.name,
-                code="too-many-files",
+        if size > self._max_read:
+            message = Message(
+                "The archive's list of files is too long. Pack it again with at most {limit:,} files.",
+                limit=limits.MAX_MEMBERS,
             )
-        self.last_read = self._stream.read(size if size >= 0 else self._largest_read)
+            raise Unreadable(message, self._target.archive.name, code="too-many-files")
+        self.last_read = self._stream.read(size if size >= 0 else self._max_read)
         self._target.check_size(self._stream.tell())
         return self.last_read
 
@@ -221,30 +207,27 @@ def _unpack_zip(stream: IO[bytes], target: Target) -> None:
 
 
 def _zip_name(member: zipfile.ZipInfo, target: Target) -> str | None:
-    """The name of a member that is to be unpacked, once it is known to be a plain file."""
+    """Returns the name of a member that is to be unpacked, or None for one that is ignored."""
     name = member.orig_filename
-    cleaned = target.name_of(name if member.flag_bits & _ZIP_UTF8_NAME else decode_name(name.encode("cp437")))
+    if not member.flag_bits & _ZIP_UTF8_NAME:
+        # macOS and Linux write UTF-8 without the flag. zipfile's `metadata_encoding` would refuse a folder's name too.
+        name = name.encode("cp437").decode(errors="surrogateescape")
+    cleaned = target.name_of(name)
     if cleaned is None:
         return None
     if stat.S_ISLNK(member.external_attr >> 16):
         target.add_link(cleaned)
         return None
     if member.flag_bits & _ZIP_ENCRYPTED:
-        raise Unreadable(
-            Message("{name} is encrypted. Pack the archive again without a password.", name=quote(cleaned)),
-            cleaned,
-            code="encrypted-archive",
-        )
+        message = Message("{name} is encrypted. Pack the archive again without a password.", name=quote(cleaned))
+        raise Unreadable(message, cleaned, code="encrypted-archive")
     # zipfile unpacks bzip2 and LZMA with no bound on memory.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, deflate64.METHOD):
-        raise Unreadable(
-            Message(
-                "{name} is compressed by a method that cannot be read. Use zip's Deflate method, or tar.gz.",
-                name=quote(cleaned),
-            ),
-            cleaned,
-            code="unsupported-compression",
+        message = Message(
+            "{name} is compressed by a method that cannot be read. Use zip's Deflate method, or tar.gz.",
+            name=quote(cleaned),
         )
+        raise Unreadable(message, cleaned, code="unsupported-compression")
     return cleaned
 
 
@@ -255,7 +238,7 @@ def unpack_compressed(stream: IO[bytes], target: Target, decompress: Callable[[I
         if _is_tar(head):
             _unpack_tar(content, target)
         else:
-            target.room = min(target.room, limits.MAX_TEXT_BYTES)  # a lone file is text or a table
+            target.capacity = min(target.capacity, limits.MAX_TEXT_BYTES)  # A lone file is text or a table.
             name = re.sub(r"(?i)(?<=.)\.gz$", "", target.archive.name)
             target.add(name, _chunks(cast(IO[bytes], _Metered(content, target, _CHUNK))))
 
@@ -268,18 +251,18 @@ def _unpack_tar(stream: IO[bytes], target: Target) -> None:
             target.check_size(member.offset_data + member.size)
             if member.size < 0:
                 raise tarfile.ReadError("negative size")
-            archive.members.clear()  # type: ignore[attr-defined]  # tarfile would keep every member
-            name = target.name_of(decode_name(member.name.encode(errors="surrogateescape")))
+            archive.members.clear()  # type: ignore[attr-defined]  # tarfile would keep every member.
+            name = target.name_of(member.name)
             if name is None or member.isdir():
                 continue
             if not member.isfile() or member.issparse():
                 target.add_link(name)
             if member.isfile():
                 target.add(name, _chunks(cast(io.BufferedReader, archive.extractfile(member))))
-    # tarfile takes a broken or absent header for the end, which would lose files without a sign.
+    # tarfile takes a broken or absent header for the end, which would silently lose files.
     if metered.last_read != bytes(tarfile.BLOCKSIZE):
         raise tarfile.ReadError("no end mark")
-    while metered.read(_CHUNK):  # gzip's checksum is at the very end
+    while metered.read(_CHUNK):  # gzip's checksum is at the very end.
         pass
 
 

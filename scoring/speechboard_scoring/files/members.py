@@ -4,7 +4,6 @@ import re
 import unicodedata
 
 from speechboard_scoring.files import limits
-from speechboard_scoring.files.encoding import guess_legacy_encoding
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Unreadable, quote
 
@@ -13,43 +12,44 @@ _CLUTTER = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+NOT_UTF8 = re.compile("[\udc80-\udcff]")  # Python's "surrogateescape" gives these for the bytes that it cannot decode.
 
 
 def is_clutter(part: str) -> bool:
-    """Whether one component of a path was left by a system or an editor, or is a readme."""
+    """A part of a path is clutter if a system or an editor left it, or if it is a readme."""
     return _CLUTTER.fullmatch(part) is not None
 
 
-def decode_name(raw: bytes) -> str:
-    """Windows writes names in its own code page, and macOS writes UTF-8 without saying so."""
-    try:
-        return raw.decode()
-    except UnicodeDecodeError:
-        return raw.decode("gb18030" if guess_legacy_encoding(raw) == "GB18030" else "cp437")
+def readable_name(path: str) -> str:
+    """A file's own name must be UTF-8, since it may be an id. In a folder's name, other bytes are written as %BD."""
+    escaped = NOT_UTF8.sub(lambda byte: f"%{ord(byte[0]) & 0xFF:X}", path)
+    if NOT_UTF8.search(path.rpartition("/")[2]) and not any(map(is_clutter, path.split("/"))):
+        message = Message(
+            "The name of this file is not UTF-8, as happens in a zip made on Windows. Rename it with only English "
+            "letters and digits, or pack it with a program that writes names as UTF-8."
+        )
+        raise Unreadable(message, escaped, code="name-encoding")
+    return escaped
 
 
 def clean_name(name: str) -> str | None:
-    """A member's path with forward slashes, or None if it is to be ignored."""
+    """Returns a member's path with forward slashes, or None if the member is to be ignored."""
     if len(name) > limits.MAX_NAME_LENGTH:
-        raise Unreadable(
-            Message(
-                "The path {name} is over {limit:,} characters long. Shorten it.",
-                name=quote(name),
-                limit=limits.MAX_NAME_LENGTH,
-            ),
-            code="long-path",
+        message = Message(
+            "The path {name} is over {limit:,} characters long. Shorten it.",
+            name=quote(name),
+            limit=limits.MAX_NAME_LENGTH,
         )
-    path = unicodedata.normalize("NFC", name).replace("\\", "/")
+        raise Unreadable(message, code="long-path")
+    path = unicodedata.normalize("NFC", readable_name(name)).replace("\\", "/")
     parts = [part for part in path.split("/") if part not in ("", ".")]
-    if not parts:  # the root itself, which Dropbox lists as "/"
+    if not parts:  # Dropbox lists the root itself, as "/".
         return None
     if _ABSOLUTE.match(path) or ".." in parts:
-        raise Unreadable(
-            Message(
-                "The path {name} leaves the archive. Pack it again from inside the files' folder.", name=quote(name)
-            ),
-            code="unsafe-path",
+        message = Message(
+            "The path {name} leaves the archive. Pack it again from inside the files' folder.", name=quote(name)
         )
+        raise Unreadable(message, code="unsafe-path")
     if path.endswith("/") or any(map(is_clutter, parts)):
         return None
     return "/".join(parts)
@@ -57,18 +57,14 @@ def clean_name(name: str) -> str | None:
 
 def check_count(members: int) -> None:
     if members > limits.MAX_MEMBERS:
-        raise Unreadable(
-            Message(
-                "There are over {limit:,} files and folders. Leave out those not to be scored.",
-                limit=limits.MAX_MEMBERS,
-            ),
-            code="too-many-files",
+        message = Message(
+            "There are over {limit:,} files and folders. Leave out those not to be scored.", limit=limits.MAX_MEMBERS
         )
+        raise Unreadable(message, code="too-many-files")
 
 
 def not_a_file(name: str) -> Unreadable:
-    return Unreadable(
-        Message("{name} is a link or a special file. Put a copy of the file itself in its place.", name=quote(name)),
-        name,
-        code="not-a-file",
+    message = Message(
+        "{name} is a link or a special file. Put a copy of the file itself in its place.", name=quote(name)
     )
+    return Unreadable(message, name, code="not-a-file")

@@ -15,7 +15,7 @@ from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 from speechboard_scoring.messages.phrases import any_quoted
 
-MAX_TEXT_LENGTH = 500_000  # characters; nine hours of English
+MAX_TEXT_LENGTH = 500_000  # This many characters are nine hours of English.
 
 _OWN_COLUMNS = ("prediction", "pred_text", "hypothesis")
 # Any other column beside `text` may be named after the model that filled it.
@@ -65,7 +65,7 @@ def _check_quotes(file: File, findings: Findings) -> None:
     """Programs that write tab-separated text seldom quote, so these marks are likely to be a quotation's."""
     if is_workbook(file) or b"\t" not in file.ascii_head() or file.ascii_head().lstrip()[:1] in b"[{":
         return
-    for first, block in text_blocks(file, Findings()):
+    for first, block in text_blocks(file):
         if found := _NEEDLESS_QUOTES.search(block):
             message = Message(
                 "The double quotes around a whole cell are dropped. If they belong to the text, use JSON Lines."
