@@ -1,36 +1,53 @@
 import os
-import time
+import signal
+from concurrent.futures import BrokenExecutor
+from multiprocessing import get_context
 
 import psutil
 import pytest
 
 from speechboard_scoring.system import parallel
 
-KEYS = list(map(str, range(200)))
+KEYS = range(200)
 
 
 @pytest.fixture(autouse=True)
 def _three_processes(monkeypatch):
-    monkeypatch.setattr(parallel, "_processes", lambda keys: 3)
+    monkeypatch.setattr(parallel, "_usable_cores", lambda: 3)
     before = psutil.Process().children()
     yield
     assert psutil.Process().children() == before
 
 
 def run(work):
-    return parallel.shared_map(work, KEYS, lambda done: None, is_large=True)
+    with parallel.forked_map(work, KEYS, chunk_size=7) as results:
+        return list(results)
 
 
-def test_results_of_several_processes_come_in_order():
-    keys, processes = zip(*run(lambda key: time.sleep(0.001) or (key, os.getpid())), strict=True)
-    assert (list(keys), len(set(processes)) > 1) == (KEYS, True)
+def test_results_of_other_processes_come_in_order():
+    keys, processes = zip(*run(lambda key: (key, os.getpid())), strict=True)
+    assert (keys, os.getpid() in processes) == (tuple(KEYS), False)
 
 
-def test_the_work_of_a_child_that_dies_is_done_again():
-    parent = os.getpid()
-    assert run(lambda key: time.sleep(0.001) or key if os.getpid() == parent else os._exit(1)) == KEYS
+def test_a_child_that_dies_is_an_error_and_no_hang():
+    with pytest.raises(BrokenExecutor):
+        run(lambda key: os._exit(1))
 
 
 def test_a_fault_in_any_process_is_raised_here():
     with pytest.raises(ZeroDivisionError):
-        run(lambda key: 1 / (int(key) - 150))
+        run(lambda key: 1 / (key - 150))
+
+
+def test_children_end_when_their_parent_is_killed():
+    context = get_context("fork")
+    reader, writer = context.Pipe(duplex=False)
+    parent = context.Process(target=run, args=[lambda key: (writer.send(key), signal.pause())])
+    parent.start()
+    writer.close()
+    assert {reader.recv() for _ in range(3)} == {0, 7, 14}
+    parent.kill()
+    parent.join()
+    assert reader.poll(30)
+    with pytest.raises(EOFError):  # The pipe ends only when the last child has.
+        reader.recv()

@@ -30,7 +30,7 @@ from speechboard_scoring.options import Options, UsageError
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.system.libraries import installed_versions
-from speechboard_scoring.system.parallel import shared_map
+from speechboard_scoring.system.parallel import forked_map
 from speechboard_scoring.task import Task
 from speechboard_scoring.tasks.tsa_asr import reading
 from speechboard_scoring.tasks.tsa_asr.reading import regions_of
@@ -43,6 +43,7 @@ if TYPE_CHECKING:
 Collar = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
 
 TURNS_WORTH_FORKING = 5000
+MAX_CHUNKS = 32  # Each chunk of sessions costs a round trip to a child.
 MAX_ORC_STEPS = 4e10  # for all sessions; about five minutes of one core
 
 _EXAMPLE_TURNS = (("speaker1", "0.00", "1.20", "你 好"), ("speaker2", "1.40", "3.00", "你 好 请 坐"))
@@ -168,11 +169,12 @@ class TsaAsr(Task[TsaAsrOptions, Sessions, TsaAsrInputs, list[Turn]]):
                 orc=has_orc,
             )
 
-        def progress(done: int) -> None:
-            hooks.progress(Message("Scoring sessions"), done, len(reference))
-
+        rows, chunk_size = [], len(reference) // MAX_CHUNKS + 1
         is_large = sum(map(len, answers.values())) > TURNS_WORTH_FORKING
-        rows = shared_map(score_session, list(reference), progress, is_large=is_large)
+        with forked_map(score_session, list(reference), chunk_size, in_parallel=is_large) as results:
+            for row in results:
+                rows.append(row)
+                hooks.progress(Message("Scoring sessions"), len(rows), len(reference))
         return [row | {"tcorcwer_errors": None} for row in rows] if options.orc and not has_orc else rows
 
     def score_findings(self, statistics: pd.DataFrame) -> list[Finding]:

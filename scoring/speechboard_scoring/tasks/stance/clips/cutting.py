@@ -89,15 +89,14 @@ def cut_clips(
     draft.mkdir(parents=True)
     outcome, labels = Outcome(), Labels()
 
-    def cut(number: str) -> _Cut | BadRecording:
+    def cut(number: int) -> _Cut | BadRecording:
         try:
-            return _cut(int(number), conversations[int(number)], recordings, draft, options)
+            return _cut(number, conversations[number], recordings, draft, options)
         except BadRecording as fault:
             return fault
 
-    numbers = list(map(str, range(len(conversations))))
     with (
-        forked_map(cut, numbers) as results,
+        forked_map(cut, range(len(conversations))) as results,
         (draft / MANIFEST).open("w", encoding="utf-8") as manifest,
     ):
         for done, (conversation, result) in enumerate(zip(conversations, results, strict=True), 1):
