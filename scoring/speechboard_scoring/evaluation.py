@@ -18,7 +18,7 @@ from speechboard_scoring.grouping import Grouped, Grouping
 from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Finding, Findings, Unreadable, quote
-from speechboard_scoring.options import Options, average_of, group_by_of
+from speechboard_scoring.options import Options
 from speechboard_scoring.statistics.averaging import POOLED
 from speechboard_scoring.statistics.groups import AUTO, LEGACY
 from speechboard_scoring.statistics.metrics import Metric
@@ -71,7 +71,7 @@ class LoadedReference:
 
     def score_lightly(self, answers: Mapping[str, Any], hooks: Hooks) -> pd.DataFrame:
         """For totals and slices alone, which need groups only under an average."""
-        if self.grouping.attributes or average_of(self.options) != POOLED:
+        if self.grouping.attributes or self.options.average != POOLED:
             return self.score(answers, hooks)
         # Only the class's own: a subclass may have changed `score`, or have metrics that need all of pandas.
         score_rows = vars(type(self.task)).get("score_rows")
@@ -173,8 +173,8 @@ def totals(metrics: Sequence[Metric], table: pd.DataFrame) -> Values:
 
 def _load(task: AnyTask, files: Sequence[File], options: Options, findings: Findings) -> LoadedReference:
     files, attributes = take_attributes(files, findings)
-    content, average = task.read_reference(files, options, findings), average_of(options)
-    group_by = group_by_of(options)
+    content, average = task.read_reference(files, options, findings), options.average
+    group_by = options.group_by
     utt2spk = None if group_by == LEGACY else read_utt2spk(files, findings)
     grouping = Grouping(task, group_by, attributes, utt2spk, {} if findings.has_errors else task.group_columns(content))
     needs_check = attributes or utt2spk or average != POOLED or group_by not in (AUTO, LEGACY)

@@ -1,7 +1,6 @@
 """The options that every task has, and the errors of a bad one."""
 
 from collections.abc import Mapping
-from inspect import get_annotations
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -10,7 +9,7 @@ from speechboard_scoring.files.record import field_name
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.phrases import any_named, own_words
 from speechboard_scoring.statistics.averaging import POOLED
-from speechboard_scoring.statistics.groups import AUTO, LEGACY
+from speechboard_scoring.statistics.groups import AUTO
 
 
 class UsageError(ValueError):
@@ -37,19 +36,6 @@ class Options(BaseModel):
             "release 0.2.0. Other groups make another private subset."
         ),
     )
-
-
-def average_of(options: Options) -> str:
-    return POOLED if is_own_option(options, "average") else options.average
-
-
-def group_by_of(options: Options) -> str:
-    return LEGACY if is_own_option(options, "group_by") else options.group_by
-
-
-def is_own_option(options: Options, name: str) -> bool:
-    """A task may declare an option of a shared name itself, and then gives it its own meaning."""
-    return any(name in get_annotations(each) for each in type(options).__mro__ if each is not Options)
 
 
 def validation_reason(problem: Mapping[str, Any]) -> str:

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib.metadata import entry_points
+from inspect import get_annotations
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -20,7 +21,7 @@ from speechboard_scoring.hooks import Hooks, Part
 from speechboard_scoring.messages import Message, joined, sentences
 from speechboard_scoring.messages.findings import Finding, Findings
 from speechboard_scoring.messages.phrases import NOUNS, own_words
-from speechboard_scoring.options import Options, UsageError, average_of, group_by_of, is_own_option, validation_reason
+from speechboard_scoring.options import Options, UsageError, validation_reason
 from speechboard_scoring.printing.analysis import Analysis
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.statistics.averaging import GROUPS, POOLED, averaged
@@ -66,7 +67,7 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
     def averaged_metrics(self, options: OptionsT, group_noun: str = "") -> list[Metric]:
         """`metrics` under the option `average`. Every score is computed by these."""
         noun = group_noun or self.group_noun
-        return [averaged(metric, average_of(options), noun) for metric in self.metrics(options)]
+        return [averaged(metric, options.average, noun) for metric in self.metrics(options)]
 
     @abstractmethod
     def read_reference(self, files: Sequence[File], options: OptionsT, findings: Findings) -> ReferenceT: ...
@@ -219,7 +220,7 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
 
     def signature_parts(self, options: OptionsT) -> dict[str, object]:
         """All that can move a score, apart from the reference and the version."""
-        values = options.model_dump(exclude={name for name in Options.model_fields if not is_own_option(options, name)})
+        values = options.model_dump(exclude=set(Options.model_fields))
         if self.signed_options is None:
             return values
         defaults = self.options_type.model_construct().model_dump()
@@ -227,7 +228,7 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
 
     def signed(self, options: OptionsT) -> dict[str, object]:
         """`signature_parts`, with the average and the groups where they are not the task's own rule."""
-        average, group_by = average_of(options), group_by_of(options)
+        average, group_by = options.average, options.group_by
         parts = self.signature_parts(options) | ({} if average == POOLED else {"average": average})
         # A mean over groups depends on them, and its signature without this part stands for the legacy groups.
         unsigned = (LEGACY,) if average == GROUPS else (LEGACY, AUTO)
@@ -260,6 +261,15 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
         return self._validate(values)
 
     def _validate(self, values: Mapping[str, object]) -> OptionsT:
+        own_classes = (each for each in self.options_type.__mro__ if each is not Options)
+        if shared := [name for each in own_classes for name in get_annotations(each) if name in Options.model_fields]:
+            message = Message(
+                'The task {task} declares the option "{name}", which every task already has. Its author must rename '
+                "the option, raise the task's version, and move stored values to the new name in migrate_options.",
+                task=self.name,
+                name=shared[0],
+            )
+            raise UsageError(message)
         try:
             return self.options_type.model_validate(values)
         except ValidationError as error:

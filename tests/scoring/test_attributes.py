@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import create_model
 
 from speechboard_scoring import InvalidReference, evaluate
-from speechboard_scoring.options import Options, average_of
+from speechboard_scoring.options import Options, UsageError
 from speechboard_scoring.statistics import slicing
 from speechboard_scoring.statistics.averaging import averaged, strata
 from speechboard_scoring.statistics.metrics import Metric, mean, ratio
@@ -101,13 +102,28 @@ def test_values_that_differ_in_case_or_spacing_draw_a_warning(score, spelling):
     assert (warning.file, warning.line, "counts apart" in warning.message) == ("attributes.csv", 3, True)
 
 
-def test_a_task_with_an_average_of_its_own_keeps_it():
-    class Own(Options):
-        average: str = "macro"
-
+@pytest.mark.parametrize("name", ["average", "group_by"])
+def test_a_task_that_declares_a_shared_option_is_refused_and_so_are_its_stored_setups(name):
     task = Slu()
-    task.options_type, task.signed_options = Own, None
-    assert (average_of(Own()), task.signature(Own())) == ("pooled", "slu|v2|average:macro")
+    task.options_type = create_model("Own", __base__=Options, **{name: (str, "groups")})
+    with pytest.raises(UsageError, match=f'declares the option "{name}"'):
+        task.parse_options({})
+    with pytest.raises(UsageError, match=f'declares the option "{name}"'):
+        task.restore_options({name: "groups"}, [name], task.version)
+
+
+def test_a_task_that_renames_its_options_as_the_guide_says_keeps_their_meaning():
+    class Renamed(Slu):
+        options_type = create_model("Own", __base__=Options, averaging=(str, "macro"), grouping=(str, "talk"))
+
+        def migrate_options(self, values, version):
+            if version < 2:
+                values["averaging"] = values.pop("average")
+                values["grouping"], values["group_by"] = values["group_by"], "legacy"
+            return values
+
+    restored = Renamed().restore_options({"average": "groups", "group_by": "day"}, ["average"], 1)
+    assert dict(restored) == {"average": "pooled", "group_by": "legacy", "averaging": "groups", "grouping": "day"}
 
 
 rows = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 2), st.integers(0, 3), st.integers(0, 4)), min_size=1)

@@ -10,9 +10,9 @@ from sklearn.metrics import f1_score, roc_auc_score, roc_curve
 from speechboard_scoring import InvalidReference, evaluate
 from speechboard_scoring.evaluation import open_reference
 from speechboard_scoring.measures import roc
-from speechboard_scoring.options import Options
 from speechboard_scoring.tasks.stance import Stance
 from speechboard_scoring.tasks.stance.evidence import read_evidence
+from speechboard_scoring.tasks.stance.options import StanceOptions
 
 KEYS = "prompt_id_unique,a_id,b_id"
 REFERENCE = f"{KEYS},category_a,category_b,role_a\np2,a,b,Warmth,Other,Host\np1,a,b,coldness,Warmth,Guest\n"
@@ -91,7 +91,7 @@ def test_dimension_that_the_reference_lacks_is_ignored_unless_it_is_all(referenc
 
 def test_example_is_valid_and_shows_neither_labels_nor_their_order(reference, tmp_path):
     task = Stance()
-    with open_reference(task, reference, Options()) as (labels, _):
+    with open_reference(task, reference, StanceOptions()) as (labels, _):
         example = task.example(task.inputs(labels))
     assert example.content.decode().splitlines()[1:] == ["S0,p1,a,b,ab,0,0", "S0,p2,a,b,a,0,"]
     (tmp_path / example.name).write_bytes(example.content)
@@ -107,7 +107,7 @@ def test_reference_needs_both_poles(reference):
 
 def test_ids_that_give_labels_away_draw_a_warning(reference):
     reference.write_text(REFERENCE.replace("p1", "P0070_v3.4.fam_ANCP_XXXX"))
-    with open_reference(Stance(), reference, Options()) as (_, findings):
+    with open_reference(Stance(), reference, StanceOptions()) as (_, findings):
         assert "opaque ids" in findings[0].message
 
 

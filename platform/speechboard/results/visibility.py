@@ -25,7 +25,6 @@ from speechboard.submissions.evaluations import board_slices, details, draws, st
 from speechboard.submissions.models import Evaluation, Submission
 from speechboard.teams.models import Team
 from speechboard.teams.registration import team_of, terms_to_accept
-from speechboard_scoring.options import average_of
 from speechboard_scoring.printing.analysis import Analysis
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.resampling import Draws, Interval, resample
@@ -114,7 +113,7 @@ class Access:
         if key not in self.slices(evaluation):
             return None
         setup = evaluation.setup
-        own_slice, average = self.phase.task.scorer.board_slice, average_of(setup.parse_options())
+        own_slice, average = self.phase.task.scorer.board_slice, setup.parse_options().average
 
         def draw() -> Draws | None:
             rows = board_slices.rows_of(key, self._rows(evaluation), own_slice, setup.board_slices)

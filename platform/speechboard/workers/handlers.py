@@ -25,7 +25,7 @@ from speechboard.workers.sandbox import Outage, Sandbox
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message, wording_of
 from speechboard_scoring.messages.findings import Finding
-from speechboard_scoring.options import UsageError, group_by_of
+from speechboard_scoring.options import UsageError
 from speechboard_scoring.statistics.groups import LEGACY
 
 
@@ -120,7 +120,7 @@ def _earlier_split(setup: Setup, space: Workspace) -> splits.Earlier | None:
         options = active.parse_options()
     except UsageError:
         return None
-    if not (setup.phase.submissions.exists() or group_by_of(options) == LEGACY):
+    if not (setup.phase.submissions.exists() or options.group_by == LEGACY):
         return None
     return splits.Earlier(
         fetch(active.reference_key, space.folder / "earlier" / active.reference_name),

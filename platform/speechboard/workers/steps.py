@@ -23,7 +23,7 @@ from speechboard_scoring.formats.examples import Example
 from speechboard_scoring.hooks import Hooks, Part
 from speechboard_scoring.messages import Message, joined, sentences
 from speechboard_scoring.messages.findings import Finding
-from speechboard_scoring.options import Options, average_of
+from speechboard_scoring.options import Options
 from speechboard_scoring.screening.references import answers_digest
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.resampling import Interval, interval, resample
@@ -149,7 +149,7 @@ def prepare_reference(
     except InvalidReference as invalid:
         return None, invalid.findings
 
-    average = average_of(options)
+    average = options.average
     split = splits.make_split(task, blank, average, wanted)
     findings = [*split.findings, *findings, *legacy_findings(task, path, options, blank)]
     if any(finding.severity == "error" for finding in findings):
@@ -256,7 +256,7 @@ def score_submission(
         if (by_key := board_slices.compute(rules.metrics, rows, task.board_slice, rules.board_slices))
     }
     rankable = [metric for metric in rules.metrics if metric.can_rank]
-    drawn = {name: resample(rankable, rows, average_of(options)) for name, rows in parts.items()}
+    drawn = {name: resample(rankable, rows, options.average) for name, rows in parts.items()}
     intervals = {name: {key: interval(each) for key, each in by_key.items()} for name, by_key in drawn.items()}
     stored, notes = statistics.encode(table), task.score_findings(table)
     return Scores(stored, metrics, sliced, draws.encode(drawn), intervals, kept, notes), findings

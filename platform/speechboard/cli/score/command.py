@@ -15,7 +15,7 @@ from speechboard.cli.words import with_cause, with_severity
 from speechboard_scoring import InvalidReference, ModelUnavailable, Result, UsageError, evaluate, task_names
 from speechboard_scoring.evaluation import open_reference, run_task, try_models
 from speechboard_scoring.messages import Message, listed, translated
-from speechboard_scoring.options import Options, average_of
+from speechboard_scoring.options import Options
 from speechboard_scoring.task import AnyTask, get_task
 
 if TYPE_CHECKING:
@@ -110,7 +110,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.intervals or arguments.compare:
         from speechboard.cli.score.uncertainty import measure  # SciPy is slow to import
 
-        uncertainty = measure(task.averaged_metrics(options), average_of(options), result, arguments.intervals, other)
+        uncertainty = measure(task.averaged_metrics(options), options.average, result, arguments.intervals, other)
     if arguments.json:
         print(json.dumps(_as_json(result) | _asked_for(arguments, uncertainty), allow_nan=False))
     else:

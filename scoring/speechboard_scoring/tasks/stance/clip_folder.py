@@ -106,7 +106,7 @@ def read_options(path: Path | None) -> StanceOptions:
 
 
 def parse_options(values: Mapping[str, object]) -> StanceOptions:
-    return StanceOptions.model_validate(Stance().parse_options(values))
+    return Stance().parse_options(values)
 
 
 def _read_items(files: Mapping[str, Path], options: StanceOptions, findings: Findings) -> Iterator[Item]:

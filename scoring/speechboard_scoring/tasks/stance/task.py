@@ -17,7 +17,6 @@ from speechboard_scoring.formats.examples import Example, example_table
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings
-from speechboard_scoring.options import Options
 from speechboard_scoring.printing.analysis import Analysis
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.statistics.metrics import Metric
@@ -42,7 +41,7 @@ class StanceInputs(BaseModel):
     to_judge: ToJudge
 
 
-class Stance(Task[Options, Labels, StanceInputs, Judgement]):
+class Stance(Task[StanceOptions, Labels, StanceInputs, Judgement]):
     name = "stance"
     title = Message("Interpersonal stance")
     version = 2
@@ -60,24 +59,24 @@ class Stance(Task[Options, Labels, StanceInputs, Judgement]):
     board_slice = "dimension"
     slice_titles = {name: dimension.shown_title for name, dimension in DIMENSIONS.items()}
 
-    def titles_of_slices(self, options: Options) -> Mapping[str, str]:
-        return {name: dimension.shown_title for name, dimension in _own(options).all_dimensions.items()}
+    def titles_of_slices(self, options: StanceOptions) -> Mapping[str, str]:
+        return {name: dimension.shown_title for name, dimension in options.all_dimensions.items()}
 
     def migrate_options(self, values: dict[str, Any], version: int) -> dict[str, Any]:
         return {"speakers": "categories"} | values if version < 2 else values
 
-    def signature_parts(self, options: Options) -> dict[str, object]:
-        own, parts = _own(options), super().signature_parts(_own(options))
-        if own.dimensions:
-            poles = {name: each.model_dump(include=_POLES) for name, each in own.dimensions.items()}
+    def signature_parts(self, options: StanceOptions) -> dict[str, object]:
+        parts = super().signature_parts(options)
+        if options.dimensions:
+            poles = {name: each.model_dump(include=_POLES) for name, each in options.dimensions.items()}
             parts["dimensions"] = hashlib.sha256(json.dumps(poles, sort_keys=True).encode()).hexdigest()[:8]
         return parts
 
-    def metrics(self, options: Options) -> Sequence[Metric]:
+    def metrics(self, options: StanceOptions) -> Sequence[Metric]:
         return METRICS
 
-    def read_reference(self, files: Sequence[File], options: Options, findings: Findings) -> Labels:
-        labels = read_labels(files, _own(options), findings)
+    def read_reference(self, files: Sequence[File], options: StanceOptions, findings: Findings) -> Labels:
+        labels = read_labels(files, options, findings)
         report_public_ids(labels, findings)
         return labels
 
@@ -108,12 +107,12 @@ class Stance(Task[Options, Labels, StanceInputs, Judgement]):
         return example_table("scores", rows)
 
     def check(
-        self, files: Sequence[File], inputs: StanceInputs, options: Options, findings: Findings
+        self, files: Sequence[File], inputs: StanceInputs, options: StanceOptions, findings: Findings
     ) -> Mapping[str, Judgement]:
-        return read_judgements(files, inputs.to_judge, _own(options).all_dimensions, findings)
+        return read_judgements(files, inputs.to_judge, options.all_dimensions, findings)
 
     def score(
-        self, reference: Labels, answers: Mapping[str, Judgement], options: Options, hooks: Hooks
+        self, reference: Labels, answers: Mapping[str, Judgement], options: StanceOptions, hooks: Hooks
     ) -> pd.DataFrame:
         """A row for each labelled speaker. A conversation is one group, in however many dimensions it stands."""
         import pandas as pd  # slow to import, and `speechboard stance clips` needs none
@@ -136,15 +135,10 @@ class Stance(Task[Options, Labels, StanceInputs, Judgement]):
     def giveaway(self, reference: Labels) -> str | None:
         return how_ids_tell(reference)
 
-    def report(self, statistics: pd.DataFrame, options: Options) -> Report:
-        return dimensions_report(statistics, _own(options).all_dimensions)
+    def report(self, statistics: pd.DataFrame, options: StanceOptions) -> Report:
+        return dimensions_report(statistics, options.all_dimensions)
 
-    def analysis(self, systems: Mapping[str, pd.DataFrame], metric: Metric, options: Options) -> Analysis:
+    def analysis(self, systems: Mapping[str, pd.DataFrame], metric: Metric, options: StanceOptions) -> Analysis:
         from speechboard_scoring.tasks.stance.analysis import analyze  # SciPy is slow to import.
 
-        return analyze(systems, metric, _own(options).all_dimensions)
-
-
-def _own(options: Options) -> StanceOptions:
-    """A program may still pass the plain `Options`, which was this task's `options_type` in release 0.1.0."""
-    return options if isinstance(options, StanceOptions) else StanceOptions()
+        return analyze(systems, metric, options.all_dimensions)

@@ -14,12 +14,12 @@ from speechboard_scoring import Hooks, InvalidReference, UsageError
 from speechboard_scoring.evaluation import load_reference, open_submission
 from speechboard_scoring.messages import translated
 from speechboard_scoring.messages.findings import Finding
-from speechboard_scoring.options import Options
 from speechboard_scoring.printing.analysis import MOST_SYSTEMS
 from speechboard_scoring.printing.analysis_files import analysis_files
 from speechboard_scoring.tasks.stance import Stance
 from speechboard_scoring.tasks.stance.clip_folder import OPTIONS, REFERENCE, parse_options, read_options
 from speechboard_scoring.tasks.stance.metrics import METRICS
+from speechboard_scoring.tasks.stance.options import StanceOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,7 +83,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _options(arguments: argparse.Namespace) -> Options:
+def _options(arguments: argparse.Namespace) -> StanceOptions:
     """Unless some are given, a reference that `clips` or `blind` wrote has the options that lie beside it."""
     beside = arguments.reference.parent / OPTIONS
     if not given_options(arguments) and arguments.reference.name == REFERENCE and beside.is_file():
@@ -91,7 +91,9 @@ def _options(arguments: argparse.Namespace) -> Options:
     return parse_options(given_options(arguments))
 
 
-def _score(task: Stance, options: Options, reference_path: Path, runs: dict[str, Path]) -> "dict[str, pd.DataFrame]":
+def _score(
+    task: Stance, options: StanceOptions, reference_path: Path, runs: dict[str, Path]
+) -> "dict[str, pd.DataFrame]":
     """The statistics of those that are valid."""
     systems = {}
     with load_reference(task, reference_path, options) as (reference, findings):
