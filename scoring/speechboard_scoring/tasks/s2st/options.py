@@ -3,8 +3,9 @@
 import json
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from speechboard_scoring.inference.options import Comet, CometKiwi, Language, ListeningOptions, Xcomet
 from speechboard_scoring.inference.served.chat import Sampling
 from speechboard_scoring.inference.served.templates import fields_of
 from speechboard_scoring.messages import Message, joined
@@ -20,7 +21,6 @@ TEMPLATE_FIELDS: dict[str, tuple[set[str], set[str]]] = {
     **dict.fromkeys(("emotion", "style", "nv"), ({"reference", "hypothesis"}, {"text"})),
 }
 
-Language = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=2, max_length=20)]
 # The command line gives it as JSON.
 GivenSampling = Annotated[
     Sampling | None,
@@ -34,7 +34,7 @@ Template = Annotated[
 HoldsSchema = Annotated[bool, Field(description=Message("Whether the server is to hold the reply to a JSON schema."))]
 
 
-class S2stOptions(Options):
+class _TestSetOptions(Options):
     preset: Literal["steb"] | None = Field(
         None, description=Message("Fills the options that are not given with the configuration of the STEB paper.")
     )
@@ -53,12 +53,9 @@ class S2stOptions(Options):
         description=Message("Tolerances of the speech length, with commas between them. Each gives a metric."),
     )
 
-    asr: str | None = Field(
-        None, description=Message("The recognizer, by name or folder, such as openai/whisper-large-v3.")
-    )
-    asr_backend: Literal["whisper", "qwen3", "server"] = Field(
-        "whisper", description=Message("What runs the recognizer.")
-    )
+
+# Pydantic lists the fields of the last base first, and the admin shows them in that order.
+class S2stOptions(ListeningOptions, _TestSetOptions):
     aligner: str | None = Field(
         None, description=Message("The forced aligner, which places sound events among the words.")
     )
@@ -66,18 +63,9 @@ class S2stOptions(Options):
     llm: str | None = Field(None, description=Message("The served text model that summarizes and judges."))
     events: str | None = Field(None, description=Message("The model that finds sound events."))
     events_backend: Literal["classifier", "beats"] = Field("classifier", description=Message("What runs that model."))
-    speaker: str | None = Field(None, description=Message("The model for speaker similarity."))
-    speaker_backend: Literal["x-vector", "ecapa"] = Field("x-vector", description=Message("What runs that model."))
-    comet: str | None = Field(
-        None, description=Message("The COMET model, by name or folder, such as Unbabel/wmt22-comet-da.")
-    )
-    comet_qe: str | None = Field(
-        None, description=Message("The CometKiwi model, which needs no reference translation.")
-    )
-    xcomet: str | None = Field(None, description=Message("The XCOMET model, such as Unbabel/XCOMET-XL."))
-    precision: Literal["half", "float32"] = Field(
-        "half", description=Message("Of the recognizer and the aligner on CUDA.")
-    )
+    comet: Comet = None
+    comet_qe: CometKiwi = None
+    xcomet: Xcomet = None
 
     caption_prompt: Prompt = None
     summary_prompt: Prompt = None
@@ -102,10 +90,6 @@ class S2stOptions(Options):
     @property
     def models(self) -> dict[str, str]:
         return {role: name for role in MODEL_ROLES if (name := getattr(self, role))}
-
-    @property
-    def is_half(self) -> bool:
-        return self.precision == "half"
 
     @model_validator(mode="before")
     @classmethod

@@ -1,15 +1,14 @@
 """What a setup says about scoring translations."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import Field, StringConstraints, field_validator
+from pydantic import Field, field_validator
 
+from speechboard_scoring.inference.options import Comet, CometKiwi, Language, Xcomet
 from speechboard_scoring.measures.bleu import tokenizer_for
 from speechboard_scoring.measures.languages import is_unspaced, primary_language
 from speechboard_scoring.messages import Message
 from speechboard_scoring.options import Options
-
-Language = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=2, max_length=20)]
 
 
 class TranslationOptions(Options):
@@ -24,13 +23,9 @@ class TranslationOptions(Options):
         False, description=Message("Teams send one text for each talk, which is cut to match the reference.")
     )
 
-    comet: str | None = Field(
-        None, description=Message("The COMET model, by name or folder, such as Unbabel/wmt22-comet-da.")
-    )
-    comet_qe: str | None = Field(
-        None, description=Message("The CometKiwi model, which needs no reference translation.")
-    )
-    xcomet: str | None = Field(None, description=Message("The XCOMET model, such as Unbabel/XCOMET-XL."))
+    comet: Comet = None
+    comet_qe: CometKiwi = None
+    xcomet: Xcomet = None
 
     @field_validator("target_language")
     @classmethod

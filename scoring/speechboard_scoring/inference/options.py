@@ -1,0 +1,35 @@
+"""The options that name models, for every task that runs them."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from speechboard_scoring.messages import Message
+from speechboard_scoring.options import Options
+
+Language = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=2, max_length=20)]
+Comet = Annotated[
+    str | None, Field(description=Message("The COMET model, by name or folder, such as Unbabel/wmt22-comet-da."))
+]
+CometKiwi = Annotated[
+    str | None, Field(description=Message("The CometKiwi model, which needs no reference translation."))
+]
+Xcomet = Annotated[str | None, Field(description=Message("The XCOMET model, such as Unbabel/XCOMET-XL."))]
+
+
+class ListeningOptions(Options):
+    asr: str | None = Field(
+        None, description=Message("The recognizer, by name or folder, such as openai/whisper-large-v3.")
+    )
+    asr_backend: Literal["whisper", "qwen3", "server"] = Field(
+        "whisper", description=Message("What runs the recognizer.")
+    )
+    speaker: str | None = Field(None, description=Message("The model for speaker similarity."))
+    speaker_backend: Literal["x-vector", "ecapa"] = Field("x-vector", description=Message("What runs that model."))
+    precision: Literal["half", "float32"] = Field(
+        "half", description=Message("Of the recognizer and the aligner on CUDA.")
+    )
+
+    @property
+    def is_half(self) -> bool:
+        return self.precision == "half"
