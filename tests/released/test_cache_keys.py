@@ -11,7 +11,7 @@ from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.inference.local import events, speaker, whisper
 from speechboard_scoring.inference.served import speech
-from speechboard_scoring.tasks.s2st import judges, listening
+from speechboard_scoring.tasks.s2st import judges
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 
 RELEASED = json.loads((Path(__file__).parent / "0.1.0/cache_keys.json").read_text())
@@ -24,7 +24,7 @@ STAGES = {
     "speaker": lambda hooks: speaker.similarities([(CLIP, CLIP)], "ears", hooks),
     "comet": lambda hooks: comet.score([{"src": "a", "mt": "b"}], "brain", "asr_comet_qe", hooks),
     "transcription": lambda hooks: speech.transcribe([CLIP], "en", "ears", hooks),
-    "caption": lambda hooks: listening.caption([CLIP], OPTIONS, hooks),
+    "caption": lambda hooks: judges.caption([CLIP], OPTIONS, hooks),
     "summary": lambda hooks: judges.summarize(["a"], OPTIONS, hooks),
     "emotion": lambda hooks: judges.judge("emotion", [("a", "b")], OPTIONS, hooks),
     "style": lambda hooks: judges.judge("style", [("a", "b")], OPTIONS, hooks),

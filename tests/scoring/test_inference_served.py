@@ -29,8 +29,15 @@ from speechboard_scoring.inference.served.chat import quote
 from speechboard_scoring.inference.served.settings import read_settings
 from speechboard_scoring.inference.served.speech import transcribe
 from speechboard_scoring.tasks.s2st import S2st
-from speechboard_scoring.tasks.s2st.judges import DESCRIPTION_LIMIT, Summary, Verdict, combine, judge, summarize
-from speechboard_scoring.tasks.s2st.listening import caption
+from speechboard_scoring.tasks.s2st.judges import (
+    DESCRIPTION_LIMIT,
+    Summary,
+    Verdict,
+    caption,
+    combine,
+    judge,
+    summarize,
+)
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.prompting import prompts_hash
 from tests.scoring.fake_model_server import FakeServer, Reply, says, scores

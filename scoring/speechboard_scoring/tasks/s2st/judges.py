@@ -1,4 +1,4 @@
-"""The language model's stages: summaries of captions, the three judges, and translations for a reference."""
+"""The stages of served chat models: captions, their summaries, the three judges, and translations for a reference."""
 
 import json
 import statistics
@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.hooks import Hooks
+from speechboard_scoring.inference.served import speech
 from speechboard_scoring.inference.served.chat import Chat, Sampling, clean, find_object, quote
 from speechboard_scoring.inference.served.templates import fill
 from speechboard_scoring.inference.served.threads import run_served_stage
@@ -115,6 +117,10 @@ def translate(texts: Sequence[str], languages: Languages, model: str, hooks: Hoo
 
     messages = [quote(CAPTION_LIMIT, **{"from": languages.source, "to": languages.target}, text=text) for text in texts]
     return run_served_stage(hooks, TRANSLATION, "llm", chat.recipe, messages, str, work)
+
+
+def caption(clips: Sequence[Clip], options: S2stOptions, hooks: Hooks) -> list[str]:
+    return speech.caption(clips, chat_of("caption", options), template("caption", options), hooks)
 
 
 def summarize(captions: Sequence[str], options: S2stOptions, hooks: Hooks) -> list[Summary]:

@@ -91,6 +91,11 @@ class S2stOptions(ListeningOptions, _TestSetOptions):
     def models(self) -> dict[str, str]:
         return {role: name for role in MODEL_ROLES if (name := getattr(self, role))}
 
+    @property
+    def needs_word_times(self) -> bool:
+        """Without an aligner, the recognizer's own times place the tags of sound events."""
+        return bool(self.events and not self.aligner)
+
     @model_validator(mode="before")
     @classmethod
     def _with_preset(cls, values: dict[str, Any]) -> dict[str, Any]:

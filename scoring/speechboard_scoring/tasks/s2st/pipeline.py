@@ -6,12 +6,14 @@ from typing import Any
 
 from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.hooks import Hooks
+from speechboard_scoring.inference import listening
 from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.inference.local.events import TAGS, Event
 from speechboard_scoring.inference.words import Transcript
 from speechboard_scoring.measures.normalizers.steb import normalize
-from speechboard_scoring.tasks.s2st import judges, listening
+from speechboard_scoring.tasks.s2st import judges
 from speechboard_scoring.tasks.s2st.options import S2stOptions
+from speechboard_scoring.tasks.s2st.sounds import detect_events, tag_transcripts
 from speechboard_scoring.tasks.s2st.untranslated import are_untranslated
 from speechboard_scoring.tasks.s2st.utterances import Hypothesis, Languages, Utterance
 
@@ -68,7 +70,8 @@ def _transcripts(
     others = [clip if text is None else None for clip, text in zip(clips, tagged, strict=True)]
     plain = _where_given(others, lambda given: listening.transcribe(given, language, options, hooks))
     timed = _where_given(
-        _only_where(tagged, clips), lambda given: listening.transcribe(given, language, options, hooks, for_tags=True)
+        _only_where(tagged, clips),
+        lambda given: listening.transcribe(given, language, options, hooks, timed=options.needs_word_times),
     )
     return [first or second for first, second in zip(plain, timed, strict=True)]
 
@@ -83,9 +86,9 @@ def _event_columns(
 ) -> Columns:
     def tag(given: list[tuple[Clip, Transcript, list[Event]]]) -> list[str]:
         own_clips, own_transcripts, sounds = zip(*given, strict=True)
-        return listening.tag_transcripts(own_clips, own_transcripts, sounds, languages.target, options, hooks)
+        return tag_transcripts(own_clips, own_transcripts, sounds, languages.target, options, hooks)
 
-    found = _where_given(clips, lambda given: listening.detect_events(given, options, hooks))
+    found = _where_given(clips, lambda given: detect_events(given, options, hooks))
     columns: Columns = {
         "event_f1": [_event_f1(each.tagged_text, sounds) for each, sounds in zip(utterances, found, strict=True)]
     }
@@ -135,7 +138,7 @@ def _expression_columns(
     if not described:
         return {}
     wanted = _only_where([utterance.emotion or utterance.style for utterance in utterances], clips)
-    captions = _where_given(wanted, lambda given: listening.caption(given, options, hooks))
+    captions = _where_given(wanted, lambda given: judges.caption(given, options, hooks))
     summaries = _where_given(captions, lambda given: judges.summarize(given, options, hooks))
     columns = {"heard_caption": captions}
     for kind, references in described.items():

@@ -5,11 +5,13 @@ from tempfile import TemporaryDirectory
 
 from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.hooks import Hooks
+from speechboard_scoring.inference import listening
 from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.inference.local import aligner
-from speechboard_scoring.tasks.s2st import judges, listening
+from speechboard_scoring.tasks.s2st import judges
 from speechboard_scoring.tasks.s2st.example import tone_wav
 from speechboard_scoring.tasks.s2st.options import S2stOptions
+from speechboard_scoring.tasks.s2st.sounds import detect_events
 
 SENTENCE = "A calm voice reads the news."
 
@@ -21,17 +23,17 @@ def try_model(role: str, language: str, options: S2stOptions) -> None:
         clip.path.write_bytes(tone_wav())
         match role:
             case "asr":
-                listening.transcribe([clip], language, options, hooks, for_tags=bool(options.events))
+                listening.transcribe([clip], language, options, hooks, timed=options.needs_word_times)
             case "aligner":
                 aligner.align([clip], [SENTENCE], language, name, hooks, half=options.is_half)
             case "captioner":
-                listening.caption([clip], options, hooks)
+                judges.caption([clip], options, hooks)
             case "llm":
                 judges.judge(
                     "nv" if options.split == "event" else "emotion", [judges.Case(SENTENCE, SENTENCE)], options, hooks
                 )
             case "events":
-                listening.detect_events([clip], options, hooks)
+                detect_events([clip], options, hooks)
             case "speaker":
                 listening.compare_voices([(clip, clip)], options, hooks)
             case _:

@@ -8,12 +8,12 @@ from collections.abc import Mapping, Sequence
 
 from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.hooks import Hooks
+from speechboard_scoring.inference import listening
 from speechboard_scoring.inference.loops import without_loops
 from speechboard_scoring.inference.served import speech
 from speechboard_scoring.inference.words import Transcript
 from speechboard_scoring.measures.languages import primary_language
 from speechboard_scoring.measures.normalizers.steb import normalize
-from speechboard_scoring.tasks.s2st import listening
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.utterances import Languages, Utterance
 

@@ -8,14 +8,16 @@ import numpy as np
 from speechboard_scoring.audio.clips import RATE, load_audio
 from speechboard_scoring.files.archives import open_files
 from speechboard_scoring.hooks import Hooks
+from speechboard_scoring.inference import listening
 from speechboard_scoring.inference.local import quality
 from speechboard_scoring.measures.languages import primary_language
-from speechboard_scoring.tasks.s2st import judges, listening
+from speechboard_scoring.tasks.s2st import judges
 from speechboard_scoring.tasks.s2st.annotation.cutting import cut_recordings
 from speechboard_scoring.tasks.s2st.annotation.items import Outcome
 from speechboard_scoring.tasks.s2st.annotation.output import CANDIDATES, write_reference
 from speechboard_scoring.tasks.s2st.annotation.settings import Limits
 from speechboard_scoring.tasks.s2st.options import S2stOptions
+from speechboard_scoring.tasks.s2st.sounds import detect_events, tag_transcripts
 from speechboard_scoring.tasks.s2st.utterances import Languages
 
 ROLES = ("asr", "aligner", "events", "captioner", "llm")
@@ -72,7 +74,7 @@ def _label_words(outcome: Outcome, options: S2stOptions, hooks: Hooks) -> None:
     transcripts = []
     if _can_run(outcome, "transcribing", options, "asr"):
         transcripts = listening.transcribe(
-            outcome.clips, languages.source, options, hooks, for_tags=bool(options.events)
+            outcome.clips, languages.source, options, hooks, timed=options.needs_word_times
         )
         outcome.drop("no words", [None if each.text else "" for each in transcripts])
         transcripts = [each for each in transcripts if each.text]
@@ -81,8 +83,8 @@ def _label_words(outcome: Outcome, options: S2stOptions, hooks: Hooks) -> None:
         translations = judges.translate([each.text for each in transcripts], languages, options.models["llm"], hooks)
         outcome.label("translation", [{languages.target: each} for each in translations])
     if _can_run(outcome, "tagging sound events", options, "asr", "events"):
-        found = listening.detect_events(outcome.clips, options, hooks)
-        tagged = listening.tag_transcripts(outcome.clips, transcripts, found, languages.source, options, hooks)
+        found = detect_events(outcome.clips, options, hooks)
+        tagged = tag_transcripts(outcome.clips, transcripts, found, languages.source, options, hooks)
         outcome.label("text_with_events", tagged)
         outcome.label("split", ["event" if sounds else "normal" for sounds in found])
 
@@ -90,7 +92,7 @@ def _label_words(outcome: Outcome, options: S2stOptions, hooks: Hooks) -> None:
 def _label_expression(outcome: Outcome, options: S2stOptions, hooks: Hooks) -> None:
     captions = []
     if _can_run(outcome, "captioning", options, "captioner"):
-        captions = listening.caption(outcome.clips, options, hooks)
+        captions = judges.caption(outcome.clips, options, hooks)
         outcome.label("caption", captions)
     if _can_run(outcome, "summarizing", options, "captioner", "llm"):
         summaries = judges.summarize(captions, options, hooks)
