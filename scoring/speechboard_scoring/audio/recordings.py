@@ -1,6 +1,7 @@
 """Checking a clip that nobody has vouched for."""
 
 import hashlib
+import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -9,9 +10,10 @@ from numpy.typing import NDArray
 
 from speechboard_scoring.audio.clips import RATE, BadAudio, Clip, resample
 from speechboard_scoring.audio.decoding import Block, decode
-from speechboard_scoring.audio.pieces import IT
+from speechboard_scoring.audio.pieces import IT, MAX_PIECES
 from speechboard_scoring.files import File
-from speechboard_scoring.files.budget import Unit
+from speechboard_scoring.files.allowances import MARGIN
+from speechboard_scoring.files.budget import Limits, Unit
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, quote
 
@@ -32,6 +34,17 @@ class Recording:
     samples: NDArray[np.float32]  # mono
     rate: int
     peak: float
+
+
+def audio_limits(expected_seconds: float) -> Limits:
+    """Returns what all the clips of a submission may hold together."""
+    seconds = 3600 + MARGIN * math.ceil(expected_seconds)
+    return {
+        Unit.SECONDS: seconds,
+        Unit.SAMPLES: 48_000 * seconds,
+        Unit.PIECES: MAX_PIECES + 2 * seconds,
+        Unit.HEADERS: 100 * seconds,  # An MP3 has up to 42 frames a second.
+    }
 
 
 def read_recording(file: File, findings: Findings) -> Recording | None:

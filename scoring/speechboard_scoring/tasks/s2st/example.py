@@ -2,12 +2,9 @@
 
 import io
 import json
-import wave
 import zipfile
 
-import numpy as np
-
-from speechboard_scoring.audio.clips import RATE
+from speechboard_scoring.audio.encoding import tone_wav
 from speechboard_scoring.formats.examples import Example
 from speechboard_scoring.tasks.s2st.reference import S2stInputs
 
@@ -25,11 +22,3 @@ def example_submission(inputs: S2stInputs) -> Example:
             member.external_attr = 0o644 << 16
             archive.writestr(member, data, zipfile.ZIP_DEFLATED)
     return Example("submission.zip", content.getvalue())
-
-
-def tone_wav() -> bytes:
-    content = io.BytesIO()
-    with wave.open(content, "wb") as clip:
-        clip.setparams((1, 2, RATE, 0, "NONE", ""))
-        clip.writeframes((4000 * np.sin(2 * np.pi * 400 * np.arange(RATE) / RATE)).astype(np.int16).tobytes())
-    return content.getvalue()

@@ -1,17 +1,15 @@
 """A team's translations and clips."""
 
 import filecmp
-import math
 import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from speechboard_scoring.audio.copies import Fingerprint, is_copy
 from speechboard_scoring.audio.matching import ROW_SUFFIXES, FileIndex, filled
-from speechboard_scoring.audio.pieces import MAX_PIECES
-from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES, SILENCE, Recording, read_recording
+from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES, SILENCE, Recording, audio_limits, read_recording
 from speechboard_scoring.files import File, Record, as_text, read_json_records
-from speechboard_scoring.files.allowances import MARGIN, text_limits
+from speechboard_scoring.files.allowances import text_limits
 from speechboard_scoring.files.budget import Limits, Unit
 from speechboard_scoring.files.characters import spend_characters
 from speechboard_scoring.formats.items import Items
@@ -48,14 +46,7 @@ class _Row:
 def upload_limits(inputs: S2stInputs) -> Limits:
     """Teams are given the sources, so their length is no secret."""
     sources = sum(source.seconds if source else _ASSUMED_SECONDS for source in inputs.sources.values())
-    seconds = 3600 + MARGIN * math.ceil(sources)
-    return {
-        **text_limits(len(inputs.sources), inputs.size),
-        Unit.SECONDS: seconds,
-        Unit.SAMPLES: 48_000 * seconds,
-        Unit.PIECES: MAX_PIECES + 2 * seconds,
-        Unit.HEADERS: 100 * seconds,  # an MP3 has up to 42 frames a second
-    }
+    return {**text_limits(len(inputs.sources), inputs.size), **audio_limits(sources)}
 
 
 def read_answers(files: Sequence[File], inputs: S2stInputs, findings: Findings) -> dict[str, Answer]:

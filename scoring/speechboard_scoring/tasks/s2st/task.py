@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from speechboard_scoring.answers import TextAnswer
+from speechboard_scoring.audio.encoding import playable
 from speechboard_scoring.files import File
 from speechboard_scoring.files.budget import Limits
 from speechboard_scoring.formats.examples import Example
@@ -26,7 +27,7 @@ from speechboard_scoring.tasks.s2st.example import example_submission
 from speechboard_scoring.tasks.s2st.metrics import ASR_BLEU, all_metrics
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.reference import Reference, S2stInputs, read_reference
-from speechboard_scoring.tasks.s2st.report import playable, utterances_report
+from speechboard_scoring.tasks.s2st.report import utterances_report
 from speechboard_scoring.tasks.s2st.statistics import rows_of, statistics
 from speechboard_scoring.tasks.s2st.submission import Answer, read_answers, upload_limits
 

@@ -4,12 +4,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from speechboard_scoring.audio.clips import Clip
+from speechboard_scoring.audio.encoding import tone_wav
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference import listening
 from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.inference.local import aligner
 from speechboard_scoring.tasks.s2st import judges
-from speechboard_scoring.tasks.s2st.example import tone_wav
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.sounds import detect_events
 
