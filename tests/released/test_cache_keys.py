@@ -1,4 +1,4 @@
-"""What models computed under release 0.1.0 is not paid for again."""
+"""Release 0.1.0 decoded some clips into other samples, so what its models computed must never be found again."""
 
 import json
 from dataclasses import replace
@@ -44,11 +44,12 @@ def key_of(stage):
 
 
 @pytest.mark.parametrize("stage", RELEASED)
-def test_stage_asks_for_its_released_key(stage):
-    assert key_of(stage) == RELEASED[stage]
+def test_no_stage_asks_for_a_key_of_the_first_release(stage):
+    assert key_of(stage) != RELEASED[stage]
 
 
 @pytest.mark.parametrize(("change", "is_kept"), [({"title": "Listening"}, True), ({"revision": 2}, False)])
 def test_a_new_title_keeps_results_and_a_new_revision_drops_them(monkeypatch, change, is_kept):
+    before = key_of("whisper")
     monkeypatch.setattr(whisper, "STAGE", replace(whisper.STAGE, **change))
-    assert (key_of("whisper") == RELEASED["whisper"]) == is_kept
+    assert (key_of("whisper") == before) == is_kept

@@ -187,8 +187,8 @@ def test_lossless_file_keeps_its_samples_and_its_key(read, path, kind, subtype, 
         pytest.param(with_stated_frames(saved("flac", tone(300)), 4096), id="understated-flac"),
     ],
 )
-def test_file_that_was_once_decoded_otherwise_has_a_new_key(read, content):
-    assert read(content).clip.sha256 != hashlib.sha256(content).hexdigest()
+def test_the_key_of_any_clip_is_the_hash_of_its_whole_file(read, content):
+    assert read(content).clip.sha256 == hashlib.sha256(content).hexdigest()
 
 
 @every_format

@@ -1,5 +1,6 @@
 """Audio as the models take it."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -21,8 +22,13 @@ _STEP_SECONDS = 60  # at a very low rate, one block would otherwise grow to giga
 @dataclass(frozen=True)
 class Clip:
     path: Path
-    sha256: str  # the key of models' results: of the file's bytes, and of the decoder's revision where that matters
+    sha256: str  # Models' results are cached under it.
     seconds: float
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def load_audio(path: Path) -> NDArray[np.float32]:

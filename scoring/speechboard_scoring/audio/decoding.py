@@ -40,7 +40,6 @@ _CODECS = (
 class Block:
     samples: NDArray[np.float32]  # a column for each channel
     rate: int
-    is_revised: bool  # release 0.1.0 gave other samples here, or none
 
 
 def decode(
@@ -51,12 +50,12 @@ def decode(
     `spend` hears of each piece and header, which take time even if they hold no samples.
     """
     with path.open("rb") as file:
-        count = 0
-        for count, piece in enumerate(split(cast(IO[bytes], _Counted(file, spend)), max_seconds), 1):
+        piece = None
+        for piece in split(cast(IO[bytes], _Counted(file, spend)), max_seconds):
             spend(Unit.PIECES)
-            decoder = _ffmpeg if piece.demuxer else _libsndfile
-            yield from decoder(_Window(file, piece), piece, count > 1)
-        if not count:
+            window = _Window(file, piece)
+            yield from _ffmpeg(window, piece) if piece.demuxer else _libsndfile(window)
+        if piece is None:
             raise not_audio()
 
 
@@ -97,7 +96,7 @@ class _Window:
         return self._position
 
 
-def _libsndfile(window: _Window, piece: Piece, is_revised: bool) -> Iterator[Block]:
+def _libsndfile(window: _Window) -> Iterator[Block]:
     import soundfile
 
     try:
@@ -118,7 +117,7 @@ def _libsndfile(window: _Window, piece: Piece, is_revised: bool) -> Iterator[Blo
                 raise damaged() from None
             if len(samples) < wanted and sound.format != "MP3":  # whose length is an estimate
                 raise damaged()
-            yield Block(samples, sound.samplerate, is_revised)
+            yield Block(samples, sound.samplerate)
             if len(samples) < wanted:
                 return
 
@@ -129,7 +128,7 @@ def _read_floats(sound: "SoundFile", frames: int) -> NDArray[np.float32]:
     return sound.read(frames, dtype="float32", always_2d=True)
 
 
-def _ffmpeg(window: _Window, piece: Piece, is_revised: bool) -> Iterator[Block]:
+def _ffmpeg(window: _Window, piece: Piece) -> Iterator[Block]:
     import av
 
     # With the demuxer named, FFmpeg never guesses one, such as a playlist's.
@@ -149,17 +148,16 @@ def _ffmpeg(window: _Window, piece: Piece, is_revised: bool) -> Iterator[Block]:
             if piece.demuxer == "flac":
                 stated = stream.duration or 0
                 stream.codec_context.options = {"err_detect": "crccheck+explode"}
-            is_revised = is_revised or piece.demuxer != "flac"
             decoded = 0
             for samples in _samples(stream, piece, stated):
                 decoded += len(samples)
-                yield Block(samples, rate, is_revised or 0 < stated < decoded)
+                yield Block(samples, rate)
     except (av.FFmpegError, ValueError):
         raise damaged() from None
     if decoded < stated and not is_placeholder(stated, decoded):
         raise damaged()
     if not decoded:
-        yield Block(np.zeros((0, 1), np.float32), rate, is_revised)
+        yield Block(np.zeros((0, 1), np.float32), rate)
 
 
 def _samples(stream: "AudioStream", piece: Piece, stated: int) -> Iterator[NDArray[np.float32]]:

@@ -1,6 +1,5 @@
 """Checking a clip that nobody has vouched for."""
 
-import hashlib
 import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -8,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from speechboard_scoring.audio.clips import RATE, BadAudio, Clip, resample
+from speechboard_scoring.audio.clips import RATE, BadAudio, Clip, file_sha256, resample
 from speechboard_scoring.audio.decoding import Block, decode
 from speechboard_scoring.audio.pieces import IT, MAX_PIECES
 from speechboard_scoring.files import File
@@ -25,7 +24,6 @@ SILENCE = 0.001  # a peak of -60 dB
 AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".oga", ".opus", ".m4a", ".aac", ".wma", ".aif", ".aiff", ".pcm")
 
 _LOUDEST = 100  # float samples may overshoot 1 a little
-_REVISION = b"decoder 2\n"
 
 
 @dataclass(frozen=True)
@@ -60,11 +58,7 @@ def read_recording(file: File, findings: Findings) -> Recording | None:
         samples = np.concatenate([block.samples[:, 0] for block in blocks])
     else:
         samples, rate = np.concatenate(list(resample(blocks))), RATE
-    # Results that models gave for other samples of the same file must not be found again.
-    revision = _REVISION if any(block.is_revised for block in blocks) else b""
-    with file.path.open("rb") as stream:
-        sha256 = hashlib.file_digest(stream, lambda: hashlib.sha256(revision)).hexdigest()
-    return Recording(Clip(file.path, sha256, len(samples) / rate), samples, rate, peak)
+    return Recording(Clip(file.path, file_sha256(file.path), len(samples) / rate), samples, rate, peak)
 
 
 def _mono_blocks(file: File) -> list[Block]:

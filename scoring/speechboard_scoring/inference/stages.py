@@ -16,13 +16,8 @@ class Stage:
     """Results are kept under the id and the revision, so the title may be reworded at any time."""
 
     id: str
-    revision: int  # raised by any change to the stage's code that can alter a result
+    revision: int  # Raise it with any change that can alter a result, also one to the decoding of audio.
     title: str
-    released_as: str = ""  # the name in the keys of release 0.1.0, whose results are those of revision 1
-
-    def key_prefix(self, recipe: object) -> str:
-        name = [self.released_as] if self.released_as and self.revision == 1 else [self.id, self.revision]
-        return json.dumps([*name, recipe], sort_keys=True)
 
 
 def run_stage(
@@ -39,7 +34,7 @@ def run_stage(
     together decide a result. `compute` yields the index and the JSON result of each item that it is
     given, in any order. It is not called if all is remembered, so no model is loaded for nothing.
     """
-    prefix = stage.key_prefix(recipe)
+    prefix = json.dumps([stage.id, stage.revision, recipe], sort_keys=True)
     keys = [hashlib.sha256(json.dumps([prefix, identify(item)], sort_keys=True).encode()).hexdigest() for item in items]
     results = hooks.recall(keys) if keys else {}
     wanted = {key: item for key, item in zip(keys, items, strict=True) if key not in results}

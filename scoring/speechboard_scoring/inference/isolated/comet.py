@@ -35,9 +35,7 @@ def score(samples: Sequence[Sample], name: str, metric: str, hooks: Hooks) -> li
             scores = child.run(name, [wanted[index] for index in indices])
             yield from zip(indices, map(float, scores), strict=True)
 
-    stage = Stage(
-        "comet", revision=1, title=Message("Scoring {metric}", metric=metric), released_as=f"Scoring {metric}"
-    )
+    stage = Stage("comet", revision=1, title=Message("Scoring {metric}", metric=metric))
     return run_stage(hooks, stage, name, samples, lambda sample: sample, compute)
 
 

@@ -14,7 +14,7 @@ from speechboard_scoring.inference.settings import read_settings
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.messages import Message
 
-STAGE = Stage("audioset-events", revision=1, title=Message("Finding sound events"), released_as="Finding sound events")
+STAGE = Stage("audioset-events", revision=1, title=Message("Finding sound events"))
 ROLE = Message("sound event")
 THRESHOLD = 0.5
 WINDOW = 2 * RATE

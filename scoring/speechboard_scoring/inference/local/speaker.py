@@ -14,7 +14,7 @@ from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.inference.voices import pair_cosines
 from speechboard_scoring.messages import Message
 
-STAGE = Stage("x-vector", revision=1, title=Message("Comparing voices"), released_as="Comparing voices")
+STAGE = Stage("x-vector", revision=1, title=Message("Comparing voices"))
 ROLE = Message("speaker")
 SHORTEST = RATE  # the model's convolutions need about a third of this
 LONGEST = 30 * RATE  # attention's memory grows with the square of the length

@@ -19,7 +19,7 @@ from speechboard_scoring.inference.words import Transcript, Word, timed_words
 from speechboard_scoring.measures.languages import primary_language
 from speechboard_scoring.messages import Message
 
-STAGE = Stage("whisper", revision=1, title=Message("Transcribing"), released_as="Transcribing")
+STAGE = Stage("whisper", revision=1, title=Message("Transcribing"))
 LANGUAGE_STAGE = Stage("whisper-language", revision=1, title=Message("Telling the language"))
 ROLE = Message("speech recognition")
 HALF = "float16"  # as OpenAI's own code runs it on a GPU
@@ -56,8 +56,7 @@ def transcribe(
             text = "".join(part.text for part in parts).strip()
             yield index, Transcript(text, [word for part in parts for word in part.words])
 
-    recipe = ["whisper", 1, name, language, timed]  # the first two are constants of the released keys
-    results = run_stage(hooks, STAGE, [*recipe, HALF] if half else recipe, clips, lambda clip: clip.sha256, compute)
+    results = run_stage(hooks, STAGE, [name, language, timed, half], clips, lambda clip: clip.sha256, compute)
     return [Transcript(text, [Word(*word) for word in words]) for text, words in results]
 
 

@@ -56,8 +56,6 @@ class Chat:
     def recipe(self) -> dict[str, Any]:
         """With the item, it decides a result."""
         sampling = self.sampling.model_dump(exclude_none=True)
-        if sampling.get("temperature") == 0:
-            sampling["temperature"] = 0  # not 0.0, as in the keys of release 0.1.0
         return {"model": self.model, "prompt": self.prompt, "schema": self.schema, **sampling, **self.extra}
 
     def ask(self, connection: "Connection", messages: list[dict[str, Any]], read: Callable[[str], T], seed: int) -> T:

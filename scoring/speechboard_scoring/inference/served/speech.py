@@ -22,9 +22,9 @@ from speechboard_scoring.messages import Message
 if TYPE_CHECKING:
     from speechboard_scoring.inference.served.connection import Connection
 
-TRANSCRIPTION = Stage("served-transcription", revision=1, title=Message("Transcribing"), released_as="Transcribing")
+TRANSCRIPTION = Stage("served-transcription", revision=1, title=Message("Transcribing"))
 FREE_TRANSCRIPTION = Stage("served-free-transcription", revision=1, title=Message("Telling the language"))
-CAPTION = Stage("caption", revision=1, title=Message("Captioning"), released_as="Captioning")
+CAPTION = Stage("caption", revision=1, title=Message("Captioning"))
 SHORTEST = RATE // 10  # vLLM refuses a clip that is too short for its model's first frames
 ASR_TOKENS = 1024  # for each 30 s that vLLM cuts a clip into
 

@@ -24,14 +24,12 @@ from speechboard_scoring.tasks.s2st.utterances import Languages
 if TYPE_CHECKING:
     from speechboard_scoring.inference.served.connection import Connection
 
-SUMMARY = Stage("summary", revision=1, title=Message("Summarizing"), released_as="Summarizing")
+SUMMARY = Stage("summary", revision=1, title=Message("Summarizing"))
 TRANSLATION = Stage("translation", revision=1, title=Message("Translating"))
 JUDGES = {
-    "emotion": Stage("emotion-judge", revision=1, title=Message("Judging emotion"), released_as="Judging emotion"),
-    "style": Stage("style-judge", revision=1, title=Message("Judging style"), released_as="Judging style"),
-    "nv": Stage(
-        "nv-judge", revision=1, title=Message("Judging non-verbal sounds"), released_as="Judging non-verbal sounds"
-    ),
+    "emotion": Stage("emotion-judge", revision=1, title=Message("Judging emotion")),
+    "style": Stage("style-judge", revision=1, title=Message("Judging style")),
+    "nv": Stage("nv-judge", revision=1, title=Message("Judging non-verbal sounds")),
 }
 RUNS = 3
 CAPTION_LIMIT = 6000  # characters

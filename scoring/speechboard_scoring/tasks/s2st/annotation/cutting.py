@@ -1,6 +1,5 @@
 """From recordings to clips of an utterance's length. A recording is never in memory whole."""
 
-import hashlib
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from speechboard_scoring.audio.clips import RATE, BadAudio, Clip, stream_audio
+from speechboard_scoring.audio.clips import RATE, BadAudio, Clip, file_sha256, stream_audio
 from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES
 from speechboard_scoring.files import File
 from speechboard_scoring.hooks import Hooks
@@ -42,7 +41,7 @@ def cut_recordings(files: Sequence[File], folder: Path, limits: Limits, hooks: H
                 yield index, str(fault)
 
     recipe = [limits.min_seconds, limits.max_seconds, has_detector]
-    found = run_stage(hooks, STAGE, recipe, recordings, lambda file: _sha256(file.path), compute)
+    found = run_stage(hooks, STAGE, recipe, recordings, lambda file: file_sha256(file.path), compute)
     taken: set[str] = set()
     for done, (file, spans) in enumerate(zip(recordings, found, strict=True)):
         hooks.progress("Cutting", done, len(recordings))
@@ -102,7 +101,7 @@ def _samples(path: Path, spans: Sequence[Span]) -> Iterator[np.ndarray]:
 
 def _write(samples: np.ndarray, path: Path) -> Clip:
     soundfile.write(path, np.nan_to_num(samples).clip(-1, 1), RATE, subtype="PCM_16")
-    return Clip(path, _sha256(path), len(samples) / RATE)
+    return Clip(path, file_sha256(path), len(samples) / RATE)
 
 
 def _free_name(name: str, taken: set[str]) -> str:
@@ -113,8 +112,3 @@ def _free_name(name: str, taken: set[str]) -> str:
     )
     taken.add(free.lower())
     return free
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

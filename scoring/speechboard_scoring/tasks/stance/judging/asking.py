@@ -1,6 +1,5 @@
 """Putting clips to a judge through the shared cache, and counting what that would send."""
 
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import soundfile
 
-from speechboard_scoring.audio.clips import BadAudio, Clip
+from speechboard_scoring.audio.clips import BadAudio, Clip, file_sha256
 from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference import recognizers
 from speechboard_scoring.inference.served.chat import Chat, Sampling
@@ -54,13 +53,11 @@ class _Request(NamedTuple):
 def read_clips(items: Sequence[Item], files: Mapping[str, Path], hooks: Hooks) -> dict[str, Clip]:
     names, clips, findings = list(dict.fromkeys(name for item in items for name in item.paths)), {}, Findings()
     for done, name in enumerate(names, 1):
-        with files[name].open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-            file.seek(0)
-            try:
-                clips[name] = Clip(files[name], digest, soundfile.info(file).duration)
-            except soundfile.SoundFileError:
-                findings.error("not-audio", Message("This is not audio. Cut or fetch the clips again."), name)
+        try:
+            with files[name].open("rb") as file:  # Given a name, soundfile would go by its suffix.
+                clips[name] = Clip(files[name], file_sha256(files[name]), soundfile.info(file).duration)
+        except soundfile.SoundFileError:
+            findings.error("not-audio", Message("This is not audio. Cut or fetch the clips again."), name)
         hooks.progress("Reading clips", done, len(names))
     findings.raise_errors(Message("Some clips cannot be read."))
     return clips
