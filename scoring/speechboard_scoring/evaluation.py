@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
@@ -22,7 +22,6 @@ from speechboard_scoring.options import Options
 from speechboard_scoring.statistics.averaging import POOLED
 from speechboard_scoring.statistics.groups import AUTO, LEGACY
 from speechboard_scoring.statistics.metrics import Metric
-from speechboard_scoring.statistics.rows import Rows
 from speechboard_scoring.statistics.slicing import Slices, Values, attribute_names, slices
 from speechboard_scoring.task import AnyTask, get_task
 
@@ -69,16 +68,6 @@ class LoadedReference:
     def score_in_groups(self, answers: Mapping[str, Any], hooks: Hooks) -> Grouped:
         return self.grouping.apply(self.task.score(self.content, answers, self.options, hooks))
 
-    def score_lightly(self, answers: Mapping[str, Any], hooks: Hooks) -> pd.DataFrame:
-        """For totals and slices alone, which need groups only under an average."""
-        if self.grouping.attributes or self.options.average != POOLED:
-            return self.score(answers, hooks)
-        # Only the class's own: a subclass may have changed `score`, or have metrics that need all of pandas.
-        score_rows = vars(type(self.task)).get("score_rows")
-        if score_rows is None:
-            return self.task.score(self.content, answers, self.options, hooks)
-        return cast("pd.DataFrame", Rows(score_rows(self.task, self.content, answers, self.options, hooks)))
-
 
 def evaluate(
     task: str,
@@ -88,32 +77,16 @@ def evaluate(
     hooks: Hooks | None = None,
 ) -> Result:
     """Check a submission and score it. Each path is a file, a folder or an archive."""
-    return run_task(task, Path(reference), Path(submission), options, hooks, needs_statistics=True)
-
-
-def run_task(
-    task: str,
-    reference: Path,
-    submission: Path,
-    options: Mapping[str, object] | None,
-    hooks: Hooks | None,
-    *,
-    needs_statistics: bool,
-) -> Result:
-    """`evaluate`. Unless they are needed, the result's statistics may be `Rows`, which is quicker."""
     scorer = get_task(task)
     parsed = scorer.parse_options(options or {})
     signature = scorer.signature(parsed)
     with (
-        load_reference(scorer, reference, parsed) as (loaded, warnings),
-        open_submission(scorer, submission, scorer.inputs(loaded.content), parsed) as (answers, findings),
+        load_reference(scorer, Path(reference), parsed) as (loaded, warnings),
+        open_submission(scorer, Path(submission), scorer.inputs(loaded.content), parsed) as (answers, findings),
     ):
         if answers is None:
             return Result(task, signature, findings, reference_findings=warnings)
-        if needs_statistics:
-            table, noun = loaded.score_in_groups(answers, hooks or Hooks())
-        else:
-            table, noun = loaded.score_lightly(answers, hooks or Hooks()), ""
+        table, noun = loaded.score_in_groups(answers, hooks or Hooks())
     metrics, findings = scorer.averaged_metrics(parsed), [*findings, *scorer.score_findings(table)]
     sliced = slices(metrics, table, [*scorer.slices, *attribute_names(table)])
     return Result(task, signature, findings, table, totals(metrics, table), sliced, warnings, noun)

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from speechboard_scoring import evaluate
-from speechboard_scoring.evaluation import run_task
 
 CASES = sorted(Path(__file__).parent.glob("cases/*/*/case.json"))
 
@@ -46,19 +45,3 @@ def test_case_gives_its_expected_result(path):
         assert any(is_like(finding, expect["finding"]) for finding in result.findings), result.findings
     if expect.get("no_findings"):
         assert result.findings == []
-
-
-@pytest.mark.parametrize(
-    "path", [path for path in CASES if path.parts[-3] in ("tsa-asr", "diarization")], ids=lambda path: path.parts[-2]
-)
-def test_plain_rows_give_what_a_dataframe_gives(path):
-    case = json.loads(path.read_text(encoding="utf-8"))
-    arguments = (
-        case["task"],
-        path.parent / case["reference"],
-        path.parent / case["submission"],
-        case.get("options"),
-        None,
-    )
-    light, whole = (run_task(*arguments, needs_statistics=needed) for needed in (False, True))
-    assert (light.metrics, light.slices, light.findings) == (whole.metrics, whole.slices, whole.findings)

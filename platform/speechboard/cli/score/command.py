@@ -13,7 +13,7 @@ from speechboard.cli.score.arguments import add_option_arguments, existing_path,
 from speechboard.cli.score.hooks import command_hooks
 from speechboard.cli.words import with_cause, with_severity
 from speechboard_scoring import InvalidReference, ModelUnavailable, Result, UsageError, evaluate, task_names
-from speechboard_scoring.evaluation import open_reference, run_task, try_models
+from speechboard_scoring.evaluation import open_reference, try_models
 from speechboard_scoring.messages import Message, listed, translated
 from speechboard_scoring.options import Options
 from speechboard_scoring.task import AnyTask, get_task
@@ -89,10 +89,7 @@ def run(arguments: argparse.Namespace) -> int:
                 MODEL_UNAVAILABLE,
             )
         with command_hooks(arguments.cache, 0 if task.queue(options) == "gpu" else QUIET_SECONDS) as hooks:
-            needed = any([arguments.items, arguments.summary, arguments.intervals, arguments.compare])
-            result = run_task(
-                task.name, arguments.reference, arguments.submission, given, hooks, needs_statistics=needed
-            )
+            result = evaluate(task.name, arguments.reference, arguments.submission, given, hooks)
             other = None
             if arguments.compare and result.valid:
                 other = evaluate(task.name, arguments.reference, arguments.compare, given, hooks)

@@ -1,16 +1,13 @@
 """The commonest confusions, and utterances worst first with their words aligned."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import pandas as pd
 
 from speechboard_scoring.measures.edit_distance.plain import Step, align
 from speechboard_scoring.reporting import ERROR_TITLES, Report, error_kinds, worst_first
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 KINDS = ("substitutions", "deletions", "insertions")
 COMMONEST = 10

@@ -1,11 +1,9 @@
 """The asr task."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pandas as pd
 from pydantic import BaseModel, Field
 from rapidfuzz.distance import Levenshtein
 
@@ -31,9 +29,6 @@ from speechboard_scoring.system.libraries import installed_versions
 from speechboard_scoring.task import Task
 from speechboard_scoring.tasks.asr.reading import Reference, Texts, read_reference, read_submission
 from speechboard_scoring.tasks.asr.report import utterance_report, utterances_report
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 METRICS = (
     Metric(
@@ -108,8 +103,6 @@ class Asr(Task[AsrOptions, Reference, AsrInputs, str]):
     def score(
         self, reference: Reference, answers: Mapping[str, str], options: AsrOptions, hooks: Hooks
     ) -> pd.DataFrame:
-        import pandas as pd
-
         texts = reference.texts
         table = pd.DataFrame([_row(text, answers.get(item, "")) for item, text in texts.items()], columns=_COLUMNS)
         return pd.DataFrame({"item": list(texts), "group": list(texts)}).join(table)
@@ -136,9 +129,6 @@ class Asr(Task[AsrOptions, Reference, AsrInputs, str]):
     def library_versions(self, options: AsrOptions) -> dict[str, str]:
         own = installed_versions("rapidfuzz") | normalizer_versions(options.normalize)
         return super().library_versions(options) | own
-
-    def warm_up(self) -> None:
-        import_module("pandas")
 
 
 def _row(reference: str, hypothesis: str) -> tuple[object, ...]:

@@ -1,12 +1,11 @@
 """Sessions worst first, and one session's speakers and errors on a timeline."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from speechboard_scoring.measures.der import ERRORS, OVERLAP_BANDS, band_names
 from speechboard_scoring.measures.speech import TICKS_PER_SECOND, Speech, Ticks, ticks
@@ -15,9 +14,6 @@ from speechboard_scoring.reporting import TIMELINE_WIDTH, Report, clock_ticks, t
 from speechboard_scoring.statistics.metrics import Floats
 from speechboard_scoring.tasks.diarization.reading import Talk
 from speechboard_scoring.tasks.diarization.statistics import Comparison
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 TITLES = {"missed": Message("Missed"), "false_alarm": Message("False alarm"), "confusion": Message("Confusion")}
 

@@ -1,11 +1,10 @@
 """The diarization task."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pandas as pd
 from pydantic import BaseModel, Field
 
 from speechboard_scoring.answers import TurnAnswer
@@ -26,9 +25,6 @@ from speechboard_scoring.task import Task
 from speechboard_scoring.tasks.diarization.reading import SILENCE, Reference, Talk, read_reference, read_submission
 from speechboard_scoring.tasks.diarization.report import decode_talk, encode_talk, session_report, sessions_report
 from speechboard_scoring.tasks.diarization.statistics import METRICS, compare, session_row
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class DiarizationOptions(Options):
@@ -102,20 +98,13 @@ class Diarization(Task[DiarizationOptions, Reference, DiarizationInputs, Talk]):
     def score(
         self, reference: Reference, answers: Mapping[str, Talk], options: DiarizationOptions, hooks: Hooks
     ) -> pd.DataFrame:
-        import pandas as pd
-
-        return pd.DataFrame(self.score_rows(reference, answers, options, hooks))
-
-    def score_rows(
-        self, reference: Reference, answers: Mapping[str, Talk], options: DiarizationOptions, hooks: Hooks
-    ) -> list[dict[str, object]]:
         rows = []
         for session, talk in reference.sessions.items():
             answer = answers.get(session, SILENCE)
             compared = compare(talk, answer, reference.regions.get(session), options.collar, options.ignore_overlap)
             rows.append(session_row(session, talk, answer, compared))
             hooks.progress(Message("Scoring sessions"), len(rows), len(reference.sessions))
-        return rows
+        return pd.DataFrame(rows)
 
     def report(self, statistics: pd.DataFrame, options: DiarizationOptions) -> Report:
         return sessions_report(statistics)
@@ -137,5 +126,4 @@ class Diarization(Task[DiarizationOptions, Reference, DiarizationInputs, Talk]):
         return super().library_versions(options) | installed_versions("scipy")
 
     def warm_up(self) -> None:
-        import_module("pandas")
         import_module("scipy.optimize")

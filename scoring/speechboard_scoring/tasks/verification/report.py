@@ -1,18 +1,14 @@
 """The DET curve, the scores of both labels, and the trials that are furthest on the wrong side."""
 
-from __future__ import annotations
-
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from speechboard_scoring.measures.detection import crossing, detection_costs
 from speechboard_scoring.reporting import Report, histogram
 from speechboard_scoring.tasks.verification.statistics import rates_of, worst_case_scores
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 TRIALS_LISTED = 100  # of each label
 BINS = 30

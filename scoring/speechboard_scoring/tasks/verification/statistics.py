@@ -1,18 +1,13 @@
 """The metrics of a table with a row for each trial."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from speechboard_scoring.measures.detection import Rates, crossing, detection_costs, error_rates
 from speechboard_scoring.messages import Message
 from speechboard_scoring.statistics.metrics import Floats, Metric, Staged, Weighing
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def worst_case_scores(table: pd.DataFrame) -> Floats:

@@ -1,13 +1,10 @@
 """The verification task."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
-from importlib import import_module
 from sys import intern
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from pydantic import BaseModel, Field
 
 from speechboard_scoring.answers import LabelAnswer
@@ -29,9 +26,6 @@ from speechboard_scoring.tasks.verification.report import trials_report
 from speechboard_scoring.tasks.verification.screening import label_answers
 from speechboard_scoring.tasks.verification.speakers import enrolled_speakers
 from speechboard_scoring.tasks.verification.statistics import metrics_for
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class VerificationOptions(Options):
@@ -88,8 +82,6 @@ class Verification(Task[VerificationOptions, Key, VerificationInputs, float]):
     def score(
         self, reference: Key, answers: Mapping[str, float], options: VerificationOptions, hooks: Hooks
     ) -> pd.DataFrame:
-        import pandas as pd
-
         # These are the legacy groups, by which stored setups are split. `own_groups` has the rule for all others.
         groups = [intern(trial.partition("/")[0].partition(" ")[0]) for trial in reference.trials]
         if isinstance(answers, Scores) and answers.trials == reference.trials:
@@ -118,6 +110,3 @@ class Verification(Task[VerificationOptions, Key, VerificationInputs, float]):
 
     def report(self, statistics: pd.DataFrame, options: VerificationOptions) -> Report:
         return trials_report(statistics, options.p_target)
-
-    def warm_up(self) -> None:
-        import_module("pandas")
