@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, SupportsFloat
 
 import numpy as np
 
+from speechboard_scoring.measures.der import BAND_NAMES, OVERLAP_BANDS
 from speechboard_scoring.messages import Message
 from speechboard_scoring.statistics.metrics import Floats
 
@@ -68,13 +69,21 @@ def worst_first(table: pd.DataFrame, error_rates: pd.Series) -> pd.DataFrame:
     return table.iloc[np.argsort(-error_rates.fillna(0).to_numpy(float), kind="stable")]
 
 
+def sessions_worst_first(table: pd.DataFrame, error_rates: pd.Series, data: Mapping[str, Any]) -> Report:
+    """Returns a report for a template that extends `reports/parts/sessions.html`."""
+    bands = {"overlap_bands": dict(zip(OVERLAP_BANDS, BAND_NAMES, strict=True))}
+    return Report(
+        worst_first(table, error_rates), ("speakers", "overlap"), {**data, **bands}, {"overlap": OVERLAP_BANDS}
+    )
+
+
 def error_kinds(counts: Mapping[str, int], words: int) -> dict[str, Any]:
     """For the template `reports/parts/error_kinds.html`."""
     errors = sum(counts.values())
     kinds = [
         {
             "name": kind.removesuffix("s"),
-            "title": ERROR_TITLES.get(kind, kind.capitalize()),
+            "title": ERROR_TITLES[kind],
             "count": count,
             "rate": 100 * count / words if words else None,
             "share": round(100 * count / max(errors, 1), 2),

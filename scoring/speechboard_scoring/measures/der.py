@@ -75,11 +75,6 @@ def overlap_band(speech: Speech) -> str | None:
     return OVERLAP_BANDS[0 if share < 0.1 else 1 if share <= 0.3 else 2]
 
 
-def band_names() -> dict[str, str]:
-    """For a report, by the value in the statistics."""
-    return dict(zip(OVERLAP_BANDS, BAND_NAMES, strict=True))
-
-
 def shared_time(reference: Speech, hypothesis: Speech, cuts: Ticks, lengths: Ticks) -> Ticks:
     """A row for each reference speaker, a column for each of the hypothesis. Both sides are merged."""
     places = np.searchsorted(cuts, hypothesis.spans.T)

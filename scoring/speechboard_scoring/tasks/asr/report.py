@@ -9,7 +9,6 @@ import pandas as pd
 from speechboard_scoring.measures.edit_distance.plain import Step, align
 from speechboard_scoring.reporting import ERROR_TITLES, Report, error_kinds, worst_first
 
-KINDS = ("substitutions", "deletions", "insertions")
 COMMONEST = 10
 MOST_TOKENS_COUNTED = 400_000  # someone waits for the page
 LINE_TOKENS = 100
@@ -39,7 +38,7 @@ def utterances_report(table: pd.DataFrame, by_character: bool) -> Report:
     stride = int(wrong[size].sum() + wrong[errors].sum()) // MOST_TOKENS_COUNTED + 1
     split = _characters if by_character else str.split
     data = {
-        **error_kinds({kind: int(table[kind].sum()) for kind in KINDS}, int(table["words"].sum())),
+        **error_kinds({kind: int(table[kind].sum()) for kind in ERROR_TITLES}, int(table["words"].sum())),
         "label": "WER",
         "by_character": by_character,
         "commonest": _commonest(wrong.iloc[::stride], split),
@@ -57,7 +56,7 @@ def utterance_report(row: Mapping[str, Any], by_character: bool) -> dict[str, An
 def _commonest(rows: pd.DataFrame, split: Split) -> dict[str, list[tuple[Step, int]]]:
     pairs = zip(rows["reference"], rows["hypothesis"], strict=True)
     counts = Counter(step for one, other in pairs for step in align(split(one), split(other))).most_common()
-    return {kind: [each for each in counts if f"{each[0].kind}s" == kind][:COMMONEST] for kind in KINDS}
+    return {kind: [each for each in counts if f"{each[0].kind}s" == kind][:COMMONEST] for kind in ERROR_TITLES}
 
 
 def _lines(reference: str, hypothesis: str, split: Split) -> list[list[Step]]:

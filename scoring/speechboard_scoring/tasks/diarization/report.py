@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from speechboard_scoring.measures.der import ERRORS, OVERLAP_BANDS, band_names
+from speechboard_scoring.measures.der import ERRORS
 from speechboard_scoring.measures.speech import TICKS_PER_SECOND, Speech, Ticks, ticks
 from speechboard_scoring.messages import Message
-from speechboard_scoring.reporting import TIMELINE_WIDTH, Report, clock_ticks, timeline_path, worst_first
+from speechboard_scoring.reporting import TIMELINE_WIDTH, Report, clock_ticks, sessions_worst_first, timeline_path
 from speechboard_scoring.statistics.metrics import Floats
 from speechboard_scoring.tasks.diarization.reading import Talk
 from speechboard_scoring.tasks.diarization.statistics import Comparison
@@ -32,12 +32,10 @@ def sessions_report(table: pd.DataFrame) -> Report:
     counted = np.sign(table["hypothesis_speakers"] - table["speakers"]).value_counts()
     data = {
         "kinds": _kinds(errors.sum().to_dict()),
-        "overlap_bands": band_names(),
         "too_few": int(counted.get(-1, 0)),
         "too_many": int(counted.get(1, 0)),
     }
-    rows = worst_first(table, errors.sum(axis=1) / table["der_scored"])
-    return Report(rows, ("speakers", "overlap"), data, {"overlap": OVERLAP_BANDS})
+    return sessions_worst_first(table, errors.sum(axis=1) / table["der_scored"], data)
 
 
 def session_report(row: Mapping[str, Any], compared: Comparison) -> dict[str, Any]:

@@ -9,23 +9,22 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
-from speechboard_scoring.measures.der import OVERLAP_BANDS, band_names
 from speechboard_scoring.measures.edit_distance.alignment import Pairing, Step, align
 from speechboard_scoring.measures.turns import Turn
 from speechboard_scoring.reporting import (
+    ERROR_TITLES,
     TIMELINE_WIDTH,
     Report,
     clock,
     clock_ticks,
     error_kinds,
+    sessions_worst_first,
     timeline_path,
-    worst_first,
 )
 
 if TYPE_CHECKING:
     import pandas as pd
 
-KINDS = ("substitutions", "deletions", "insertions")
 LINE_WORDS = 100
 
 
@@ -56,10 +55,9 @@ def decode_turns(content: bytes) -> list[Turn]:
 
 
 def sessions_report(table: pd.DataFrame) -> Report:
-    counts = {kind: int(table[f"tcpwer_{kind}"].sum()) for kind in KINDS}
-    rows = worst_first(table, table["tcpwer_errors"] / table["words"])
-    data = error_kinds(counts, int(table["words"].sum())) | {"overlap_bands": band_names()}
-    return Report(rows, ("speakers", "overlap"), data, {"overlap": OVERLAP_BANDS})
+    counts = {kind: int(table[f"tcpwer_{kind}"].sum()) for kind in ERROR_TITLES}
+    data = error_kinds(counts, int(table["words"].sum()))
+    return sessions_worst_first(table, table["tcpwer_errors"] / table["words"], data)
 
 
 def session_report(row: Mapping[str, Any], reference: bytes, answer: bytes, collar: Decimal) -> dict[str, Any]:
@@ -70,7 +68,7 @@ def session_report(row: Mapping[str, Any], reference: bytes, answer: bytes, coll
     found = Counter(f"{step.kind}s" for pairing in pairings for step in pairing.steps)
     end = max((float(turn.end) for each in pairings for turn in each.reference + each.hypothesis), default=0) or 1
     return {
-        **error_kinds({kind: found[kind] for kind in KINDS}, row["words"]),
+        **error_kinds({kind: found[kind] for kind in ERROR_TITLES}, row["words"]),
         "collar": float(collar),
         "lanes": [_lanes(pairing, TIMELINE_WIDTH / end) for pairing in pairings],
         "ticks": clock_ticks(end),
