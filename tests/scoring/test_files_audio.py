@@ -11,7 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechboard_scoring.audio import pieces, recordings
-from speechboard_scoring.audio.clips import RATE, BadAudio, load_audio, sample_rate, stream_audio
+from speechboard_scoring.audio.clips import RATE, load_audio, stream_audio
+from speechboard_scoring.audio.decoding import decode
+from speechboard_scoring.audio.pieces import BadAudio
 from speechboard_scoring.audio.recordings import read_recording
 from speechboard_scoring.files import File
 from speechboard_scoring.messages.findings import Findings
@@ -257,9 +259,9 @@ def test_long_recording_streams_in_bounded_memory(path, kind):
 
 
 @pytest.mark.parametrize("kind", ["wav", "flac", "mp3", "ogg"])
-def test_sample_rate_is_that_of_the_first_piece(path, kind):
+def test_each_piece_keeps_its_own_rate(path, kind):
     path.write_bytes(saved(kind, noise(80_000), 22_050) + saved(kind, tone(300)))
-    assert sample_rate(path) == 22_050
+    assert list(dict.fromkeys(block.rate for block in decode(path))) == [22_050, RATE]
 
 
 WHOLE = {kind: saved(kind, noise(3000)) * 2 for kind in FORMATS}

@@ -43,7 +43,7 @@ def languages(clips, name):
 
 
 def align(clips, texts, name):
-    return aligner.align(clips, texts, "en", name, Hooks(), half=False)
+    return aligner.align(clips, texts, name, Hooks(), half=False)
 
 
 def spoiled(name, folder, key, value):
@@ -126,7 +126,7 @@ def test_a_download_has_every_file_of_the_model(speaks, tmp_path, monkeypatch):
 
 
 def test_long_clips_are_heard_alone():
-    batches = dict(qwen.shortest_first("test", [300, 2, 299, 1], lambda batch: [list(batch)] * len(batch)))
+    batches = dict(qwen.shortest_first("test", range(4), [300, 2, 299, 1], lambda batch: [list(batch)] * len(batch)))
     assert batches == {0: [0], 1: [3, 1], 2: [2], 3: [3, 1]}
 
 

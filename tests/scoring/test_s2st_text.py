@@ -11,7 +11,7 @@ from speechboard_scoring.inference.loops import without_loops
 from speechboard_scoring.inference.words import Transcript, Word
 from speechboard_scoring.measures.bleu import bleu_columns, corpus_bleu
 from speechboard_scoring.measures.normalizers.steb import normalize
-from speechboard_scoring.tasks.s2st.text import translation_in
+from speechboard_scoring.tasks.s2st.submission import translation_in
 from tests.parts import require
 
 

@@ -19,6 +19,7 @@ from speechboard_scoring.evaluation import totals
 from speechboard_scoring.measures.der import SpeakerTime
 from speechboard_scoring.measures.turns import Turn, by_speaker, meeting
 from speechboard_scoring.tasks.tsa_asr import TsaAsr
+from speechboard_scoring.tasks.tsa_asr.reading import Reference
 from speechboard_scoring.tasks.tsa_asr.statistics import metrics_by, session_row
 from tests.examples import examples
 from tests.parts import require
@@ -37,7 +38,7 @@ def in_order(turns):
 def statistics(reference, hypothesis, **options):
     task = TsaAsr()
     answers = {"s": in_order(hypothesis)} if hypothesis else {}
-    return task.score({"s": in_order(reference)}, answers, task.parse_options(options), Hooks())
+    return task.score(Reference({"s": in_order(reference)}, {}), answers, task.parse_options(options), Hooks())
 
 
 # Half seconds and few words make ties common: at the collar's edge, between turns and between mappings.

@@ -10,9 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from speechboard_scoring.audio.decoding import Block, decode
-from speechboard_scoring.audio.pieces import BadAudio
-
-__all__ = ["RATE", "BadAudio", "Clip", "load_audio", "resample", "sample_rate", "stream_audio"]
 
 RATE = 16_000
 
@@ -39,11 +36,6 @@ def load_audio(path: Path) -> NDArray[np.float32]:
 def stream_audio(path: Path) -> Iterator[NDArray[np.float32]]:
     """A recording of any length, as successive blocks of mono samples at `RATE`. Any step may raise `BadAudio`."""
     return (samples for samples in resample(decode(path)) if len(samples))
-
-
-def sample_rate(path: Path) -> int:
-    """The rate at which a file decodes, or its first piece if it has several. May raise `BadAudio`."""
-    return next(decode(path, max_seconds=1)).rate
 
 
 def resample(blocks: Iterable[Block]) -> Iterator[NDArray[np.float32]]:

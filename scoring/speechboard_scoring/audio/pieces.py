@@ -82,15 +82,8 @@ def split(file: IO[bytes], max_seconds: float) -> Iterator[Piece]:
     size = file.seek(0, io.SEEK_END)
     start = _skip_tags(file, 0, size)
     head = _read(file, start, 12)
-    if _WAV.match(head):
-        mark = _WAV
-    elif _FLAC.match(head):
-        mark = _FLAC
-    elif _OGG.match(head):
-        mark = _OGG
-    elif _mp3_frame(head[:4]):
-        mark = _MP3
-    else:
+    mark = _MP3 if _mp3_frame(head[:4]) else next((each for each in (_WAV, _FLAC, _OGG) if each.match(head)), None)
+    if mark is None:
         yield Piece(0, size)
         return
     for _ in range(MAX_PIECES):

@@ -7,9 +7,9 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from speechboard_scoring.audio.clips import RATE, BadAudio, Clip, file_sha256, resample
+from speechboard_scoring.audio.clips import RATE, Clip, file_sha256, resample
 from speechboard_scoring.audio.decoding import Block, decode
-from speechboard_scoring.audio.pieces import IT, MAX_PIECES
+from speechboard_scoring.audio.pieces import IT, MAX_PIECES, BadAudio
 from speechboard_scoring.files import File
 from speechboard_scoring.files.allowances import MARGIN
 from speechboard_scoring.files.budget import Limits, Unit
@@ -73,23 +73,19 @@ def _mono_blocks(file: File) -> list[Block]:
         file.budget.spend(Unit.SECONDS, min(round(seconds), MAX_SECONDS) - spent, file.name)
         file.budget.spend(Unit.SAMPLES, frames * channels, file.name)
         if seconds > MAX_SECONDS:
-            raise BadAudio(
-                Message(
-                    "{subject} is over {limit} seconds long. Give each utterance a clip of its own, within that.",
-                    subject=IT,
-                    limit=MAX_SECONDS,
-                ),
-                "long-audio",
+            message = Message(
+                "{subject} is over {limit} seconds long. Give each utterance a clip of its own, within that.",
+                subject=IT,
+                limit=MAX_SECONDS,
             )
+            raise BadAudio(message, "long-audio")
         if samples > MAX_SAMPLES:
-            raise BadAudio(
-                Message(
-                    "{subject} has over {limit:,} samples. Save it in mono, at 48 kHz or less.",
-                    subject=IT,
-                    limit=MAX_SAMPLES,
-                ),
-                "audio-samples",
+            message = Message(
+                "{subject} has over {limit:,} samples. Save it in mono, at 48 kHz or less.",
+                subject=IT,
+                limit=MAX_SAMPLES,
             )
+            raise BadAudio(message, "audio-samples")
         if channels > 1:
             with np.errstate(all="ignore"):  # NaN and overflow are reported from the result
                 mono = block.samples @ np.full(channels, 1 / channels, np.float32)
@@ -101,11 +97,9 @@ def _mono_blocks(file: File) -> list[Block]:
 def _peak(blocks: list[Block]) -> float:
     peak = float(np.max([np.abs(block.samples).max(initial=0) for block in blocks]))
     if not peak <= _LOUDEST:
-        raise BadAudio(
-            Message(
-                "{subject} has samples that are NaN, infinite or far outside -1 to 1. Scale them, and save it again.",
-                subject=IT,
-            ),
-            "audio-range",
+        message = Message(
+            "{subject} has samples that are NaN, infinite or far outside -1 to 1. Scale them, and save it again.",
+            subject=IT,
         )
+        raise BadAudio(message, "audio-range")
     return peak

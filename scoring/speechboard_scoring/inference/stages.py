@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.hooks import Hooks
 
 T = TypeVar("T")
@@ -49,3 +50,10 @@ def run_stage(
         # Another worker may have been first with the same item. Later stages must build on the result that is kept.
         results |= hooks.recall(wanted_keys)
     return [results[key] for key in keys]
+
+
+def run_clip_stage(
+    hooks: Hooks, stage: Stage, recipe: object, clips: Sequence[Clip], work: Callable[[Clip], Any]
+) -> list[Any]:
+    """Runs a stage whose model takes one clip at a time."""
+    return run_stage(hooks, stage, recipe, clips, lambda clip: clip.sha256, lambda new: enumerate(map(work, new)))

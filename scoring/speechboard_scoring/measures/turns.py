@@ -36,6 +36,10 @@ def meeting(turns: Sequence[Turn], regions: Sequence[tuple[Decimal, Decimal]] | 
     return [turn for turn, at in zip(turns, places, strict=True) if at < len(ends) and regions[at][0] <= turn.end]
 
 
+def spoken(turns: Iterable[Turn]) -> list[Turn]:
+    return [turn for turn in turns if turn.text]
+
+
 def by_speaker(turns: Iterable[Turn]) -> dict[str, list[Turn]]:
     grouped: dict[str, list[Turn]] = {}
     for turn in turns:

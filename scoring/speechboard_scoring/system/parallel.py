@@ -1,6 +1,7 @@
 """Spreading CPU-bound work over the cores, in forked children. They inherit the data, so only results are pickled."""
 
 import os
+import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -44,6 +45,7 @@ def _start_child(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
     end_with_parent()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C would otherwise print a traceback from each child.
 
 
 def _call(key: Any) -> Any:

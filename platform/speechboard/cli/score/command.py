@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from speechboard.cli.score.arguments import add_option_arguments, existing_path, given_options
+from speechboard.cli.score.exits import INVALID_SUBMISSION, run_action
 from speechboard.cli.score.hooks import command_hooks
-from speechboard.cli.words import with_cause, with_severity
-from speechboard_scoring import InvalidReference, ModelUnavailable, Result, UsageError, evaluate, task_names
+from speechboard.cli.words import with_severity
+from speechboard_scoring import ModelUnavailable, Result, UsageError, evaluate, task_names
 from speechboard_scoring.evaluation import open_reference, try_models
 from speechboard_scoring.messages import Message, listed, translated
 from speechboard_scoring.options import Options
@@ -21,7 +22,6 @@ from speechboard_scoring.task import AnyTask, get_task
 if TYPE_CHECKING:
     from speechboard.cli.score.uncertainty import Uncertainty
 
-SCORED, INVALID_SUBMISSION, WRONG_USAGE, MODEL_UNAVAILABLE = 0, 1, 2, 3
 QUIET_SECONDS = 1
 
 
@@ -68,6 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help=translated(Message("keep models' results here, so that a later run resumes")),
     )
+    parser.set_defaults(act=_score)
     parser.epilog = translated(
         Message(
             "Exit status: 0 scored, 1 invalid submission, 2 wrong usage or invalid reference, 3 a model is unavailable."
@@ -76,30 +77,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    given = given_options(arguments)
-    try:
-        _check_outputs(arguments)
-        task = get_task(arguments.task)
-        options = task.parse_options(given)
-        for caveat in task.caveats(options):
-            _tell(caveat)
-        if given.get("preset") and (faults := _missing_models(task, arguments.reference, options)):
-            return _refuse(
-                listed(Message("The preset still needs these, before hours go into the rest:"), faults),
-                MODEL_UNAVAILABLE,
-            )
-        with command_hooks(arguments.cache, 0 if task.queue(options) == "gpu" else QUIET_SECONDS) as hooks:
-            result = evaluate(task.name, arguments.reference, arguments.submission, given, hooks)
-            other = None
-            if arguments.compare and result.valid:
-                other = evaluate(task.name, arguments.reference, arguments.compare, given, hooks)
-    except UsageError as error:
-        return _refuse(str(error))
-    except ModelUnavailable as error:
-        return _refuse(with_cause(error), MODEL_UNAVAILABLE)
-    except InvalidReference as error:
-        faults = [finding.describe() for finding in error.findings if finding.severity == "error"]
-        return _refuse(listed(Message("The reference is invalid."), faults))
+    return run_action(arguments)
+
+
+def _score(arguments: argparse.Namespace) -> int:
+    _check_outputs(arguments)
+    task, given = get_task(arguments.task), given_options(arguments)
+    options = task.parse_options(given)
+    for caveat in task.caveats(options):
+        _tell(caveat)
+    if given.get("preset"):
+        _check_models(task, arguments.reference, options)
+    with command_hooks(arguments.cache, 0 if task.queue(options) == "gpu" else QUIET_SECONDS) as hooks:
+        result, other = evaluate(task.name, arguments.reference, arguments.submission, given, hooks), None
+        if arguments.compare and result.valid:
+            other = evaluate(task.name, arguments.reference, arguments.compare, given, hooks)
 
     for finding in result.reference_findings:
         _tell(Message("warning about the reference: {finding}", finding=finding.describe()))
@@ -119,14 +111,17 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         _write_outputs(arguments, task, options, result)
     except OSError as error:
-        return _refuse(Message("The results could not be written: {error}.", error=error))
+        raise UsageError(Message("The results could not be written: {error}.", error=error)) from None
     gc.freeze()  # spares the interpreter a last search of pandas for garbage
-    return SCORED if result.valid and (other is None or other.valid) else INVALID_SUBMISSION
+    return 0 if result.valid and (other is None or other.valid) else INVALID_SUBMISSION
 
 
-def _missing_models(task: AnyTask, reference_path: Path, options: Options) -> list[str]:
+def _check_models(task: AnyTask, reference_path: Path, options: Options) -> None:
     with open_reference(task, reference_path, options) as (reference, _):
-        return list(try_models(task, task.inputs(reference), options))
+        if faults := try_models(task, task.inputs(reference), options):
+            raise ModelUnavailable(
+                listed(Message("The preset still needs these, before hours go into the rest:"), faults)
+            )
 
 
 def _check_outputs(arguments: argparse.Namespace) -> None:
@@ -134,22 +129,20 @@ def _check_outputs(arguments: argparse.Namespace) -> None:
     for name in ("items", "summary", "cache"):
         if path := getattr(arguments, name):
             if path.resolve() in taken:
-                raise UsageError(
-                    Message(
-                        '--{name} would overwrite "{path}", which this run also uses. Name another file.',
-                        name=name,
-                        path=path,
-                    )
+                message = Message(
+                    '--{name} would overwrite "{path}", which this run also uses. Name another file.',
+                    name=name,
+                    path=path,
                 )
+                raise UsageError(message)
             # There, the next run would read it as a part of the reference or the submission.
             if taken.intersection(path.resolve().parents):
-                raise UsageError(
-                    Message(
-                        '--{name} names "{path}", in a folder that is being scored. Name a file outside it.',
-                        name=name,
-                        path=path,
-                    )
+                message = Message(
+                    '--{name} names "{path}", in a folder that is being scored. Name a file outside it.',
+                    name=name,
+                    path=path,
                 )
+                raise UsageError(message)
             taken.add(path.resolve())
 
 
@@ -194,11 +187,6 @@ def _tell_findings(path: Path, other: Result) -> None:
 
 def _tell(message: str) -> None:
     print(f"speechboard score: {translated(message)}", file=sys.stderr)
-
-
-def _refuse(message: str, status: int = WRONG_USAGE) -> int:
-    _tell(message)
-    return status
 
 
 def _output(text: str) -> Path:

@@ -129,14 +129,14 @@ def _slice_tables(
     title = translated(Message("By {column}", column=task.slice_name(name)))
     shown = list(rows.items())[:SLICE_ROWS_SHOWN]
     labels = [translated(task.slice_value(name, label)) if label.isprintable() else repr(label) for label, _ in shown]
-    room = width - min(_width([title, *labels]), width // 3) - 1
+    available = width - min(_width([title, *labels]), width // 3) - 1
     panels: list[list[Metric]] = []
     left = 0
     for metric in metrics:
         needed = _width([_heading(metric), *(metric.format(values[metric.key]) for _, values in shown)])
         if needed > left:
             panels.append([])
-            left = room
+            left = available
         panels[-1].append(metric)
         left -= needed
 

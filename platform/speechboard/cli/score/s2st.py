@@ -7,8 +7,8 @@ from pathlib import Path
 import yaml
 
 from speechboard.cli.score.arguments import add_option_arguments, existing_path, given_options
+from speechboard.cli.score.exits import run_action
 from speechboard.cli.score.hooks import command_hooks
-from speechboard.cli.score.subcommands import run_subcommand
 from speechboard_scoring.tasks.s2st.annotation.output import CACHE, DROPPED, ROWS, prepare_folder
 from speechboard_scoring.tasks.s2st.annotation.pipeline import annotate
 from speechboard_scoring.tasks.s2st.annotation.settings import Limits, parse_options
@@ -20,20 +20,22 @@ NOTHING_KEPT = 1
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     summary = "Make a model-labelled reference from recordings. Run it again to resume."
-    making = commands.add_parser("annotate", help=summary, description=summary)
-    making.add_argument("recordings", type=existing_path, help="a folder or an archive; one speaker in each recording")
-    making.add_argument("output", type=Path, help="a new folder, or that of an earlier run")
-    add_option_arguments(making)
+    annotating = commands.add_parser("annotate", help=summary, description=summary)
+    annotating.add_argument(
+        "recordings", type=existing_path, help="a folder or an archive; one speaker in each recording"
+    )
+    annotating.add_argument("output", type=Path, help="a new folder, or that of an earlier run")
+    add_option_arguments(annotating)
     for name, what in (
         ("min_seconds", "the shortest utterance to keep"),
         ("max_seconds", "the longest; a longer recording is cut at its pauses"),
         ("min_quality", "the lowest DNSMOS to keep; 0 leaves this filter out"),
     ):
         flag, default = f"--{name.replace('_', '-')}", getattr(Limits(), name)
-        making.add_argument(flag, type=float, default=default, metavar="N", help=f"{what} (default: {default:g})")
-    making.add_argument("--keep-narrowband", action="store_true", help="also keep audio of telephone bandwidth")
-    making.epilog = "Exit status: 0 done, 1 nothing was kept, 2 wrong usage, 3 a model is unavailable."
-    making.set_defaults(act=_annotate)
+        annotating.add_argument(flag, type=float, default=default, metavar="N", help=f"{what} (default: {default:g})")
+    annotating.add_argument("--keep-narrowband", action="store_true", help="also keep audio of telephone bandwidth")
+    annotating.epilog = "Exit status: 0 done, 1 nothing was kept, 2 wrong usage, 3 a model is unavailable."
+    annotating.set_defaults(act=_annotate)
 
     summary = "Print STEB's prompts as options, for --options, a bundle or the admin."
     reading = commands.add_parser("prompts", help=summary, description=summary)
@@ -42,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    return run_subcommand(arguments)
+    return run_action(arguments)
 
 
 def _annotate(arguments: argparse.Namespace) -> int:

@@ -5,9 +5,8 @@ import sys
 from pathlib import Path
 
 from speechboard.cli.score.arguments import existing_path
-from speechboard.cli.score.subcommands import run_subcommand
-from speechboard_scoring import InvalidReference, UsageError
-from speechboard_scoring.messages import Message, lines, listed, translated
+from speechboard.cli.score.exits import run_action
+from speechboard_scoring.messages import Message, lines, translated
 from speechboard_scoring.statistics.groups import groups_text
 from speechboard_scoring.tasks.verification.blinding import REFERENCE, RENAMING, TRIALS, blind
 
@@ -31,16 +30,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    return run_subcommand(arguments)
+    return run_action(arguments)
 
 
 def _blind(arguments: argparse.Namespace) -> int:
     folder = arguments.output
-    try:
-        outcome = blind(arguments.reference, folder)
-    except InvalidReference as error:
-        faults = [finding.describe() for finding in error.findings if finding.severity == "error"]
-        raise UsageError(listed(Message("The reference is invalid."), faults)) from None
+    outcome = blind(arguments.reference, folder)
     for finding in outcome.warnings:
         print(translated(finding.describe()), file=sys.stderr)
     report = [

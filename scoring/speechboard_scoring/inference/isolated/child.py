@@ -93,13 +93,12 @@ class Child:
         variable, packages = self.program.python_variable, joined(self.program.packages)
         if python := _path_in(variable):
             return python
-        raise ModelUnavailable(
-            Message(
-                "Set {variable} to a Python that has {packages}, where the models run.",
-                variable=variable,
-                packages=packages,
-            )
+        message = Message(
+            "Set {variable} to a Python that has {packages}, where the models run.",
+            variable=variable,
+            packages=packages,
         )
+        raise ModelUnavailable(message)
 
     def _command(self) -> list[str]:
         # -I keeps this folder off the import path, where comet.py would hide the real `comet`.
@@ -108,13 +107,12 @@ class Child:
             folder = _path_in(variable)
             if not folder or not Path(folder).is_dir():
                 repository = self.program.repository
-                raise ModelUnavailable(
-                    Message(
-                        "Set {variable} to a checkout of {repository}, where the models run.",
-                        variable=variable,
-                        repository=repository,
-                    )
+                message = Message(
+                    "Set {variable} to a checkout of {repository}, where the models run.",
+                    variable=variable,
+                    repository=repository,
                 )
+                raise ModelUnavailable(message)
             command.append(folder)
         return command
 
@@ -160,45 +158,35 @@ class Child:
         return results
 
     def _explain(self, fault: str) -> ModelUnavailable:
-        program = self.program
-        if fault == "import" and program.folder_variable:
-            return ModelUnavailable(
-                Message(
-                    "{title} could not be imported. The interpreter in {python_variable} needs {packages}, and "
-                    "{folder_variable} a checkout of {repository}.",
-                    title=program.title,
-                    python_variable=program.python_variable,
-                    packages=joined(program.packages),
-                    folder_variable=program.folder_variable,
-                    repository=program.repository,
-                )
-            )
-        if fault == "import":
-            variable = program.python_variable
-            return ModelUnavailable(
-                Message(
-                    "{title} is not installed for the interpreter in {variable}.",
-                    title=program.title,
-                    variable=variable,
-                )
-            )
-        if fault == "floors":
-            return ModelUnavailable(
-                Message(
-                    "The interpreter in {variable} has libraries through which a checkpoint could run code. "
-                    "Install at least {versions}.",
-                    variable=program.python_variable,
-                    versions=joined(map(" ".join, program.floors)),
-                )
-            )
+        program, title, variable = self.program, self.program.title, self.program.python_variable
         if fault == "unpickle":
-            message = Message("The {title} checkpoint is damaged, or holds more than weights.", title=program.title)
-            return NotLoaded(message)
+            return NotLoaded(Message("The {title} checkpoint is damaged, or holds more than weights.", title=title))
         if fault == "load":
-            return NotLoaded(Message("The {title} model could not be found or loaded.", title=program.title))
-        return ModelUnavailable(
-            Message("The {title} model failed while it ran, or ran out of memory.", title=program.title)
-        )
+            return NotLoaded(Message("The {title} model could not be found or loaded.", title=title))
+        if fault == "import" and program.folder_variable:
+            message = Message(
+                "{title} could not be imported. The interpreter in {python_variable} needs {packages}, and "
+                "{folder_variable} a checkout of {repository}.",
+                title=title,
+                python_variable=variable,
+                packages=joined(program.packages),
+                folder_variable=program.folder_variable,
+                repository=program.repository,
+            )
+        elif fault == "import":
+            message = Message(
+                "{title} is not installed for the interpreter in {variable}.", title=title, variable=variable
+            )
+        elif fault == "floors":
+            message = Message(
+                "The interpreter in {variable} has libraries through which a checkpoint could run code. "
+                "Install at least {versions}.",
+                variable=variable,
+                versions=joined(map(" ".join, program.floors)),
+            )
+        else:
+            message = Message("The {title} model failed while it ran, or ran out of memory.", title=title)
+        return ModelUnavailable(message)
 
 
 def _path_in(variable: str) -> str:

@@ -12,6 +12,7 @@ from speechboard_scoring.messages import Message
 PYTHON_VARIABLE = "SPEECHBOARD_COMET_PYTHON"
 SCRIPT = Path(__file__).with_name("comet_script.py")
 SAMPLES_AT_ONCE = 256
+TRIAL_SENTENCE = "A calm voice reads the news."
 
 # The metric, the option that names its model, and whether it sees the reference translation.
 METRICS = (
@@ -41,9 +42,5 @@ def score(samples: Sequence[Sample], name: str, metric: str, hooks: Hooks) -> li
 
 def try_model(name: str, role: str) -> None:
     """`role` is the option that names the model. Nothing is remembered, so the model must really answer."""
-    sentence = "A calm voice reads the news."
-    score([{"src": sentence, "mt": sentence} | ({} if role == "comet_qe" else {"ref": sentence})], name, role, Hooks())
-
-
-def library_versions() -> dict[str, str]:
-    return child.library_versions()
+    sides = ("src", "mt") if role == "comet_qe" else ("src", "mt", "ref")
+    score([dict.fromkeys(sides, TRIAL_SENTENCE)], name, role, Hooks())

@@ -1,7 +1,7 @@
 """How alike two voices are as STEB measures it, by UniSpeech's WavLM-Large with ECAPA-TDNN."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference.isolated.child import Child, Program
 from speechboard_scoring.inference.isolated.samples import packed, samples_of
 from speechboard_scoring.inference.local import runtime
-from speechboard_scoring.inference.stages import Stage, run_stage
+from speechboard_scoring.inference.stages import Stage
 from speechboard_scoring.inference.voices import pair_cosines
 from speechboard_scoring.messages import Message
 
@@ -27,20 +27,10 @@ child = Child(Program("ECAPA-TDNN", SCRIPT, PYTHON_VARIABLE, PACKAGES, FOLDER_VA
 
 
 def similarities(pairs: Sequence[tuple[Clip, Clip]], name: str, hooks: Hooks) -> list[float]:
-    """The cosine of each pair. Silence has no voice, and gives 0."""
-
-    def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, list[float]]]:
-        # One by one, as padding would leak into the model's norms and its pooling.
-        for index, clip in enumerate(wanted):
-            yield index, _embed(samples_of(clip), name)
-
-    clips = [clip for pair in pairs for clip in pair]
-    vectors = run_stage(hooks, STAGE, [name, SHORTEST, LONGEST], clips, lambda clip: clip.sha256, compute)
-    return pair_cosines(vectors)
+    return pair_cosines(hooks, STAGE, [name, SHORTEST, LONGEST], pairs, lambda clip: _embed(samples_of(clip), name))
 
 
 def _embed(samples: np.ndarray, name: str) -> list[float]:
-    """A vector of length 1, or an empty one for silence."""
     if runtime.is_silent(samples):
         return []
     repeated = np.resize(samples, max(len(samples), SHORTEST))

@@ -25,14 +25,12 @@ class AlignedWord(NamedTuple):
 
 
 def align(
-    clips: Sequence[Clip], texts: Sequence[str], language: str, name: str, hooks: Hooks, *, half: bool
+    clips: Sequence[Clip], texts: Sequence[str], name: str, hooks: Hooks, *, half: bool
 ) -> list[list[AlignedWord]]:
-    """The model is not told the language, and words are split alike in all, so `language` changes nothing."""
-
     def compute(wanted: Sequence[tuple[Clip, str]]) -> Iterator[tuple[int, list[AlignedWord]]]:
         # A long text needs as much memory as the long clip that would hold it.
         seconds = [max(clip.seconds, len(text) / CHARACTERS_A_SECOND) for clip, text in wanted]
-        return qwen.shortest_first(ROLE, seconds, lambda batch: _align([wanted[index] for index in batch], name, half))
+        return qwen.shortest_first(ROLE, wanted, seconds, lambda batch: _align(batch, name, half))
 
     pairs = list(zip(clips, texts, strict=True))
     spoken = [(clip, text) for clip, text in pairs if text.strip()]

@@ -1,6 +1,6 @@
 """Non-verbal sounds, found by sliding an AudioSet classifier over a clip."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from speechboard_scoring.audio.clips import RATE, Clip
 from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.settings import read_settings
-from speechboard_scoring.inference.stages import Stage, run_stage
+from speechboard_scoring.inference.stages import Stage, run_clip_stage
 from speechboard_scoring.messages import Message
 
 STAGE = Stage("audioset-events", revision=1, title=Message("Finding sound events"))
@@ -38,12 +38,10 @@ class Event(NamedTuple):
 
 
 def detect(clips: Sequence[Clip], name: str, hooks: Hooks) -> list[list[Event]]:
-    def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, list[Event]]]:
-        for index, clip in enumerate(wanted):
-            yield index, events_of(_probabilities(windows_of(runtime.samples_of(clip)), name))
+    def find(clip: Clip) -> list[Event]:
+        return events_of(_probabilities(windows_of(runtime.samples_of(clip)), name))
 
-    recipe = [name, THRESHOLD, WINDOW, HOP, TAGS]
-    results = run_stage(hooks, STAGE, recipe, clips, lambda clip: clip.sha256, compute)
+    results = run_clip_stage(hooks, STAGE, [name, THRESHOLD, WINDOW, HOP, TAGS], clips, find)
     return [[Event(*event) for event in found] for found in results]
 
 
@@ -78,9 +76,8 @@ def _load(name: str) -> tuple[Any, Any, list[int]]:
     model, extractor = runtime.load(ROLE, name, AutoModelForAudioClassification, AutoFeatureExtractor)
     columns = {label: int(column) for column, label in model.config.id2label.items()}
     if lacking := [label for label in TAGS if label not in columns]:
-        raise ModelUnavailable(
-            Message(
-                'The {role} model is not an AudioSet classifier: it has no class "{name}".', role=ROLE, name=lacking[0]
-            )
+        message = Message(
+            'The {role} model is not an AudioSet classifier: it has no class "{name}".', role=ROLE, name=lacking[0]
         )
+        raise ModelUnavailable(message)
     return model, extractor, [columns[label] for label in TAGS]

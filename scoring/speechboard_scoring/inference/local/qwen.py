@@ -7,6 +7,7 @@ from speechboard_scoring.hooks import ModelUnavailable
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.messages import Message
 
+T = TypeVar("T")
 R = TypeVar("R")
 
 LONG_SECONDS = 40  # the encoder takes about 12 MB a second, so a batch of longer clips could exhaust a machine
@@ -28,14 +29,14 @@ def load(role: str, name: str, class_name: str, half: bool) -> tuple[Any, Any]:
 
 
 def shortest_first(
-    role: str, seconds: Sequence[float], work: Callable[[Sequence[int]], Sequence[R]]
+    role: str, items: Sequence[T], seconds: Sequence[float], work: Callable[[Sequence[T]], Sequence[R]]
 ) -> Iterator[tuple[int, R]]:
-    """Each index of `seconds` with its result. `work` gets batches of indices, and a long clip's alone."""
+    """Yields each item's index and result. `work` gets short items in batches, and each long one alone."""
     order = sorted(range(len(seconds)), key=lambda index: seconds[index])
     short = [index for index in order if seconds[index] <= LONG_SECONDS]
     long = [[index] for index in order if seconds[index] > LONG_SECONDS]
     for group in [short, *long]:
-        yield from zip(group, runtime.in_batches(role, group, work), strict=True)
+        yield from zip(group, runtime.in_batches(role, [items[index] for index in group], work), strict=True)
 
 
 def batch_of(inputs: Sequence[Any], model: Any, processor: Any) -> dict[str, Any]:

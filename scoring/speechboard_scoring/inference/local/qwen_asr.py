@@ -1,7 +1,7 @@
 """Speech recognition, and telling the language, by Qwen3-ASR."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -25,11 +25,8 @@ LIKELIEST = 5
 def transcribe(clips: Sequence[Clip], language: str, name: str, hooks: Hooks, *, half: bool) -> list[str]:
     """The text as the model wrote it, loops included. Silence gives none."""
     code = primary_language(language)
-
-    def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, str]]:
-        return _unless_silent(wanted, "", lambda waves: _recognize(waves, code, name, half))
-
-    return run_stage(hooks, STAGE, [name, code, half, NEW_TOKENS], clips, lambda clip: clip.sha256, compute)
+    recognize = partial(_recognize, code=code, name=name, half=half)
+    return _run(hooks, STAGE, [name, code, half, NEW_TOKENS], clips, recognize, for_silence="")
 
 
 def languages(clips: Sequence[Clip], name: str, hooks: Hooks, *, half: bool) -> list[dict[str, float]]:
@@ -37,23 +34,28 @@ def languages(clips: Sequence[Clip], name: str, hooks: Hooks, *, half: bool) -> 
 
     They need not add up to 1: the model can also answer that it hears no speech.
     """
-
-    def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, dict[str, float]]]:
-        return _unless_silent(wanted, {}, lambda waves: _identify(waves, name, half))
-
-    return run_stage(hooks, LANGUAGE_STAGE, [name, half, LIKELIEST], clips, lambda clip: clip.sha256, compute)
+    identify = partial(_identify, name=name, half=half)
+    return _run(hooks, LANGUAGE_STAGE, [name, half, LIKELIEST], clips, identify, for_silence={})
 
 
-def _unless_silent(
-    clips: Sequence[Clip], for_silence: R, listen: Callable[[list[np.ndarray]], list[R]]
-) -> Iterator[tuple[int, R]]:
-    def work(indices: Sequence[int]) -> list[R]:
-        waves = {index: runtime.samples_of(clips[index]) for index in indices}
-        sounding = {index: wave for index, wave in waves.items() if not runtime.is_silent(wave)}
+def _run(
+    hooks: Hooks,
+    stage: Stage,
+    recipe: object,
+    clips: Sequence[Clip],
+    listen: Callable[[list[np.ndarray]], list[R]],
+    for_silence: R,
+) -> list[R]:
+    def work(batch: Sequence[Clip]) -> list[R]:
+        waves = enumerate(map(runtime.samples_of, batch))
+        sounding = {index: wave for index, wave in waves if not runtime.is_silent(wave)}
         results = dict(zip(sounding, listen(list(sounding.values())), strict=True)) if sounding else {}
-        return [results.get(index, for_silence) for index in indices]
+        return [results.get(index, for_silence) for index in range(len(batch))]
 
-    return qwen.shortest_first(ROLE, [clip.seconds for clip in clips], work)
+    def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, R]]:
+        return qwen.shortest_first(ROLE, wanted, [clip.seconds for clip in wanted], work)
+
+    return run_stage(hooks, stage, recipe, clips, lambda clip: clip.sha256, compute)
 
 
 @cache

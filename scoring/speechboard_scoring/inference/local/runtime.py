@@ -72,13 +72,11 @@ def running(role: str) -> Iterator[None]:
         import torch
         import transformers
     except (ImportError, OSError) as error:
-        raise ModelUnavailable(
-            Message(
-                "The {role} model needs torch and transformers. "
-                "Install Speechboard's `models` extra where the models run.",
-                role=role,
-            )
-        ) from error
+        message = Message(
+            "The {role} model needs torch and transformers. Install Speechboard's `models` extra where the models run.",
+            role=role,
+        )
+        raise ModelUnavailable(message) from error
     torch.backends.cudnn.allow_tf32 = False  # by default, convolutions on CUDA keep only 10 bits of each input
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -119,12 +117,10 @@ def load(role: str, name: str, model_class: Any, processor_class: Any, half: str
             raise ValueError(f"{name} lacks {len(missing)} weights of {type(model).__name__}, such as {missing[0]}.")
         processor = processor_class.from_pretrained(folder, **safely)
     except Exception as error:
-        raise ModelUnavailable(
-            Message(
-                "The {role} model could not be loaded. Its files may be damaged, or of another kind of model.",
-                role=role,
-            )
-        ) from error
+        message = Message(
+            "The {role} model could not be loaded. Its files may be damaged, or of another kind of model.", role=role
+        )
+        raise ModelUnavailable(message) from error
     logger.info("The %s model runs in %s on %s.", role, str(dtype).removeprefix("torch."), describe_device())
     return model.to(device).eval(), processor
 

@@ -129,14 +129,12 @@ def _refusal(response: httpx.Response, details: str) -> Fault:
             Message("The {subject} refused the API key (HTTP {status}).", subject=SERVER, status=status), details
         )
     if status == 501 or (status < 500 and status not in (408, 429)):
-        return WrongServer(
-            Message(
-                "The {subject} is not served at the address that is set for it (HTTP {status}).",
-                subject=SERVER,
-                status=status,
-            ),
-            details,
+        message = Message(
+            "The {subject} is not served at the address that is set for it (HTTP {status}).",
+            subject=SERVER,
+            status=status,
         )
+        return WrongServer(message, details)
     wait = _retry_after(response.headers.get("Retry-After", ""))
     if wait > LONGEST_REST:
         return WrongServer(

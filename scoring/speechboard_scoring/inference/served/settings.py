@@ -53,13 +53,12 @@ def read_settings(role: str, host: Host | None = None) -> Settings:
         if host and not os.environ.get(f"{prefix}URLS", "").strip():
             key = os.environ.get(host.key_variable, "").strip()
             if not re.fullmatch(r"[!-~]+", key):
-                raise BadVariable(
-                    Message(
-                        "Set {variable} to your API key for {host}.",
-                        variable=host.key_variable,
-                        host=urlsplit(host.url).netloc,
-                    )
+                message = Message(
+                    "Set {variable} to your API key for {host}.",
+                    variable=host.key_variable,
+                    host=urlsplit(host.url).netloc,
                 )
+                raise BadVariable(message)
             given = {"urls": host.url, "api_key": key}
         return Settings.read(prefix, **given)
     except BadVariable as error:

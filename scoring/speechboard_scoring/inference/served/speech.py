@@ -1,7 +1,6 @@
 """The served models that take a clip: the speech recognizer and the captioner."""
 
 import base64
-import io
 from collections.abc import Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
@@ -10,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from speechboard_scoring.audio.clips import RATE, Clip, load_audio
+from speechboard_scoring.audio.encoding import encode
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.local.runtime import is_silent
 from speechboard_scoring.inference.served.chat import Chat, clean
@@ -87,8 +87,4 @@ def _read_caption(reply: str) -> str:
 
 def _wav(samples: np.ndarray) -> bytes:
     """Decoded here, so a server never parses a team's own file."""
-    import soundfile
-
-    buffer, padded = io.BytesIO(), np.pad(samples, (0, max(0, SHORTEST - len(samples))))
-    soundfile.write(buffer, padded.clip(-1, 1), RATE, format="WAV", subtype="PCM_16")
-    return buffer.getvalue()
+    return encode(np.pad(samples, (0, max(0, SHORTEST - len(samples)))), "WAV")

@@ -16,7 +16,7 @@ from speechboard_scoring.measures.edit_distance.edits import Edits, WordErrors
 from speechboard_scoring.measures.edit_distance.realignment import Alignment, mended_edits, mended_pairs, untimed_edits
 from speechboard_scoring.measures.edit_distance.timed_alignment import TimedWords
 from speechboard_scoring.measures.edit_distance.word_times import word_times
-from speechboard_scoring.measures.turns import Turn, by_speaker
+from speechboard_scoring.measures.turns import Turn, by_speaker, spoken
 
 Pairs = list[tuple[int, int]]
 
@@ -88,7 +88,7 @@ def _best_pairing(session: _Session, align: Callable[[int, int], Edits]) -> tupl
 
 def _speakers(turns: Iterable[Turn], vocabulary: dict[str, int], collar: Decimal | None) -> list[TimedWords]:
     """All speakers go through NumPy together, as its calls cost more than its work on a short session."""
-    grouped = list(by_speaker([turn for turn in turns if turn.text]).values())
+    grouped = list(by_speaker(spoken(turns)).values())
     texts = [" ".join([turn.text for turn in own]) for own in grouped]
     ids, lengths = _words(" ".join(texts), vocabulary)
     begins, ends = word_times(list(chain.from_iterable(grouped)), lengths, collar)

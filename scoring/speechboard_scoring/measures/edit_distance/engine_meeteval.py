@@ -1,18 +1,18 @@
-"""cpWER and tcpWER from MeetEval's public API, as the official commands compute them."""
+"""cpWER, tcpWER and tcORC-WER from MeetEval, as the official commands compute them. The light client lacks MeetEval."""
 
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
-
-from meeteval.io import SegLST
-from meeteval.wer import cp_word_error_rate, time_constrained_minimum_permutation_word_error_rate
+from typing import Any
 
 from speechboard_scoring.measures.edit_distance.edits import Edits, WordErrors
-from speechboard_scoring.measures.turns import Turn
+from speechboard_scoring.measures.turns import Turn, spoken
 
 
 def word_errors(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Decimal) -> WordErrors:
+    from meeteval.wer import cp_word_error_rate, time_constrained_minimum_permutation_word_error_rate
+
     reference_segments, hypothesis_segments = segments(reference), segments(hypothesis)
     with quiet():
         tcp = time_constrained_minimum_permutation_word_error_rate(
@@ -22,7 +22,17 @@ def word_errors(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: D
     return WordErrors(*(Edits(rate.insertions, rate.deletions, rate.substitutions) for rate in (tcp, cp)))
 
 
-def segments(turns: Sequence[Turn]) -> SegLST:
+def orc_errors(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Decimal) -> int:
+    """Each side must have a word."""
+    from meeteval.wer.wer.time_constrained_orc import time_constrained_orc_wer
+
+    with quiet():
+        return time_constrained_orc_wer(segments(spoken(reference)), segments(spoken(hypothesis)), collar=collar).errors
+
+
+def segments(turns: Sequence[Turn]) -> Any:
+    from meeteval.io import SegLST
+
     return SegLST(
         [
             {"speaker": turn.speaker, "start_time": turn.begin, "end_time": turn.end, "words": turn.text}

@@ -1,4 +1,4 @@
-"""tcORC-WER by MeetEval, and what it would cost. Each reference turn goes to whichever hypothesis speaker suits it."""
+"""What tcORC-WER would cost MeetEval. Each reference turn goes to whichever hypothesis speaker suits it."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -6,22 +6,10 @@ from decimal import Decimal
 import numpy as np
 
 from speechboard_scoring.measures.edit_distance.word_times import word_times
-from speechboard_scoring.measures.turns import Turn, by_speaker
+from speechboard_scoring.measures.turns import Turn, by_speaker, spoken
 
 MAX_STREAMS = 10  # MeetEval's own limit
 MAX_STATES = 5_000_000  # for one turn; two tables of them are held, at up to 100 bytes each
-
-
-def orc_errors(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Decimal) -> int:
-    """Each side has at least one word."""
-    from meeteval.wer.wer.time_constrained_orc import time_constrained_orc_wer
-
-    from speechboard_scoring.measures.edit_distance.engine_meeteval import quiet, segments
-
-    with quiet():
-        return time_constrained_orc_wer(
-            segments(_spoken(reference)), segments(_spoken(hypothesis)), collar=collar
-        ).errors
 
 
 def orc_steps(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Decimal) -> float:
@@ -29,7 +17,7 @@ def orc_steps(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Dec
 
     For each reference turn it keeps a state for every combination of places in the streams within reach.
     """
-    turns, streams = _spoken(reference), by_speaker(_spoken(hypothesis))
+    turns, streams = spoken(reference), by_speaker(spoken(hypothesis))
     if not turns or not streams:
         return 0
     if len(streams) > MAX_STREAMS:
@@ -47,7 +35,3 @@ def orc_steps(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Dec
         return np.inf
     # Copying a state and its path costs about as much as ten words.
     return float(states * active @ [turn.word_count + 10 for turn in turns])
-
-
-def _spoken(turns: Sequence[Turn]) -> list[Turn]:
-    return [turn for turn in turns if turn.text]

@@ -49,15 +49,11 @@ class Wording:
 
     def _normalized(self, text: str, file: str, line: int | None) -> str:
         if len(text) > LONGEST_NORMALIZED:
-            raise Unreadable(
-                Message(
-                    "The text is over {limit:,} characters long. Look for output that repeats itself.",
-                    limit=LONGEST_NORMALIZED,
-                ),
-                file,
-                line,
-                code="long-text",
+            message = Message(
+                "The text is over {limit:,} characters long. Look for output that repeats itself.",
+                limit=LONGEST_NORMALIZED,
             )
+            raise Unreadable(message, file, line, code="long-text")
         try:
             return normalizer(self._rule)(text)
         except ValueError as error:

@@ -83,22 +83,22 @@ class _JudgeReply(_Reply):
     score: int = Field(ge=1, le=5)
 
 
-class _FreeSummary(BaseModel):
+class _FreeReply(BaseModel):
+    """No schema constrained it, so it may stand in a code fence or after a sentence."""
+
+    @classmethod
+    def read(cls, text: str) -> Self:
+        return cls.model_validate(find_object(text))
+
+
+class _FreeSummary(_FreeReply):
     emotion: Annotated[str, Field(min_length=1), AfterValidator(clean)]
     style: Annotated[str, Field(min_length=1), AfterValidator(clean)]
 
-    @classmethod
-    def read(cls, text: str) -> Self:
-        return cls.model_validate(find_object(text))
 
-
-class _FreeVerdict(BaseModel):
+class _FreeVerdict(_FreeReply):
     score: float = Field(ge=1, le=5, strict=True)
     reason: Annotated[str, BeforeValidator(lambda value: clean(str(value or ""))[:DESCRIPTION_LIMIT])] = ""
-
-    @classmethod
-    def read(cls, text: str) -> Self:
-        return cls.model_validate(find_object(text))
 
 
 class _TranslationReply(_Reply):

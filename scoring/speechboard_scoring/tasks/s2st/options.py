@@ -149,14 +149,13 @@ class S2stOptions(ListeningOptions, _TestSetOptions):
                 known = joined(f"{{{name}}}" for name in sorted(needed | optional))
                 if unknown := fields_of(template) - needed - optional:
                     field = f"{{{min(unknown)}}}"
-                    raise ValueError(
-                        Message(
-                            "{stage}_template has the field {field}. Its fields are {known}",
-                            stage=stage,
-                            field=field,
-                            known=known,
-                        )
+                    message = Message(
+                        "{stage}_template has the field {field}. Its fields are {known}",
+                        stage=stage,
+                        field=field,
+                        known=known,
                     )
+                    raise ValueError(message)
                 if lacking := needed - fields_of(template):
                     field = f"{{{min(lacking)}}}"
                     raise ValueError(

@@ -43,7 +43,7 @@ def model_columns(
     transcripts: list[Transcript | None] = [None] * len(clips)
     if options.asr:
         wrong = _where_given(
-            _pairs(utterances, clips), lambda given: are_untranslated(given, languages, options, hooks)
+            _complete_rows(utterances, clips), lambda given: are_untranslated(given, languages, options, hooks)
         )
         columns["untranslated"] = [int(bool(each)) for each in wrong]
         clips = [None if is_wrong else clip for clip, is_wrong in zip(clips, wrong, strict=True)]
@@ -55,10 +55,12 @@ def model_columns(
     if options.captioner:
         columns |= _expression_columns(normal, clips, options, hooks)
     if _any_given(tagged):
-        columns |= _event_columns(utterances, _only_where(tagged, clips), transcripts, languages, options, hooks)
+        columns |= _event_columns(utterances, _only_where(tagged, clips), transcripts, options, hooks)
     sources = [utterance.clip for utterance in normal]
     if options.speaker and _any_given(sources):
-        cosines = _where_given(_pairs(sources, clips), lambda given: listening.compare_voices(given, options, hooks))
+        cosines = _where_given(
+            _complete_rows(sources, clips), lambda given: listening.compare_voices(given, options, hooks)
+        )
         columns["speaker_similarity"] = _with_worst(sources, cosines, 0.0)
     return columns
 
@@ -67,12 +69,12 @@ def _transcripts(
     clips: Sequence[Clip | None], tagged: Sequence[str | None], language: str, options: S2stOptions, hooks: Hooks
 ) -> list[Transcript | None]:
     """Word times cost time, so only the clips that will get tags have them."""
-    others = [clip if text is None else None for clip, text in zip(clips, tagged, strict=True)]
-    plain = _where_given(others, lambda given: listening.transcribe(given, language, options, hooks))
-    timed = _where_given(
-        _only_where(tagged, clips),
-        lambda given: listening.transcribe(given, language, options, hooks, timed=options.needs_word_times),
-    )
+
+    def transcribe(wanted: Sequence[Clip | None], timed: bool) -> list[Transcript | None]:
+        return _where_given(wanted, lambda given: listening.transcribe(given, language, options, hooks, timed=timed))
+
+    plain = transcribe([clip if text is None else None for clip, text in zip(clips, tagged, strict=True)], False)
+    timed = transcribe(_only_where(tagged, clips), options.needs_word_times)
     return [first or second for first, second in zip(plain, timed, strict=True)]
 
 
@@ -80,20 +82,19 @@ def _event_columns(
     utterances: Sequence[Utterance],
     clips: Sequence[Clip | None],
     transcripts: Sequence[Transcript | None],
-    languages: Languages,
     options: S2stOptions,
     hooks: Hooks,
 ) -> Columns:
     def tag(given: list[tuple[Clip, Transcript, list[Event]]]) -> list[str]:
         own_clips, own_transcripts, sounds = zip(*given, strict=True)
-        return tag_transcripts(own_clips, own_transcripts, sounds, languages.target, options, hooks)
+        return tag_transcripts(own_clips, own_transcripts, sounds, options, hooks)
 
     found = _where_given(clips, lambda given: detect_events(given, options, hooks))
     columns: Columns = {
         "event_f1": [_event_f1(each.tagged_text, sounds) for each, sounds in zip(utterances, found, strict=True)]
     }
     if options.asr:
-        columns["heard_with_events"] = _where_given(_pairs(clips, transcripts, found), tag)
+        columns["heard_with_events"] = _where_given(_complete_rows(clips, transcripts, found), tag)
         references = [each.tagged_text if "event" in (each.split, options.split) else None for each in utterances]
         if options.llm and _any_given(references):
             columns |= _judged_columns("nv", utterances, references, columns["heard_with_events"], options, hooks)
@@ -119,7 +120,7 @@ def _comet_columns(
                 fields["ref"] = plain(utterance.translation, languages.target)
             known.append(None if None in fields.values() else fields)
         translations = [plain(text, languages.target) or None for text in texts]
-        samples = [pair and {**pair[0], "mt": pair[1]} for pair in _pairs(known, translations)]
+        samples = [pair and {**pair[0], "mt": pair[1]} for pair in _complete_rows(known, translations)]
         return _with_worst(known, _where_given(samples, lambda given: comet.score(given, model, name, hooks)), 0.0)
 
     columns = {
@@ -156,7 +157,7 @@ def _judged_columns(
     options: S2stOptions,
     hooks: Hooks,
 ) -> Columns:
-    cases = _pairs(references, hypotheses, [utterance.text or "" for utterance in utterances])
+    cases = _complete_rows(references, hypotheses, [utterance.text or "" for utterance in utterances])
     verdicts = _where_given(cases, lambda given: judges.judge(kind, given, options, hooks))
     return {
         kind: _with_worst(references, [verdict and verdict.score for verdict in verdicts], WORST_VERDICT),
@@ -183,7 +184,7 @@ def _where_given(items: Sequence[Any], stage: Callable[[list[Any]], Sequence[Any
     return [results.get(place) for place in range(len(items))]
 
 
-def _pairs(*columns: Sequence[Any]) -> list[tuple[Any, ...] | None]:
+def _complete_rows(*columns: Sequence[Any]) -> list[tuple[Any, ...] | None]:
     """The cells of each row, or None if one of them is."""
     return [None if None in row else row for row in zip(*columns, strict=True)]
 

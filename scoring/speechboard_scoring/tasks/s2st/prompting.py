@@ -18,8 +18,8 @@ USUAL_SAMPLING = {
 
 def chat_of(stage: str, options: S2stOptions, schema: dict[str, Any] | None = None) -> Chat:
     sampling = getattr(options, f"{stage}_sampling") or USUAL_SAMPLING[stage]
-    held_to = schema if schema and getattr(options, f"{stage}_schema") else None
-    return Chat(options.models[PROMPT_ROLES[stage]], prompt(stage, options), sampling, held_to)
+    required = schema if schema and getattr(options, f"{stage}_schema") else None
+    return Chat(options.models[PROMPT_ROLES[stage]], prompt(stage, options), sampling, required)
 
 
 def prompt(stage: str, options: S2stOptions) -> str:
@@ -32,9 +32,7 @@ def prompt(stage: str, options: S2stOptions) -> str:
 
 
 def built_in_prompt(name: str) -> str:
-    return _as_typed(
-        files("speechboard_scoring.tasks.s2st").joinpath(f"prompts/{name}.txt").read_text(encoding="utf-8")
-    ).strip()
+    return files(__package__).joinpath(f"prompts/{name}.txt").read_text(encoding="utf-8").strip()
 
 
 def template(stage: str, options: S2stOptions) -> str | None:

@@ -38,7 +38,7 @@ def library_versions(options: S2stOptions) -> dict[str, str]:
     if uses_ecapa:
         versions |= ecapa.library_versions()
     if options.comet or options.comet_qe or options.xcomet:
-        versions |= comet.library_versions()
+        versions |= comet.child.library_versions()
     if _has_local_recognizer(options) or (options.events and not uses_beats) or (options.speaker and not uses_ecapa):
         versions |= installed_versions("torch", "transformers")
     return versions
@@ -49,13 +49,12 @@ def gaps_to_the_paper(options: S2stOptions) -> list[str]:
     gaps: list[str] = []
     lacking = [name for name, role in STEB_PROMPTS.items() if role in options.models and not getattr(options, name)]
     if lacking:
-        gaps.append(
-            Message(
-                "STEB's prompts are missing ({lacking}), so Speechboard's own are used, and emotion, style and NV "
-                "cannot be compared with the paper's. `speechboard s2st prompts` reads them from STEB's repository.",
-                lacking=joined(lacking),
-            )
+        message = Message(
+            "STEB's prompts are missing ({lacking}), so Speechboard's own are used, and emotion, style and NV "
+            "cannot be compared with the paper's. `speechboard s2st prompts` reads them from STEB's repository.",
+            lacking=joined(lacking),
         )
+        gaps.append(message)
     if absent := [role for role in STEB if role in MODEL_ROLES and role not in options.models]:
         gaps.append(Message("These of STEB's models are not set: {absent}.", absent=joined(absent)))
     return gaps

@@ -185,11 +185,8 @@ def _recordings(
             )
             recording = None
         elif file and recording and recording.peak < SILENCE:
-            findings.warning(
-                "silent-clip",
-                Message("{file} is silent. Check that it is the right clip.", file=quote(file.name)),
-                file.name,
-            )
+            message = Message("{file} is silent. Check that it is the right clip.", file=quote(file.name))
+            findings.warning("silent-clip", message, file.name)
         yield recording
 
 

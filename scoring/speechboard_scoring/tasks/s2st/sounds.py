@@ -19,7 +19,6 @@ def tag_transcripts(
     clips: Sequence[Clip],
     transcripts: Sequence[Transcript],
     found: Sequence[Sequence[events.Event]],
-    language: str,
     options: S2stOptions,
     hooks: Hooks,
 ) -> list[str]:
@@ -29,8 +28,6 @@ def tag_transcripts(
     # A clip without events has nothing to place.
     places = [place for place, sounds in enumerate(found) if sounds]
     texts = [transcripts[place].text for place in places]
-    aligned = aligner.align(
-        [clips[place] for place in places], texts, language, options.aligner, hooks, half=options.is_half
-    )
+    aligned = aligner.align([clips[place] for place in places], texts, options.aligner, hooks, half=options.is_half)
     starts = {place: [(word.text, word.start) for word in words] for place, words in zip(places, aligned, strict=True)}
     return [with_aligned_tags(each.text, starts.get(place, []), found[place]) for place, each in enumerate(transcripts)]

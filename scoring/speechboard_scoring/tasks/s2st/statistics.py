@@ -10,6 +10,7 @@ from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.measures.bleu import bleu_columns
 from speechboard_scoring.tasks.s2st.metrics import slc_key
 from speechboard_scoring.tasks.s2st.options import S2stOptions
+from speechboard_scoring.tasks.s2st.pipeline import model_columns
 from speechboard_scoring.tasks.s2st.reference import Reference
 from speechboard_scoring.tasks.s2st.submission import Answer
 from speechboard_scoring.tasks.s2st.utterances import Hypothesis, Utterance
@@ -24,11 +25,7 @@ def rows_of(reference: Reference, answers: Mapping[str, Answer]) -> list[Answer]
 
 def statistics(reference: Reference, answers: Mapping[str, Answer], options: S2stOptions, hooks: Hooks) -> pd.DataFrame:
     utterances, languages, rows = reference.utterances, reference.languages, rows_of(reference, answers)
-    from_models: dict[str, list[Any]] = {}
-    if options.models:
-        from speechboard_scoring.tasks.s2st.pipeline import model_columns
-
-        from_models = model_columns(utterances, rows, languages, reference.resolve(options), hooks)
+    from_models = model_columns(utterances, rows, languages, reference.resolve(options), hooks)
     for place, is_untranslated in enumerate(from_models.get("untranslated", [])):
         if is_untranslated:
             rows[place] = replace(rows[place], clip=None, clip_name=None)

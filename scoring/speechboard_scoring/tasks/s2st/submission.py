@@ -2,6 +2,7 @@
 
 import filecmp
 import posixpath
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -17,12 +18,12 @@ from speechboard_scoring.measures.normalizers.steb import loses_apostrophe
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 from speechboard_scoring.tasks.s2st.reference import S2stInputs, by_language
-from speechboard_scoring.tasks.s2st.text import translation_in
 from speechboard_scoring.tasks.s2st.utterances import Hypothesis
 
 MAX_TEXT_LENGTH = 100_000
 
 _TEXT_FIELDS = ("hyp_text", "translation_text", "translation")
+_TRANSLATION = re.compile(r"translation\swith\ssound\sevents:\s*([^\r\n]*)", re.IGNORECASE)
 _LONGEST_NOTE = 500
 _ASSUMED_SECONDS = 30  # of a source that the reference has no audio for
 _MISSING_COST = Message("A missing utterance gets the worst value of every metric.")
@@ -73,11 +74,8 @@ def read_answers(files: Sequence[File], inputs: S2stInputs, findings: Findings) 
 def _listings(files: Sequence[File]) -> list[File]:
     """The files of rows. Clips may come with other JSON, such as a system's settings."""
     if len(files) == 1 and files[0].suffix in (".csv", ".tsv", ".xlsx", ".stm"):
-        raise Unreadable(
-            Message("This task takes no table. Send a zip of your clips with results.jsonl."),
-            files[0].name,
-            code="other-format",
-        )
+        message = Message("This task takes no table. Send a zip of your clips with results.jsonl.")
+        raise Unreadable(message, files[0].name, code="other-format")
     if len(files) == 1 and files[0].suffix not in AUDIO_SUFFIXES:
         return list(files)
     return [file for file in files if file.suffix in ROW_SUFFIXES] or [
@@ -102,28 +100,20 @@ def _listed_rows(
         if not items.add(item, row, record.file, record.line):
             continue
         if error:
-            _warn(
-                findings,
-                "failed-row",
-                record,
-                Message(
-                    "The utterance {item} has the error {error}, so it gets the worst of every metric.",
-                    item=quote(item),
-                    error=quote(error),
-                ),
+            message = Message(
+                "The utterance {item} has the error {error}, so it gets the worst of every metric.",
+                item=quote(item),
+                error=quote(error),
             )
+            _warn(findings, "failed-row", record, message)
             continue
         if has_audio and not path:
-            _warn(
-                findings,
-                "no-audio",
-                record,
-                Message(
-                    "The utterance {item} names no audio, so it gets the worst value of every audio metric. "
-                    "Add hyp_wav_path.",
-                    item=quote(item),
-                ),
+            message = Message(
+                "The utterance {item} names no audio, so it gets the worst value of every audio metric. "
+                "Add hyp_wav_path.",
+                item=quote(item),
             )
+            _warn(findings, "no-audio", record, message)
         if text == "":
             textless.append(Record(record.file, record.line, {"id": item}))
     rows = items.finish(_MISSING_COST)
@@ -137,15 +127,11 @@ def _listed_rows(
         findings.warning("text-only", message, listings[0].name)
     if has_text or not textless:
         for record in textless:
-            _warn(
-                findings,
-                "no-text",
-                record,
-                Message(
-                    "The utterance {item} has no text, so it is scored as an empty translation. Add hyp_text.",
-                    item=quote(record.text("id")),
-                ),
+            message = Message(
+                "The utterance {item} has no text, so it is scored as an empty translation. Add hyp_text.",
+                item=quote(record.text("id")),
             )
+            _warn(findings, "no-text", record, message)
         return rows
     report = findings.warning if has_audio else findings.error
     report(
@@ -176,16 +162,17 @@ def _text(record: Record, language: str, findings: Findings) -> str | None:
         findings.error("long-text", message, record.file, record.line, item)
         return None
     if loses_apostrophe(text, language):
-        _warn(
-            findings,
-            "curly-apostrophe",
-            record,
-            Message(
-                "The utterance {item} has a curly apostrophe, and don’t does not match don't. Write it straight.",
-                item=item,
-            ),
+        message = Message(
+            "The utterance {item} has a curly apostrophe, and don’t does not match don't. Write it straight.", item=item
         )
+        _warn(findings, "curly-apostrophe", record, message)
     return text
+
+
+def translation_in(text: str) -> str:
+    """By STEB's rule, a system that writes a transcript or a description too marks where its translation begins."""
+    marked = _TRANSLATION.search(text)
+    return (marked[1] if marked else text).strip()
 
 
 def _rows_by_file_name(files: Sequence[File], inputs: S2stInputs, findings: Findings) -> Mapping[str, _Row]:
@@ -219,13 +206,10 @@ def _counts(recording: Recording, file: File, source: Fingerprint | None, findin
     """Whether a clip is scored as audio."""
     name = quote(file.name)
     if not recording.clip.seconds:
-        findings.warning(
-            "empty-clip",
-            Message(
-                "{name} has no samples, so it gets the worst value of every audio metric. Save it again.", name=name
-            ),
-            file.name,
+        message = Message(
+            "{name} has no samples, so it gets the worst value of every audio metric. Save it again.", name=name
         )
+        findings.warning("empty-clip", message, file.name)
         return False
     if source and is_copy(recording, source):
         message = Message(
@@ -236,11 +220,8 @@ def _counts(recording: Recording, file: File, source: Fingerprint | None, findin
         findings.warning("copied-clip", message, file.name)
         return False
     if recording.peak < SILENCE:
-        findings.warning(
-            "silent-clip",
-            Message("{name} is silent, so nothing will be heard in it. Check its gain.", name=name),
-            file.name,
-        )
+        message = Message("{name} is silent, so nothing will be heard in it. Check its gain.", name=name)
+        findings.warning("silent-clip", message, file.name)
     return True
 
 

@@ -17,19 +17,20 @@ from speechboard_scoring.hooks import Hooks, Part
 from speechboard_scoring.messages import Message, counted
 from speechboard_scoring.messages.findings import Finding, Findings
 from speechboard_scoring.messages.phrases import first_examples
-from speechboard_scoring.reporting import Report
+from speechboard_scoring.reporting import Report, histogram
 from speechboard_scoring.statistics.groups import Groups, by_id_prefix
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.system.libraries import installed_versions
 from speechboard_scoring.task import Task
-from speechboard_scoring.tasks.s2st import steb_fields
+from speechboard_scoring.tasks.s2st import provenance, steb_fields
 from speechboard_scoring.tasks.s2st.example import example_submission
 from speechboard_scoring.tasks.s2st.metrics import ASR_BLEU, all_metrics
 from speechboard_scoring.tasks.s2st.options import S2stOptions
+from speechboard_scoring.tasks.s2st.parts import run_part, split_into_parts
 from speechboard_scoring.tasks.s2st.reference import Reference, S2stInputs, read_reference
-from speechboard_scoring.tasks.s2st.report import utterances_report
 from speechboard_scoring.tasks.s2st.statistics import rows_of, statistics
 from speechboard_scoring.tasks.s2st.submission import Answer, read_answers, upload_limits
+from speechboard_scoring.tasks.s2st.trials import try_model
 
 
 class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
@@ -85,17 +86,15 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
         return by_id_prefix(statistics["item"].tolist(), self.item_noun)
 
     def score_findings(self, statistics: pd.DataFrame) -> list[Finding]:
-        untranslated = (
-            statistics["item"][statistics["untranslated"] == 1].tolist() if "untranslated" in statistics else []
-        )
-        if not (count := len(untranslated)):
+        if "untranslated" not in statistics or not statistics["untranslated"].any():
             return []
+        untranslated = statistics["item"][statistics["untranslated"] == 1].tolist()
         message = counted(
             "{count} of {total:,} clips is not in the target language: {examples} "
             "Such a clip gets the worst value of every audio metric. Send the translated speech.",
             "{count} of {total:,} clips are not in the target language: {examples} "
             "Such a clip gets the worst value of every audio metric. Send the translated speech.",
-            count,
+            len(untranslated),
             total=len(statistics),
             examples=first_examples(untranslated),
         )
@@ -104,25 +103,15 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
     def parts(
         self, reference: Reference, answers: Mapping[str, Answer], options: S2stOptions, seconds: float
     ) -> Iterable[Part]:
-        from speechboard_scoring.tasks.s2st.parts import split_into_parts
-
         rows = rows_of(reference, answers)
         return split_into_parts(reference.utterances, rows, reference.languages, reference.resolve(options), seconds)
 
     def run_part(self, part: Part, options: S2stOptions, hooks: Hooks) -> None:
-        from speechboard_scoring.tasks.s2st.parts import run_part
-
         run_part(part, options, hooks)
 
     def library_versions(self, options: S2stOptions) -> dict[str, str]:
-        versions = super().library_versions(options) | installed_versions(
-            "av", "opencc", "sacrebleu", "soundfile", "soxr", "zhon"
-        )
-        if options.models:
-            from speechboard_scoring.tasks.s2st.provenance import library_versions
-
-            versions |= library_versions(options)
-        return versions
+        own = installed_versions("av", "opencc", "sacrebleu", "soundfile", "soxr", "zhon")
+        return super().library_versions(options) | own | provenance.library_versions(options)
 
     def warm_up(self) -> None:
         for module in ("av", "langcodes", "opencc", "sacrebleu", "soundfile", "zhon.hanzi"):
@@ -132,14 +121,10 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
         return "gpu" if options.models else "score"
 
     def model_trials(self, inputs: S2stInputs, options: S2stOptions) -> Mapping[str, Callable[[], object]]:
-        from speechboard_scoring.tasks.s2st.trials import try_model
-
         return {role: partial(try_model, role, inputs.target_language, options) for role in options.models}
 
     def caveats(self, options: S2stOptions) -> list[str]:
-        from speechboard_scoring.tasks.s2st.provenance import gaps_to_the_paper
-
-        return gaps_to_the_paper(options) if options.preset else []
+        return provenance.gaps_to_the_paper(options) if options.preset else []
 
     def migrate_options(self, values: dict[str, Any], version: int) -> dict[str, Any]:
         had_whisper = version < 2 and values.get("asr") and values.get("asr_backend") != "server"
@@ -156,20 +141,17 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
         return steb_fields.summary_record(statistics, self.averaged_metrics(options))
 
     def signature_parts(self, options: S2stOptions) -> dict[str, object]:
-        parts: dict[str, object] = {
+        return {
             "source_language": options.source_language or "auto",
             "target_language": options.target_language or "auto",
             "split": options.split,
             "slc_thresholds": ",".join(map(str, options.slc_thresholds)),
+            **provenance.signature_parts(options),
         }
-        if options.models:
-            from speechboard_scoring.tasks.s2st.provenance import signature_parts
-
-            parts |= signature_parts(options)
-        return parts
 
     def report(self, statistics: pd.DataFrame, options: S2stOptions) -> Report:
-        return utterances_report(statistics)
+        ratios = histogram(statistics["duration_ratio"].to_numpy(float), 0, 2, bins=20)
+        return Report(statistics, data={"ratios": ratios, "without_clip": int(statistics["seconds"].isna().sum())})
 
     def reference_details(self, reference: Reference) -> Iterable[bytes]:
         return playable(utterance.clip for utterance in reference.utterances)

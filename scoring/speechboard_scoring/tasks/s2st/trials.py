@@ -8,12 +8,11 @@ from speechboard_scoring.audio.encoding import tone_wav
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference import listening
 from speechboard_scoring.inference.isolated import comet
+from speechboard_scoring.inference.isolated.comet import TRIAL_SENTENCE
 from speechboard_scoring.inference.local import aligner
 from speechboard_scoring.tasks.s2st import judges
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.sounds import detect_events
-
-SENTENCE = "A calm voice reads the news."
 
 
 def try_model(role: str, language: str, options: S2stOptions) -> None:
@@ -25,13 +24,12 @@ def try_model(role: str, language: str, options: S2stOptions) -> None:
             case "asr":
                 listening.transcribe([clip], language, options, hooks, timed=options.needs_word_times)
             case "aligner":
-                aligner.align([clip], [SENTENCE], language, name, hooks, half=options.is_half)
+                aligner.align([clip], [TRIAL_SENTENCE], name, hooks, half=options.is_half)
             case "captioner":
                 judges.caption([clip], options, hooks)
             case "llm":
-                judges.judge(
-                    "nv" if options.split == "event" else "emotion", [judges.Case(SENTENCE, SENTENCE)], options, hooks
-                )
+                kind = "nv" if options.split == "event" else "emotion"
+                judges.judge(kind, [judges.Case(TRIAL_SENTENCE, TRIAL_SENTENCE)], options, hooks)
             case "events":
                 detect_events([clip], options, hooks)
             case "speaker":

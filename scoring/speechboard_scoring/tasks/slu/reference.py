@@ -112,10 +112,8 @@ def _key(record: Record, findings: Findings) -> _Key | None:
         return None
     wording = record.text("question", "question_stem") or None
     question = Question(id=item, question=wording, options=options, session=record.text("session") or None)
-    letter, text = (
-        as_letter(answer, options),
-        as_option_text(record.text("answer"), options) or as_option_text(answer, options),
-    )
+    letter = as_letter(answer, options)
+    text = as_option_text(record.text("answer"), options) or as_option_text(answer, options)
     if letter or text:
         return _Key(record, question, letter, text)
     if both := as_labelled_text(answer, options):
@@ -173,33 +171,27 @@ def _options(record: Record, item: str) -> tuple[str, ...]:
         if "".join(sorted(by_letter)) == ascii_lowercase[: len(listed)]:
             listed = [by_letter[letter] for letter in sorted(by_letter)]
     if not isinstance(listed, list) or not all(isinstance(option, str | int | float | None) for option in listed):
-        raise _BadOptions(
-            "options-not-a-list",
-            Message(
-                "The options of {item} are not a list of texts. "
-                'Write them as ["Tea", "Coffee"], or in columns named A, B and so on.',
-                item=quote(item),
-            ),
+        message = Message(
+            "The options of {item} are not a list of texts. "
+            'Write them as ["Tea", "Coffee"], or in columns named A, B and so on.',
+            item=quote(item),
         )
+        raise _BadOptions("options-not-a-list", message)
     options = [as_text(option) for option in listed]
     while options and not options[-1]:  # a question with fewer options than the table has columns
         options.pop()
     if "" in options:
-        raise _BadOptions(
-            "options-gap",
-            Message(
-                "The options of {item} have a gap. Fill the empty option, or move the later ones up.", item=quote(item)
-            ),
+        message = Message(
+            "The options of {item} have a gap. Fill the empty option, or move the later ones up.", item=quote(item)
         )
+        raise _BadOptions("options-gap", message)
     if len(options) > len(ascii_uppercase):
-        raise _BadOptions(
-            "too-many-options",
-            Message(
-                "The options of {item} are more than the {limit} letters. Remove some.",
-                item=quote(item),
-                limit=len(ascii_uppercase),
-            ),
+        message = Message(
+            "The options of {item} are more than the {limit} letters. Remove some.",
+            item=quote(item),
+            limit=len(ascii_uppercase),
         )
+        raise _BadOptions("too-many-options", message)
     return without_labels(options)
 
 

@@ -102,10 +102,6 @@ def read_options(path: Path | None) -> StanceOptions:
         raise UsageError(f"{OPTIONS} is not valid YAML: {error}") from None
     if not isinstance(values, dict):
         raise UsageError(f"{OPTIONS} must have an option on each line.")
-    return parse_options(values)
-
-
-def parse_options(values: Mapping[str, object]) -> StanceOptions:
     return Stance().parse_options(values)
 
 

@@ -83,11 +83,10 @@ def _order(clip: dict[str, Any], choice: str, name: str, old_name: str, mapped_n
     if probability > 1:
         probability /= 100
     if probability < 0 or probability > 1:
-        raise ValueError(
-            Message(
-                "{name} is {stated}, which is neither a probability nor a percentage", name=name, stated=quote(stated)
-            )
+        message = Message(
+            "{name} is {stated}, which is neither a probability nor a percentage", name=name, stated=quote(stated)
         )
+        raise ValueError(message)
     if isnan(mapped):
         mapped = mapped_score(sign, probability)
     return sign, sign * probability, mapped

@@ -114,7 +114,7 @@ class Translation(Task[TranslationOptions, Reference, TranslationInputs, str]):
         return {role: partial(comet.try_model, name, role) for role, name in options.models.items()}
 
     def library_versions(self, options: TranslationOptions) -> dict[str, str]:
-        own = installed_versions("sacrebleu", "rapidfuzz") | (comet.library_versions() if options.models else {})
+        own = installed_versions("sacrebleu", "rapidfuzz") | (comet.child.library_versions() if options.models else {})
         return super().library_versions(options) | own
 
     def warm_up(self) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from operator import attrgetter
+from typing import NamedTuple
 
 from speechboard_scoring.files import File, report_unused
 from speechboard_scoring.files.budget import Budget, Unit
@@ -43,29 +44,23 @@ class _Session:
     words: int = 0
 
 
-class _SessionsWithRegions(Sessions):
-    regions: dict[str, list[Span]]
+class Reference(NamedTuple):
+    sessions: Sessions
+    regions: dict[str, list[Span]]  # This is empty without a UEM.
 
 
-def regions_of(reference: Sessions, session: str) -> list[Span] | None:
-    """None without a UEM."""
-    return reference.regions.get(session) if isinstance(reference, _SessionsWithRegions) else None
-
-
-def read_reference(files: Sequence[File], rule: Rule, findings: Findings) -> Sessions:
+def read_reference(files: Sequence[File], rule: Rule, findings: Findings) -> Reference:
     files, uem_files = take_uem_files(files)
     transcripts, passed_over = pick_transcripts(files, findings)
     report_unused(files, transcripts + passed_over, findings)
-    sessions = _SessionsWithRegions(_read(transcripts, findings, None, rule, Style()))
-    sessions.regions = {}
-    if uem_files:
-        ends = {name: [float(turn.end) for turn in turns] for name, turns in sessions.items()}
-        extents = {
-            name: (float(turns[0].begin) if turns else 0, max(ends[name], default=0))
-            for name, turns in sessions.items()
-        }
-        sessions.regions = read_regions(uem_files, extents, findings)
-    return sessions
+    sessions = _read(transcripts, findings, None, rule, Style())
+    if not uem_files:
+        return Reference(sessions, {})
+    extents = {
+        name: (float(turns[0].begin), float(max(turn.end for turn in turns))) if turns else (0, 0)
+        for name, turns in sessions.items()
+    }
+    return Reference(sessions, read_regions(uem_files, extents, findings))
 
 
 def read_submission(

@@ -1,23 +1,16 @@
 """A row of counts for each session, and the metrics that sum them."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
-from importlib import import_module
 
 from speechboard_scoring.formats.times import Span
 from speechboard_scoring.measures.der import der_metric, overlap_band, stretches
+from speechboard_scoring.measures.edit_distance import engine_fast, engine_meeteval
 from speechboard_scoring.measures.edit_distance.edits import Edits, WordErrors
-from speechboard_scoring.measures.edit_distance.orc import orc_errors
 from speechboard_scoring.measures.speech import speech_of, ticks
 from speechboard_scoring.measures.turns import Turn, count_words, meeting
 from speechboard_scoring.messages import Message
 from speechboard_scoring.statistics.metrics import Metric, ratio
-
-# An engine is the function `word_errors` of a module `engine_<name>`. It takes a session's reference
-# turns, its hypothesis turns and the collar. Each side has at least one word.
-Engine = Callable[[Sequence[Turn], Sequence[Turn], Decimal], WordErrors]
 
 _DESCRIPTIONS = {
     "word": {
@@ -64,7 +57,7 @@ def session_row(
     reference, hypothesis = meeting(reference, regions), meeting(hypothesis, regions)
     words, hypothesis_words = count_words(reference), count_words(hypothesis)
     if words and hypothesis_words:
-        errors = _load(engine)(reference, hypothesis, collar)
+        errors = (engine_meeteval if engine == "meeteval" else engine_fast).word_errors(reference, hypothesis, collar)
     else:
         unaligned = Edits(insertions=hypothesis_words, deletions=words, substitutions=0)
         errors = WordErrors(tcp=unaligned, cp=unaligned)
@@ -82,13 +75,9 @@ def session_row(
         row |= {f"{metric}_{kind}": count for kind, count in edits._asdict().items()}
     if orc:
         row["tcorcwer_errors"] = (
-            orc_errors(reference, hypothesis, collar) if words and hypothesis_words else sum(errors.tcp)
+            engine_meeteval.orc_errors(reference, hypothesis, collar) if words and hypothesis_words else sum(errors.tcp)
         )
     return row | {f"der_{kind}": seconds for kind, seconds in time._asdict().items()}
-
-
-def _load(engine: str) -> Engine:
-    return import_module(f"speechboard_scoring.measures.edit_distance.engine_{engine}").word_errors
 
 
 def metrics_by(unit: str) -> tuple[Metric, ...]:

@@ -32,8 +32,7 @@ from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.system.libraries import installed_versions
 from speechboard_scoring.system.parallel import forked_map
 from speechboard_scoring.task import Task
-from speechboard_scoring.tasks.tsa_asr import reading
-from speechboard_scoring.tasks.tsa_asr.reading import regions_of
+from speechboard_scoring.tasks.tsa_asr.reading import Reference, read_reference, read_submission
 from speechboard_scoring.tasks.tsa_asr.report import encode_turns, session_report, sessions_report
 from speechboard_scoring.tasks.tsa_asr.statistics import metrics_by, session_row
 
@@ -72,7 +71,7 @@ class TsaAsrInputs(BaseModel):
     size: Size = Size()
 
 
-class TsaAsr(Task[TsaAsrOptions, Sessions, TsaAsrInputs, list[Turn]]):
+class TsaAsr(Task[TsaAsrOptions, Reference, TsaAsrInputs, list[Turn]]):
     name = "tsa-asr"
     title = Message("Time-stamped speaker-attributed ASR")
     version = 2
@@ -107,19 +106,19 @@ class TsaAsr(Task[TsaAsrOptions, Sessions, TsaAsrInputs, list[Turn]]):
         import_module("pandas")
         import_module("scipy.optimize")
 
-    def read_reference(self, files: Sequence[File], options: TsaAsrOptions, findings: Findings) -> Sessions:
-        return reading.read_reference(files, options.normalize, findings)
+    def read_reference(self, files: Sequence[File], options: TsaAsrOptions, findings: Findings) -> Reference:
+        return read_reference(files, options.normalize, findings)
 
-    def inputs(self, reference: Sessions) -> TsaAsrInputs:
-        texts = [turn.text for turns in reference.values() for turn in turns]
+    def inputs(self, reference: Reference) -> TsaAsrInputs:
+        texts = [turn.text for turns in reference.sessions.values() for turn in turns]
         style = Style(is_simplified(texts), is_composed(texts))
-        return TsaAsrInputs(sessions=list(reference), style=style, size=size_of(texts, len(texts)))
+        return TsaAsrInputs(sessions=list(reference.sessions), style=style, size=size_of(texts, len(texts)))
 
     def item_ids(self, inputs: TsaAsrInputs) -> Iterable[str]:
         return inputs.sessions
 
-    def reference_answers(self, reference: Sessions) -> Iterable[TurnAnswer]:
-        for session, turns in reference.items():
+    def reference_answers(self, reference: Reference) -> Iterable[TurnAnswer]:
+        for session, turns in reference.sessions.items():
             yield from (TurnAnswer(session, float(turn.begin), float(turn.end), turn.text) for turn in turns)
 
     def upload_limits(self, inputs: TsaAsrInputs) -> Limits:
@@ -139,10 +138,10 @@ class TsaAsr(Task[TsaAsrOptions, Sessions, TsaAsrInputs, list[Turn]]):
     def check(
         self, files: Sequence[File], inputs: TsaAsrInputs, options: TsaAsrOptions, findings: Findings
     ) -> Sessions:
-        return reading.read_submission(files, inputs.sessions, options.normalize, inputs.style, findings)
+        return read_submission(files, inputs.sessions, options.normalize, inputs.style, findings)
 
     def score(
-        self, reference: Sessions, answers: Mapping[str, list[Turn]], options: TsaAsrOptions, hooks: Hooks
+        self, reference: Reference, answers: Mapping[str, list[Turn]], options: TsaAsrOptions, hooks: Hooks
     ) -> pd.DataFrame:
         if options.engine == "meeteval" and not _has_meeteval():
             raise UsageError(_needs_meeteval("engine=meeteval"))
@@ -153,23 +152,23 @@ class TsaAsr(Task[TsaAsrOptions, Sessions, TsaAsrInputs, list[Turn]]):
         def score_session(session: str) -> dict[str, object]:
             return session_row(
                 session,
-                reference[session],
+                reference.sessions[session],
                 answers.get(session, []),
                 engine=options.engine,
                 collar=collar,
                 der_collar=der_collar,
-                regions=regions_of(reference, session),
+                regions=reference.regions.get(session),
                 orc=has_orc,
             )
 
-        rows, chunk_size = [], len(reference) // MAX_CHUNKS + 1
+        rows, chunk_size = [], len(reference.sessions) // MAX_CHUNKS + 1
         is_large = sum(map(len, answers.values())) > TURNS_WORTH_FORKING
-        with forked_map(score_session, list(reference), chunk_size, in_parallel=is_large) as results:
+        with forked_map(score_session, list(reference.sessions), chunk_size, in_parallel=is_large) as results:
             import pandas as pd  # The import is a fifth of a usual run, so it is done while the children work.
 
             for row in results:
                 rows.append(row)
-                hooks.progress(Message("Scoring sessions"), len(rows), len(reference))
+                hooks.progress(Message("Scoring sessions"), len(rows), len(reference.sessions))
         table = pd.DataFrame(rows)
         return table.assign(tcorcwer_errors=None) if options.orc and not has_orc else table
 
@@ -189,11 +188,11 @@ class TsaAsr(Task[TsaAsrOptions, Sessions, TsaAsrInputs, list[Turn]]):
         report = sessions_report(statistics)
         return replace(report, data={**report.data, **_naming(options)})
 
-    def reference_details(self, reference: Sessions) -> Iterable[bytes]:
-        return self.answer_details(reference, reference)
+    def reference_details(self, reference: Reference) -> Iterable[bytes]:
+        return self.answer_details(reference, reference.sessions)
 
-    def answer_details(self, reference: Sessions, answers: Mapping[str, list[Turn]]) -> Iterable[bytes]:
-        return (encode_turns(meeting(answers.get(name, []), regions_of(reference, name))) for name in reference)
+    def answer_details(self, reference: Reference, answers: Mapping[str, list[Turn]]) -> Iterable[bytes]:
+        return map(encode_turns, _in_regions(answers, reference))
 
     def item_report(
         self, row: Mapping[str, Any], reference: bytes, answer: bytes, options: TsaAsrOptions
@@ -213,17 +212,14 @@ def _needs_meeteval(feature: str) -> str:
     )
 
 
-def _orc_can_finish(reference: Sessions, answers: Mapping[str, list[Turn]], collar: Decimal) -> bool:
+def _orc_can_finish(reference: Reference, answers: Mapping[str, list[Turn]], collar: Decimal) -> bool:
     """Judged by size and not by the clock, so that every machine gives the same answer."""
-    steps = (
-        orc_steps(
-            meeting(turns, regions_of(reference, name)),
-            meeting(answers.get(name, []), regions_of(reference, name)),
-            collar,
-        )
-        for name, turns in reference.items()
-    )
-    return sum(steps) <= MAX_ORC_STEPS
+    sides = zip(_in_regions(reference.sessions, reference), _in_regions(answers, reference), strict=True)
+    return sum(orc_steps(wanted, given, collar) for wanted, given in sides) <= MAX_ORC_STEPS
+
+
+def _in_regions(side: Mapping[str, list[Turn]], reference: Reference) -> Iterable[Sequence[Turn]]:
+    return (meeting(side.get(name, []), reference.regions.get(name)) for name in reference.sessions)
 
 
 def _naming(options: TsaAsrOptions) -> dict[str, str]:

@@ -2,8 +2,8 @@
 
 import argparse
 
+from speechboard.cli.score.exits import run_action
 from speechboard.cli.score.stance import analyze, blind, clips, example, judge
-from speechboard.cli.score.subcommands import run_subcommand
 
 _COMMANDS = {
     "example": (example, "Make synthetic conversations to try the other commands on."),
@@ -23,4 +23,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    return run_subcommand(arguments)
+    return run_action(arguments)

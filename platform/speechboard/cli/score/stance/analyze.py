@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from speechboard.cli.score.arguments import add_option_arguments, existing_path, given_options
-from speechboard.cli.score.command import INVALID_SUBMISSION
+from speechboard.cli.score.exits import INVALID_SUBMISSION
 from speechboard.cli.score.hooks import command_hooks
 from speechboard.cli.words import with_severity
 from speechboard_scoring import Hooks, InvalidReference, UsageError
@@ -17,7 +17,7 @@ from speechboard_scoring.messages.findings import Finding
 from speechboard_scoring.printing.analysis import MOST_SYSTEMS
 from speechboard_scoring.printing.analysis_files import analysis_files
 from speechboard_scoring.tasks.stance import Stance
-from speechboard_scoring.tasks.stance.clip_folder import OPTIONS, REFERENCE, parse_options, read_options
+from speechboard_scoring.tasks.stance.clip_folder import OPTIONS, REFERENCE, read_options
 from speechboard_scoring.tasks.stance.metrics import METRICS
 from speechboard_scoring.tasks.stance.options import StanceOptions
 
@@ -88,7 +88,7 @@ def _options(arguments: argparse.Namespace) -> StanceOptions:
     beside = arguments.reference.parent / OPTIONS
     if not given_options(arguments) and arguments.reference.name == REFERENCE and beside.is_file():
         return read_options(beside)
-    return parse_options(given_options(arguments))
+    return Stance().parse_options(given_options(arguments))
 
 
 def _score(

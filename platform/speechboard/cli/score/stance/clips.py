@@ -14,7 +14,8 @@ from speechboard.cli.score.arguments import (
 from speechboard.cli.score.hooks import command_hooks
 from speechboard_scoring import UsageError
 from speechboard_scoring.messages.findings import Findings
-from speechboard_scoring.tasks.stance.clip_folder import MANIFEST, REFERENCE, chosen_dimensions, parse_options
+from speechboard_scoring.tasks.stance import Stance
+from speechboard_scoring.tasks.stance.clip_folder import MANIFEST, REFERENCE, chosen_dimensions
 from speechboard_scoring.tasks.stance.clips.conversations import LEAST_OF_A_ROLE, SEED, read_conversations
 from speechboard_scoring.tasks.stance.clips.cutting import Outcome, check_output, check_recordings, cut_clips
 from speechboard_scoring.tasks.stance.clips.recordings import find_recordings
@@ -56,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    options, findings, output = parse_options(given_options(arguments)), Findings(), arguments.output
+    options, findings, output = Stance().parse_options(given_options(arguments)), Findings(), arguments.output
     dimensions = chosen_dimensions(arguments.dimension, options.all_dimensions) if arguments.dimension else []
     check_output(output)
     conversations = read_conversations(

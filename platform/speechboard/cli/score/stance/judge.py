@@ -96,10 +96,8 @@ def _judge(arguments: argparse.Namespace) -> Judge:
         for name in ("model", "max_tokens", "asr_backend", "language")
         if (value := getattr(arguments, name))
     }
-    takes_schema, joins_audio = (
-        judge.takes_schema and not arguments.no_schema,
-        judge.joins_audio or arguments.join_audio,
-    )
+    takes_schema = judge.takes_schema and not arguments.no_schema
+    joins_audio = judge.joins_audio or arguments.join_audio
     return replace(judge, takes_schema=takes_schema, joins_audio=joins_audio, **given)
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from speechboard_scoring.audio.clips import RATE, BadAudio, Clip, file_sha256, stream_audio
+from speechboard_scoring.audio.clips import RATE, Clip, file_sha256, stream_audio
+from speechboard_scoring.audio.pieces import BadAudio
 from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES
 from speechboard_scoring.files import File
 from speechboard_scoring.hooks import Hooks

@@ -84,7 +84,7 @@ def _label_words(outcome: Outcome, options: S2stOptions, hooks: Hooks) -> None:
         outcome.label("translation", [{languages.target: each} for each in translations])
     if _can_run(outcome, "tagging sound events", options, "asr", "events"):
         found = detect_events(outcome.clips, options, hooks)
-        tagged = tag_transcripts(outcome.clips, transcripts, found, languages.source, options, hooks)
+        tagged = tag_transcripts(outcome.clips, transcripts, found, options, hooks)
         outcome.label("text_with_events", tagged)
         outcome.label("split", ["event" if sounds else "normal" for sounds in found])
 

@@ -110,9 +110,8 @@ def _violin(axes: "Axes", place: int, values: np.ndarray, colour: str) -> None:
         axes.text(0, place, translated(Message("no scores")), color=MUTED, size=7, ha="center", va="center")
         return
     if np.ptp(values) > 1e-6:  # equal scores have no density
-        for body in axes.violinplot(values, [place], orientation="horizontal", widths=0.85, showextrema=False)[
-            "bodies"
-        ]:  # type: ignore[attr-defined]
+        drawn = axes.violinplot(values, [place], orientation="horizontal", widths=0.85, showextrema=False)
+        for body in drawn["bodies"]:  # type: ignore[attr-defined]
             body.set(facecolor=colour, alpha=0.35)
     axes.plot(np.median(values), place, "o", color=colour, markersize=3)
 

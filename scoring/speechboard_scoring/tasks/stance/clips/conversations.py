@@ -57,12 +57,8 @@ def read_conversations(
                 conversations.setdefault(key_of(record), Conversation((prompt, a, b)))
     for name, items in rows.items():
         if name in dimensions and not items.answers and not findings.has_errors:
-            findings.error(
-                "no-speaker",
-                Message("No speaker has a category or a role of {name}.", name=name),
-                path.name,
-                example=name,
-            )
+            message = Message("No speaker has a category or a role of {name}.", name=name)
+            findings.error("no-speaker", message, path.name, example=name)
         for key in sample(items.answers, portion, seed):
             conversations[key].labels[name] = items.answers[key]
     if not conversations:

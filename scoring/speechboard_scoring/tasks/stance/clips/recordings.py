@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from speechboard_scoring.audio.clips import BadAudio
 from speechboard_scoring.audio.decoding import decode
+from speechboard_scoring.audio.pieces import BadAudio
 from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES
 from speechboard_scoring.files import File, read_records
 from speechboard_scoring.messages.findings import Findings

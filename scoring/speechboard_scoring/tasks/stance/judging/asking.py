@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import soundfile
 
-from speechboard_scoring.audio.clips import BadAudio, Clip, file_sha256
+from speechboard_scoring.audio.clips import Clip, file_sha256
+from speechboard_scoring.audio.pieces import BadAudio
 from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference import recognizers
 from speechboard_scoring.inference.served.chat import Chat, Sampling

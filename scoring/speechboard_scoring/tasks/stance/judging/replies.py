@@ -33,11 +33,7 @@ def read_verdict(reply: str) -> Verdict:
         found = find_object(reply)
     except (ValueError, RecursionError):
         raise ValueError("The reply holds no JSON object.") from None
-    choice, stated, cues = (
-        str(found.get("choice")).strip().upper(),
-        str(found.get("probability")),
-        found.get("evidence"),
-    )
+    choice, stated = str(found.get("choice")).strip().upper(), str(found.get("probability"))
     if choice not in _CHOICES:
         raise ValueError("The choice is neither P nor N.")
     try:
@@ -48,6 +44,7 @@ def read_verdict(reply: str) -> Verdict:
         probability /= 100
     if not 0 <= probability <= 1:
         raise ValueError("The probability is neither from 0 to 1 nor a percentage.")
+    cues = found.get("evidence")
     texts = [
         cue.strip() for cue in (cues if isinstance(cues, list) else [cues]) if isinstance(cue, str) and cue.strip()
     ]
