@@ -163,7 +163,7 @@ def test_any_clip_and_text_can_be_aligned(timer, tmp_path, sound, text, count):
 
 
 def test_words_beyond_the_limit_are_at_the_end_of_the_clip(timer, tmp_path, monkeypatch):
-    monkeypatch.setattr(aligner, "MOST_TOKENS", 10)
+    monkeypatch.setattr(aligner, "MAX_TOKENS", 10)
     (words,) = align([clip_of(tmp_path, tone(5))], ["one two three"], timer)
     assert words[1].end < 4
     assert words[2] == ("three", 5, 5)

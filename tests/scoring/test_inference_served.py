@@ -68,7 +68,7 @@ def configure(monkeypatch):
     for name in list(os.environ):
         if re.match("SPEECHBOARD_(ASR|CAPTIONER|LLM)_", name):
             monkeypatch.delenv(name)
-    monkeypatch.setattr(pool, "FIRST_REST", 0.005)
+    monkeypatch.setattr(pool, "FIRST_BACKOFF", 0.005)
 
     def set_variables(role="LLM", **values):
         for name, value in values.items():
@@ -161,7 +161,7 @@ def test_an_unusable_reply_is_asked_for_again_in_another_way(serve, reply):
     assert server.requests[0].json["seed"] != server.requests[1].json["seed"]
 
 
-def test_a_cut_off_summary_is_retried_with_more_room_and_sampling(serve):
+def test_a_cut_off_summary_is_retried_with_more_tokens_and_sampling(serve):
     server = serve(says('{"emotion": "So so so', "length"), says('{"emotion": "Calm.\\u0000", "style": "News."}'))
     assert summarize(["A caption."], OPTIONS, Hooks()) == [Summary("Calm.", "News.")]
     first, second = (request.json for request in server.requests)
@@ -233,7 +233,7 @@ def test_an_outage_is_given_up_on_after_a_few_rounds_however_many_threads_wait(c
         with servers.borrow() as borrowed:
             sent_at = time.monotonic()
             for _ in range(16):
-                servers.rest(borrowed, sent_at, failures_of_request=1, at_least=0)
+                servers.back_off(borrowed, sent_at, failures_of_request=1, at_least=0)
     assert servers.is_down()
 
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import speechboard_scoring
 from speechboard_scoring import InvalidReference, UsageError, evaluate
 from speechboard_scoring.formats.items import Items
-from speechboard_scoring.inference.served.pool import SERVER, Fault, Pool
+from speechboard_scoring.inference.served.pool import UNNAMED_SERVER, Fault, Pool
 from speechboard_scoring.messages import Message, from_wording, joined, locale_language, translated
 from speechboard_scoring.messages.findings import QUOTE_LENGTH, Finding, Findings
 from speechboard_scoring.printing.analysis_files import analysis_files
@@ -232,7 +232,7 @@ def test_a_bad_option_is_explained_in_chinese(task, options, message):
 
 def test_a_servers_fault_names_its_role_in_both_languages(monkeypatch):
     monkeypatch.setenv("SPEECHBOARD_LLM_URLS", "http://llm.invalid/v1")  # a pool alone makes no request
-    fault = Fault(Message("The {subject} could not be reached.", subject=SERVER), "")
+    fault = Fault(Message("The {subject} could not be reached.", subject=UNNAMED_SERVER), "")
     message = str(Pool("llm").unavailable(fault))
     assert (message, chinese(message)) == ("The language model could not be reached.", "无法连接语言模型。")
 

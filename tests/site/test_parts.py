@@ -44,7 +44,7 @@ def server(monkeypatch):
             return Reply("Down.", 404)
         return Reply({"text": " ".join(WORDS[: len(request.content) // 3200])})
 
-    monkeypatch.setattr(pool, "FIRST_REST", 0.005)
+    monkeypatch.setattr(pool, "FIRST_BACKOFF", 0.005)
     with FakeServer(transcribe) as started:
         started.is_down = False
         monkeypatch.setenv("SPEECHBOARD_ASR_URLS", started.url)

@@ -9,8 +9,8 @@ from speechboard_scoring.audio.recordings import SILENCE, Recording
 from speechboard_scoring.statistics.metrics import Floats
 
 _POINTS = 128
-_LEAST_LOUD_POINTS = 12  # fewer could agree by chance
-_LEAST_LIKENESS = 0.9
+_MIN_LOUD_POINTS = 12  # fewer could agree by chance
+_MIN_CORRELATION = 0.9
 _LENGTH_TOLERANCE = 0.05  # seconds
 
 # Unevenly spaced, so that no two pitches look alike. Each point is the mean over a millisecond, which keeps
@@ -30,7 +30,7 @@ class Fingerprint(BaseModel):
 def fingerprint(source: Recording) -> Fingerprint:
     points = _points(source, source.clip.seconds)
     top = np.abs(points).max()
-    telling = top > SILENCE and np.count_nonzero(np.abs(points) > top / 10) >= _LEAST_LOUD_POINTS
+    telling = top > SILENCE and np.count_nonzero(np.abs(points) > top / 10) >= _MIN_LOUD_POINTS
     sketch = np.round(points * 127 / top).astype(np.int8).tobytes().hex() if telling else ""
     return Fingerprint(seconds=source.clip.seconds, digest=_digest(source), sketch=sketch)
 
@@ -41,7 +41,7 @@ def is_copy(recording: Recording, source: Fingerprint) -> bool:
     if source.sketch:
         theirs = np.frombuffer(bytes.fromhex(source.sketch), np.int8).astype(float)
         ours = _points(recording, source.seconds)
-        return bool(abs(ours @ theirs) > _LEAST_LIKENESS * np.linalg.norm(ours) * np.linalg.norm(theirs))
+        return bool(abs(ours @ theirs) > _MIN_CORRELATION * np.linalg.norm(ours) * np.linalg.norm(theirs))
     return _digest(recording) == source.digest
 
 

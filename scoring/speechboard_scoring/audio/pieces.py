@@ -16,10 +16,10 @@ from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.phrases import with_subject
 
 MAX_PIECES = 20_000
-IT = "It"
+UNNAMED_FILE = "It"
 
 _SEARCH_BYTES = 2**14
-_LEAST_STRAY_SAMPLES = 256  # in bytes; fewer after a WAV's stated end are taken for litter
+_MIN_STRAY_BYTES = 256  # in bytes; fewer after a WAV's stated end are taken for litter
 
 _WAV = re.compile(rb"(RIFF|RIFX|RF64)....WAVE", re.DOTALL)
 _FLAC = re.compile(rb"fLaC[\x00\x80]\x00\x00\x22")
@@ -41,7 +41,7 @@ _MPEG2_KILOBITS = (8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160)
 
 
 class BadAudio(Exception):
-    """Its message has a `{subject}`, which is `IT` until someone names the file."""
+    """Its message has a `{subject}`, which is `UNNAMED_FILE` until someone names the file."""
 
     def __init__(self, message: str, code: str = "bad-audio") -> None:
         super().__init__(message)
@@ -52,12 +52,14 @@ class BadAudio(Exception):
 
 
 def not_audio() -> BadAudio:
-    message = Message("{subject} is not audio that can be read. Save it as WAV, FLAC, OGG or MP3.", subject=IT)
+    message = Message(
+        "{subject} is not audio that can be read. Save it as WAV, FLAC, OGG or MP3.", subject=UNNAMED_FILE
+    )
     return BadAudio(message, "not-audio")
 
 
 def damaged() -> BadAudio:
-    return BadAudio(Message("{subject} is damaged or cut short. Save it again.", subject=IT), "damaged-audio")
+    return BadAudio(Message("{subject} is damaged or cut short. Save it again.", subject=UNNAMED_FILE), "damaged-audio")
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ def split(file: IO[bytes], max_seconds: float) -> Iterator[Piece]:
         if start == size:
             return
     raise BadAudio(
-        Message("{subject} is in over {limit:,} pieces. Save it again as one.", subject=IT, limit=MAX_PIECES),
+        Message("{subject} is in over {limit:,} pieces. Save it again as one.", subject=UNNAMED_FILE, limit=MAX_PIECES),
         "audio-pieces",
     )
 
@@ -167,7 +169,7 @@ def _wav(file: IO[bytes], start: int, size: int) -> Piece:
 def _samples_go_on(file: IO[bytes], data: int, length: int, end: int, order: Literal["big", "little"]) -> bool:
     """Whether a WAV's header was written too early, with a length of 0 or that of the first samples alone."""
     stated_end = data + length
-    if end - stated_end < (_LEAST_STRAY_SAMPLES if length else 1):
+    if end - stated_end < (_MIN_STRAY_BYTES if length else 1):
         return False
     for at in {stated_end, stated_end + length % 2}:  # not every writer pads an odd length
         after = _read(file, at, 8)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from speechboard_scoring.audio.clips import RATE, Clip, file_sha256, resample
 from speechboard_scoring.audio.decoding import Block, decode
-from speechboard_scoring.audio.pieces import IT, MAX_PIECES, BadAudio
+from speechboard_scoring.audio.pieces import MAX_PIECES, UNNAMED_FILE, BadAudio
 from speechboard_scoring.files import File
 from speechboard_scoring.files.allowances import MARGIN
 from speechboard_scoring.files.budget import Limits, Unit
@@ -23,7 +23,7 @@ SILENCE = 0.001  # a peak of -60 dB
 # Those past the first four cannot all be read, but they show that audio was meant to be scored.
 AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".oga", ".opus", ".m4a", ".aac", ".wma", ".aif", ".aiff", ".pcm")
 
-_LOUDEST = 100  # float samples may overshoot 1 a little
+_MAX_PEAK = 100  # float samples may overshoot 1 a little
 
 
 @dataclass(frozen=True)
@@ -75,14 +75,14 @@ def _mono_blocks(file: File) -> list[Block]:
         if seconds > MAX_SECONDS:
             message = Message(
                 "{subject} is over {limit} seconds long. Give each utterance a clip of its own, within that.",
-                subject=IT,
+                subject=UNNAMED_FILE,
                 limit=MAX_SECONDS,
             )
             raise BadAudio(message, "long-audio")
         if samples > MAX_SAMPLES:
             message = Message(
                 "{subject} has over {limit:,} samples. Save it in mono, at 48 kHz or less.",
-                subject=IT,
+                subject=UNNAMED_FILE,
                 limit=MAX_SAMPLES,
             )
             raise BadAudio(message, "audio-samples")
@@ -96,10 +96,10 @@ def _mono_blocks(file: File) -> list[Block]:
 
 def _peak(blocks: list[Block]) -> float:
     peak = float(np.max([np.abs(block.samples).max(initial=0) for block in blocks]))
-    if not peak <= _LOUDEST:
+    if not peak <= _MAX_PEAK:
         message = Message(
             "{subject} has samples that are NaN, infinite or far outside -1 to 1. Scale them, and save it again.",
-            subject=IT,
+            subject=UNNAMED_FILE,
         )
         raise BadAudio(message, "audio-range")
     return peak

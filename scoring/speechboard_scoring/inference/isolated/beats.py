@@ -21,7 +21,7 @@ FOLDER_VARIABLE = "SPEECHBOARD_BEATS_FOLDER"
 SCRIPT = Path(__file__).with_name("beats_script.py")
 PACKAGES = ("torch", "torchaudio", "numpy")
 CHUNK = 10 * RATE
-FRAMES_A_SECOND = 25
+FRAMES_PER_SECOND = 25
 MEDIAN_FRAMES = 9
 THRESHOLD = 0.5
 CLASS_TAGS = TAGS | {"Giggle": "[Laughter]"}  # STEB's table of other spellings makes a tag of this class too
@@ -47,7 +47,7 @@ def detect(clips: Sequence[Clip], name: str, hooks: Hooks) -> list[list[Event]]:
                 seconds = len(samples[index]) / RATE
                 yield index, events_of(np.concatenate(parts), seconds) if parts else []
 
-    recipe = [name, CHUNK, FRAMES_A_SECOND, MEDIAN_FRAMES, THRESHOLD, CLASS_TAGS]
+    recipe = [name, CHUNK, FRAMES_PER_SECOND, MEDIAN_FRAMES, THRESHOLD, CLASS_TAGS]
     results = run_stage(hooks, STAGE, recipe, clips, lambda clip: clip.sha256, compute)
     return [[Event(*event) for event in found] for found in results]
 
@@ -69,7 +69,7 @@ def events_of(probabilities: np.ndarray, seconds: float) -> list[Event]:
     active = median_filter(probabilities, (MEDIAN_FRAMES, 1)) > THRESHOLD
     begins = np.diff(active.astype(int), axis=0, prepend=0) == 1
     return [
-        Event(min(int(frame) / FRAMES_A_SECOND, seconds), CLASS_TAGS[CLASSES[column]])
+        Event(min(int(frame) / FRAMES_PER_SECOND, seconds), CLASS_TAGS[CLASSES[column]])
         for column, frame in np.argwhere(begins.T)
     ]
 

@@ -42,7 +42,7 @@ class Program:
     folder_variable: str = ""  # for a model whose code is in no package
     repository: str = ""
     downloads: bool = False
-    floors: tuple[tuple[str, str], ...] = (SAFE_TORCH,)  # the oldest versions that load a checkpoint safely
+    min_versions: tuple[tuple[str, str], ...] = (SAFE_TORCH,)  # the oldest versions that load a checkpoint safely
 
 
 class NotLoaded(ModelUnavailable):
@@ -64,7 +64,7 @@ class Child:
             "model": name,
             "items": items,
             "batch_size": read_settings().batch_size,
-            "floors": self.program.floors,
+            "min_versions": self.program.min_versions,
         }
         with self._lock:
             try:
@@ -177,12 +177,12 @@ class Child:
             message = Message(
                 "{title} is not installed for the interpreter in {variable}.", title=title, variable=variable
             )
-        elif fault == "floors":
+        elif fault == "min_versions":
             message = Message(
                 "The interpreter in {variable} has libraries through which a checkpoint could run code. "
                 "Install at least {versions}.",
                 variable=variable,
-                versions=joined(map(" ".join, program.floors)),
+                versions=joined(map(" ".join, program.min_versions)),
             )
         else:
             message = Message("The {title} model failed while it ran, or ran out of memory.", title=title)

@@ -20,10 +20,10 @@ from threading import Thread
 from typing import Any
 
 DEVICE_SCRIPT = Path(__file__).parents[1] / "local" / "device.py"
-SIGNS_OF_NO_MEMORY = ("out of memory", "allocate memory", "STATUS_ALLOC_FAILED")  # the last is cuBLAS's and cuDNN's
+OUT_OF_MEMORY_SIGNS = ("out of memory", "allocate memory", "STATUS_ALLOC_FAILED")  # the last is cuBLAS's and cuDNN's
 
 models: dict[str, Any] = {}
-fitting_size: dict[str, int] = {}  # by model, once a batch has been too large
+max_batch_size: dict[str, int] = {}  # by model, once a batch has been too large
 
 
 @cache
@@ -45,15 +45,15 @@ def answer(script_path: Path, request: dict[str, Any]) -> dict[str, Any]:
 
         torch.backends.cudnn.allow_tf32 = False  # by default, convolutions on CUDA keep only 10 bits of each input
         if name not in models:
-            step = "floors"
-            for package, oldest in request["floors"]:
+            step = "min_versions"
+            for package, oldest in request["min_versions"]:
                 if torch.torch_version.TorchVersion(version(package)) < oldest:
                     raise RuntimeError(f"{package} {version(package)} is older than {oldest}.")
             step = "load"
             models[name] = script.load(name)
             reply["device"] = import_file(DEVICE_SCRIPT).describe_device()
         step = "run"
-        size = min(request["batch_size"], fitting_size.get(name, len(items)), len(items))
+        size = min(request["batch_size"], max_batch_size.get(name, len(items)), len(items))
         while "results" not in reply:
             try:
                 with torch.no_grad():
@@ -62,7 +62,7 @@ def answer(script_path: Path, request: dict[str, Any]) -> dict[str, Any]:
                 if size == 1 or not is_out_of_memory(error):
                     raise
                 size //= 2
-                fitting_size[name] = reply["halved_to"] = size
+                max_batch_size[name] = reply["halved_to"] = size
             if "results" not in reply:
                 gc.collect()  # the traceback held the failed batch's tensors
     except Exception as error:
@@ -72,7 +72,7 @@ def answer(script_path: Path, request: dict[str, Any]) -> dict[str, Any]:
 
 
 def is_out_of_memory(error: Exception) -> bool:
-    return isinstance(error, MemoryError) or any(sign in str(error) for sign in SIGNS_OF_NO_MEMORY)
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in OUT_OF_MEMORY_SIGNS)
 
 
 def listen(requests: "SimpleQueue[str]") -> None:

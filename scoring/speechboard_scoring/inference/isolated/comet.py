@@ -25,9 +25,9 @@ METRICS = (
 Sample = Mapping[str, str]  # `src`, `mt` and perhaps `ref`
 
 # An older Lightning calls whichever function a checkpoint names as its `_instantiator`.
-FLOORS = (SAFE_TORCH, ("pytorch-lightning", "2.6.6"))
+MIN_VERSIONS = (SAFE_TORCH, ("pytorch-lightning", "2.6.6"))
 
-child = Child(Program("COMET", SCRIPT, PYTHON_VARIABLE, ("unbabel-comet",), downloads=True, floors=FLOORS))
+child = Child(Program("COMET", SCRIPT, PYTHON_VARIABLE, ("unbabel-comet",), downloads=True, min_versions=MIN_VERSIONS))
 
 
 def score(samples: Sequence[Sample], name: str, metric: str, hooks: Hooks) -> list[float]:

@@ -20,21 +20,23 @@ PYTHON_VARIABLE = "SPEECHBOARD_ECAPA_PYTHON"
 FOLDER_VARIABLE = "SPEECHBOARD_ECAPA_FOLDER"
 SCRIPT = Path(__file__).with_name("ecapa_script.py")
 PACKAGES = ("torch", "torchaudio", "numpy")
-SHORTEST = RATE // 10  # the model fails on less than two frames, which is about half of this
-LONGEST = 60 * RATE  # attention's memory grows with the square of the length: at 300 s, one table has 14 GB
+MIN_SAMPLES = RATE // 10  # the model fails on less than two frames, which is about half of this
+MAX_SAMPLES = 60 * RATE  # attention's memory grows with the square of the length: at 300 s, one table has 14 GB
 
 child = Child(Program("ECAPA-TDNN", SCRIPT, PYTHON_VARIABLE, PACKAGES, FOLDER_VARIABLE, "microsoft/UniSpeech"))
 
 
 def similarities(pairs: Sequence[tuple[Clip, Clip]], name: str, hooks: Hooks) -> list[float]:
-    return pair_cosines(hooks, STAGE, [name, SHORTEST, LONGEST], pairs, lambda clip: _embed(samples_of(clip), name))
+    return pair_cosines(
+        hooks, STAGE, [name, MIN_SAMPLES, MAX_SAMPLES], pairs, lambda clip: _embed(samples_of(clip), name)
+    )
 
 
 def _embed(samples: np.ndarray, name: str) -> list[float]:
     if runtime.is_silent(samples):
         return []
-    repeated = np.resize(samples, max(len(samples), SHORTEST))
-    parts = np.array_split(repeated, math.ceil(len(repeated) / LONGEST))
+    repeated = np.resize(samples, max(len(samples), MIN_SAMPLES))
+    parts = np.array_split(repeated, math.ceil(len(repeated) / MAX_SAMPLES))
     total = np.sum([child.run(name, [packed(part)])[0] for part in parts if not runtime.is_silent(part)], axis=0)
     if not total.any():
         raise ModelUnavailable(Message("The ECAPA-TDNN model gave an embedding of zeros."))

@@ -14,7 +14,7 @@ from speechboard_scoring.inference.local import runtime
 
 ZERO_CROSSINGS = 6  # of the filter, on each side
 BANDWIDTH = 0.99  # of the lower rate's
-HIGHEST_RATE = 192_000  # the filter can have a dozen taps for each hertz
+MAX_RATE = 192_000  # the filter can have a dozen taps for each hertz
 
 
 def samples_of(clip: Clip) -> np.ndarray:
@@ -23,7 +23,7 @@ def samples_of(clip: Clip) -> np.ndarray:
     for block in decode(clip.path):
         rates.add(block.rate)
         parts.append(np.nan_to_num(block.samples.mean(axis=1), posinf=0, neginf=0))
-    if len(rates) != 1 or max(rates) > HIGHEST_RATE:
+    if len(rates) != 1 or max(rates) > MAX_RATE:
         return runtime.samples_of(clip)
     samples = np.concatenate(parts)
     return resampled(samples / np.abs(samples).max(initial=1), rates.pop())

@@ -13,8 +13,8 @@ from speechboard_scoring.messages import Message
 
 STAGE = Stage("qwen-aligner", revision=1, title=Message("Timing words"))
 ROLE = Message("word alignment")
-MOST_TOKENS = 10_000  # of one text, counting a token a byte; five minutes of fast speech have fewer
-CHARACTERS_A_SECOND = 25  # faster than anyone speaks
+MAX_TOKENS = 10_000  # of one text, counting a token a byte; five minutes of fast speech have fewer
+CHARACTERS_PER_SECOND = 25  # faster than anyone speaks
 WHOLE_CLIP = 10**8  # in frames of 10 ms
 
 
@@ -29,12 +29,12 @@ def align(
 ) -> list[list[AlignedWord]]:
     def compute(wanted: Sequence[tuple[Clip, str]]) -> Iterator[tuple[int, list[AlignedWord]]]:
         # A long text needs as much memory as the long clip that would hold it.
-        seconds = [max(clip.seconds, len(text) / CHARACTERS_A_SECOND) for clip, text in wanted]
+        seconds = [max(clip.seconds, len(text) / CHARACTERS_PER_SECOND) for clip, text in wanted]
         return qwen.shortest_first(ROLE, wanted, seconds, lambda batch: _align(batch, name, half))
 
     pairs = list(zip(clips, texts, strict=True))
     spoken = [(clip, text) for clip, text in pairs if text.strip()]
-    recipe = [name, half, MOST_TOKENS, WHOLE_CLIP]
+    recipe = [name, half, MAX_TOKENS, WHOLE_CLIP]
     results = run_stage(hooks, STAGE, recipe, spoken, lambda pair: [pair[0].sha256, pair[1]], compute)
     found = dict(zip(spoken, results, strict=True))
     return [[AlignedWord(*word) for word in found.get(pair, [])] for pair in pairs]
@@ -79,4 +79,4 @@ def _predict(pairs: Sequence[tuple[Clip, list[str]]], model: Any, processor: Any
 def _within_limit(words: Sequence[str]) -> list[str]:
     """The first words, each of which also takes two tokens for its times. The rest are put at the clip's end."""
     totals = accumulate(len(word.encode()) + 2 for word in words)
-    return [word for word, total in zip(words, totals, strict=True) if total <= MOST_TOKENS]
+    return [word for word, total in zip(words, totals, strict=True) if total <= MAX_TOKENS]

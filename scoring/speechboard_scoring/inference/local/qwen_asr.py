@@ -19,7 +19,7 @@ STAGE = Stage("qwen-asr", revision=1, title=Message("Transcribing"))
 LANGUAGE_STAGE = Stage("qwen-asr-language", revision=1, title=Message("Checking the language"))
 ROLE = Message("speech recognition")
 NEW_TOKENS = 1024
-LIKELIEST = 5
+TOP_LANGUAGES = 5
 
 
 def transcribe(clips: Sequence[Clip], language: str, name: str, hooks: Hooks, *, half: bool) -> list[str]:
@@ -35,7 +35,7 @@ def languages(clips: Sequence[Clip], name: str, hooks: Hooks, *, half: bool) -> 
     They need not add up to 1: the model can also answer that it hears no speech.
     """
     identify = partial(_identify, name=name, half=half)
-    return _run(hooks, LANGUAGE_STAGE, [name, half, LIKELIEST], clips, identify, for_silence={})
+    return _run(hooks, LANGUAGE_STAGE, [name, half, TOP_LANGUAGES], clips, identify, for_silence={})
 
 
 def _run(
@@ -109,5 +109,5 @@ def _identify(waves: Sequence[np.ndarray], name: str, half: bool) -> list[dict[s
     results = []
     for row in runtime.finite(logits[:, -1].float().softmax(dim=-1)):
         probabilities = {code: round(float(row[token]), 6) for code, token in first_tokens.items()}
-        results.append(dict(sorted(probabilities.items(), key=lambda pair: -pair[1])[:LIKELIEST]))
+        results.append(dict(sorted(probabilities.items(), key=lambda pair: -pair[1])[:TOP_LANGUAGES]))
     return results

@@ -22,10 +22,10 @@ R = TypeVar("R")
 
 SILENT_PEAK = 1e-4  # three steps of 16-bit audio, so dithered silence is silence too
 TRAINING_ONLY = "masked_spec_embed"
-SIGNS_OF_NO_MEMORY = ("out of memory", "allocate memory", "STATUS_ALLOC_FAILED")  # the last is cuBLAS's and cuDNN's
+OUT_OF_MEMORY_SIGNS = ("out of memory", "allocate memory", "STATUS_ALLOC_FAILED")  # the last is cuBLAS's and cuDNN's
 
 
-_fitting_size: dict[str, int] = {}  # by role, once a batch has been too large
+_max_batch_size: dict[str, int] = {}  # by role, once a batch has been too large
 
 
 class OutOfMemory(ModelUnavailable):
@@ -41,14 +41,14 @@ def in_batches(role: str, items: Sequence[T], work: Callable[[Sequence[T]], Sequ
     done = 0
     while done < len(items):
         size = read_settings().batch_size
-        batch = items[done : done + min(size, _fitting_size.get(role, size))]
+        batch = items[done : done + min(size, _max_batch_size.get(role, size))]
         try:
             with running(role):
                 results = work(batch)
         except OutOfMemory:
             if len(batch) == 1:
                 raise
-            _fitting_size[role] = len(batch) // 2
+            _max_batch_size[role] = len(batch) // 2
             logger.warning("The %s model ran out of memory, and goes on with batches of %d.", role, len(batch) // 2)
             continue
         yield from results
@@ -94,7 +94,7 @@ def running(role: str) -> Iterator[None]:
 
 
 def _is_out_of_memory(error: Exception) -> bool:
-    return isinstance(error, MemoryError) or any(sign in str(error) for sign in SIGNS_OF_NO_MEMORY)
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in OUT_OF_MEMORY_SIGNS)
 
 
 def load(role: str, name: str, model_class: Any, processor_class: Any, half: str | None = None) -> tuple[Any, Any]:

@@ -16,24 +16,24 @@ from speechboard_scoring.messages import Message
 
 STAGE = Stage("x-vector", revision=1, title=Message("Comparing voices"))
 ROLE = Message("speaker")
-SHORTEST = RATE  # the model's convolutions need about a third of this
-LONGEST = 30 * RATE  # attention's memory grows with the square of the length
+MIN_SAMPLES = RATE  # the model's convolutions need about a third of this
+MAX_SAMPLES = 30 * RATE  # attention's memory grows with the square of the length
 
 
 def similarities(pairs: Sequence[tuple[Clip, Clip]], name: str, hooks: Hooks) -> list[float]:
     return pair_cosines(
-        hooks, STAGE, [name, SHORTEST, LONGEST], pairs, lambda clip: _embed(runtime.samples_of(clip), name)
+        hooks, STAGE, [name, MIN_SAMPLES, MAX_SAMPLES], pairs, lambda clip: _embed(runtime.samples_of(clip), name)
     )
 
 
 def _embed(samples: np.ndarray, name: str) -> list[float]:
     if runtime.is_silent(samples):
         return []
-    repeated = np.resize(samples, max(len(samples), SHORTEST))
+    repeated = np.resize(samples, max(len(samples), MIN_SAMPLES))
     with runtime.running(ROLE):
         model, extractor = _load(name)
         total: Any = 0
-        for part in np.array_split(repeated, math.ceil(len(repeated) / LONGEST)):
+        for part in np.array_split(repeated, math.ceil(len(repeated) / MAX_SAMPLES)):
             if not runtime.is_silent(part):
                 values = extractor(part, sampling_rate=RATE, return_tensors="pt").input_values
                 total += model(values.to(model.device)).embeddings[0].cpu().double()

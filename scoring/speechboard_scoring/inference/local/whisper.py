@@ -23,7 +23,7 @@ STAGE = Stage("whisper", revision=1, title=Message("Transcribing"))
 LANGUAGE_STAGE = Stage("whisper-language", revision=1, title=Message("Telling the language"))
 ROLE = Message("speech recognition")
 HALF = "float16"  # as OpenAI's own code runs it on a GPU
-LEAST_PROBABILITY = 0.001
+MIN_PROBABILITY = 0.001
 WINDOW = 30 * RATE  # all that Whisper hears at once
 EARLIEST_CUT = 20 * RATE
 PAUSE = RATE // 5
@@ -70,7 +70,7 @@ def languages(clips: Sequence[Clip], name: str, hooks: Hooks, *, half: bool = Fa
             for length, probabilities in parts:
                 for code, probability in probabilities.items():
                     shares[code] += probability * length / total
-            yield index, {code: round(share, 4) for code, share in shares.items() if share >= LEAST_PROBABILITY}
+            yield index, {code: round(share, 4) for code, share in shares.items() if share >= MIN_PROBABILITY}
 
     return run_stage(hooks, LANGUAGE_STAGE, [name, half], clips, lambda clip: clip.sha256, compute)
 

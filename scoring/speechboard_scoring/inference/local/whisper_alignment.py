@@ -12,7 +12,7 @@ from speechboard_scoring.inference.local import runtime
 
 FRAME_SECONDS = 0.02
 SMOOTHING_FRAMES = 7
-LONGEST_FIRST_TOKEN = 20  # frames
+MAX_FIRST_TOKEN_FRAMES = 20  # frames
 
 
 def character_starts(
@@ -21,7 +21,7 @@ def character_starts(
     """For each character of the decoded tokens, when the token that completes it began."""
     frames = first_frames(_attention(model, states, prompt, tokens, max(1, int(seconds / FRAME_SECONDS))))
     # The first token attends to all that comes before it, which would put an opening laugh after the first word.
-    frames[0] = max(frames[0], frames[1] - LONGEST_FIRST_TOKEN)
+    frames[0] = max(frames[0], frames[1] - MAX_FIRST_TOKEN_FRAMES)
     starts: list[float] = []
     for count, frame in enumerate(frames[: len(tokens)], 1):
         text = tokenizer.decode(tokens[:count], clean_up_tokenization_spaces=False)

@@ -1,4 +1,4 @@
-"""Asking a chat model until its reply can be used."""
+"""JudgeClient a chat model until its reply can be used."""
 
 import json
 import random
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from speechboard_scoring.inference.served.pool import SERVER, Fault
+from speechboard_scoring.inference.served.pool import UNNAMED_SERVER, Fault
 from speechboard_scoring.messages import Message
 
 if TYPE_CHECKING:
@@ -69,12 +69,12 @@ class Chat:
                     return read(content)
                 except ValueError as error:
                     fault = Fault(
-                        Message("The {subject} gave no usable reply.", subject=SERVER),
+                        Message("The {subject} gave no usable reply.", subject=UNNAMED_SERVER),
                         f"{error}\nThe reply: {content[:1000]!r}",
                     )
             else:
                 fault = Fault(
-                    Message("The {subject} gave replies that were cut off.", subject=SERVER),
+                    Message("The {subject} gave replies that were cut off.", subject=UNNAMED_SERVER),
                     f"{choice.finish_reason}, after {content[-1000:]!r}",
                 )
                 request["max_tokens"] = 2 * self.sampling.max_tokens

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from speechboard_scoring.inference.served.pool import LONGEST_REST, RETRIES, SERVER, Fault, Pool, Server
+from speechboard_scoring.inference.served.pool import MAX_BACKOFF, RETRIES, UNNAMED_SERVER, Fault, Pool, Server
 from speechboard_scoring.messages import Message
 
 CONNECT_TIMEOUT = 5.0
@@ -19,7 +19,7 @@ REQUEST_IS_WRONG = (400, 413, 415, 422)
 BodyT = TypeVar("BodyT", bound=BaseModel)
 
 
-class Passing(Fault):
+class Transient(Fault):
     """A fault that may be gone at the next try."""
 
     def __init__(self, problem: str, details: str, wait: float = 0) -> None:
@@ -27,11 +27,11 @@ class Passing(Fault):
         self.wait = wait
 
 
-class Busy(Passing):
+class Busy(Transient):
     pass
 
 
-class TimedOut(Passing):
+class TimedOut(Transient):
     pass
 
 
@@ -70,14 +70,14 @@ class Connection:
                     body = self._post_once(server, path, body_type, request)
                 except WrongServer as fault:
                     pool.drop(server, fault)
-                except Passing as fault:
+                except Transient as fault:
                     # Losing the race for a rate-limited server is no outage while other requests get through.
                     if not (isinstance(fault, Busy) and pool.successes > successes):
                         failures += 1
                     if isinstance(fault, TimedOut):
                         timeouts += 1
                     successes = pool.successes
-                    pool.rest(server, sent_at, failures, fault.wait)
+                    pool.back_off(server, sent_at, failures, fault.wait)
                     if failures >= servers + RETRIES or timeouts > servers or pool.is_down():
                         raise pool.unavailable(fault) from fault
                 except Fault as fault:
@@ -92,23 +92,23 @@ class Connection:
             response = self._client.post(url, **request)
         except (httpx.ReadTimeout, httpx.WriteTimeout) as error:
             raise TimedOut(
-                Message("The {subject} did not answer in time.", subject=SERVER), f"{url}: {error!r}"
+                Message("The {subject} did not answer in time.", subject=UNNAMED_SERVER), f"{url}: {error!r}"
             ) from error
         except httpx.RequestError as error:
-            raise Passing(
-                Message("The {subject} could not be reached.", subject=SERVER), f"{url}: {error!r}"
+            raise Transient(
+                Message("The {subject} could not be reached.", subject=UNNAMED_SERVER), f"{url}: {error!r}"
             ) from error
         except (httpx.InvalidURL, UnicodeError) as error:
             raise WrongServer(
-                Message("The {subject} has an address that is not valid.", subject=SERVER), f"{url}: {error!r}"
+                Message("The {subject} has an address that is not valid.", subject=UNNAMED_SERVER), f"{url}: {error!r}"
             ) from error
         if not response.is_success:
             raise _refusal(response, self._describe(response))
         try:
             return body_type.model_validate_json(response.content)
         except ValidationError:
-            raise Passing(
-                Message("The {subject} did not answer as an OpenAI-compatible server does.", subject=SERVER),
+            raise Transient(
+                Message("The {subject} did not answer as an OpenAI-compatible server does.", subject=UNNAMED_SERVER),
                 self._describe(response),
             ) from None
 
@@ -122,28 +122,37 @@ def _refusal(response: httpx.Response, details: str) -> Fault:
     status = response.status_code
     if status in REQUEST_IS_WRONG:
         return Fault(
-            Message("The {subject} refused a request (HTTP {status}).", subject=SERVER, status=status), details
+            Message("The {subject} refused a request (HTTP {status}).", subject=UNNAMED_SERVER, status=status), details
         )
     if status in (401, 403):
         return WrongServer(
-            Message("The {subject} refused the API key (HTTP {status}).", subject=SERVER, status=status), details
+            Message("The {subject} refused the API key (HTTP {status}).", subject=UNNAMED_SERVER, status=status),
+            details,
         )
     if status == 501 or (status < 500 and status not in (408, 429)):
         message = Message(
             "The {subject} is not served at the address that is set for it (HTTP {status}).",
-            subject=SERVER,
+            subject=UNNAMED_SERVER,
             status=status,
         )
         return WrongServer(message, details)
     wait = _retry_after(response.headers.get("Retry-After", ""))
-    if wait > LONGEST_REST:
+    if wait > MAX_BACKOFF:
         return WrongServer(
-            Message("The {subject} is busy, and asks for a long wait (HTTP {status}).", subject=SERVER, status=status),
+            Message(
+                "The {subject} is busy, and asks for a long wait (HTTP {status}).",
+                subject=UNNAMED_SERVER,
+                status=status,
+            ),
             details,
         )
     if status in (429, 503):  # vLLM answers 503 when its queue is full
-        return Busy(Message("The {subject} is busy (HTTP {status}).", subject=SERVER, status=status), details, wait)
-    return Passing(Message("The {subject} failed (HTTP {status}).", subject=SERVER, status=status), details, wait)
+        return Busy(
+            Message("The {subject} is busy (HTTP {status}).", subject=UNNAMED_SERVER, status=status), details, wait
+        )
+    return Transient(
+        Message("The {subject} failed (HTTP {status}).", subject=UNNAMED_SERVER, status=status), details, wait
+    )
 
 
 def _retry_after(header: str) -> float:

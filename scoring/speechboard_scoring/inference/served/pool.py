@@ -1,4 +1,4 @@
-"""The servers of one role during one stage: which takes the next request, and which must rest."""
+"""The servers of one role during one stage: which takes the next request, and which must back off."""
 
 import random
 import threading
@@ -12,15 +12,15 @@ from speechboard_scoring.inference.served.settings import ROLE_NAMES, Host, read
 from speechboard_scoring.messages.phrases import with_subject
 
 RETRIES = 5  # beyond one try for each server
-FIRST_REST = 0.5
-LONGEST_REST = 60.0
-SERVER = "server"
+FIRST_BACKOFF = 0.5
+MAX_BACKOFF = 60.0
+UNNAMED_SERVER = "server"
 
 
 class Fault(Exception):
     """One failed request. The exception's own text is for the log.
 
-    `problem` is safe for teams to read. Its `{subject}` is `SERVER` until the pool names its role.
+    `problem` is safe for teams to read. Its `{subject}` is `UNNAMED_SERVER` until the pool names its role.
     """
 
     def __init__(self, problem: str, details: str) -> None:
@@ -39,7 +39,7 @@ class Server:
     sent: int = 0
     failures: int = 0  # in a row
     failed_at: float = 0.0
-    rests_until: float = 0.0
+    paused_until: float = 0.0
     dropped_for: Fault | None = None
 
 
@@ -70,13 +70,13 @@ class Pool:
                 if not usable and (fault := self._servers[0].dropped_for):
                     raise self.unavailable(fault) from fault
                 now = time.monotonic()
-                if awake := [server for server in usable if server.rests_until <= now]:
+                if ready := [server for server in usable if server.paused_until <= now]:
                     # A failing server gets one request at a time, so one that hangs cannot hold up many threads.
-                    best = min(awake, key=lambda s: (bool(s.failures and s.in_flight), s.in_flight, s.sent))
+                    best = min(ready, key=lambda s: (bool(s.failures and s.in_flight), s.in_flight, s.sent))
                     best.in_flight += 1
                     best.sent += 1
                     return best
-                wait = min(server.rests_until for server in usable) - now
+                wait = min(server.paused_until for server in usable) - now
             self.stopped.wait(wait)
         raise Stopped
 
@@ -85,15 +85,15 @@ class Pool:
             server.failures = 0
             self.successes += 1
 
-    def rest(self, server: Server, sent_at: float, failures_of_request: int, at_least: float) -> None:
+    def back_off(self, server: Server, sent_at: float, failures_of_request: int, at_least: float) -> None:
         with self._lock:
             now = time.monotonic()
             if sent_at >= server.failed_at:  # requests that were in flight together count as one failure
                 server.failures += 1
                 server.failed_at = now
             doublings = min(max(server.failures, failures_of_request) - 1, 10)
-            back_off = min(FIRST_REST * 2**doublings, LONGEST_REST) * random.uniform(0.8, 1)
-            server.rests_until = max(server.rests_until, now + max(back_off, at_least))
+            pause = min(FIRST_BACKOFF * 2**doublings, MAX_BACKOFF) * random.uniform(0.8, 1)
+            server.paused_until = max(server.paused_until, now + max(pause, at_least))
 
     def is_down(self) -> bool:
         """Threads take turns at a dead server, so any one request would be slow to use up its own tries."""

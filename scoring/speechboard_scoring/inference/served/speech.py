@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 TRANSCRIPTION = Stage("served-transcription", revision=1, title=Message("Transcribing"))
 FREE_TRANSCRIPTION = Stage("served-free-transcription", revision=1, title=Message("Telling the language"))
 CAPTION = Stage("caption", revision=1, title=Message("Captioning"))
-SHORTEST = RATE // 10  # vLLM refuses a clip that is too short for its model's first frames
+MIN_SAMPLES = RATE // 10  # vLLM refuses a clip that is too short for its model's first frames
 ASR_TOKENS = 1024  # for each 30 s that vLLM cuts a clip into
 
 
@@ -87,4 +87,4 @@ def _read_caption(reply: str) -> str:
 
 def _wav(samples: np.ndarray) -> bytes:
     """Decoded here, so a server never parses a team's own file."""
-    return encode(np.pad(samples, (0, max(0, SHORTEST - len(samples)))), "WAV")
+    return encode(np.pad(samples, (0, max(0, MIN_SAMPLES - len(samples)))), "WAV")

@@ -7,7 +7,7 @@ import unicodedata
 _DIGITS = "零一二三四五六七八九"
 _PLACES = ("千", "百", "十", "")
 _GROUPS = ("亿", "万", "")
-_LONGEST_VALUE = len(_PLACES) * len(_GROUPS)
+_MAX_DIGITS = len(_PLACES) * len(_GROUPS)
 
 _MARKS = "、。，？！：；‘’“”（）【】《》「」『』—–…～·•＠●■□◆◇▲△▼▽★☆♀♂⊙◎○※" + string.punctuation.replace("'", "")
 _INVISIBLE = re.compile("[\u200b-\u200f\u2060-\u2064\ufeff]")
@@ -28,7 +28,7 @@ def normalize(text: str) -> str:
 def _number(number: re.Match[str]) -> str:
     whole, fraction = (_spelled(part or "") for part in number.groups())
     value = whole.lstrip("零")
-    return (whole if len(value) > _LONGEST_VALUE else _by_value(value)) + (f"点{fraction}" if fraction else "")
+    return (whole if len(value) > _MAX_DIGITS else _by_value(value)) + (f"点{fraction}" if fraction else "")
 
 
 def _spelled(digits: str) -> str:
@@ -41,7 +41,7 @@ def _by_value(digits: str) -> str:
     >>> [_by_value(_spelled(digits)) for digits in ("", "12", "1010", "2026", "10001")]
     ['零', '十二', '一千零一十', '二千零二十六', '一万一']
     """
-    digits, text = digits.rjust(_LONGEST_VALUE, "零"), ""
+    digits, text = digits.rjust(_MAX_DIGITS, "零"), ""
     for index, unit in enumerate(_GROUPS):
         group = digits[4 * index : 4 * index + 4]
         written = "".join(

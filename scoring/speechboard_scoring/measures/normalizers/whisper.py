@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from speechboard_scoring.messages import Message
 
 # Their search for a closing bracket starts again at each opening one.
-MOST_BRACKET_STEPS = 20_000_000
+MAX_BRACKET_STEPS = 20_000_000
 _BRACKETS = "<[("
 
 
@@ -42,7 +42,7 @@ def _alone(word: str) -> str | None:
 
 
 def _apply(normalizer: Callable[[str], str], text: str) -> str:
-    if len(text) * sum(map(text.count, _BRACKETS)) > MOST_BRACKET_STEPS:
+    if len(text) * sum(map(text.count, _BRACKETS)) > MAX_BRACKET_STEPS:
         raise ValueError(Message("it has too many brackets for its length"))
     try:
         return " ".join(normalizer(text).split())

@@ -14,7 +14,7 @@ from speechboard_scoring.measures.normalizers.style import Style
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 
-LONGEST_NORMALIZED = 2_000_000  # characters; a day of speech has fewer
+MAX_NORMALIZED_LENGTH = 2_000_000  # characters; a day of speech has fewer
 
 _LATIN_WORDS = re.compile(r"[A-Za-z0-9]++(?:[ '][A-Za-z0-9]++)*+")
 
@@ -48,10 +48,10 @@ class Wording:
         return text
 
     def _normalized(self, text: str, file: str, line: int | None) -> str:
-        if len(text) > LONGEST_NORMALIZED:
+        if len(text) > MAX_NORMALIZED_LENGTH:
             message = Message(
                 "The text is over {limit:,} characters long. Look for output that repeats itself.",
-                limit=LONGEST_NORMALIZED,
+                limit=MAX_NORMALIZED_LENGTH,
             )
             raise Unreadable(message, file, line, code="long-text")
         try:

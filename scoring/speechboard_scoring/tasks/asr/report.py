@@ -9,8 +9,8 @@ import pandas as pd
 from speechboard_scoring.measures.edit_distance.plain import Step, align
 from speechboard_scoring.reporting import ERROR_TITLES, Report, error_kinds, worst_first
 
-COMMONEST = 10
-MOST_TOKENS_COUNTED = 400_000  # someone waits for the page
+TOP_ERRORS = 10
+MAX_TOKENS_COUNTED = 400_000  # someone waits for the page
 LINE_TOKENS = 100
 
 Split = Callable[[str], list[str]]
@@ -35,7 +35,7 @@ class _Lines(Mapping[int, list[list[Step]]]):
 def utterances_report(table: pd.DataFrame, by_character: bool) -> Report:
     size, errors = ("characters", "character_errors") if by_character else ("words", "word_errors")
     wrong = table[table[errors] > 0]
-    stride = int(wrong[size].sum() + wrong[errors].sum()) // MOST_TOKENS_COUNTED + 1
+    stride = int(wrong[size].sum() + wrong[errors].sum()) // MAX_TOKENS_COUNTED + 1
     split = _characters if by_character else str.split
     data = {
         **error_kinds({kind: int(table[kind].sum()) for kind in ERROR_TITLES}, int(table["words"].sum())),
@@ -56,7 +56,7 @@ def utterance_report(row: Mapping[str, Any], by_character: bool) -> dict[str, An
 def _commonest(rows: pd.DataFrame, split: Split) -> dict[str, list[tuple[Step, int]]]:
     pairs = zip(rows["reference"], rows["hypothesis"], strict=True)
     counts = Counter(step for one, other in pairs for step in align(split(one), split(other))).most_common()
-    return {kind: [each for each in counts if f"{each[0].kind}s" == kind][:COMMONEST] for kind in ERROR_TITLES}
+    return {kind: [each for each in counts if f"{each[0].kind}s" == kind][:TOP_ERRORS] for kind in ERROR_TITLES}
 
 
 def _lines(reference: str, hypothesis: str, split: Split) -> list[list[Step]]:

@@ -20,8 +20,8 @@ from speechboard_scoring.statistics.metrics import Floats
 MAX_TURNS = 2_000_000
 MAX_SPEAKERS = 10_000  # in a session
 
-FEWEST_TURNS_JUDGED = 10
-LONGEST_USUAL_TURN = 300  # seconds; turns take 0.3 to 30, so 300 and more in milliseconds
+MIN_TURNS_JUDGED = 10
+MAX_USUAL_TURN_SECONDS = 300  # seconds; turns take 0.3 to 30, so 300 and more in milliseconds
 
 _FORMATS = {"RTTM": (".rttm",)} | FORMATS
 
@@ -100,7 +100,7 @@ def _check(talk: Talk, first: SpeakerTurn, budget: Budget, findings: Findings) -
         findings.error("too-many-speakers", message, first.file, first.line, name)
     else:
         budget.spend(Unit.SPEAKERS, speakers, first.file)
-    if len(begins) < FEWEST_TURNS_JUDGED:
+    if len(begins) < MIN_TURNS_JUDGED:
         return
     if (durations > begins).all():
         message = Message(
@@ -109,11 +109,11 @@ def _check(talk: Talk, first: SpeakerTurn, budget: Budget, findings: Findings) -
             name=name,
         )
         findings.warning("ends-as-durations", message, first.file, first.line, name)
-    elif np.median(durations) > LONGEST_USUAL_TURN:
+    elif np.median(durations) > MAX_USUAL_TURN_SECONDS:
         message = Message(
             "The times of {name} look like milliseconds: half its turns take over {limit} seconds. "
             "They are scored as seconds. Divide them by 1000.",
             name=name,
-            limit=LONGEST_USUAL_TURN,
+            limit=MAX_USUAL_TURN_SECONDS,
         )
         findings.warning("milliseconds", message, first.file, first.line, name)

@@ -31,7 +31,7 @@ Prompt = Annotated[str | None, Field(description=Message("This stage's system pr
 Template = Annotated[
     str | None, Field(description=Message("The user's message, with fields in braces, in place of JSON."))
 ]
-HoldsSchema = Annotated[bool, Field(description=Message("Whether the server is to hold the reply to a JSON schema."))]
+UsesSchema = Annotated[bool, Field(description=Message("Whether the server is to hold the reply to a JSON schema."))]
 
 
 class _TestSetOptions(Options):
@@ -82,10 +82,10 @@ class S2stOptions(ListeningOptions, _TestSetOptions):
     emotion_sampling: GivenSampling = None
     style_sampling: GivenSampling = None
     nv_sampling: GivenSampling = None
-    summary_schema: HoldsSchema = True
-    emotion_schema: HoldsSchema = True
-    style_schema: HoldsSchema = True
-    nv_schema: HoldsSchema = True
+    summary_schema: UsesSchema = True
+    emotion_schema: UsesSchema = True
+    style_schema: UsesSchema = True
+    nv_schema: UsesSchema = True
 
     @property
     def models(self) -> dict[str, str]:

@@ -24,7 +24,7 @@ MAX_TEXT_LENGTH = 100_000
 
 _TEXT_FIELDS = ("hyp_text", "translation_text", "translation")
 _TRANSLATION = re.compile(r"translation\swith\ssound\sevents:\s*([^\r\n]*)", re.IGNORECASE)
-_LONGEST_NOTE = 500
+_MAX_NOTE_LENGTH = 500
 _ASSUMED_SECONDS = 30  # of a source that the reference has no audio for
 _MISSING_COST = Message("A missing utterance gets the worst value of every metric.")
 
@@ -66,7 +66,7 @@ def read_answers(files: Sequence[File], inputs: S2stInputs, findings: Findings) 
             # Reading has paid for the first row. Each other one is still scored, and gets its copy in the report.
             file.budget.spend(Unit.SECONDS, round(recording.clip.seconds * (len(items) - 1)), file.name)
             for item in items:
-                if _counts(recording, file, inputs.sources[item], findings):
+                if _is_scored(recording, file, inputs.sources[item], findings):
                     answers[item] = replace(answers[item], clip=recording.clip, clip_name=file.name)
     return answers
 
@@ -95,7 +95,7 @@ def _listed_rows(
         text = "" if error else _text(record, inputs.target_language, findings)
         spend_characters([text or ""], files[0].budget, record.file)
         file = index.select(path, record, findings) if path and has_audio and not error else None
-        row = _Row(text, file, error and error[:_LONGEST_NOTE], record.text("model_name")[:_LONGEST_NOTE] or None)
+        row = _Row(text, file, error and error[:_MAX_NOTE_LENGTH], record.text("model_name")[:_MAX_NOTE_LENGTH] or None)
         has_text = has_text or any(name in record.fields for name in _TEXT_FIELDS)
         if not items.add(item, row, record.file, record.line):
             continue
@@ -202,7 +202,7 @@ def _rows_by_file_name(files: Sequence[File], inputs: S2stInputs, findings: Find
     return items.finish(_MISSING_COST)
 
 
-def _counts(recording: Recording, file: File, source: Fingerprint | None, findings: Findings) -> bool:
+def _is_scored(recording: Recording, file: File, source: Fingerprint | None, findings: Findings) -> bool:
     """Whether a clip is scored as audio."""
     name = quote(file.name)
     if not recording.clip.seconds:

@@ -17,10 +17,10 @@ from speechboard_scoring.measures.normalizers.steb import normalize
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.utterances import Languages, Utterance
 
-MOST_FOR_TARGET = 0.2
-LEAST_FOR_SOURCE = 0.1
-LEAST_ODDS = 3  # of the source language against the target
-LEAST_CHRF = 35  # texts in two languages of one script reach about 20
+MAX_TARGET_PROBABILITY = 0.2
+MIN_SOURCE_PROBABILITY = 0.1
+MIN_ODDS = 3  # of the source language against the target
+MIN_CHRF = 35  # texts in two languages of one script reach about 20
 
 
 def are_untranslated(
@@ -40,7 +40,7 @@ def is_source_language(probabilities: Mapping[str, float], source: str | None, t
     others = dict(probabilities)
     for_target = others.pop(primary_language(target), 0)
     for_source = others.get(primary_language(source), 0) if source else max(others.values(), default=0)
-    return for_target < MOST_FOR_TARGET and for_source > max(LEAST_FOR_SOURCE, LEAST_ODDS * for_target)
+    return for_target < MAX_TARGET_PROBABILITY and for_source > max(MIN_SOURCE_PROBABILITY, MIN_ODDS * for_target)
 
 
 def repeats_source(transcript: str, utterance: Utterance, languages: Languages) -> bool:
@@ -53,4 +53,4 @@ def repeats_source(transcript: str, utterance: Utterance, languages: Languages) 
 
     plain = without_loops(Transcript(transcript, [])).text
     to_source = likeness(utterance.text, languages.source)
-    return to_source >= LEAST_CHRF and to_source > 1.5 * likeness(utterance.translation, languages.target)
+    return to_source >= MIN_CHRF and to_source > 1.5 * likeness(utterance.translation, languages.target)

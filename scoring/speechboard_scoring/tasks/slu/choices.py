@@ -21,7 +21,7 @@ _WRAPPERS = (
 )
 _LATEX_TEXT = re.compile(r"\\(?:text|textbf|mathrm)\{([^{}]*+)\}")
 _PAIRED_MARKS = {'""', "''", "“”", "‘’", "「」", "『』", "«»", "**", "__", "``"}
-_MOST_MARKS = 8
+_MAX_MARKS = 8
 _LONE = re.compile(_LETTER + _CLOSE)
 _LEADING = re.compile(_LETTER + r"""(?P<mark>["'”’]?[*)\]}>】」』.:、。]++| [-–—] )?""")
 _ONLY_CLOSE = re.compile(_CLOSE)
@@ -124,7 +124,7 @@ def _letters(options: Sequence[str]) -> str:
 def _bare(text: str) -> str:
     """Without the quotation marks and emphasis around it, and without a closing full stop."""
     text = normalize(text)
-    for _ in range(_MOST_MARKS):
+    for _ in range(_MAX_MARKS):
         if len(text) > 1 and text[-1] in ".。":
             text = text[:-1].strip()
         elif len(text) > 2 and text[0] + text[-1] in _PAIRED_MARKS:

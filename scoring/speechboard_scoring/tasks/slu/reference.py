@@ -38,7 +38,7 @@ from speechboard_scoring.tasks.slu.choices import (
 ID_COLUMNS = ("id", "question_id", "qid")
 
 _COLUMNS = {"id": ID_COLUMNS, "answer": ("answer",)}
-_LONGEST_PYTHON_LIST = 20_000
+_MAX_PYTHON_LIST_LENGTH = 20_000
 
 
 class Question(BaseModel):
@@ -208,7 +208,7 @@ def _parse_list(cell: str) -> object:
         return parse_json(cell)
     except ValueError:
         # NumPy leaves out the commas, and Python would then join the texts into one.
-        if len(cell) > _LONGEST_PYTHON_LIST or "' '" in " ".join(cell.split()):
+        if len(cell) > _MAX_PYTHON_LIST_LENGTH or "' '" in " ".join(cell.split()):
             return None
     try:
         with warnings.catch_warnings(action="ignore"):

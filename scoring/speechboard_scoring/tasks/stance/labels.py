@@ -12,7 +12,7 @@ SIDES = ("a", "b")
 PARTNER = {"a": "b", "b": "a"}
 LABEL_COLUMNS = {f"label_{side}": (f"category_{side}", f"role_{side}") for side in SIDES}
 
-_LONGEST_NAME = 80
+_MAX_NAME_LENGTH = 80
 _ROLE, _CATEGORY = Message("role"), Message("category")
 
 
@@ -41,7 +41,7 @@ class Labeller:
         return {side: label for side in SIDES if (label := self._label(record, side))}
 
     def _label(self, record: Record, side: str) -> Label | None:
-        category, role = (record.text(f"{column}_{side}")[:_LONGEST_NAME] for column in ("category", "role"))
+        category, role = (record.text(f"{column}_{side}")[:_MAX_NAME_LENGTH] for column in ("category", "role"))
         role, role_pole = self._roles.get(fold(role), (role, None))
         if f"category_{side}" not in record.fields:
             if role_pole is None:

@@ -29,7 +29,7 @@ MAX_SESSION_TURNS = 200_000
 MAX_TURNS = 2_000_000
 
 # Speech takes 0.05 to 0.3 seconds a character, so 50 to 300 in milliseconds.
-SLOWEST_SECONDS_PER_CHARACTER = 20
+MAX_SECONDS_PER_CHARACTER = 20
 
 _SPEAKER = attrgetter("speaker")
 _turn = partial(tuple.__new__, Turn)  # in half the time of calling the class
@@ -189,7 +189,7 @@ def _check_speaking_rate(session: _Session, findings: Findings) -> None:
     _, begins, ends, texts = zip(*spoken, strict=True)
     spaces = session.words - len(spoken)
     characters, seconds = sum(map(len, texts)) - spaces, sum(ends) - sum(begins)
-    if seconds > characters * SLOWEST_SECONDS_PER_CHARACTER:
+    if seconds > characters * MAX_SECONDS_PER_CHARACTER:
         first = session.first
         message = Message(
             "The times of {session} look like milliseconds: a character takes {seconds:,.0f} seconds. "

@@ -11,7 +11,7 @@ from speechboard_scoring.messages.findings import quote
 from speechboard_scoring.statistics.giveaways import Clue, clues_in_ids, ranks_of, sample_of, words_of
 from speechboard_scoring.tasks.verification.reading import Key
 
-LONGEST_CYCLE = 10
+MAX_CYCLE = 10
 
 Trial = tuple[str, str]
 
@@ -80,7 +80,7 @@ def _turns(targets: Sequence[Trial], others: Sequence[Trial], trials: Sequence[s
     yield Clue(how, *([share_of_enrolment(*trial) for trial in each] for each in (targets, others)))
     for count in (line, number):
         ours, theirs = ([count(*trial) for trial in each] for each in (targets, others))
-        for cycle in range(2, LONGEST_CYCLE + 1):
+        for cycle in range(2, MAX_CYCLE + 1):
             yield Clue(how, [each % cycle for each in ours], [each % cycle for each in theirs])
 
 

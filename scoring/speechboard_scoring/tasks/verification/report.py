@@ -13,7 +13,7 @@ from speechboard_scoring.tasks.verification.statistics import rates_of, worst_ca
 TRIALS_LISTED = 100  # of each label
 BINS = 30
 CURVE_POINTS = 400
-LOWEST_RATE, HIGHEST_RATE = 0.0005, 0.6
+MIN_RATE, MAX_RATE = 0.0005, 0.6
 GRID = (0.001, 0.01, 0.05, 0.2, 0.5)
 
 _NORMAL = NormalDist()
@@ -28,7 +28,7 @@ def trials_report(table: pd.DataFrame, p_target: float) -> Report:
     best, eer = int(detection_costs(rates, p_target)[0].argmin()), float(crossing(rates)[0])
     threshold = float(rates.thresholds[best])
     # Evenly along the curve as it is drawn, so that its ends keep their detail.
-    steps = np.linspace(_NORMAL.inv_cdf(LOWEST_RATE), _NORMAL.inv_cdf(HIGHEST_RATE), CURVE_POINTS)
+    steps = np.linspace(_NORMAL.inv_cdf(MIN_RATE), _NORMAL.inv_cdf(MAX_RATE), CURVE_POINTS)
     levels = np.array([_NORMAL.cdf(step) for step in steps])
     points = [*zip(levels, np.interp(levels, false_alarm, miss), strict=True)]
     points += zip(np.interp(levels, miss[::-1], false_alarm[::-1]), levels, strict=True)
@@ -56,10 +56,9 @@ def trials_report(table: pd.DataFrame, p_target: float) -> Report:
 
 def _point(false_alarm: float, miss: float) -> dict[str, float]:
     """In percent of the plot, from its top left. Both axes are normal deviates."""
-    low, high = _NORMAL.inv_cdf(LOWEST_RATE), _NORMAL.inv_cdf(HIGHEST_RATE)
+    low, high = _NORMAL.inv_cdf(MIN_RATE), _NORMAL.inv_cdf(MAX_RATE)
     x, y = (
-        100 * (_NORMAL.inv_cdf(min(max(rate, LOWEST_RATE), HIGHEST_RATE)) - low) / (high - low)
-        for rate in (false_alarm, miss)
+        100 * (_NORMAL.inv_cdf(min(max(rate, MIN_RATE), MAX_RATE)) - low) / (high - low) for rate in (false_alarm, miss)
     )
     return {"x": round(x, 1), "y": round(100 - y, 1)}
 

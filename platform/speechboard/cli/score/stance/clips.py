@@ -16,7 +16,7 @@ from speechboard_scoring import UsageError
 from speechboard_scoring.messages.findings import Findings
 from speechboard_scoring.tasks.stance import Stance
 from speechboard_scoring.tasks.stance.clip_folder import MANIFEST, REFERENCE, chosen_dimensions
-from speechboard_scoring.tasks.stance.clips.conversations import LEAST_OF_A_ROLE, SEED, read_conversations
+from speechboard_scoring.tasks.stance.clips.conversations import MIN_PER_ROLE, SEED, read_conversations
 from speechboard_scoring.tasks.stance.clips.cutting import Outcome, check_output, check_recordings, cut_clips
 from speechboard_scoring.tasks.stance.clips.recordings import find_recordings
 
@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=number_within(float, 0, 1),
         default=1,
         metavar="SHARE",
-        help=f"keep this share of each role's conversations, but at least {LEAST_OF_A_ROLE}",
+        help=f"keep this share of each role's conversations, but at least {MIN_PER_ROLE}",
     )
     parser.add_argument(
         "--seed",

@@ -15,7 +15,7 @@ from speechboard_scoring.inference.recognizers import Backend
 from speechboard_scoring.inference.served.settings import read_settings
 from speechboard_scoring.tasks.stance.clip_folder import OPTIONS, REFERENCE, ClipFolder, chosen_dimensions, open_clips
 from speechboard_scoring.tasks.stance.dimensions import Dimension
-from speechboard_scoring.tasks.stance.judging.asking import Asking, Plan, read_clips
+from speechboard_scoring.tasks.stance.judging.asking import JudgeClient, Plan, read_clips
 from speechboard_scoring.tasks.stance.judging.judges import PRESETS, Judge
 from speechboard_scoring.tasks.stance.judging.questions import with_questions
 from speechboard_scoring.tasks.stance.judging.runs import Run, judgements_of, write_run
@@ -50,10 +50,10 @@ def run(arguments: argparse.Namespace) -> int:
         dimensions = _dimensions(folder, arguments)
         items = [item for item in folder.items if item.dimension in dimensions]
         with command_hooks(output / CACHE if (output / CACHE).exists() else None, quiet_seconds=1) as hooks:
-            asking = Asking(
+            client = JudgeClient(
                 judge, dimensions, {} if judge.hears == "transcript" else read_clips(items, folder.audio, hooks)
             )
-            plan = asking.plan(items, hooks)
+            plan = client.plan(items, hooks)
         _tell_plan(plan, judge, len(items), "would" if arguments.dry_run else "will")
         try:
             _check_servers(plan, judge)
@@ -70,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
             own = [item for item in items if item.dimension == name]
             try:
                 with command_hooks(output / CACHE, quiet_seconds=0) as hooks:
-                    replies = asking.replies(own, f"Judging {name}", hooks)
+                    replies = client.replies(own, f"Judging {name}", hooks)
             except ModelUnavailable as error:
                 advice = "The replies so far are kept, and the same command resumes."
                 raise ModelUnavailable(f"{error} {advice}") from error.__cause__
@@ -142,7 +142,7 @@ def _tell_plan(plan: Plan, judge: Judge, clips: int, verb: str) -> None:
     print(f"For {clips:,} clips, {judge.model} {verb} get {count} new requests", end="")
     print(f", with {minutes:,.1f} minutes of audio." if plan.seconds else ", with no audio.", flush=True)
     if plan.too_long:
-        limit = f"{judge.longest_seconds:g} s"
+        limit = f"{judge.max_seconds:g} s"
         warning = f"In {plan.too_long:,} of them a recording is over {limit}. On vLLM, this model hears only the first"
         print(f"{warning} {limit}.", file=sys.stderr)
 

@@ -92,12 +92,12 @@ def join_short(spans: Sequence[Span], limits: Limits) -> list[Span]:
 
 
 def _samples(path: Path, spans: Sequence[Span]) -> Iterator[np.ndarray]:
-    blocks, held, position = stream_audio(path), np.zeros(0, np.float32), 0  # `held` begins at `position`
+    blocks, buffer, position = stream_audio(path), np.zeros(0, np.float32), 0  # `buffer` begins at `position`
     for start, end in spans:
-        while position + len(held) < end:
-            passed = min(len(held), max(0, start - position))
-            held, position = np.concatenate([held[passed:], next(blocks)]), position + passed
-        yield held[start - position : end - position]
+        while position + len(buffer) < end:
+            passed = min(len(buffer), max(0, start - position))
+            buffer, position = np.concatenate([buffer[passed:], next(blocks)]), position + passed
+        yield buffer[start - position : end - position]
 
 
 def _write(samples: np.ndarray, path: Path) -> Clip:

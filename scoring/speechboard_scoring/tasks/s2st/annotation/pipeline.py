@@ -22,7 +22,7 @@ from speechboard_scoring.tasks.s2st.utterances import Languages
 
 ROLES = ("asr", "aligner", "events", "captioner", "llm")
 ABOVE_TELEPHONE_HZ = 4500
-LEAST_HIGH_SHARE = 1e-5  # of the energy: -50 dB
+MIN_HIGH_SHARE = 1e-5  # of the energy: -50 dB
 
 
 def annotate(recordings: Path, folder: Path, options: S2stOptions, limits: Limits, hooks: Hooks) -> Outcome:
@@ -54,7 +54,7 @@ def is_narrowband(samples: np.ndarray) -> bool:
     """By the spectrum, since telephone audio is often saved at a higher rate."""
     energy = np.abs(np.fft.rfft(samples * np.hanning(len(samples)))) ** 2
     is_high = np.fft.rfftfreq(len(samples), 1 / RATE) > ABOVE_TELEPHONE_HZ
-    return bool(energy[is_high].sum() < LEAST_HIGH_SHARE * energy.sum())
+    return bool(energy[is_high].sum() < MIN_HIGH_SHARE * energy.sum())
 
 
 def _filter_language(outcome: Outcome, options: S2stOptions, hooks: Hooks) -> None:

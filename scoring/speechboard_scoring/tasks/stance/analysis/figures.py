@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
     from matplotlib.figure import FigureBase
 
-PANELS_A_ROW = 3
-MOST_ROLES = 24
+PANELS_PER_ROW = 3
+MAX_ROLES = 24
 
 # Colours of Okabe and Ito's palette, which people with colour blindness tell apart, and dashes for print.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000", "#e69f00", "#56b4e9", "#777777")
@@ -69,7 +69,7 @@ def violins(systems: Mapping[str, pd.DataFrame], basis: Basis, name: str, dimens
     first = next(iter(systems.values()))
     everyone = first[first["dimension"] == name]
     # Statistics of release 0.1.0 have no roles, and a reference may have too many to draw.
-    has_roles = "role" in everyone and everyone["role"].nunique() <= MOST_ROLES
+    has_roles = "role" in everyone and everyone["role"].nunique() <= MAX_ROLES
     speakers = with_roles(everyone)
     roles = sorted(set(zip(speakers["positive"], speakers["role"], strict=True)), key=lambda each: (-each[0], each[1]))
 
@@ -117,7 +117,7 @@ def _violin(axes: "Axes", place: int, values: np.ndarray, colour: str) -> None:
 
 
 def _grid(count: int) -> tuple[int, int]:
-    rows = ceil(count / PANELS_A_ROW)
+    rows = ceil(count / PANELS_PER_ROW)
     return rows, ceil(count / rows)
 
 

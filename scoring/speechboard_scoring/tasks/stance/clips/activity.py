@@ -16,7 +16,7 @@ Samples = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
 FRAME, HOP = 0.025, 0.01
-LEAST_PAUSE = 0.3  # between two IPUs
+MIN_PAUSE = 0.3  # between two IPUs
 JOIN = 0.25  # the silence that is put between IPUs
 
 _TINY = 1e-12  # keeps digital silence below the thresholds
@@ -74,7 +74,7 @@ def find_ipus(samples: Samples, rate: int) -> list[Ipu]:
     frame, hop = frame_and_hop(rate)
     rms = frame_rms(samples, rate)
     active = np.flatnonzero(active_frames(rms))
-    pauses = np.flatnonzero(np.diff(active) > int(LEAST_PAUSE * rate / hop + 1e-9)) + 1
+    pauses = np.flatnonzero(np.diff(active) > int(MIN_PAUSE * rate / hop + 1e-9)) + 1
     ipus = []
     for first, after in pairwise([0, *pauses.tolist(), len(active)] if len(active) else []):
         first_frame, last_frame = int(active[first]), int(active[after - 1])

@@ -16,7 +16,7 @@ from speechboard_scoring.tasks.stance.options import StanceOptions
 from speechboard_scoring.tasks.stance.tables import KEY_COLUMNS, key_of, spellings_of
 
 SEED = 666
-LEAST_OF_A_ROLE = 10
+MIN_PER_ROLE = 10
 
 
 class Speaker(NamedTuple):
@@ -85,6 +85,6 @@ def sample(rows: dict[str, dict[str, Label]], portion: float, seed: int) -> list
             by_role.setdefault(role, []).append(key)
     drawn = set()
     for keys in by_role.values():
-        count = max(round(len(keys) * portion), LEAST_OF_A_ROLE)
+        count = max(round(len(keys) * portion), MIN_PER_ROLE)
         drawn |= {keys[place] for place in np.random.RandomState(seed).permutation(len(keys))[:count]}
     return [key for key in rows if key in drawn]

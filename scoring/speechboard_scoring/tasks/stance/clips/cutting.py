@@ -29,7 +29,7 @@ from speechboard_scoring.tasks.stance.clip_folder import (
 from speechboard_scoring.tasks.stance.clips.activity import Sound, find_ipus
 from speechboard_scoring.tasks.stance.clips.conversations import Conversation, Speaker
 from speechboard_scoring.tasks.stance.clips.interaction import interaction_clips
-from speechboard_scoring.tasks.stance.clips.recordings import BadRecording, read_pair, the_recording
+from speechboard_scoring.tasks.stance.clips.recordings import BadRecording, checked_recording, read_pair
 from speechboard_scoring.tasks.stance.clips.single import single_clips
 from speechboard_scoring.tasks.stance.clips.transcripts import TimedText, read_transcript, words_within
 from speechboard_scoring.tasks.stance.labels import PARTNER
@@ -63,7 +63,7 @@ def check_recordings(
     recordings, faults = {}, []
     for done, (speaker, paths) in enumerate(candidates.items(), 1):
         try:
-            recordings[speaker] = the_recording(speaker.id, paths, has_lookup=has_lookup)
+            recordings[speaker] = checked_recording(speaker.id, paths, has_lookup=has_lookup)
         except BadRecording as fault:
             faults.append(str(fault))
         hooks.progress("Checking recordings", done, len(candidates))

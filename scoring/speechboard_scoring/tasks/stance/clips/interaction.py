@@ -20,11 +20,11 @@ from speechboard_scoring.tasks.stance.clips.switches import Switch, Talk, find_s
 from speechboard_scoring.tasks.stance.labels import PARTNER
 
 # In seconds of active time.
-LEAST_CONTEXT, MOST_CONTEXT = 1.0, 10.0
-LEAST_TARGET, MOST_TARGET = 2.0, 15.0
+MIN_CONTEXT, MAX_CONTEXT = 1.0, 10.0
+MIN_TARGET, MAX_TARGET = 2.0, 15.0
 INTERRUPTION = 0.8
 
-MOST_ADDED, FARTHEST = 6, 30.0  # IPUs, and seconds from the switch
+MAX_ADDED_IPUS, MAX_DISTANCE = 6, 30.0  # IPUs, and seconds from the switch
 
 
 class Interaction(NamedTuple):
@@ -47,8 +47,8 @@ def interaction_clips(talk: Talk, rate: int, speakers: Container[str]) -> Iterat
 
 def _side_before(switch: Switch, own: Sequence[Ipu], partner: Sequence[Ipu]) -> list[Ipu]:
     side = [switch.before]
-    for ipu in reversed(own[: own.index(switch.before)][-MOST_ADDED:]):
-        is_enough, is_far = total_active(side) >= LEAST_CONTEXT, switch.time - ipu.start > FARTHEST
+    for ipu in reversed(own[: own.index(switch.before)][-MAX_ADDED_IPUS:]):
+        is_enough, is_far = total_active(side) >= MIN_CONTEXT, switch.time - ipu.start > MAX_DISTANCE
         if is_enough or is_far or _is_interrupted(ipu.end, switch.time, partner):
             break
         side.insert(0, ipu)
@@ -57,8 +57,8 @@ def _side_before(switch: Switch, own: Sequence[Ipu], partner: Sequence[Ipu]) -> 
 
 def _side_after(switch: Switch, own: Sequence[Ipu], partner: Sequence[Ipu]) -> list[Ipu]:
     side = [switch.after]
-    for ipu in own[own.index(switch.after) + 1 :][:MOST_ADDED]:
-        is_enough, is_far = total_active(side) >= LEAST_TARGET, ipu.end - switch.time > FARTHEST
+    for ipu in own[own.index(switch.after) + 1 :][:MAX_ADDED_IPUS]:
+        is_enough, is_far = total_active(side) >= MIN_TARGET, ipu.end - switch.time > MAX_DISTANCE
         if is_enough or is_far or _is_interrupted(switch.time, ipu.start, partner):
             break
         side.append(ipu)
@@ -70,25 +70,25 @@ def _is_interrupted(start: float, end: float, partner: Sequence[Ipu]) -> bool:
 
 
 def _as_context(sound: Sound, *, keeps_end: bool) -> Sound | None:
-    sound, active = _trim(sound, MOST_CONTEXT, keeps_end)
-    return sound if active >= LEAST_CONTEXT else None
+    sound, active = _trim(sound, MAX_CONTEXT, keeps_end)
+    return sound if active >= MIN_CONTEXT else None
 
 
 def _as_target(sound: Sound, *, keeps_end: bool) -> Sound | None:
-    sound, active = _trim(sound, MOST_TARGET, keeps_end)
-    if active < LEAST_TARGET:
+    sound, active = _trim(sound, MAX_TARGET, keeps_end)
+    if active < MIN_TARGET:
         return None
-    if active > MOST_TARGET:  # what is left has thresholds of its own, so it can measure more
-        sound, active = _trim(sound, MOST_TARGET, keeps_end)
-    return sound if active <= MOST_TARGET else None
+    if active > MAX_TARGET:  # what is left has thresholds of its own, so it can measure more
+        sound, active = _trim(sound, MAX_TARGET, keeps_end)
+    return sound if active <= MAX_TARGET else None
 
 
-def _trim(sound: Sound, most: float, keeps_end: bool) -> tuple[Sound, float]:
+def _trim(sound: Sound, limit: float, keeps_end: bool) -> tuple[Sound, float]:
     """What is left, and its active time."""
     rate, hop = sound.rate, frame_and_hop(sound.rate)[1]
     frames = active_frames(frame_rms(sound.samples, rate))
-    if active_time(frames, rate) > most:
-        active, count = np.flatnonzero(frames), ceil(most / (hop / rate))
+    if active_time(frames, rate) > limit:
+        active, count = np.flatnonzero(frames), ceil(limit / (hop / rate))
         if keeps_end:
             start = int(active[-count]) * hop
             sound = replace(sound, samples=sound.samples[start:], offset=sound.offset + start)

@@ -16,7 +16,7 @@ from speechboard_scoring.tasks.stance.clips.activity import Samples
 from speechboard_scoring.tasks.stance.clips.conversations import Conversation, Speaker
 
 MAX_SAMPLES = 2 * 3600 * 48_000  # of one recording, which bounds memory
-LOWEST_RATE = 4000
+MIN_RATE = 4000
 
 _LOOKUP_COLUMNS = ("participant1_relpath", "participant2_relpath")
 
@@ -47,17 +47,17 @@ def find_recordings(
         by_stems.setdefault(tuple(PurePosixPath(path).stem for path in row), []).append(row)
     found = {}
     for a, b in pairs:
-        own = by_stems.get((a, b)) or [row for row in rows if _holds(row[0], a) and _holds(row[1], b)]
+        own = by_stems.get((a, b)) or [row for row in rows if _mentions(row[0], a) and _mentions(row[1], b)]
         found[Speaker(a, b)], found[Speaker(b, a)] = ([folder / row[side] for row in own] for side in (0, 1))
     return found
 
 
-def _holds(path: str, speaker_id: str) -> bool:
+def _mentions(path: str, speaker_id: str) -> bool:
     """As a whole word, so that spk1 is not found in spk10."""
     return speaker_id in path and bool(re.search(rf"(?<![^\W_]){re.escape(speaker_id)}(?![^\W_])", path))
 
 
-def the_recording(speaker: str, paths: Sequence[Path], *, has_lookup: bool) -> Path:
+def checked_recording(speaker: str, paths: Sequence[Path], *, has_lookup: bool) -> Path:
     """After a look at its start, which shows most faults."""
     if not paths:
         where = "No row of the dyad lookup has it with its partner" if has_lookup else "No file has this name"
@@ -76,8 +76,8 @@ def read_mono(path: Path, *, only_start: bool = False) -> tuple[Samples, int]:
     samples, length, rate = np.zeros(MAX_SAMPLES, np.float32), 0, 0
     try:
         for block in decode(path):
-            if block.rate < LOWEST_RATE or rate not in (0, block.rate):
-                raise BadRecording(f"{path} needs one sample rate throughout, of {LOWEST_RATE:,} Hz or more.")
+            if block.rate < MIN_RATE or rate not in (0, block.rate):
+                raise BadRecording(f"{path} needs one sample rate throughout, of {MIN_RATE:,} Hz or more.")
             rate, start, length = block.rate, length, length + len(block.samples)
             if length > MAX_SAMPLES:
                 raise BadRecording(f"{path} has over {MAX_SAMPLES:,} samples, which is two hours at 48 kHz. Split it.")

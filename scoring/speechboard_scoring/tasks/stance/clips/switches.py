@@ -11,11 +11,11 @@ from speechboard_scoring.tasks.stance.labels import PARTNER
 
 Talk = Mapping[str, Sequence[Ipu]]  # by side
 
-MOST_GAP, MOST_OVERLAP = 2.0, 0.5
+MAX_GAP, MAX_OVERLAP = 2.0, 0.5
 AROUND = 50  # frames on either side of a gap, in which overlap counts
 ANCHOR_MARGIN = 0.35
-LEAST_APART = 2.0  # for two switches with the same anchors
-MOST_SWITCHES = 200
+MIN_DISTANCE = 2.0  # for two switches with the same anchors
+MAX_SWITCHES = 200
 
 
 class Switch(NamedTuple):
@@ -30,11 +30,11 @@ def find_switches(talk: Talk, rate: int) -> list[Switch]:
     last_kept: dict[tuple[Ipu, Ipu], float] = {}
     for time, speaker in _changes_of_floor(talk, rate):
         before, after = _anchors(time, talk[speaker], talk[PARTNER[speaker]])
-        is_close = after.start - before.end <= MOST_GAP and before.end - after.start <= MOST_OVERLAP
-        if is_close and time - last_kept.get((before, after), -np.inf) >= LEAST_APART:
+        is_close = after.start - before.end <= MAX_GAP and before.end - after.start <= MAX_OVERLAP
+        if is_close and time - last_kept.get((before, after), -np.inf) >= MIN_DISTANCE:
             kept.append(Switch(time, speaker, before, after))
             last_kept[before, after] = time
-        if len(kept) == MOST_SWITCHES:
+        if len(kept) == MAX_SWITCHES:
             break
     return kept
 
@@ -52,7 +52,7 @@ def _changes_of_floor(talk: Talk, rate: int) -> Iterator[tuple[float, str]]:
     for place in np.flatnonzero(is_of_a[1:] != is_of_a[:-1]).tolist():
         gap_start, gap_end = int(owned[place]) + 1, int(owned[place + 1])
         near = slice(max(gap_start - AROUND, 0), gap_end + AROUND)
-        if (gap_end - gap_start) * HOP <= MOST_GAP and int((a[near] & b[near]).sum()) * HOP <= MOST_OVERLAP:
+        if (gap_end - gap_start) * HOP <= MAX_GAP and int((a[near] & b[near]).sum()) * HOP <= MAX_OVERLAP:
             yield (gap_start + gap_end) / 2 * HOP, "a" if is_of_a[place] else "b"
 
 

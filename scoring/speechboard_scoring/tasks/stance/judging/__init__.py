@@ -1,1 +1,1 @@
-"""Asking a model about each clip, and writing its run as StanceBench does."""
+"""JudgeClient a model about each clip, and writing its run as StanceBench does."""

@@ -65,7 +65,7 @@ def read_clips(items: Sequence[Item], files: Mapping[str, Path], hooks: Hooks) -
 
 
 @dataclass(frozen=True)
-class Asking:
+class JudgeClient:
     judge: Judge
     dimensions: Mapping[str, Dimension]
     clips: Mapping[str, Clip]  # by the path in an item
@@ -102,7 +102,7 @@ class Asking:
                 lengths = [prompts.seconds_of(part) for part in request.prompt if not isinstance(part, str)]
                 plan.requests += 1
                 plan.seconds += sum(lengths)
-                plan.too_long += max(lengths, default=0) > (self.judge.longest_seconds or float("inf"))
+                plan.too_long += max(lengths, default=0) > (self.judge.max_seconds or float("inf"))
         return plan
 
     def _transcribe(self, names: Sequence[str], hooks: Hooks) -> list[str]:

@@ -17,7 +17,7 @@ class Judge:
     max_tokens: int = 256
     takes_schema: bool = True
     joins_audio: bool = False  # its server takes one recording in a request
-    longest_seconds: float | None = None  # its server drops the rest of a recording in silence
+    max_seconds: float | None = None  # its server drops the rest of a recording in silence
     host: Host | None = None
     extra: dict[str, Any] = field(default_factory=dict)
     asr: str = ""
@@ -29,8 +29,8 @@ class Judge:
 _QWEN, _GRANITE = "Qwen/Qwen2.5-Omni-7B", "ibm-granite/granite-speech-3.3-8b"
 
 PRESETS = {
-    "qwen-omni": Judge(_QWEN, max_tokens=128, longest_seconds=300),
-    "kimi-audio": Judge("moonshotai/Kimi-Audio-7B-Instruct", max_tokens=128, joins_audio=True, longest_seconds=30),
+    "qwen-omni": Judge(_QWEN, max_tokens=128, max_seconds=300),
+    "kimi-audio": Judge("moonshotai/Kimi-Audio-7B-Instruct", max_tokens=128, joins_audio=True, max_seconds=30),
     "gpt-audio": Judge(
         "gpt-audio-2025-08-28", max_tokens=128, takes_schema=False, host=OPENAI, extra={"modalities": ["text"]}
     ),

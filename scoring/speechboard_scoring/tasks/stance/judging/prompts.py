@@ -12,7 +12,7 @@ from speechboard_scoring.tasks.stance.dimensions import Dimension
 
 ORDERS = (0, 1)
 PAUSE_SECONDS = 1  # between two recordings that are sent as one
-LONGEST_TRANSCRIPT = 20_000
+MAX_TRANSCRIPT_LENGTH = 20_000
 
 # A text, or clips to be heard as one recording.
 Part = str | tuple[Clip, ...]
@@ -65,7 +65,7 @@ def audio_prompt(
 def text_prompt(dimension: Dimension, order: int, texts: Sequence[str], position: int | None) -> list[Part]:
     turns = _as_spoken(list(zip(("speaker", "other_person"), texts, strict=False)), position)
     about = "The turns are in the order in which they were spoken. Judge only the speaker's.\n" if position else ""
-    return _prompt(dimension, order, _BY_TEXT, [about + quote(LONGEST_TRANSCRIPT, **dict(turns))])
+    return _prompt(dimension, order, _BY_TEXT, [about + quote(MAX_TRANSCRIPT_LENGTH, **dict(turns))])
 
 
 def _as_spoken(turns: list[Any], target_position: int | None) -> list[Any]:

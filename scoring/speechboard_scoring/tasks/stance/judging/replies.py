@@ -8,7 +8,7 @@ from speechboard_scoring.inference.served.chat import find_object
 from speechboard_scoring.tasks.stance.clip_folder import Item
 from speechboard_scoring.tasks.stance.evidence import mapped_score
 
-MOST_CUES, LONGEST_NOTE = 4, 1000
+MAX_CUES, MAX_NOTE_LENGTH = 4, 1000
 
 _CHOICES = {"P": "P", "POSITIVE": "P", "N": "N", "NEGATIVE": "N"}
 
@@ -48,7 +48,7 @@ def read_verdict(reply: str) -> Verdict:
     texts = [
         cue.strip() for cue in (cues if isinstance(cues, list) else [cues]) if isinstance(cue, str) and cue.strip()
     ]
-    return Verdict(_CHOICES[choice], probability, texts[:MOST_CUES])
+    return Verdict(_CHOICES[choice], probability, texts[:MAX_CUES])
 
 
 class Judgement(NamedTuple):
@@ -85,7 +85,7 @@ def judgement(answered: Sequence[tuple[Item, Sequence[str]]]) -> Judgement:
             try:
                 verdicts.append(read_verdict(reply))
             except ValueError as fault:
-                failures.append(about | {"variant": order, "error": str(fault), "raw_output": reply[:LONGEST_NOTE]})
+                failures.append(about | {"variant": order, "error": str(fault), "raw_output": reply[:MAX_NOTE_LENGTH]})
         if len(verdicts) < len(replies):
             continue
         clip = about | {"score_avg": sum(verdict.score for verdict in verdicts) / len(verdicts)}

@@ -20,7 +20,7 @@ from speechboard_scoring.tasks.stance.synthetic.lines import LINES, PAIRS
 CONVERSATIONS, AUDIO = "conversations.csv", "audio"
 
 _VOICES = {"a": "en-us", "b": "en-gb"}
-_LINES_A_TURN = 2
+_LINES_PER_TURN = 2
 _PAUSE, _QUIET_END = 0.6, 20  # seconds; the thresholds of activity need a recording that is mostly quiet
 _NOISE = 0.0005
 
@@ -48,7 +48,7 @@ def _converse(espeak: str, roles: dict[str, str], rng: np.random.Generator) -> d
     """Each speaks one turn."""
     turns, now = {}, RATE
     for side, role in roles.items():
-        text = " ".join(rng.permutation(LINES[role])[:_LINES_A_TURN])
+        text = " ".join(rng.permutation(LINES[role])[:_LINES_PER_TURN])
         unbroken = text.replace(".", ",")  # the pause of a full stop would end the IPU
         command = [espeak, "-v", _VOICES[side], "-s", str(rng.integers(135, 150)), "--stdout", unbroken]
         samples, rate = soundfile.read(io.BytesIO(subprocess.run(command, capture_output=True, check=True).stdout))
