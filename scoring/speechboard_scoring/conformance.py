@@ -21,15 +21,15 @@ Answers = Iterable[tuple[str, int]]  # an id, and which of its two answers it ha
 class TaskConformance:
     """Say how an item is written, with either of two different answers, 0 and 1. The tests make the files."""
 
-    task: str  # its name
+    task: str
     options: Mapping[str, object] = {}
-    ranking_metric = ""  # if the task's own needs a model
+    ranking_metric = ""  # Set this if the task's own ranking metric needs a model.
     ids: Sequence[str] = tuple(f"item{number}" for number in range(8))
     unknown_id = "stranger"
     reference_name, submission_name = "reference.txt", "submission.txt"
     reference_header = submission_header = ""
-    usual_warnings = 0  # that even a right submission draws, as it is written here
-    repeats_add_up = False  # an id may have many lines, as a session has turns
+    usual_warnings = 0  # Even a right submission, as it is written here, draws this many.
+    repeats_add_up = False  # An id may have many lines, as a session has turns.
 
     def reference_line(self, item: str, answer: int) -> str:
         raise NotImplementedError

@@ -76,7 +76,7 @@ def evaluate(
     options: Mapping[str, object] | None = None,
     hooks: Hooks | None = None,
 ) -> Result:
-    """Check a submission and score it. Each path is a file, a folder or an archive."""
+    """Checks a submission and scores it. Each path is a file, a folder or an archive."""
     scorer = get_task(task)
     parsed = scorer.parse_options(options or {})
     signature = scorer.signature(parsed)
@@ -94,7 +94,7 @@ def evaluate(
 
 @contextmanager
 def load_reference(task: AnyTask, path: Path, options: Options) -> Iterator[tuple[LoadedReference, list[Finding]]]:
-    """The reference and its warnings. Files unpacked from an archive last until the block ends."""
+    """Yields the reference and its warnings. Files unpacked from an archive last until the block ends."""
     with _read(path, lambda files, found: _load(task, files, options, found)) as (loaded, findings):
         if loaded is None:
             raise InvalidReference(findings)
@@ -103,7 +103,7 @@ def load_reference(task: AnyTask, path: Path, options: Options) -> Iterator[tupl
 
 @contextmanager
 def open_reference(task: AnyTask, path: Path, options: Options) -> Iterator[tuple[Any, list[Finding]]]:
-    """The task's own part of `load_reference`."""
+    """Works as `load_reference` does, but yields only what the task read."""
     with load_reference(task, path, options) as (loaded, findings):
         yield loaded.content, findings
 
@@ -118,7 +118,7 @@ def open_submission(
     *,
     was_accepted: bool = False,
 ) -> Iterator[tuple[Mapping[str, Any] | None, list[Finding]]]:
-    """The answers, or None if an error refuses them, and the findings.
+    """Yields the answers, or None if an error refuses them, and the findings.
 
     A file that `was_accepted` by an earlier check is not held to `upload_limits` again. They may have become
     tighter since, with a release or a smaller reference, and that must not take a score off a board.
@@ -129,7 +129,7 @@ def open_submission(
 
 
 def try_models(task: AnyTask, inputs: BaseModel, options: Options) -> dict[str, ModelUnavailable]:
-    """For each model that does not run, a sentence that names its option, and the error."""
+    """Returns, for each model that does not run, a sentence that names its option, and the error."""
     faults: dict[str, ModelUnavailable] = {}
     for option, trial in task.model_trials(inputs, options).items():
         try:

@@ -48,7 +48,7 @@ class Grouping:
         return Grouped(_with_groups(table, names), noun)
 
     def check(self, blank: pd.DataFrame, findings: Findings) -> None:
-        """Against the task's table for a submission with no answers."""
+        """Checks the reference's files against `blank`, the task's table for a submission with no answers."""
         if self.utt2spk:
             _check_utt2spk(self.utt2spk, self.task.utterance_ids(blank), findings)
         if self.attributes:
@@ -77,7 +77,7 @@ class Grouping:
         return own
 
     def _sources(self, table: pd.DataFrame, name: str) -> Iterator[Cells]:
-        """Whatever may name the speaker, or the session, of each item. The strongest comes first."""
+        """Yields whatever may name the speaker, or the session, of each item. The strongest comes first."""
         if self.utt2spk and name == "speaker":
             yield list(map(self.utt2spk.speakers.get, self.task.utterance_ids(table)))
         if name in self.columns:
@@ -92,7 +92,7 @@ class Grouping:
         return next(filter(any, self._sources(table, name)), None)
 
     def _keyed(self, scored: pd.DataFrame, attributes: Attributes) -> pd.DataFrame:
-        """With the groups that the attributes list: those of the task's table, or any that need no attribute."""
+        """Returns the table with the groups that the attributes list: the task's, or any that need no attribute."""
         best, most, ids = scored, -1, attributes.rows.keys()
         for groups in self._listable(scored):
             table = _with_groups(scored, groups)

@@ -23,7 +23,7 @@ class Hooks:
         pass
 
     def recall(self, keys: Sequence[str]) -> dict[str, Any]:
-        """What was remembered under any of these keys, in this run or an earlier one."""
+        """Returns what was remembered under any of these keys, in this run or an earlier one."""
         return {}
 
     def remember(self, entries: Mapping[str, Any]) -> None:
@@ -35,5 +35,5 @@ class Part:
     """Some of a submission's model work, with all that a worker needs for it."""
 
     size: int  # its number of items
-    data: Any  # JSON data
+    data: Any
     files: Mapping[str, Path]

@@ -39,7 +39,7 @@ class Options(BaseModel):
 
 
 def validation_reason(problem: Mapping[str, Any]) -> str:
-    """One of pydantic's errors, without a full stop. The usual ones, and those of our validators, can be translated."""
+    """Words one of pydantic's errors, without a full stop. The usual ones and our own can be translated."""
     context = problem.get("ctx", {})
     limit = problem["msg"].rpartition(" ")[2]
     known = [

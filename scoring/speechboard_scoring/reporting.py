@@ -78,7 +78,6 @@ def sessions_worst_first(table: pd.DataFrame, error_rates: pd.Series, data: Mapp
 
 
 def error_kinds(counts: Mapping[str, int], words: int) -> dict[str, Any]:
-    """For the template `reports/parts/error_kinds.html`."""
     errors = sum(counts.values())
     kinds = [
         {
@@ -94,7 +93,7 @@ def error_kinds(counts: Mapping[str, int], words: int) -> dict[str, Any]:
 
 
 def timeline_path(spans: Iterable[Sequence[SupportsFloat]], scale: float) -> str:
-    """An SVG path with a block for each span. Blocks that would touch are one, so its size is bounded."""
+    """Returns an SVG path with a block for each span. Blocks that would touch are one, so its size is bounded."""
     blocks: list[list[float]] = []
     for begin, end in sorted((float(begin) * scale, float(end) * scale) for begin, end in spans):
         if blocks and begin <= blocks[-1][1]:
@@ -113,6 +112,6 @@ def clock(seconds: float) -> str:
 
 
 def kept_of(hypothesis: str, reference: str) -> str:
-    """What a report keeps of a text. Its size must follow the reference, and not an output that runs away."""
+    """Cuts a text for a report, whose size must follow the reference and not an output that runs away."""
     limit = 3 * len(reference) + 1000
     return hypothesis if len(hypothesis) <= limit else f"{hypothesis[:limit]}…"

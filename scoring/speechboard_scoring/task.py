@@ -46,7 +46,7 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
 
     name: str
     title: str
-    version: int  # raised by any change that can move a score
+    version: int  # Raise it with any change that can move a score.
     file_help: str  # what to upload, in a sentence or two of Markdown
     options_type: type[OptionsT]
     inputs_type: type[InputsT]
@@ -59,13 +59,13 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
     slice_values: Mapping[str, Sequence[str]] = {}  # by slice, a `Message` for each value that is the task's own word
     # Options outside these are in the signature only where they differ from their default. None: all always are.
     signed_options: tuple[str, ...] | None = None
-    details_are_audio = False  # each detail is a FLAC file, which the report may play
+    details_are_audio = False  # Each detail is a FLAC file, which the report may play.
 
     @abstractmethod
     def metrics(self, options: OptionsT) -> Sequence[Metric]: ...
 
     def averaged_metrics(self, options: OptionsT, group_noun: str = "") -> list[Metric]:
-        """`metrics` under the option `average`. Every score is computed by these."""
+        """Returns `metrics` under the option `average`. Every score is computed by these."""
         noun = group_noun or self.group_noun
         return [averaged(metric, options.average, noun) for metric in self.metrics(options)]
 
@@ -74,7 +74,7 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
 
     @abstractmethod
     def inputs(self, reference: ReferenceT) -> InputsT:
-        """What teams are given. Checks and the example see nothing else, so they cannot leak an answer."""
+        """Returns what teams are given. Checks and the example see nothing else, so they cannot leak an answer."""
 
     @abstractmethod
     def example(self, inputs: InputsT) -> Example: ...
@@ -83,50 +83,50 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
     def check(
         self, files: Sequence[File], inputs: InputsT, options: OptionsT, findings: Findings
     ) -> Mapping[str, AnswerT]:
-        """Read a submission into its answers by item."""
+        """Reads a submission into its answers by item."""
 
     @abstractmethod
     def score(
         self, reference: ReferenceT, answers: Mapping[str, AnswerT], options: OptionsT, hooks: Hooks
     ) -> pd.DataFrame:
-        """The statistics: a row for each item of the reference, in its order, answered or not.
+        """Returns the statistics: a row for each item of the reference, in its order, answered or not.
 
         The text columns `item` and `group` name the row and its group, unless the reference names other groups.
         Cells are numbers, text or None. With no answers at all, this must be quick and need no model.
         """
 
     def group_columns(self, reference: ReferenceT) -> GroupColumns:
-        """The columns `speaker` and `session` of the reference, where it has them."""
+        """Returns the columns `speaker` and `session` of the reference, where it has them."""
         return {}
 
     def own_groups(self, statistics: pd.DataFrame) -> Groups:
-        """The groups of a reference that names none. They may follow from the ids alone, never from an answer."""
+        """Returns the groups where a reference names none. They may follow from the ids, never from an answer."""
         return Groups(statistics["group"].tolist(), self.group_noun)
 
     def utterance_ids(self, statistics: pd.DataFrame) -> list[str]:
-        """For each row, the id under which `utt2spk` lists its speaker."""
+        """Returns, for each row, the id under which `utt2spk` lists its speaker."""
         return statistics["item"].tolist()
 
     def giveaway(self, reference: ReferenceT) -> str | None:
-        """How the inputs tell the answers, if they do, and what to do. No hidden phase goes live with it."""
+        """Returns how the inputs tell the answers, if they do, and what to do. No hidden phase goes live with it."""
         return None
 
     def score_findings(self, statistics: pd.DataFrame) -> list[Finding]:
-        """Warnings that only scoring can give. Teams read them at every level of feedback, so they hold no score."""
+        """Returns warnings that only scoring can give. Teams always read them, so they must hold no score."""
         return []
 
     def caveats(self, options: OptionsT) -> list[str]:
-        """Warnings about the options, for whoever chose them."""
+        """Returns warnings about the options, for whoever chose them."""
         return []
 
     def parts(
         self, reference: ReferenceT, answers: Mapping[str, AnswerT], options: OptionsT, seconds: float
     ) -> Iterable[Part]:
-        """The model work of `score`, cut so that workers can share it. Each part has about `seconds` of audio."""
+        """Cuts the model work of `score` so that workers can share it. Each part has about `seconds` of audio."""
         raise NotImplementedError
 
     def run_part(self, part: Part, options: OptionsT, hooks: Hooks) -> None:
-        """Have the hooks remember all that `score` will recall for this part's items."""
+        """Has the hooks remember all that `score` will recall for this part's items."""
         raise NotImplementedError
 
     @property
@@ -134,60 +134,60 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
         return type(self).parts is not Task.parts
 
     def item_ids(self, inputs: InputsT) -> Iterable[str]:
-        """The ids that a submission may use. Those that a corrected reference drops are then ignored in it.
+        """Returns the ids that a submission may use. Those that a corrected reference drops are then ignored in it.
 
         By default, any text in the inputs is taken for one.
         """
         return _texts_in(inputs.model_dump(mode="json"))
 
     def reference_answers(self, reference: ReferenceT) -> Iterable[ReferenceAnswer] | None:
-        """What released data must not hold. With None, that is all of the reference that is not in the inputs."""
+        """Returns what released data must not hold. None stands for all of the reference that the inputs lack."""
         return None
 
     def upload_limits(self, inputs: InputsT) -> Limits:
-        """What all the files of a submission may hold together."""
+        """Returns what all the files of a submission may hold together."""
         return default_limits(sum(1 for _ in self.item_ids(inputs)))
 
     def model_trials(self, inputs: InputsT, options: OptionsT) -> Mapping[str, Callable[[], object]]:
-        """By option, a call that runs its model once, and raises `ModelUnavailable` if it cannot."""
+        """Returns, by option, a call that runs its model once, and raises `ModelUnavailable` if it cannot."""
         return {}
 
     def warm_up(self) -> None:
-        """Import what scoring would import late. A worker calls this once, before it forks for its jobs."""
+        """Imports what scoring would import late. A worker calls this once, before it forks for its jobs."""
 
     def queue(self, options: OptionsT) -> str:
         return "score"
 
     def served_models(self, options: OptionsT) -> dict[str, str]:
-        """By role, the models that scoring asks a server for. `speechboard doctor` checks that they are served."""
+        """Returns, by role, the models that scoring asks a server for. `speechboard doctor` checks them."""
         return {}
 
     def cross_check(self, options: OptionsT) -> OptionsT | None:
-        """Options under which an independent implementation must give the same metrics, if there is one."""
+        """Returns options under which an independent implementation must give the same metrics, if there is one."""
         return None
 
     def item_records(self, statistics: pd.DataFrame, options: OptionsT) -> list[dict[str, Any]]:
-        """Results by item, for a file. A task can give them the field names of its benchmark's own toolkit."""
+        """Returns results by item, for a file. A task can give them the field names of its benchmark's own toolkit."""
         return plain_cells(statistics).to_dict("records")  # type: ignore[return-value]
 
     def summary_record(self, statistics: pd.DataFrame, options: OptionsT) -> dict[str, Any]:
-        """The same for the totals."""
+        """Returns the totals, for a file."""
         return {metric.key: metric.of(statistics) for metric in self.averaged_metrics(options)}
 
     def report(self, statistics: pd.DataFrame, options: OptionsT) -> Report:
-        """What a report shows of these rows, which may be a subset."""
+        """Returns what a report shows of these rows, which may be a subset."""
         return Report(statistics, self.slices)
 
     def reference_details(self, reference: ReferenceT) -> Iterable[bytes] | None:
-        """What a report needs beyond the statistics: bytes for each row, in order, and empty where it has none."""
+        """Returns what a report needs beyond the statistics: bytes for each row in order, empty where it has none."""
         return None
 
     def answer_details(self, reference: ReferenceT, answers: Mapping[str, AnswerT]) -> Iterable[bytes] | None:
-        """The same of a submission."""
+        """Returns what `reference_details` does, but of a submission."""
         return None
 
     def item_report(self, row: Mapping[str, Any], reference: bytes, answer: bytes, options: OptionsT) -> dict[str, Any]:
-        """Data for the page of one item, from its statistics and details. A list under `rows` is paged."""
+        """Returns data for the page of one item, from its statistics and details. A list under `rows` is paged."""
         return {}
 
     @property
@@ -195,7 +195,7 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
         return type(self).item_report is not Task.item_report
 
     def analysis(self, systems: Mapping[str, pd.DataFrame], metric: Metric, options: OptionsT) -> Analysis:
-        """Tables and figures that set several systems side by side. Their statistics have the same rows."""
+        """Returns tables and figures that set several systems side by side. Their statistics have the same rows."""
         raise NotImplementedError
 
     @property
@@ -203,23 +203,23 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
         return type(self).analysis is not Task.analysis
 
     def titles_of_slices(self, options: OptionsT) -> Mapping[str, str]:
-        """`slice_titles`, for a task whose options can add to them."""
+        """Returns `slice_titles`, for a task whose options can add to them."""
         return self.slice_titles
 
     def slice_name(self, column: str) -> str:
-        """To be translated, unless it is the name of an attribute."""
+        """The name can be translated, unless it is that of an attribute."""
         return own_words(column, NOUNS) if column in self.slices else column
 
     def slice_value(self, column: str, value: Any) -> Any:
-        """To be translated, unless it comes from the reference."""
+        """The value can be translated, unless it comes from the reference."""
         return own_words(value, self.slice_values.get(column, ()))
 
     def library_versions(self, options: OptionsT) -> dict[str, str]:
-        """By package, the versions of the code that computes a score. They are recorded with it."""
+        """Returns, by package, the versions of the code that computes a score. They are recorded with it."""
         return installed_versions("speechboard", *_packages_of(self.name), "numpy", "pandas")
 
     def signature_parts(self, options: OptionsT) -> dict[str, object]:
-        """All that can move a score, apart from the reference and the version."""
+        """Returns all that can move a score, apart from the reference and the version."""
         values = options.model_dump(exclude=set(Options.model_fields))
         if self.signed_options is None:
             return values
@@ -227,7 +227,7 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
         return {name: value for name, value in values.items() if name in self.signed_options or value != defaults[name]}
 
     def signed(self, options: OptionsT) -> dict[str, object]:
-        """`signature_parts`, with the average and the groups where they are not the task's own rule."""
+        """Returns `signature_parts`, with the average and the groups where they are not the task's own rule."""
         average, group_by = options.average, options.group_by
         parts = self.signature_parts(options) | ({} if average == POOLED else {"average": average})
         # A mean over groups depends on them, and its signature without this part stands for the legacy groups.
@@ -239,7 +239,7 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
         return "|".join([self.name, f"v{self.version}", *parts])
 
     def migrate_options(self, values: dict[str, Any], version: int) -> dict[str, Any]:
-        """Options as an earlier release spelled them, in today's terms. Today's must come back unchanged.
+        """Returns options as an earlier release spelled them, in today's terms. Today's must come back unchanged.
 
         A setup gives all its options, and the `version` that it was made with. Options from a bundle or a
         command may be as old, but come with today's version.
@@ -250,7 +250,7 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
         return self._validate(self.migrate_options(dict(values), self.version))
 
     def restore_options(self, resolved: Mapping[str, object], chosen: Collection[str], version: int) -> OptionsT:
-        """A setup's stored options. `chosen` names those that its organizer set; the rest were defaults then."""
+        """Parses a setup's options. `chosen` names those that its organizer set; the rest were defaults then."""
         defaults = self.options_type.model_construct().model_dump(mode="json")
         values = {}
         for name, value in self.migrate_options(dict(resolved), version).items():
@@ -290,7 +290,6 @@ AnyTask = Task[Any, Any, Any, Any]
 
 
 def plain_cells(table: pd.DataFrame) -> pd.DataFrame:
-    """With None for NaN, as JSON needs."""
     return table.astype(object).where(table.notna(), None)
 
 

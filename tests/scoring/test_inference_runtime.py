@@ -12,7 +12,7 @@ pytestmark = pytest.mark.torch
 
 
 def test_batch_is_halved_until_it_fits_and_stays_so(monkeypatch):
-    monkeypatch.setattr(runtime, "_fitting_size", {})
+    monkeypatch.setattr(runtime, "_max_batch_size", {})
     sizes = []
 
     def work(batch):

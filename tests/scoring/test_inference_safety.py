@@ -72,7 +72,7 @@ def test_a_models_own_code_cannot_load_unsafely(floor, message, tmp_path, monkey
     (tmp_path / "careless.py").write_text("import torch\ndef load(name): torch.load(name, weights_only=False)\n")
     torch.save(Marking(tmp_path / "marker"), tmp_path / "marking.pt")
     monkeypatch.setenv(comet.PYTHON_VARIABLE, sys.executable)
-    child = Child(replace(comet.child.program, script=tmp_path / "careless.py", floors=(("torch", floor),)))
+    child = Child(replace(comet.child.program, script=tmp_path / "careless.py", min_versions=(("torch", floor),)))
     with pytest.raises(ModelUnavailable, match=message):
         child.run(str(tmp_path / "marking.pt"), [])
     child.stop()
@@ -108,11 +108,11 @@ def test_a_model_in_the_worker_runs_no_code(carrier, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kind", "floors"), [("comet", comet.FLOORS), ("steb", [SAFE_TORCH]), ("models", [SAFE_TORCH])]
+    ("kind", "min_versions"), [("comet", comet.MIN_VERSIONS), ("steb", [SAFE_TORCH]), ("models", [SAFE_TORCH])]
 )
-def test_each_environment_pins_what_safe_loading_rests_on(kind, floors):
+def test_each_environment_pins_what_safe_loading_rests_on(kind, min_versions):
     pins = dict(re.findall(r"^(\S+)==(\S+)", (ROOT / f"requirements-{kind}.txt").read_text(), re.MULTILINE))
-    assert all(Version(pins[package]) >= Version(oldest) for package, oldest in floors)
+    assert all(Version(pins[package]) >= Version(oldest) for package, oldest in min_versions)
 
 
 def test_the_models_extra_admits_no_older_torch():

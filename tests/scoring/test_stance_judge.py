@@ -229,7 +229,7 @@ def test_granite_judges_the_transcripts_that_it_made(judge, capsys):
 
 
 def test_kimi_gets_one_recording_and_the_user_is_told_what_it_will_not_hear(judge, monkeypatch, capsys):
-    monkeypatch.setitem(PRESETS, "kimi-audio", replace(PRESETS["kimi-audio"], longest_seconds=4))
+    monkeypatch.setitem(PRESETS, "kimi-audio", replace(PRESETS["kimi-audio"], max_seconds=4))
     requests = judge("--preset", "kimi-audio")
     assert {tuple(len(samples) / 16_000 for samples, _ in sounds(each)) for each in requests} == {(1,), (2,), (4.5,)}
     assert "In 8 of them a recording is over 4 s" in capsys.readouterr().err

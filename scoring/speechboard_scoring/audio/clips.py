@@ -13,7 +13,7 @@ from speechboard_scoring.audio.decoding import Block, decode
 
 RATE = 16_000
 
-_STEP_SECONDS = 60  # at a very low rate, one block would otherwise grow to gigabytes
+_STEP_SECONDS = 60  # At a very low rate, one block would otherwise grow to gigabytes.
 
 
 @dataclass(frozen=True)
@@ -29,17 +29,16 @@ def file_sha256(path: Path) -> str:
 
 
 def load_audio(path: Path) -> NDArray[np.float32]:
-    """A clip that has been checked, as mono samples at `RATE`."""
+    """Returns a clip that has been checked, as mono samples at `RATE`."""
     return np.concatenate([np.zeros(0, np.float32), *stream_audio(path)])
 
 
 def stream_audio(path: Path) -> Iterator[NDArray[np.float32]]:
-    """A recording of any length, as successive blocks of mono samples at `RATE`. Any step may raise `BadAudio`."""
+    """Yields a recording of any length as blocks of mono samples at `RATE`. Any step may raise `BadAudio`."""
     return (samples for samples in resample(decode(path)) if len(samples))
 
 
 def resample(blocks: Iterable[Block]) -> Iterator[NDArray[np.float32]]:
-    """Mono samples at `RATE`."""
     import soxr
 
     for rate, run in groupby(blocks, lambda block: block.rate):

@@ -9,11 +9,11 @@ from speechboard_scoring.audio.recordings import SILENCE, Recording
 from speechboard_scoring.statistics.metrics import Floats
 
 _POINTS = 128
-_MIN_LOUD_POINTS = 12  # fewer could agree by chance
+_MIN_LOUD_POINTS = 12  # Fewer could agree by chance.
 _MIN_CORRELATION = 0.9
 _LENGTH_TOLERANCE = 0.05  # seconds
 
-# Unevenly spaced, so that no two pitches look alike. Each point is the mean over a millisecond, which keeps
+# The points are unevenly spaced, so that no two pitches look alike. Each is the mean over a millisecond, which keeps
 # the low frequencies that resampling and codecs leave alone.
 _PLACES = (np.arange(_POINTS) + np.arange(_POINTS) ** 2 * (5**0.5 - 1) / 2 % 1) / _POINTS
 _OFFSETS = np.arange(16) / 16_000

@@ -45,7 +45,7 @@ class Block:
 def decode(
     path: Path, max_seconds: float = math.inf, spend: Callable[[Unit], None] = lambda unit: None
 ) -> Iterator[Block]:
-    """At least one block, which may be empty, or `BadAudio`. A caller that stops at some length should name it.
+    """Yields at least one block, or raises `BadAudio`. A caller that stops at some length should name it.
 
     `spend` hears of each piece and header, which take time even if they hold no samples.
     """
@@ -88,7 +88,8 @@ class _Window:
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         origin = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size}[whence]
-        if 0 <= origin + offset < 2**62:  # as with a real file, which libsndfile relies on for a streamed Wave64
+        # A real file ignores such a seek too, and libsndfile relies on that for a streamed Wave64.
+        if 0 <= origin + offset < 2**62:
             self._position = origin + offset
         return self._position
 
@@ -115,7 +116,7 @@ def _libsndfile(window: _Window) -> Iterator[Block]:
                 samples = _read_floats(sound, wanted)
             except soundfile.SoundFileError:
                 raise damaged() from None
-            if len(samples) < wanted and sound.format != "MP3":  # whose length is an estimate
+            if len(samples) < wanted and sound.format != "MP3":  # An MP3's length is an estimate.
                 raise damaged()
             yield Block(samples, sound.samplerate)
             if len(samples) < wanted:
@@ -123,7 +124,7 @@ def _libsndfile(window: _Window) -> Iterator[Block]:
 
 
 def _read_floats(sound: "SoundFile", frames: int) -> NDArray[np.float32]:
-    if sound.subtype == "PCM_16":  # the same values, but libsndfile would convert them 8 kB at a time
+    if sound.subtype == "PCM_16":  # The values are the same, but libsndfile would convert them 8 kB at a time.
         return sound.read(frames, dtype="int16", always_2d=True) * np.float32(2**-15)
     return sound.read(frames, dtype="float32", always_2d=True)
 
@@ -144,7 +145,7 @@ def _ffmpeg(window: _Window, piece: Piece) -> Iterator[Block]:
             if rate <= 0:
                 raise damaged()
             stream.codec_context.thread_count = 1
-            stated = 0  # `split` has checked that the other formats are whole
+            stated = 0  # `split` has checked that the other formats are whole.
             if piece.demuxer == "flac":
                 stated = stream.duration or 0
                 stream.codec_context.options = {"err_detect": "crccheck+explode"}
@@ -184,5 +185,5 @@ def _frames(stream: "AudioStream", piece: Piece, stated: int) -> Iterator["Audio
             raise
         for frame in frames:
             decoded += frame.samples
-            frame.pts = None  # blocks are joined by their order
+            frame.pts = None  # Blocks are joined by their order.
             yield frame

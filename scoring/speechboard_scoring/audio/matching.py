@@ -11,7 +11,7 @@ from speechboard_scoring.messages.findings import Findings, quote
 
 ROW_SUFFIXES = (".jsonl", ".ndjson")
 
-# How pandas and Python write a value that is not there.
+# Pandas and Python write a missing value in these ways.
 _NOTHING = ("", "nan", "none", "null", "false")
 
 
@@ -33,7 +33,7 @@ class FileIndex:
         self._root = _Ending([(file, _backwards(file.name)) for file in files])
 
     def matches(self, path: str) -> list[File]:
-        """The files that share the longest ending with the path, the file name at least. Two at most."""
+        """Returns the files that share the longest ending with the path, the file name at least. Two at most."""
         ending = self._root
         for depth, part in enumerate(_backwards(path)):
             if ending.longer is None:
@@ -49,12 +49,12 @@ class FileIndex:
         return [] if ending is self._root else [file for file, _ in ending.files[:2]]
 
     def select(self, path: str, record: Record, findings: Findings) -> File | None:
-        """The one match, or None after an error."""
+        """Returns the one match, or None after an error."""
         found = self.matches(path)
         if len(found) == 1:
             return found[0]
         item = quote(record.text("id"))
-        # The end of a long path is the part that tells.
+        # The end of a long path says the most.
         shown = quote(path if len(path) < 60 else "…" + path[-58:])
         if found:
             first, second = (quote(file.name) for file in found)

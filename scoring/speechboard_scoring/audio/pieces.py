@@ -19,7 +19,7 @@ MAX_PIECES = 20_000
 UNNAMED_FILE = "It"
 
 _SEARCH_BYTES = 2**14
-_MIN_STRAY_BYTES = 256  # in bytes; fewer after a WAV's stated end are taken for litter
+_MIN_STRAY_BYTES = 256  # Fewer bytes after a WAV's stated end are ignored.
 
 _WAV = re.compile(rb"(RIFF|RIFX|RF64)....WAVE", re.DOTALL)
 _FLAC = re.compile(rb"fLaC[\x00\x80]\x00\x00\x22")
@@ -66,12 +66,12 @@ def damaged() -> BadAudio:
 class Piece:
     start: int
     end: int
-    demuxer: Literal["flac", "mp3", "ogg", "wav"] | None = None  # FFmpeg's; None leaves the piece to libsndfile
+    demuxer: Literal["flac", "mp3", "ogg", "wav"] | None = None  # With None, libsndfile decodes it.
     ignore_length: bool = False
 
 
 def is_placeholder(claimed: int, present: int) -> bool:
-    """Whether a length that a file falls short of is the guess of a writer that could not go back to correct it.
+    """Tells whether a length that a file falls short of is the guess of a writer that could not seek back.
 
     >>> is_placeholder(2_000_000_000, 96_000), is_placeholder(96_000, 48_000), is_placeholder(10**9, 9 * 10**8)
     (True, False, False)
@@ -80,7 +80,7 @@ def is_placeholder(claimed: int, present: int) -> bool:
 
 
 def split(file: IO[bytes], max_seconds: float) -> Iterator[Piece]:
-    """The pieces in order. An MP3 is broken off once it is past `max_seconds`, since finding its end takes time."""
+    """Yields the pieces in order. An MP3 is broken off after `max_seconds`, since finding its end takes time."""
     size = file.seek(0, io.SEEK_END)
     start = _skip_tags(file, 0, size)
     head = _read(file, start, 12)
@@ -116,7 +116,7 @@ def _read(file: IO[bytes], start: int, count: int) -> bytes:
 
 
 def _find(file: IO[bytes], pattern: re.Pattern[bytes], start: int, size: int) -> int:
-    """Where the next match begins, or `size`. Reads overlap, so that none splits a match."""
+    """Returns where the next match begins, or `size`. Reads overlap, so that none splits a match."""
     for offset in range(start, size, _SEARCH_BYTES):
         if found := pattern.search(_read(file, offset, _SEARCH_BYTES + 16)):
             return offset + found.start()
@@ -124,7 +124,7 @@ def _find(file: IO[bytes], pattern: re.Pattern[bytes], start: int, size: int) ->
 
 
 def _skip_tags(file: IO[bytes], start: int, size: int) -> int:
-    """Past ID3v2 tags and their padding. A picture in one may look like audio."""
+    """Returns the offset after ID3v2 tags and their padding. A picture in a tag may look like audio."""
     for _ in range(MAX_PIECES):
         header = _read(file, start, 10)
         if not _ID3.match(header):
@@ -152,7 +152,7 @@ def _wav(file: IO[bytes], start: int, size: int) -> Piece:
             is_mp3 = chunk[8:10] == _MP3_IN_WAV
         at += length + length % 2
     if name != b"data":
-        return Piece(start, size)  # libsndfile forgives some ill-formed chunks, and refuses the rest
+        return Piece(start, size)  # libsndfile forgives some ill-formed chunks, and refuses the rest.
     if long_length is not None:
         length = long_length
     demuxer: Literal["wav"] | None = "wav" if is_mp3 else None
@@ -167,11 +167,11 @@ def _wav(file: IO[bytes], start: int, size: int) -> Piece:
 
 
 def _samples_go_on(file: IO[bytes], data: int, length: int, end: int, order: Literal["big", "little"]) -> bool:
-    """Whether a WAV's header was written too early, with a length of 0 or that of the first samples alone."""
+    """Tells whether a WAV's header was written too early, with a length of 0 or that of the first samples."""
     stated_end = data + length
     if end - stated_end < (_MIN_STRAY_BYTES if length else 1):
         return False
-    for at in {stated_end, stated_end + length % 2}:  # not every writer pads an odd length
+    for at in {stated_end, stated_end + length % 2}:  # Not every writer pads an odd length.
         after = _read(file, at, 8)
         is_chunk = re.match(rb"[ -~]{4}", after) and at + 8 + int.from_bytes(after[4:], order) <= end
         if is_chunk or _NOT_SAMPLES.match(after):
@@ -201,7 +201,7 @@ def _ogg(file: IO[bytes], start: int) -> Piece:
 
 
 def _ogg_checksum(page: bytes) -> bytes:
-    """zlib's CRC-32, but with the bits of each byte in the other order, and nothing inverted."""
+    """Returns zlib's CRC-32, but with the bits of each byte in the other order, and nothing inverted."""
     checksum = zlib.crc32(page.translate(_MIRRORED), 0xFFFF_FFFF) ^ 0xFFFF_FFFF
     return checksum.to_bytes(4).translate(_MIRRORED)
 
@@ -231,7 +231,7 @@ def _mp3_frame(header: bytes) -> _Mp3Frame | None:
 
 
 def _mp3(file: IO[bytes], start: int, size: int, max_seconds: float) -> Piece | None:
-    """A run of whole frames of one kind. None for a lone one, which is a chance likeness in a tag."""
+    """Returns a run of whole frames of one kind. A lone frame is a chance match in a tag, and gives None."""
     first = _mp3_frame(_read(file, start, 4))
     if first is None:
         return None

@@ -17,13 +17,13 @@ from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, quote
 
 MAX_SECONDS = 300
-MAX_SAMPLES = 30_000_000  # over all channels, which bounds memory
+MAX_SAMPLES = 30_000_000  # This counts all channels, and bounds memory.
 SILENCE = 0.001  # a peak of -60 dB
 
 # Those past the first four cannot all be read, but they show that audio was meant to be scored.
 AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".oga", ".opus", ".m4a", ".aac", ".wma", ".aif", ".aiff", ".pcm")
 
-_MAX_PEAK = 100  # float samples may overshoot 1 a little
+_MAX_PEAK = 100  # Float samples may overshoot 1 a little.
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def audio_limits(expected_seconds: float) -> Limits:
 
 
 def read_recording(file: File, findings: Findings) -> Recording | None:
-    """None after an error. Every sample is decoded, so that no fault is left for a model to meet."""
+    """Returns None after an error. Every sample is decoded, so that no fault is left for a model to meet."""
     try:
         blocks = _mono_blocks(file)
         peak = _peak(blocks)
@@ -87,7 +87,7 @@ def _mono_blocks(file: File) -> list[Block]:
             )
             raise BadAudio(message, "audio-samples")
         if channels > 1:
-            with np.errstate(all="ignore"):  # NaN and overflow are reported from the result
+            with np.errstate(all="ignore"):  # NaN and overflow are reported from the result.
                 mono = block.samples @ np.full(channels, 1 / channels, np.float32)
             block = replace(block, samples=mono[:, None])
         blocks.append(block)

@@ -23,7 +23,7 @@ def without_loops(transcript: Transcript) -> Transcript:
 
 
 def _kept(text: str) -> tuple[str, list[int]]:
-    """The text that is left, and where each of its characters stood."""
+    """Returns the text that is left, and where each of its characters stood."""
     places = list(range(len(text)))
     for loop in _LOOPS:
         for match in reversed(list(loop.finditer(text))):

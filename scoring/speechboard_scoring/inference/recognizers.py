@@ -25,7 +25,7 @@ def transcribe(
     half: bool = False,
     host: Host | None = None,
 ) -> list[Transcript]:
-    """Without loops. Only Whisper finds word times; the others' words are spread evenly."""
+    """Removes loops too. Only Whisper finds word times; the words of the others are spread evenly."""
     if backend == "whisper":
         return list(map(without_loops, whisper.transcribe(clips, language, model, hooks, timed=timed, half=half)))
     if backend == "qwen3":

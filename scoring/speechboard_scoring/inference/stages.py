@@ -29,7 +29,7 @@ def run_stage(
     identify: Callable[[T], object],
     compute: Callable[[Sequence[T]], Iterable[tuple[int, Any]]],
 ) -> list[Any]:
-    """A result for each item, in order.
+    """Returns a result for each item, in order.
 
     `recipe` (model, prompt, settings) and `identify(item)` (an audio hash, texts) are JSON data that
     together decide a result. `compute` yields the index and the JSON result of each item that it is

@@ -27,7 +27,7 @@ def timed_words(text: str, starts: Sequence[float]) -> list[Word]:
 
 
 def evenly_timed(text: str, seconds: float) -> Transcript:
-    """For a recognizer that gives no times: as if every character took equally long."""
+    """Times the words as if every character took equally long, for a recognizer that gives no times."""
     return Transcript(text, timed_words(text, [seconds * place / len(text) for place in range(len(text))]))
 
 
@@ -42,7 +42,7 @@ def with_tags(words: Sequence[Word], events: Sequence[tuple[float, str]]) -> str
 
 
 def with_aligned_tags(text: str, words: Sequence[tuple[str, float]], events: Sequence[tuple[float, str]]) -> str:
-    """The same for an aligner's words and starts, written as STEB does: against the word, before its punctuation.
+    """Places tags by an aligner's words and starts, as STEB does: against the word, before its punctuation.
 
     >>> with_aligned_tags("Well, well-known.", [("Well", 0.2), ("wellknown", 1)], [(0.5, "[Sigh]"), (2, "[Cough]")])
     'Well[Sigh], well-known[Cough].'

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 
 def best_pairs(gains: NDArray[np.int64] | NDArray[np.float64]) -> tuple[list[int], list[int]]:
-    """The rows and columns of as many pairs as the smaller side allows, with the largest total gain."""
+    """Returns the rows and columns of as many pairs as the smaller side allows, with the largest total gain."""
     if gains.shape[0] > gains.shape[1]:
         columns, rows = best_pairs(gains.T)
         return rows, columns

@@ -18,7 +18,7 @@ _COUNTS = ("reference_length", *(f"{kind}_{n}" for kind in ("matched", "ngrams")
 def bleu_columns(
     name: str, texts: Sequence[str | None], translations: Sequence[str | None], language: str
 ) -> dict[str, list[float | None]]:
-    """Sentence BLEU under `name`, and its counts. An item with no reference translation has neither."""
+    """Returns sentence BLEU under `name`, and its counts. An item with no reference translation has neither."""
     from sacrebleu.metrics import BLEU
 
     metric = BLEU(tokenize=tokenizer_for(language), effective_order=True)
@@ -33,7 +33,7 @@ def bleu_columns(
 
 
 def plain_bleu_columns(references: Sequence[str], hypotheses: Sequence[str], tokenizer: str) -> dict[str, Counts]:
-    """The counts for `corpus_bleu("bleu")`, of the texts as they stand."""
+    """Returns the counts for `corpus_bleu("bleu")`, of the texts as they stand."""
     from sacrebleu.metrics import BLEU
 
     tokenize = BLEU(tokenize=tokenizer).tokenizer
@@ -54,7 +54,7 @@ def count_columns(name: str) -> list[str]:
 
 
 def corpus_bleu(name: str) -> Aggregation:
-    """sacrebleu's corpus score with its default smoothing, for all weightings at once."""
+    """Returns sacrebleu's corpus score with its default smoothing, for all weightings at once."""
 
     def aggregate(table: pd.DataFrame, weights: Floats) -> Floats:
         if count_columns(name)[0] not in table:

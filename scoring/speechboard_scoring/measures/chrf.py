@@ -26,7 +26,7 @@ def corpus_chrf(table: pd.DataFrame) -> Weighing:
 
 
 def chrf(counts: Floats) -> Floats:
-    """For each row of counts in the order of `COLUMNS`; NaN where the reference is empty."""
+    """Scores each row of counts, which are in the order of `COLUMNS`. An empty reference gives NaN."""
     wanted, given, matched = np.split(counts, 3, axis=1)
     orders = np.maximum(((wanted > 0) & (given > 0)).sum(axis=1), 1)
     precision, recall = ((matched / np.maximum(total, 1)).sum(axis=1) / orders for total in (given, wanted))

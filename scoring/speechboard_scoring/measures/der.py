@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 ERRORS = ("missed", "false_alarm", "confusion")
 BAND_NAMES = (Message("under 10%"), Message("10 to 30%"), Message("over 30%"))
-OVERLAP_BANDS = tuple(translated(name, ENGLISH) for name in BAND_NAMES)  # as the statistics have them
+OVERLAP_BANDS = tuple(translated(name, ENGLISH) for name in BAND_NAMES)  # The statistics store these.
 
 
 class SpeakerTime(NamedTuple):
@@ -65,7 +65,7 @@ def stretches(
 
 
 def overlap_band(speech: Speech) -> str | None:
-    """By the share of speech time in which two or more talk; None if there is no speech."""
+    """Returns the band of the share of speech time in which two or more talk, or None if there is no speech."""
     cuts = cuts_of(speech.spans)
     lengths, count = np.diff(cuts), _depth(speech.merged().spans, cuts)
     total = int(lengths[count > 0].sum())
@@ -76,7 +76,7 @@ def overlap_band(speech: Speech) -> str | None:
 
 
 def shared_time(reference: Speech, hypothesis: Speech, cuts: Ticks, lengths: Ticks) -> Ticks:
-    """A row for each reference speaker, a column for each of the hypothesis. Both sides are merged."""
+    """Returns a row for each reference speaker and a column for each of the hypothesis. Both sides are merged."""
     places = np.searchsorted(cuts, hypothesis.spans.T)
     shared = np.zeros((len(reference.names), len(hypothesis.names)), np.int64)
     for speaker in range(len(reference.names)):
@@ -91,7 +91,7 @@ def der_metric() -> Metric:
 
 
 def share_of_time(*kinds: str) -> Staged:
-    """Of the scored time, from a column `der_<field>` for each field of `SpeakerTime`."""
+    """Divides by the scored time. The table has a column `der_<field>` for each field of `SpeakerTime`."""
 
     def prepare(table: pd.DataFrame) -> Weighing:
         # Sums of whole microseconds are exact, so systems with equal error time tie on the board.
@@ -107,7 +107,7 @@ def share_of_time(*kinds: str) -> Staged:
 def _paired_speakers(
     reference: Speech, hypothesis: Speech, cuts: Ticks, lengths: Ticks
 ) -> tuple[list[tuple[int, int]], Ticks]:
-    """The pairs with the most shared time, and how many of them talk in each stretch."""
+    """Returns the pairs with the most shared time, and how many of them talk in each stretch."""
     correct = np.zeros_like(lengths)
     if not (reference.names and hypothesis.names):
         return [], correct
@@ -118,6 +118,6 @@ def _paired_speakers(
 
 
 def _depth(spans: Ticks, cuts: Ticks) -> Ticks:
-    """In how many of the spans each stretch lies."""
+    """Returns in how many of the spans each stretch lies."""
     opened, closed = cuts.searchsorted(spans.T)
     return (np.bincount(opened, minlength=len(cuts)) - np.bincount(closed, minlength=len(cuts)))[:-1].cumsum()

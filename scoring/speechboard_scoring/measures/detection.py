@@ -40,13 +40,13 @@ def error_rates(scores: Floats, is_target: NDArray[np.bool_]) -> Callable[[Float
 
 
 def detection_costs(rates: Rates, p_target: float) -> Floats:
-    """Over the cost of the better of accepting all and accepting nothing."""
+    """Each cost is divided by that of the better of accepting all and accepting nothing."""
     return (p_target * rates.miss + (1 - p_target) * rates.false_alarm) / min(p_target, 1 - p_target)
 
 
 def crossing(rates: Rates) -> Floats:
-    """The equal error rate, with straight lines between the thresholds."""
-    gaps = rates.miss - rates.false_alarm  # they fall from 1 to -1
+    """Returns the equal error rate, with straight lines between the thresholds."""
+    gaps = rates.miss - rates.false_alarm  # The gaps fall from 1 to -1.
     rows, after = np.arange(len(gaps)), (gaps <= 0).argmax(axis=1)
     share = gaps[rows, after - 1] / (gaps[rows, after - 1] - gaps[rows, after])
     return rates.miss[rows, after - 1] + share * (rates.miss[rows, after] - rates.miss[rows, after - 1])

@@ -19,7 +19,7 @@ def in_frames(speakers: Sequence[str], seconds: Floats, regions: Floats) -> Spee
 
 
 def jaccard_errors(reference: Speech, hypothesis: Speech) -> float:
-    """The sum over the reference's speakers, under the pairing that makes it least."""
+    """Returns the sum over the reference's speakers, under the pairing that makes it least."""
     if not (reference.names and hypothesis.names):
         return float(len(reference.names))
     cuts = cuts_of(reference.spans, hypothesis.spans)
@@ -30,7 +30,7 @@ def jaccard_errors(reference: Speech, hypothesis: Speech) -> float:
 
 
 def _first_frames(seconds: Floats) -> Ticks:
-    """The first frame that begins at or after each time, with the frame's own time worked out in floats."""
+    """Returns the first frame that begins at or after each time, with the frame's own time worked out in floats."""
     frames = np.ceil(seconds / FRAME)
     frames -= (frames - 1) * FRAME >= seconds
     frames += frames * FRAME < seconds

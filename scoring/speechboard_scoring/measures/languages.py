@@ -12,7 +12,6 @@ def is_chinese(language: str) -> bool:
 
 @cache
 def is_unspaced(language: str) -> bool:
-    """Written without spaces between its words."""
     from langcodes import Language, tag_is_valid
 
     tag = language.replace("_", "-")
@@ -21,7 +20,7 @@ def is_unspaced(language: str) -> bool:
 
 @cache
 def primary_language(language: str) -> str:
-    """`zh-CN`, `cmn` and `zho` are all `zh`."""
+    """Returns `zh` for each of `zh-CN`, `cmn` and `zho`."""
     from langcodes import standardize_tag, tag_is_valid
 
     code = re.split("[-_]", language.lower())[0]

@@ -10,11 +10,10 @@ Counts = NDArray[np.int64]
 # For some texts: a number for each of their symbols in a row, and how many symbols each text has.
 Symbols = Callable[[Sequence[str]], tuple[Counts, Counts]]
 
-SEGMENTS_AT_ONCE = 256  # so that the work stays in the processor's cache
+SEGMENTS_AT_ONCE = 256  # A batch of this size stays in the processor's cache.
 
 
 def characters(texts: Sequence[str]) -> tuple[Counts, Counts]:
-    """Without white space."""
     texts = ["".join(text.split()) for text in texts]
     codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
     return codes.astype(np.int64), np.array(list(map(len, texts)), np.int64)
@@ -30,7 +29,7 @@ def words(texts: Sequence[str]) -> tuple[Counts, Counts]:
 def ngram_counts(
     references: Sequence[str], hypotheses: Sequence[str], symbols: Symbols, orders: int
 ) -> tuple[Counts, Counts, Counts]:
-    """The n-grams of the reference, of the hypothesis, and of both; each has a row a segment and a column an order.
+    """Counts the n-grams of the reference, the hypothesis and both, in a row a segment and a column an order.
 
     >>> [each.tolist() for each in ngram_counts(["a b a b"], ["a b a"], words, 2)]
     [[[4, 3]], [[3, 2]], [[3, 2]]]

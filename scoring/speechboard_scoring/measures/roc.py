@@ -26,12 +26,12 @@ def tally(scores: Floats, is_positive: NDArray[np.bool_], weights: Floats) -> Ta
 
 
 def auroc(counts: Tally) -> Floats:
-    above = np.cumsum(counts.positive, axis=1) - counts.positive / 2  # ties count half
+    above = np.cumsum(counts.positive, axis=1) - counts.positive / 2  # Ties count half.
     return divide((above * counts.negative).sum(axis=1), counts.positive.sum(axis=1) * counts.negative.sum(axis=1))
 
 
 def roc_curve(positive: Floats, negative: Floats) -> tuple[Floats, Floats]:
-    """False and true positive rates of one weighting, at the points that scikit-learn keeps by default."""
+    """Returns false and true positive rates of one weighting, at the points that scikit-learn keeps by default."""
     steps = np.array([negative, positive])[:, positive + negative > 0]
     corners = np.append((steps[:, 1:] != steps[:, :-1]).any(axis=0), True)
     corners[0] = True

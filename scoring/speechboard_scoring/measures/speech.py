@@ -26,7 +26,7 @@ class Speech(NamedTuple):
         return self.spans[first:last]
 
     def merged(self) -> "Speech":
-        """With each speaker's overlapping spans joined. Those that only touch stay apart."""
+        """Joins each speaker's overlapping spans. Those that only touch stay apart."""
         if not len(self.spans):
             return self
         # Each speaker is moved past the one before, so that one running maximum serves them all.
@@ -39,7 +39,7 @@ class Speech(NamedTuple):
         return Speech(self.names, self.speakers[is_first], np.column_stack([self.spans[is_first, 0], ends]))
 
     def cut_to(self, regions: Ticks) -> "Speech":
-        """The parts inside these regions, which are in order and do not overlap. A speaker with none is gone."""
+        """Returns the parts inside these regions, which are ordered and disjoint. A speaker with none is gone."""
         firsts = regions[:, 1].searchsorted(self.spans[:, 0], side="right")
         counts = np.maximum(regions[:, 0].searchsorted(self.spans[:, 1]) - firsts, 0)
         owners = np.repeat(np.arange(len(counts)), counts)
@@ -55,7 +55,7 @@ def speech_of(turns: Sequence[Turn]) -> Speech:
 
 
 def speech_from(speakers: Sequence[str], spans: Ticks) -> Speech:
-    """A name for each span. Speakers are ordered by their times, so names and line order cannot break a tie."""
+    """Takes a name for each span. Speakers are ordered by time, so names and line order cannot break a tie."""
     codes = {name: code for code, name in enumerate(dict.fromkeys(speakers))}
     owners = np.array(list(map(codes.__getitem__, speakers)), np.intp)
     order = np.lexsort((spans[:, 1], spans[:, 0], owners))
@@ -74,6 +74,6 @@ def ticks(seconds: ArrayLike | Sequence[Sequence[Decimal]]) -> Ticks:
 
 
 def cuts_of(*spans: Ticks) -> Ticks:
-    """0 and every boundary, once each and in order."""
+    """Returns 0 and every boundary, once each and in order."""
     times = np.sort(np.concatenate([[0], *(each.ravel() for each in spans)]))
-    return times[np.concatenate([[True], times[1:] != times[:-1]])]  # np.unique would import numpy.ma
+    return times[np.concatenate([[True], times[1:] != times[:-1]])]  # np.unique would import numpy.ma.

@@ -16,7 +16,7 @@ class Turn(NamedTuple):
     speaker: str
     begin: Decimal
     end: Decimal
-    text: str  # words joined by single spaces; a list of them would take twenty times the memory
+    text: str  # Single spaces join the words. A list of them would take twenty times the memory.
 
     @property
     def word_count(self) -> int:
@@ -28,7 +28,7 @@ Sessions = dict[str, list[Turn]]
 
 
 def meeting(turns: Sequence[Turn], regions: Sequence[tuple[Decimal, Decimal]] | None) -> Sequence[Turn]:
-    """The turns that meet a region, if only at its edge. The regions are in order, and do not overlap."""
+    """Returns the turns that meet a region, if only at its edge. The regions are in order, and do not overlap."""
     if regions is None:
         return turns
     ends = [end for _, end in regions]
@@ -48,7 +48,7 @@ def by_speaker(turns: Iterable[Turn]) -> dict[str, list[Turn]]:
 
 
 def written_times(turns: Iterable[Turn]) -> list[str]:
-    """Each turn's begin and end. Through text is the quickest way from a decimal to a float."""
+    """Returns each turn's begin and end. Through text is the quickest way from a decimal to a float."""
     return list(map(str, chain.from_iterable(map(_SPAN, turns))))
 
 

@@ -5,7 +5,7 @@ from importlib.metadata import PackageNotFoundError, version
 
 
 def installed_versions(*packages: str) -> dict[str, str]:
-    """One that is not installed computed nothing here, and is left out."""
+    """A package that is not installed computed nothing here, and is left out."""
     return {package: found for package in packages if (found := _version(package))}
 
 

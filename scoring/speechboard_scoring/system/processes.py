@@ -8,6 +8,6 @@ PR_SET_PDEATHSIG = 1
 
 
 def end_with_parent(signal_number: int = signal.SIGKILL) -> None:
-    """Have Linux signal this process when its parent dies, even by SIGKILL. Other systems cannot."""
+    """Has Linux signal this process when its parent dies, even by SIGKILL. Other systems cannot."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(signal_number))

@@ -26,7 +26,7 @@ QUIET_SECONDS = 1
 
 
 class _TaskNames:
-    """Looked up only if the help is shown, since that reads a file of every installed package."""
+    """This looks the names up only if the help is shown, since that reads a file of every installed package."""
 
     def __str__(self) -> str:
         return ", ".join(task_names())
@@ -97,13 +97,13 @@ def _score(arguments: argparse.Namespace) -> int:
         _tell(Message("warning about the reference: {finding}", finding=finding.describe()))
     uncertainty = None
     if arguments.intervals or arguments.compare:
-        from speechboard.cli.score.uncertainty import measure  # SciPy is slow to import
+        from speechboard.cli.score.uncertainty import measure  # SciPy is slow to import.
 
         uncertainty = measure(task.averaged_metrics(options), options.average, result, arguments.intervals, other)
     if arguments.json:
         print(json.dumps(_as_json(result) | _asked_for(arguments, uncertainty), allow_nan=False))
     else:
-        from speechboard.cli.score.report import print_report  # rich is slow to import
+        from speechboard.cli.score.report import print_report  # rich is slow to import.
 
         print_report(result, given, uncertainty)
     if other:
@@ -112,7 +112,7 @@ def _score(arguments: argparse.Namespace) -> int:
         _write_outputs(arguments, task, options, result)
     except OSError as error:
         raise UsageError(Message("The results could not be written: {error}.", error=error)) from None
-    gc.freeze()  # spares the interpreter a last search of pandas for garbage
+    gc.freeze()  # This spares the interpreter a last search of pandas for garbage.
     return 0 if result.valid and (other is None or other.valid) else INVALID_SUBMISSION
 
 
@@ -190,7 +190,7 @@ def _tell(message: str) -> None:
 
 
 def _output(text: str) -> Path:
-    """Checked first, so that a slip does not cost hours of scoring."""
+    """The path is checked first, so that a slip does not cost hours of scoring."""
     path = Path(text)
     if path.is_dir() or not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise argparse.ArgumentTypeError(

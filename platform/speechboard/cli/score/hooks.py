@@ -78,6 +78,6 @@ def _bars() -> "Progress":
         MofNCompleteColumn(),
         TimeRemainingColumn(elapsed_when_finished=True),
         console=Console(stderr=True),
-        auto_refresh=False,  # a thread would keep scorers from forking
+        auto_refresh=False,  # A thread would keep scorers from forking.
         redirect_stdout=False,
     )

@@ -30,7 +30,7 @@ SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}
 
 def print_report(result: Result, options: Mapping[str, object], uncertainty: "Uncertainty | None") -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal can show Chinese
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show Chinese.
     # Ids and messages hold users' text, which must never act as markup.
     console = Console(markup=False, emoji=False, highlight=False)
     task = get_task(result.task)
@@ -153,7 +153,6 @@ def _slice_tables(
 
 
 def _width(cells: Sequence[str]) -> int:
-    """Of a column, with its padding and its rule."""
     return max(map(cell_len, cells)) + 3
 
 

@@ -24,14 +24,14 @@ CHUNK = 10 * RATE
 FRAMES_PER_SECOND = 25
 MEDIAN_FRAMES = 9
 THRESHOLD = 0.5
-CLASS_TAGS = TAGS | {"Giggle": "[Laughter]"}  # STEB's table of other spellings makes a tag of this class too
-CLASSES = sorted(CLASS_TAGS)  # the model lists them in this order too
+CLASS_TAGS = TAGS | {"Giggle": "[Laughter]"}  # STEB's table of other spellings makes a tag of this class too.
+CLASSES = sorted(CLASS_TAGS)  # The model lists them in this order too.
 
 child = Child(Program("BEATs", SCRIPT, PYTHON_VARIABLE, PACKAGES, FOLDER_VARIABLE, "fschmid56/PretrainedSED"))
 
 
 def detect(clips: Sequence[Clip], name: str, hooks: Hooks) -> list[list[Event]]:
-    """Each clip's events in STEB's order: by class, and then by onset."""
+    """Returns each clip's events in STEB's order: by class, and then by onset."""
 
     def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, list[Event]]]:
         size = read_settings().batch_size
@@ -53,14 +53,14 @@ def detect(clips: Sequence[Clip], name: str, hooks: Hooks) -> list[list[Event]]:
 
 
 def chunks_of(samples: np.ndarray) -> list[np.ndarray]:
-    """The last is padded with zeros. Silence has none."""
+    """The last chunk is padded with zeros. Silence has no chunks."""
     if runtime.is_silent(samples):
         return []
     return list(np.pad(samples, (0, -len(samples) % CHUNK)).reshape(-1, CHUNK))
 
 
 def events_of(probabilities: np.ndarray, seconds: float) -> list[Event]:
-    """An event for each unbroken run of frames (rows) in which a class (column) is above the threshold.
+    """Returns an event for each unbroken run of frames (rows) in which a class (column) is above the threshold.
 
     One that begins in the padding counts, as it does for STEB, and has the clip's end as its onset.
     """
@@ -75,5 +75,5 @@ def events_of(probabilities: np.ndarray, seconds: float) -> list[Event]:
 
 
 def library_versions() -> dict[str, str]:
-    """Named apart from the worker's own libraries, which may be of other versions."""
+    """The names differ from those of the worker's own libraries, which may be of other versions."""
     return {f"{package} (BEATs)": version for package, version in child.library_versions().items()}

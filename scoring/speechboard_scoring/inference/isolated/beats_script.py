@@ -14,7 +14,7 @@ BEATsWrapper = import_module("models.beats.BEATs_wrapper").BEATsWrapper
 PredictionsWrapper = import_module("models.prediction_wrapper").PredictionsWrapper
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-UNUSED = "weak_head."  # it labels whole chunks, and its size differs among checkpoints
+UNUSED = "weak_head."  # It labels whole chunks, and its size differs among checkpoints.
 
 
 def load(name: str) -> Any:
@@ -32,7 +32,7 @@ def load(name: str) -> Any:
 
 
 def run(model: Any, chunks: list[dict[str, Any]], batch_size: int) -> list[list[list[float]]]:
-    """For each chunk and each of its frames, the probabilities of the classes that it asks for."""
+    """Returns, for each chunk and each of its frames, the probabilities of the classes that it asks for."""
     results = []
     for first in range(0, len(chunks), batch_size):
         batch = chunks[first : first + batch_size]

@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 SCRIPT = Path(__file__).with_name("child_script.py")
 LOG_TAIL_BYTES = 4000
-SAFE_TORCH = ("torch", "2.10")  # an older one can be made to run code even by a load of weights only (CVE-2026-24747)
+SAFE_TORCH = ("torch", "2.10")  # An older one can be made to run code even by a load of weights only (CVE-2026-24747).
 PRINT_VERSIONS = """
 import json, sys
 from importlib.metadata import distributions, version
@@ -35,14 +35,14 @@ print(json.dumps({name: version(name) for name in sys.argv[1:] if any(distributi
 
 @dataclass(frozen=True)
 class Program:
-    title: str  # names the model to teams, who must not see a path
-    script: Path  # has `load` and `run`, as child_script.py describes
+    title: str  # Teams read this, as they must not see a path.
+    script: Path  # It has `load` and `run`, as child_script.py describes.
     python_variable: str
     packages: tuple[str, ...]
-    folder_variable: str = ""  # for a model whose code is in no package
+    folder_variable: str = ""  # This is for a model whose code is in no package.
     repository: str = ""
     downloads: bool = False
-    min_versions: tuple[tuple[str, str], ...] = (SAFE_TORCH,)  # the oldest versions that load a checkpoint safely
+    min_versions: tuple[tuple[str, str], ...] = (SAFE_TORCH,)  # Older ones cannot load a checkpoint safely.
 
 
 class NotLoaded(ModelUnavailable):
@@ -50,7 +50,7 @@ class NotLoaded(ModelUnavailable):
 
 
 class Child:
-    """Started when first needed, and kept with its models loaded until something goes wrong."""
+    """The process starts when it is first needed, and keeps its models loaded until something goes wrong."""
 
     def __init__(self, program: Program) -> None:
         self.program = program
@@ -59,7 +59,7 @@ class Child:
         atexit.register(self.stop)
 
     def run(self, name: str, items: Sequence[object]) -> list[np.ndarray]:
-        """The model's numbers for each item. Items are JSON data."""
+        """Returns the model's numbers for each item. Items are JSON data."""
         request = {
             "model": name,
             "items": items,
@@ -70,7 +70,7 @@ class Child:
             try:
                 return self._exchange(json.dumps(request).encode())
             except NotLoaded:
-                raise  # one model that does not load is no reason to unload the others
+                raise  # One model that does not load is no reason to unload the others.
             except BaseException:
                 # A late reply would be taken for the next request's, and a failed run can leave CUDA unusable.
                 self.stop()
@@ -83,7 +83,7 @@ class Child:
                 process.kill()
 
     def library_versions(self) -> dict[str, str]:
-        """Empty where the model cannot run, as when all its results came from the cache."""
+        """Returns nothing where the model cannot run, as when all its results came from the cache."""
         try:
             return dict(_versions(self._python(), self.program.packages))
         except (ModelUnavailable, OSError, ValueError, subprocess.CalledProcessError):
@@ -200,4 +200,4 @@ def _versions(python: str, packages: tuple[str, ...]) -> dict[str, str]:
     done = subprocess.run(command, capture_output=True, check=True, env=model_environment(downloads=False))
     if versions := json.loads(done.stdout):
         return versions
-    raise ValueError("None is installed.")  # an error is not cached, so a later installation is noticed
+    raise ValueError("None is installed.")  # An error is not cached, so a later installation is noticed.

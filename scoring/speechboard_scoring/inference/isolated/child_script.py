@@ -20,7 +20,7 @@ from threading import Thread
 from typing import Any
 
 DEVICE_SCRIPT = Path(__file__).parents[1] / "local" / "device.py"
-OUT_OF_MEMORY_SIGNS = ("out of memory", "allocate memory", "STATUS_ALLOC_FAILED")  # the last is cuBLAS's and cuDNN's
+OUT_OF_MEMORY_SIGNS = ("out of memory", "allocate memory", "STATUS_ALLOC_FAILED")  # The last is cuBLAS's and cuDNN's.
 
 models: dict[str, Any] = {}
 max_batch_size: dict[str, int] = {}  # by model, once a batch has been too large
@@ -43,7 +43,7 @@ def answer(script_path: Path, request: dict[str, Any]) -> dict[str, Any]:
         script = import_file(script_path)
         import torch
 
-        torch.backends.cudnn.allow_tf32 = False  # by default, convolutions on CUDA keep only 10 bits of each input
+        torch.backends.cudnn.allow_tf32 = False  # By default, convolutions on CUDA keep only 10 bits of each input.
         if name not in models:
             step = "min_versions"
             for package, oldest in request["min_versions"]:
@@ -64,7 +64,7 @@ def answer(script_path: Path, request: dict[str, Any]) -> dict[str, Any]:
                 size //= 2
                 max_batch_size[name] = reply["halved_to"] = size
             if "results" not in reply:
-                gc.collect()  # the traceback held the failed batch's tensors
+                gc.collect()  # The traceback held the failed batch's tensors.
     except Exception as error:
         traceback.print_exc()
         reply["fault"] = "unpickle" if isinstance(error, pickle.UnpicklingError) else step
@@ -87,7 +87,7 @@ def main(script: str, folder: str = ".") -> None:
     # Through this package, transformers 4 runs whichever repository a model's configuration names (CVE-2026-4372).
     sys.modules["kernels"] = None  # type: ignore[assignment]
     replies = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # what libraries print must not mix with the replies
+    os.dup2(2, 1)  # What libraries print must not mix with the replies.
     requests: SimpleQueue[str] = SimpleQueue()
     Thread(target=listen, args=[requests], daemon=True).start()
     while True:

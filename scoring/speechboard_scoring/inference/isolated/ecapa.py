@@ -20,8 +20,8 @@ PYTHON_VARIABLE = "SPEECHBOARD_ECAPA_PYTHON"
 FOLDER_VARIABLE = "SPEECHBOARD_ECAPA_FOLDER"
 SCRIPT = Path(__file__).with_name("ecapa_script.py")
 PACKAGES = ("torch", "torchaudio", "numpy")
-MIN_SAMPLES = RATE // 10  # the model fails on less than two frames, which is about half of this
-MAX_SAMPLES = 60 * RATE  # attention's memory grows with the square of the length: at 300 s, one table has 14 GB
+MIN_SAMPLES = RATE // 10  # The model fails on less than two frames, which is about half of this.
+MAX_SAMPLES = 60 * RATE  # Attention's memory grows with the square of the length: at 300 s, one table has 14 GB.
 
 child = Child(Program("ECAPA-TDNN", SCRIPT, PYTHON_VARIABLE, PACKAGES, FOLDER_VARIABLE, "microsoft/UniSpeech"))
 
@@ -44,5 +44,5 @@ def _embed(samples: np.ndarray, name: str) -> list[float]:
 
 
 def library_versions() -> dict[str, str]:
-    """Named apart from the worker's own libraries, which may be of other versions."""
+    """The names differ from those of the worker's own libraries, which may be of other versions."""
     return {f"{package} (ECAPA-TDNN)": version for package, version in child.library_versions().items()}

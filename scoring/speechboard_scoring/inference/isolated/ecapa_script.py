@@ -27,7 +27,7 @@ LARGE = {
     "max_distance": 800,
     "gru_rel_pos": True,
 }
-UNUSED = "loss_calculator."  # the classifier of the speakers that it was trained on
+UNUSED = "loss_calculator."  # This is the classifier of the training speakers.
 
 
 class HiddenStates(torch.nn.Module):
@@ -65,6 +65,6 @@ def load(name: str) -> Any:
 
 
 def run(model: Any, clips: list[str], batch_size: int) -> list[list[float]]:
-    """An embedding of each clip, found alone whatever the batch size."""
+    """Returns an embedding of each clip, found alone whatever the batch size."""
     waves = (torch.frombuffer(bytearray(base64.b64decode(clip)), dtype=torch.float32) for clip in clips)
     return [model(wave[None].to(DEVICE))[0].tolist() for wave in waves]

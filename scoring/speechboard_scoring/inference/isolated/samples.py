@@ -14,11 +14,11 @@ from speechboard_scoring.inference.local import runtime
 
 ZERO_CROSSINGS = 6  # of the filter, on each side
 BANDWIDTH = 0.99  # of the lower rate's
-MAX_RATE = 192_000  # the filter can have a dozen taps for each hertz
+MAX_RATE = 192_000  # The filter can have a dozen taps for each hertz.
 
 
 def samples_of(clip: Clip) -> np.ndarray:
-    """Mono at `RATE`, and about within full scale, whatever a file of floats holds."""
+    """Returns mono samples at `RATE`, about within full scale, whatever a file of floats holds."""
     rates, parts = set(), []
     for block in decode(clip.path):
         rates.add(block.rate)
@@ -30,7 +30,7 @@ def samples_of(clip: Clip) -> np.ndarray:
 
 
 def resampled(samples: np.ndarray, rate: int) -> np.ndarray:
-    """By a sinc filter under a Hann window. torchaudio itself needs gigabytes for a rate such as 44,101."""
+    """Applies a sinc filter under a Hann window. torchaudio itself needs gigabytes for a rate such as 44,101."""
     from scipy.signal import resample_poly
 
     if rate == RATE or not len(samples):
@@ -45,5 +45,4 @@ def resampled(samples: np.ndarray, rate: int) -> np.ndarray:
 
 
 def packed(samples: np.ndarray) -> str:
-    """As JSON data for the model's process."""
     return base64.b64encode(samples.astype(np.float32).tobytes()).decode()

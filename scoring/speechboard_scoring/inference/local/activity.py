@@ -16,14 +16,14 @@ PAUSE_MS, MARGIN_MS = 400, 120
 
 
 def speech_spans(blocks: Iterable[np.ndarray], longest: float) -> list[tuple[int, int]]:
-    """In samples. Speech that goes on for over `longest` seconds is cut at its longest pause."""
+    """Returns spans in samples. Speech that goes on for over `longest` seconds is cut at its longest pause."""
     with runtime.running(Message("voice activity")):
         import torch
 
         model, spans_of = _load()
         model.reset_states()
     probabilities, length = [], 0
-    for block in _whole_frames(blocks):  # outside `running`, which would take a bad file for the model's fault
+    for block in _whole_frames(blocks):  # This is outside `running`, which would blame the model for a bad file.
         length += len(block)
         frames = torch.from_numpy(np.pad(block, (0, -len(block) % FRAME))).reshape(-1, FRAME)
         with runtime.running(Message("voice activity")):
@@ -54,5 +54,5 @@ def _load() -> tuple[Any, Any]:
     threads = torch.get_num_threads()
     import silero_vad
 
-    torch.set_num_threads(threads)  # the import leaves one thread for all later models
+    torch.set_num_threads(threads)  # The import leaves one thread for all later models.
     return silero_vad.load_silero_vad(), silero_vad.get_speech_timestamps_from_probs

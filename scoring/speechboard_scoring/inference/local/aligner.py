@@ -13,8 +13,8 @@ from speechboard_scoring.messages import Message
 
 STAGE = Stage("qwen-aligner", revision=1, title=Message("Timing words"))
 ROLE = Message("word alignment")
-MAX_TOKENS = 10_000  # of one text, counting a token a byte; five minutes of fast speech have fewer
-CHARACTERS_PER_SECOND = 25  # faster than anyone speaks
+MAX_TOKENS = 10_000  # This counts a token for each byte of a text. Five minutes of fast speech have fewer.
+CHARACTERS_PER_SECOND = 25  # Nobody speaks this fast.
 WHOLE_CLIP = 10**8  # in frames of 10 ms
 
 
@@ -77,6 +77,6 @@ def _predict(pairs: Sequence[tuple[Clip, list[str]]], model: Any, processor: Any
 
 
 def _within_limit(words: Sequence[str]) -> list[str]:
-    """The first words, each of which also takes two tokens for its times. The rest are put at the clip's end."""
+    """Returns the first words that fit, each with two tokens for its times. The rest are put at the clip's end."""
     totals = accumulate(len(word.encode()) + 2 for word in words)
     return [word for word, total in zip(words, totals, strict=True) if total <= MAX_TOKENS]

@@ -16,7 +16,7 @@ def describe_device() -> str:
 
 
 def why_gpu_is_unused() -> str | None:
-    """None if it is used, or if there is none."""
+    """Returns None if the GPU is used, or if there is none."""
     import torch
 
     if torch.cuda.is_available() or not any(DEVICE_FILES.glob("nvidia[0-9]*")):

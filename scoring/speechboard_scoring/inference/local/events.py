@@ -52,7 +52,7 @@ def windows_of(samples: np.ndarray) -> np.ndarray:
 
 
 def events_of(probabilities: np.ndarray) -> list[Event]:
-    """An event for each unbroken run of windows (rows) in which a tag (column) reaches the threshold."""
+    """Returns an event for each unbroken run of windows (rows) in which a tag (column) reaches the threshold."""
     begins = np.diff((probabilities >= THRESHOLD).astype(int), axis=0, prepend=0) == 1
     tags = list(TAGS.values())
     return [Event(int(window) * HOP / RATE, tags[column]) for window, column in np.argwhere(begins)]

@@ -8,7 +8,7 @@ WEIGHTS = ("model.safetensors", "pytorch_model.bin")  # in order of preference
 
 
 def locate(name: str) -> Path:
-    """The model's folder. A cached copy is used as it is, so that an update on the hub cannot move scores."""
+    """Returns the model's folder. A cached copy is used as it is, so that an update on the hub cannot move scores."""
     if Path(name).expanduser().is_dir():
         return Path(name).expanduser()
     import huggingface_hub as hub

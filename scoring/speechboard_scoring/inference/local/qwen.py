@@ -10,7 +10,7 @@ from speechboard_scoring.messages import Message
 T = TypeVar("T")
 R = TypeVar("R")
 
-LONG_SECONDS = 40  # the encoder takes about 12 MB a second, so a batch of longer clips could exhaust a machine
+LONG_SECONDS = 40  # The encoder takes about 12 MB a second, so a batch of longer clips could exhaust a machine.
 
 
 def load(role: str, name: str, class_name: str, half: bool) -> tuple[Any, Any]:
@@ -40,11 +40,11 @@ def shortest_first(
 
 
 def batch_of(inputs: Sequence[Any], model: Any, processor: Any) -> dict[str, Any]:
-    """Join what the processor made of single clips. Given several, it pads the audio, which changes the last frames."""
+    """Joins what the processor made of single clips. Given several, it pads them, which changes the last frames."""
     from torch.nn.utils.rnn import pad_sequence
 
     def joined(key: str, side: str, padding: int = 0) -> Any:
-        rows = [each[key][0].movedim(-1, 0) for each in inputs]  # only the first axis can be padded
+        rows = [each[key][0].movedim(-1, 0) for each in inputs]  # Only the first axis can be padded.
         padded = pad_sequence(rows, batch_first=True, padding_value=padding, padding_side=side)
         return padded.movedim(1, -1).contiguous().to(model.device)
 

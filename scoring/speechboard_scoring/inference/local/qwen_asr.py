@@ -23,14 +23,14 @@ TOP_LANGUAGES = 5
 
 
 def transcribe(clips: Sequence[Clip], language: str, name: str, hooks: Hooks, *, half: bool) -> list[str]:
-    """The text as the model wrote it, loops included. Silence gives none."""
+    """Returns the text as the model wrote it, loops included. Silence gives none."""
     code = primary_language(language)
     recognize = partial(_recognize, code=code, name=name, half=half)
     return _run(hooks, STAGE, [name, code, half, NEW_TOKENS], clips, recognize, for_silence="")
 
 
 def languages(clips: Sequence[Clip], name: str, hooks: Hooks, *, half: bool) -> list[dict[str, float]]:
-    """The probabilities of each clip's likeliest languages, by code. Silence has none.
+    """Returns the probabilities of each clip's likeliest languages, by code. Silence has none.
 
     They need not add up to 1: the model can also answer that it hears no speech.
     """

@@ -20,9 +20,9 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 R = TypeVar("R")
 
-SILENT_PEAK = 1e-4  # three steps of 16-bit audio, so dithered silence is silence too
+SILENT_PEAK = 1e-4  # This is three steps of 16-bit audio, so dithered silence is silence too.
 TRAINING_ONLY = "masked_spec_embed"
-OUT_OF_MEMORY_SIGNS = ("out of memory", "allocate memory", "STATUS_ALLOC_FAILED")  # the last is cuBLAS's and cuDNN's
+OUT_OF_MEMORY_SIGNS = ("out of memory", "allocate memory", "STATUS_ALLOC_FAILED")  # The last is cuBLAS's and cuDNN's.
 
 
 _max_batch_size: dict[str, int] = {}  # by role, once a batch has been too large
@@ -37,7 +37,7 @@ def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
 
 
 def in_batches(role: str, items: Sequence[T], work: Callable[[Sequence[T]], Sequence[R]]) -> Iterator[R]:
-    """`work`'s result for each item, in order. A batch that does not fit in memory is halved, and so are later ones."""
+    """Yields each item's result, in order. A batch that does not fit in memory is halved, and so are later ones."""
     done = 0
     while done < len(items):
         size = read_settings().batch_size
@@ -56,7 +56,7 @@ def in_batches(role: str, items: Sequence[T], work: Callable[[Sequence[T]], Sequ
 
 
 def samples_of(clip: Clip) -> np.ndarray:
-    """Within full scale: a file of floats can hold anything, and an overflow would pass for the model's fault."""
+    """Keeps within full scale. Floats can be anything, and an overflow would look like the model's fault."""
     samples = np.nan_to_num(load_audio(clip.path), posinf=0, neginf=0)
     return samples / np.abs(samples).max(initial=1)
 
@@ -67,7 +67,7 @@ def is_silent(samples: np.ndarray) -> bool:
 
 @contextmanager
 def running(role: str) -> Iterator[None]:
-    """Run torch quietly and without gradients. `role` names the model to teams, who must not see a path."""
+    """Runs torch quietly and without gradients. `role` names the model to teams, who must not see a path."""
     try:
         import torch
         import transformers
@@ -77,7 +77,7 @@ def running(role: str) -> Iterator[None]:
             role=role,
         )
         raise ModelUnavailable(message) from error
-    torch.backends.cudnn.allow_tf32 = False  # by default, convolutions on CUDA keep only 10 bits of each input
+    torch.backends.cudnn.allow_tf32 = False  # By default, convolutions on CUDA keep only 10 bits of each input.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
@@ -98,7 +98,7 @@ def _is_out_of_memory(error: Exception) -> bool:
 
 
 def load(role: str, name: str, model_class: Any, processor_class: Any, half: str | None = None) -> tuple[Any, Any]:
-    """The model, on CUDA when there is one, and its processor. `half` names the 16-bit type to use on CUDA."""
+    """Returns the model, on CUDA if there is one, and its processor. `half` names the 16-bit type for CUDA."""
     import torch
 
     device = "cuda" if torch.cuda.is_available() else "cpu"
@@ -133,7 +133,7 @@ def finite(tensor: Any) -> np.ndarray:
 
 
 def refuse_nan(_tokens: Any, scores: Any) -> Any:
-    """A logits processor for `generate`, which would otherwise write text from them."""
+    """This logits processor stops `generate`, which would otherwise write text from NaN."""
     if scores.isnan().any():
         raise FloatingPointError("The model's logits hold NaN.")
     return scores

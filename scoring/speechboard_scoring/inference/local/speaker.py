@@ -16,8 +16,8 @@ from speechboard_scoring.messages import Message
 
 STAGE = Stage("x-vector", revision=1, title=Message("Comparing voices"))
 ROLE = Message("speaker")
-MIN_SAMPLES = RATE  # the model's convolutions need about a third of this
-MAX_SAMPLES = 30 * RATE  # attention's memory grows with the square of the length
+MIN_SAMPLES = RATE  # The model's convolutions need about a third of this.
+MAX_SAMPLES = 30 * RATE  # Attention's memory grows with the square of the length.
 
 
 def similarities(pairs: Sequence[tuple[Clip, Clip]], name: str, hooks: Hooks) -> list[float]:

@@ -22,9 +22,9 @@ from speechboard_scoring.messages import Message
 STAGE = Stage("whisper", revision=1, title=Message("Transcribing"))
 LANGUAGE_STAGE = Stage("whisper-language", revision=1, title=Message("Telling the language"))
 ROLE = Message("speech recognition")
-HALF = "float16"  # as OpenAI's own code runs it on a GPU
+HALF = "float16"  # OpenAI's own code uses this on a GPU.
 MIN_PROBABILITY = 0.001
-WINDOW = 30 * RATE  # all that Whisper hears at once
+WINDOW = 30 * RATE  # Whisper hears no more at once.
 EARLIEST_CUT = 20 * RATE
 PAUSE = RATE // 5
 
@@ -38,10 +38,10 @@ class Piece(NamedTuple):
 
 
 def is_available(name: str) -> bool:
-    """Whether the model's files are here, after downloading them if need be. This does not import torch."""
+    """Tells whether the model's files are here, after downloading them if need be. It does not import torch."""
     try:
         return (locate(name) / "config.json").is_file()
-    except Exception:  # the hub's client raises its own errors, its HTTP library's, and the system's
+    except Exception:  # The hub's client raises its own errors, its HTTP library's, and the system's.
         return False
 
 
@@ -61,7 +61,7 @@ def transcribe(
 
 
 def languages(clips: Sequence[Clip], name: str, hooks: Hooks, *, half: bool = False) -> list[dict[str, float]]:
-    """For each clip, the probabilities of its likeliest languages. Empty for silence, and for an English-only model."""
+    """Returns the probabilities of each clip's likeliest languages. Silence and an English-only model give none."""
 
     def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, dict[str, float]]]:
         for index, parts in _by_piece(wanted, lambda batch: _identify(batch, name, half)):
@@ -76,7 +76,7 @@ def languages(clips: Sequence[Clip], name: str, hooks: Hooks, *, half: bool = Fa
 
 
 def _by_piece(clips: Sequence[Clip], work: Callable[[Sequence[Piece]], Sequence[T]]) -> Iterator[tuple[int, list[T]]]:
-    """Each clip's index, and the results of its pieces. Clips of like length go together, as a batch takes as long as
+    """Yields each clip's index and its pieces' results. Clips of like length go together, as a batch takes as long as
     its longest text.
     """
     by_length = sorted(range(len(clips)), key=lambda index: clips[index].seconds)
@@ -88,7 +88,7 @@ def _by_piece(clips: Sequence[Clip], work: Callable[[Sequence[Piece]], Sequence[
 
 
 def split(samples: np.ndarray) -> list[Piece]:
-    """Pieces that fit the window, cut at the quietest moments. Silent ones are left out: Whisper invents words."""
+    """Cuts at the quietest moments to fit the window. Silent pieces are left out, as Whisper invents words."""
     cuts = [0]
     while len(samples) - cuts[-1] > WINDOW:
         loudness = np.abs(samples[cuts[-1] + EARLIEST_CUT : cuts[-1] + WINDOW]).reshape(-1, PAUSE).mean(axis=1)
@@ -111,7 +111,7 @@ def _load(name: str, half: bool) -> tuple[Any, Any]:
 
 
 def _prompt(settings: Any, language: str) -> list[int]:
-    """The tokens that ask for a plain transcript in this language."""
+    """Returns the tokens that ask for a plain transcript in this language."""
     code = primary_language(language)
     if not getattr(settings, "is_multilingual", False):
         if code == "en":
@@ -131,7 +131,7 @@ def _encode(pieces: Sequence[Piece], model: Any, processor: Any) -> Any:
 
 
 def _identify(pieces: Sequence[Piece], name: str, half: bool) -> list[tuple[int, dict[str, float]]]:
-    """Each piece's length, and how likely each language's token is to come first."""
+    """Returns each piece's length, and how likely each language's token is to come first."""
     import torch
 
     model, processor = _load(name, half)

@@ -12,13 +12,13 @@ from speechboard_scoring.inference.local import runtime
 
 FRAME_SECONDS = 0.02
 SMOOTHING_FRAMES = 7
-MAX_FIRST_TOKEN_FRAMES = 20  # frames
+MAX_FIRST_TOKEN_FRAMES = 20
 
 
 def character_starts(
     model: Any, tokenizer: Any, states: Any, prompt: list[int], tokens: list[int], seconds: float
 ) -> list[float]:
-    """For each character of the decoded tokens, when the token that completes it began."""
+    """Returns, for each character of the decoded tokens, when the token that completes it began."""
     frames = first_frames(_attention(model, states, prompt, tokens, max(1, int(seconds / FRAME_SECONDS))))
     # The first token attends to all that comes before it, which would put an opening laugh after the first word.
     frames[0] = max(frames[0], frames[1] - MAX_FIRST_TOKEN_FRAMES)
@@ -32,9 +32,10 @@ def character_starts(
 
 
 def first_frames(fit: np.ndarray) -> list[int]:
-    """Share the frames (columns) out among the tokens (rows), in order, for the greatest total fit."""
+    """Shares the frames (columns) out among the tokens (rows), in order, for the greatest total fit."""
     before = np.pad(fit.cumsum(axis=1), ((0, 0), (1, 0)))
-    best = np.zeros(before.shape[1])  # of the tokens so far, if they end at each frame; a lead-in is no token's
+    # This is the best fit of the tokens so far, if they end at each frame. A lead-in belongs to no token.
+    best = np.zeros(before.shape[1])
     gains = []
     for row in before:
         gains.append(best - row)
@@ -46,7 +47,7 @@ def first_frames(fit: np.ndarray) -> list[int]:
 
 
 def _attention(model: Any, states: Any, prompt: list[int], tokens: list[int], frames: int) -> np.ndarray:
-    """A row for each token and one for the end of the text, which takes the silence after the last word."""
+    """Returns a row for each token and one for the end of the text, which takes the silence after the last word."""
     import torch
     from scipy.ndimage import median_filter
 
@@ -57,7 +58,7 @@ def _attention(model: Any, states: Any, prompt: list[int], tokens: list[int], fr
         for head in range(config.decoder_attention_heads)
     ]
     usual = config._attn_implementation
-    model.set_attn_implementation("eager")  # the fast kernels do not give their weights
+    model.set_attn_implementation("eager")  # The fast kernels do not give their weights.
     try:
         layers = model.model.decoder(
             input_ids=torch.tensor([prompt + tokens], device=model.device),

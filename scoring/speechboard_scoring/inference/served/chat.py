@@ -1,4 +1,4 @@
-"""JudgeClient a chat model until its reply can be used."""
+"""Asking a chat model until its reply can be used."""
 
 import json
 import random
@@ -25,7 +25,7 @@ class _Message(BaseModel):
 
 
 class _Choice(BaseModel):
-    message: _Message = _Message()  # Gemini leaves it out of a reply that it blocks
+    message: _Message = _Message()  # Gemini leaves it out of a reply that it blocks.
     finish_reason: str | None = None
 
 
@@ -54,7 +54,7 @@ class Chat:
 
     @property
     def recipe(self) -> dict[str, Any]:
-        """With the item, it decides a result."""
+        """The recipe and the item together decide a result."""
         sampling = self.sampling.model_dump(exclude_none=True)
         return {"model": self.model, "prompt": self.prompt, "schema": self.schema, **sampling, **self.extra}
 
@@ -85,7 +85,7 @@ class Chat:
         raise connection.pool.unavailable(fault) from fault
 
     def ask_once(self, connection: "Connection", messages: list[dict[str, Any]]) -> str:
-        """The reply as it comes, for a model that is itself under test. No seed is sent, as Gemini refuses one."""
+        """Returns the reply as it comes, for a model that is under test. No seed is sent, as Gemini refuses one."""
         reply = connection.post("/chat/completions", _Completion, json=self._request(messages)).choices[0]
         return clean(reply.message.content or "")
 
@@ -108,19 +108,19 @@ class Chat:
 
 
 def clean(text: str) -> str:
-    """Without NUL, which PostgreSQL cannot store."""
+    """Removes NUL too, which PostgreSQL cannot store."""
     return text.replace("\0", "").strip()
 
 
 def quote(limit: int, **texts: str) -> str:
-    """One JSON object, with each text cut to `limit` characters."""
+    """Returns one JSON object, with each text cut to `limit` characters."""
     data = json.dumps({name: text[:limit] for name, text in texts.items()}, ensure_ascii=False)
     # A server would read <|im_end|> as the token that ends the turn, even between quotation marks.
     return data.replace("<", "\\u003c").encode(errors="replace").decode()
 
 
 def find_object(reply: str) -> dict[str, Any]:
-    """The JSON object in a reply that no schema held, such as one in a code fence or after a sentence."""
+    """Returns the JSON object in a free reply, such as one in a code fence or after a sentence."""
     text = reply.rpartition("</think>")[2]
     found = json.loads(text[text.find("{") : text.rfind("}") + 1], strict=False)
     if not isinstance(found, dict):

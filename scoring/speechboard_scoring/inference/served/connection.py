@@ -146,7 +146,7 @@ def _refusal(response: httpx.Response, details: str) -> Fault:
             ),
             details,
         )
-    if status in (429, 503):  # vLLM answers 503 when its queue is full
+    if status in (429, 503):  # vLLM answers 503 when its queue is full.
         return Busy(
             Message("The {subject} is busy (HTTP {status}).", subject=UNNAMED_SERVER, status=status), details, wait
         )

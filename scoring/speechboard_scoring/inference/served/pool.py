@@ -88,7 +88,7 @@ class Pool:
     def back_off(self, server: Server, sent_at: float, failures_of_request: int, at_least: float) -> None:
         with self._lock:
             now = time.monotonic()
-            if sent_at >= server.failed_at:  # requests that were in flight together count as one failure
+            if sent_at >= server.failed_at:  # Requests that were in flight together count as one failure.
                 server.failures += 1
                 server.failed_at = now
             doublings = min(max(server.failures, failures_of_request) - 1, 10)

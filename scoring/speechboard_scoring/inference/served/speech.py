@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 TRANSCRIPTION = Stage("served-transcription", revision=1, title=Message("Transcribing"))
 FREE_TRANSCRIPTION = Stage("served-free-transcription", revision=1, title=Message("Telling the language"))
 CAPTION = Stage("caption", revision=1, title=Message("Captioning"))
-MIN_SAMPLES = RATE // 10  # vLLM refuses a clip that is too short for its model's first frames
+MIN_SAMPLES = RATE // 10  # vLLM refuses a clip that is too short for its model's first frames.
 ASR_TOKENS = 1024  # for each 30 s that vLLM cuts a clip into
 
 
@@ -48,10 +48,10 @@ def transcribe(
     def work(connection: "Connection", clip: Clip) -> str:
         samples = load_audio(clip.path)
         if is_silent(samples):
-            return ""  # a recognizer invents words for silence
+            return ""  # A recognizer invents words for silence.
         upload = {"file": ("clip.wav", _wav(samples), "audio/wav")}
         text = connection.post("/audio/transcriptions", _Transcription, data=form, files=upload).text
-        return clean(text.rpartition("<asr_text>")[2])  # Qwen3-ASR names the language before this tag
+        return clean(text.rpartition("<asr_text>")[2])  # Qwen3-ASR names the language before this tag.
 
     stage = TRANSCRIPTION if language else FREE_TRANSCRIPTION
     return run_served_stage(hooks, stage, "asr", form, clips, attrgetter("sha256"), work, host)
@@ -71,7 +71,6 @@ def caption(clips: Sequence[Clip], chat: Chat, template: str | None, hooks: Hook
 
 
 def audio_part(samples: np.ndarray) -> dict[str, Any]:
-    """Of a chat message."""
     return {"type": "input_audio", "input_audio": {"data": base64.b64encode(_wav(samples)).decode(), "format": "wav"}}
 
 
@@ -80,11 +79,11 @@ def text_part(text: str) -> list[dict[str, Any]]:
 
 
 def _read_caption(reply: str) -> str:
-    if text := clean(reply.rpartition("</think>")[2]):  # a server without a reasoning parser leaves thoughts in
+    if text := clean(reply.rpartition("</think>")[2]):  # A server without a reasoning parser leaves thoughts in.
         return text
     raise ValueError("The caption is empty.")
 
 
 def _wav(samples: np.ndarray) -> bytes:
-    """Decoded here, so a server never parses a team's own file."""
+    """The clip is encoded anew, so that a server never parses a team's own file."""
     return encode(np.pad(samples, (0, max(0, MIN_SAMPLES - len(samples)))), "WAV")

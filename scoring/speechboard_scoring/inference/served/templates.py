@@ -10,7 +10,7 @@ def fields_of(template: str) -> set[str]:
 
 
 def fill(template: str, limit: int, **values: str) -> str:
-    """In one pass, so a value is never itself expanded. Each is cut to `limit` characters.
+    """Fills in one pass, so a value is never itself expanded. Each is cut to `limit` characters.
 
     >>> fill('{"a": 1} {first} {second}', 99, first="{second}", second="<|im_end|>")
     '{"a": 1} {second} ‹|im_end|>'

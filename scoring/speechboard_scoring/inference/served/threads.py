@@ -27,7 +27,7 @@ def run_served_stage(
     work: Callable[["Connection", T], Any],
     host: Host | None = None,
 ) -> list[Any]:
-    """`run_stage`, with `work` called for each new item. A stage with nothing new needs no server."""
+    """Runs a stage that calls `work` for each new item. A stage with nothing new needs no server."""
     pools: list[Pool] = []
 
     def compute(new_items: Sequence[T]) -> Iterator[tuple[int, Any]]:
@@ -36,13 +36,13 @@ def run_served_stage(
 
     try:
         return run_stage(hooks, stage, recipe, items, identify, compute)
-    finally:  # also when a hook raises, as it does to cancel a job
+    finally:  # A hook may raise too, as it does to cancel a job.
         for pool in pools:
             pool.stopped.set()
 
 
 def _results(pool: Pool, items: Sequence[T], work: Callable[["Connection", T], Any]) -> Iterator[tuple[int, Any]]:
-    from speechboard_scoring.inference.served.connection import Connection  # httpx is slow to import
+    from speechboard_scoring.inference.served.connection import Connection  # httpx is slow to import.
 
     waiting = enumerate(items)
     turn = threading.Lock()
@@ -69,7 +69,7 @@ def _results(pool: Pool, items: Sequence[T], work: Callable[["Connection", T], A
     for _ in items:
         outcome = finished.get()
         if isinstance(outcome, BaseException):
-            while not finished.empty():  # what has been paid for is kept
+            while not finished.empty():  # Results that have been paid for are kept.
                 if isinstance(late := finished.get(), tuple):
                     yield late
             raise outcome

@@ -38,7 +38,7 @@ class _Session:
         self._alignments: dict[tuple[int, int], Alignment] = {}
 
     def pair(self, row: int, column: int) -> tuple[TimedWords, TimedWords, Alignment]:
-        """Two speakers' words and their untimed alignment, which both metrics use."""
+        """Returns two speakers' words and their untimed alignment, which both metrics use."""
         if (row, column) not in self._alignments:
             self._alignments[row, column] = _align(self.reference_ids[row], self.hypothesis_ids[column])
         return self.reference[row], self.hypothesis[column], self._alignments[row, column]
@@ -58,13 +58,13 @@ def word_errors(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: D
 def paired_words(
     reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Decimal
 ) -> dict[tuple[int, int], Pairs]:
-    """For each pair of speakers that tcpWER picks, the words that it pairs."""
+    """Returns, for each pair of speakers that tcpWER picks, the words that it pairs."""
     session = _Session(reference, hypothesis, collar)
     return {speakers: mended_pairs(*session.pair(*speakers)) for speakers in session.timed()[1]}
 
 
 def _best_pairing(session: _Session, align: Callable[[int, int], Edits]) -> tuple[Edits, Pairs]:
-    """Pair speakers for the fewest edits, with the untimed distances as lower bounds.
+    """Pairs speakers for the fewest edits, with the untimed distances as lower bounds.
 
     Only pairs that the best pairing picks are aligned. Once it picks no new pair, no other pairing can
     do better, as their bounds already add up to at least as much. Time limits only ever add edits.
@@ -97,7 +97,7 @@ def _speakers(turns: Iterable[Turn], vocabulary: dict[str, int], collar: Decimal
 
 
 def _words(text: str, vocabulary: dict[str, int]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
-    """An id and a length for each word. A lone character, as most Chinese words are here, is its own id."""
+    """Returns an id and a length for each word. A lone character, as most Chinese words are here, is its own id."""
     characters = np.frombuffer(f" {text} ".encode("utf-32-le", "surrogatepass"), "<u4")
     spaces = np.flatnonzero(characters == ord(" "))
     ids, lengths = characters[spaces[:-1] + 1], np.diff(spaces) - 1
@@ -108,7 +108,7 @@ def _words(text: str, vocabulary: dict[str, int]) -> tuple[NDArray[np.uint32], N
 
 
 def _align(reference: Sequence[int], hypothesis: Sequence[int]) -> Alignment:
-    steps = Levenshtein.editops(reference, hypothesis).as_list()  # each is a kind, a row and a column
+    steps = Levenshtein.editops(reference, hypothesis).as_list()  # Each step is a kind, a row and a column.
     rows, columns = np.ones(len(reference), bool), np.ones(len(hypothesis), bool)
     rows[[step[1] for step in steps if step[0] == "delete"]] = False
     columns[[step[2] for step in steps if step[0] == "insert"]] = False

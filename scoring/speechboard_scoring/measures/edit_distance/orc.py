@@ -8,12 +8,12 @@ import numpy as np
 from speechboard_scoring.measures.edit_distance.word_times import word_times
 from speechboard_scoring.measures.turns import Turn, by_speaker, spoken
 
-MAX_STREAMS = 10  # MeetEval's own limit
-MAX_STATES = 5_000_000  # for one turn; two tables of them are held, at up to 100 bytes each
+MAX_STREAMS = 10  # This is MeetEval's own limit.
+MAX_STATES = 5_000_000  # This is for one turn. Two tables of states are kept, at up to 100 bytes a state.
 
 
 def orc_steps(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Decimal) -> float:
-    """About how many cells MeetEval would fill; infinite if it could not hold them.
+    """Returns about how many cells MeetEval would fill; infinite if it could not hold them.
 
     For each reference turn it keeps a state for every combination of places in the streams within reach.
     """

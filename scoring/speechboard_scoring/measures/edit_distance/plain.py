@@ -24,7 +24,7 @@ def word_edits(reference: Sequence[str], hypothesis: Sequence[str]) -> Edits:
 
 
 def align(reference: Sequence[str], hypothesis: Sequence[str]) -> Iterator[Step]:
-    """The alignment whose errors `word_edits` counts."""
+    """Yields the alignment whose errors `word_edits` counts."""
     for block in Levenshtein.editops(reference, hypothesis).as_opcodes():
         wanted, given = reference[block.src_start : block.src_end], hypothesis[block.dest_start : block.dest_end]
         if block.tag == "delete":

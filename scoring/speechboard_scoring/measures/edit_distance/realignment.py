@@ -41,7 +41,7 @@ def mended_edits(reference: TimedWords, hypothesis: TimedWords, untimed: Alignme
 
 
 def mended_pairs(reference: TimedWords, hypothesis: TimedWords, untimed: Alignment) -> list[tuple[int, int]]:
-    """The places of the words that `mended_edits` pairs, in order."""
+    """Returns the places of the words that `mended_edits` pairs, in order."""
     kept, rows, columns = _split(reference, hypothesis, untimed)
     inside = timed_pairs(reference.at(rows), hypothesis.at(columns))
     outside = zip(kept.rows.tolist(), kept.columns.tolist(), strict=True)
@@ -49,7 +49,7 @@ def mended_pairs(reference: TimedWords, hypothesis: TimedWords, untimed: Alignme
 
 
 def _split(reference: TimedWords, hypothesis: TimedWords, untimed: Alignment) -> tuple[Alignment, Places, Places]:
-    """The pairs that stand, and the words of each side that must be aligned again."""
+    """Returns the pairs that stand, and the words of each side that must be aligned again."""
     rows, columns = untimed
     lows, highs = reach(reference.begins, reference.ends, hypothesis)
     # No pair may cross a cut: neither one that time allows, nor one of the untimed alignment.

@@ -9,13 +9,13 @@ from rapidfuzz.distance import Levenshtein
 from speechboard_scoring.measures.edit_distance.plain import align
 
 _WORD = re.compile(r"\S+")
-_CHARACTER = re.compile(r"[A-Za-z0-9]+|\S")  # Latin words and numbers stay whole
+_CHARACTER = re.compile(r"[A-Za-z0-9]+|\S")  # Latin words and numbers stay whole.
 _REACH = 8  # words
 _SENTENCE_ENDS = tuple(".?!。？！")
 
 
 def resegment(hypothesis: str, references: Sequence[str], *, by_character: bool) -> list[str]:
-    """A piece of the hypothesis for each reference. Letter case is ignored in finding the cuts.
+    """Returns a piece of the hypothesis for each reference. Letter case is ignored in finding the cuts.
 
     >>> resegment("Good day. Well, how are you?", ["Good morning.", "How are you?"], by_character=False)
     ['Good day.', 'Well, how are you?']

@@ -39,7 +39,7 @@ class _Strip(NamedTuple):
 
 
 def timed_pairs(reference: TimedWords, hypothesis: TimedWords) -> list[tuple[int, int]]:
-    """The places of the words that `timed_edits` pairs, in order."""
+    """Returns the places of the words that `timed_edits` pairs, in order."""
     matches: list[tuple[int, int]] = []
     timed_edits(reference, hypothesis, matches)
     equal = {word: symbol // 2 for word, symbol in matches if symbol % 2}
@@ -61,7 +61,7 @@ def timed_edits(reference: TimedWords, hypothesis: TimedWords, matches: list[tup
             continue
         last = 1 << min(column - first_column, width) >> 1  # the bit of the last column not yet used
         for word in reversed(range(len(equals))):
-            if equals[word] & last:  # two equal words at the end are always best paired
+            if equals[word] & last:  # Two equal words at the end are always best paired.
                 if matches is not None:
                     matches.append((first_word + word, first_column + last.bit_length() - 1))
                 last >>= 2
@@ -84,7 +84,7 @@ def timed_edits(reference: TimedWords, hypothesis: TimedWords, matches: list[tup
 
 
 def reach(begins: Floats, ends: Floats, hypothesis: TimedWords) -> tuple[Places, Places]:
-    """For each span of time, a range low:high of hypothesis words outside which none overlaps it."""
+    """Returns, for each span of time, a range low:high of hypothesis words outside which none overlaps it."""
     lows = np.searchsorted(np.maximum.accumulate(hypothesis.ends), begins, side="right")
     return lows, np.searchsorted(np.minimum.accumulate(hypothesis.begins[::-1])[::-1], ends, side="left")
 
@@ -103,12 +103,12 @@ def _strips(reference: TimedWords, hypothesis: TimedWords) -> Iterator[_Strip]:
             equals.append(equal := match ^ in_time)
             rows.append(row := (row + (taken := row & in_time)) | (row ^ taken))
             rows.append(row := (row + (taken := row & equal)) | (row ^ taken))
-        steps = full & ~row  # drops the carries that ran past the band
+        steps = full & ~row  # This drops the carries that ran past the band.
         yield _Strip(start, 2 * low, 2 * (high - low), rows, equals)
 
 
 def _bands(reference: TimedWords, hypothesis: TimedWords) -> Iterator[tuple[int, int, int]]:
-    """For each strip, hypothesis words outside low:high that no later or no earlier strip can pair with.
+    """Yields, for each strip, hypothesis words outside low:high that no later or no earlier strip can pair with.
 
     Where a speaker's turns overlap, times run backwards. Running extremes keep the bands valid there.
     """
@@ -120,7 +120,7 @@ def _bands(reference: TimedWords, hypothesis: TimedWords) -> Iterator[tuple[int,
 
 
 def _matches(reference: TimedWords, rows: slice, hypothesis: TimedWords, columns: slice) -> list[int]:
-    """For each word of the strip, the bits of the symbols that either of its own matches."""
+    """Returns, for each word of the strip, the bits of the symbols that either of its own matches."""
     in_time = reference.begins[rows, None] < hypothesis.ends[columns]
     in_time &= reference.ends[rows, None] > hypothesis.begins[columns]
     equal = in_time & (reference.ids[rows, None] == hypothesis.ids[columns])

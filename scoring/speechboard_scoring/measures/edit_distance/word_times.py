@@ -22,7 +22,7 @@ NEAR_ZERO = 1e-3
 
 
 def word_times(turns: Sequence[Turn], lengths: NDArray[np.int64], collar: Decimal | None) -> tuple[Floats, Floats]:
-    """Begins and ends: of each word's interval, or with a collar, of its midpoint widened by that.
+    """Returns the begins and ends of each word's interval or, with a collar, of its midpoint widened by that.
 
     Every turn has a word, and `lengths` holds the characters of each word of each turn.
     """
@@ -34,7 +34,7 @@ def word_times(turns: Sequence[Turn], lengths: NDArray[np.int64], collar: Decima
     before, total = after - lengths, after[firsts + counts - 1].repeat(counts)
     begin, end = spans[:, 0].repeat(counts), spans[:, 1].repeat(counts)
 
-    # Doubled, so that midpoints are whole numbers too.
+    # The times are doubled, so that midpoints are whole numbers too.
     start, duration, unit = 2 * begin * total, end - begin, 2.0 * TICKS * total
     if collar is None:
         low, high = start + 2 * duration * before, start + 2 * duration * after
@@ -43,7 +43,7 @@ def word_times(turns: Sequence[Turn], lengths: NDArray[np.int64], collar: Decima
         low, high = middle - margin, middle + margin
     begins, ends = low / unit, high / unit
 
-    trusted = high < EXACT_IN_A_FLOAT  # also false for NaN, a time finer than a tick
+    trusted = high < EXACT_IN_A_FLOAT  # This is false for NaN too, which marks a time finer than a tick.
     if collar:
         trusted &= np.abs(begins) > NEAR_ZERO
     for index in np.flatnonzero(~np.logical_and.reduceat(trusted, firsts)).tolist():
@@ -53,7 +53,7 @@ def word_times(turns: Sequence[Turn], lengths: NDArray[np.int64], collar: Decima
 
 
 def _ticks(times: list[str]) -> Floats:
-    """NaN for a time that may be finer than a tick. Two short decimals with one float are the same number."""
+    """Returns NaN for a time that may be finer than a tick. Two short decimals with one float are the same number."""
     seconds = np.array(list(map(float, times)))
     ticks = np.rint(seconds * TICKS)
     is_short = np.array(list(map(len, times))) <= DIGITS_IN_A_FLOAT

@@ -20,16 +20,16 @@ _INNER_MARK = rf"(?<={_LETTER}|[\u0300-\u036f])['’\-‐._&](?={_LETTER})|(?<=\
 
 
 def split_characters(text: str) -> str:
-    """NFKC, lower case, no punctuation, and a word for each CJK character."""
+    """Applies NFKC and lower case, drops punctuation, and makes a word of each CJK character."""
     text = unicodedata.normalize("NFKC", text).lower()
-    if re.fullmatch(_CHINESE_SENTENCES, text):  # the usual text, which needs none of the slow patterns
+    if re.fullmatch(_CHINESE_SENTENCES, text):  # The usual text needs none of the slow patterns.
         return " ".join(_SENTENCE_MARK.sub("", text))
     text = _MARK.sub(lambda mark: " " if _is_punctuation(mark[0]) else mark[0], re.sub(_INNER_MARK, "", text))
     return " ".join(" ".join(re.split(_CJK_CHARACTER, text)).split())
 
 
 def is_lone_letters(text: str) -> bool:
-    """Whether single letters and single spaces alternate. Much quicker than splitting."""
+    """Tells whether single letters and single spaces alternate. This is much quicker than splitting."""
     return 2 * text.count(" ") + 1 == len(text) and text[::2].isalnum()
 
 
@@ -39,7 +39,7 @@ def first_invisible(text: str) -> str | None:
 
 
 def first_unsplit_word(text: str) -> str | None:
-    """The first word in which a Chinese character touches another letter."""
+    """Returns the first word in which a Chinese character touches another letter."""
     found = re.search(_UNSPLIT, text)
     if found is None:
         return None
@@ -47,7 +47,7 @@ def first_unsplit_word(text: str) -> str | None:
 
 
 def first_punctuation(text: str, allowed: str = "") -> str | None:
-    """The first punctuation mark that is not part of a word."""
+    """Returns the first punctuation mark that is not part of a word."""
     for mark in _MARK.finditer(text):
         if (
             _is_punctuation(mark[0])

@@ -5,7 +5,7 @@ import unicodedata
 import regex
 
 _PUNCTUATION = regex.compile(r"[^\P{P}'-]")
-# With the marks of length and of voicing that only kana use.
+# These include the marks of length and of voicing that only kana use.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\u30fc\uff70\u3099-\u309c\uff9e\uff9f"
 _WORD = regex.compile(rf"[{_UNSPACED}]|[^ {_UNSPACED}]+")
 

@@ -10,7 +10,7 @@ from speechboard_scoring.system.libraries import installed_versions
 
 Rule = Literal["none", "characters", "smartglasses", "whisper-english", "whisper-basic", "multilingual"]
 
-# By name, so that a run imports only the one that it uses.
+# These are names, so that a run imports only the function that it uses.
 _FUNCTIONS = {
     "characters": "characters:split_characters",
     "smartglasses": "smartglasses:normalize",
@@ -33,7 +33,7 @@ def normalizer(rule: Rule) -> Callable[[str], str]:
 
 
 def is_split_chinese(text: str) -> bool:
-    """Common characters with single spaces between them, which no rule changes."""
+    """No rule changes common characters with single spaces between them."""
     return re.fullmatch("[\u4e00-\u9fff](?: [\u4e00-\u9fff])*+", text) is not None
 
 

@@ -5,26 +5,26 @@ from functools import cache
 from typing import Any
 
 _SAMPLE = 1000  # texts
-_COMMON_SHARE = 0.9  # of the distinct characters; Traditional Chinese and Japanese have far less
+_COMMON_SHARE = 0.9  # Traditional Chinese and Japanese have a far smaller share of common characters.
 
 
 def first_traditional(text: str) -> str | None:
-    """A character that Simplified Chinese writes otherwise, and does not use itself."""
+    """Returns a character that Simplified Chinese writes otherwise, and does not use itself."""
     try:
-        text.encode("gb2312")  # the Simplified characters in common use, so OpenCC is seldom needed
+        text.encode("gb2312")  # GB2312 has the Simplified characters in common use, so OpenCC is seldom needed.
     except UnicodeEncodeError as error:
         return next(filter(_is_traditional, text[error.start :]), None)
     return None
 
 
 def is_simplified(texts: Sequence[str]) -> bool:
-    """Whether these texts have Chinese characters, and nearly all are among the Simplified ones in common use."""
+    """Tells whether the texts have Chinese characters, and nearly all are Simplified ones in common use."""
     characters = "".join(filter(_is_han, set("".join(texts[:: len(texts) // _SAMPLE + 1]))))
     return len(characters.encode("gb2312", "ignore")) / 2 > _COMMON_SHARE * len(characters)
 
 
 def simplified(text: str) -> str:
-    return _simplifier().convert(text.replace("\0", ""))  # OpenCC stops at a NUL
+    return _simplifier().convert(text.replace("\0", ""))  # OpenCC stops at a NUL.
 
 
 def _is_han(character: str) -> bool:

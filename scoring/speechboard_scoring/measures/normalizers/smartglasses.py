@@ -36,7 +36,7 @@ def _spelled(digits: str) -> str:
 
 
 def _by_value(digits: str) -> str:
-    """As the script does, with no 零 at the start of a group of four.
+    """Follows the script, which writes no 零 at the start of a group of four.
 
     >>> [_by_value(_spelled(digits)) for digits in ("", "12", "1010", "2026", "10001")]
     ['零', '十二', '一千零一十', '二千零二十六', '一万一']

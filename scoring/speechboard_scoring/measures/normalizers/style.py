@@ -11,7 +11,7 @@ from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import quote
 
 _SAMPLE = 1000  # texts
-_STRAY_SHARE = 0.05  # of the texts; a slip in a few does not make a style
+_STRAY_SHARE = 0.05  # A slip in a few of the texts does not make a style.
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Style:
     case: Literal["lower", "upper", "mixed"] | None = None
 
     def first_misfit(self, text: str) -> tuple[str, str] | None:
-        """The kind and the message of a warning, for a text in another script, Unicode form or letter case."""
+        """Returns the kind and the message of a warning, for a text in another script, Unicode form or letter case."""
         if self.is_simplified and (character := first_traditional(text)):
             return "traditional", (
                 Message(

@@ -32,7 +32,7 @@ def english(text: str) -> str:
 
 @lru_cache(maxsize=100_000)
 def _alone(word: str) -> str | None:
-    """What becomes of a word wherever it stands; None for one that may be part of a number or of a bracket."""
+    """Returns what becomes of a word wherever it stands; None for one that may be part of a number or of a bracket."""
     letters = word[:-1] if word.endswith((",", ".", "?", "!")) else word
     if not letters.isalpha():
         return None
@@ -66,7 +66,7 @@ def _english() -> Callable[[str], str]:
 
 @cache
 def _number_words() -> set[str]:
-    """Without "and", which only joins others."""
+    """The word "and" is left out, as it only joins others."""
     from whisper_normalizer.english import EnglishNumberNormalizer
 
     return set(EnglishNumberNormalizer().words) - {"and"} | {"half"}

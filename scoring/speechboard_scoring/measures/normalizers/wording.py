@@ -14,19 +14,18 @@ from speechboard_scoring.measures.normalizers.style import Style
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 
-MAX_NORMALIZED_LENGTH = 2_000_000  # characters; a day of speech has fewer
+MAX_NORMALIZED_LENGTH = 2_000_000  # A day of speech has fewer characters.
 
 _LATIN_WORDS = re.compile(r"[A-Za-z0-9]++(?:[ '][A-Za-z0-9]++)*+")
 
 
 class Wording:
     def __init__(self, rule: Rule, findings: Findings, style: Style) -> None:
-        """`style` is that of the reference."""
         self._rule, self._findings, self._style = rule, findings, style
         self._has_rule = rule != "none"
 
     def leaves_alone(self, texts: Sequence[str]) -> bool:
-        """Whether `read` would neither change nor warn of any of them. One look at all is much quicker."""
+        """Tells whether `read` would neither change nor warn of any of the texts. One look at all is much quicker."""
         joined = " ".join(texts)
         if self._has_rule:
             is_plain = is_split_chinese(joined)
@@ -35,8 +34,7 @@ class Wording:
         return is_plain and self._style.first_misfit(joined) is None
 
     def read(self, text: str, file: str, line: int | None) -> str:
-        """Its words, joined by single spaces."""
-        is_plain = is_lone_letters(text)  # the usual line of Chinese, with nothing to tidy or to warn of
+        is_plain = is_lone_letters(text)  # The usual line of Chinese has nothing to tidy or to warn of.
         if not is_plain:
             text = " ".join(text.split())
         if self._has_rule:

@@ -71,7 +71,7 @@ def read_submission(files: Sequence[File], ids: Sequence[str], style: Style, rul
 
 
 def _pick(files: Sequence[File]) -> list[File]:
-    """Of a Kaldi data folder, only `text`."""
+    """Only the file `text` of a Kaldi data folder is read."""
     kaldi = [file for file in files if PurePosixPath(file.name).name == "text"]
     return kaldi or pick_files(files, _SUFFIXES)
 

@@ -10,7 +10,7 @@ from speechboard_scoring.measures.edit_distance.plain import Step, align
 from speechboard_scoring.reporting import ERROR_TITLES, Report, error_kinds, worst_first
 
 TOP_ERRORS = 10
-MAX_TOKENS_COUNTED = 400_000  # someone waits for the page
+MAX_TOKENS_COUNTED = 400_000  # Someone waits for the page while these are counted.
 LINE_TOKENS = 100
 
 Split = Callable[[str], list[str]]

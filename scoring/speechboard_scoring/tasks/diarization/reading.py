@@ -21,14 +21,12 @@ MAX_TURNS = 2_000_000
 MAX_SPEAKERS = 10_000  # in a session
 
 MIN_TURNS_JUDGED = 10
-MAX_USUAL_TURN_SECONDS = 300  # seconds; turns take 0.3 to 30, so 300 and more in milliseconds
+MAX_USUAL_TURN_SECONDS = 300  # Turns take 0.3 to 30 seconds, which is 300 and more in milliseconds.
 
 _FORMATS = {"RTTM": (".rttm",)} | FORMATS
 
 
 class Talk(NamedTuple):
-    """The turns of one session."""
-
     speakers: list[str]
     seconds: Floats  # rows of begin and end
 

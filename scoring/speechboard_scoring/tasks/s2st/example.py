@@ -18,7 +18,7 @@ def example_submission(inputs: S2stInputs) -> Example:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for name, data in (("results.jsonl", rows.encode()), (_CLIP, tone_wav())):
-            member = zipfile.ZipInfo(name)  # with no date, so that the same inputs give the same bytes
+            member = zipfile.ZipInfo(name)  # It has no date, so that the same inputs give the same bytes.
             member.external_attr = 0o644 << 16
             archive.writestr(member, data, zipfile.ZIP_DEFLATED)
     return Example("submission.zip", content.getvalue())

@@ -106,7 +106,7 @@ class _TranslationReply(_Reply):
 
 
 def translate(texts: Sequence[str], languages: Languages, model: str, hooks: Hooks) -> list[str]:
-    """For making a reference. Scoring never translates."""
+    """Only making a reference needs this. Scoring never translates."""
     sampling = Sampling(temperature=0, max_tokens=1024)
     chat = Chat(model, built_in_prompt("translate"), sampling, _TranslationReply.model_json_schema())
 
@@ -158,7 +158,7 @@ def _question(case: Case, form: str | None) -> str:
 
 
 def combine(scores: Sequence[float]) -> float:
-    """STEB's rule for three runs: the mean if two agree and the third is less than 2 away, else the median."""
+    """Follows STEB: the mean if two of three runs agree and the third is less than 2 away, else the median."""
     is_close = len(set(scores)) <= 2 and max(scores) - min(scores) < 2
     return statistics.fmean(scores) if is_close else float(statistics.median(scores))
 

@@ -29,7 +29,7 @@ def model_columns(
     options: S2stOptions,
     hooks: Hooks,
 ) -> Columns:
-    """A column for each model metric that can be computed, and columns of what the models heard.
+    """Returns a column for each model metric that can be computed, and columns of what the models heard.
 
     A cell is None where the reference lacks a field that the metric needs. Stored statistics have these
     columns, so their names cannot change. What the models are asked about one utterance never depends on the
@@ -178,14 +178,14 @@ def _event_f1(reference: str | None, found: Sequence[Event] | None) -> float | N
 
 
 def _where_given(items: Sequence[Any], stage: Callable[[list[Any]], Sequence[Any]]) -> list[Any]:
-    """The stage's result for each item that is not None. With no such item, it does not run."""
+    """Returns the stage's result for each item that is not None. With no such item, it does not run."""
     places = [place for place, item in enumerate(items) if item is not None]
     results = dict(zip(places, stage([items[place] for place in places]), strict=True)) if places else {}
     return [results.get(place) for place in range(len(items))]
 
 
 def _complete_rows(*columns: Sequence[Any]) -> list[tuple[Any, ...] | None]:
-    """The cells of each row, or None if one of them is."""
+    """Returns the cells of each row, or None if one of them is."""
     return [None if None in row else row for row in zip(*columns, strict=True)]
 
 

@@ -27,5 +27,5 @@ STEB_PROMPTS = {
     **{f"nv_{part}": "llm" for part in ("prompt", "template")},
 }
 
-# The columns of its Tables 2 and 3.
+# These are the columns of the paper's Tables 2 and 3.
 PAPER_COLUMNS = ("asr_bleu", "asr_comet", "emotion", "style", "nv", "slc_0.2", "speaker_similarity")

@@ -23,7 +23,7 @@ def chat_of(stage: str, options: S2stOptions, schema: dict[str, Any] | None = No
 
 
 def prompt(stage: str, options: S2stOptions) -> str:
-    """The same text, however an editor saved it. Ours describe a JSON object, so they do not go with a template."""
+    """Returns the same text however an editor saved it. Our prompts describe JSON, so a template drops them."""
     given = getattr(options, f"{stage}_prompt")
     text = _as_typed(given or "").strip()
     if text or template(stage, options) or (stage == "caption" and given is not None):
@@ -36,7 +36,7 @@ def built_in_prompt(name: str) -> str:
 
 
 def template(stage: str, options: S2stOptions) -> str | None:
-    """As it is written, but for the line end that closes a file."""
+    """Returns it as it is written, but for the line end that closes a file."""
     return _as_typed(getattr(options, f"{stage}_template") or "").removesuffix("\n") or None
 
 
@@ -45,7 +45,7 @@ def _as_typed(text: str) -> str:
 
 
 def prompts_hash(options: S2stOptions) -> str | None:
-    """Of all that is said to the models, and of how their replies are drawn."""
+    """The hash covers all that is said to the models, and how their replies are drawn."""
     asked: dict[str, object] = {}
     for stage in (stage for stage, role in PROMPT_ROLES.items() if getattr(options, role)):
         asked[stage] = prompt(stage, options)

@@ -11,7 +11,7 @@ BACKEND_NAMES = {"classifier": "sliding-window classifier (not STEB's)", "x-vect
 
 
 def signature_parts(options: S2stOptions) -> dict[str, object]:
-    """Every model, back end and prompt that can move a score."""
+    """Returns every model, back end and prompt that can move a score."""
     parts: dict[str, object] = dict(options.models)
     if options.asr:
         parts["asr_backend"] = options.asr_backend
@@ -29,7 +29,7 @@ def signature_parts(options: S2stOptions) -> dict[str, object]:
 
 
 def library_versions(options: S2stOptions) -> dict[str, str]:
-    """Of the models that run on this machine. A server does not say what it runs on."""
+    """Only the models on this machine count, as a server does not say what it runs on."""
     versions: dict[str, str] = {}
     uses_beats = options.events and options.events_backend == "beats"
     uses_ecapa = options.speaker and options.speaker_backend == "ecapa"
@@ -45,7 +45,7 @@ def library_versions(options: S2stOptions) -> dict[str, str]:
 
 
 def gaps_to_the_paper(options: S2stOptions) -> list[str]:
-    """What a setup that asks for STEB's configuration still lacks."""
+    """Returns what a setup that asks for STEB's configuration still lacks."""
     gaps: list[str] = []
     lacking = [name for name, role in STEB_PROMPTS.items() if role in options.models and not getattr(options, name)]
     if lacking:

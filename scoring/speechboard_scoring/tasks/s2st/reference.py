@@ -23,7 +23,7 @@ from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.utterances import Languages, Utterance
 
 _FIELDS = ("text", "text_with_events", "translation", "emotion", "style", "caption", "wav_path")
-# As STEB's loader reads them, in its order.
+# STEB's loader reads these fields, in this order.
 _TAGGED_TEXT = (
     "src_text_with_event",
     "src_text_with_events",
@@ -47,7 +47,7 @@ class Reference:
     utterances: list[Utterance]
     languages: Languages
     inputs: S2stInputs
-    is_all_events: bool  # each row says so, whatever the option `split` says
+    is_all_events: bool  # Each row says so, whatever the option `split` says.
     group_columns: GroupColumns
 
     def resolve(self, options: S2stOptions) -> S2stOptions:
@@ -193,7 +193,7 @@ def _recordings(
 def _below(listing: File, name: str, record: Record, findings: Findings) -> File | None:
     """A reference that is named by its file of rows has its audio in that file's folder, and never outside."""
     folder = listing.path.parent.resolve()
-    with suppress(OSError, ValueError):  # a name that no file could have
+    with suppress(OSError, ValueError):  # No file could have such a name.
         path = (folder / name).resolve()
         if path.is_relative_to(folder) and path.is_file():
             return File(name, path)

@@ -22,7 +22,7 @@ def tag_transcripts(
     options: S2stOptions,
     hooks: Hooks,
 ) -> list[str]:
-    """Each text with the tags of its clip's events among its words."""
+    """Returns each text with the tags of its clip's events among its words."""
     if not options.aligner:
         return [with_tags(transcript.words, sounds) for transcript, sounds in zip(transcripts, found, strict=True)]
     # A clip without events has nothing to place.

@@ -17,7 +17,7 @@ from speechboard_scoring.tasks.s2st.utterances import Hypothesis, Utterance
 
 
 def rows_of(reference: Reference, answers: Mapping[str, Answer]) -> list[Answer]:
-    """An answer for each utterance, in the reference's order."""
+    """Returns an answer for each utterance, in the reference's order."""
     has_text = all(answer.text is not None for answer in answers.values())
     missing = Answer("" if has_text else None, None, error="missing")
     return [answers.get(utterance.id, missing) for utterance in reference.utterances]

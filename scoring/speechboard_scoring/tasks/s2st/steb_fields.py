@@ -59,6 +59,6 @@ def summary_record(statistics: pd.DataFrame, metrics: Sequence[Metric]) -> dict[
         name = _NAMES.get(metric.key, metric.key)
         if metric.key.endswith("bleu"):
             summary[f"{name}_corpus"] = metric.of(statistics)
-            metric = replace(metric, aggregate=mean(metric.key))  # of the sentences' scores
+            metric = replace(metric, aggregate=mean(metric.key))  # This is the mean of the sentences' scores.
         summary[f"{name}_pass_rate" if name.startswith("slc_") else f"{name}_mean"] = metric.of(statistics)
     return summary

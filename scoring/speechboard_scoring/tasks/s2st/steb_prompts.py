@@ -10,7 +10,6 @@ _JUDGES = {"emotion": "emotion", "style": "style", "nv": "event"}  # our name, a
 
 
 def read_prompts(checkout: Path) -> dict[str, str]:
-    """By option."""
     prompts = {
         "caption_template": _text(checkout / _CAPTIONER / "qwen3_caption_server.py", "CAPTION_PROMPT") + "{audio}",
         # It is written for str.format, with its other braces doubled.
@@ -27,7 +26,7 @@ def read_prompts(checkout: Path) -> dict[str, str]:
 
 
 def _text(path: Path, name: str) -> str:
-    """The string that is assigned to a name, with our fields in place of an f-string's variables."""
+    """Returns the string that is assigned to a name, with our fields in place of an f-string's variables."""
     try:
         for node in ast.walk(ast.parse(path.read_bytes())):
             match node:

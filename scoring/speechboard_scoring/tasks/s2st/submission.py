@@ -72,7 +72,7 @@ def read_answers(files: Sequence[File], inputs: S2stInputs, findings: Findings) 
 
 
 def _listings(files: Sequence[File]) -> list[File]:
-    """The files of rows. Clips may come with other JSON, such as a system's settings."""
+    """Returns the files of rows. Clips may come with other JSON, such as a system's settings."""
     if len(files) == 1 and files[0].suffix in (".csv", ".tsv", ".xlsx", ".stm"):
         message = Message("This task takes no table. Send a zip of your clips with results.jsonl.")
         raise Unreadable(message, files[0].name, code="other-format")
@@ -141,7 +141,7 @@ def _listed_rows(
 
 
 def _text(record: Record, language: str, findings: Findings) -> str | None:
-    """None after an error."""
+    """Returns None after an error."""
     value = next(filter(None, map(record.get, _TEXT_FIELDS)), "")
     if isinstance(value, dict):
         value = by_language(value).get(language, value)
@@ -203,7 +203,6 @@ def _rows_by_file_name(files: Sequence[File], inputs: S2stInputs, findings: Find
 
 
 def _is_scored(recording: Recording, file: File, source: Fingerprint | None, findings: Findings) -> bool:
-    """Whether a clip is scored as audio."""
     name = quote(file.name)
     if not recording.clip.seconds:
         message = Message(

@@ -16,7 +16,7 @@ from speechboard_scoring.tasks.s2st.sounds import detect_events
 
 
 def try_model(role: str, language: str, options: S2stOptions) -> None:
-    name, hooks = options.models[role], Hooks()  # these hooks remember nothing, so the model must really answer
+    name, hooks = options.models[role], Hooks()  # These hooks remember nothing, so the model must really answer.
     with TemporaryDirectory() as folder:
         clip = Clip(path=Path(folder) / "tone.wav", seconds=1, sha256="")
         clip.path.write_bytes(tone_wav())

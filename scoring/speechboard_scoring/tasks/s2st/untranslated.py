@@ -20,7 +20,7 @@ from speechboard_scoring.tasks.s2st.utterances import Languages, Utterance
 MAX_TARGET_PROBABILITY = 0.2
 MIN_SOURCE_PROBABILITY = 0.1
 MIN_ODDS = 3  # of the source language against the target
-MIN_CHRF = 35  # texts in two languages of one script reach about 20
+MIN_CHRF = 35  # Texts in two languages of one script reach about 20.
 
 
 def are_untranslated(

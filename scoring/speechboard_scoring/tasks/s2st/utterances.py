@@ -21,12 +21,12 @@ class Utterance:
 
     @property
     def apart_from_events(self) -> "Utterance":
-        """As the metrics of the normal split see it."""
+        """Returns the utterance as the metrics of the normal split see it."""
         return Utterance(self.id, None, None, None, None, None, None, None) if self.split == "event" else self
 
     @property
     def tagged_text(self) -> str | None:
-        """What the metrics of sound events compare with."""
+        """Returns what the metrics of sound events compare with."""
         return None if self.split == "normal" else self.text_with_events
 
 

@@ -45,7 +45,7 @@ def normalize(text: str) -> str:
 
 
 def read_choice(answer: str, options: Sequence[str]) -> str | None:
-    """The capital letter of the choice, or None. With no options listed, any letter is a choice.
+    """Returns the capital letter of the choice, or None. With no options listed, any letter is a choice.
 
     >>> [read_choice(answer, ["Tea", "Coffee"]) for answer in ("<think>A?</think>B", "'Tea.'", "A or B")]
     ['B', 'A', None]
@@ -54,14 +54,14 @@ def read_choice(answer: str, options: Sequence[str]) -> str | None:
 
 
 def choice_in(answer: str, options: Sequence[str]) -> str | None:
-    """`read_choice` for a reply's `final_answer`."""
+    """Works as `read_choice` does, on a reply's `final_answer`."""
     return as_letter(answer, options) or as_option_text(answer, options) or as_labelled_text(answer, options)
 
 
 def final_answer(reply: str) -> str:
-    """What follows a model's thinking, or what it marks as its answer. Two marks that differ mark nothing."""
+    """Returns what follows a model's thinking, or what it marks as its answer. Two marks that differ mark nothing."""
     reply = _END_OF_THINKING.split(reply)[-1]
-    if "<think>" in reply.lower():  # it was cut off before it came to an answer
+    if "<think>" in reply.lower():  # It was cut off before it came to an answer.
         return reply.strip()
     for wrapper in _WRAPPERS:
         marked = {content.strip() for content in wrapper.findall(reply)}
@@ -87,7 +87,7 @@ def as_option_text(answer: str, options: Sequence[str]) -> str | None:
 
 
 def same_choice(first: str, second: str, options: Sequence[str]) -> bool:
-    """Of two letters. Options with one text are one choice."""
+    """Takes two letters. Options with one text are one choice."""
     texts = dict(zip(LETTERS, options, strict=False))
     return first == second or (first in texts and texts[first] == texts.get(second))
 
@@ -122,7 +122,7 @@ def _letters(options: Sequence[str]) -> str:
 
 
 def _bare(text: str) -> str:
-    """Without the quotation marks and emphasis around it, and without a closing full stop."""
+    """Removes the quotation marks and emphasis around the text, and a closing full stop."""
     text = normalize(text)
     for _ in range(_MAX_MARKS):
         if len(text) > 1 and text[-1] in ".。":
@@ -133,7 +133,7 @@ def _bare(text: str) -> str:
 
 
 def _is_option(after_letter: str, option: str) -> bool:
-    """Whether the text is the option's, with nothing but decoration on either side."""
+    """Tells whether the text is the option's, with nothing but decoration on either side."""
     before, found, after = after_letter.rpartition(option)
     if not found or not _ONLY_CLOSE.fullmatch(after):
         return False

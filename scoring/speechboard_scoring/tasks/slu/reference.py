@@ -178,7 +178,7 @@ def _options(record: Record, item: str) -> tuple[str, ...]:
         )
         raise _BadOptions("options-not-a-list", message)
     options = [as_text(option) for option in listed]
-    while options and not options[-1]:  # a question with fewer options than the table has columns
+    while options and not options[-1]:  # A question may have fewer options than the table has columns.
         options.pop()
     if "" in options:
         message = Message(
@@ -203,7 +203,7 @@ def option_columns(record: Record) -> list[str]:
 
 
 def _parse_list(cell: str) -> object:
-    """A list in a table's cell: JSON, or Python's spelling, which pandas writes."""
+    """Reads a list in a table's cell, as JSON or in Python's spelling, which pandas writes."""
     try:
         return parse_json(cell)
     except ValueError:

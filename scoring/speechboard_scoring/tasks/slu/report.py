@@ -13,14 +13,14 @@ SHOWN_LENGTH = 400
 
 
 def wording(solution: Solution, answer: Answer) -> tuple[str | None, ...]:
-    """The cells of `WORDING_COLUMNS`."""
+    """Returns the cells of `WORDING_COLUMNS`."""
     texts: dict[str | None, str] = dict(zip(ascii_uppercase, solution.question.options, strict=False))
     chosen, unread = (None, _shortened(answer.text)) if isinstance(answer, Unread) else (texts.get(answer), None)
     return solution.question.question, solution.answer, texts.get(solution.answer), chosen, unread
 
 
 def _shortened(text: str) -> str:
-    """Both ends, since a model's verdict is mostly at one of them."""
+    """Keeps both ends, since a model's verdict is mostly at one of them."""
     return text if len(text) <= SHOWN_LENGTH else f"{text[: SHOWN_LENGTH // 2]} … {text[-SHOWN_LENGTH // 2 :]}"
 
 

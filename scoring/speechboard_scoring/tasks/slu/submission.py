@@ -50,11 +50,10 @@ class Unread(NamedTuple):
     text: str
 
 
-Answer = str | Unread | None  # a choice is its capital letter
+Answer = str | Unread | None  # A choice is its capital letter.
 
 
 def read_answers(files: Sequence[File], questions: Sequence[Question], findings: Findings) -> dict[str, Answer]:
-    """For each question that has a row."""
     options = {question.id: question.options for question in questions}
     items = Items[tuple[str | None, str]](Message("question"), findings, options)
     records = (
@@ -112,7 +111,7 @@ def _report_other_columns(record: Record, findings: Findings) -> None:
 def _report_letters_among_texts(
     chosen: Sequence[tuple[Row, str]], options: Mapping[str, Sequence[str]], findings: Findings
 ) -> None:
-    """Of a system that answers with texts, `D` may mean the note and not the fourth option."""
+    """If a system answers with texts, `D` may mean the musical note and not the fourth option."""
     readings = [(row, choice, as_option_text(final_answer(row.sent), options[row.item])) for row, choice in chosen]
     texts = sum(
         text == choice and not as_letter(final_answer(row.sent), options[row.item]) for row, choice, text in readings

@@ -76,7 +76,6 @@ class _TestSet:
     def add(
         self, items: list[Item], labels: dict[str, Label], audio: Mapping[str, Path], with_transcripts: bool
     ) -> None:
-        """The clips of one conversation in one dimension."""
         dimension, key = items[0].dimension, KEY_SEPARATOR.join(map(_fresh_id, "cpp"))
         is_swapped = secrets.choice([False, True])
         side_of = PARTNER if is_swapped else {side: side for side in SIDES}

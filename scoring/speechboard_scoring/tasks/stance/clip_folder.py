@@ -51,7 +51,6 @@ class Item(BaseModel):
 
     @property
     def paths(self) -> list[str]:
-        """The target's, then the context's."""
         return [self.audio] if self.context_audio is None else [self.audio, self.context_audio]
 
     def to_line(self) -> str:
@@ -64,13 +63,13 @@ class ClipFolder:
     audio: Mapping[str, Path]  # by the path in an item
     options: StanceOptions
     labels: Labels | None  # None in a blind pack
-    label_findings: Findings  # these stop no judge: clips of one pole can still be judged
+    label_findings: Findings  # These stop no judge, as clips of one pole can still be judged.
 
 
 @contextmanager
 def open_clips(path: Path) -> Iterator[ClipFolder]:
-    """A folder, or a zip of one. Raises UsageError."""
-    if path.is_dir():  # not through `open_files`, whose limits are those of an upload
+    """Opens a folder, or a zip of one. Raises UsageError."""
+    if path.is_dir():  # `open_files` would apply the limits of an upload.
         root = path.resolve()
         files = (each for each in root.rglob("*") if each.resolve().is_relative_to(root))
         yield _read(path, {each.relative_to(root).as_posix(): each for each in files})
@@ -128,7 +127,7 @@ def _read_items(files: Mapping[str, Path], options: StanceOptions, findings: Fin
 
 
 def chosen_dimensions(asked: Sequence[str], known: Iterable[str]) -> list[str]:
-    """Whatever their case. All of them, if none is asked for."""
+    """Ignores letter case. Returns all of them if none is asked for."""
     spellings = {name.upper(): name for name in known}
     for name in asked:
         if name.upper() not in spellings:
@@ -142,7 +141,7 @@ def options_text(options: StanceOptions) -> str:
 
 
 def label_rows(labels: Labels) -> list[dict[str, Any]]:
-    """A row for each conversation of each dimension. A partner who is not labelled has empty cells."""
+    """Returns a row for each conversation of each dimension. A partner who is not labelled has empty cells."""
     has_roles = all(label.role for rows in labels.values() for sides in rows.values() for label in sides.values())
     unlabelled, table = Label(False, "", ""), []
     for dimension, rows in labels.items():
@@ -159,7 +158,7 @@ def key_cells(dimension: str, key: str) -> dict[str, Any]:
 
 
 def write_table(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
-    """For programs, which must get the ids back as they were."""
+    """Escapes no formula, since programs must get the ids back as they were."""
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, list(rows[0]))
         writer.writeheader()

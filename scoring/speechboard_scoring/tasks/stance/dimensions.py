@@ -22,7 +22,7 @@ Names = Annotated[tuple[Name, ...], BeforeValidator(_listed), Field(max_length=1
 
 @lru_cache(maxsize=1024)
 def fold(name: str) -> str:
-    """A category or a role, whatever its case, width or closing punctuation.
+    """Returns a category or a role in a form that ignores case, width and closing punctuation.
 
     >>> fold("Ｐoliteness。 ")
     'politeness'
@@ -60,12 +60,12 @@ class Dimension(BaseModel):
         return self
 
     def pole_title(self, is_positive: bool) -> str:
-        """Its categories, as a table spells them."""
+        """Returns its categories, as a table spells them."""
         return any_named(self.positive if is_positive else self.negative)
 
     @property
     def shown_title(self) -> str:
-        """To be translated, unless the organizer wrote it. So is `shown_pole`."""
+        """It can be translated, unless the organizer wrote it. So can `shown_pole`."""
         return own_words(self.title, _BENCHMARK_WORDS)
 
     def shown_pole(self, is_positive: bool) -> str:

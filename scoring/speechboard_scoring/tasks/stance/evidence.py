@@ -64,7 +64,7 @@ def _parse(cell: str) -> Any:
 
 
 def _order(clip: dict[str, Any], choice: str, name: str, old_name: str, mapped_name: str) -> tuple[int, float, float]:
-    """The sign of the choice, the signed probability (NaN if absent), and the mapped score."""
+    """Returns the sign of the choice, the signed probability (NaN if absent), and the mapped score."""
     try:
         sign = _SIGNS.get(clip[choice]) or _SIGNS[clip[choice].strip().upper()]
     except (KeyError, TypeError, AttributeError):
@@ -93,10 +93,10 @@ def _order(clip: dict[str, Any], choice: str, name: str, old_name: str, mapped_n
 
 
 def _mean(values: list[float]) -> float | None:
-    """Equal to `numpy.mean` in every bit, which decides ties. NumPy adds fewer than eight values in order."""
+    """Equals `numpy.mean` in every bit, which decides ties. NumPy adds fewer than eight values in order."""
     if len(values) >= 8:
         return float(np.mean(values))
     total = 0.0
-    for value in values:  # not `sum`, which corrects its rounding from Python 3.12 on
+    for value in values:  # `sum` corrects its rounding from Python 3.12 on.
         total += value
     return total / len(values) if values else None

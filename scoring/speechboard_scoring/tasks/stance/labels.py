@@ -26,7 +26,7 @@ class Label:
 
 
 class Labeller:
-    """Of one dimension. A speaker who may have been meant to count, and does not, draws a warning."""
+    """Labels the speakers of one dimension. One who may have been meant to count, and does not, draws a warning."""
 
     def __init__(self, name: str, options: StanceOptions, findings: Findings) -> None:
         self._name, self._findings = name, findings
@@ -37,7 +37,6 @@ class Labeller:
         self._meant: dict[tuple[str, str], str | None] = {}
 
     def labels(self, record: Record) -> dict[str, Label]:
-        """By side."""
         return {side: label for side in SIDES if (label := self._label(record, side))}
 
     def _label(self, record: Record, side: str) -> Label | None:
@@ -98,12 +97,12 @@ class Labeller:
 
 
 def _poles(positive: tuple[str, ...], negative: tuple[str, ...]) -> dict[str, tuple[str, bool]]:
-    """By folded name: its spelling, and whether it is at the positive pole."""
+    """Returns by folded name: its spelling, and whether it is at the positive pole."""
     return {fold(name): (name, name in positive) for name in positive + negative}
 
 
 def _is_slip(text: str, known: str) -> bool:
-    """One letter off, or with more words or marks around it."""
+    """Tells whether the text is one letter off, or has more words or marks around it."""
     from rapidfuzz.distance import OSA
 
     words = "".join(each if each.isalnum() or each == "-" else " " for each in fold(text)).split()

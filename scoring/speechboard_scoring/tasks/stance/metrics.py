@@ -27,7 +27,7 @@ def _metric(key: str, label: str, description: str, measure: Measure, **traits: 
         total, count = np.zeros((2, len(weights)))
         for code in range(len(names)):
             rows = np.flatnonzero(codes == code)
-            present = weights[:, rows].any(axis=1)  # a slice leaves other dimensions out altogether
+            present = weights[:, rows].any(axis=1)  # A slice leaves other dimensions out altogether.
             total += np.where(present, measure({n: values[rows] for n, values in columns.items()}, weights[:, rows]), 0)
             count += present
         return divide(total, count)

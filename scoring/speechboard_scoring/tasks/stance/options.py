@@ -41,5 +41,5 @@ class StanceOptions(Options):
 
     @property
     def all_dimensions(self) -> dict[str, Dimension]:
-        """The organizer's own beside StanceBench's, or in their place where the id is the same."""
+        """The organizer's own stand beside StanceBench's, or in their place where the id is the same."""
         return DIMENSIONS | self.dimensions

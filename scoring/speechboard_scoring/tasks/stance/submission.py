@@ -32,7 +32,7 @@ def speaker_id(dimension: str, key: str, side: str) -> str:
 def read_judgements(
     files: Sequence[File], to_judge: ToJudge, dimensions: Mapping[str, Dimension], findings: Findings
 ) -> dict[str, Judgement]:
-    """By speaker, for the labelled speakers that have a score."""
+    """Returns the judgement of each labelled speaker that has a score."""
     table_of: dict[str, str] = {}  # by dimension
     empty_cells: dict[str, tuple[str, int | None]] = {}  # by speaker: the file and the line
 
@@ -65,7 +65,7 @@ def read_judgements(
                 elif key not in rows:
                     absent[speaker_id(dimension, key, side)] = table_of[dimension], None
     unscored = empty_cells | absent
-    if unscored and not findings.has_errors:  # a score that was refused is not also missing
+    if unscored and not findings.has_errors:  # A score that was refused is not also missing.
         report_missing(unscored, Message("score"), CHANCE, findings, *next(iter(unscored.values())))
     return answers
 

@@ -20,13 +20,12 @@ RUN_FILES = ("scores.csv", "filtered_rows.csv", "legacy_filtered_subset.csv")
 
 
 def key_of(record: Record) -> str:
-    """Empty if a part is."""
+    """Returns empty if a part is."""
     parts = list(map(record.text, KEY_COLUMNS))
     return KEY_SEPARATOR.join(parts) if all(parts) else ""
 
 
 def spellings_of(dimensions: Mapping[str, Dimension]) -> dict[str, str]:
-    """From each id and title, in capitals, to the id."""
     return {each.title.upper(): name for name, each in dimensions.items()} | {name.upper(): name for name in dimensions}
 
 
@@ -38,7 +37,7 @@ def read_tables(
     findings: Findings,
     known: Mapping[str, Collection[str]] | None = None,
 ) -> dict[str, dict[str, T]]:
-    """What `read_row(record, dimension, key)` makes of each row, by dimension and key.
+    """Returns what `read_row(record, dimension, key)` makes of each row, by dimension and key.
 
     `known` has the reference's keys by dimension, and is None while the reference itself is read.
     """
@@ -58,7 +57,7 @@ def read_tables(
 
 
 def distinct_tables(files: Sequence[File]) -> list[File]:
-    """Without a run folder's copies of its table, and without whatever else the run left there."""
+    """Leaves out a run folder's copies of its table, and whatever else the run left there."""
     tables = {PurePosixPath(file.name): file for file in pick_files(files, (".csv", ".tsv", ".xlsx"))}
     runs = {path.parent for path in tables if path.name in RUN_FILES[1:]}
     kept: dict[PurePosixPath, File] = {}

@@ -92,7 +92,7 @@ class Stance(Task[StanceOptions, Labels, StanceInputs, Judgement]):
 
     def upload_limits(self, inputs: StanceInputs) -> Limits:
         conversations = sum(map(len, inputs.to_judge.values()))
-        return reading_limits(conversations, 16_000 * conversations)  # a judge's evidence for each clip
+        return reading_limits(conversations, 16_000 * conversations)  # A row holds a judge's evidence for each clip.
 
     def example(self, inputs: StanceInputs) -> Example:
         rows = [
@@ -114,8 +114,8 @@ class Stance(Task[StanceOptions, Labels, StanceInputs, Judgement]):
     def score(
         self, reference: Labels, answers: Mapping[str, Judgement], options: StanceOptions, hooks: Hooks
     ) -> pd.DataFrame:
-        """A row for each labelled speaker. A conversation is one group, in however many dimensions it stands."""
-        import pandas as pd  # slow to import, and `speechboard stance clips` needs none
+        """Each labelled speaker has a row. A conversation is one group, in however many dimensions it stands."""
+        import pandas as pd  # The import is slow, and `speechboard stance clips` does not need it.
 
         rows: list[tuple[object, ...]] = []
         for dimension, conversations in reference.items():

@@ -15,7 +15,7 @@ class TranslationOptions(Options):
     target_language: Language | None = Field(
         None, description=Message("A code such as de, ja or zh. It picks BLEU's tokenizer.")
     )
-    # Those of sacrebleu that download nothing.
+    # These are the tokenizers of sacrebleu that download nothing.
     tokenizer: Literal["13a", "intl", "zh", "char", "none"] | None = Field(
         None, description=Message("Overrides the tokenizer that the language picks.")
     )

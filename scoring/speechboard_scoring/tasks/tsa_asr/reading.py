@@ -23,8 +23,8 @@ from speechboard_scoring.measures.turns import Sessions, Turn, count_words
 from speechboard_scoring.messages import Message, counted
 from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 
-MAX_SPEAKERS = 20  # MeetEval's own limit
-MAX_SESSION_WORDS = 200_000  # twelve hours of Mandarin
+MAX_SPEAKERS = 20  # This is MeetEval's own limit.
+MAX_SESSION_WORDS = 200_000  # This is twelve hours of Mandarin.
 MAX_SESSION_TURNS = 200_000
 MAX_TURNS = 2_000_000
 
@@ -32,7 +32,7 @@ MAX_TURNS = 2_000_000
 MAX_SECONDS_PER_CHARACTER = 20
 
 _SPEAKER = attrgetter("speaker")
-_turn = partial(tuple.__new__, Turn)  # in half the time of calling the class
+_turn = partial(tuple.__new__, Turn)  # This takes half the time of calling the class.
 
 
 @dataclass(slots=True)
@@ -142,7 +142,7 @@ def _check_repeats(session: _Session, findings: Findings) -> None:
         return
     seen = set()
     for turn, segment in zip(session.turns, session.segments, strict=True):
-        fields = segment.speaker, segment.begin, segment.end, turn.text  # hashing a Decimal is slow
+        fields = segment.speaker, segment.begin, segment.end, turn.text  # Hashing a Decimal is slow.
         if fields in seen:
             message = Message("This turn repeats an earlier one, and its words are scored again. Remove the copy.")
             findings.warning("repeated-turn", message, segment.file, segment.line)

@@ -81,7 +81,6 @@ def session_row(
 
 
 def metrics_by(unit: str) -> tuple[Metric, ...]:
-    """`unit` is what the organizer calls a word."""
     rate = f"{unit[0].upper()}ER"
 
     def error_rate(key: str, label: str) -> Metric:

@@ -43,7 +43,7 @@ Collar = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
 
 TURNS_WORTH_FORKING = 5000
 MAX_CHUNKS = 32  # Each chunk of sessions costs a round trip to a child.
-MAX_ORC_STEPS = 4e10  # for all sessions; about five minutes of one core
+MAX_ORC_STEPS = 4e10  # This is for all sessions, and takes about five minutes of one core.
 
 _EXAMPLE_TURNS = (("speaker1", "0.00", "1.20", "你 好"), ("speaker2", "1.40", "3.00", "你 好 请 坐"))
 
@@ -67,7 +67,7 @@ class TsaAsrOptions(Options):
 
 class TsaAsrInputs(BaseModel):
     sessions: list[str]
-    style: Style = Style()  # only its script and its Unicode form; the official rule decides the rest
+    style: Style = Style()  # Only its script and Unicode form count. The official rule decides the rest.
     size: Size = Size()
 
 
@@ -145,7 +145,7 @@ class TsaAsr(Task[TsaAsrOptions, Reference, TsaAsrInputs, list[Turn]]):
     ) -> pd.DataFrame:
         if options.engine == "meeteval" and not _has_meeteval():
             raise UsageError(_needs_meeteval("engine=meeteval"))
-        # Through text, so that a collar of 0.1 is exactly a tenth.
+        # The collars go through text, so that 0.1 is exactly a tenth.
         collar, der_collar = Decimal(str(options.collar)), Decimal(str(options.der_collar))
         has_orc = options.orc and _has_meeteval() and _orc_can_finish(reference, answers, collar)
 
@@ -213,7 +213,7 @@ def _needs_meeteval(feature: str) -> str:
 
 
 def _orc_can_finish(reference: Reference, answers: Mapping[str, list[Turn]], collar: Decimal) -> bool:
-    """Judged by size and not by the clock, so that every machine gives the same answer."""
+    """Goes by size and not by the clock, so that every machine gives the same answer."""
     sides = zip(_in_regions(reference.sessions, reference), _in_regions(answers, reference), strict=True)
     return sum(orc_steps(wanted, given, collar) for wanted, given in sides) <= MAX_ORC_STEPS
 
@@ -223,5 +223,4 @@ def _in_regions(side: Mapping[str, list[Turn]], reference: Reference) -> Iterabl
 
 
 def _naming(options: TsaAsrOptions) -> dict[str, str]:
-    """For the sentences of a report."""
     return {"unit": options.unit, "label": metrics_by(options.unit)[0].label, "rule": options.normalize}

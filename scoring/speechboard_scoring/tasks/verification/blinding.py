@@ -21,7 +21,7 @@ from speechboard_scoring.tasks.verification.reading import Key
 from speechboard_scoring.tasks.verification.task import Verification
 
 REFERENCE, TRIALS, RENAMING = "reference", "trials.txt", "renaming.tsv"
-ATTEMPTS = 5  # in a very short key, random ids can follow the labels by chance
+ATTEMPTS = 5  # In a very short key, random ids can follow the labels by chance.
 
 
 class Outcome(NamedTuple):
@@ -89,7 +89,7 @@ def _write_reference(table: pd.DataFrame, enrolments: Sequence[str], folder: Pat
 
 
 def _write_attributes(table: pd.DataFrame, columns: Mapping[str, str], has_utt2spk: bool, path: Path) -> None:
-    """With a row for each speaker where that says it all, as a million rows are slow to read."""
+    """Writes a row for each speaker where that says it all, as a million rows are slow to read."""
     rows = table[["group", *columns]].drop_duplicates()
     if not (has_utt2spk and rows["group"].is_unique):
         rows = table[["item", *columns]]

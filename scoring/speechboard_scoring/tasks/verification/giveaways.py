@@ -71,7 +71,7 @@ def _turns(targets: Sequence[Trial], others: Sequence[Trial], trials: Sequence[s
         return bisect_left(example, f"{enrol} {test}")
 
     def share_of_enrolment(enrol: str, test: str) -> float:
-        first, end = line(enrol, ""), bisect_left(example, f"{enrol}!")  # this mark follows the space
+        first, end = line(enrol, ""), bisect_left(example, f"{enrol}!")  # "!" sorts right after the space.
         return (line(enrol, test) - first + 0.5) / (end - first)
 
     def number(enrol: str, test: str) -> int:

@@ -49,13 +49,13 @@ def trials_report(table: pd.DataFrame, p_target: float) -> Report:
         places[np.argsort(sign * scores[places], kind="stable")[:TRIALS_LISTED]]
         for sign, places in ((1, rejected), (-1, accepted))
     ]
-    # In turn, so that the first page has both kinds.
+    # The labels take turns, so that the first page has both.
     order = np.argsort(np.concatenate([np.arange(len(each)) for each in worst]), kind="stable")
     return Report(table.iloc[np.concatenate(worst)[order]], data=data)
 
 
 def _point(false_alarm: float, miss: float) -> dict[str, float]:
-    """In percent of the plot, from its top left. Both axes are normal deviates."""
+    """Returns percent of the plot, from its top left. Both axes are normal deviates."""
     low, high = _NORMAL.inv_cdf(MIN_RATE), _NORMAL.inv_cdf(MAX_RATE)
     x, y = (
         100 * (_NORMAL.inv_cdf(min(max(rate, MIN_RATE), MAX_RATE)) - low) / (high - low) for rate in (false_alarm, miss)
@@ -64,7 +64,7 @@ def _point(false_alarm: float, miss: float) -> dict[str, float]:
 
 
 def _distributions(scores: np.ndarray, is_target: np.ndarray) -> dict[str, Any]:
-    """On one scale, which a few outliers do not stretch."""
+    """Both labels share one scale, which a few outliers do not stretch."""
     given = scores[~np.isnan(scores)]
     low, high = np.quantile(given, [0.0005, 0.9995], method="nearest").tolist() if len(given) else (0.0, 1.0)
     if not 1e-6 < high - low < 1e12:

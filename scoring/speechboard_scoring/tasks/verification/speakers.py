@@ -9,13 +9,13 @@ from speechboard_scoring.statistics.groups import Groups, by_id_prefix
 
 
 def enrolled_speakers(enrolments: Sequence[str]) -> Groups:
-    """The first component of the path that differs between the ids. If that is the file, its name is an utterance's.
+    """Takes the first component of the path that differs between ids. If that is the file, it names an utterance.
 
     >>> enrolled_speakers(["wav/id01/a.wav", "wav/id02/a.wav", "wav/id01/b.wav"]).names
     ['id01', 'id02', 'id01']
     """
     paths = {each: each.replace("\\", "/") for each in dict.fromkeys(enrolments)}
-    first, last = min(paths.values()), max(paths.values())  # what these two start with, all do
+    first, last = min(paths.values()), max(paths.values())  # All paths start with what these two have in common.
     start = first.rfind("/", 0, Prefix.similarity(first, last)) + 1
     rests = [path[start:] for path in paths.values()]
     if any("/" in rest for rest in rests):

@@ -33,7 +33,7 @@ class VerificationOptions(Options):
 
 
 class VerificationInputs(BaseModel):
-    trials: list[str]  # in the order of the key, which must reach no team
+    trials: list[str]  # These are in the order of the key, which must reach no team.
 
 
 class Verification(Task[VerificationOptions, Key, VerificationInputs, float]):

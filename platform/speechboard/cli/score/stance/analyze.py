@@ -94,7 +94,7 @@ def _options(arguments: argparse.Namespace) -> StanceOptions:
 def _score(
     task: Stance, options: StanceOptions, reference_path: Path, runs: dict[str, Path]
 ) -> "dict[str, pd.DataFrame]":
-    """The statistics of those that are valid."""
+    """Returns the statistics of the valid runs."""
     systems = {}
     with load_reference(task, reference_path, options) as (reference, findings):
         _tell(reference_path, findings)

@@ -20,7 +20,7 @@ from speechboard_scoring.tasks.stance.judging.judges import PRESETS, Judge
 from speechboard_scoring.tasks.stance.judging.questions import with_questions
 from speechboard_scoring.tasks.stance.judging.runs import Run, judgements_of, write_run
 
-CACHE = ".cache.sqlite"  # hidden, so that it is no part of a submission
+CACHE = ".cache.sqlite"  # It is hidden, so that it is no part of a submission.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -114,7 +114,7 @@ def _dimensions(folder: ClipFolder, arguments: argparse.Namespace) -> dict[str, 
 
 
 def _check_servers(plan: Plan, judge: Judge) -> None:
-    """Before hours go into transcripts."""
+    """A missing setting must show before hours go into transcripts."""
     if plan.requests:
         read_settings("judge", judge.host)
     if plan.transcriptions and judge.asr_backend == "server":

@@ -20,7 +20,7 @@ from speechboard_scoring.tasks.s2st.annotation.items import Candidate, Dropped, 
 from speechboard_scoring.tasks.s2st.annotation.settings import Limits
 
 STAGE = Stage("utterance-spans", revision=1, title="Finding utterances")
-JOINED_GAP = RATE  # a short run of speech joins its neighbour across a pause of up to a second
+JOINED_GAP = RATE  # A short run of speech joins its neighbour across a pause of up to a second.
 
 Span = tuple[int, int]
 
@@ -71,7 +71,7 @@ def _spans(path: Path, limits: Limits, has_detector: bool) -> list[Span]:
         return [(0, length)]
     speech = activity.speech_spans(stream_audio(path), limits.max_seconds)
     if speech and length <= limits.max_seconds * RATE:
-        return [(0, length)]  # already an utterance, whose laugh or sigh at an end the detector would cut off
+        return [(0, length)]  # It is one utterance, and the detector would cut off a laugh or sigh at its end.
     return join_short(speech, limits)
 
 
@@ -106,7 +106,7 @@ def _write(samples: np.ndarray, path: Path) -> Clip:
 
 
 def _free_name(name: str, taken: set[str]) -> str:
-    """An id that is also a safe file name, on a disk that ignores case too."""
+    """Returns an id that is also a safe file name, on a disk that ignores case too."""
     stem = re.sub(r"\W+", "-", posixpath.splitext(name)[0]).strip("-")[-50:] or "recording"
     free = next(
         each for n in range(1, len(taken) + 2) if (each := f"{stem}-{n}" if n > 1 else stem).lower() not in taken

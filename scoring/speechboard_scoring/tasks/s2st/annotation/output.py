@@ -10,7 +10,7 @@ from speechboard_scoring.options import UsageError
 from speechboard_scoring.tasks.s2st.annotation.items import Outcome
 
 ROWS, AUDIO, DROPPED = "benchmark.jsonl", "audio", "dropped.csv"
-# Hidden, so that they are no part of the reference.
+# These are hidden, so that they are no part of the reference.
 CACHE, CANDIDATES = ".cache.sqlite", ".candidates"
 
 
@@ -20,7 +20,7 @@ def prepare_folder(folder: Path, recordings: Path) -> None:
         raise UsageError("The output and the recordings must be apart, and not one inside the other.")
     if is_in_use(folder) and not (folder / CACHE).exists():
         raise UsageError(f'"{folder}" is in use. Name a new or empty folder.')
-    rows, dropped = folder / ROWS, folder / DROPPED  # written in this order
+    rows, dropped = folder / ROWS, folder / DROPPED  # A run writes them in this order.
     if rows.exists() and dropped.exists() and rows.stat().st_mtime > dropped.stat().st_mtime:
         raise UsageError(f'"{rows}" was edited, and a run would overwrite it. Move it out of the folder first.')
     shutil.rmtree(folder / CANDIDATES, ignore_errors=True)

@@ -26,7 +26,7 @@ MIN_HIGH_SHARE = 1e-5  # of the energy: -50 dB
 
 
 def annotate(recordings: Path, folder: Path, options: S2stOptions, limits: Limits, hooks: Hooks) -> Outcome:
-    """For a folder that `prepare_folder` has made ready."""
+    """`prepare_folder` must have made the folder ready."""
     with open_files(recordings) as files:
         outcome = cut_recordings(files, folder / CANDIDATES, limits, hooks)
     _filter_sound(outcome, limits, hooks)
@@ -51,7 +51,7 @@ def _filter_sound(outcome: Outcome, limits: Limits, hooks: Hooks) -> None:
 
 
 def is_narrowband(samples: np.ndarray) -> bool:
-    """By the spectrum, since telephone audio is often saved at a higher rate."""
+    """Goes by the spectrum, since telephone audio is often saved at a higher rate."""
     energy = np.abs(np.fft.rfft(samples * np.hanning(len(samples)))) ** 2
     is_high = np.fft.rfftfreq(len(samples), 1 / RATE) > ABOVE_TELEPHONE_HZ
     return bool(energy[is_high].sum() < MIN_HIGH_SHARE * energy.sum())

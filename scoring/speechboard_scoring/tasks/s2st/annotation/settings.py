@@ -31,7 +31,7 @@ class Limits:
 class AnnotationOptions(S2stOptions):
     @model_validator(mode="after")
     def _every_model_has_a_use(self) -> Self:
-        """In place of scoring's rule: here any model may be left out, and its stage is skipped."""
+        """This replaces the rule of scoring. Here any model may be left out, and its stage is skipped."""
         if self.asr and not self.source_language:
             raise ValueError("Transcribing needs the option source_language, such as zh. Add it")
         if self.asr and self.llm and not self.target_language:

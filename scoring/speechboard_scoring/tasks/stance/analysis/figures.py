@@ -109,7 +109,7 @@ def _violin(axes: "Axes", place: int, values: np.ndarray, colour: str) -> None:
     if not len(values):
         axes.text(0, place, translated(Message("no scores")), color=MUTED, size=7, ha="center", va="center")
         return
-    if np.ptp(values) > 1e-6:  # equal scores have no density
+    if np.ptp(values) > 1e-6:  # Equal scores have no density.
         drawn = axes.violinplot(values, [place], orientation="horizontal", widths=0.85, showextrema=False)
         for body in drawn["bodies"]:  # type: ignore[attr-defined]
             body.set(facecolor=colour, alpha=0.35)

@@ -16,12 +16,12 @@ class Basis:
     suffix: str  # of file names
     column: str
     label: str
-    limit: int  # scores lie between this and its negative
+    limit: int  # Scores lie between this and its negative.
     speakers: str
     by_role: str  # the title of its violins
 
     def rows(self, statistics: pd.DataFrame, dimension: str) -> pd.DataFrame:
-        """The speakers that count, each with its `value`, which is NaN for one without a score."""
+        """Returns the speakers that count, each with its `value`, which is NaN for one without a score."""
         rows = statistics[statistics["dimension"] == dimension]
         if self is PAPER:
             rows = rows[rows["kept"] == 1]
@@ -57,7 +57,7 @@ class PoleTest(NamedTuple):
 
 
 def compare_poles(rows: pd.DataFrame) -> PoleTest:
-    """Mann–Whitney's two-sided test, as StanceBench's notebook calls it."""
+    """Runs Mann–Whitney's two-sided test, as StanceBench's notebook calls it."""
     positive, negative = (rows["value"][rows["positive"] == pole].dropna() for pole in (1, 0))
     if positive.empty or negative.empty:
         return PoleTest(len(positive), len(negative), None, None)

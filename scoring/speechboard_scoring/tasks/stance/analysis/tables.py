@@ -76,7 +76,7 @@ def mann_whitney(systems: Systems, basis: Basis, dimensions: Mapping[str, Dimens
 
 
 def _values(systems: Systems, metric: Metric, dimensions: Mapping[str, Dimension]) -> dict[str, list[float | None]]:
-    """By the name of the row, a value for each system. A mean needs every dimension."""
+    """Returns, by the name of the row, a value for each system. A mean needs every dimension."""
     rows: dict[str, list[float | None]] = {}
     for statistics in systems.values():
         found = slices([metric], statistics, ["dimension"]).get("dimension", {})

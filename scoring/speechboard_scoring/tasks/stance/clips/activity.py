@@ -19,11 +19,10 @@ FRAME, HOP = 0.025, 0.01
 MIN_PAUSE = 0.3  # between two IPUs
 JOIN = 0.25  # the silence that is put between IPUs
 
-_TINY = 1e-12  # keeps digital silence below the thresholds
+_TINY = 1e-12  # This keeps digital silence below the thresholds.
 
 
 def frame_and_hop(rate: int) -> tuple[int, int]:
-    """In samples."""
     return round(rate * 25 / 1000), round(rate * 10 / 1000)
 
 
@@ -86,7 +85,7 @@ def find_ipus(samples: Samples, rate: int) -> list[Ipu]:
 
 def total_active(ipus: Sequence[Ipu]) -> float:
     total = 0.0
-    for ipu in ipus:  # not `sum`, which rounds differently from Python 3.12 on
+    for ipu in ipus:  # `sum` rounds differently from Python 3.12 on.
         total += ipu.active
     return total
 
@@ -106,7 +105,7 @@ class Sound:
         return cls(ipus, np.concatenate([part for ipu in ipus for part in (silence, ipu.samples)][1:]), rate)
 
     def spans(self) -> list[Span]:
-        """The times in the recording of what is left."""
+        """Returns the times in the recording of what is left."""
         spans, place = [], -self.offset
         for ipu in self.ipus:
             first, after = max(-place, 0), min(len(self.samples) - place, len(ipu.samples))

@@ -20,7 +20,7 @@ MIN_PER_ROLE = 10
 
 
 class Speaker(NamedTuple):
-    """With the partner, as one id may stand for a person who has several recordings."""
+    """The partner is a part of it, as one id may stand for a person who has several recordings."""
 
     id: str
     partner_id: str
@@ -40,7 +40,7 @@ class Conversation:
 def read_conversations(
     path: Path, dimensions: Sequence[str], options: StanceOptions, findings: Findings, portion: float, seed: int
 ) -> list[Conversation]:
-    """Those with a labelled speaker, in the table's order. With no `dimensions`, all that the table has."""
+    """Returns those with a labelled speaker, in order. With no `dimensions`, all that the table has count."""
     labellers = {name: Labeller(name, options, findings) for name in dimensions or options.all_dimensions}
     rows = {
         name: Items[dict[str, Label]](Message("{dimension} conversation", dimension=name), findings)
@@ -78,7 +78,7 @@ def _dimensions_of(record: Record, spellings: dict[str, str], wanted: list[str],
 
 
 def sample(rows: dict[str, dict[str, Label]], portion: float, seed: int) -> list[str]:
-    """The keys of a share of each role's conversations. They are those that pandas draws for StanceBench."""
+    """Returns the keys of a share of each role's conversations. They are those that pandas draws for StanceBench."""
     by_role: dict[str, list[str]] = {}
     for key, labels in rows.items():
         for role in {labels[side].role or labels[side].category for side in SIDES if side in labels}:

@@ -37,7 +37,7 @@ from speechboard_scoring.tasks.stance.options import StanceOptions
 from speechboard_scoring.tasks.stance.reference import Labels
 from speechboard_scoring.tasks.stance.tables import KEY_COLUMNS, KEY_SEPARATOR
 
-_DRAFT = ".stance-clips"  # a run works in here until it is whole; it also says that the folder is ours
+_DRAFT = ".stance-clips"  # A run works in here until it is complete. This also marks the folder as ours.
 _OUR_CLIP = re.compile(r"\d{6}-[ab]-\d{3,}(-context)?\.flac")
 
 
@@ -59,7 +59,7 @@ class _Cut:
 def check_recordings(
     candidates: Mapping[Speaker, Sequence[Path]], hooks: Hooks, *, has_lookup: bool
 ) -> tuple[dict[Speaker, Path], list[str]]:
-    """By speaker, those that can be read; and what is wrong with each of the others."""
+    """Returns the readable recordings by speaker, and what is wrong with each of the others."""
     recordings, faults = {}, []
     for done, (speaker, paths) in enumerate(candidates.items(), 1):
         try:
@@ -82,7 +82,7 @@ def cut_clips(
     options: StanceOptions,
     hooks: Hooks,
 ) -> Outcome:
-    """In place of what an earlier run wrote there, which stays until all is cut."""
+    """Replaces what an earlier run wrote there, which stays until all is cut."""
     check_output(folder)
     draft = folder / _DRAFT
     shutil.rmtree(draft, ignore_errors=True)
@@ -181,9 +181,9 @@ def _sounds(
 
 
 def _write_audio(path: Path, sound: Sound) -> None:
-    """At the rate that judges take. It is also a third of the size, and hides the rate of the recording."""
+    """Writes at the rate that judges take, which is a third of the size and hides the recording's own rate."""
     samples = soxr.resample(sound.samples, sound.rate, RATE) if sound.rate != RATE else sound.samples
-    samples = samples / np.abs(samples).max(initial=1)  # rather than clip
+    samples = samples / np.abs(samples).max(initial=1)  # Scaling avoids clipping.
     path.parent.mkdir(exist_ok=True)
-    with path.open("wb") as file:  # given a name, soundfile would wait for the disk at each clip
+    with path.open("wb") as file:  # Given a name, soundfile would wait for the disk at each clip.
         soundfile.write(file, samples, RATE, "PCM_16", format="FLAC", compression_level=0)

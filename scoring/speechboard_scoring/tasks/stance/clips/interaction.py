@@ -19,7 +19,7 @@ from speechboard_scoring.tasks.stance.clips.activity import (
 from speechboard_scoring.tasks.stance.clips.switches import Switch, Talk, find_switches
 from speechboard_scoring.tasks.stance.labels import PARTNER
 
-# In seconds of active time.
+# These are seconds of active time.
 MIN_CONTEXT, MAX_CONTEXT = 1.0, 10.0
 MIN_TARGET, MAX_TARGET = 2.0, 15.0
 INTERRUPTION = 0.8
@@ -78,13 +78,13 @@ def _as_target(sound: Sound, *, keeps_end: bool) -> Sound | None:
     sound, active = _trim(sound, MAX_TARGET, keeps_end)
     if active < MIN_TARGET:
         return None
-    if active > MAX_TARGET:  # what is left has thresholds of its own, so it can measure more
+    if active > MAX_TARGET:  # What is left has thresholds of its own, so it can measure more.
         sound, active = _trim(sound, MAX_TARGET, keeps_end)
     return sound if active <= MAX_TARGET else None
 
 
 def _trim(sound: Sound, limit: float, keeps_end: bool) -> tuple[Sound, float]:
-    """What is left, and its active time."""
+    """Returns what is left, and its active time."""
     rate, hop = sound.rate, frame_and_hop(sound.rate)[1]
     frames = active_frames(frame_rms(sound.samples, rate))
     if active_time(frames, rate) > limit:

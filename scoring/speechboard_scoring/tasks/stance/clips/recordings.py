@@ -15,7 +15,7 @@ from speechboard_scoring.messages.findings import Findings
 from speechboard_scoring.tasks.stance.clips.activity import Samples
 from speechboard_scoring.tasks.stance.clips.conversations import Conversation, Speaker
 
-MAX_SAMPLES = 2 * 3600 * 48_000  # of one recording, which bounds memory
+MAX_SAMPLES = 2 * 3600 * 48_000  # This bounds the memory of one recording.
 MIN_RATE = 4000
 
 _LOOKUP_COLUMNS = ("participant1_relpath", "participant2_relpath")
@@ -28,7 +28,7 @@ class BadRecording(Exception):
 def find_recordings(
     conversations: Sequence[Conversation], folder: Path, dyad_lookup: Path | None, findings: Findings
 ) -> dict[Speaker, list[Path]]:
-    """For each speaker, the files that may be its recording."""
+    """Returns, for each speaker, the files that may be its recording."""
     pairs = dict.fromkeys(each.speakers["a"] for each in conversations)
     if dyad_lookup is None:
         by_id: dict[str, list[Path]] = {name: [] for pair in pairs for name in pair}
@@ -53,12 +53,12 @@ def find_recordings(
 
 
 def _mentions(path: str, speaker_id: str) -> bool:
-    """As a whole word, so that spk1 is not found in spk10."""
+    """Looks for a whole word, so that spk1 is not found in spk10."""
     return speaker_id in path and bool(re.search(rf"(?<![^\W_]){re.escape(speaker_id)}(?![^\W_])", path))
 
 
 def checked_recording(speaker: str, paths: Sequence[Path], *, has_lookup: bool) -> Path:
-    """After a look at its start, which shows most faults."""
+    """Decodes only the start, which shows most faults."""
     if not paths:
         where = "No row of the dyad lookup has it with its partner" if has_lookup else "No file has this name"
         raise BadRecording(f"{speaker} is missing. {where}.")
@@ -97,7 +97,7 @@ def read_mono(path: Path, *, only_start: bool = False) -> tuple[Samples, int]:
 
 
 def read_pair(a_path: Path, b_path: Path) -> tuple[dict[str, Samples], int]:
-    """By side, at the rate of `a`, and of one length."""
+    """Returns the samples by side, at the rate of `a` and of one length."""
     (a, rate), (b, b_rate) = read_mono(a_path), read_mono(b_path)
     if b_rate != rate:
         # Along straight lines, as StanceBench does. A filter would change the energy of frames, and so the cuts.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from speechboard_scoring.tasks.stance.clips.activity import JOIN, Ipu, total_active
 
-BACKCHANNEL = 0.2  # a shorter IPU is one
+BACKCHANNEL = 0.2  # A shorter IPU is a backchannel.
 MAX_ACTIVE, MIN_ACTIVE, MIN_ACTIVE_OF_LAST = 45, 30, 15
 MAX_SILENCE = 0.25  # of a clip's length
 

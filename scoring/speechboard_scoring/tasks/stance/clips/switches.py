@@ -40,7 +40,7 @@ def find_switches(talk: Talk, rate: int) -> list[Switch]:
 
 
 def _changes_of_floor(talk: Talk, rate: int) -> Iterator[tuple[float, str]]:
-    """The time of each, and who spoke before it."""
+    """Yields the time of each change, and who spoke before it."""
     if not (talk["a"] and talk["b"]):
         return
     length = ceil(max(ipus[-1].end for ipus in talk.values()) / HOP) + 2

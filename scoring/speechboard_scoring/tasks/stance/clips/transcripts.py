@@ -33,7 +33,7 @@ class TimedText(NamedTuple):
 
 
 def read_transcript(recording: Path) -> list[TimedText] | None:
-    """None if there is none. Raises ValueError, in words for the user."""
+    """Returns None if there is none. Raises ValueError, in words for the user."""
     path = recording.with_suffix(".json")
     if not path.is_file():
         return None

@@ -1,1 +1,1 @@
-"""JudgeClient a model about each clip, and writing its run as StanceBench does."""
+"""Asking a model about each clip, and writing its run as StanceBench does."""

@@ -38,7 +38,7 @@ class Plan:
 
     requests: int = 0
     seconds: float = 0  # of audio in them
-    too_long: int = 0  # of those requests: the judge would not hear all of a recording
+    too_long: int = 0  # In this many requests, the judge would not hear all of a recording.
     transcriptions: int = 0
     transcribed_seconds: float = 0
 
@@ -76,7 +76,7 @@ class JudgeClient:
         return Chat(self.judge.model, "", sampling, SCHEMA if self.judge.takes_schema else None, self.judge.extra)
 
     def replies(self, items: Sequence[Item], title: str, hooks: Hooks) -> list[list[str]]:
-        """For each item, the replies in the two orders."""
+        """Returns, for each item, the replies in the two orders."""
         names = [name for item in items for name in item.paths] if self.judge.hears == "asr" else []
         try:
             texts = dict(zip(names, self._transcribe(names, hooks), strict=True))
@@ -93,7 +93,7 @@ class JudgeClient:
             if found := _remembered(partial(self._transcribe, [name]), hooks):
                 texts[name] = found[0]
             else:
-                texts[name] = self.clips[name].sha256  # stands for the text, so that equal clips count once
+                texts[name] = self.clips[name].sha256  # The hash stands for the text, so that equal clips count once.
                 new_clips[texts[name]] = self.clips[name].seconds
         plan.transcriptions, plan.transcribed_seconds = len(new_clips), sum(new_clips.values())
         requests = (_Request(item, self._prompt(item, order, texts)) for item in items for order in ORDERS)

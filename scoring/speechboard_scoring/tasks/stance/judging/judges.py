@@ -16,8 +16,8 @@ class Judge:
     hears: Literal["audio", "asr", "transcript"] = "audio"  # the last is the data's own
     max_tokens: int = 256
     takes_schema: bool = True
-    joins_audio: bool = False  # its server takes one recording in a request
-    max_seconds: float | None = None  # its server drops the rest of a recording in silence
+    joins_audio: bool = False  # Its server takes one recording in a request.
+    max_seconds: float | None = None  # Its server silently drops the rest of a recording.
     host: Host | None = None
     extra: dict[str, Any] = field(default_factory=dict)
     asr: str = ""
@@ -36,7 +36,7 @@ PRESETS = {
     ),
     "gemini-audio": Judge(
         "gemini-2.5-flash",
-        max_tokens=512,  # its thoughts count too
+        max_tokens=512,  # Its thoughts count too.
         host=GOOGLE,
         extra={"extra_body": {"google": {"thinking_config": {"thinking_budget": 128}}}},
     ),

@@ -52,8 +52,6 @@ def read_verdict(reply: str) -> Verdict:
 
 
 class Judgement(NamedTuple):
-    """Of one speaker."""
-
     clips: list[dict[str, Any]]
     failures: list[dict[str, Any]]
 
@@ -76,7 +74,7 @@ class Judgement(NamedTuple):
 
 
 def judgement(answered: Sequence[tuple[Item, Sequence[str]]]) -> Judgement:
-    """From a speaker's clips, each with its replies in the two orders. A clip counts only if both can be used."""
+    """Takes a speaker's clips, each with its replies in both orders. A clip counts only if both can be used."""
     clips, failures = [], []
     for index, (item, replies) in enumerate(answered):
         about: dict[str, Any] = {"item_index": index, "item_type": "interaction" if item.context_audio else "single"}

@@ -95,7 +95,7 @@ def _config(run: Run) -> dict[str, Any]:
 
 
 def _metrics(run: Run) -> dict[str, float | None]:
-    """Under the names that StanceBench gives them."""
+    """The keys are those that StanceBench uses."""
     scored = {speaker: each for speaker, each in run.judgements.items() if each.clips}
     agreements = [
         (each.score > 0) == label.is_positive

@@ -21,7 +21,7 @@ CONVERSATIONS, AUDIO = "conversations.csv", "audio"
 
 _VOICES = {"a": "en-us", "b": "en-gb"}
 _LINES_PER_TURN = 2
-_PAUSE, _QUIET_END = 0.6, 20  # seconds; the thresholds of activity need a recording that is mostly quiet
+_PAUSE, _QUIET_END = 0.6, 20  # These are seconds. The thresholds of activity need a recording that is mostly quiet.
 _NOISE = 0.0005
 
 
@@ -49,7 +49,7 @@ def _converse(espeak: str, roles: dict[str, str], rng: np.random.Generator) -> d
     turns, now = {}, RATE
     for side, role in roles.items():
         text = " ".join(rng.permutation(LINES[role])[:_LINES_PER_TURN])
-        unbroken = text.replace(".", ",")  # the pause of a full stop would end the IPU
+        unbroken = text.replace(".", ",")  # The pause of a full stop would end the IPU.
         command = [espeak, "-v", _VOICES[side], "-s", str(rng.integers(135, 150)), "--stdout", unbroken]
         samples, rate = soundfile.read(io.BytesIO(subprocess.run(command, capture_output=True, check=True).stdout))
         turns[side] = now, _stressed(soxr.resample(samples, rate, RATE)), text
@@ -63,6 +63,6 @@ def _converse(espeak: str, roles: dict[str, str], rng: np.random.Generator) -> d
 
 
 def _stressed(speech: np.ndarray) -> np.ndarray:
-    """Louder and softer by turns, as people speak. Within an IPU, only what stands out counts as active."""
+    """Makes it louder and softer by turns. Within an IPU, only what stands out counts as active."""
     wave = np.sin(2 * np.pi * 1.3 * np.arange(len(speech)) / RATE)
     return speech * np.interp(wave, [0, 0.2], [0.15, 1])
