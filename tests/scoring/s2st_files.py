@@ -18,7 +18,8 @@ def noise(seconds, seed=0, rate=16_000):
 
 def write_clip(path, samples, rate=16_000, **settings):
     path.parent.mkdir(parents=True, exist_ok=True)
-    soundfile.write(path, samples, rate, **settings)
+    with path.open("wb") as file:  # Given a name, soundfile would wait for the disk.
+        soundfile.write(file, samples, rate, **settings)
     return path
 
 

@@ -4,11 +4,13 @@ import base64
 import csv
 import io
 import json
+from functools import cache
 
 import numpy as np
 import soundfile
 
 from speechboard.cli.main import main
+from speechboard_scoring.audio.encoding import encode
 from tests.scoring.fake_model_server import says
 from tests.scoring.model_clips import tone
 
@@ -35,24 +37,29 @@ def write_manifest(folder, items):
     (folder / "clips.jsonl").write_text("".join(json.dumps(item) + "\n" for item in items))
 
 
+@cache
+def flac_tone(seconds, hertz):
+    return encode(tone(seconds, hertz), "FLAC")
+
+
 def make_clips(folder, conversations=4):
     """In each conversation, `a` has two clips of S0, and `b` one of S7. Even conversations are positive."""
     items, rows = [], ["dimension,prompt_id_unique,a_id,b_id,role_a,role_b"]
     folder.mkdir()
 
     def clip(name, seconds, hertz):
-        soundfile.write(folder / name, tone(seconds, hertz), 16_000)
+        (folder / name).write_bytes(flac_tone(seconds, hertz))
         return name
 
     for number in range(conversations):
-        is_positive = number % 2 == 0
+        is_positive, step = number % 2 == 0, number % 8
         ids = {"prompt_id_unique": f"P{number:04d}_v1_ANCP_x", "a_id": f"first{number}", "b_id": f"second{number}"}
-        hertz, words = (HIGH + number, f"so glad {number}") if is_positive else (LOW + number, f"go away {number}")
+        hertz, words = (HIGH + step, f"so glad {number}") if is_positive else (LOW + step, f"go away {number}")
         for index in (1, 2):
             sound = {"audio": clip(f"{number}-{index}.flac", index, hertz), "transcript": f"{words} {index}"}
             items.append({"dimension": "S0", **ids, "speaker": "a", "ipus": [[1234, 5678]], **sound})
         target = {"audio": clip(f"{number}-t.flac", 3, hertz), "transcript": words}
-        context = {"context_audio": clip(f"{number}-c.flac", 0.5, 260 + number), "context_transcript": "well"}
+        context = {"context_audio": clip(f"{number}-c.flac", 0.5, 260 + step), "context_transcript": "well"}
         items.append(
             {"dimension": "S7", **ids, "speaker": "b", **target, **context, "target_position": 1 + number // 2 % 2}
         )

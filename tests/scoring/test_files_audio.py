@@ -34,12 +34,19 @@ def tone(pitch, rate=16_000, channels=1):
     return np.tile(np.sin(2 * np.pi * pitch * np.arange(rate) / rate)[:, None] / 2, channels)
 
 
+_SAVED = {}
+
+
 def saved(kind, samples, rate=16_000, **settings):
-    buffer = io.BytesIO()
-    if kind == "opus":
-        kind, settings = "ogg", {"subtype": "OPUS"}
-    soundfile.write(buffer, samples, rate, format=kind, **settings)
-    return buffer.getvalue()
+    """Each file is encoded once, as many tests damage the same one."""
+    key = kind, samples.shape, hashlib.sha256(samples.tobytes()).digest(), rate, str(settings)
+    if key not in _SAVED:
+        buffer = io.BytesIO()
+        if kind == "opus":
+            kind, settings = "ogg", {"subtype": "OPUS"}
+        soundfile.write(buffer, samples, rate, format=kind, **settings)
+        _SAVED[key] = buffer.getvalue()
+    return _SAVED[key]
 
 
 def piped(kind, samples, rate=16_000, **options):

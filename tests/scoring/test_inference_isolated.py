@@ -146,7 +146,7 @@ def test_a_tone_is_the_same_from_any_rate(tmp_path, rate):
     wave = 0.3 * np.sin(2 * np.pi * 220 * np.arange(rate) / rate)
     soundfile.write(tmp_path / "stereo.wav", np.column_stack([2 * wave, 0 * wave]), rate)
     heard = samples.samples_of(Clip(tmp_path / "stereo.wav", "", 1))
-    assert heard[50:-50] == pytest.approx(tone(1)[50:-50], abs=1e-3)
+    np.testing.assert_allclose(heard[50:-50], tone(1)[50:-50], rtol=0, atol=1e-3)
 
 
 def test_a_file_of_floats_is_brought_within_full_scale(tmp_path):

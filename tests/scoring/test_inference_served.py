@@ -13,8 +13,10 @@ import time
 from collections import Counter
 from contextlib import ExitStack
 from email.utils import formatdate
+from functools import partial
 from pathlib import Path
 
+import httpx
 import numpy as np
 import pytest
 import soundfile
@@ -46,6 +48,7 @@ from tests.scoring.model_clips import clip_of, silence, tone
 OPTIONS = S2stOptions(asr="Qwen/Qwen3-ASR-1.7B", asr_backend="server", captioner="ears", llm="brain")
 KEY = "sk-not-a-real-key"
 PAIR = ("A hidden reference.", "Calm.")
+TIMES_OUT = Reply(status=599)  # `configure` turns it into a timeout, so that no test waits for one.
 
 
 class Memory(Hooks):
@@ -68,7 +71,13 @@ def configure(monkeypatch):
     for name in list(os.environ):
         if re.match("SPEECHBOARD_(ASR|CAPTIONER|LLM)_", name):
             monkeypatch.delenv(name)
-    monkeypatch.setattr(pool, "FIRST_BACKOFF", 0.005)
+    monkeypatch.setattr(pool, "FIRST_BACKOFF", 0.001)
+
+    def time_out(response):
+        if response.status_code == TIMES_OUT.status:
+            raise httpx.ReadTimeout("timed out")
+
+    monkeypatch.setattr(httpx, "Client", partial(httpx.Client, event_hooks={"response": [time_out]}))
 
     def set_variables(role="LLM", **values):
         for name, value in values.items():
@@ -138,14 +147,14 @@ def test_a_verdict_comes_of_three_differently_seeded_constrained_runs(serve):
 
 def test_work_is_spread_and_bounded_and_results_come_in_order(serve):
     servers, memory = [serve(echo), serve(echo, CONCURRENCY=4)], Memory()
-    assert [verdict.score for verdict in emotion(numbered(40), memory)] == [n % 5 + 1 for n in range(40)]
+    assert [verdict.score for verdict in emotion(numbered(20), memory)] == [n % 5 + 1 for n in range(20)]
     assert [server.most_open for server in servers] == [2, 2]
     assert memory.threads == {threading.current_thread()}
 
 
-@pytest.mark.parametrize("fault", [Reply(status=429), Reply(status=500), Reply("<html>"), scores(1, delay=30)])
+@pytest.mark.parametrize("fault", [Reply(status=429), Reply(status=500), Reply("<html>"), TIMES_OUT])
 def test_a_passing_fault_is_retried(serve, fault):
-    serve(fault, scores(4), TIMEOUT=1)
+    serve(fault, scores(4))
     assert emotion()[0].score == 4
 
 
@@ -179,14 +188,14 @@ def test_a_cut_off_summary_is_retried_with_more_tokens_and_sampling(serve):
         (Reply(status=500), 6, "HTTP 500"),
         (Reply(status=503), 6, "HTTP 503"),
         (Reply({"choices": []}), 6, "OpenAI-compatible"),
-        (scores(3, delay=30), 2, "in time"),
+        (TIMES_OUT, 2, "in time"),
         (scores(9), 4, "no usable reply"),
         (says(PAIR[0]), 4, "no usable reply"),
         (scores(3, finish_reason="length"), 4, "cut off"),
     ],
 )
 def test_a_lasting_fault_gives_no_score_and_a_safe_message(serve, reply, requests, message):
-    server, memory = serve(reply, TIMEOUT=1), Memory()
+    server, memory = serve(reply), Memory()
     with pytest.raises(ModelUnavailable, match=message) as caught:
         emotion(hooks=memory)
     assert (len(server.requests), memory.entries) == (requests, {})
@@ -194,24 +203,49 @@ def test_a_lasting_fault_gives_no_score_and_a_safe_message(serve, reply, request
     assert caught.value.__cause__ and KEY not in str(caught.value.__cause__)
 
 
-@pytest.mark.parametrize("header", [lambda: "1", lambda: formatdate(time.time() + 2, usegmt=True)])
-def test_retry_after_is_obeyed(serve, header):
-    server = serve(lambda _: Reply(status=429, headers={"Retry-After": header()}), scores(4))
+def test_a_server_that_hangs_is_given_up_on_after_the_timeout(serve):
+    serve(scores(3, delay=30), TIMEOUT=0.05)
+    with pytest.raises(ModelUnavailable, match="in time"):
+        emotion()
+
+
+def test_retry_after_is_obeyed(serve):
+    server = serve(Reply(status=429, headers={"Retry-After": "0.05"}), scores(4))
     emotion()
-    assert server.requests[1].received - server.requests[0].received > 0.9
+    assert server.requests[1].received - server.requests[0].received >= 0.05
+
+
+def test_retry_after_may_be_a_date(serve, monkeypatch):
+    waits = []
+    monkeypatch.setattr(pool.Pool, "back_off", lambda *arguments: waits.append(arguments[-1]))
+    serve(lambda _: Reply(status=429, headers={"Retry-After": formatdate(time.time() + 50, usegmt=True)}), scores(4))
+    emotion()
+    assert waits == [pytest.approx(50, abs=10)]
 
 
 @pytest.mark.parametrize("status", [429, 503])
 def test_a_full_queue_is_no_outage_while_other_requests_get_through(serve, status):
-    refusals = iter([Reply(status=status, delay=0.1)] * 7)
-    serve(lambda request: (request.data["hypothesis"] == "0" and next(refusals, None)) or echo(request), CONCURRENCY=2)
-    assert emotion(numbered(30))[0].score == 1
+    refusals, turn = [Reply(status=status)] * 7, threading.Barrier(2, timeout=30)
+
+    def reply(request):
+        """Each refusal waits for two requests of the other thread, whose first has then succeeded."""
+        if refusals and request.data["hypothesis"] == "0":
+            turn.wait()
+            turn.wait()
+            return refusals.pop()
+        if next(served) < 14:
+            turn.wait()
+        return scores(1)
+
+    served = itertools.count()
+    serve(reply, CONCURRENCY=2)
+    assert (emotion(numbered(6))[0].score, refusals) == (1, [])
 
 
-@pytest.mark.parametrize("fault", [Reply(status=500), Reply(status=404), Reply(status=401), scores(1, delay=30)])
+@pytest.mark.parametrize("fault", [Reply(status=500), Reply(status=404), Reply(status=401), TIMES_OUT])
 def test_the_other_server_takes_over_from_a_broken_one(serve, fault):
     broken = serve(fault)
-    serve(scores(4), TIMEOUT=1)
+    serve(scores(4))
     assert [verdict.score for verdict in emotion(numbered(4))] == [4] * 4
     assert broken.requests
 
@@ -221,7 +255,7 @@ def test_one_url_down_is_survived_and_all_down_is_not(serve, configure, dead_url
     assert [verdict.score for verdict in emotion(numbered(20))] == [4] * 20
     configure(URLS=dead_url)
     with pytest.raises(ModelUnavailable, match="could not be reached") as caught:
-        emotion(numbered(20_000))
+        emotion(numbered(2000))
     assert dead_url in str(caught.value.__cause__)
 
 

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -86,13 +83,3 @@ def test_demo_teams_rank_as_they_are_described():
     )
     assert heron["bleu"] > lark["bleu"] > wren["bleu"]
     assert lark["duration_ratio"] > heron["duration_ratio"]
-
-
-def test_listing_the_task_loads_nothing_heavy():
-    script = (
-        "import sys; from speechboard_scoring.tasks.s2st import S2st; task = S2st(); "
-        "options = task.parse_options({'asr': 'a'}); task.metrics(options); task.signature(options); "
-        "sys.exit(sorted({'torch', 'sacrebleu', 'opencc'} & set(sys.modules)) or 0)"
-    )
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")

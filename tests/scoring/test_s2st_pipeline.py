@@ -74,11 +74,13 @@ def test_a_missing_row_gets_the_worst_values_and_a_bare_reference_none(split, ju
     }
 
 
-def test_without_answers_no_model_library_is_imported():
+def test_listing_the_task_and_scoring_no_answers_import_no_heavy_library():
     program = f"""
 import sys
-from speechboard_scoring.tasks.s2st import pipeline as p
+from speechboard_scoring.tasks.s2st import S2st, pipeline as p
 options = p.S2stOptions(target_language="en", **{EVERY_MODEL})
+S2st().metrics(options), S2st().signature(options)
+assert not {{"torch", "sacrebleu", "opencc"}} & set(sys.modules)
 utterance = p.Utterance(*"abcdefg", p.Clip("clip.wav", "0", 1))
 columns = p.model_columns([utterance], [p.Hypothesis("", None)], p.Languages("zh", "en"), options, p.Hooks())
 assert columns["comet"] == [0]

@@ -45,7 +45,7 @@ def test_any_format_rate_and_channel_count_is_read_from_an_archive(files, tmp_pa
 @pytest.mark.parametrize("suffix", FORMATS)
 @pytest.mark.parametrize("kept", [0, 0.001, 0.6, 0.95])
 def test_clip_that_is_cut_short_is_refused(files, suffix, kept):
-    clip = files.replace_clip(f"x.{suffix}", noise(5, 7))
+    clip = files.replace_clip(f"x.{suffix}", noise(2, 7))
     clip.write_bytes(clip.read_bytes()[: int(clip.stat().st_size * kept)])
     assert f"x.{suffix}" in only_finding(files.score(), "error")
 

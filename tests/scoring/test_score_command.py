@@ -1,13 +1,16 @@
+import io
 import json
 import os
 import pty
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import pytest
 
 from speechboard.cli.main import main
+from speechboard.cli.score.hooks import command_hooks
 from speechboard_scoring import ModelUnavailable
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.tasks.s2st import S2st
@@ -101,11 +104,11 @@ def test_ids_are_shown_as_text_and_never_act_on_the_terminal(run, tmp_path):
     assert "\x1b[2J" not in out
 
 
-def test_terminal_without_chinese_still_gets_the_report():
-    command = [sys.executable, "-m", "speechboard", *arguments(CASES / "unsplit-chinese")]
-    done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
-    assert "101.89" in done.stdout
+def test_terminal_without_chinese_still_gets_the_report(capsys):
+    with redirect_stdout(io.TextIOWrapper(io.BytesIO(), "ascii")) as terminal:
+        assert main(arguments(CASES / "unsplit-chinese")) == 0
+    terminal.seek(0)
+    assert ("101.89" in terminal.read(), capsys.readouterr().err) == (True, "")
 
 
 def test_transcripts_are_refused_without_loading_pandas(tmp_path):
@@ -180,19 +183,20 @@ def test_file_that_is_no_cache_is_refused_and_left_as_it_was(run, tmp_path):
     assert "cannot be used" in err
 
 
-def test_bars_are_drawn_on_a_terminal_and_nowhere_else():
-    script = (
-        "from speechboard.cli.score.hooks import command_hooks\n"
-        "with command_hooks(None, 0) as hooks: hooks.progress('Listening', 0, 7); hooks.progress('Listening', 7, 7)"
-    )
-    command, environment = [sys.executable, "-c", script], os.environ | {"TERM": "xterm"}
-    assert subprocess.run(command, capture_output=True, check=True).stderr == b""
+def test_bars_are_drawn_on_a_terminal_and_nowhere_else(capsys, monkeypatch):
+    def listen():
+        with command_hooks(None, 0) as hooks:
+            hooks.progress("Listening", 0, 7)
+            hooks.progress("Listening", 7, 7)
+
+    monkeypatch.setenv("TERM", "xterm")
+    listen()
     screen, terminal = pty.openpty()
-    with os.fdopen(screen, "rb", buffering=0) as shown, os.fdopen(terminal, "wb") as stderr:
-        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=stderr, env=environment, check=True)
+    with os.fdopen(screen, "rb", buffering=0) as shown, os.fdopen(terminal, "w") as stderr, redirect_stderr(stderr):
+        listen()
         os.set_blocking(screen, False)
         drawn = shown.read(4096).decode(errors="replace")
-    assert done.stdout == b""
+    assert tuple(capsys.readouterr()) == ("", "")
     assert "Listening" in drawn
     assert "7/7" in drawn
 

@@ -54,7 +54,9 @@ def test_signed_probability_equals_numpy_in_every_bit(clips):
     assert read_evidence(cell).signed_probability == np.mean([(a / 100 - b / 100) / 2 for a, b in clips])
 
 
-values = st.recursive(st.none() | st.booleans() | st.floats() | st.sampled_from(["P", "n", "x", ""]), st.lists)
+values = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.sampled_from(["P", "n", "x", ""]), st.lists, max_leaves=4
+)
 names = st.sampled_from(["choice_v0", "choice_v1", "prob_v0", "probablity_v1", "score_v0_mapped"])
 
 

@@ -105,7 +105,8 @@ def test_an_invalid_run_is_named_and_nothing_is_written(folder, capsys):
     assert analyze("sure.csv", "sure=mute.csv") == 2
 
 
-def test_a_reference_of_clips_has_the_options_that_lie_beside_it(folder):
+def test_a_reference_of_clips_has_the_options_that_lie_beside_it(folder, monkeypatch):
+    monkeypatch.setattr("speechboard_scoring.printing.analysis_files.figure_file", lambda *_, **__: b"")
     (folder / "reference.csv").write_text(f"{KEYS},dimension,category_a,category_b\n0,a,b,S0,Cool,\n3,a,b,S0,Hot,\n")
     (folder / "options.yaml").write_text("dimensions: {S0: {title: Coolness, positive: Cool, negative: Hot}}")
     (folder / "run.csv").write_text(f"{KEYS},avg_score_a\n0,a,b,1\n3,a,b,0\n")

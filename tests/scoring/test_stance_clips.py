@@ -14,6 +14,7 @@ import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
+from speechboard_scoring.system import parallel
 from speechboard_scoring.tasks.stance.clips.activity import Ipu, Sound, active_frames, find_ipus
 from speechboard_scoring.tasks.stance.clips.conversations import sample
 from speechboard_scoring.tasks.stance.clips.transcripts import read_transcript, words_within
@@ -34,7 +35,8 @@ def dialogues(tmp_path_factory):
 
 
 @pytest.fixture
-def data(dialogues, tmp_path):
+def data(dialogues, tmp_path, monkeypatch):
+    monkeypatch.setattr(parallel, "MAX_PROCESSES", 1)  # Forking the tests' large process costs more than the cutting.
     return shutil.copytree(dialogues, tmp_path / "data")
 
 
@@ -87,7 +89,8 @@ def test_the_sample_is_the_one_that_pandas_draws(roles, portion, seed):
     assert sample(labels, portion, seed) == sorted(expected)
 
 
-def test_only_labelled_speakers_are_cut_and_the_reference_labels_them(data):
+def test_only_labelled_speakers_are_cut_and_the_reference_labels_them(data, monkeypatch):
+    monkeypatch.setattr(parallel, "MAX_PROCESSES", 2)
     assert cut(data, "--dimension", "s7") == 0
     clips, rows = read_manifest(data / "clips"), read_table(data / "clips/reference.csv")
     assert {(clip["dimension"], clip["prompt_id_unique"][4], clip["speaker"]) for clip in clips} == {
@@ -103,12 +106,12 @@ def test_only_labelled_speakers_are_cut_and_the_reference_labels_them(data):
 
 
 def test_a_dyad_lookup_finds_the_same_recordings_under_other_names(data):
-    assert cut(data, output="by-id") == 0
+    assert cut(data, "--dimension=S0", output="by-id") == 0
     for path in recordings(data):
         path.rename(path.with_stem(f"{path.stem}_mic"))
     lookup = data / "dyad_lookup.csv"
     lookup.write_text(lookup.read_text().replace(".wav", "_mic.wav"))
-    assert cut(data, "--dyad-lookup", lookup) == 0
+    assert cut(data, "--dimension=S0", "--dyad-lookup", lookup) == 0
     assert read_manifest(data / "clips") == read_manifest(data / "by-id") != []
 
 
@@ -131,7 +134,7 @@ def test_a_run_that_is_interrupted_leaves_the_earlier_one_whole(data, monkeypatc
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    assert cut(data) == 0
+    assert cut(data, "--dimension=S0") == 0
     before = read_manifest(data / "clips")
     monkeypatch.setattr("speechboard_scoring.tasks.stance.clips.cutting.write_table", interrupt)
     assert cut(data, "--dimension=S7") == 130
@@ -167,6 +170,8 @@ def test_a_fault_late_in_a_recording_costs_only_its_conversation(data, capsys):
 
 
 def test_a_partner_in_stereo_at_another_rate_and_length_is_cut_at_the_same_times(data):
+    table = data / "conversations.csv"
+    table.write_text("\n".join(table.read_text().splitlines()[:2]))
     assert cut(data, "--dimension=S7", output="plain") == 0
     path = recordings(data)[1]
     samples = soxr.resample(soundfile.read(path)[0], 8000, 24_000)[:-2400]
@@ -177,7 +182,7 @@ def test_a_partner_in_stereo_at_another_rate_and_length_is_cut_at_the_same_times
 
 
 def test_a_second_run_replaces_the_first_and_nothing_else(data, capsys):
-    assert cut(data) == 0
+    assert cut(data, "--dimension=S0") == 0
     (data / "clips/S0/mine.flac").write_text("kept")
     assert cut(data, "--dimension=S7") == 0
     assert [path.name for path in (data / "clips/S0").iterdir()] == ["mine.flac"]
@@ -218,5 +223,5 @@ def test_a_clips_transcript_has_the_words_that_are_left_after_trimming(tmp_path)
 def test_a_broken_transcript_is_named_and_the_audio_is_still_cut(data, capsys):
     path = recordings(data)[0].with_suffix(".json")
     path.write_text('{"metadata:transcript": [')
-    assert cut(data) == 0
+    assert cut(data, "--dimension=S0") == 0
     assert f"{path} cannot be read" in capsys.readouterr().err

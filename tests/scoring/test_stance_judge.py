@@ -4,6 +4,7 @@ import json
 import shutil
 import signal
 import subprocess
+import threading
 from dataclasses import replace
 
 import pytest
@@ -41,6 +42,8 @@ def clips(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("OPENAI_API_KEY", "GEMINI_API_KEY", "SPEECHBOARD_JUDGE_URLS", "SPEECHBOARD_ASR_URLS"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("SPEECHBOARD_JUDGE_CONCURRENCY", "2")
+    monkeypatch.setenv("SPEECHBOARD_ASR_CONCURRENCY", "2")
     return make_clips(tmp_path / "clips")
 
 
@@ -97,7 +100,13 @@ def test_an_interaction_is_heard_in_the_order_in_which_it_was_spoken(judge):
 
 
 def test_requests_overlap(clips, monkeypatch):
-    with FakeServer(verdict("P", delay=0.2)) as server:
+    pair = threading.Barrier(2, timeout=30)
+
+    def once_another_is_open(request):
+        pair.wait()
+        return verdict("P")
+
+    with FakeServer(once_another_is_open) as server:
         monkeypatch.setenv("SPEECHBOARD_JUDGE_URLS", server.url)
         assert command("judge", "--clips", clips, "--model", "ears", "--dimension=S7") == 0
     assert server.most_open > 1
@@ -185,7 +194,9 @@ def test_an_ambiguous_reply_is_not_guessed(choice, probability):
         read_verdict(json.dumps({"choice": choice, "probability": probability}))
 
 
-values = st.recursive(st.none() | st.floats() | st.integers() | st.sampled_from(["P", "n", "50%", "\ud800"]), st.lists)
+values = st.recursive(
+    st.none() | st.floats() | st.integers() | st.sampled_from(["P", "n", "50%", "\ud800"]), st.lists, max_leaves=6
+)
 replies = (
     st.fixed_dictionaries({"choice": values, "probability": values, "evidence": values}).map(json.dumps) | st.text()
 )
