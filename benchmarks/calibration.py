@@ -26,7 +26,7 @@ from speechboard_scoring.tasks.verification.statistics import metrics_for
 TRIALS = {5: 600, MIN_GROUPS: 1000, 20: 600, 50: 600, 200: 600}  # by the number of groups
 RANK_TRIALS = {5: 1000, 20: 600, 100: 200, 200: 200}  # by the number of systems
 POPULATION = 200_000
-LEAST_COVERED = 0.92  # wherever an interval is shown
+MIN_COVERAGE = 0.92  # This holds wherever an interval is shown.
 
 Random = np.random.Generator
 # Yields the statistics of one system after another: all equally good, and all on one new test set.
@@ -215,7 +215,7 @@ def main() -> None:
     for key, scenario in SCENARIOS.items():
         rates = [scenario.rates(groups, trials) for groups, trials in TRIALS.items()]
         shown = [each[0] for groups, each in zip(TRIALS, rates, strict=True) if each and groups >= MIN_GROUPS]
-        if min(shown) < LEAST_COVERED and (key != "min_dcf" or MIN_DCF.has_interval):
+        if min(shown) < MIN_COVERAGE and (key != "min_dcf" or MIN_DCF.has_interval):
             too_narrow.append(scenario.name)
         cells = (f"{100 * each[0]:.1f} / {100 * each[1]:.1f}" if each else "none given" for each in rates)
         print(f"| {scenario.name} |", " | ".join(cells), "|", flush=True)
@@ -227,7 +227,7 @@ def main() -> None:
     board = [resample([SCENARIOS["wer"].metric], next(systems))["wer"] for _ in range(500)]
     print_seconds("Rank ranges of 500 systems", rank_ranges, board, True)
     if too_narrow:
-        sys.exit(f"These intervals are shown, and cover less than {LEAST_COVERED:.0%}: {'; '.join(too_narrow)}.")
+        sys.exit(f"These intervals are shown, and cover less than {MIN_COVERAGE:.0%}: {'; '.join(too_narrow)}.")
 
 
 if __name__ == "__main__":

@@ -35,7 +35,8 @@ def options_with(**fields):
 @pytest.fixture
 def rename_collar(monkeypatch):
     def release():
-        kept = {name: (field.annotation, field) for name, field in TsaAsrOptions.model_fields.items()}
+        fields = TsaAsrOptions.model_fields.items()
+        kept = {name: (field.annotation, field) for name, field in fields if name not in Options.model_fields}
         kept["word_collar"] = kept.pop("collar")
         renamed = create_model("Renamed", __base__=Options, **kept)
         renamed.collar = property(lambda self: self.word_collar)
