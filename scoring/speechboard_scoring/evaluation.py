@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
@@ -18,11 +18,10 @@ from speechboard_scoring.grouping import Grouped, Grouping
 from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Finding, Findings, Unreadable, quote
-from speechboard_scoring.options import Options, average_of, group_by_of
+from speechboard_scoring.options import Options
 from speechboard_scoring.statistics.averaging import POOLED
 from speechboard_scoring.statistics.groups import AUTO, LEGACY
 from speechboard_scoring.statistics.metrics import Metric
-from speechboard_scoring.statistics.rows import Rows
 from speechboard_scoring.statistics.slicing import Slices, Values, attribute_names, slices
 from speechboard_scoring.task import AnyTask, get_task
 
@@ -69,16 +68,6 @@ class LoadedReference:
     def score_in_groups(self, answers: Mapping[str, Any], hooks: Hooks) -> Grouped:
         return self.grouping.apply(self.task.score(self.content, answers, self.options, hooks))
 
-    def score_lightly(self, answers: Mapping[str, Any], hooks: Hooks) -> pd.DataFrame:
-        """For totals and slices alone, which need groups only under an average."""
-        if self.grouping.attributes or average_of(self.options) != POOLED:
-            return self.score(answers, hooks)
-        # Only the class's own: a subclass may have changed `score`, or have metrics that need all of pandas.
-        score_rows = vars(type(self.task)).get("score_rows")
-        if score_rows is None:
-            return self.task.score(self.content, answers, self.options, hooks)
-        return cast("pd.DataFrame", Rows(score_rows(self.task, self.content, answers, self.options, hooks)))
-
 
 def evaluate(
     task: str,
@@ -87,33 +76,17 @@ def evaluate(
     options: Mapping[str, object] | None = None,
     hooks: Hooks | None = None,
 ) -> Result:
-    """Check a submission and score it. Each path is a file, a folder or an archive."""
-    return run_task(task, Path(reference), Path(submission), options, hooks, needs_statistics=True)
-
-
-def run_task(
-    task: str,
-    reference: Path,
-    submission: Path,
-    options: Mapping[str, object] | None,
-    hooks: Hooks | None,
-    *,
-    needs_statistics: bool,
-) -> Result:
-    """`evaluate`. Unless they are needed, the result's statistics may be `Rows`, which is quicker."""
+    """Checks a submission and scores it. Each path is a file, a folder or an archive."""
     scorer = get_task(task)
     parsed = scorer.parse_options(options or {})
     signature = scorer.signature(parsed)
     with (
-        load_reference(scorer, reference, parsed) as (loaded, warnings),
-        open_submission(scorer, submission, scorer.inputs(loaded.content), parsed) as (answers, findings),
+        load_reference(scorer, Path(reference), parsed) as (loaded, warnings),
+        open_submission(scorer, Path(submission), scorer.inputs(loaded.content), parsed) as (answers, findings),
     ):
         if answers is None:
             return Result(task, signature, findings, reference_findings=warnings)
-        if needs_statistics:
-            table, noun = loaded.score_in_groups(answers, hooks or Hooks())
-        else:
-            table, noun = loaded.score_lightly(answers, hooks or Hooks()), ""
+        table, noun = loaded.score_in_groups(answers, hooks or Hooks())
     metrics, findings = scorer.averaged_metrics(parsed), [*findings, *scorer.score_findings(table)]
     sliced = slices(metrics, table, [*scorer.slices, *attribute_names(table)])
     return Result(task, signature, findings, table, totals(metrics, table), sliced, warnings, noun)
@@ -121,7 +94,7 @@ def run_task(
 
 @contextmanager
 def load_reference(task: AnyTask, path: Path, options: Options) -> Iterator[tuple[LoadedReference, list[Finding]]]:
-    """The reference and its warnings. Files unpacked from an archive last until the block ends."""
+    """Yields the reference and its warnings. Files unpacked from an archive last until the block ends."""
     with _read(path, lambda files, found: _load(task, files, options, found)) as (loaded, findings):
         if loaded is None:
             raise InvalidReference(findings)
@@ -130,7 +103,7 @@ def load_reference(task: AnyTask, path: Path, options: Options) -> Iterator[tupl
 
 @contextmanager
 def open_reference(task: AnyTask, path: Path, options: Options) -> Iterator[tuple[Any, list[Finding]]]:
-    """The task's own part of `load_reference`."""
+    """Works as `load_reference` does, but yields only what the task read."""
     with load_reference(task, path, options) as (loaded, findings):
         yield loaded.content, findings
 
@@ -145,7 +118,7 @@ def open_submission(
     *,
     was_accepted: bool = False,
 ) -> Iterator[tuple[Mapping[str, Any] | None, list[Finding]]]:
-    """The answers, or None if an error refuses them, and the findings.
+    """Yields the answers, or None if an error refuses them, and the findings.
 
     A file that `was_accepted` by an earlier check is not held to `upload_limits` again. They may have become
     tighter since, with a release or a smaller reference, and that must not take a score off a board.
@@ -156,7 +129,7 @@ def open_submission(
 
 
 def try_models(task: AnyTask, inputs: BaseModel, options: Options) -> dict[str, ModelUnavailable]:
-    """For each model that does not run, a sentence that names its option, and the error."""
+    """Returns, for each model that does not run, a sentence that names its option, and the error."""
     faults: dict[str, ModelUnavailable] = {}
     for option, trial in task.model_trials(inputs, options).items():
         try:
@@ -173,8 +146,8 @@ def totals(metrics: Sequence[Metric], table: pd.DataFrame) -> Values:
 
 def _load(task: AnyTask, files: Sequence[File], options: Options, findings: Findings) -> LoadedReference:
     files, attributes = take_attributes(files, findings)
-    content, average = task.read_reference(files, options, findings), average_of(options)
-    group_by = group_by_of(options)
+    content, average = task.read_reference(files, options, findings), options.average
+    group_by = options.group_by
     utt2spk = None if group_by == LEGACY else read_utt2spk(files, findings)
     grouping = Grouping(task, group_by, attributes, utt2spk, {} if findings.has_errors else task.group_columns(content))
     needs_check = attributes or utt2spk or average != POOLED or group_by not in (AUTO, LEGACY)

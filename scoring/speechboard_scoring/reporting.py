@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, SupportsFloat
 
 import numpy as np
 
+from speechboard_scoring.measures.der import BAND_NAMES, OVERLAP_BANDS
 from speechboard_scoring.messages import Message
 from speechboard_scoring.statistics.metrics import Floats
 
@@ -68,13 +69,20 @@ def worst_first(table: pd.DataFrame, error_rates: pd.Series) -> pd.DataFrame:
     return table.iloc[np.argsort(-error_rates.fillna(0).to_numpy(float), kind="stable")]
 
 
+def sessions_worst_first(table: pd.DataFrame, error_rates: pd.Series, data: Mapping[str, Any]) -> Report:
+    """Returns a report for a template that extends `reports/parts/sessions.html`."""
+    bands = {"overlap_bands": dict(zip(OVERLAP_BANDS, BAND_NAMES, strict=True))}
+    return Report(
+        worst_first(table, error_rates), ("speakers", "overlap"), {**data, **bands}, {"overlap": OVERLAP_BANDS}
+    )
+
+
 def error_kinds(counts: Mapping[str, int], words: int) -> dict[str, Any]:
-    """For the template `reports/parts/error_kinds.html`."""
     errors = sum(counts.values())
     kinds = [
         {
             "name": kind.removesuffix("s"),
-            "title": ERROR_TITLES.get(kind, kind.capitalize()),
+            "title": ERROR_TITLES[kind],
             "count": count,
             "rate": 100 * count / words if words else None,
             "share": round(100 * count / max(errors, 1), 2),
@@ -85,7 +93,7 @@ def error_kinds(counts: Mapping[str, int], words: int) -> dict[str, Any]:
 
 
 def timeline_path(spans: Iterable[Sequence[SupportsFloat]], scale: float) -> str:
-    """An SVG path with a block for each span. Blocks that would touch are one, so its size is bounded."""
+    """Returns an SVG path with a block for each span. Blocks that would touch are one, so its size is bounded."""
     blocks: list[list[float]] = []
     for begin, end in sorted((float(begin) * scale, float(end) * scale) for begin, end in spans):
         if blocks and begin <= blocks[-1][1]:
@@ -104,6 +112,6 @@ def clock(seconds: float) -> str:
 
 
 def kept_of(hypothesis: str, reference: str) -> str:
-    """What a report keeps of a text. Its size must follow the reference, and not an output that runs away."""
+    """Cuts a text for a report, whose size must follow the reference and not an output that runs away."""
     limit = 3 * len(reference) + 1000
     return hypothesis if len(hypothesis) <= limit else f"{hypothesis[:limit]}…"

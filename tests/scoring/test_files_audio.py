@@ -11,7 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechboard_scoring.audio import pieces, recordings
-from speechboard_scoring.audio.clips import RATE, BadAudio, load_audio, sample_rate, stream_audio
+from speechboard_scoring.audio.clips import RATE, load_audio, stream_audio
+from speechboard_scoring.audio.decoding import decode
+from speechboard_scoring.audio.pieces import BadAudio
 from speechboard_scoring.audio.recordings import read_recording
 from speechboard_scoring.files import File
 from speechboard_scoring.messages.findings import Findings
@@ -32,12 +34,19 @@ def tone(pitch, rate=16_000, channels=1):
     return np.tile(np.sin(2 * np.pi * pitch * np.arange(rate) / rate)[:, None] / 2, channels)
 
 
+_SAVED = {}
+
+
 def saved(kind, samples, rate=16_000, **settings):
-    buffer = io.BytesIO()
-    if kind == "opus":
-        kind, settings = "ogg", {"subtype": "OPUS"}
-    soundfile.write(buffer, samples, rate, format=kind, **settings)
-    return buffer.getvalue()
+    """Each file is encoded once, as many tests damage the same one."""
+    key = kind, samples.shape, hashlib.sha256(samples.tobytes()).digest(), rate, str(settings)
+    if key not in _SAVED:
+        buffer = io.BytesIO()
+        if kind == "opus":
+            kind, settings = "ogg", {"subtype": "OPUS"}
+        soundfile.write(buffer, samples, rate, format=kind, **settings)
+        _SAVED[key] = buffer.getvalue()
+    return _SAVED[key]
 
 
 def piped(kind, samples, rate=16_000, **options):
@@ -187,8 +196,8 @@ def test_lossless_file_keeps_its_samples_and_its_key(read, path, kind, subtype, 
         pytest.param(with_stated_frames(saved("flac", tone(300)), 4096), id="understated-flac"),
     ],
 )
-def test_file_that_was_once_decoded_otherwise_has_a_new_key(read, content):
-    assert read(content).clip.sha256 != hashlib.sha256(content).hexdigest()
+def test_the_key_of_any_clip_is_the_hash_of_its_whole_file(read, content):
+    assert read(content).clip.sha256 == hashlib.sha256(content).hexdigest()
 
 
 @every_format
@@ -257,9 +266,9 @@ def test_long_recording_streams_in_bounded_memory(path, kind):
 
 
 @pytest.mark.parametrize("kind", ["wav", "flac", "mp3", "ogg"])
-def test_sample_rate_is_that_of_the_first_piece(path, kind):
+def test_each_piece_keeps_its_own_rate(path, kind):
     path.write_bytes(saved(kind, noise(80_000), 22_050) + saved(kind, tone(300)))
-    assert sample_rate(path) == 22_050
+    assert list(dict.fromkeys(block.rate for block in decode(path))) == [22_050, RATE]
 
 
 WHOLE = {kind: saved(kind, noise(3000)) * 2 for kind in FORMATS}

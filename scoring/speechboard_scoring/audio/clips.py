@@ -1,5 +1,6 @@
 """Audio as the models take it."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -9,39 +10,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 from speechboard_scoring.audio.decoding import Block, decode
-from speechboard_scoring.audio.pieces import BadAudio
-
-__all__ = ["RATE", "BadAudio", "Clip", "load_audio", "resample", "sample_rate", "stream_audio"]
 
 RATE = 16_000
 
-_STEP_SECONDS = 60  # at a very low rate, one block would otherwise grow to gigabytes
+_STEP_SECONDS = 60  # At a very low rate, one block would otherwise grow to gigabytes.
 
 
 @dataclass(frozen=True)
 class Clip:
     path: Path
-    sha256: str  # the key of models' results: of the file's bytes, and of the decoder's revision where that matters
+    sha256: str  # Models' results are cached under it.
     seconds: float
 
 
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def load_audio(path: Path) -> NDArray[np.float32]:
-    """A clip that has been checked, as mono samples at `RATE`."""
+    """Returns a clip that has been checked, as mono samples at `RATE`."""
     return np.concatenate([np.zeros(0, np.float32), *stream_audio(path)])
 
 
 def stream_audio(path: Path) -> Iterator[NDArray[np.float32]]:
-    """A recording of any length, as successive blocks of mono samples at `RATE`. Any step may raise `BadAudio`."""
+    """Yields a recording of any length as blocks of mono samples at `RATE`. Any step may raise `BadAudio`."""
     return (samples for samples in resample(decode(path)) if len(samples))
 
 
-def sample_rate(path: Path) -> int:
-    """The rate at which a file decodes, or its first piece if it has several. May raise `BadAudio`."""
-    return next(decode(path, max_seconds=1)).rate
-
-
 def resample(blocks: Iterable[Block]) -> Iterator[NDArray[np.float32]]:
-    """Mono samples at `RATE`."""
     import soxr
 
     for rate, run in groupby(blocks, lambda block: block.rate):

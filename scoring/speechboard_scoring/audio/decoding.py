@@ -40,23 +40,22 @@ _CODECS = (
 class Block:
     samples: NDArray[np.float32]  # a column for each channel
     rate: int
-    is_revised: bool  # release 0.1.0 gave other samples here, or none
 
 
 def decode(
     path: Path, max_seconds: float = math.inf, spend: Callable[[Unit], None] = lambda unit: None
 ) -> Iterator[Block]:
-    """At least one block, which may be empty, or `BadAudio`. A caller that stops at some length should name it.
+    """Yields at least one block, or raises `BadAudio`. A caller that stops at some length should name it.
 
     `spend` hears of each piece and header, which take time even if they hold no samples.
     """
     with path.open("rb") as file:
-        count = 0
-        for count, piece in enumerate(split(cast(IO[bytes], _Counted(file, spend)), max_seconds), 1):
+        piece = None
+        for piece in split(cast(IO[bytes], _Counted(file, spend)), max_seconds):
             spend(Unit.PIECES)
-            decoder = _ffmpeg if piece.demuxer else _libsndfile
-            yield from decoder(_Window(file, piece), piece, count > 1)
-        if not count:
+            window = _Window(file, piece)
+            yield from _ffmpeg(window, piece) if piece.demuxer else _libsndfile(window)
+        if piece is None:
             raise not_audio()
 
 
@@ -89,7 +88,8 @@ class _Window:
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         origin = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size}[whence]
-        if 0 <= origin + offset < 2**62:  # as with a real file, which libsndfile relies on for a streamed Wave64
+        # A real file ignores such a seek too, and libsndfile relies on that for a streamed Wave64.
+        if 0 <= origin + offset < 2**62:
             self._position = origin + offset
         return self._position
 
@@ -97,7 +97,7 @@ class _Window:
         return self._position
 
 
-def _libsndfile(window: _Window, piece: Piece, is_revised: bool) -> Iterator[Block]:
+def _libsndfile(window: _Window) -> Iterator[Block]:
     import soundfile
 
     try:
@@ -116,20 +116,20 @@ def _libsndfile(window: _Window, piece: Piece, is_revised: bool) -> Iterator[Blo
                 samples = _read_floats(sound, wanted)
             except soundfile.SoundFileError:
                 raise damaged() from None
-            if len(samples) < wanted and sound.format != "MP3":  # whose length is an estimate
+            if len(samples) < wanted and sound.format != "MP3":  # An MP3's length is an estimate.
                 raise damaged()
-            yield Block(samples, sound.samplerate, is_revised)
+            yield Block(samples, sound.samplerate)
             if len(samples) < wanted:
                 return
 
 
 def _read_floats(sound: "SoundFile", frames: int) -> NDArray[np.float32]:
-    if sound.subtype == "PCM_16":  # the same values, but libsndfile would convert them 8 kB at a time
+    if sound.subtype == "PCM_16":  # The values are the same, but libsndfile would convert them 8 kB at a time.
         return sound.read(frames, dtype="int16", always_2d=True) * np.float32(2**-15)
     return sound.read(frames, dtype="float32", always_2d=True)
 
 
-def _ffmpeg(window: _Window, piece: Piece, is_revised: bool) -> Iterator[Block]:
+def _ffmpeg(window: _Window, piece: Piece) -> Iterator[Block]:
     import av
 
     # With the demuxer named, FFmpeg never guesses one, such as a playlist's.
@@ -145,21 +145,20 @@ def _ffmpeg(window: _Window, piece: Piece, is_revised: bool) -> Iterator[Block]:
             if rate <= 0:
                 raise damaged()
             stream.codec_context.thread_count = 1
-            stated = 0  # `split` has checked that the other formats are whole
+            stated = 0  # `split` has checked that the other formats are whole.
             if piece.demuxer == "flac":
                 stated = stream.duration or 0
                 stream.codec_context.options = {"err_detect": "crccheck+explode"}
-            is_revised = is_revised or piece.demuxer != "flac"
             decoded = 0
             for samples in _samples(stream, piece, stated):
                 decoded += len(samples)
-                yield Block(samples, rate, is_revised or 0 < stated < decoded)
+                yield Block(samples, rate)
     except (av.FFmpegError, ValueError):
         raise damaged() from None
     if decoded < stated and not is_placeholder(stated, decoded):
         raise damaged()
     if not decoded:
-        yield Block(np.zeros((0, 1), np.float32), rate, is_revised)
+        yield Block(np.zeros((0, 1), np.float32), rate)
 
 
 def _samples(stream: "AudioStream", piece: Piece, stated: int) -> Iterator[NDArray[np.float32]]:
@@ -186,5 +185,5 @@ def _frames(stream: "AudioStream", piece: Piece, stated: int) -> Iterator["Audio
             raise
         for frame in frames:
             decoded += frame.samples
-            frame.pts = None  # blocks are joined by their order
+            frame.pts = None  # Blocks are joined by their order.
             yield frame

@@ -1,29 +1,29 @@
 """Checking a clip that nobody has vouched for."""
 
-import hashlib
+import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
 
-from speechboard_scoring.audio.clips import RATE, BadAudio, Clip, resample
+from speechboard_scoring.audio.clips import RATE, Clip, file_sha256, resample
 from speechboard_scoring.audio.decoding import Block, decode
-from speechboard_scoring.audio.pieces import IT
+from speechboard_scoring.audio.pieces import MAX_PIECES, UNNAMED_FILE, BadAudio
 from speechboard_scoring.files import File
-from speechboard_scoring.files.budget import Unit
+from speechboard_scoring.files.allowances import MARGIN
+from speechboard_scoring.files.budget import Limits, Unit
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, quote
 
 MAX_SECONDS = 300
-MAX_SAMPLES = 30_000_000  # over all channels, which bounds memory
+MAX_SAMPLES = 30_000_000  # This counts all channels, and bounds memory.
 SILENCE = 0.001  # a peak of -60 dB
 
 # Those past the first four cannot all be read, but they show that audio was meant to be scored.
 AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".oga", ".opus", ".m4a", ".aac", ".wma", ".aif", ".aiff", ".pcm")
 
-_LOUDEST = 100  # float samples may overshoot 1 a little
-_REVISION = b"decoder 2\n"
+_MAX_PEAK = 100  # Float samples may overshoot 1 a little.
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,19 @@ class Recording:
     peak: float
 
 
+def audio_limits(expected_seconds: float) -> Limits:
+    """Returns what all the clips of a submission may hold together."""
+    seconds = 3600 + MARGIN * math.ceil(expected_seconds)
+    return {
+        Unit.SECONDS: seconds,
+        Unit.SAMPLES: 48_000 * seconds,
+        Unit.PIECES: MAX_PIECES + 2 * seconds,
+        Unit.HEADERS: 100 * seconds,  # An MP3 has up to 42 frames a second.
+    }
+
+
 def read_recording(file: File, findings: Findings) -> Recording | None:
-    """None after an error. Every sample is decoded, so that no fault is left for a model to meet."""
+    """Returns None after an error. Every sample is decoded, so that no fault is left for a model to meet."""
     try:
         blocks = _mono_blocks(file)
         peak = _peak(blocks)
@@ -47,11 +58,7 @@ def read_recording(file: File, findings: Findings) -> Recording | None:
         samples = np.concatenate([block.samples[:, 0] for block in blocks])
     else:
         samples, rate = np.concatenate(list(resample(blocks))), RATE
-    # Results that models gave for other samples of the same file must not be found again.
-    revision = _REVISION if any(block.is_revised for block in blocks) else b""
-    with file.path.open("rb") as stream:
-        sha256 = hashlib.file_digest(stream, lambda: hashlib.sha256(revision)).hexdigest()
-    return Recording(Clip(file.path, sha256, len(samples) / rate), samples, rate, peak)
+    return Recording(Clip(file.path, file_sha256(file.path), len(samples) / rate), samples, rate, peak)
 
 
 def _mono_blocks(file: File) -> list[Block]:
@@ -66,25 +73,21 @@ def _mono_blocks(file: File) -> list[Block]:
         file.budget.spend(Unit.SECONDS, min(round(seconds), MAX_SECONDS) - spent, file.name)
         file.budget.spend(Unit.SAMPLES, frames * channels, file.name)
         if seconds > MAX_SECONDS:
-            raise BadAudio(
-                Message(
-                    "{subject} is over {limit} seconds long. Give each utterance a clip of its own, within that.",
-                    subject=IT,
-                    limit=MAX_SECONDS,
-                ),
-                "long-audio",
+            message = Message(
+                "{subject} is over {limit} seconds long. Give each utterance a clip of its own, within that.",
+                subject=UNNAMED_FILE,
+                limit=MAX_SECONDS,
             )
+            raise BadAudio(message, "long-audio")
         if samples > MAX_SAMPLES:
-            raise BadAudio(
-                Message(
-                    "{subject} has over {limit:,} samples. Save it in mono, at 48 kHz or less.",
-                    subject=IT,
-                    limit=MAX_SAMPLES,
-                ),
-                "audio-samples",
+            message = Message(
+                "{subject} has over {limit:,} samples. Save it in mono, at 48 kHz or less.",
+                subject=UNNAMED_FILE,
+                limit=MAX_SAMPLES,
             )
+            raise BadAudio(message, "audio-samples")
         if channels > 1:
-            with np.errstate(all="ignore"):  # NaN and overflow are reported from the result
+            with np.errstate(all="ignore"):  # NaN and overflow are reported from the result.
                 mono = block.samples @ np.full(channels, 1 / channels, np.float32)
             block = replace(block, samples=mono[:, None])
         blocks.append(block)
@@ -93,12 +96,10 @@ def _mono_blocks(file: File) -> list[Block]:
 
 def _peak(blocks: list[Block]) -> float:
     peak = float(np.max([np.abs(block.samples).max(initial=0) for block in blocks]))
-    if not peak <= _LOUDEST:
-        raise BadAudio(
-            Message(
-                "{subject} has samples that are NaN, infinite or far outside -1 to 1. Scale them, and save it again.",
-                subject=IT,
-            ),
-            "audio-range",
+    if not peak <= _MAX_PEAK:
+        message = Message(
+            "{subject} has samples that are NaN, infinite or far outside -1 to 1. Scale them, and save it again.",
+            subject=UNNAMED_FILE,
         )
+        raise BadAudio(message, "audio-range")
     return peak

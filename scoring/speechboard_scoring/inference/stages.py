@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.hooks import Hooks
 
 T = TypeVar("T")
@@ -16,13 +17,8 @@ class Stage:
     """Results are kept under the id and the revision, so the title may be reworded at any time."""
 
     id: str
-    revision: int  # raised by any change to the stage's code that can alter a result
+    revision: int  # Raise it with any change that can alter a result, also one to the decoding of audio.
     title: str
-    released_as: str = ""  # the name in the keys of release 0.1.0, whose results are those of revision 1
-
-    def key_prefix(self, recipe: object) -> str:
-        name = [self.released_as] if self.released_as and self.revision == 1 else [self.id, self.revision]
-        return json.dumps([*name, recipe], sort_keys=True)
 
 
 def run_stage(
@@ -33,13 +29,13 @@ def run_stage(
     identify: Callable[[T], object],
     compute: Callable[[Sequence[T]], Iterable[tuple[int, Any]]],
 ) -> list[Any]:
-    """A result for each item, in order.
+    """Returns a result for each item, in order.
 
     `recipe` (model, prompt, settings) and `identify(item)` (an audio hash, texts) are JSON data that
     together decide a result. `compute` yields the index and the JSON result of each item that it is
     given, in any order. It is not called if all is remembered, so no model is loaded for nothing.
     """
-    prefix = stage.key_prefix(recipe)
+    prefix = json.dumps([stage.id, stage.revision, recipe], sort_keys=True)
     keys = [hashlib.sha256(json.dumps([prefix, identify(item)], sort_keys=True).encode()).hexdigest() for item in items]
     results = hooks.recall(keys) if keys else {}
     wanted = {key: item for key, item in zip(keys, items, strict=True) if key not in results}
@@ -54,3 +50,10 @@ def run_stage(
         # Another worker may have been first with the same item. Later stages must build on the result that is kept.
         results |= hooks.recall(wanted_keys)
     return [results[key] for key in keys]
+
+
+def run_clip_stage(
+    hooks: Hooks, stage: Stage, recipe: object, clips: Sequence[Clip], work: Callable[[Clip], Any]
+) -> list[Any]:
+    """Runs a stage whose model takes one clip at a time."""
+    return run_stage(hooks, stage, recipe, clips, lambda clip: clip.sha256, lambda new: enumerate(map(work, new)))

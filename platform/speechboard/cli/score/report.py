@@ -30,7 +30,7 @@ SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}
 
 def print_report(result: Result, options: Mapping[str, object], uncertainty: "Uncertainty | None") -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal can show Chinese
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show Chinese.
     # Ids and messages hold users' text, which must never act as markup.
     console = Console(markup=False, emoji=False, highlight=False)
     task = get_task(result.task)
@@ -129,14 +129,14 @@ def _slice_tables(
     title = translated(Message("By {column}", column=task.slice_name(name)))
     shown = list(rows.items())[:SLICE_ROWS_SHOWN]
     labels = [translated(task.slice_value(name, label)) if label.isprintable() else repr(label) for label, _ in shown]
-    room = width - min(_width([title, *labels]), width // 3) - 1
+    available = width - min(_width([title, *labels]), width // 3) - 1
     panels: list[list[Metric]] = []
     left = 0
     for metric in metrics:
         needed = _width([_heading(metric), *(metric.format(values[metric.key]) for _, values in shown)])
         if needed > left:
             panels.append([])
-            left = room
+            left = available
         panels[-1].append(metric)
         left -= needed
 
@@ -153,7 +153,6 @@ def _slice_tables(
 
 
 def _width(cells: Sequence[str]) -> int:
-    """Of a column, with its padding and its rule."""
     return max(map(cell_len, cells)) + 3
 
 

@@ -21,17 +21,17 @@ FOLDER_VARIABLE = "SPEECHBOARD_BEATS_FOLDER"
 SCRIPT = Path(__file__).with_name("beats_script.py")
 PACKAGES = ("torch", "torchaudio", "numpy")
 CHUNK = 10 * RATE
-FRAMES_A_SECOND = 25
+FRAMES_PER_SECOND = 25
 MEDIAN_FRAMES = 9
 THRESHOLD = 0.5
-CLASS_TAGS = TAGS | {"Giggle": "[Laughter]"}  # STEB's table of other spellings makes a tag of this class too
-CLASSES = sorted(CLASS_TAGS)  # the model lists them in this order too
+CLASS_TAGS = TAGS | {"Giggle": "[Laughter]"}  # STEB's table of other spellings makes a tag of this class too.
+CLASSES = sorted(CLASS_TAGS)  # The model lists them in this order too.
 
 child = Child(Program("BEATs", SCRIPT, PYTHON_VARIABLE, PACKAGES, FOLDER_VARIABLE, "fschmid56/PretrainedSED"))
 
 
 def detect(clips: Sequence[Clip], name: str, hooks: Hooks) -> list[list[Event]]:
-    """Each clip's events in STEB's order: by class, and then by onset."""
+    """Returns each clip's events in STEB's order: by class, and then by onset."""
 
     def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, list[Event]]]:
         size = read_settings().batch_size
@@ -47,20 +47,20 @@ def detect(clips: Sequence[Clip], name: str, hooks: Hooks) -> list[list[Event]]:
                 seconds = len(samples[index]) / RATE
                 yield index, events_of(np.concatenate(parts), seconds) if parts else []
 
-    recipe = [name, CHUNK, FRAMES_A_SECOND, MEDIAN_FRAMES, THRESHOLD, CLASS_TAGS]
+    recipe = [name, CHUNK, FRAMES_PER_SECOND, MEDIAN_FRAMES, THRESHOLD, CLASS_TAGS]
     results = run_stage(hooks, STAGE, recipe, clips, lambda clip: clip.sha256, compute)
     return [[Event(*event) for event in found] for found in results]
 
 
 def chunks_of(samples: np.ndarray) -> list[np.ndarray]:
-    """The last is padded with zeros. Silence has none."""
+    """The last chunk is padded with zeros. Silence has no chunks."""
     if runtime.is_silent(samples):
         return []
     return list(np.pad(samples, (0, -len(samples) % CHUNK)).reshape(-1, CHUNK))
 
 
 def events_of(probabilities: np.ndarray, seconds: float) -> list[Event]:
-    """An event for each unbroken run of frames (rows) in which a class (column) is above the threshold.
+    """Returns an event for each unbroken run of frames (rows) in which a class (column) is above the threshold.
 
     One that begins in the padding counts, as it does for STEB, and has the clip's end as its onset.
     """
@@ -69,11 +69,11 @@ def events_of(probabilities: np.ndarray, seconds: float) -> list[Event]:
     active = median_filter(probabilities, (MEDIAN_FRAMES, 1)) > THRESHOLD
     begins = np.diff(active.astype(int), axis=0, prepend=0) == 1
     return [
-        Event(min(int(frame) / FRAMES_A_SECOND, seconds), CLASS_TAGS[CLASSES[column]])
+        Event(min(int(frame) / FRAMES_PER_SECOND, seconds), CLASS_TAGS[CLASSES[column]])
         for column, frame in np.argwhere(begins.T)
     ]
 
 
 def library_versions() -> dict[str, str]:
-    """Named apart from the worker's own libraries, which may be of other versions."""
+    """The names differ from those of the worker's own libraries, which may be of other versions."""
     return {f"{package} (BEATs)": version for package, version in child.library_versions().items()}

@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 SCRIPT = Path(__file__).with_name("child_script.py")
 LOG_TAIL_BYTES = 4000
-SAFE_TORCH = ("torch", "2.10")  # an older one can be made to run code even by a load of weights only (CVE-2026-24747)
+SAFE_TORCH = ("torch", "2.10")  # An older one can be made to run code even by a load of weights only (CVE-2026-24747).
 PRINT_VERSIONS = """
 import json, sys
 from importlib.metadata import distributions, version
@@ -35,14 +35,14 @@ print(json.dumps({name: version(name) for name in sys.argv[1:] if any(distributi
 
 @dataclass(frozen=True)
 class Program:
-    title: str  # names the model to teams, who must not see a path
-    script: Path  # has `load` and `run`, as child_script.py describes
+    title: str  # Teams read this, as they must not see a path.
+    script: Path  # It has `load` and `run`, as child_script.py describes.
     python_variable: str
     packages: tuple[str, ...]
-    folder_variable: str = ""  # for a model whose code is in no package
+    folder_variable: str = ""  # This is for a model whose code is in no package.
     repository: str = ""
     downloads: bool = False
-    floors: tuple[tuple[str, str], ...] = (SAFE_TORCH,)  # the oldest versions that load a checkpoint safely
+    min_versions: tuple[tuple[str, str], ...] = (SAFE_TORCH,)  # Older ones cannot load a checkpoint safely.
 
 
 class NotLoaded(ModelUnavailable):
@@ -50,7 +50,7 @@ class NotLoaded(ModelUnavailable):
 
 
 class Child:
-    """Started when first needed, and kept with its models loaded until something goes wrong."""
+    """The process starts when it is first needed, and keeps its models loaded until something goes wrong."""
 
     def __init__(self, program: Program) -> None:
         self.program = program
@@ -59,18 +59,18 @@ class Child:
         atexit.register(self.stop)
 
     def run(self, name: str, items: Sequence[object]) -> list[np.ndarray]:
-        """The model's numbers for each item. Items are JSON data."""
+        """Returns the model's numbers for each item. Items are JSON data."""
         request = {
             "model": name,
             "items": items,
             "batch_size": read_settings().batch_size,
-            "floors": self.program.floors,
+            "min_versions": self.program.min_versions,
         }
         with self._lock:
             try:
                 return self._exchange(json.dumps(request).encode())
             except NotLoaded:
-                raise  # one model that does not load is no reason to unload the others
+                raise  # One model that does not load is no reason to unload the others.
             except BaseException:
                 # A late reply would be taken for the next request's, and a failed run can leave CUDA unusable.
                 self.stop()
@@ -83,7 +83,7 @@ class Child:
                 process.kill()
 
     def library_versions(self) -> dict[str, str]:
-        """Empty where the model cannot run, as when all its results came from the cache."""
+        """Returns nothing where the model cannot run, as when all its results came from the cache."""
         try:
             return dict(_versions(self._python(), self.program.packages))
         except (ModelUnavailable, OSError, ValueError, subprocess.CalledProcessError):
@@ -93,13 +93,12 @@ class Child:
         variable, packages = self.program.python_variable, joined(self.program.packages)
         if python := _path_in(variable):
             return python
-        raise ModelUnavailable(
-            Message(
-                "Set {variable} to a Python that has {packages}, where the models run.",
-                variable=variable,
-                packages=packages,
-            )
+        message = Message(
+            "Set {variable} to a Python that has {packages}, where the models run.",
+            variable=variable,
+            packages=packages,
         )
+        raise ModelUnavailable(message)
 
     def _command(self) -> list[str]:
         # -I keeps this folder off the import path, where comet.py would hide the real `comet`.
@@ -108,13 +107,12 @@ class Child:
             folder = _path_in(variable)
             if not folder or not Path(folder).is_dir():
                 repository = self.program.repository
-                raise ModelUnavailable(
-                    Message(
-                        "Set {variable} to a checkout of {repository}, where the models run.",
-                        variable=variable,
-                        repository=repository,
-                    )
+                message = Message(
+                    "Set {variable} to a checkout of {repository}, where the models run.",
+                    variable=variable,
+                    repository=repository,
                 )
+                raise ModelUnavailable(message)
             command.append(folder)
         return command
 
@@ -160,45 +158,35 @@ class Child:
         return results
 
     def _explain(self, fault: str) -> ModelUnavailable:
-        program = self.program
-        if fault == "import" and program.folder_variable:
-            return ModelUnavailable(
-                Message(
-                    "{title} could not be imported. The interpreter in {python_variable} needs {packages}, and "
-                    "{folder_variable} a checkout of {repository}.",
-                    title=program.title,
-                    python_variable=program.python_variable,
-                    packages=joined(program.packages),
-                    folder_variable=program.folder_variable,
-                    repository=program.repository,
-                )
-            )
-        if fault == "import":
-            variable = program.python_variable
-            return ModelUnavailable(
-                Message(
-                    "{title} is not installed for the interpreter in {variable}.",
-                    title=program.title,
-                    variable=variable,
-                )
-            )
-        if fault == "floors":
-            return ModelUnavailable(
-                Message(
-                    "The interpreter in {variable} has libraries through which a checkpoint could run code. "
-                    "Install at least {versions}.",
-                    variable=program.python_variable,
-                    versions=joined(map(" ".join, program.floors)),
-                )
-            )
+        program, title, variable = self.program, self.program.title, self.program.python_variable
         if fault == "unpickle":
-            message = Message("The {title} checkpoint is damaged, or holds more than weights.", title=program.title)
-            return NotLoaded(message)
+            return NotLoaded(Message("The {title} checkpoint is damaged, or holds more than weights.", title=title))
         if fault == "load":
-            return NotLoaded(Message("The {title} model could not be found or loaded.", title=program.title))
-        return ModelUnavailable(
-            Message("The {title} model failed while it ran, or ran out of memory.", title=program.title)
-        )
+            return NotLoaded(Message("The {title} model could not be found or loaded.", title=title))
+        if fault == "import" and program.folder_variable:
+            message = Message(
+                "{title} could not be imported. The interpreter in {python_variable} needs {packages}, and "
+                "{folder_variable} a checkout of {repository}.",
+                title=title,
+                python_variable=variable,
+                packages=joined(program.packages),
+                folder_variable=program.folder_variable,
+                repository=program.repository,
+            )
+        elif fault == "import":
+            message = Message(
+                "{title} is not installed for the interpreter in {variable}.", title=title, variable=variable
+            )
+        elif fault == "min_versions":
+            message = Message(
+                "The interpreter in {variable} has libraries through which a checkpoint could run code. "
+                "Install at least {versions}.",
+                variable=variable,
+                versions=joined(map(" ".join, program.min_versions)),
+            )
+        else:
+            message = Message("The {title} model failed while it ran, or ran out of memory.", title=title)
+        return ModelUnavailable(message)
 
 
 def _path_in(variable: str) -> str:
@@ -212,4 +200,4 @@ def _versions(python: str, packages: tuple[str, ...]) -> dict[str, str]:
     done = subprocess.run(command, capture_output=True, check=True, env=model_environment(downloads=False))
     if versions := json.loads(done.stdout):
         return versions
-    raise ValueError("None is installed.")  # an error is not cached, so a later installation is noticed
+    raise ValueError("None is installed.")  # An error is not cached, so a later installation is noticed.

@@ -12,6 +12,7 @@ from speechboard_scoring.messages import Message
 PYTHON_VARIABLE = "SPEECHBOARD_COMET_PYTHON"
 SCRIPT = Path(__file__).with_name("comet_script.py")
 SAMPLES_AT_ONCE = 256
+TRIAL_SENTENCE = "A calm voice reads the news."
 
 # The metric, the option that names its model, and whether it sees the reference translation.
 METRICS = (
@@ -24,9 +25,9 @@ METRICS = (
 Sample = Mapping[str, str]  # `src`, `mt` and perhaps `ref`
 
 # An older Lightning calls whichever function a checkpoint names as its `_instantiator`.
-FLOORS = (SAFE_TORCH, ("pytorch-lightning", "2.6.6"))
+MIN_VERSIONS = (SAFE_TORCH, ("pytorch-lightning", "2.6.6"))
 
-child = Child(Program("COMET", SCRIPT, PYTHON_VARIABLE, ("unbabel-comet",), downloads=True, floors=FLOORS))
+child = Child(Program("COMET", SCRIPT, PYTHON_VARIABLE, ("unbabel-comet",), downloads=True, min_versions=MIN_VERSIONS))
 
 
 def score(samples: Sequence[Sample], name: str, metric: str, hooks: Hooks) -> list[float]:
@@ -35,17 +36,11 @@ def score(samples: Sequence[Sample], name: str, metric: str, hooks: Hooks) -> li
             scores = child.run(name, [wanted[index] for index in indices])
             yield from zip(indices, map(float, scores), strict=True)
 
-    stage = Stage(
-        "comet", revision=1, title=Message("Scoring {metric}", metric=metric), released_as=f"Scoring {metric}"
-    )
+    stage = Stage("comet", revision=1, title=Message("Scoring {metric}", metric=metric))
     return run_stage(hooks, stage, name, samples, lambda sample: sample, compute)
 
 
 def try_model(name: str, role: str) -> None:
     """`role` is the option that names the model. Nothing is remembered, so the model must really answer."""
-    sentence = "A calm voice reads the news."
-    score([{"src": sentence, "mt": sentence} | ({} if role == "comet_qe" else {"ref": sentence})], name, role, Hooks())
-
-
-def library_versions() -> dict[str, str]:
-    return child.library_versions()
+    sides = ("src", "mt") if role == "comet_qe" else ("src", "mt", "ref")
+    score([dict.fromkeys(sides, TRIAL_SENTENCE)], name, role, Hooks())

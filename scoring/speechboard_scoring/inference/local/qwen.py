@@ -7,9 +7,10 @@ from speechboard_scoring.hooks import ModelUnavailable
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.messages import Message
 
+T = TypeVar("T")
 R = TypeVar("R")
 
-LONG_SECONDS = 40  # the encoder takes about 12 MB a second, so a batch of longer clips could exhaust a machine
+LONG_SECONDS = 40  # The encoder takes about 12 MB a second, so a batch of longer clips could exhaust a machine.
 
 
 def load(role: str, name: str, class_name: str, half: bool) -> tuple[Any, Any]:
@@ -28,22 +29,22 @@ def load(role: str, name: str, class_name: str, half: bool) -> tuple[Any, Any]:
 
 
 def shortest_first(
-    role: str, seconds: Sequence[float], work: Callable[[Sequence[int]], Sequence[R]]
+    role: str, items: Sequence[T], seconds: Sequence[float], work: Callable[[Sequence[T]], Sequence[R]]
 ) -> Iterator[tuple[int, R]]:
-    """Each index of `seconds` with its result. `work` gets batches of indices, and a long clip's alone."""
+    """Yields each item's index and result. `work` gets short items in batches, and each long one alone."""
     order = sorted(range(len(seconds)), key=lambda index: seconds[index])
     short = [index for index in order if seconds[index] <= LONG_SECONDS]
     long = [[index] for index in order if seconds[index] > LONG_SECONDS]
     for group in [short, *long]:
-        yield from zip(group, runtime.in_batches(role, group, work), strict=True)
+        yield from zip(group, runtime.in_batches(role, [items[index] for index in group], work), strict=True)
 
 
 def batch_of(inputs: Sequence[Any], model: Any, processor: Any) -> dict[str, Any]:
-    """Join what the processor made of single clips. Given several, it pads the audio, which changes the last frames."""
+    """Joins what the processor made of single clips. Given several, it pads them, which changes the last frames."""
     from torch.nn.utils.rnn import pad_sequence
 
     def joined(key: str, side: str, padding: int = 0) -> Any:
-        rows = [each[key][0].movedim(-1, 0) for each in inputs]  # only the first axis can be padded
+        rows = [each[key][0].movedim(-1, 0) for each in inputs]  # Only the first axis can be padded.
         padded = pad_sequence(rows, batch_first=True, padding_value=padding, padding_side=side)
         return padded.movedim(1, -1).contiguous().to(model.device)
 

@@ -1,7 +1,7 @@
 """Speech recognition, and telling the language, by Qwen3-ASR."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,41 +19,43 @@ STAGE = Stage("qwen-asr", revision=1, title=Message("Transcribing"))
 LANGUAGE_STAGE = Stage("qwen-asr-language", revision=1, title=Message("Checking the language"))
 ROLE = Message("speech recognition")
 NEW_TOKENS = 1024
-LIKELIEST = 5
+TOP_LANGUAGES = 5
 
 
 def transcribe(clips: Sequence[Clip], language: str, name: str, hooks: Hooks, *, half: bool) -> list[str]:
-    """The text as the model wrote it, loops included. Silence gives none."""
+    """Returns the text as the model wrote it, loops included. Silence gives none."""
     code = primary_language(language)
-
-    def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, str]]:
-        return _unless_silent(wanted, "", lambda waves: _recognize(waves, code, name, half))
-
-    return run_stage(hooks, STAGE, [name, code, half, NEW_TOKENS], clips, lambda clip: clip.sha256, compute)
+    recognize = partial(_recognize, code=code, name=name, half=half)
+    return _run(hooks, STAGE, [name, code, half, NEW_TOKENS], clips, recognize, for_silence="")
 
 
 def languages(clips: Sequence[Clip], name: str, hooks: Hooks, *, half: bool) -> list[dict[str, float]]:
-    """The probabilities of each clip's likeliest languages, by code. Silence has none.
+    """Returns the probabilities of each clip's likeliest languages, by code. Silence has none.
 
     They need not add up to 1: the model can also answer that it hears no speech.
     """
-
-    def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, dict[str, float]]]:
-        return _unless_silent(wanted, {}, lambda waves: _identify(waves, name, half))
-
-    return run_stage(hooks, LANGUAGE_STAGE, [name, half, LIKELIEST], clips, lambda clip: clip.sha256, compute)
+    identify = partial(_identify, name=name, half=half)
+    return _run(hooks, LANGUAGE_STAGE, [name, half, TOP_LANGUAGES], clips, identify, for_silence={})
 
 
-def _unless_silent(
-    clips: Sequence[Clip], for_silence: R, listen: Callable[[list[np.ndarray]], list[R]]
-) -> Iterator[tuple[int, R]]:
-    def work(indices: Sequence[int]) -> list[R]:
-        waves = {index: runtime.samples_of(clips[index]) for index in indices}
-        sounding = {index: wave for index, wave in waves.items() if not runtime.is_silent(wave)}
+def _run(
+    hooks: Hooks,
+    stage: Stage,
+    recipe: object,
+    clips: Sequence[Clip],
+    listen: Callable[[list[np.ndarray]], list[R]],
+    for_silence: R,
+) -> list[R]:
+    def work(batch: Sequence[Clip]) -> list[R]:
+        waves = enumerate(map(runtime.samples_of, batch))
+        sounding = {index: wave for index, wave in waves if not runtime.is_silent(wave)}
         results = dict(zip(sounding, listen(list(sounding.values())), strict=True)) if sounding else {}
-        return [results.get(index, for_silence) for index in indices]
+        return [results.get(index, for_silence) for index in range(len(batch))]
 
-    return qwen.shortest_first(ROLE, [clip.seconds for clip in clips], work)
+    def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, R]]:
+        return qwen.shortest_first(ROLE, wanted, [clip.seconds for clip in wanted], work)
+
+    return run_stage(hooks, stage, recipe, clips, lambda clip: clip.sha256, compute)
 
 
 @cache
@@ -107,5 +109,5 @@ def _identify(waves: Sequence[np.ndarray], name: str, half: bool) -> list[dict[s
     results = []
     for row in runtime.finite(logits[:, -1].float().softmax(dim=-1)):
         probabilities = {code: round(float(row[token]), 6) for code, token in first_tokens.items()}
-        results.append(dict(sorted(probabilities.items(), key=lambda pair: -pair[1])[:LIKELIEST]))
+        results.append(dict(sorted(probabilities.items(), key=lambda pair: -pair[1])[:TOP_LANGUAGES]))
     return results

@@ -20,12 +20,12 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 R = TypeVar("R")
 
-SILENT_PEAK = 1e-4  # three steps of 16-bit audio, so dithered silence is silence too
+SILENT_PEAK = 1e-4  # This is three steps of 16-bit audio, so dithered silence is silence too.
 TRAINING_ONLY = "masked_spec_embed"
-SIGNS_OF_NO_MEMORY = ("out of memory", "allocate memory", "STATUS_ALLOC_FAILED")  # the last is cuBLAS's and cuDNN's
+OUT_OF_MEMORY_SIGNS = ("out of memory", "allocate memory", "STATUS_ALLOC_FAILED")  # The last is cuBLAS's and cuDNN's.
 
 
-_fitting_size: dict[str, int] = {}  # by role, once a batch has been too large
+_max_batch_size: dict[str, int] = {}  # by role, once a batch has been too large
 
 
 class OutOfMemory(ModelUnavailable):
@@ -37,18 +37,18 @@ def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
 
 
 def in_batches(role: str, items: Sequence[T], work: Callable[[Sequence[T]], Sequence[R]]) -> Iterator[R]:
-    """`work`'s result for each item, in order. A batch that does not fit in memory is halved, and so are later ones."""
+    """Yields each item's result, in order. A batch that does not fit in memory is halved, and so are later ones."""
     done = 0
     while done < len(items):
         size = read_settings().batch_size
-        batch = items[done : done + min(size, _fitting_size.get(role, size))]
+        batch = items[done : done + min(size, _max_batch_size.get(role, size))]
         try:
             with running(role):
                 results = work(batch)
         except OutOfMemory:
             if len(batch) == 1:
                 raise
-            _fitting_size[role] = len(batch) // 2
+            _max_batch_size[role] = len(batch) // 2
             logger.warning("The %s model ran out of memory, and goes on with batches of %d.", role, len(batch) // 2)
             continue
         yield from results
@@ -56,7 +56,7 @@ def in_batches(role: str, items: Sequence[T], work: Callable[[Sequence[T]], Sequ
 
 
 def samples_of(clip: Clip) -> np.ndarray:
-    """Within full scale: a file of floats can hold anything, and an overflow would pass for the model's fault."""
+    """Keeps within full scale. Floats can be anything, and an overflow would look like the model's fault."""
     samples = np.nan_to_num(load_audio(clip.path), posinf=0, neginf=0)
     return samples / np.abs(samples).max(initial=1)
 
@@ -67,19 +67,17 @@ def is_silent(samples: np.ndarray) -> bool:
 
 @contextmanager
 def running(role: str) -> Iterator[None]:
-    """Run torch quietly and without gradients. `role` names the model to teams, who must not see a path."""
+    """Runs torch quietly and without gradients. `role` names the model to teams, who must not see a path."""
     try:
         import torch
         import transformers
     except (ImportError, OSError) as error:
-        raise ModelUnavailable(
-            Message(
-                "The {role} model needs torch and transformers. "
-                "Install Speechboard's `models` extra where the models run.",
-                role=role,
-            )
-        ) from error
-    torch.backends.cudnn.allow_tf32 = False  # by default, convolutions on CUDA keep only 10 bits of each input
+        message = Message(
+            "The {role} model needs torch and transformers. Install Speechboard's `models` extra where the models run.",
+            role=role,
+        )
+        raise ModelUnavailable(message) from error
+    torch.backends.cudnn.allow_tf32 = False  # By default, convolutions on CUDA keep only 10 bits of each input.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
@@ -96,11 +94,11 @@ def running(role: str) -> Iterator[None]:
 
 
 def _is_out_of_memory(error: Exception) -> bool:
-    return isinstance(error, MemoryError) or any(sign in str(error) for sign in SIGNS_OF_NO_MEMORY)
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in OUT_OF_MEMORY_SIGNS)
 
 
 def load(role: str, name: str, model_class: Any, processor_class: Any, half: str | None = None) -> tuple[Any, Any]:
-    """The model, on CUDA when there is one, and its processor. `half` names the 16-bit type to use on CUDA."""
+    """Returns the model, on CUDA if there is one, and its processor. `half` names the 16-bit type for CUDA."""
     import torch
 
     device = "cuda" if torch.cuda.is_available() else "cpu"
@@ -119,12 +117,10 @@ def load(role: str, name: str, model_class: Any, processor_class: Any, half: str
             raise ValueError(f"{name} lacks {len(missing)} weights of {type(model).__name__}, such as {missing[0]}.")
         processor = processor_class.from_pretrained(folder, **safely)
     except Exception as error:
-        raise ModelUnavailable(
-            Message(
-                "The {role} model could not be loaded. Its files may be damaged, or of another kind of model.",
-                role=role,
-            )
-        ) from error
+        message = Message(
+            "The {role} model could not be loaded. Its files may be damaged, or of another kind of model.", role=role
+        )
+        raise ModelUnavailable(message) from error
     logger.info("The %s model runs in %s on %s.", role, str(dtype).removeprefix("torch."), describe_device())
     return model.to(device).eval(), processor
 
@@ -137,7 +133,7 @@ def finite(tensor: Any) -> np.ndarray:
 
 
 def refuse_nan(_tokens: Any, scores: Any) -> Any:
-    """A logits processor for `generate`, which would otherwise write text from them."""
+    """This logits processor stops `generate`, which would otherwise write text from NaN."""
     if scores.isnan().any():
         raise FloatingPointError("The model's logits hold NaN.")
     return scores

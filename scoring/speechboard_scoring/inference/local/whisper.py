@@ -19,12 +19,12 @@ from speechboard_scoring.inference.words import Transcript, Word, timed_words
 from speechboard_scoring.measures.languages import primary_language
 from speechboard_scoring.messages import Message
 
-STAGE = Stage("whisper", revision=1, title=Message("Transcribing"), released_as="Transcribing")
+STAGE = Stage("whisper", revision=1, title=Message("Transcribing"))
 LANGUAGE_STAGE = Stage("whisper-language", revision=1, title=Message("Telling the language"))
 ROLE = Message("speech recognition")
-HALF = "float16"  # as OpenAI's own code runs it on a GPU
-LEAST_PROBABILITY = 0.001
-WINDOW = 30 * RATE  # all that Whisper hears at once
+HALF = "float16"  # OpenAI's own code uses this on a GPU.
+MIN_PROBABILITY = 0.001
+WINDOW = 30 * RATE  # Whisper hears no more at once.
 EARLIEST_CUT = 20 * RATE
 PAUSE = RATE // 5
 
@@ -38,10 +38,10 @@ class Piece(NamedTuple):
 
 
 def is_available(name: str) -> bool:
-    """Whether the model's files are here, after downloading them if need be. This does not import torch."""
+    """Tells whether the model's files are here, after downloading them if need be. It does not import torch."""
     try:
         return (locate(name) / "config.json").is_file()
-    except Exception:  # the hub's client raises its own errors, its HTTP library's, and the system's
+    except Exception:  # The hub's client raises its own errors, its HTTP library's, and the system's.
         return False
 
 
@@ -56,13 +56,12 @@ def transcribe(
             text = "".join(part.text for part in parts).strip()
             yield index, Transcript(text, [word for part in parts for word in part.words])
 
-    recipe = ["whisper", 1, name, language, timed]  # the first two are constants of the released keys
-    results = run_stage(hooks, STAGE, [*recipe, HALF] if half else recipe, clips, lambda clip: clip.sha256, compute)
+    results = run_stage(hooks, STAGE, [name, language, timed, half], clips, lambda clip: clip.sha256, compute)
     return [Transcript(text, [Word(*word) for word in words]) for text, words in results]
 
 
 def languages(clips: Sequence[Clip], name: str, hooks: Hooks, *, half: bool = False) -> list[dict[str, float]]:
-    """For each clip, the probabilities of its likeliest languages. Empty for silence, and for an English-only model."""
+    """Returns the probabilities of each clip's likeliest languages. Silence and an English-only model give none."""
 
     def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, dict[str, float]]]:
         for index, parts in _by_piece(wanted, lambda batch: _identify(batch, name, half)):
@@ -71,13 +70,13 @@ def languages(clips: Sequence[Clip], name: str, hooks: Hooks, *, half: bool = Fa
             for length, probabilities in parts:
                 for code, probability in probabilities.items():
                     shares[code] += probability * length / total
-            yield index, {code: round(share, 4) for code, share in shares.items() if share >= LEAST_PROBABILITY}
+            yield index, {code: round(share, 4) for code, share in shares.items() if share >= MIN_PROBABILITY}
 
     return run_stage(hooks, LANGUAGE_STAGE, [name, half], clips, lambda clip: clip.sha256, compute)
 
 
 def _by_piece(clips: Sequence[Clip], work: Callable[[Sequence[Piece]], Sequence[T]]) -> Iterator[tuple[int, list[T]]]:
-    """Each clip's index, and the results of its pieces. Clips of like length go together, as a batch takes as long as
+    """Yields each clip's index and its pieces' results. Clips of like length go together, as a batch takes as long as
     its longest text.
     """
     by_length = sorted(range(len(clips)), key=lambda index: clips[index].seconds)
@@ -89,7 +88,7 @@ def _by_piece(clips: Sequence[Clip], work: Callable[[Sequence[Piece]], Sequence[
 
 
 def split(samples: np.ndarray) -> list[Piece]:
-    """Pieces that fit the window, cut at the quietest moments. Silent ones are left out: Whisper invents words."""
+    """Cuts at the quietest moments to fit the window. Silent pieces are left out, as Whisper invents words."""
     cuts = [0]
     while len(samples) - cuts[-1] > WINDOW:
         loudness = np.abs(samples[cuts[-1] + EARLIEST_CUT : cuts[-1] + WINDOW]).reshape(-1, PAUSE).mean(axis=1)
@@ -112,7 +111,7 @@ def _load(name: str, half: bool) -> tuple[Any, Any]:
 
 
 def _prompt(settings: Any, language: str) -> list[int]:
-    """The tokens that ask for a plain transcript in this language."""
+    """Returns the tokens that ask for a plain transcript in this language."""
     code = primary_language(language)
     if not getattr(settings, "is_multilingual", False):
         if code == "en":
@@ -132,7 +131,7 @@ def _encode(pieces: Sequence[Piece], model: Any, processor: Any) -> Any:
 
 
 def _identify(pieces: Sequence[Piece], name: str, half: bool) -> list[tuple[int, dict[str, float]]]:
-    """Each piece's length, and how likely each language's token is to come first."""
+    """Returns each piece's length, and how likely each language's token is to come first."""
     import torch
 
     model, processor = _load(name, half)

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from speechboard_scoring.messages import Message
 
 # Their search for a closing bracket starts again at each opening one.
-MOST_BRACKET_STEPS = 20_000_000
+MAX_BRACKET_STEPS = 20_000_000
 _BRACKETS = "<[("
 
 
@@ -32,7 +32,7 @@ def english(text: str) -> str:
 
 @lru_cache(maxsize=100_000)
 def _alone(word: str) -> str | None:
-    """What becomes of a word wherever it stands; None for one that may be part of a number or of a bracket."""
+    """Returns what becomes of a word wherever it stands; None for one that may be part of a number or of a bracket."""
     letters = word[:-1] if word.endswith((",", ".", "?", "!")) else word
     if not letters.isalpha():
         return None
@@ -42,7 +42,7 @@ def _alone(word: str) -> str | None:
 
 
 def _apply(normalizer: Callable[[str], str], text: str) -> str:
-    if len(text) * sum(map(text.count, _BRACKETS)) > MOST_BRACKET_STEPS:
+    if len(text) * sum(map(text.count, _BRACKETS)) > MAX_BRACKET_STEPS:
         raise ValueError(Message("it has too many brackets for its length"))
     try:
         return " ".join(normalizer(text).split())
@@ -66,7 +66,7 @@ def _english() -> Callable[[str], str]:
 
 @cache
 def _number_words() -> set[str]:
-    """Without "and", which only joins others."""
+    """The word "and" is left out, as it only joins others."""
     from whisper_normalizer.english import EnglishNumberNormalizer
 
     return set(EnglishNumberNormalizer().words) - {"and"} | {"half"}

@@ -1,4 +1,4 @@
-"""The language model's stages: summaries of captions, the three judges, and translations for a reference."""
+"""The stages of served chat models: captions, their summaries, the three judges, and translations for a reference."""
 
 import json
 import statistics
@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.hooks import Hooks
+from speechboard_scoring.inference.served import speech
 from speechboard_scoring.inference.served.chat import Chat, Sampling, clean, find_object, quote
 from speechboard_scoring.inference.served.templates import fill
 from speechboard_scoring.inference.served.threads import run_served_stage
@@ -22,14 +24,12 @@ from speechboard_scoring.tasks.s2st.utterances import Languages
 if TYPE_CHECKING:
     from speechboard_scoring.inference.served.connection import Connection
 
-SUMMARY = Stage("summary", revision=1, title=Message("Summarizing"), released_as="Summarizing")
+SUMMARY = Stage("summary", revision=1, title=Message("Summarizing"))
 TRANSLATION = Stage("translation", revision=1, title=Message("Translating"))
 JUDGES = {
-    "emotion": Stage("emotion-judge", revision=1, title=Message("Judging emotion"), released_as="Judging emotion"),
-    "style": Stage("style-judge", revision=1, title=Message("Judging style"), released_as="Judging style"),
-    "nv": Stage(
-        "nv-judge", revision=1, title=Message("Judging non-verbal sounds"), released_as="Judging non-verbal sounds"
-    ),
+    "emotion": Stage("emotion-judge", revision=1, title=Message("Judging emotion")),
+    "style": Stage("style-judge", revision=1, title=Message("Judging style")),
+    "nv": Stage("nv-judge", revision=1, title=Message("Judging non-verbal sounds")),
 }
 RUNS = 3
 CAPTION_LIMIT = 6000  # characters
@@ -83,22 +83,22 @@ class _JudgeReply(_Reply):
     score: int = Field(ge=1, le=5)
 
 
-class _FreeSummary(BaseModel):
+class _FreeReply(BaseModel):
+    """No schema constrained it, so it may stand in a code fence or after a sentence."""
+
+    @classmethod
+    def read(cls, text: str) -> Self:
+        return cls.model_validate(find_object(text))
+
+
+class _FreeSummary(_FreeReply):
     emotion: Annotated[str, Field(min_length=1), AfterValidator(clean)]
     style: Annotated[str, Field(min_length=1), AfterValidator(clean)]
 
-    @classmethod
-    def read(cls, text: str) -> Self:
-        return cls.model_validate(find_object(text))
 
-
-class _FreeVerdict(BaseModel):
+class _FreeVerdict(_FreeReply):
     score: float = Field(ge=1, le=5, strict=True)
     reason: Annotated[str, BeforeValidator(lambda value: clean(str(value or ""))[:DESCRIPTION_LIMIT])] = ""
-
-    @classmethod
-    def read(cls, text: str) -> Self:
-        return cls.model_validate(find_object(text))
 
 
 class _TranslationReply(_Reply):
@@ -106,7 +106,7 @@ class _TranslationReply(_Reply):
 
 
 def translate(texts: Sequence[str], languages: Languages, model: str, hooks: Hooks) -> list[str]:
-    """For making a reference. Scoring never translates."""
+    """Only making a reference needs this. Scoring never translates."""
     sampling = Sampling(temperature=0, max_tokens=1024)
     chat = Chat(model, built_in_prompt("translate"), sampling, _TranslationReply.model_json_schema())
 
@@ -115,6 +115,10 @@ def translate(texts: Sequence[str], languages: Languages, model: str, hooks: Hoo
 
     messages = [quote(CAPTION_LIMIT, **{"from": languages.source, "to": languages.target}, text=text) for text in texts]
     return run_served_stage(hooks, TRANSLATION, "llm", chat.recipe, messages, str, work)
+
+
+def caption(clips: Sequence[Clip], options: S2stOptions, hooks: Hooks) -> list[str]:
+    return speech.caption(clips, chat_of("caption", options), template("caption", options), hooks)
 
 
 def summarize(captions: Sequence[str], options: S2stOptions, hooks: Hooks) -> list[Summary]:
@@ -154,7 +158,7 @@ def _question(case: Case, form: str | None) -> str:
 
 
 def combine(scores: Sequence[float]) -> float:
-    """STEB's rule for three runs: the mean if two agree and the third is less than 2 away, else the median."""
+    """Follows STEB: the mean if two of three runs agree and the third is less than 2 away, else the median."""
     is_close = len(set(scores)) <= 2 and max(scores) - min(scores) < 2
     return statistics.fmean(scores) if is_close else float(statistics.median(scores))
 

@@ -6,12 +6,14 @@ from typing import Any
 
 from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.hooks import Hooks
+from speechboard_scoring.inference import listening
 from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.inference.local.events import TAGS, Event
 from speechboard_scoring.inference.words import Transcript
 from speechboard_scoring.measures.normalizers.steb import normalize
-from speechboard_scoring.tasks.s2st import judges, listening
+from speechboard_scoring.tasks.s2st import judges
 from speechboard_scoring.tasks.s2st.options import S2stOptions
+from speechboard_scoring.tasks.s2st.sounds import detect_events, tag_transcripts
 from speechboard_scoring.tasks.s2st.untranslated import are_untranslated
 from speechboard_scoring.tasks.s2st.utterances import Hypothesis, Languages, Utterance
 
@@ -27,7 +29,7 @@ def model_columns(
     options: S2stOptions,
     hooks: Hooks,
 ) -> Columns:
-    """A column for each model metric that can be computed, and columns of what the models heard.
+    """Returns a column for each model metric that can be computed, and columns of what the models heard.
 
     A cell is None where the reference lacks a field that the metric needs. Stored statistics have these
     columns, so their names cannot change. What the models are asked about one utterance never depends on the
@@ -41,7 +43,7 @@ def model_columns(
     transcripts: list[Transcript | None] = [None] * len(clips)
     if options.asr:
         wrong = _where_given(
-            _pairs(utterances, clips), lambda given: are_untranslated(given, languages, options, hooks)
+            _complete_rows(utterances, clips), lambda given: are_untranslated(given, languages, options, hooks)
         )
         columns["untranslated"] = [int(bool(each)) for each in wrong]
         clips = [None if is_wrong else clip for clip, is_wrong in zip(clips, wrong, strict=True)]
@@ -53,10 +55,12 @@ def model_columns(
     if options.captioner:
         columns |= _expression_columns(normal, clips, options, hooks)
     if _any_given(tagged):
-        columns |= _event_columns(utterances, _only_where(tagged, clips), transcripts, languages, options, hooks)
+        columns |= _event_columns(utterances, _only_where(tagged, clips), transcripts, options, hooks)
     sources = [utterance.clip for utterance in normal]
     if options.speaker and _any_given(sources):
-        cosines = _where_given(_pairs(sources, clips), lambda given: listening.compare_voices(given, options, hooks))
+        cosines = _where_given(
+            _complete_rows(sources, clips), lambda given: listening.compare_voices(given, options, hooks)
+        )
         columns["speaker_similarity"] = _with_worst(sources, cosines, 0.0)
     return columns
 
@@ -65,11 +69,12 @@ def _transcripts(
     clips: Sequence[Clip | None], tagged: Sequence[str | None], language: str, options: S2stOptions, hooks: Hooks
 ) -> list[Transcript | None]:
     """Word times cost time, so only the clips that will get tags have them."""
-    others = [clip if text is None else None for clip, text in zip(clips, tagged, strict=True)]
-    plain = _where_given(others, lambda given: listening.transcribe(given, language, options, hooks))
-    timed = _where_given(
-        _only_where(tagged, clips), lambda given: listening.transcribe(given, language, options, hooks, for_tags=True)
-    )
+
+    def transcribe(wanted: Sequence[Clip | None], timed: bool) -> list[Transcript | None]:
+        return _where_given(wanted, lambda given: listening.transcribe(given, language, options, hooks, timed=timed))
+
+    plain = transcribe([clip if text is None else None for clip, text in zip(clips, tagged, strict=True)], False)
+    timed = transcribe(_only_where(tagged, clips), options.needs_word_times)
     return [first or second for first, second in zip(plain, timed, strict=True)]
 
 
@@ -77,20 +82,19 @@ def _event_columns(
     utterances: Sequence[Utterance],
     clips: Sequence[Clip | None],
     transcripts: Sequence[Transcript | None],
-    languages: Languages,
     options: S2stOptions,
     hooks: Hooks,
 ) -> Columns:
     def tag(given: list[tuple[Clip, Transcript, list[Event]]]) -> list[str]:
         own_clips, own_transcripts, sounds = zip(*given, strict=True)
-        return listening.tag_transcripts(own_clips, own_transcripts, sounds, languages.target, options, hooks)
+        return tag_transcripts(own_clips, own_transcripts, sounds, options, hooks)
 
-    found = _where_given(clips, lambda given: listening.detect_events(given, options, hooks))
+    found = _where_given(clips, lambda given: detect_events(given, options, hooks))
     columns: Columns = {
         "event_f1": [_event_f1(each.tagged_text, sounds) for each, sounds in zip(utterances, found, strict=True)]
     }
     if options.asr:
-        columns["heard_with_events"] = _where_given(_pairs(clips, transcripts, found), tag)
+        columns["heard_with_events"] = _where_given(_complete_rows(clips, transcripts, found), tag)
         references = [each.tagged_text if "event" in (each.split, options.split) else None for each in utterances]
         if options.llm and _any_given(references):
             columns |= _judged_columns("nv", utterances, references, columns["heard_with_events"], options, hooks)
@@ -116,7 +120,7 @@ def _comet_columns(
                 fields["ref"] = plain(utterance.translation, languages.target)
             known.append(None if None in fields.values() else fields)
         translations = [plain(text, languages.target) or None for text in texts]
-        samples = [pair and {**pair[0], "mt": pair[1]} for pair in _pairs(known, translations)]
+        samples = [pair and {**pair[0], "mt": pair[1]} for pair in _complete_rows(known, translations)]
         return _with_worst(known, _where_given(samples, lambda given: comet.score(given, model, name, hooks)), 0.0)
 
     columns = {
@@ -135,7 +139,7 @@ def _expression_columns(
     if not described:
         return {}
     wanted = _only_where([utterance.emotion or utterance.style for utterance in utterances], clips)
-    captions = _where_given(wanted, lambda given: listening.caption(given, options, hooks))
+    captions = _where_given(wanted, lambda given: judges.caption(given, options, hooks))
     summaries = _where_given(captions, lambda given: judges.summarize(given, options, hooks))
     columns = {"heard_caption": captions}
     for kind, references in described.items():
@@ -153,7 +157,7 @@ def _judged_columns(
     options: S2stOptions,
     hooks: Hooks,
 ) -> Columns:
-    cases = _pairs(references, hypotheses, [utterance.text or "" for utterance in utterances])
+    cases = _complete_rows(references, hypotheses, [utterance.text or "" for utterance in utterances])
     verdicts = _where_given(cases, lambda given: judges.judge(kind, given, options, hooks))
     return {
         kind: _with_worst(references, [verdict and verdict.score for verdict in verdicts], WORST_VERDICT),
@@ -174,14 +178,14 @@ def _event_f1(reference: str | None, found: Sequence[Event] | None) -> float | N
 
 
 def _where_given(items: Sequence[Any], stage: Callable[[list[Any]], Sequence[Any]]) -> list[Any]:
-    """The stage's result for each item that is not None. With no such item, it does not run."""
+    """Returns the stage's result for each item that is not None. With no such item, it does not run."""
     places = [place for place, item in enumerate(items) if item is not None]
     results = dict(zip(places, stage([items[place] for place in places]), strict=True)) if places else {}
     return [results.get(place) for place in range(len(items))]
 
 
-def _pairs(*columns: Sequence[Any]) -> list[tuple[Any, ...] | None]:
-    """The cells of each row, or None if one of them is."""
+def _complete_rows(*columns: Sequence[Any]) -> list[tuple[Any, ...] | None]:
+    """Returns the cells of each row, or None if one of them is."""
     return [None if None in row else row for row in zip(*columns, strict=True)]
 
 

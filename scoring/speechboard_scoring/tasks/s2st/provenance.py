@@ -11,7 +11,7 @@ BACKEND_NAMES = {"classifier": "sliding-window classifier (not STEB's)", "x-vect
 
 
 def signature_parts(options: S2stOptions) -> dict[str, object]:
-    """Every model, back end and prompt that can move a score."""
+    """Returns every model, back end and prompt that can move a score."""
     parts: dict[str, object] = dict(options.models)
     if options.asr:
         parts["asr_backend"] = options.asr_backend
@@ -29,7 +29,7 @@ def signature_parts(options: S2stOptions) -> dict[str, object]:
 
 
 def library_versions(options: S2stOptions) -> dict[str, str]:
-    """Of the models that run on this machine. A server does not say what it runs on."""
+    """Only the models on this machine count, as a server does not say what it runs on."""
     versions: dict[str, str] = {}
     uses_beats = options.events and options.events_backend == "beats"
     uses_ecapa = options.speaker and options.speaker_backend == "ecapa"
@@ -38,24 +38,23 @@ def library_versions(options: S2stOptions) -> dict[str, str]:
     if uses_ecapa:
         versions |= ecapa.library_versions()
     if options.comet or options.comet_qe or options.xcomet:
-        versions |= comet.library_versions()
+        versions |= comet.child.library_versions()
     if _has_local_recognizer(options) or (options.events and not uses_beats) or (options.speaker and not uses_ecapa):
         versions |= installed_versions("torch", "transformers")
     return versions
 
 
 def gaps_to_the_paper(options: S2stOptions) -> list[str]:
-    """What a setup that asks for STEB's configuration still lacks."""
+    """Returns what a setup that asks for STEB's configuration still lacks."""
     gaps: list[str] = []
     lacking = [name for name, role in STEB_PROMPTS.items() if role in options.models and not getattr(options, name)]
     if lacking:
-        gaps.append(
-            Message(
-                "STEB's prompts are missing ({lacking}), so Speechboard's own are used, and emotion, style and NV "
-                "cannot be compared with the paper's. `speechboard s2st prompts` reads them from STEB's repository.",
-                lacking=joined(lacking),
-            )
+        message = Message(
+            "STEB's prompts are missing ({lacking}), so Speechboard's own are used, and emotion, style and NV "
+            "cannot be compared with the paper's. `speechboard s2st prompts` reads them from STEB's repository.",
+            lacking=joined(lacking),
         )
+        gaps.append(message)
     if absent := [role for role in STEB if role in MODEL_ROLES and role not in options.models]:
         gaps.append(Message("These of STEB's models are not set: {absent}.", absent=joined(absent)))
     return gaps

@@ -1,17 +1,16 @@
 """A team's translations and clips."""
 
 import filecmp
-import math
 import posixpath
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from speechboard_scoring.audio.copies import Fingerprint, is_copy
 from speechboard_scoring.audio.matching import ROW_SUFFIXES, FileIndex, filled
-from speechboard_scoring.audio.pieces import MAX_PIECES
-from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES, SILENCE, Recording, read_recording
+from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES, SILENCE, Recording, audio_limits, read_recording
 from speechboard_scoring.files import File, Record, as_text, read_json_records
-from speechboard_scoring.files.allowances import MARGIN, text_limits
+from speechboard_scoring.files.allowances import text_limits
 from speechboard_scoring.files.budget import Limits, Unit
 from speechboard_scoring.files.characters import spend_characters
 from speechboard_scoring.formats.items import Items
@@ -19,13 +18,13 @@ from speechboard_scoring.measures.normalizers.steb import loses_apostrophe
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 from speechboard_scoring.tasks.s2st.reference import S2stInputs, by_language
-from speechboard_scoring.tasks.s2st.text import translation_in
 from speechboard_scoring.tasks.s2st.utterances import Hypothesis
 
 MAX_TEXT_LENGTH = 100_000
 
 _TEXT_FIELDS = ("hyp_text", "translation_text", "translation")
-_LONGEST_NOTE = 500
+_TRANSLATION = re.compile(r"translation\swith\ssound\sevents:\s*([^\r\n]*)", re.IGNORECASE)
+_MAX_NOTE_LENGTH = 500
 _ASSUMED_SECONDS = 30  # of a source that the reference has no audio for
 _MISSING_COST = Message("A missing utterance gets the worst value of every metric.")
 
@@ -48,14 +47,7 @@ class _Row:
 def upload_limits(inputs: S2stInputs) -> Limits:
     """Teams are given the sources, so their length is no secret."""
     sources = sum(source.seconds if source else _ASSUMED_SECONDS for source in inputs.sources.values())
-    seconds = 3600 + MARGIN * math.ceil(sources)
-    return {
-        **text_limits(len(inputs.sources), inputs.size),
-        Unit.SECONDS: seconds,
-        Unit.SAMPLES: 48_000 * seconds,
-        Unit.PIECES: MAX_PIECES + 2 * seconds,
-        Unit.HEADERS: 100 * seconds,  # an MP3 has up to 42 frames a second
-    }
+    return {**text_limits(len(inputs.sources), inputs.size), **audio_limits(sources)}
 
 
 def read_answers(files: Sequence[File], inputs: S2stInputs, findings: Findings) -> dict[str, Answer]:
@@ -74,19 +66,16 @@ def read_answers(files: Sequence[File], inputs: S2stInputs, findings: Findings) 
             # Reading has paid for the first row. Each other one is still scored, and gets its copy in the report.
             file.budget.spend(Unit.SECONDS, round(recording.clip.seconds * (len(items) - 1)), file.name)
             for item in items:
-                if _counts(recording, file, inputs.sources[item], findings):
+                if _is_scored(recording, file, inputs.sources[item], findings):
                     answers[item] = replace(answers[item], clip=recording.clip, clip_name=file.name)
     return answers
 
 
 def _listings(files: Sequence[File]) -> list[File]:
-    """The files of rows. Clips may come with other JSON, such as a system's settings."""
+    """Returns the files of rows. Clips may come with other JSON, such as a system's settings."""
     if len(files) == 1 and files[0].suffix in (".csv", ".tsv", ".xlsx", ".stm"):
-        raise Unreadable(
-            Message("This task takes no table. Send a zip of your clips with results.jsonl."),
-            files[0].name,
-            code="other-format",
-        )
+        message = Message("This task takes no table. Send a zip of your clips with results.jsonl.")
+        raise Unreadable(message, files[0].name, code="other-format")
     if len(files) == 1 and files[0].suffix not in AUDIO_SUFFIXES:
         return list(files)
     return [file for file in files if file.suffix in ROW_SUFFIXES] or [
@@ -106,33 +95,25 @@ def _listed_rows(
         text = "" if error else _text(record, inputs.target_language, findings)
         spend_characters([text or ""], files[0].budget, record.file)
         file = index.select(path, record, findings) if path and has_audio and not error else None
-        row = _Row(text, file, error and error[:_LONGEST_NOTE], record.text("model_name")[:_LONGEST_NOTE] or None)
+        row = _Row(text, file, error and error[:_MAX_NOTE_LENGTH], record.text("model_name")[:_MAX_NOTE_LENGTH] or None)
         has_text = has_text or any(name in record.fields for name in _TEXT_FIELDS)
         if not items.add(item, row, record.file, record.line):
             continue
         if error:
-            _warn(
-                findings,
-                "failed-row",
-                record,
-                Message(
-                    "The utterance {item} has the error {error}, so it gets the worst of every metric.",
-                    item=quote(item),
-                    error=quote(error),
-                ),
+            message = Message(
+                "The utterance {item} has the error {error}, so it gets the worst of every metric.",
+                item=quote(item),
+                error=quote(error),
             )
+            _warn(findings, "failed-row", record, message)
             continue
         if has_audio and not path:
-            _warn(
-                findings,
-                "no-audio",
-                record,
-                Message(
-                    "The utterance {item} names no audio, so it gets the worst value of every audio metric. "
-                    "Add hyp_wav_path.",
-                    item=quote(item),
-                ),
+            message = Message(
+                "The utterance {item} names no audio, so it gets the worst value of every audio metric. "
+                "Add hyp_wav_path.",
+                item=quote(item),
             )
+            _warn(findings, "no-audio", record, message)
         if text == "":
             textless.append(Record(record.file, record.line, {"id": item}))
     rows = items.finish(_MISSING_COST)
@@ -146,15 +127,11 @@ def _listed_rows(
         findings.warning("text-only", message, listings[0].name)
     if has_text or not textless:
         for record in textless:
-            _warn(
-                findings,
-                "no-text",
-                record,
-                Message(
-                    "The utterance {item} has no text, so it is scored as an empty translation. Add hyp_text.",
-                    item=quote(record.text("id")),
-                ),
+            message = Message(
+                "The utterance {item} has no text, so it is scored as an empty translation. Add hyp_text.",
+                item=quote(record.text("id")),
             )
+            _warn(findings, "no-text", record, message)
         return rows
     report = findings.warning if has_audio else findings.error
     report(
@@ -164,7 +141,7 @@ def _listed_rows(
 
 
 def _text(record: Record, language: str, findings: Findings) -> str | None:
-    """None after an error."""
+    """Returns None after an error."""
     value = next(filter(None, map(record.get, _TEXT_FIELDS)), "")
     if isinstance(value, dict):
         value = by_language(value).get(language, value)
@@ -185,16 +162,17 @@ def _text(record: Record, language: str, findings: Findings) -> str | None:
         findings.error("long-text", message, record.file, record.line, item)
         return None
     if loses_apostrophe(text, language):
-        _warn(
-            findings,
-            "curly-apostrophe",
-            record,
-            Message(
-                "The utterance {item} has a curly apostrophe, and don’t does not match don't. Write it straight.",
-                item=item,
-            ),
+        message = Message(
+            "The utterance {item} has a curly apostrophe, and don’t does not match don't. Write it straight.", item=item
         )
+        _warn(findings, "curly-apostrophe", record, message)
     return text
+
+
+def translation_in(text: str) -> str:
+    """By STEB's rule, a system that writes a transcript or a description too marks where its translation begins."""
+    marked = _TRANSLATION.search(text)
+    return (marked[1] if marked else text).strip()
 
 
 def _rows_by_file_name(files: Sequence[File], inputs: S2stInputs, findings: Findings) -> Mapping[str, _Row]:
@@ -224,17 +202,13 @@ def _rows_by_file_name(files: Sequence[File], inputs: S2stInputs, findings: Find
     return items.finish(_MISSING_COST)
 
 
-def _counts(recording: Recording, file: File, source: Fingerprint | None, findings: Findings) -> bool:
-    """Whether a clip is scored as audio."""
+def _is_scored(recording: Recording, file: File, source: Fingerprint | None, findings: Findings) -> bool:
     name = quote(file.name)
     if not recording.clip.seconds:
-        findings.warning(
-            "empty-clip",
-            Message(
-                "{name} has no samples, so it gets the worst value of every audio metric. Save it again.", name=name
-            ),
-            file.name,
+        message = Message(
+            "{name} has no samples, so it gets the worst value of every audio metric. Save it again.", name=name
         )
+        findings.warning("empty-clip", message, file.name)
         return False
     if source and is_copy(recording, source):
         message = Message(
@@ -245,11 +219,8 @@ def _counts(recording: Recording, file: File, source: Fingerprint | None, findin
         findings.warning("copied-clip", message, file.name)
         return False
     if recording.peak < SILENCE:
-        findings.warning(
-            "silent-clip",
-            Message("{name} is silent, so nothing will be heard in it. Check its gain.", name=name),
-            file.name,
-        )
+        message = Message("{name} is silent, so nothing will be heard in it. Check its gain.", name=name)
+        findings.warning("silent-clip", message, file.name)
     return True
 
 

@@ -12,7 +12,7 @@ SIDES = ("a", "b")
 PARTNER = {"a": "b", "b": "a"}
 LABEL_COLUMNS = {f"label_{side}": (f"category_{side}", f"role_{side}") for side in SIDES}
 
-_LONGEST_NAME = 80
+_MAX_NAME_LENGTH = 80
 _ROLE, _CATEGORY = Message("role"), Message("category")
 
 
@@ -26,7 +26,7 @@ class Label:
 
 
 class Labeller:
-    """Of one dimension. A speaker who may have been meant to count, and does not, draws a warning."""
+    """Labels the speakers of one dimension. One who may have been meant to count, and does not, draws a warning."""
 
     def __init__(self, name: str, options: StanceOptions, findings: Findings) -> None:
         self._name, self._findings = name, findings
@@ -37,11 +37,10 @@ class Labeller:
         self._meant: dict[tuple[str, str], str | None] = {}
 
     def labels(self, record: Record) -> dict[str, Label]:
-        """By side."""
         return {side: label for side in SIDES if (label := self._label(record, side))}
 
     def _label(self, record: Record, side: str) -> Label | None:
-        category, role = (record.text(f"{column}_{side}")[:_LONGEST_NAME] for column in ("category", "role"))
+        category, role = (record.text(f"{column}_{side}")[:_MAX_NAME_LENGTH] for column in ("category", "role"))
         role, role_pole = self._roles.get(fold(role), (role, None))
         if f"category_{side}" not in record.fields:
             if role_pole is None:
@@ -98,12 +97,12 @@ class Labeller:
 
 
 def _poles(positive: tuple[str, ...], negative: tuple[str, ...]) -> dict[str, tuple[str, bool]]:
-    """By folded name: its spelling, and whether it is at the positive pole."""
+    """Returns by folded name: its spelling, and whether it is at the positive pole."""
     return {fold(name): (name, name in positive) for name in positive + negative}
 
 
 def _is_slip(text: str, known: str) -> bool:
-    """One letter off, or with more words or marks around it."""
+    """Tells whether the text is one letter off, or has more words or marks around it."""
     from rapidfuzz.distance import OSA
 
     words = "".join(each if each.isalnum() or each == "-" else " " for each in fold(text)).split()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from operator import attrgetter
+from typing import NamedTuple
 
 from speechboard_scoring.files import File, report_unused
 from speechboard_scoring.files.budget import Budget, Unit
@@ -22,16 +23,16 @@ from speechboard_scoring.measures.turns import Sessions, Turn, count_words
 from speechboard_scoring.messages import Message, counted
 from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 
-MAX_SPEAKERS = 20  # MeetEval's own limit
-MAX_SESSION_WORDS = 200_000  # twelve hours of Mandarin
+MAX_SPEAKERS = 20  # This is MeetEval's own limit.
+MAX_SESSION_WORDS = 200_000  # This is twelve hours of Mandarin.
 MAX_SESSION_TURNS = 200_000
 MAX_TURNS = 2_000_000
 
 # Speech takes 0.05 to 0.3 seconds a character, so 50 to 300 in milliseconds.
-SLOWEST_SECONDS_PER_CHARACTER = 20
+MAX_SECONDS_PER_CHARACTER = 20
 
 _SPEAKER = attrgetter("speaker")
-_turn = partial(tuple.__new__, Turn)  # in half the time of calling the class
+_turn = partial(tuple.__new__, Turn)  # This takes half the time of calling the class.
 
 
 @dataclass(slots=True)
@@ -43,29 +44,23 @@ class _Session:
     words: int = 0
 
 
-class _SessionsWithRegions(Sessions):
-    regions: dict[str, list[Span]]
+class Reference(NamedTuple):
+    sessions: Sessions
+    regions: dict[str, list[Span]]  # This is empty without a UEM.
 
 
-def regions_of(reference: Sessions, session: str) -> list[Span] | None:
-    """None without a UEM."""
-    return reference.regions.get(session) if isinstance(reference, _SessionsWithRegions) else None
-
-
-def read_reference(files: Sequence[File], rule: Rule, findings: Findings) -> Sessions:
+def read_reference(files: Sequence[File], rule: Rule, findings: Findings) -> Reference:
     files, uem_files = take_uem_files(files)
     transcripts, passed_over = pick_transcripts(files, findings)
     report_unused(files, transcripts + passed_over, findings)
-    sessions = _SessionsWithRegions(_read(transcripts, findings, None, rule, Style()))
-    sessions.regions = {}
-    if uem_files:
-        ends = {name: [float(turn.end) for turn in turns] for name, turns in sessions.items()}
-        extents = {
-            name: (float(turns[0].begin) if turns else 0, max(ends[name], default=0))
-            for name, turns in sessions.items()
-        }
-        sessions.regions = read_regions(uem_files, extents, findings)
-    return sessions
+    sessions = _read(transcripts, findings, None, rule, Style())
+    if not uem_files:
+        return Reference(sessions, {})
+    extents = {
+        name: (float(turns[0].begin), float(max(turn.end for turn in turns))) if turns else (0, 0)
+        for name, turns in sessions.items()
+    }
+    return Reference(sessions, read_regions(uem_files, extents, findings))
 
 
 def read_submission(
@@ -147,7 +142,7 @@ def _check_repeats(session: _Session, findings: Findings) -> None:
         return
     seen = set()
     for turn, segment in zip(session.turns, session.segments, strict=True):
-        fields = segment.speaker, segment.begin, segment.end, turn.text  # hashing a Decimal is slow
+        fields = segment.speaker, segment.begin, segment.end, turn.text  # Hashing a Decimal is slow.
         if fields in seen:
             message = Message("This turn repeats an earlier one, and its words are scored again. Remove the copy.")
             findings.warning("repeated-turn", message, segment.file, segment.line)
@@ -194,7 +189,7 @@ def _check_speaking_rate(session: _Session, findings: Findings) -> None:
     _, begins, ends, texts = zip(*spoken, strict=True)
     spaces = session.words - len(spoken)
     characters, seconds = sum(map(len, texts)) - spaces, sum(ends) - sum(begins)
-    if seconds > characters * SLOWEST_SECONDS_PER_CHARACTER:
+    if seconds > characters * MAX_SECONDS_PER_CHARACTER:
         first = session.first
         message = Message(
             "The times of {session} look like milliseconds: a character takes {seconds:,.0f} seconds. "

@@ -30,10 +30,9 @@ from speechboard_scoring.options import Options, UsageError
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.system.libraries import installed_versions
-from speechboard_scoring.system.parallel import shared_map
+from speechboard_scoring.system.parallel import forked_map
 from speechboard_scoring.task import Task
-from speechboard_scoring.tasks.tsa_asr import reading
-from speechboard_scoring.tasks.tsa_asr.reading import regions_of
+from speechboard_scoring.tasks.tsa_asr.reading import Reference, read_reference, read_submission
 from speechboard_scoring.tasks.tsa_asr.report import encode_turns, session_report, sessions_report
 from speechboard_scoring.tasks.tsa_asr.statistics import metrics_by, session_row
 
@@ -43,7 +42,8 @@ if TYPE_CHECKING:
 Collar = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
 
 TURNS_WORTH_FORKING = 5000
-MAX_ORC_STEPS = 4e10  # for all sessions; about five minutes of one core
+MAX_CHUNKS = 32  # Each chunk of sessions costs a round trip to a child.
+MAX_ORC_STEPS = 4e10  # This is for all sessions, and takes about five minutes of one core.
 
 _EXAMPLE_TURNS = (("speaker1", "0.00", "1.20", "你 好"), ("speaker2", "1.40", "3.00", "你 好 请 坐"))
 
@@ -67,11 +67,11 @@ class TsaAsrOptions(Options):
 
 class TsaAsrInputs(BaseModel):
     sessions: list[str]
-    style: Style = Style()  # only its script and its Unicode form; the official rule decides the rest
+    style: Style = Style()  # Only its script and Unicode form count. The official rule decides the rest.
     size: Size = Size()
 
 
-class TsaAsr(Task[TsaAsrOptions, Sessions, TsaAsrInputs, list[Turn]]):
+class TsaAsr(Task[TsaAsrOptions, Reference, TsaAsrInputs, list[Turn]]):
     name = "tsa-asr"
     title = Message("Time-stamped speaker-attributed ASR")
     version = 2
@@ -106,19 +106,19 @@ class TsaAsr(Task[TsaAsrOptions, Sessions, TsaAsrInputs, list[Turn]]):
         import_module("pandas")
         import_module("scipy.optimize")
 
-    def read_reference(self, files: Sequence[File], options: TsaAsrOptions, findings: Findings) -> Sessions:
-        return reading.read_reference(files, options.normalize, findings)
+    def read_reference(self, files: Sequence[File], options: TsaAsrOptions, findings: Findings) -> Reference:
+        return read_reference(files, options.normalize, findings)
 
-    def inputs(self, reference: Sessions) -> TsaAsrInputs:
-        texts = [turn.text for turns in reference.values() for turn in turns]
+    def inputs(self, reference: Reference) -> TsaAsrInputs:
+        texts = [turn.text for turns in reference.sessions.values() for turn in turns]
         style = Style(is_simplified(texts), is_composed(texts))
-        return TsaAsrInputs(sessions=list(reference), style=style, size=size_of(texts, len(texts)))
+        return TsaAsrInputs(sessions=list(reference.sessions), style=style, size=size_of(texts, len(texts)))
 
     def item_ids(self, inputs: TsaAsrInputs) -> Iterable[str]:
         return inputs.sessions
 
-    def reference_answers(self, reference: Sessions) -> Iterable[TurnAnswer]:
-        for session, turns in reference.items():
+    def reference_answers(self, reference: Reference) -> Iterable[TurnAnswer]:
+        for session, turns in reference.sessions.items():
             yield from (TurnAnswer(session, float(turn.begin), float(turn.end), turn.text) for turn in turns)
 
     def upload_limits(self, inputs: TsaAsrInputs) -> Limits:
@@ -138,42 +138,39 @@ class TsaAsr(Task[TsaAsrOptions, Sessions, TsaAsrInputs, list[Turn]]):
     def check(
         self, files: Sequence[File], inputs: TsaAsrInputs, options: TsaAsrOptions, findings: Findings
     ) -> Sessions:
-        return reading.read_submission(files, inputs.sessions, options.normalize, inputs.style, findings)
+        return read_submission(files, inputs.sessions, options.normalize, inputs.style, findings)
 
     def score(
-        self, reference: Sessions, answers: Mapping[str, list[Turn]], options: TsaAsrOptions, hooks: Hooks
+        self, reference: Reference, answers: Mapping[str, list[Turn]], options: TsaAsrOptions, hooks: Hooks
     ) -> pd.DataFrame:
-        import pandas as pd
-
-        return pd.DataFrame(self.score_rows(reference, answers, options, hooks))
-
-    def score_rows(
-        self, reference: Sessions, answers: Mapping[str, list[Turn]], options: TsaAsrOptions, hooks: Hooks
-    ) -> list[dict[str, object]]:
         if options.engine == "meeteval" and not _has_meeteval():
             raise UsageError(_needs_meeteval("engine=meeteval"))
-        # Through text, so that a collar of 0.1 is exactly a tenth.
+        # The collars go through text, so that 0.1 is exactly a tenth.
         collar, der_collar = Decimal(str(options.collar)), Decimal(str(options.der_collar))
         has_orc = options.orc and _has_meeteval() and _orc_can_finish(reference, answers, collar)
 
         def score_session(session: str) -> dict[str, object]:
             return session_row(
                 session,
-                reference[session],
+                reference.sessions[session],
                 answers.get(session, []),
                 engine=options.engine,
                 collar=collar,
                 der_collar=der_collar,
-                regions=regions_of(reference, session),
+                regions=reference.regions.get(session),
                 orc=has_orc,
             )
 
-        def progress(done: int) -> None:
-            hooks.progress(Message("Scoring sessions"), done, len(reference))
-
+        rows, chunk_size = [], len(reference.sessions) // MAX_CHUNKS + 1
         is_large = sum(map(len, answers.values())) > TURNS_WORTH_FORKING
-        rows = shared_map(score_session, list(reference), progress, is_large=is_large)
-        return [row | {"tcorcwer_errors": None} for row in rows] if options.orc and not has_orc else rows
+        with forked_map(score_session, list(reference.sessions), chunk_size, in_parallel=is_large) as results:
+            import pandas as pd  # The import is a fifth of a usual run, so it is done while the children work.
+
+            for row in results:
+                rows.append(row)
+                hooks.progress(Message("Scoring sessions"), len(rows), len(reference.sessions))
+        table = pd.DataFrame(rows)
+        return table.assign(tcorcwer_errors=None) if options.orc and not has_orc else table
 
     def score_findings(self, statistics: pd.DataFrame) -> list[Finding]:
         if "tcorcwer_errors" not in statistics or statistics["tcorcwer_errors"].notna().all():
@@ -191,11 +188,11 @@ class TsaAsr(Task[TsaAsrOptions, Sessions, TsaAsrInputs, list[Turn]]):
         report = sessions_report(statistics)
         return replace(report, data={**report.data, **_naming(options)})
 
-    def reference_details(self, reference: Sessions) -> Iterable[bytes]:
-        return self.answer_details(reference, reference)
+    def reference_details(self, reference: Reference) -> Iterable[bytes]:
+        return self.answer_details(reference, reference.sessions)
 
-    def answer_details(self, reference: Sessions, answers: Mapping[str, list[Turn]]) -> Iterable[bytes]:
-        return (encode_turns(meeting(answers.get(name, []), regions_of(reference, name))) for name in reference)
+    def answer_details(self, reference: Reference, answers: Mapping[str, list[Turn]]) -> Iterable[bytes]:
+        return map(encode_turns, _in_regions(answers, reference))
 
     def item_report(
         self, row: Mapping[str, Any], reference: bytes, answer: bytes, options: TsaAsrOptions
@@ -215,19 +212,15 @@ def _needs_meeteval(feature: str) -> str:
     )
 
 
-def _orc_can_finish(reference: Sessions, answers: Mapping[str, list[Turn]], collar: Decimal) -> bool:
-    """Judged by size and not by the clock, so that every machine gives the same answer."""
-    steps = (
-        orc_steps(
-            meeting(turns, regions_of(reference, name)),
-            meeting(answers.get(name, []), regions_of(reference, name)),
-            collar,
-        )
-        for name, turns in reference.items()
-    )
-    return sum(steps) <= MAX_ORC_STEPS
+def _orc_can_finish(reference: Reference, answers: Mapping[str, list[Turn]], collar: Decimal) -> bool:
+    """Goes by size and not by the clock, so that every machine gives the same answer."""
+    sides = zip(_in_regions(reference.sessions, reference), _in_regions(answers, reference), strict=True)
+    return sum(orc_steps(wanted, given, collar) for wanted, given in sides) <= MAX_ORC_STEPS
+
+
+def _in_regions(side: Mapping[str, list[Turn]], reference: Reference) -> Iterable[Sequence[Turn]]:
+    return (meeting(side.get(name, []), reference.regions.get(name)) for name in reference.sessions)
 
 
 def _naming(options: TsaAsrOptions) -> dict[str, str]:
-    """For the sentences of a report."""
     return {"unit": options.unit, "label": metrics_by(options.unit)[0].label, "rule": options.normalize}

@@ -1,23 +1,19 @@
 """The DET curve, the scores of both labels, and the trials that are furthest on the wrong side."""
 
-from __future__ import annotations
-
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from speechboard_scoring.measures.detection import crossing, detection_costs
 from speechboard_scoring.reporting import Report, histogram
 from speechboard_scoring.tasks.verification.statistics import rates_of, worst_case_scores
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 TRIALS_LISTED = 100  # of each label
 BINS = 30
 CURVE_POINTS = 400
-LOWEST_RATE, HIGHEST_RATE = 0.0005, 0.6
+MIN_RATE, MAX_RATE = 0.0005, 0.6
 GRID = (0.001, 0.01, 0.05, 0.2, 0.5)
 
 _NORMAL = NormalDist()
@@ -32,7 +28,7 @@ def trials_report(table: pd.DataFrame, p_target: float) -> Report:
     best, eer = int(detection_costs(rates, p_target)[0].argmin()), float(crossing(rates)[0])
     threshold = float(rates.thresholds[best])
     # Evenly along the curve as it is drawn, so that its ends keep their detail.
-    steps = np.linspace(_NORMAL.inv_cdf(LOWEST_RATE), _NORMAL.inv_cdf(HIGHEST_RATE), CURVE_POINTS)
+    steps = np.linspace(_NORMAL.inv_cdf(MIN_RATE), _NORMAL.inv_cdf(MAX_RATE), CURVE_POINTS)
     levels = np.array([_NORMAL.cdf(step) for step in steps])
     points = [*zip(levels, np.interp(levels, false_alarm, miss), strict=True)]
     points += zip(np.interp(levels, miss[::-1], false_alarm[::-1]), levels, strict=True)
@@ -53,23 +49,22 @@ def trials_report(table: pd.DataFrame, p_target: float) -> Report:
         places[np.argsort(sign * scores[places], kind="stable")[:TRIALS_LISTED]]
         for sign, places in ((1, rejected), (-1, accepted))
     ]
-    # In turn, so that the first page has both kinds.
+    # The labels take turns, so that the first page has both.
     order = np.argsort(np.concatenate([np.arange(len(each)) for each in worst]), kind="stable")
     return Report(table.iloc[np.concatenate(worst)[order]], data=data)
 
 
 def _point(false_alarm: float, miss: float) -> dict[str, float]:
-    """In percent of the plot, from its top left. Both axes are normal deviates."""
-    low, high = _NORMAL.inv_cdf(LOWEST_RATE), _NORMAL.inv_cdf(HIGHEST_RATE)
+    """Returns percent of the plot, from its top left. Both axes are normal deviates."""
+    low, high = _NORMAL.inv_cdf(MIN_RATE), _NORMAL.inv_cdf(MAX_RATE)
     x, y = (
-        100 * (_NORMAL.inv_cdf(min(max(rate, LOWEST_RATE), HIGHEST_RATE)) - low) / (high - low)
-        for rate in (false_alarm, miss)
+        100 * (_NORMAL.inv_cdf(min(max(rate, MIN_RATE), MAX_RATE)) - low) / (high - low) for rate in (false_alarm, miss)
     )
     return {"x": round(x, 1), "y": round(100 - y, 1)}
 
 
 def _distributions(scores: np.ndarray, is_target: np.ndarray) -> dict[str, Any]:
-    """On one scale, which a few outliers do not stretch."""
+    """Both labels share one scale, which a few outliers do not stretch."""
     given = scores[~np.isnan(scores)]
     low, high = np.quantile(given, [0.0005, 0.9995], method="nearest").tolist() if len(given) else (0.0, 1.0)
     if not 1e-6 < high - low < 1e12:

@@ -7,19 +7,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from speechboard.cli.score.arguments import add_option_arguments, existing_path, given_options
-from speechboard.cli.score.command import INVALID_SUBMISSION
+from speechboard.cli.score.exits import INVALID_SUBMISSION
 from speechboard.cli.score.hooks import command_hooks
 from speechboard.cli.words import with_severity
 from speechboard_scoring import Hooks, InvalidReference, UsageError
 from speechboard_scoring.evaluation import load_reference, open_submission
 from speechboard_scoring.messages import translated
 from speechboard_scoring.messages.findings import Finding
-from speechboard_scoring.options import Options
 from speechboard_scoring.printing.analysis import MOST_SYSTEMS
 from speechboard_scoring.printing.analysis_files import analysis_files
 from speechboard_scoring.tasks.stance import Stance
-from speechboard_scoring.tasks.stance.clip_folder import OPTIONS, REFERENCE, parse_options, read_options
+from speechboard_scoring.tasks.stance.clip_folder import OPTIONS, REFERENCE, read_options
 from speechboard_scoring.tasks.stance.metrics import METRICS
+from speechboard_scoring.tasks.stance.options import StanceOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,16 +83,18 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _options(arguments: argparse.Namespace) -> Options:
+def _options(arguments: argparse.Namespace) -> StanceOptions:
     """Unless some are given, a reference that `clips` or `blind` wrote has the options that lie beside it."""
     beside = arguments.reference.parent / OPTIONS
     if not given_options(arguments) and arguments.reference.name == REFERENCE and beside.is_file():
         return read_options(beside)
-    return parse_options(given_options(arguments))
+    return Stance().parse_options(given_options(arguments))
 
 
-def _score(task: Stance, options: Options, reference_path: Path, runs: dict[str, Path]) -> "dict[str, pd.DataFrame]":
-    """The statistics of those that are valid."""
+def _score(
+    task: Stance, options: StanceOptions, reference_path: Path, runs: dict[str, Path]
+) -> "dict[str, pd.DataFrame]":
+    """Returns the statistics of the valid runs."""
     systems = {}
     with load_reference(task, reference_path, options) as (reference, findings):
         _tell(reference_path, findings)

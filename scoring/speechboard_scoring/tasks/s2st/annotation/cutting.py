@@ -1,6 +1,5 @@
 """From recordings to clips of an utterance's length. A recording is never in memory whole."""
 
-import hashlib
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
@@ -10,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from speechboard_scoring.audio.clips import RATE, BadAudio, Clip, stream_audio
+from speechboard_scoring.audio.clips import RATE, Clip, file_sha256, stream_audio
+from speechboard_scoring.audio.pieces import BadAudio
 from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES
 from speechboard_scoring.files import File
 from speechboard_scoring.hooks import Hooks
@@ -20,7 +20,7 @@ from speechboard_scoring.tasks.s2st.annotation.items import Candidate, Dropped, 
 from speechboard_scoring.tasks.s2st.annotation.settings import Limits
 
 STAGE = Stage("utterance-spans", revision=1, title="Finding utterances")
-JOINED_GAP = RATE  # a short run of speech joins its neighbour across a pause of up to a second
+JOINED_GAP = RATE  # A short run of speech joins its neighbour across a pause of up to a second.
 
 Span = tuple[int, int]
 
@@ -42,7 +42,7 @@ def cut_recordings(files: Sequence[File], folder: Path, limits: Limits, hooks: H
                 yield index, str(fault)
 
     recipe = [limits.min_seconds, limits.max_seconds, has_detector]
-    found = run_stage(hooks, STAGE, recipe, recordings, lambda file: _sha256(file.path), compute)
+    found = run_stage(hooks, STAGE, recipe, recordings, lambda file: file_sha256(file.path), compute)
     taken: set[str] = set()
     for done, (file, spans) in enumerate(zip(recordings, found, strict=True)):
         hooks.progress("Cutting", done, len(recordings))
@@ -71,7 +71,7 @@ def _spans(path: Path, limits: Limits, has_detector: bool) -> list[Span]:
         return [(0, length)]
     speech = activity.speech_spans(stream_audio(path), limits.max_seconds)
     if speech and length <= limits.max_seconds * RATE:
-        return [(0, length)]  # already an utterance, whose laugh or sigh at an end the detector would cut off
+        return [(0, length)]  # It is one utterance, and the detector would cut off a laugh or sigh at its end.
     return join_short(speech, limits)
 
 
@@ -92,29 +92,24 @@ def join_short(spans: Sequence[Span], limits: Limits) -> list[Span]:
 
 
 def _samples(path: Path, spans: Sequence[Span]) -> Iterator[np.ndarray]:
-    blocks, held, position = stream_audio(path), np.zeros(0, np.float32), 0  # `held` begins at `position`
+    blocks, buffer, position = stream_audio(path), np.zeros(0, np.float32), 0  # `buffer` begins at `position`
     for start, end in spans:
-        while position + len(held) < end:
-            passed = min(len(held), max(0, start - position))
-            held, position = np.concatenate([held[passed:], next(blocks)]), position + passed
-        yield held[start - position : end - position]
+        while position + len(buffer) < end:
+            passed = min(len(buffer), max(0, start - position))
+            buffer, position = np.concatenate([buffer[passed:], next(blocks)]), position + passed
+        yield buffer[start - position : end - position]
 
 
 def _write(samples: np.ndarray, path: Path) -> Clip:
     soundfile.write(path, np.nan_to_num(samples).clip(-1, 1), RATE, subtype="PCM_16")
-    return Clip(path, _sha256(path), len(samples) / RATE)
+    return Clip(path, file_sha256(path), len(samples) / RATE)
 
 
 def _free_name(name: str, taken: set[str]) -> str:
-    """An id that is also a safe file name, on a disk that ignores case too."""
+    """Returns an id that is also a safe file name, on a disk that ignores case too."""
     stem = re.sub(r"\W+", "-", posixpath.splitext(name)[0]).strip("-")[-50:] or "recording"
     free = next(
         each for n in range(1, len(taken) + 2) if (each := f"{stem}-{n}" if n > 1 else stem).lower() not in taken
     )
     taken.add(free.lower())
     return free
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -16,14 +16,13 @@ Samples = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
 FRAME, HOP = 0.025, 0.01
-LEAST_PAUSE = 0.3  # between two IPUs
+MIN_PAUSE = 0.3  # between two IPUs
 JOIN = 0.25  # the silence that is put between IPUs
 
-_TINY = 1e-12  # keeps digital silence below the thresholds
+_TINY = 1e-12  # This keeps digital silence below the thresholds.
 
 
 def frame_and_hop(rate: int) -> tuple[int, int]:
-    """In samples."""
     return round(rate * 25 / 1000), round(rate * 10 / 1000)
 
 
@@ -74,7 +73,7 @@ def find_ipus(samples: Samples, rate: int) -> list[Ipu]:
     frame, hop = frame_and_hop(rate)
     rms = frame_rms(samples, rate)
     active = np.flatnonzero(active_frames(rms))
-    pauses = np.flatnonzero(np.diff(active) > int(LEAST_PAUSE * rate / hop + 1e-9)) + 1
+    pauses = np.flatnonzero(np.diff(active) > int(MIN_PAUSE * rate / hop + 1e-9)) + 1
     ipus = []
     for first, after in pairwise([0, *pauses.tolist(), len(active)] if len(active) else []):
         first_frame, last_frame = int(active[first]), int(active[after - 1])
@@ -86,7 +85,7 @@ def find_ipus(samples: Samples, rate: int) -> list[Ipu]:
 
 def total_active(ipus: Sequence[Ipu]) -> float:
     total = 0.0
-    for ipu in ipus:  # not `sum`, which rounds differently from Python 3.12 on
+    for ipu in ipus:  # `sum` rounds differently from Python 3.12 on.
         total += ipu.active
     return total
 
@@ -106,7 +105,7 @@ class Sound:
         return cls(ipus, np.concatenate([part for ipu in ipus for part in (silence, ipu.samples)][1:]), rate)
 
     def spans(self) -> list[Span]:
-        """The times in the recording of what is left."""
+        """Returns the times in the recording of what is left."""
         spans, place = [], -self.offset
         for ipu in self.ipus:
             first, after = max(-place, 0), min(len(self.samples) - place, len(ipu.samples))

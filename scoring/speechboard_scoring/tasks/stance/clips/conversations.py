@@ -16,11 +16,11 @@ from speechboard_scoring.tasks.stance.options import StanceOptions
 from speechboard_scoring.tasks.stance.tables import KEY_COLUMNS, key_of, spellings_of
 
 SEED = 666
-LEAST_OF_A_ROLE = 10
+MIN_PER_ROLE = 10
 
 
 class Speaker(NamedTuple):
-    """With the partner, as one id may stand for a person who has several recordings."""
+    """The partner is a part of it, as one id may stand for a person who has several recordings."""
 
     id: str
     partner_id: str
@@ -40,7 +40,7 @@ class Conversation:
 def read_conversations(
     path: Path, dimensions: Sequence[str], options: StanceOptions, findings: Findings, portion: float, seed: int
 ) -> list[Conversation]:
-    """Those with a labelled speaker, in the table's order. With no `dimensions`, all that the table has."""
+    """Returns those with a labelled speaker, in order. With no `dimensions`, all that the table has count."""
     labellers = {name: Labeller(name, options, findings) for name in dimensions or options.all_dimensions}
     rows = {
         name: Items[dict[str, Label]](Message("{dimension} conversation", dimension=name), findings)
@@ -57,12 +57,8 @@ def read_conversations(
                 conversations.setdefault(key_of(record), Conversation((prompt, a, b)))
     for name, items in rows.items():
         if name in dimensions and not items.answers and not findings.has_errors:
-            findings.error(
-                "no-speaker",
-                Message("No speaker has a category or a role of {name}.", name=name),
-                path.name,
-                example=name,
-            )
+            message = Message("No speaker has a category or a role of {name}.", name=name)
+            findings.error("no-speaker", message, path.name, example=name)
         for key in sample(items.answers, portion, seed):
             conversations[key].labels[name] = items.answers[key]
     if not conversations:
@@ -82,13 +78,13 @@ def _dimensions_of(record: Record, spellings: dict[str, str], wanted: list[str],
 
 
 def sample(rows: dict[str, dict[str, Label]], portion: float, seed: int) -> list[str]:
-    """The keys of a share of each role's conversations. They are those that pandas draws for StanceBench."""
+    """Returns the keys of a share of each role's conversations. They are those that pandas draws for StanceBench."""
     by_role: dict[str, list[str]] = {}
     for key, labels in rows.items():
         for role in {labels[side].role or labels[side].category for side in SIDES if side in labels}:
             by_role.setdefault(role, []).append(key)
     drawn = set()
     for keys in by_role.values():
-        count = max(round(len(keys) * portion), LEAST_OF_A_ROLE)
+        count = max(round(len(keys) * portion), MIN_PER_ROLE)
         drawn |= {keys[place] for place in np.random.RandomState(seed).permutation(len(keys))[:count]}
     return [key for key in rows if key in drawn]

@@ -1,6 +1,5 @@
 """Putting clips to a judge through the shared cache, and counting what that would send."""
 
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import soundfile
 
-from speechboard_scoring.audio.clips import BadAudio, Clip
+from speechboard_scoring.audio.clips import Clip, file_sha256
+from speechboard_scoring.audio.pieces import BadAudio
 from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference import recognizers
 from speechboard_scoring.inference.served.chat import Chat, Sampling
@@ -38,7 +38,7 @@ class Plan:
 
     requests: int = 0
     seconds: float = 0  # of audio in them
-    too_long: int = 0  # of those requests: the judge would not hear all of a recording
+    too_long: int = 0  # In this many requests, the judge would not hear all of a recording.
     transcriptions: int = 0
     transcribed_seconds: float = 0
 
@@ -54,20 +54,18 @@ class _Request(NamedTuple):
 def read_clips(items: Sequence[Item], files: Mapping[str, Path], hooks: Hooks) -> dict[str, Clip]:
     names, clips, findings = list(dict.fromkeys(name for item in items for name in item.paths)), {}, Findings()
     for done, name in enumerate(names, 1):
-        with files[name].open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-            file.seek(0)
-            try:
-                clips[name] = Clip(files[name], digest, soundfile.info(file).duration)
-            except soundfile.SoundFileError:
-                findings.error("not-audio", Message("This is not audio. Cut or fetch the clips again."), name)
+        try:
+            with files[name].open("rb") as file:  # Given a name, soundfile would go by its suffix.
+                clips[name] = Clip(files[name], file_sha256(files[name]), soundfile.info(file).duration)
+        except soundfile.SoundFileError:
+            findings.error("not-audio", Message("This is not audio. Cut or fetch the clips again."), name)
         hooks.progress("Reading clips", done, len(names))
     findings.raise_errors(Message("Some clips cannot be read."))
     return clips
 
 
 @dataclass(frozen=True)
-class Asking:
+class JudgeClient:
     judge: Judge
     dimensions: Mapping[str, Dimension]
     clips: Mapping[str, Clip]  # by the path in an item
@@ -78,7 +76,7 @@ class Asking:
         return Chat(self.judge.model, "", sampling, SCHEMA if self.judge.takes_schema else None, self.judge.extra)
 
     def replies(self, items: Sequence[Item], title: str, hooks: Hooks) -> list[list[str]]:
-        """For each item, the replies in the two orders."""
+        """Returns, for each item, the replies in the two orders."""
         names = [name for item in items for name in item.paths] if self.judge.hears == "asr" else []
         try:
             texts = dict(zip(names, self._transcribe(names, hooks), strict=True))
@@ -95,7 +93,7 @@ class Asking:
             if found := _remembered(partial(self._transcribe, [name]), hooks):
                 texts[name] = found[0]
             else:
-                texts[name] = self.clips[name].sha256  # stands for the text, so that equal clips count once
+                texts[name] = self.clips[name].sha256  # The hash stands for the text, so that equal clips count once.
                 new_clips[texts[name]] = self.clips[name].seconds
         plan.transcriptions, plan.transcribed_seconds = len(new_clips), sum(new_clips.values())
         requests = (_Request(item, self._prompt(item, order, texts)) for item in items for order in ORDERS)
@@ -104,7 +102,7 @@ class Asking:
                 lengths = [prompts.seconds_of(part) for part in request.prompt if not isinstance(part, str)]
                 plan.requests += 1
                 plan.seconds += sum(lengths)
-                plan.too_long += max(lengths, default=0) > (self.judge.longest_seconds or float("inf"))
+                plan.too_long += max(lengths, default=0) > (self.judge.max_seconds or float("inf"))
         return plan
 
     def _transcribe(self, names: Sequence[str], hooks: Hooks) -> list[str]:

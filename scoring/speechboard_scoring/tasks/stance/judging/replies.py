@@ -8,7 +8,7 @@ from speechboard_scoring.inference.served.chat import find_object
 from speechboard_scoring.tasks.stance.clip_folder import Item
 from speechboard_scoring.tasks.stance.evidence import mapped_score
 
-MOST_CUES, LONGEST_NOTE = 4, 1000
+MAX_CUES, MAX_NOTE_LENGTH = 4, 1000
 
 _CHOICES = {"P": "P", "POSITIVE": "P", "N": "N", "NEGATIVE": "N"}
 
@@ -33,11 +33,7 @@ def read_verdict(reply: str) -> Verdict:
         found = find_object(reply)
     except (ValueError, RecursionError):
         raise ValueError("The reply holds no JSON object.") from None
-    choice, stated, cues = (
-        str(found.get("choice")).strip().upper(),
-        str(found.get("probability")),
-        found.get("evidence"),
-    )
+    choice, stated = str(found.get("choice")).strip().upper(), str(found.get("probability"))
     if choice not in _CHOICES:
         raise ValueError("The choice is neither P nor N.")
     try:
@@ -48,15 +44,14 @@ def read_verdict(reply: str) -> Verdict:
         probability /= 100
     if not 0 <= probability <= 1:
         raise ValueError("The probability is neither from 0 to 1 nor a percentage.")
+    cues = found.get("evidence")
     texts = [
         cue.strip() for cue in (cues if isinstance(cues, list) else [cues]) if isinstance(cue, str) and cue.strip()
     ]
-    return Verdict(_CHOICES[choice], probability, texts[:MOST_CUES])
+    return Verdict(_CHOICES[choice], probability, texts[:MAX_CUES])
 
 
 class Judgement(NamedTuple):
-    """Of one speaker."""
-
     clips: list[dict[str, Any]]
     failures: list[dict[str, Any]]
 
@@ -79,7 +74,7 @@ class Judgement(NamedTuple):
 
 
 def judgement(answered: Sequence[tuple[Item, Sequence[str]]]) -> Judgement:
-    """From a speaker's clips, each with its replies in the two orders. A clip counts only if both can be used."""
+    """Takes a speaker's clips, each with its replies in both orders. A clip counts only if both can be used."""
     clips, failures = [], []
     for index, (item, replies) in enumerate(answered):
         about: dict[str, Any] = {"item_index": index, "item_type": "interaction" if item.context_audio else "single"}
@@ -88,7 +83,7 @@ def judgement(answered: Sequence[tuple[Item, Sequence[str]]]) -> Judgement:
             try:
                 verdicts.append(read_verdict(reply))
             except ValueError as fault:
-                failures.append(about | {"variant": order, "error": str(fault), "raw_output": reply[:LONGEST_NOTE]})
+                failures.append(about | {"variant": order, "error": str(fault), "raw_output": reply[:MAX_NOTE_LENGTH]})
         if len(verdicts) < len(replies):
             continue
         clip = about | {"score_avg": sum(verdict.score for verdict in verdicts) / len(verdicts)}
