@@ -73,7 +73,6 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
 ]
-SESSION_ENGINE = "speechboard.accounts.sessions"
 ROOT_URLCONF = "speechboard.urls"
 TEMPLATES = [
     {
@@ -121,13 +120,18 @@ DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 if env.database_url and os.environ.get("SERVER_SOFTWARE", "").startswith("gunicorn"):
     # A connection for each of a web process's many threads would use up PostgreSQL's.
     DATABASES["default"] |= {"ENGINE": "speechboard.config.pooled_postgres", "CONN_MAX_AGE": 0}
-# Shared by all processes. It must not be Redis, which the site can do without.
 CACHES = {
+    # All processes share this one. It must not be Redis, which the site can do without.
     "default": {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
         "LOCATION": "cache",
         "OPTIONS": {"MAX_ENTRIES": 50_000},
-    }
+    },
+    # Each key holds its phase's revision, so a process needs no word from the others.
+    "template_fragments": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "OPTIONS": {"MAX_ENTRIES": 500},
+    },
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

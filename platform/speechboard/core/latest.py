@@ -1,4 +1,4 @@
-"""A cache in the process's memory that keeps the newest version of each value, and makes each version once."""
+"""A cache in the process's memory that keeps the newest version of each value, and builds each version once."""
 
 import threading
 import time
@@ -14,56 +14,45 @@ from speechboard.core.capacity import outside_page_slot
 
 T = TypeVar("T")
 
-REST = 5  # times as long as the last making took
-LONGEST_REST_SECONDS = 1.0
 
-
-@dataclass
-class _Kept(Generic[T]):
+@dataclass(frozen=True)
+class _Entry(Generic[T]):
     value: T
     version: Hashable
-    begun_at: float
-    ended_at: float
-    is_sought: bool = False  # callers have had to wait for each other
+    started_at: float
 
 
 class Latest(Generic[T]):
-    def __init__(self, room: int, size: Callable[[T], int]) -> None:
-        self._kept: LRUCache[Hashable, _Kept[T]] = LRUCache(room, getsizeof=lambda kept: size(kept.value))
-        self._makers: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()
+    def __init__(self, capacity: int, size: Callable[[T], int]) -> None:
+        self._entries: LRUCache[Hashable, _Entry[T]] = LRUCache(capacity, getsizeof=lambda entry: size(entry.value))
+        self._build_locks: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()
         self._lock = threading.Lock()
 
-    def get(self, key: Hashable, version: Hashable, make: Callable[[], T], *, or_newer: bool = False) -> T:
-        """With `or_newer`, a value that was begun while this call waited will do, whatever its version.
+    def get(self, key: Hashable, version: Hashable, build: Callable[[], T], *, or_newer: bool = False) -> T:
+        """With `or_newer`, any build that started after this call will do. `build` must then read its inputs afresh.
 
-        That is for a `make` that reads all its inputs afresh. While versions follow each other fast, it rests between
-        two makings, so that one serves more callers, and no caller gets anything older than its call.
+        One build then serves all the callers that waited for it, however fast the versions follow each other.
         """
         asked_at = time.monotonic()
         with self._lock:
-            if (kept := self._kept.get(key)) and kept.version == version:
-                return kept.value
-            maker = self._makers.setdefault(key, threading.Lock())
-            if kept and maker.locked():
-                kept.is_sought = True
-        with _acquired(maker):
+            if (entry := self._entries.get(key)) and entry.version == version:
+                return entry.value
+            build_lock = self._build_locks.setdefault(key, threading.Lock())
+        with _acquired(build_lock):
             with self._lock:
-                kept = self._kept.get(key)
-            if kept and (kept.version == version or (or_newer and kept.begun_at > asked_at)):
-                return kept.value
-            if kept and or_newer and kept.is_sought:
-                rest = min(REST * (kept.ended_at - kept.begun_at), LONGEST_REST_SECONDS)
-                time.sleep(max(0, kept.ended_at + rest - time.monotonic()))
-            begun_at = time.monotonic()
-            value = make()
-            with self._lock, suppress(ValueError):  # larger than the whole cache
-                self._kept[key] = _Kept(value, version, begun_at, time.monotonic(), bool(kept and kept.is_sought))
+                entry = self._entries.get(key)
+            if entry and (entry.version == version or (or_newer and entry.started_at > asked_at)):
+                return entry.value
+            started_at = time.monotonic()
+            value = build()
+            with self._lock, suppress(ValueError):  # The value is larger than the whole cache.
+                self._entries[key] = _Entry(value, version, started_at)
             return value
 
 
 @contextmanager
 def _acquired(lock: threading.Lock) -> Iterator[None]:
-    """Those who wait for one value must not keep all other pages from running."""
+    """Waits for the lock without a page slot, and never holds the lock while it waits for a slot."""
     while not lock.acquire(blocking=False):
         with outside_page_slot(), lock:
             pass

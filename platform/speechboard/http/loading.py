@@ -10,23 +10,34 @@ from speechboard.submissions.models import Submission
 
 
 def load_challenge(viewer: Viewer, slug: str) -> Challenge:
-    if "\0" in slug:  # PostgreSQL refuses to look for it
+    if "\0" in slug:  # PostgreSQL refuses to look for it.
         raise Http404
     return get_object_or_404(Challenge.objects.visible_to(viewer), slug=slug)
 
 
+def fetch_phase(phase_id: int) -> Phase:
+    """Checks no access. Pass the phase to `board_access`, or use `load_phase`."""
+    return get_object_or_404(Phase.objects.select_related("task__track__challenge", "active_setup"), pk=phase_id)
+
+
 def load_phase(viewer: Viewer, phase_id: int) -> Phase:
-    # Not through `visible_to`: nearly every request comes here, and its subqueries are slow to build.
-    phase = get_object_or_404(Phase.objects.select_related("task__track__challenge", "active_setup"), pk=phase_id)
+    return _visible(viewer, fetch_phase(phase_id))
+
+
+def _visible(viewer: Viewer, phase: Phase) -> Phase:
+    # Nearly every request comes here, and the subqueries of `visible_to` are slow to build.
     if phase.challenge.is_draft and not phase.challenge.is_organized_by(viewer):
         raise Http404
     return phase
 
 
-def load_board_access(request: HttpRequest, phase_id: int) -> Access:
+def board_access(request: HttpRequest, phase: Phase) -> Access:
     """An organizer sees what the public sees, unless the query says `view=organizer`."""
-    as_public = request.GET.get("view") != "organizer"
-    return access(request.user, load_phase(request.user, phase_id), as_public=as_public)
+    return access(request.user, _visible(request.user, phase), as_public=request.GET.get("view") != "organizer")
+
+
+def load_board_access(request: HttpRequest, phase_id: int) -> Access:
+    return board_access(request, fetch_phase(phase_id))
 
 
 def load_submission(viewer: Viewer, submission_id: int) -> tuple[Submission, Access]:

@@ -1,141 +1,83 @@
-"""A phase's pages are kept in each process's memory, under the phase's revision."""
+"""What each process keeps in memory to serve a phase's board: the phase itself, and the responses to visitors."""
 
+import copy
 import gzip
 import hashlib
-import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
-from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.models import AnonymousUser
 from django.db import connection
-from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
-from django.middleware.csrf import get_token
-from django.utils import timezone
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotModified
 
-from speechboard.accounts.models import User
+from speechboard.challenges.models import Phase
 from speechboard.core.latest import Latest
+from speechboard.http.loading import fetch_phase
+from speechboard.results.visibility import access
 
-CSRF_MARK = secrets.token_hex(16)  # stands for each reader's own token; random, so that no name can hold it
-ROOM_BYTES = 32 << 20
+MAX_PHASES = 200
+MAX_RESPONSE_BYTES = 32 << 20
 
 View = Callable[..., HttpResponse]
 
-# Building these queries with the ORM would take longer than all the rest of the request.
-# A phase opens, closes and is revealed by the clock, with no write that would renew its revision.
-_VERSION = "phase.revision, phase.opens_at <= %(now)s, phase.closes_at < %(now)s, phase.reveal_at <= %(now)s"
-_FOR_VISITOR = f"SELECT {_VERSION} FROM challenges_phase phase WHERE phase.id = %(phase)s"
-# These are the facts that `results.visibility` goes by, and not its rules. People who agree in them see the same.
-_FOR_PERSON = f"""
-    SELECT {_VERSION},
-        EXISTS (SELECT 1 FROM challenges_challenge_organizers WHERE user_id = %(user)s),
-        team.id,
-        team.status,
-        team.in_all_tracks,
-        EXISTS (SELECT 1 FROM teams_team_tracks WHERE team_id = team.id AND track_id = track.id),
-        (SELECT MAX(terms.version) FROM teams_acceptance JOIN challenges_terms terms ON terms.id = terms_id
-            WHERE user_id = %(user)s AND terms.challenge_id = track.challenge_id)
-    FROM challenges_phase phase
-    JOIN challenges_task task ON task.id = phase.task_id
-    JOIN challenges_track track ON track.id = task.track_id
-    LEFT JOIN teams_membership member
-        ON member.challenge_id = track.challenge_id AND member.user_id = %(user)s AND member.left_at IS NULL
-    LEFT JOIN teams_team team ON team.id = member.team_id
-    WHERE phase.id = %(phase)s
-"""
-
 
 @dataclass(frozen=True)
-class SharedPage:
-    """It names no reader, and has `CSRF_MARK` once, for their token."""
-
-    html: str
-    for_team: Callable[[int], str]  # the same page, with that team's rows marked
-    size: int  # roughly, in bytes, with all that `for_team` holds on to
-
-
-@dataclass(frozen=True)
-class _Answer:
+class _Response:
+    status: int
     content: bytes
     gzipped: bytes
     content_type: str
-    etag: str  # of what the visitor sees, so that it tells nothing more
+    etag: str  # It is a hash of the content, so it tells nothing that the visitor cannot see.
 
 
-_answers: Latest[_Answer] = Latest(ROOM_BYTES, lambda answer: len(answer.content) + len(answer.gzipped))
-_pages: Latest[SharedPage] = Latest(2 * ROOM_BYTES, lambda page: page.size)
+_phases: Latest[Phase] = Latest(MAX_PHASES, lambda phase: 1)
+_responses: Latest[_Response] = Latest(MAX_RESPONSE_BYTES, lambda each: len(each.content) + len(each.gzipped))
+
+
+def cached_phase(phase_id: int) -> Phase:
+    """Fetches the phase, its challenge and its setup again only when its row, and so its revision, has changed."""
+    with connection.cursor() as cursor:  # The ORM would take longer to build this query than to serve a cached page.
+        cursor.execute("SELECT * FROM challenges_phase WHERE id = %s", [min(phase_id, 2**63 - 1)])
+        row = cursor.fetchone()
+    return copy.copy(_phases.get(phase_id, row, lambda: fetch_phase(phase_id)))  # A reveal changes the object.
 
 
 def cached_for_visitors(view: View) -> View:
-    """For a view of a phase. Those who are not signed in all get the same response."""
+    """Gives everyone who is not signed in the same response of a phase's view."""
 
     @wraps(view)
-    def wrapper(request: HttpRequest, phase_id: int, **more: Any) -> HttpResponse:
-        def answer() -> _Answer:
-            response = view(request, phase_id=phase_id, **more)
-            if response.status_code != 200:
-                raise _NotKept(response)
-            etag = f'W/"{hashlib.sha256(response.content).hexdigest()[:32]}-{request.LANGUAGE_CODE}"'
-            return _Answer(response.content, gzip.compress(response.content, 5), response["Content-Type"], etag)
+    def wrapper(request: HttpRequest, phase_id: int) -> HttpResponse:
+        def build() -> _Response:
+            response = view(request, phase_id=phase_id)
+            content = response.content
+            etag = f'W/"{hashlib.sha256(content).hexdigest()[:32]}-{request.LANGUAGE_CODE}"'
+            return _Response(response.status_code, content, gzip.compress(content, 5), response["Content-Type"], etag)
 
-        is_known = "HTTP_AUTHORIZATION" in request.META or settings.SESSION_COOKIE_NAME in request.COOKIES
-        if is_known or not _may_share(request) or not (version := _facts(_FOR_VISITOR, phase_id)):
-            return view(request, phase_id=phase_id, **more)
+        if not _is_plain_visit(request):
+            return view(request, phase_id=phase_id)
         try:
-            return _respond(
-                request, _answers.get((request.get_full_path(), request.LANGUAGE_CODE), version, answer, or_newer=True)
-            )
-        except _NotKept as refusal:
-            return refusal.args[0]
+            version = access(AnonymousUser(), cached_phase(phase_id)).cache_key
+        except Http404:
+            return view(request, phase_id=phase_id)  # The pages and the API each have their own 404.
+        key = request.get_full_path(), request.LANGUAGE_CODE
+        return _send(request, _responses.get(key, version, build, or_newer=True))
 
     return wrapper
 
 
-def shared_response(request: HttpRequest, phase_id: int, render: Callable[[], SharedPage]) -> HttpResponse:
-    """Signed-in people share a page with those who may see the same. Organizers get one of their own."""
-    user = request.user
-    if not isinstance(user, User):
-        return HttpResponse(render().html)
-    facts = _facts(_FOR_PERSON, phase_id, user.pk) or (None,) * 6
-    version, (organizes, team_id, *audience) = facts[:4], facts[4:]
-
-    def render_for_audience() -> SharedPage:
-        made = render()
-        if (_facts(_FOR_PERSON, phase_id, user.pk) or ())[4:] != facts[4:]:
-            raise _NotKept(made)  # the reader's rights changed meanwhile, so it may show more than the others may see
-        return made
-
-    if organizes or user.is_staff or user.is_superuser or not _may_share(request):
-        page = render()
-    else:
-        key = (request.get_full_path(), request.LANGUAGE_CODE, *audience)
-        try:
-            page = _pages.get(key, version, render_for_audience, or_newer=True)
-        except _NotKept as unshared:
-            page = unshared.args[0]
-    return HttpResponse((page.for_team(team_id) if team_id else page.html).replace(CSRF_MARK, get_token(request), 1))
+def _is_plain_visit(request: HttpRequest) -> bool:
+    has_state = settings.SESSION_COOKIE_NAME in request.COOKIES or "messages" in request.COOKIES
+    return request.method == "GET" and not has_state and "HTTP_AUTHORIZATION" not in request.META
 
 
-class _NotKept(Exception):
-    pass
-
-
-def _may_share(request: HttpRequest) -> bool:
-    return request.method == "GET" and "messages" not in request.COOKIES
-
-
-def _facts(query: str, phase_id: int, user_id: int = 0) -> tuple[Any, ...] | None:
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
-    with connection.cursor() as cursor:
-        cursor.execute(query, {"now": now, "phase": min(phase_id, 2**63 - 1), "user": user_id})
-        return cursor.fetchone()
-
-
-def _respond(request: HttpRequest, answer: _Answer) -> HttpResponse:
-    headers = {"ETag": answer.etag, "Cache-Control": "no-cache", "Vary": "Accept-Encoding, Authorization, Cookie"}
-    if request.META.get("HTTP_IF_NONE_MATCH") == answer.etag:
+def _send(request: HttpRequest, cached: _Response) -> HttpResponse:
+    if cached.status != 200:
+        return HttpResponse(cached.content, cached.content_type, cached.status)
+    headers = {"ETag": cached.etag, "Cache-Control": "no-cache", "Vary": "Accept-Encoding, Authorization, Cookie"}
+    if request.META.get("HTTP_IF_NONE_MATCH") == cached.etag:
         return HttpResponseNotModified(headers=headers)
     if "gzip" in request.META.get("HTTP_ACCEPT_ENCODING", ""):
-        return HttpResponse(answer.gzipped, answer.content_type, headers=headers | {"Content-Encoding": "gzip"})
-    return HttpResponse(answer.content, answer.content_type, headers=headers)
+        return HttpResponse(cached.gzipped, cached.content_type, headers=headers | {"Content-Encoding": "gzip"})
+    return HttpResponse(cached.content, cached.content_type, headers=headers)

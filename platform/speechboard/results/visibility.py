@@ -10,6 +10,7 @@ from functools import cached_property
 from urllib.parse import unquote
 
 import pandas as pd
+from django.contrib.auth.models import AnonymousUser
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -39,10 +40,27 @@ DRAWS_BYTES = 10_000
 class Access:
     """What one viewer may see of one phase, now."""
 
+    viewer: Viewer
     phase: Phase
-    team: Team | None  # the viewer's own
+    team: Team | None  # This is the viewer's own.
     is_organizer: bool
-    sees_all: bool  # an organizer, in a view that is not for passing on
+    sees_all: bool  # The viewer is an organizer, in a view that is not for passing on.
+
+    @property
+    def cache_key(self) -> Hashable:
+        """Viewers with the same key see the same board page, apart from the marks on their own team's rows."""
+        phase = self.phase
+        # A phase opens, closes and passes its reveal by the clock, with no write that would renew its revision.
+        version = phase.pk, phase.revision, phase.state, phase.is_past_reveal, phase.is_revealed
+        return version, self.is_organizer, self.sees_all, self.may_have_example, self.sees_team_pages
+
+    @cached_property
+    def sees_team_pages(self) -> bool:
+        return self.is_organizer or _is_admitted(self.viewer, self.team)
+
+    @property
+    def pages(self) -> QuerySet[Page]:
+        return _pages(self.phase.challenge, self.sees_team_pages)
 
     @property
     def sees_final(self) -> bool:
@@ -70,7 +88,7 @@ class Access:
         """Whose metrics are shown: `all`, `public`, `private`, or None for no score at all."""
         return final_subset(setup) if self.sees_final else feedback_subset(self.phase, setup)
 
-    @property
+    @cached_property
     def may_have_example(self) -> bool:
         """It lists the test set's ids, so it goes where the data goes."""
         phase = self.phase
@@ -194,17 +212,20 @@ def access(viewer: Viewer, phase: Phase, *, as_public: bool = False) -> Access:
     is_organizer = phase.challenge.is_organized_by(viewer)
     sees_all = is_organizer and not as_public
     team = team_of(viewer, phase.challenge)
-    return Access(phase, team, is_organizer, sees_all)
+    return Access(viewer, phase, team, is_organizer, sees_all)
 
 
 def full_access(phase: Phase) -> Access:
     """What every organizer sees, for what the site itself writes to them."""
-    return Access(phase, team=None, is_organizer=True, sees_all=True)
+    return Access(AnonymousUser(), phase, team=None, is_organizer=True, sees_all=True)
 
 
 def visible_pages(viewer: Viewer, challenge: Challenge) -> QuerySet[Page]:
-    is_admitted = _admitted_team(viewer, challenge) or challenge.is_organized_by(viewer)
-    return challenge.pages.all() if is_admitted else challenge.pages.filter(teams_only=False)
+    return _pages(challenge, bool(_admitted_team(viewer, challenge)) or challenge.is_organized_by(viewer))
+
+
+def _pages(challenge: Challenge, with_team_pages: bool) -> QuerySet[Page]:
+    return challenge.pages.all() if with_team_pages else challenge.pages.filter(teams_only=False)
 
 
 def may_see_image(viewer: Viewer, challenge: Challenge, name: str) -> bool:
@@ -247,7 +268,11 @@ def _is_audience(data: DataFile, team: Team | None) -> bool:
 
 def _admitted_team(viewer: Viewer, challenge: Challenge) -> Team | None:
     team = team_of(viewer, challenge)
-    return team if team and team.is_approved and not terms_to_accept(viewer, challenge) else None
+    return team if _is_admitted(viewer, team) else None
+
+
+def _is_admitted(viewer: Viewer, team: Team | None) -> bool:
+    return team is not None and team.is_approved and not terms_to_accept(viewer, team.challenge)
 
 
 def final_subset(setup: Setup | None) -> str:

@@ -1,118 +1,107 @@
-"""The rows of a board's page: which are on it, and their HTML. One reader's own are put into a page that many share."""
+"""The rows on one page of a board, and where the reader's own are."""
 
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 from django.core.paginator import Page, Paginator
-from django.template.loader import render_to_string
 from django.utils.http import urlencode
-from django.utils.safestring import SafeString, mark_safe
 
 from speechboard.results.boards.board import UNDESCRIBED, Row
 from speechboard.results.boards.counting import COUNTED, LATE
 from speechboard.results.boards.view import View
 from speechboard.results.charts.bars import Bar, bars
+from speechboard.results.charts.heat import HeatCell
+from speechboard.teams.models import Team
 
 PAGE_ROWS = 50
-EVERY_ROW = "all"  # in place of a page's number
+EVERY_ROW = "all"  # A query gives this in place of a page's number.
 
-_STROKED = str.maketrans("đłø", "dlo")  # Unicode does not take these apart
-_END_OF_ROWS = "<!-- own -->"
-_ABOVE_TABLE = "<!-- own place -->"  # in the template of a long board
+_STROKED = str.maketrans("đłø", "dlo")  # Unicode does not decompose these letters.
 
-_Edit = tuple[int, int, str]  # where it starts and ends in the page, and what goes there
+# A row, its place, its bar, its cells of the heat map, its declarations, and whether it is the reader's.
+Line = tuple[Row, int, Bar | None, Sequence[HeatCell], list[str], bool]
+
+
+@dataclass(frozen=True)
+class Fragment:
+    """Up to `PAGE_ROWS` rows that are cached together. Their lines are only computed if they are rendered."""
+
+    key: Hashable
+    lines: Iterator[Line]
+
+
+@dataclass(frozen=True)
+class OwnPlace:
+    row: Row
+    url: str
+    other_page: int | None  # This is None if the row is on the page that is shown.
 
 
 class BoardRows:
-    def __init__(self, view: View, query: Mapping[str, str]) -> None:
-        self.view, self.search = view, query.get("q", "").strip()[:100]
+    def __init__(self, view: View, query: Mapping[str, str], own_team: Team | None) -> None:
+        self._view, self._own_team_id = view, own_team.pk if own_team else None
+        self.search = query.get("q", "").strip()[:100]
         self.query = view.query | ({"view": "organizer"} if query.get("view") == "organizer" else {})
-        rows = view.board.rows + view.board.late
+        self._rows = rows = view.board.rows + view.board.late
+        # Rows are named by their place, as a submission's id would tell on a blind board who has just sent one.
+        self._places = {row.submission_id: place for place, row in enumerate(rows)}
         found = _matching(rows, self.search) if self.search else rows
         size = max(1, len(found)) if query.get("page") == EVERY_ROW else PAGE_ROWS
         self.page: Page[Row] = Paginator(found, size).get_page(query.get("page"))
-        self.on_time = [row for row in self.page if row.role != LATE]
-        self.late = [row for row in self.page if row.role == LATE]
-        self._on_page = {row.submission_id for row in self.page}
-        self._zone = None if view.whole.slices else view.board.phase.challenge.zone  # of the column of dates
-        self._questions = [(each.slug, each.reply_labels) for each in view.board.questions]
+        self.on_time = [row for row in self.page.object_list if row.role != LATE]
+        self.late = [row for row in self.page.object_list if row.role == LATE]
         self.has_intervals = any(row.interval for row in rows)
         self.has_ranges = any(row.rank_range for row in rows)
-        self._edits: dict[int, list[_Edit]] = {}  # by team
-        self._of_team: dict[int, list[Row]] = defaultdict(list)
-        for row in rows:
-            self._of_team[row.team_id].append(row)
-        key = view.board.phase.task.ranking_key
-        spans = {row.submission_id: (row.score(key), row.interval) for row in self.page if row.interval}
-        self._bars = bars(view.board.columns[0], spans) if spans else {}
-        # Rows are named by their place, as a submission's id would tell on a blind board who has just sent one.
-        self._place = {row.submission_id: place for place, row in enumerate(rows)}
 
-    @property
     def page_numbers(self) -> list[int | str]:
         return list(self.page.paginator.get_elided_page_range(self.page.number, on_each_side=1, on_ends=1))
 
-    @property
-    def on_time_html(self) -> SafeString:
-        return mark_safe(self._html(self.on_time) + _END_OF_ROWS)
+    def on_time_fragments(self) -> Iterator[Fragment]:
+        return self._fragments(self.on_time)
 
-    @property
-    def late_html(self) -> SafeString:
-        return self._html(self.late)
+    def late_fragments(self) -> Iterator[Fragment]:
+        return self._fragments(self.late)
 
-    def with_own(self, html: str, team_id: int) -> str:
-        """`html` is the one page that was made from these rows."""
-        if team_id not in self._edits:
-            own = self._of_team.get(team_id, [])
-            edits = [self._signpost(html, own), *(self._edit(html, row) for row in own)]
-            self._edits[team_id] = sorted(filter(None, edits), reverse=True)
-        for start, end, text in self._edits[team_id]:
-            html = f"{html[:start]}{text}{html[end:]}"
-        return html
-
-    def _signpost(self, html: str, own: list[Row]) -> _Edit | None:
-        """A line above the table, whose lower edge may lie outside the window."""
+    @cached_property
+    def own_place(self) -> OwnPlace | None:
+        """Returns where the row that counts for the reader's team is, or else its late one."""
+        own = (row for row in self._rows if row.team_id == self._own_team_id)
         row = next((row for row in own if row.role in (COUNTED, UNDESCRIBED, LATE)), None)
-        if row is None or (start := html.find(_ABOVE_TABLE)) < 0:
+        if row is None:
             return None
-        place = self._place[row.submission_id]
-        query = "" if row.submission_id in self._on_page else f"?{self._query_of(place)}"
-        return start, start, render_to_string("boards/_own_place.html", {"row": row, "url": f"{query}#row-{place}"})
+        place = self._places[row.submission_id]
+        if any(each is row for each in self.page.object_list):
+            return OwnPlace(row, f"#row-{place}", None)
+        number = place // PAGE_ROWS + 1
+        return OwnPlace(row, f"?{urlencode(self.query | {'page': str(number)})}#row-{place}", number)
 
-    def _query_of(self, place: int) -> str:
-        return urlencode(self.query | {"page": str(place // PAGE_ROWS + 1)})
+    def line_from_other_page(self) -> list[Line]:
+        """Returns the reader's counted row if it is on another page. It has no bar, as it may be off this scale."""
+        own = self.own_place
+        return [self._line(own.row, None)] if own and own.other_page and own.row.role != LATE else []
 
-    def _edit(self, html: str, row: Row) -> _Edit | None:
-        """The row that counts is added where it is not on this page, with a link to the page that has it."""
-        counts, place = row.role in (COUNTED, UNDESCRIBED), self._place[row.submission_id]
-        if row.submission_id in self._on_page:
-            start = html.index(f'<tr id="row-{place}"')
-            return start, html.index("</tr>", start) + len("</tr>"), self._html([row], is_own=True, is_pinned=counts)
-        if not counts or (end := html.find(_END_OF_ROWS)) < 0:
-            return None
-        link = {"elsewhere": place // PAGE_ROWS + 1, "elsewhere_query": self._query_of(place)}
-        return end, end, self._html([row], is_own=True, is_pinned=True, **link)
+    def _fragments(self, rows: Sequence[Row]) -> Iterator[Fragment]:
+        for start in range(0, len(rows), PAGE_ROWS):
+            part = rows[start : start + PAGE_ROWS]
+            # All teams without a row among these share one fragment.
+            marked_team = next((row.team_id for row in part if row.team_id == self._own_team_id), None)
+            lines = (self._line(row, self._bars.get(row.submission_id)) for row in part)
+            yield Fragment((part[0].submission_id, marked_team), lines)
 
-    def _html(self, rows: Sequence[Row], **marks: Any) -> SafeString:
-        board = self.view.board
-        # A row from another page may lie off this one's scale, so it gets the ends of its interval and no bar.
-        bar_of = {} if "elsewhere" in marks else self._bars
-        context = {
-            "lines": [self._line(row, bar_of.get(row.submission_id)) for row in rows],
-            "has_ranks": bool(board.subset),
-            "has_bars": self.has_intervals,
-            "columns": self.view.columns,
-            "zone": self._zone,
-            "is_own": False,
-        }
-        return render_to_string("boards/_rows.html", context | marks)
+    @cached_property
+    def _bars(self) -> Mapping[int, Bar]:
+        board = self._view.board
+        key = board.phase.task.ranking_key
+        spans = {row.submission_id: (row.score(key), row.interval) for row in self.page if row.interval}
+        return bars(board.columns[0], spans) if spans else {}
 
-    def _line(self, row: Row, bar: Bar | None) -> tuple[object, ...]:
-        values = ((row.declarations.get(slug) or "–", labels) for slug, labels in self._questions)
-        declared = [labels.get(value, value) for value, labels in values]
-        return row, self._place[row.submission_id], bar, self.view.heat.cells(row) if self.view.heat else (), declared
+    def _line(self, row: Row, bar: Bar | None) -> Line:
+        heat, questions = self._view.heat, self._view.board.questions
+        declared = [each.reply_label(row.declarations.get(each.slug) or "–") for each in questions]
+        is_own = row.team_id == self._own_team_id
+        return row, self._places[row.submission_id], bar, heat.cells(row) if heat else (), declared, is_own
 
 
 def _matching(rows: Iterable[Row], search: str) -> list[Row]:
@@ -122,11 +111,8 @@ def _matching(rows: Iterable[Row], search: str) -> list[Row]:
 
 
 def _folded(text: str) -> str:
-    """Without case and accents, and with full-width letters as plain ones."""
+    """Returns the text without case and accents, and with full-width letters as plain ones."""
     if text.isascii():
         return text.lower()
-    return "".join(
-        each
-        for each in unicodedata.normalize("NFKD", text.casefold().translate(_STROKED))
-        if not unicodedata.combining(each)
-    )
+    decomposed = unicodedata.normalize("NFKD", text.casefold().translate(_STROKED))
+    return "".join(each for each in decomposed if not unicodedata.combining(each))

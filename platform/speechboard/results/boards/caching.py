@@ -5,14 +5,21 @@ from speechboard.results.boards.board import Board, build_board
 from speechboard.results.charts.progress import Timeline, best_over_time
 from speechboard.results.visibility import Access
 
-MOST_ROWS = 12_000
+MAX_ROWS = 12_000
+MAX_TIMELINES = 200
 
-_boards: Latest[Board] = Latest(MOST_ROWS, lambda board: 50 + len(board.rows) + len(board.late))
-_timelines: Latest[Timeline | None] = Latest(200, lambda timeline: 1)
+
+def size_of(board: Board) -> int:
+    """Returns a board's memory in rows. All that it holds besides takes about as much as 50."""
+    return 50 + len(board.rows) + len(board.late)
+
+
+_boards: Latest[Board] = Latest(MAX_ROWS, size_of)
+_timelines: Latest[Timeline | None] = Latest(MAX_TIMELINES, lambda timeline: 1)
 
 
 def current_board(access: Access) -> Board:
-    """Shared between requests, so it must not be changed, and holds no text in one reader's language."""
+    """Requests share the board, so it must not be changed, and it holds no text in one reader's language."""
     return _boards.get(_key(access), access.phase.revision, lambda: build_board(access))
 
 

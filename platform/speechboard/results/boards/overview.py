@@ -14,6 +14,7 @@ from speechboard.results.boards.caching import current_board
 from speechboard.results.boards.counting import BASELINE, CONTRASTIVE
 from speechboard.results.boards.overall import Scope, overall_metric, overall_parts, overall_problem, overall_standings
 from speechboard.results.visibility import access
+from speechboard_scoring.messages import translated
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.slicing import Values
 
@@ -156,7 +157,7 @@ def _overall_table(scope: Scope, boards: list[Board]) -> Overview:
     if any(phase.is_revealed for phase in phases) and not all(map(_shows_its_last_scores, phases)):
         why = _("Some of its boards are revealed and others are not yet. It appears again once all are.")
         return Overview(title, note, [], [], slug, [], why_withheld=why)
-    standing = FINAL if is_final else PROVISIONAL
+    standing = translated(FINAL if is_final else PROVISIONAL)
     first = Column(pgettext("heading of a column", "Overall"), metric, standing=standing, is_final=is_final)
     return Overview(title, note, [first, *columns], lines, slug, parts.setups, base_titles=base_titles)
 

@@ -32,8 +32,8 @@ def timeline_chart(timeline: Timeline, name: str) -> dict[str, Any]:
 
 
 @register.simple_tag
-def first_lines(table: Overview, most: int | None, own_team: int) -> list[Line]:
-    return table.first_lines(most, own_team) if most else table.lines
+def first_lines(table: Overview, limit: int | None, own_team: int) -> list[Line]:
+    return table.first_lines(limit, own_team) if limit else table.lines
 
 
 @register.simple_tag

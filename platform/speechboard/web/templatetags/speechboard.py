@@ -27,12 +27,14 @@ from speechboard.teams.outbox import outbox_state
 from speechboard.web.markdown import render_markdown
 from speechboard_scoring.messages import joined, reader_language, translated
 from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.ranking import direction
 from speechboard_scoring.statistics.resampling import Interval
 
 register = template.Library()
 register.filter("markdown", render_markdown)
 register.filter("translated", translated)
 register.filter("label", label)
+register.filter("direction", direction)
 register.filter("reply_label", Question.reply_label)
 register.simple_tag(what_counts)
 
@@ -106,9 +108,11 @@ def mail_is_stuck() -> bool:
 
 @register.inclusion_tag("challenges/_tabs.html", takes_context=True)
 def challenge_tabs(context: template.Context, challenge: Challenge) -> dict[str, Any]:
-    request = context["request"]
+    request, allowed = context["request"], context.get("access")
     route = request.resolver_match.url_name
-    pages = list(visible_pages(request.user, challenge))
+    # A board caches its tabs under the key of its `access`, so they must come from that same object.
+    pages = list(allowed.pages if allowed else visible_pages(request.user, challenge))
+    is_organizer = allowed.is_organizer if allowed else challenge.is_organized_by(request.user)
     has_files = challenge.data_files.exclude(audience=DataFile.Audience.NOBODY).exists()
     tabs = [
         (_("Overview"), challenge.get_absolute_url(), route == "challenge"),
@@ -121,7 +125,7 @@ def challenge_tabs(context: template.Context, challenge: Challenge) -> dict[str,
             route in ("team", "join", "upload", "submission", "report", "report_item"),
         ),
     ]
-    if challenge.is_organized_by(request.user):
+    if is_organizer:
         tabs.append((pgettext("a tab", "Manage"), reverse("admin:dashboard", args=[challenge.pk]), False))
     return {"tabs": tabs}
 
