@@ -1,7 +1,7 @@
 """PostgreSQL for a web process, whose many threads share a few connections.
 
-psycopg's own pool reconnects in the background, with pauses that double. While the server is away its callers cannot
-tell that from a busy pool and hang, and they go on hanging long after it is back. Here each caller connects for itself.
+Django's pool connects in the background, so its callers cannot tell an outage from a busy pool, and wait out its
+time-out. Here each caller connects for itself, and fails at once. docs/performance.md has the measurement.
 """
 
 import math
@@ -13,12 +13,13 @@ from typing import Any
 import psycopg
 from django.db.backends.postgresql import base
 
-CONNECTIONS = 12
+MAX_CONNECTIONS = 12
 WAIT_SECONDS = 60
-QUIET_SECONDS = 0.2
+RETRY_SECONDS = 0.2
 
-_free: LifoQueue[psycopg.Connection | None] = LifoQueue()  # None is the right to open one
-for _ in range(CONNECTIONS):
+# A caller that draws None may open a new connection.
+_free: LifoQueue[psycopg.Connection | None] = LifoQueue()
+for _ in range(MAX_CONNECTIONS):
     _free.put(None)
 
 
@@ -28,18 +29,18 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> psycopg.Connection:
         try:
-            kept = _free.get(timeout=WAIT_SECONDS)
+            idle = _free.get(timeout=WAIT_SECONDS)
         except Empty:
             raise psycopg.OperationalError(f"No connection came free in {WAIT_SECONDS} seconds.") from None
         try:
-            return kept if kept and _takes_writes(kept) else self._open(conn_params)
+            return idle if idle and _takes_writes(idle) else self._open(conn_params)
         except BaseException:
             _free.put(None)
             raise
 
     def _open(self, conn_params: dict[str, Any]) -> psycopg.Connection:
-        # Or each of hundreds of waiting threads would sit out its own time-out on a host that does not answer.
-        if time.monotonic() - DatabaseWrapper._failed_at < QUIET_SECONDS:
+        # Otherwise each of hundreds of waiting threads would sit out its own time-out on a host that does not answer.
+        if time.monotonic() - DatabaseWrapper._failed_at < RETRY_SECONDS:
             raise psycopg.OperationalError("The database did not answer a moment ago.")
         try:
             return super().get_new_connection(conn_params)
@@ -47,19 +48,24 @@ class DatabaseWrapper(base.DatabaseWrapper):
             DatabaseWrapper._failed_at = time.monotonic()
             raise
 
-    def _close(self) -> None:
-        used, self.connection = self.connection, None
-        if used.info.transaction_status == psycopg.pq.TransactionStatus.IDLE:
+    def close(self) -> None:
+        used = self.connection
+        if used is None or self.closed_in_transaction:
+            return
+        if not self.in_atomic_block and used.info.transaction_status == psycopg.pq.TransactionStatus.IDLE:
+            self.connection = None
             _free.put(used)
-        else:
-            used.close()
+            return
+        try:
+            super().close()
+        finally:
             _free.put(None)
 
 
-def _takes_writes(kept: psycopg.Connection) -> bool:
-    """After a failover, a kept connection still leads to the old server, while a new one finds the new primary."""
+def _takes_writes(idle: psycopg.Connection) -> bool:
+    """After a failover, an idle connection still leads to the old server, while a new one finds the new primary."""
     with suppress(psycopg.Error):
-        if kept.execute("SHOW transaction_read_only").fetchone() == ("off",):
+        if idle.execute("SHOW transaction_read_only").fetchone() == ("off",):
             return True
-    kept.close()
+    idle.close()
     return False
