@@ -143,7 +143,8 @@ FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"  # on the same disk, so that storing an 
 FILE_UPLOAD_HANDLERS = ["speechboard.web.middleware.UploadToDisk"]
 PARTS_DIR = DATA_DIR / "parts"  # unfinished uploads
 WEB_PROCESSES = env.web_processes
-UPLOAD_THREADS, DOWNLOAD_THREADS, PAGE_THREADS = 100, 200, 100  # in each web process
+UPLOAD_THREADS, DOWNLOAD_THREADS, PAGE_THREADS = 100, 200, 100  # Each web process has this many.
+SILENCE_SECONDS = 120  # An upload or a download that moves no byte for this long is dropped.
 if env.s3_url:
     bucket = urlsplit(env.s3_url)
     try:

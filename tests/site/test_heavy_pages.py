@@ -163,7 +163,7 @@ def test_a_page_whose_turn_does_not_come_says_so_and_loads_again(phase, owner, v
 
 
 def test_a_crowd_shares_one_computation_and_only_so_many_wait_for_it(monkeypatch):
-    monkeypatch.setattr(computed, "MOST_WAITING", 3)
+    monkeypatch.setattr(computed, "MAX_WAITING", 3)
     lane, done, runs = computed.Lane(), threading.Event(), []
     lane.get("earlier", lambda: "kept", len)
 

@@ -61,7 +61,6 @@ def test_pieces_become_one_submission_once(started, rival, visit):
 def test_last_byte_decides_even_if_the_process_died_before_the_receipt(started, phase):
     client, url = started
     resumable.append(PartialUpload.objects.get(), 10, SIZE - 10, [CONTENT[10:]])
-    time.sleep(0.02)
     change(phase, closes_at=timezone.now())
     assert client.head(url, headers=TUS)["Speechboard-Submission"]
     assert Submission.objects.get().received_at < phase.closes_at

@@ -3,7 +3,6 @@
 import socket
 import sys
 import threading
-import time
 from datetime import timedelta
 
 import pytest
@@ -14,7 +13,7 @@ from django.utils import timezone
 
 from speechboard.challenges.models import Phase
 from speechboard.core import capacity
-from speechboard.http.arrival import last_byte_of, receiving
+from speechboard.http.arrival import UploadBody, last_byte_of, upload_body
 from speechboard.submissions.contest.reveal import publish_if_ready
 from speechboard.submissions.models import PartialUpload, Submission
 from speechboard.submissions.uploads import submitting
@@ -113,7 +112,7 @@ def test_upload_that_outwaits_the_hold_is_told_so(send, monkeypatch):
     def gone(*query):
         raise OperationalError("the server closed the connection")
 
-    monkeypatch.setattr(held_uploads, "LONGEST_HOLD", timedelta(0))
+    monkeypatch.setattr(held_uploads, "MAX_HOLD", timedelta(0))
     with connection.execute_wrapper(gone):
         answer = send()
     assert (answer.status_code, "database" in answer.json()["detail"]) == (503, True)
@@ -145,26 +144,27 @@ def connected():
         ours.makefile("rb") as stream,
     ):
         parts = {"wsgi.input": stream, "gunicorn.socket": ours, "CONTENT_LENGTH": "4"}
+        parts["wsgi.input"] = UploadBody(parts, 4)
         yield RequestFactory().generic("POST", "/", **parts), sender
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells when a socket's data came")
 def test_time_is_right_even_if_the_process_was_too_busy_to_read(connected):
     request, sender = connected
-    before = timezone.now()
+    before, delay = timezone.now(), timedelta(seconds=0.04)
     sender.sendall(b"body")
-    time.sleep(0.2)
-    read_at = timezone.now()
-    with receiving(request, 4):
+    sent_at = timezone.now()
+    wait_for(lambda: timezone.now() > sent_at + delay)  # The kernel's clock cannot be mocked.
+    with upload_body(request).receiving():
         assert request.read() == b"body"
-        assert before - timedelta(seconds=0.02) < last_byte_of(request) < read_at - timedelta(seconds=0.1)
+        assert before - delay / 2 < last_byte_of(request) < sent_at + delay / 2
 
 
 def test_body_that_breaks_off_gives_what_came_and_has_no_time(connected, settings):
     request, sender = connected
     sender.sendall(b"bo")
     sender.close()
-    with receiving(request, 4):
+    with upload_body(request).receiving():
         assert request.read(4) == b"bo"
         with pytest.raises(OSError, match="hung up"):
             request.read(4)

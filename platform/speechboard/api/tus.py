@@ -29,6 +29,7 @@ from speechboard.core.storage import plain_name
 from speechboard.http.arrival import UploadBody, last_byte_of, upload_body
 from speechboard.http.forms import given_under
 from speechboard.http.loading import load_challenge, load_phase
+from speechboard.http.refusals import refusal_response
 from speechboard.submissions.models import PartialUpload
 from speechboard.submissions.uploads import resumable
 from speechboard.submissions.uploads.declarations import PREFIX
@@ -75,7 +76,7 @@ def _protocol(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
         except (Http404, FileNotFoundError, PartialUpload.DoesNotExist):
             response = JsonResponse({"detail": _("There is no such upload or phase. Start again.")}, status=404)
         except Refused as refusal:
-            response = JsonResponse({"detail": str(refusal)}, status=refusal.status)
+            response = refusal_response(refusal)
         response["Tus-Resumable"], response["Cache-Control"] = VERSION, "no-store"
         return response
 

@@ -1,7 +1,7 @@
 """How many pages a web process works on at once.
 
-Python runs one thread at a time, so each running page slows an arriving upload. A page also holds a database
-connection only while it runs, and there are fewer of these slots than connections. The rest are left for uploads.
+Python runs one thread at a time, so each running page slows an arriving upload. A page holds a database connection
+only while it has a slot, and there are fewer slots than connections. The other connections are left for uploads.
 """
 
 import threading
@@ -21,23 +21,31 @@ _this_thread = threading.local()
 
 
 @contextmanager
-def page_slot() -> Iterator[None]:
-    if not _slots.acquire(timeout=WAIT_SECONDS):
+def acquired_or_busy(semaphore: threading.Semaphore, seconds: float) -> Iterator[None]:
+    if not semaphore.acquire(timeout=seconds):
         raise Busy
-    _this_thread.has_slot = True
     try:
         yield
     finally:
-        _this_thread.has_slot = False
-        _slots.release()
-        release_pooled_connection()  # Django would keep it until a slow reader has the whole response
+        semaphore.release()
+
+
+@contextmanager
+def page_slot() -> Iterator[None]:
+    with acquired_or_busy(_slots, WAIT_SECONDS):
+        _this_thread.has_slot = True
+        try:
+            yield
+        finally:
+            _this_thread.has_slot = False
+            release_pooled_connection()  # Django would keep it until a slow reader has the whole response.
 
 
 @contextmanager
 def outside_page_slot() -> Iterator[None]:
-    """For a long wait or a long computation, during which other pages get the slot and the connection."""
+    """Lends the slot and the connection to other pages, during a long wait or a long computation."""
     release_pooled_connection()
-    # Within a transaction it may hold a lock, for which the pages in all the slots would then wait.
+    # A transaction may hold a lock, for which the pages in all the slots would then wait.
     if not getattr(_this_thread, "has_slot", False) or connection.in_atomic_block:
         yield
         return

@@ -1,4 +1,4 @@
-"""When an upload's last byte came, which is its time of receipt however long the rest takes."""
+"""An upload's time of receipt is when its last byte arrived, however long the rest takes."""
 
 import io
 import socket
@@ -6,9 +6,10 @@ import struct
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime, timedelta
+from typing import IO, Any
 
 from django.conf import settings
 from django.http import HttpRequest
@@ -17,32 +18,44 @@ from django.utils import timezone
 from speechboard.submissions.uploads.arrivals import marked_on_disk
 
 CHUNK_BYTES = 256 << 10
-PARTING_SECONDS = 0.3
+LINGER_SECONDS = 0.3  # A refused sender has this long to finish before the site hangs up.
 
-_KEY = "speechboard.upload_body"
-_LAST_DATA_RECV = struct.Struct("52xI")  # in Linux's `struct tcp_info`: the milliseconds since data last came
+_LAST_DATA_RECV = struct.Struct("52xI")  # This field of Linux's `tcp_info` has the milliseconds since data last came.
 
 
 class UploadBody(io.RawIOBase):
-    """A thread takes the body off the network as it comes, whatever the request waits for. The request reads a copy."""
+    """A `wsgi.input` that a thread fills from the network, so that the body arrives whatever the request waits for."""
 
-    def __init__(self, request: HttpRequest, length: int) -> None:
+    def __init__(self, environ: Mapping[str, Any], length: int) -> None:
+        self.source: IO[bytes] = environ["wsgi.input"]
+        self.length = length
         self.last_byte_at: datetime | None = None
-        self.ended_at: datetime | None = None  # also of a body that broke off
-        self._source, self.length = request._stream, length
-        self._sender: socket.socket | None = request.META.get("gunicorn.socket")
-        self._files = ExitStack()
-        copy = tempfile.SpooledTemporaryFile(CHUNK_BYTES, dir=str(settings.FILE_UPLOAD_TEMP_DIR))  # noqa: SIM115
-        self._copy = self._files.enter_context(copy)
+        self.ended_at: datetime | None = None  # A body that broke off has this too.
+        self._sender: socket.socket | None = environ.get("gunicorn.socket")
         self._received = self._position = 0
         self._error: OSError | None = None
         self._is_wanted = True
         self._changed = threading.Condition()
-        self._thread = threading.Thread(target=self._receive, daemon=True)
-        self._thread.start()
+
+    @contextmanager
+    def receiving(self) -> Iterator[None]:
+        """The body can be read inside this block. At its end, a sender that is still sending is cut off."""
+        folder = str(settings.FILE_UPLOAD_TEMP_DIR)
+        with ExitStack() as marks, tempfile.SpooledTemporaryFile(CHUNK_BYTES, dir=folder) as self._copy:
+            thread = threading.Thread(target=self._receive, args=[marks], daemon=True)
+            thread.start()
+            try:
+                yield
+            finally:
+                thread.join(LINGER_SECONDS)
+                self._is_wanted = False
+                if thread.is_alive() and self._sender:
+                    with suppress(OSError):
+                        self._sender.shutdown(socket.SHUT_RD)
+                thread.join()
 
     def read(self, size: int | None = -1) -> bytes:
-        """Of a body that broke off, it gives what had come, and then raises."""
+        """If the body broke off, this returns what had arrived, and then raises."""
         end = self.length if size is None or size < 0 else min(self._position + size, self.length)
         with self._changed:
             self._changed.wait_for(lambda: self._received >= end or self.ended_at)
@@ -53,33 +66,22 @@ class UploadBody(io.RawIOBase):
             raise self._error
         return content
 
-    @property
-    def is_read(self) -> bool:
-        """The request has begun to read it."""
-        return self._position > 0
+    def tell(self) -> int:
+        return self._position
 
     def wait(self) -> None:
-        """Until it is whole, or has broken off."""
-        self._thread.join()
+        """Blocks until the body is whole, or has broken off."""
+        with self._changed:
+            self._changed.wait_for(lambda: self.ended_at)
 
-    def discard(self) -> None:
-        """Hangs up on a sender that is still sending, as after a refusal."""
-        self._thread.join(PARTING_SECONDS)
-        self._is_wanted = False
-        if self._thread.is_alive() and self._sender:
-            with suppress(OSError):
-                self._sender.shutdown(socket.SHUT_RD)
-        self._thread.join()
-        self._files.close()
-
-    def _receive(self) -> None:
+    def _receive(self, marks: ExitStack) -> None:
         try:
             while self._received < self.length and self._is_wanted:
-                if not (chunk := self._source.read(CHUNK_BYTES)):
+                if not (chunk := self.source.read(min(CHUNK_BYTES, self.length - self._received))):
                     raise ConnectionResetError("The sender hung up before the last byte.")
                 if self._received + len(chunk) == self.length:
                     self.last_byte_at = _last_data_at(self._sender)
-                    self._files.enter_context(marked_on_disk(self.last_byte_at))
+                    marks.enter_context(marked_on_disk(self.last_byte_at))
                 with self._changed:
                     self._copy.seek(self._received)
                     self._received += self._copy.write(chunk)
@@ -92,28 +94,19 @@ class UploadBody(io.RawIOBase):
                 self._changed.notify()
 
 
-@contextmanager
-def receiving(request: HttpRequest, length: int) -> Iterator[None]:
-    body = request.META[_KEY] = UploadBody(request, length)
-    request._stream = body  # type: ignore[assignment]
-    try:
-        yield
-    finally:
-        body.discard()
-
-
 def upload_body(request: HttpRequest) -> UploadBody | None:
-    return request.META.get(_KEY)
+    stream = request.META["wsgi.input"]
+    return stream if isinstance(stream, UploadBody) else None
 
 
 def last_byte_of(request: HttpRequest) -> datetime | None:
-    """None until the whole body has come."""
+    """Returns None until the whole body has arrived."""
     body = upload_body(request)
     return body.last_byte_at if body else None
 
 
 def _last_data_at(sender: socket.socket | None) -> datetime:
-    """The kernel knows it even if this process was busy or restarting when the data came."""
+    """The kernel knows the time even if this process was busy or restarting when the data came."""
     now = timezone.now()
     if sender and sys.platform == "linux":
         with suppress(OSError, struct.error):

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from django.conf import settings
 from django.core.files import File
-from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
@@ -18,10 +18,10 @@ from speechboard.challenges.models import DataFile
 from speechboard.core.database import release_connection
 from speechboard.core.storage import open_stream
 from speechboard.http.ranges import asked_range
+from speechboard.http.refusals import retry_response
 from speechboard.teams.downloads import log_download
 
 BLOCK_BYTES = 256 << 10
-SILENCE_SECONDS = 120
 
 _threads = threading.BoundedSemaphore(settings.DOWNLOAD_THREADS)
 
@@ -34,7 +34,7 @@ def data_response(request: HttpRequest, data: DataFile) -> HttpResponseBase:
         "Content-Disposition": content_disposition_header(True, data.name),
         "Content-Type": "application/octet-stream",
         "ETag": etag,
-        "X-Accel-Buffering": "no",  # or nginx copies each download to its own disk
+        "X-Accel-Buffering": "no",  # Otherwise nginx copies each download to its own disk.
     }
     # A client that resumes a file which has been replaced gets all of the new one.
     is_same_file = request.headers.get("If-Range", etag) == etag
@@ -49,25 +49,24 @@ def data_response(request: HttpRequest, data: DataFile) -> HttpResponseBase:
         return HttpResponse(status=status, headers=headers)
 
     if not _threads.acquire(blocking=False):
-        detail = _("Too many downloads are running. Try again in a minute.")
-        return JsonResponse({"detail": detail}, status=503, headers={"Retry-After": "30"})
+        return retry_response(_("Too many downloads are running. Try again in a minute."), 30)
     try:
         log_download(request.user, data)
-        content = _Sending(open_stream(data.file_key, wanted.start)[0], len(wanted))
+        content = _Download(open_stream(data.file_key, wanted.start)[0], len(wanted))
     except BaseException:
         _threads.release()
         raise
     release_connection()
     if receiver := request.META.get("gunicorn.socket"):
-        receiver.settimeout(SILENCE_SECONDS)
+        receiver.settimeout(settings.SILENCE_SECONDS)
     response = FileResponse(content, status=status, headers=headers)
     response.block_size = BLOCK_BYTES
     response["Content-Type"], response["Content-Length"] = headers["Content-Type"], len(wanted)
     return response
 
 
-class _Sending(io.RawIOBase):
-    """So many bytes of a stream. Closing it, at the latest when it is collected, frees the download's thread."""
+class _Download(io.RawIOBase):
+    """A stream cut to a size. Closing it, at the latest when it is collected, frees the download's thread."""
 
     def __init__(self, stream: IO[bytes], size: int) -> None:
         self._stream, self._left = stream, size
@@ -79,11 +78,11 @@ class _Sending(io.RawIOBase):
 
     def fileno(self) -> int:
         if not isinstance(self._stream, File):
-            raise io.UnsupportedOperation  # that of S3's answer is its socket
+            raise io.UnsupportedOperation  # An S3 response would give its socket, which `sendfile` cannot read.
         return self._stream.fileno()
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        return self._stream.seek(offset, whence)  # after sending, `socket.sendfile` sets the position
+        return self._stream.seek(offset, whence)  # `socket.sendfile` sets the position when it is done.
 
     def close(self) -> None:
         if not self.closed:

@@ -9,11 +9,11 @@ from typing import IO
 from django.conf import settings
 from django.http import FileResponse, Http404
 
-from speechboard.core.errors import Busy
+from speechboard.core.capacity import acquired_or_busy
 from speechboard.core.storage import open_stream
 from speechboard.results.visibility import Access
 
-# Writing one may copy gigabytes, and holds a page's slot and its database connection meanwhile.
+# Writing an export may copy gigabytes, and holds a page's slot and its database connection meanwhile.
 _writers = threading.BoundedSemaphore(2)
 
 
@@ -29,14 +29,10 @@ def attachment(content: bytes, name: str) -> FileResponse:
 
 
 def written_attachment(write: Callable[[IO[bytes]], None], name: str) -> FileResponse:
-    """For what may not fit in memory. The response closes the file, which deletes it."""
-    if not _writers.acquire(blocking=False):
-        raise Busy
-    try:
+    """Writes to a temporary file, as the content may not fit in memory. The response closes it, which deletes it."""
+    with acquired_or_busy(_writers, 0):
         file = tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115
         write(file)
-    finally:
-        _writers.release()
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename=name)
 

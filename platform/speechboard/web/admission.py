@@ -3,13 +3,14 @@
 import socket
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
+from typing import Any
 
 from django.conf import settings
-from django.core.signals import request_finished
+from django.core.signals import request_finished, request_started
 from django.dispatch import receiver
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.urls import Resolver404, resolve
 from django.utils import translation
 from django.utils.translation import gettext as _
@@ -17,28 +18,38 @@ from django.utils.translation import gettext as _
 from speechboard.core.capacity import page_slot
 from speechboard.core.errors import Busy, LengthRequired, Refused, TooLarge
 from speechboard.core.storage import require_space
-from speechboard.http.arrival import PARTING_SECONDS, receiving
+from speechboard.http.arrival import LINGER_SECONDS, UploadBody, upload_body
+from speechboard.http.refusals import refusal_response, retry_response
 from speechboard.submissions.uploads.submitting import TOO_LARGE
-from speechboard.web.middleware import FORM_BYTES, Handler, content_length, refusal_response
+from speechboard.web.middleware import FORM_BYTES, Handler, content_length
 from speechboard.web.outages import busy_response
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES
-
-SILENCE_SECONDS = 120
 
 _UPLOAD_ROUTES = ("upload", "attach", "score_submission", "api:upload", "api:attachment")
 _TUS = "/api/v1/uploads"
 _PROBES = ("/livez", "/healthz")
 
-_senders = threading.BoundedSemaphore(settings.UPLOAD_THREADS)
-_other_threads: set[int] = set()  # those with a page or a download, until its last byte is sent
+_upload_threads = threading.BoundedSemaphore(settings.UPLOAD_THREADS)
+_other_threads: set[int] = set()  # These serve a page or a download, until its last byte is sent.
+
+
+@receiver(request_started)
+def _wrap_upload_body(environ: dict[str, Any], **signal: object) -> None:
+    """Django takes the body's stream from `environ` before any middleware runs."""
+    if (length := content_length(environ)) and _is_upload(environ):
+        environ["wsgi.input"] = UploadBody(environ, length)
+
+
+@receiver(request_finished)
+def _free_thread(**signal: object) -> None:
+    _other_threads.discard(threading.get_ident())
 
 
 def admission(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
-        length = content_length(request)
+        length, is_upload = content_length(request.META), _is_upload(request.META)
         has_body = bool(length) or "HTTP_TRANSFER_ENCODING" in request.META
         with _watching_sender(request) if has_body else nullcontext():
-            is_upload = _is_upload(request)
             if has_body and (refusal := _refuse_body(request, length, is_upload)):
                 return refusal
             return (_take_upload if is_upload else _take_page)(request, get_response)
@@ -46,17 +57,17 @@ def admission(get_response: Handler) -> Handler:
     return middleware
 
 
-def _is_upload(request: HttpRequest) -> bool:
-    if request.method == "POST":
+def _is_upload(environ: Mapping[str, Any]) -> bool:
+    if environ["REQUEST_METHOD"] == "POST":
         with suppress(Resolver404):
-            if resolve(request.path_info).view_name in _UPLOAD_ROUTES:
+            if resolve(environ["PATH_INFO"]).view_name in _UPLOAD_ROUTES:
                 return True
-    return request.path_info.startswith(_TUS)
+    return environ["PATH_INFO"].startswith(_TUS)
 
 
 def _refuse_body(request: HttpRequest, length: int, is_upload: bool) -> HttpResponse | None:
-    """Decided before a body is read, so that gigabytes are not received only to be thrown away."""
-    with translation.override(translation.get_language_from_request(request)):
+    """Decides before the body is read, so that gigabytes are not received only to be thrown away."""
+    with _in_browser_language(request):
         try:
             # Django would take a body of unstated length for an empty one.
             if not length and request.META["wsgi.input"].read(1):
@@ -66,22 +77,21 @@ def _refuse_body(request: HttpRequest, length: int, is_upload: bool) -> HttpResp
             if length > FORM_BYTES and request.path_info.startswith("/api/") and not is_upload:
                 raise TooLarge(_("This route takes no file."))
             if length > FORM_BYTES or request.content_type != "application/x-www-form-urlencoded":
-                require_space(2 * length if is_upload else length)  # an upload lies in a copy of the body first
+                require_space(2 * length if is_upload else length)  # `UploadBody` holds a second copy.
         except Refused as refusal:
             return refusal_response(refusal)
     return None
 
 
 def _take_upload(request: HttpRequest, get_response: Handler) -> HttpResponse:
-    if not _senders.acquire(blocking=False):
-        with translation.override(translation.get_language_from_request(request)):
-            detail = _("Too many uploads are arriving at once. Try again in a few seconds.")
-        return JsonResponse({"detail": detail}, status=503, headers={"Retry-After": "5"})
+    if not _upload_threads.acquire(blocking=False):
+        with _in_browser_language(request):
+            return retry_response(_("Too many uploads are arriving at once. Try again in a few seconds."), 5)
     try:
-        with receiving(request, length) if (length := content_length(request)) else nullcontext():
+        with body.receiving() if (body := upload_body(request)) else nullcontext():
             return get_response(request)
     finally:
-        _senders.release()
+        _upload_threads.release()
 
 
 def _take_page(request: HttpRequest, get_response: Handler) -> HttpResponse:
@@ -93,13 +103,8 @@ def _take_page(request: HttpRequest, get_response: Handler) -> HttpResponse:
         with nullcontext() if request.path_info in _PROBES else page_slot():
             return get_response(request)
     except Busy:
-        with translation.override(translation.get_language_from_request(request)):
+        with _in_browser_language(request):
             return busy_response(request)
-
-
-@receiver(request_finished)
-def _free_thread(**signal: object) -> None:
-    _other_threads.discard(threading.get_ident())
 
 
 @contextmanager
@@ -112,14 +117,20 @@ def _watching_sender(request: HttpRequest) -> Iterator[None]:
     if sender is None:
         yield
         return
-    sender.settimeout(SILENCE_SECONDS)
+    sender.settimeout(settings.SILENCE_SECONDS)
     yield
-    sender.settimeout(PARTING_SECONDS)
-    deadline, is_drained = time.monotonic() + PARTING_SECONDS, False
+    sender.settimeout(LINGER_SECONDS)
+    stream = body.source if (body := upload_body(request)) else request.META["wsgi.input"]
+    deadline, is_drained = time.monotonic() + LINGER_SECONDS, False
     with suppress(OSError):
         while not is_drained and time.monotonic() < deadline:
-            is_drained = not request.META["wsgi.input"].read(4096)
+            is_drained = not stream.read(4096)
     with suppress(OSError):
-        sender.settimeout(SILENCE_SECONDS)
+        sender.settimeout(settings.SILENCE_SECONDS)
         if not is_drained:
             sender.shutdown(socket.SHUT_RD)
+
+
+def _in_browser_language(request: HttpRequest) -> translation.override:
+    """The account's language would take the database."""
+    return translation.override(translation.get_language_from_request(request))

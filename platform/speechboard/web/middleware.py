@@ -1,19 +1,20 @@
 """What every request passes: the reading of its body, and the content security policy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
 from django.core.files.uploadhandler import TemporaryFileUploadHandler
 from django.db import OperationalError
-from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
+from django.http import HttpRequest, HttpResponse, UnreadablePostError
 from django.utils.translation import gettext as _
 
 from speechboard.core.capacity import outside_page_slot
 from speechboard.core.database import release_connection
-from speechboard.core.errors import NotAllowed, Refused
+from speechboard.core.errors import NotAllowed
 from speechboard.http.arrival import upload_body
-from speechboard.web.held_uploads import hold_through_outage
+from speechboard.http.refusals import refusal_response
+from speechboard.web.held_uploads import retry_through_outage
 from speechboard.web.outages import outage_response
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -33,11 +34,12 @@ class Bodies:
         self._get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        if not (length := content_length(request)):
+        if not (length := content_length(request.META)):
             return self._get_response(request)
+        upload = upload_body(request)
         # The API checks a token before it reads an upload. The pages' CSRF check would read the body first.
-        if not (upload_body(request) and request.path_info.startswith("/api/")):
-            with suppress(OperationalError):  # an upload is then held until the database can say
+        if not (upload and request.path_info.startswith("/api/")):
+            with suppress(OperationalError):  # An upload is then held until the database is back.
                 if length > FORM_BYTES and not request.user.is_authenticated:
                     return refusal_response(NotAllowed(_("Sign in, then upload the file again.")))
             try:
@@ -45,15 +47,17 @@ class Bodies:
                     getattr(request, "POST" if request.content_type == "multipart/form-data" else "body")
             except UnreadablePostError as error:
                 return outage_response(request, error) or HttpResponse(status=400)
-        return hold_through_outage(request, self._get_response)
+        return retry_through_outage(request, upload, self._get_response) if upload else self._get_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if (response := outage_response(request, error)) is None and isinstance(error, UnreadablePostError):
-            return HttpResponse(status=400)  # the sender has gone
+            return HttpResponse(status=400)  # The sender has gone.
         return response
 
 
 class UploadToDisk(TemporaryFileUploadHandler):
+    """Gives up the database connection before a slow body is read."""
+
     def handle_raw_input(self, *args: Any, **kwargs: Any) -> None:
         release_connection()
 
@@ -70,10 +74,6 @@ def content_security_policy(get_response: Handler) -> Handler:
     return middleware
 
 
-def content_length(request: HttpRequest) -> int:
-    text = request.META.get("CONTENT_LENGTH") or ""
+def content_length(environ: Mapping[str, Any]) -> int:
+    text = environ.get("CONTENT_LENGTH") or ""
     return int(text[:20]) if text.isascii() and text.isdecimal() else 0
-
-
-def refusal_response(refusal: Refused) -> HttpResponse:
-    return JsonResponse({"detail": str(refusal)}, status=refusal.status)

@@ -14,8 +14,8 @@ from speechboard.core.database import is_database_outage
 from speechboard.core.storage import is_outage
 from speechboard.submissions.models import Arrival, PartialUpload
 
-LONGEST_STORING = timedelta(minutes=15)  # after which the process that stored a file is taken for dead
-LONGEST_HOLD = timedelta(minutes=4)  # the command line waits five minutes for an answer
+MAX_STORING = timedelta(minutes=15)  # after which the process that stored a file is taken for dead
+MAX_HOLD = timedelta(minutes=4)  # the command line waits five minutes for an answer
 
 
 @contextmanager
@@ -43,7 +43,7 @@ def marked_on_disk(received_at: datetime) -> Iterator[None]:
 def arriving_count(phase: Phase, by: datetime) -> int:
     """In the order that a file passes through, so that one which moves on meanwhile is not missed."""
     marks = Path(settings.FILE_UPLOAD_TEMP_DIR).glob("held-*")
-    oldest = timezone.now() - LONGEST_STORING
+    oldest = timezone.now() - MAX_STORING
     times = {datetime.fromtimestamp(float(mark.name.split("-")[1]), UTC) for mark in marks}
     times = {moment for moment in times if oldest < moment <= by}
     parts = PartialUpload.objects.filter(phase=phase, team__isnull=False, finished=False)
