@@ -56,19 +56,19 @@ INSTALLED_APPS = [
     "django_htmx",
     "ninja",
     "speechboard.cli",
-    "speechboard.web",  # last, as its admin unregisters what the apps above have registered
+    "speechboard.web",  # It comes last, as its admin unregisters what the apps above have registered.
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "speechboard.web.middleware.content_security_policy",
-    "speechboard.web.admission.admission",  # before all that may wait for the database
+    "speechboard.web.admission.admission",  # It comes before all that may wait for the database.
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "speechboard.web.languages.in_readers_language",
-    "speechboard.web.middleware.Bodies",
+    "speechboard.web.middleware.BodyReader",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
@@ -102,7 +102,7 @@ if env.database_url:
     if not find_spec("psycopg"):
         raise ImproperlyConfigured("DATABASE_URL is set, so run `pip install '.[postgres]'` in Speechboard's clone.")
     DATABASES = {"default": environ.Env.db_url_config(env.database_url)}
-    # Or a host that has gone silent holds a request for minutes. The second is in milliseconds.
+    # Without these, a silent host holds a request for minutes. `tcp_user_timeout` is in milliseconds.
     time_outs = {"connect_timeout": 3, "tcp_user_timeout": 10_000}
     # Of several hosts, the first that answers may be a standby, as after a failover.
     primary = {"target_session_attrs": "read-write"} if "," in DATABASES["default"]["HOST"] else {}
@@ -138,10 +138,10 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [RESOURCES / "static"]
 WHITENOISE_USE_FINDERS = True
-MEDIA_ROOT = DATA_DIR / "files"  # no URL serves it: downloads go through views that check access
-FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"  # on the same disk, so that storing an upload is a rename
+MEDIA_ROOT = DATA_DIR / "files"  # No URL serves it: downloads go through views that check access.
+FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"  # It is on the same disk, so storing an upload is a rename.
 FILE_UPLOAD_HANDLERS = ["speechboard.web.middleware.UploadToDisk"]
-PARTS_DIR = DATA_DIR / "parts"  # unfinished uploads
+PARTS_DIR = DATA_DIR / "parts"  # It holds unfinished uploads.
 WEB_PROCESSES = env.web_processes
 UPLOAD_THREADS, DOWNLOAD_THREADS, PAGE_THREADS = 100, 200, 100  # Each web process has this many.
 SILENCE_SECONDS = 120  # An upload or a download that moves no byte for this long is dropped.
@@ -158,9 +158,9 @@ if env.s3_url:
             "OPTIONS": {
                 "bucket_name": bucket.netloc,
                 "location": bucket.path.strip("/"),
-                "max_memory_size": 8 << 20,  # or an opened file is held whole in memory
-                "client_config": Config(connect_timeout=5),  # or five tries of 60 s each hold a page's thread
-                # Or the type that an upload claims for itself goes into a signed header.
+                "max_memory_size": 8 << 20,  # Otherwise an opened file is held whole in memory.
+                "client_config": Config(connect_timeout=5),  # By default, five tries take 60 s each.
+                # Otherwise the type that an upload claims for itself goes into a signed header.
                 "object_parameters": {"ContentType": "application/octet-stream"},
             },
         },
@@ -228,7 +228,7 @@ LOGGING = {
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "speechboard": {"level": env.log_level},
-        "speechboard_scoring": {"level": "INFO"},  # a few lines, which name each model's device
+        "speechboard_scoring": {"level": "INFO"},  # It logs a few lines, which name each model's device.
         "django": {"level": "ERROR"},
         "django.security.DisallowedHost": {"filters": ["unknown_host"]},
     },

@@ -12,18 +12,19 @@ TAKEN = gettext_lazy("Another account has this address.")
 
 
 def holders(email: str) -> QuerySet[User]:
-    """The accounts that have it as their primary address, or have confirmed it."""
+    """Returns the accounts that have it as their primary address, or have confirmed it."""
     confirmed = EmailAddress.objects.filter(email=email.lower(), verified=True)
     return User.objects.filter(Q(email=email.lower()) | Q(pk__in=confirmed.values("user")))
 
 
-def is_anothers(email: str, user: User) -> bool:
+def is_taken(email: str, user: User) -> bool:
+    """Returns whether an account other than `user` has the address."""
     return holders(email).exclude(pk=user.pk).exists()
 
 
 def why_not_primary(address: EmailAddress) -> str:
-    """Empty if it can be. A site without mail can confirm nothing, and takes an address on trust as at sign-up."""
-    if is_anothers(address.email, address.user):
+    """Returns the reason, if any. A site without mail can confirm nothing, and trusts an address as at sign-up."""
+    if is_taken(address.email, address.user):
         return str(TAKEN)
     if settings.SENDS_MAIL and not address.verified and address.email != address.user.email:
         return _("Confirm this address first, with the link that was mailed to it.")

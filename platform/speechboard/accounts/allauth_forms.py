@@ -7,10 +7,10 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.utils.translation import gettext_noop
 
-from speechboard.accounts.addresses import TAKEN, holders, is_anothers
+from speechboard.accounts.addresses import TAKEN, holders, is_taken
 from speechboard.accounts.models import User
 
-# Labels of its fields. Our catalogue comes first, and gives them the word that the rest of the site uses.
+# These label allauth's fields. Our catalogue comes first, and gives them the word that the rest of the site uses.
 gettext_noop("Email")
 gettext_noop("Email address")
 
@@ -22,8 +22,8 @@ class SignupForm(forms.SignupForm):
         return value
 
     def save(self, request: HttpRequest) -> User:
-        """In no transaction, as SQLite would keep all other writers waiting while the password is hashed."""
-        # Unconfirmed claims by other accounts, beside which allauth would leave the new one without an address.
+        """Uses no transaction, as SQLite would keep all other writers waiting while the password is hashed."""
+        # If another account had an unconfirmed claim to the address, allauth would leave the new one without any.
         EmailAddress.objects.filter(email=self.cleaned_data["email"], verified=False).delete()
         return super().save(request)
 
@@ -40,6 +40,6 @@ class ResetPasswordForm(forms.ResetPasswordForm):
 class AddEmailForm(forms.AddEmailForm):
     def clean_email(self) -> str:
         email = super().clean_email()
-        if is_anothers(email, self.user):
+        if is_taken(email, self.user):
             raise ValidationError(TAKEN)
         return email

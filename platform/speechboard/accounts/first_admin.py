@@ -7,7 +7,7 @@ from speechboard.accounts.models import User
 
 
 def claim_key() -> str | None:
-    """None once the site has an administrator."""
+    """Returns None once the site has an administrator."""
     if User.objects.filter(is_superuser=True).exists():
         return None
     return salted_hmac("first administrator", "", algorithm="sha256").hexdigest()[:32]

@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-from dataclasses import dataclass
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -14,24 +13,17 @@ from speechboard.accounts.throttle import network_of, take_back, throttle
 from speechboard.core.errors import OverLimit
 
 MINUTES = 10
-FROM_ONE_PLACE = 5  # wrong passwords for an account from one network, or from one browser that it has used
-FROM_ANYWHERE = 30  # for an account, from browsers that it has not used
-FROM_A_NETWORK = 500  # for all accounts together: a class of 100 has one address
+# These limit the wrong passwords in that time.
+FROM_ONE_PLACE = 5  # This counts for one account, from one network or from one browser that it has used.
+FROM_ANYWHERE = 30  # This counts for one account, from all browsers that it has not used.
+FROM_A_NETWORK = 500  # This counts for all accounts together, and a class of 100 has one address.
 
 COOKIE = "known_browser"
 COOKIE_SECONDS = 365 * 24 * 3600
 
 
-@dataclass(frozen=True)
-class Guess:
-    keys: list[str]
-
-    def take_back(self) -> None:
-        take_back(self.keys)
-
-
-def count_guess(request: HttpRequest, email: str) -> Guess:
-    """Before the password is looked at, so that many at once cannot pass the limit. A right one is taken back."""
+def count_guess(request: HttpRequest, email: str) -> list[str]:
+    """Counts before the check, so that many guesses at once cannot pass a limit. Returns the keys for `take_back`."""
     user, network = holders(email).first(), network_of(request)
     account = str(user.pk) if user else hashlib.sha256(email.lower().encode()).hexdigest()
     browser = request.get_signed_cookie(COOKIE, "", max_age=COOKIE_SECONDS) or ""
@@ -43,19 +35,19 @@ def count_guess(request: HttpRequest, email: str) -> Guess:
             f"guess/{account}/{network}": FROM_ONE_PLACE,
             f"guess/{account}": FROM_ANYWHERE,
         }
-    guess = Guess([])
+    counted: list[str] = []
     try:
         for key, limit in limits.items():
             throttle(key, limit, MINUTES, _("Too many wrong passwords. You can still reset yours."))
-            guess.keys.append(key)
+            counted.append(key)
     except OverLimit:
-        guess.take_back()  # or one person's refused tries would use up everyone's
+        take_back(counted)  # Otherwise one person's refused tries would use up everyone's.
         raise
-    return guess
+    return counted
 
 
 def remember_browser(response: HttpResponse, user: User) -> None:
-    """Its tries are then counted by themselves, so that others' guesses never keep it out."""
+    """A known browser's tries are counted apart, so that others' guesses never keep it out."""
     response.set_signed_cookie(
         COOKIE,
         f"{user.pk}/{secrets.token_hex(8)}",

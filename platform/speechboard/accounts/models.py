@@ -29,8 +29,8 @@ class User(AbstractBaseUser, PermissionsMixin):
     name = models.CharField(pgettext_lazy("person", "name"), max_length=100, blank=True)
     is_active = models.BooleanField(gettext_lazy("may sign in"), default=True)
     is_staff = models.BooleanField(gettext_lazy("may create challenges"), default=False)
-    language = models.CharField(max_length=20, default="", editable=False)  # empty until they pick one
-    browser_language = models.CharField(max_length=20, default="", editable=False)  # at their last sign-in
+    language = models.CharField(max_length=20, default="", editable=False)  # It is empty until they pick one.
+    browser_language = models.CharField(max_length=20, default="", editable=False)  # Each sign-in sets it.
     date_joined = models.DateTimeField(gettext_lazy("date joined"), default=timezone.now)
 
     objects: ClassVar[UserManager] = UserManager()
@@ -49,9 +49,9 @@ class User(AbstractBaseUser, PermissionsMixin):
             raise ValidationError(ONLY_ADMINISTRATOR)
 
     def is_only_administrator(self) -> bool:
-        """As the database has it. A site without one could be claimed by whoever has its first link."""
+        """Goes by the stored row. A site without one could be claimed by whoever has its first link."""
         administrators = User.objects.filter(is_superuser=True, is_active=True)
-        if connection.in_atomic_block:  # or two could each give up their rights, counting on the other
+        if connection.in_atomic_block:  # Without a lock, two could each give up their rights at once.
             administrators = administrators.select_for_update(no_key=True)
         return list(administrators.order_by("pk").values_list("pk", flat=True)) == [self.pk]
 
@@ -65,7 +65,7 @@ class User(AbstractBaseUser, PermissionsMixin):
 
     @property
     def is_organizer(self) -> bool:
-        """Of any challenge, present or to come."""
+        """Returns whether they organize any challenge, or may create one."""
         return self.is_superuser or self.is_staff or self.organized_challenges.exists()
 
 

@@ -15,13 +15,13 @@ from speechboard.core.errors import OverLimit
 
 
 def throttle(key: str, limit: int, minutes: int, refusal: str) -> None:
-    """Count one more. The period begins with its first try."""
+    """Counts one more try, or refuses it. The period begins with its first try."""
     now = timezone.now()
     is_over, end = Q(ends_at__lte=now), now + timedelta(minutes=minutes)
     tally = Tally.objects.get_or_create(key=key, defaults={"ends_at": end})[0]
-    has_room = Tally.objects.filter(is_over | Q(count__lt=limit), key=key)
+    below_limit = Tally.objects.filter(is_over | Q(count__lt=limit), key=key)
     count = Case(When(is_over, then=1), default=F("count") + 1)
-    if not has_room.update(count=count, ends_at=Case(When(is_over, then=Value(end)), default="ends_at")):
+    if not below_limit.update(count=count, ends_at=Case(When(is_over, then=Value(end)), default="ends_at")):
         left = max(1, ceil((tally.ends_at - now).total_seconds() / 60))
         raise OverLimit(_("{refusal} Try again in {minutes} min.").format(refusal=refusal, minutes=left))
 
@@ -32,7 +32,7 @@ def take_back(keys: list[str]) -> None:
 
 
 def network_of(request: HttpRequest) -> str:
-    """The sender's address. With IPv6, one machine has a whole /64 to choose from."""
+    """Returns the sender's address. With IPv6, one machine has a whole /64 to choose from."""
     address = ipaddress.ip_address(get_adapter().get_client_ip(request))
     if isinstance(address, ipaddress.IPv6Address):
         return str(address.ipv4_mapped or ipaddress.ip_network((address, 64), strict=False))

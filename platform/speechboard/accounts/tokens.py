@@ -27,7 +27,7 @@ def user_of_token(secret: str) -> User | None:
         try:
             ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
         except DatabaseError as error:
-            if not is_database_outage(error):  # a database that takes no writes can still be read
+            if not is_database_outage(error):  # A database that takes no writes can still be read.
                 raise
     return token.user
 

@@ -20,7 +20,7 @@ class Token(HttpBearer):
 
 
 def visitor(request: HttpRequest) -> AnonymousUser:
-    """No token. A browser's session does not count here, so the API needs no CSRF protection."""
+    """Admits a request without a token. A browser's session does not count, so the API needs no CSRF protection."""
     if "Authorization" in request.headers:
         raise AuthenticationError
     request.user = AnonymousUser()

@@ -40,9 +40,9 @@ from speechboard_scoring.messages import translated
 VERSION = "1.0.0"
 PIECE_TYPE = "application/offset+octet-stream"
 PIECE_BYTES = 256 << 10
-ECHO_BYTES = 2048  # nginx answers 502 if all the headers of a response pass 4 KiB
-CLOCK_STEP = timedelta(seconds=0.1)  # file times lag the clock a little
-ABOUT = {
+ECHO_BYTES = 2048  # nginx answers 502 if all the headers of a response pass 4 KiB.
+CLOCK_STEP = timedelta(seconds=0.1)  # File times lag the clock a little.
+CAPABILITIES = {
     "Tus-Version": VERSION,
     "Tus-Extension": "creation,creation-with-upload,termination,expiration",
     "Tus-Max-Size": str(MAX_UPLOAD_BYTES),
@@ -64,11 +64,10 @@ def _protocol(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
         method = request.headers.get("X-HTTP-Method-Override", request.method)
         try:
             if method == "OPTIONS":
-                response = HttpResponse(status=204, headers=ABOUT)
+                response = HttpResponse(status=204, headers=CAPABILITIES)
             elif method != "GET" and request.headers.get("Tus-Resumable") != VERSION:
-                response = JsonResponse(
-                    {"detail": _("Send Tus-Resumable: {version}.").format(version=VERSION)}, status=412, headers=ABOUT
-                )
+                detail = _("Send Tus-Resumable: {version}.").format(version=VERSION)
+                response = JsonResponse({"detail": detail}, status=412, headers=CAPABILITIES)
             else:
                 response = view(request, method, _sender(request), **route)
         except AuthenticationError:
@@ -187,7 +186,7 @@ def _body(request: HttpRequest) -> Iterator[bytes]:
 
 
 def _sender(request: HttpRequest) -> User:
-    """A token, or the browser's session with its CSRF header."""
+    """Accepts a token, or the browser's session with its CSRF header."""
     user = Token()(request) if "Authorization" in request.headers else request.user
     if not isinstance(user, User):
         raise SignedOut if "X-CSRFToken" in request.headers else AuthenticationError

@@ -14,12 +14,12 @@ Count = Annotated[int, Field(ge=1, description="a whole number from 1 up")]
 
 
 def _address(*schemes: str) -> AfterValidator:
-    """Not pydantic's URL types, which refuse the forms that name a unix socket."""
+    """pydantic's URL types would refuse the forms that name a unix socket."""
 
     def check(text: str) -> str:
         parts = urlsplit(text)
-        if "," not in parts.netloc:  # PostgreSQL takes a list of hosts
-            _ = parts.port
+        if "," not in parts.netloc:  # PostgreSQL takes a list of hosts.
+            _ = parts.port  # It raises unless the port is a number.
         if text and parts.scheme not in schemes:
             raise ValueError("another scheme")
         return text

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def task_template_folders() -> list[Path]:
-    """Found without importing any task, since the settings ask for them."""
+    """Imports no task, since the settings call this."""
     names = sorted({entry.module.partition(".")[0] for entry in entry_points(group="speechboard.tasks")})
     packages = [folder for spec in map(find_spec, names) if spec for folder in spec.submodule_search_locations or ()]
     return [folder for package in packages if (folder := Path(package, "templates")).is_dir()]

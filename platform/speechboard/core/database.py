@@ -36,9 +36,9 @@ _POSTGRES_WRAPAROUND = ("GetNewTransactionId", "GetNewMultiXactId")
 
 
 def database_now() -> datetime:
-    """For times that one machine writes and another compares, such as the end of a lease."""
+    """Use this for a time that one machine writes and another compares, such as the end of a lease."""
     if connection.vendor == "sqlite":
-        return datetime.now(UTC)  # it runs in this process, and all its users are on one machine
+        return datetime.now(UTC)  # SQLite runs in this process, and all its users are on one machine.
     with connection.cursor() as cursor:
         cursor.execute("SELECT clock_timestamp()")
         return cursor.fetchone()[0]
@@ -53,22 +53,22 @@ def is_database_outage(error: BaseException | None) -> bool:
         return code & 0xFF in _SQLITE_OUTAGES
     if state := getattr(cause, "sqlstate", None):
         return state.startswith(_POSTGRES_OUTAGES) or cause.diag.source_function in _POSTGRES_WRAPAROUND
-    return isinstance(error, OperationalError)  # a client that cannot connect has no code
+    return isinstance(error, OperationalError)  # A failure to connect has no code.
 
 
 def pause_for_database() -> None:
-    """Before another try, which then gets a new connection."""
+    """Waits before another try, which then gets a new connection."""
     release_connection()
     time.sleep(PAUSE_SECONDS)
 
 
 def release_connection() -> None:
-    """Before slow work, such as reading a body, which must not hold one of a web process's few connections."""
+    """Call this before slow work, which must not hold one of a web process's few connections."""
     if not connection.in_atomic_block:
         connection.close()
 
 
 def release_pooled_connection() -> None:
-    """The same, but a connection that no other thread could use is kept, which saves opening it again."""
+    """Releases the connection only if another thread could use it, which saves opening SQLite's again."""
     if connection.settings_dict["CONN_MAX_AGE"] == 0:
         release_connection()

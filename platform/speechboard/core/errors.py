@@ -8,7 +8,7 @@ class Refused(Exception):
 
 
 class Busy(Exception):
-    """No refusal: the same request will do once others are done."""
+    """This is no refusal: the same request will succeed once others are done."""
 
 
 class NotAllowed(Refused):

@@ -18,12 +18,12 @@ from speechboard_scoring.messages.findings import Finding
 class Status(models.TextChoices):
     RECEIVED = "received", pgettext_lazy("status", "Received")
     CHECKING = "checking", pgettext_lazy("status", "Checking")
-    REJECTED = "rejected", pgettext_lazy("status", "Rejected")  # the file's fault
-    CHECKED = "checked", pgettext_lazy("status", "Checked")  # valid, and no score was asked for
+    REJECTED = "rejected", pgettext_lazy("status", "Rejected")  # The file is at fault.
+    CHECKED = "checked", pgettext_lazy("status", "Checked")  # It is valid, and no score was asked for.
     QUEUED = "queued", pgettext_lazy("status", "Queued")
     SCORING = "scoring", pgettext_lazy("status", "Scoring")
     SCORED = "scored", pgettext_lazy("status", "Scored")
-    FAILED = "failed", pgettext_lazy("status", "Failed")  # our fault
+    FAILED = "failed", pgettext_lazy("status", "Failed")  # The site is at fault.
     CANCELLED = "cancelled", pgettext_lazy("status", "Cancelled")
 
 
@@ -47,7 +47,7 @@ class Superseded(Exception):
 class Job(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.RECEIVED, editable=False)
     queue = models.CharField(max_length=10, default="check", editable=False)
-    # Null when finished. Under a lease it is the lease's end, so an abandoned row simply falls due again.
+    # This is null once finished. Under a lease it is the lease's end, so an abandoned row simply falls due again.
     due_at = models.DateTimeField(null=True, default=database_now, db_index=True, editable=False)
     lease = models.UUIDField(null=True, editable=False)
     attempts = models.PositiveSmallIntegerField(default=0, editable=False)
@@ -59,7 +59,7 @@ class Job(models.Model):
     log = models.TextField(editable=False, help_text="Details of the last fault, for organizers only.")
 
     CLAIM_ORDER: tuple[str, ...] = ("id",)
-    WORDED: tuple[str, ...] = ("reason",)  # each is kept with its wording, from which any language can be made
+    WORDED: tuple[str, ...] = ("reason",)  # Each is stored with its wording, so that it can be translated.
 
     class Meta:
         abstract = True
@@ -86,7 +86,7 @@ class Job(models.Model):
 
     @classmethod
     def claim(cls, queue: str) -> Self | None:
-        """Take the next due row. Of several workers that try one row, the conditional update lets one win."""
+        """Takes the next due row. Of several workers that try one row, the conditional update lets one win."""
         while job := cls.claimable(queue).order_by(*cls.CLAIM_ORDER).first():
             try:
                 job.write(
@@ -104,7 +104,7 @@ class Job(models.Model):
         self.write(due_at=_from_now(settings.LEASE_SECONDS))
 
     def move(self, status: Status, *, delay: float = 0, **fields: Any) -> None:
-        """Change state and give up the lease. A row that now waits is due after `delay` seconds."""
+        """Changes the state and gives up the lease. A row that now waits is due after `delay` seconds."""
         if status not in TRANSITIONS.get(self.status, ()):
             raise Superseded(f"{self} is {self.status} and cannot become {status}.")
         if status in RUNNING_AFTER:
@@ -115,11 +115,11 @@ class Job(models.Model):
             self.write(status=status, lease=None, due_at=None, finished_at=database_now(), **fields)
 
     def hand_back(self, *, delay: float = 0, **fields: Any) -> None:
-        """Let it wait again. What stopped it was not its fault, so the attempt does not count."""
+        """Lets the job wait again. What stopped it was not its fault, so the attempt does not count."""
         self.move(WAITING_BEFORE[self.status], delay=delay, attempts=max(self.attempts - 1, 0), **fields)
 
     def write(self, **fields: Any) -> None:
-        """Update the row only if its state and lease are still the ones that this object knows."""
+        """Updates the row only if its state and lease are still the ones that this object knows."""
         fields |= {f"{name}_wording": wording_of(fields[name]) for name in self.WORDED if name in fields}
         unchanged = type(self)._default_manager.filter(pk=self.pk, status=self.status, lease=self.lease)
         if not unchanged.update(**fields):

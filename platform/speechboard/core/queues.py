@@ -17,15 +17,15 @@ QUEUES = ("check", "score", "gpu")
 
 
 def wake(queue: str) -> None:
-    """Ask a worker to look at `queue`, once the current transaction has committed."""
+    """Asks a worker to look at `queue`, once the current transaction has committed."""
     if settings.REDIS_URL:
         transaction.on_commit(lambda: _enqueue(queue))
 
 
 @cache
 def rq_queue(name: str) -> "Queue":
-    """Kept, with its connections. A new one would connect, and ask for the server's version, for each wake-up."""
-    import django_rq  # it reads the settings at import, and `speechboard worker` needs QUEUES before there are any
+    """A new queue for each wake-up would connect again, and ask for the server's version."""
+    import django_rq  # It reads the settings at import, and `speechboard worker` needs QUEUES before they exist.
 
     return django_rq.get_queue(name)
 

@@ -26,7 +26,7 @@ from speechboard.core.errors import DiskFull
 NAME_BYTES = 200
 RESERVED_BYTES = 128 << 20
 
-_S3_GONE = ("NoSuchBucket", "NoSuchUpload")  # these come with 404, and say nothing of a stored file
+_S3_GONE = ("NoSuchBucket", "NoSuchUpload")  # These come with 404, but say nothing of a stored file.
 
 
 @dataclass(frozen=True)
@@ -54,12 +54,12 @@ def store_under(key: str, file: File) -> StoredFile:
         default_storage.delete(key)
         raise
     with suppress(NotImplementedError), open(default_storage.path(key), "rb") as saved:  # noqa: PTH123
-        os.fsync(saved.fileno())  # a receipt must outlast a power cut
+        os.fsync(saved.fileno())  # A receipt must outlast a power cut.
     return StoredFile(key, name, size, sha256)
 
 
 def _kept_in_place(file: File) -> AbstractContextManager[File]:
-    """A request keeps its file, as it is run again after an outage of the database."""
+    """A request keeps its uploaded file, since its view is called again after an outage."""
     if isinstance(file, TemporaryUploadedFile):
         return movable(Path(file.temporary_file_path()), file.name or "")
     return nullcontext(file)
@@ -90,13 +90,13 @@ def sha256_of(file: File) -> str:
 
 
 def require_space(size: int) -> None:
-    """Some is kept back, so that uploads can never stop the database from writing."""
+    """Some space is reserved, so that uploads can never stop the database from writing."""
     if free_space() < size + RESERVED_BYTES:
         raise DiskFull
 
 
 def free_space() -> int:
-    """In the data folder, whose stored files may have a disk of their own."""
+    """The stored files may have a disk of their own, so this returns the lesser of the two."""
     folders = [settings.FILE_UPLOAD_TEMP_DIR, *filter(Path.exists, [Path(settings.MEDIA_ROOT)])]
     return min(shutil.disk_usage(folder).free for folder in folders)
 
@@ -106,7 +106,7 @@ def is_disk_full(error: BaseException) -> bool:
 
 
 def drop_scratch_files() -> None:
-    """Those that killed processes have left, once no job can still be using them."""
+    """Removes what killed processes have left, once no job can still be using it."""
     oldest = time.time() - 24 * 3600 - settings.MODEL_JOB_SECONDS
     for path in [*Path(settings.FILE_UPLOAD_TEMP_DIR).iterdir(), *settings.PARTS_DIR.glob("*")]:
         with suppress(FileNotFoundError):
@@ -123,10 +123,10 @@ def read_bytes(key: str) -> bytes:
         return file.read()
 
 
-@outside_page_slot()  # or an S3 that hangs would stop the pages that need no file too
+@outside_page_slot()  # Otherwise an S3 that hangs would also stop the pages that need no file.
 def read_range(key: str, start: int, size: int) -> bytes:
     with default_storage.open(key) as file:
-        if remote := getattr(file, "obj", None):  # on S3, where a seek would download the whole file
+        if remote := getattr(file, "obj", None):  # On S3, a seek would download the whole file.
             return remote.get(Range=f"bytes={start}-{start + size - 1}")["Body"].read()
         file.seek(start)
         return file.read(size)
@@ -134,9 +134,9 @@ def read_range(key: str, start: int, size: int) -> bytes:
 
 @outside_page_slot()
 def open_stream(key: str, start: int = 0) -> tuple[IO[bytes], int]:
-    """The content, to be read once from `start`, and its size from there."""
+    """Returns the content, to be read once from `start`, and its size from there."""
     file = default_storage.open(key)
-    if remote := getattr(file, "obj", None):  # on S3, where the first read would wait for the whole file
+    if remote := getattr(file, "obj", None):  # On S3, the first read would wait for the whole file.
         answer = remote.get(Range=f"bytes={start}-") if start else remote.get()
         return answer["Body"], answer["ContentLength"]
     size = file.size
@@ -145,14 +145,14 @@ def open_stream(key: str, start: int = 0) -> tuple[IO[bytes], int]:
 
 
 def is_outage(error: BaseException) -> bool:
-    """The storage is at fault, and not the file: whatever goes wrong with S3, but that the file is missing.
+    """Returns whether the storage is at fault. With S3 that is every error except a missing file.
 
     Providers throttle with many different codes, and a key that has expired is mended as an outage is, by waiting.
     """
     package = type(error).__module__.partition(".")[0]
     if package not in ("boto3", "botocore", "s3transfer", "urllib3"):
         return isinstance(error, OSError) and error.errno in (errno.EROFS, errno.ESTALE)
-    from botocore import exceptions  # part of an extra
+    from botocore import exceptions  # It comes with the `s3` extra.
 
     if isinstance(error, exceptions.ClientError):
         status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode")
@@ -161,13 +161,13 @@ def is_outage(error: BaseException) -> bool:
 
 
 def fetch(key: str, target: Path) -> Path:
-    """Put a stored file at `target`, without copying it where both are on one disk."""
+    """Puts a stored file at `target`, without copying it where both are on one disk."""
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
         os.link(default_storage.path(key), target)
     except (NotImplementedError, OSError):
         with default_storage.open(key) as source, target.open("wb") as copy:
-            if remote := getattr(source, "obj", None):  # on S3, where a read would first make a temporary copy
+            if remote := getattr(source, "obj", None):  # On S3, a read would first make a temporary copy.
                 remote.download_fileobj(copy)
             else:
                 shutil.copyfileobj(source, copy)
@@ -180,7 +180,7 @@ def add_to_zip(key: str, archive: zipfile.ZipFile, name: str) -> None:
 
 
 def plain_name(name: str) -> str:
-    """A name that is safe as a file name and in a header. Its end is kept, for the suffix."""
+    """Returns a name that is safe as a file name and in a header. Its end is kept, for the suffix."""
     name = "".join(filter(str.isprintable, PurePosixPath(name.replace("\\", "/")).name))
     return name.encode()[-NAME_BYTES:].decode(errors="ignore").lstrip(". ") or "upload"
 
@@ -192,4 +192,4 @@ def delete_after_commit(key: str) -> None:
 
 def file_columns(model: type[models.Model]) -> list[str]:
     """A column whose name ends in `_key` names a stored file."""
-    return [field.attname for field in model._meta.local_concrete_fields if field.attname.endswith("_key")]
+    return [field.name for field in model._meta.get_fields() if field.concrete and field.name.endswith("_key")]

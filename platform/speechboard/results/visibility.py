@@ -68,7 +68,7 @@ class Access:
 
     @property
     def sees_slices(self) -> bool:
-        """Before the reveal, they would help to probe a hidden test set."""
+        """Before the reveal, slices would help to probe a hidden test set."""
         return self.sees_final or self.phase.feedback == Feedback.FULL
 
     @cached_property
@@ -77,7 +77,7 @@ class Access:
 
     @property
     def reference_sha256(self) -> str | None:
-        """Withheld while the reference is: one with few possible answers can be found from its hash by trying them."""
+        """The hash is withheld with the reference, which could be found from it by trying a few possible answers."""
         phase, setup = self.phase, self.phase.active_setup
         if setup is None:
             return None
@@ -85,12 +85,12 @@ class Access:
         return setup.reference_sha256 if self.sees_all or is_shown or phase.has_released_items else None
 
     def subset(self, setup: Setup | None) -> str | None:
-        """Whose metrics are shown: `all`, `public`, `private`, or None for no score at all."""
+        """Returns whose metrics are shown: `all`, `public`, `private`, or None for no score at all."""
         return final_subset(setup) if self.sees_final else feedback_subset(self.phase, setup)
 
     @cached_property
     def may_have_example(self) -> bool:
-        """It lists the test set's ids, so it goes where the data goes."""
+        """The example lists the test set's ids, so only those who get the data may have it."""
         phase = self.phase
         admitted = phase.challenge.registration == Challenge.Registration.OPEN or (
             self.team is not None and self.team.is_approved and self.team.is_in(phase.task.track)
@@ -99,16 +99,16 @@ class Access:
         return self.is_organizer or (admitted and not (is_held or (phase.opens_at and timezone.now() < phase.opens_at)))
 
     def name_of(self, team: Team) -> str | None:
-        """None where boards are anonymous; then the system's name and the affiliation are withheld too."""
+        """Returns None on anonymous boards, where the system's name and the affiliation are withheld too."""
         return team.name if self.sees_names or team.is_baseline else None
 
     def public_questions(self) -> list[Question]:
-        """The declarations that boards show. Free text could name a team, so anonymous boards have none."""
+        """Returns the declarations that boards show. Free text could name a team, so anonymous boards have none."""
         public = self.phase.challenge.questions.filter(is_public=True)
         return list(public if self.sees_names else public.exclude(kind=Question.Kind.TEXT))
 
     def may_open(self, submission: Submission) -> bool:
-        """Its page, its findings and its file."""
+        """This covers the submission's page, its findings and its file."""
         return self.is_organizer or (self.team is not None and submission.team_id == self.team.pk)
 
     def metrics(self, evaluation: Evaluation) -> Values | None:
@@ -117,7 +117,7 @@ class Access:
         return evaluation.metrics.get(self.subset(evaluation.setup))
 
     def intervals(self, evaluation: Evaluation) -> dict[str, Interval]:
-        """By metric, for those that can rank and have enough groups."""
+        """Returns an interval for each metric that can rank and has enough groups."""
         stored = evaluation.intervals.get(self.subset(evaluation.setup), {})
         return {key: (ends[0], ends[1]) for key, ends in stored.items() if ends}
 
@@ -128,7 +128,7 @@ class Access:
         return draws.load(evaluation.draws_key, subset, metric_key)
 
     def slice_draws(self, evaluation: Evaluation, metric: Metric, key: str) -> Draws | None:
-        """Of one of `slices`, made from its rows. `metric` must be able to compute."""
+        """Resamples the rows of one of `slices`. `metric` must be able to compute."""
         if key not in self.slices(evaluation):
             return None
         setup = evaluation.setup
@@ -144,7 +144,7 @@ class Access:
         return evaluation.metrics if self.is_organizer and evaluation.status == Status.SCORED else {}
 
     def slices(self, evaluation: Evaluation) -> dict[str, Values]:
-        """The breakdown that boards show."""
+        """Returns the breakdown that boards show."""
         return evaluation.slices.get(self.subset(evaluation.setup), {}) if self.sees_slices else {}
 
     def _items_are_released(self, setup: Setup) -> bool:
@@ -154,7 +154,7 @@ class Access:
 
     @property
     def sees_items(self) -> bool:
-        """Of the active setup, in a view that may be passed on."""
+        """Returns whether a view that may be passed on shows the active setup's items."""
         setup = self.phase.active_setup
         return setup is not None and (self.sees_all or self._items_are_released(setup))
 
@@ -163,11 +163,11 @@ class Access:
         return released and self.may_open(evaluation.submission) and evaluation.status == Status.SCORED
 
     def statistics(self, evaluation: Evaluation) -> pd.DataFrame | None:
-        """The rows behind `metrics`. They give the reference away, so few may have them. Read them in a lane."""
+        """Returns the rows behind `metrics`, which give the reference away. Read them in a lane."""
         return self._rows(evaluation) if self.has_report(evaluation) else None
 
     def analysis(self, evaluations: Mapping[str, Evaluation], metric: Metric) -> Analysis | None:
-        """Of scored evaluations of the active setup, by name. Only what is made of their rows is given out."""
+        """Analyzes scored evaluations of the active setup, by name, without giving out their rows."""
         setup, scorer = self.phase.active_setup, self.phase.task.scorer
         if not (setup and evaluations and scorer.has_analysis and self.sees_slices):
             return None
@@ -194,21 +194,21 @@ class Access:
         return subsets(table, evaluation.setup.private_groups)[self.subset(evaluation.setup) or "all"]
 
     def item(self, evaluation: Evaluation, number: int) -> tuple[pd.DataFrame, dict[str, details.Detail | None]] | None:
-        """The row at this place in `statistics`, and its details by side."""
+        """Returns the row at this place in `statistics`, and its details by side."""
         if not self.has_report(evaluation) or number >= (evaluation.setup.item_count or number + 1):
             return None
         key = "table", self.rows_key(evaluation)
         table = for_reports.get(key, lambda: self._rows(evaluation), statistics.memory_of)
         if not 0 <= number < len(table):
             return None
-        place = int(table.index[number])  # a subset keeps the index of the whole table
+        place = int(table.index[number])  # A subset keeps the index of the whole table.
         keys = {"reference": evaluation.setup.details_key, "answer": evaluation.details_key}
         return table.iloc[[number]].set_axis([number]), {side: details.find(key, place) for side, key in keys.items()}
 
 
 def access(viewer: Viewer, phase: Phase, *, as_public: bool = False) -> Access:
     """`as_public` gives an organizer no more scores than anyone else, for boards that they may pass on."""
-    publish_if_ready(phase)  # so that a reveal does not wait for the sweeper's next round
+    publish_if_ready(phase)  # A reveal need not wait for the sweeper's next round.
     is_organizer = phase.challenge.is_organized_by(viewer)
     sees_all = is_organizer and not as_public
     team = team_of(viewer, phase.challenge)
@@ -216,7 +216,7 @@ def access(viewer: Viewer, phase: Phase, *, as_public: bool = False) -> Access:
 
 
 def full_access(phase: Phase) -> Access:
-    """What every organizer sees, for what the site itself writes to them."""
+    """Returns what every organizer sees, for what the site itself writes to them."""
     return Access(AnonymousUser(), phase, team=None, is_organizer=True, sees_all=True)
 
 
@@ -229,7 +229,7 @@ def _pages(challenge: Challenge, with_team_pages: bool) -> QuerySet[Page]:
 
 
 def may_see_image(viewer: Viewer, challenge: Challenge, name: str) -> bool:
-    """It goes with the texts that name it, in any language, so one on a page for teams is for teams."""
+    """An image goes with the texts that name it, in any language, so one on a page for teams is for teams."""
     texts = [
         *_in_all_languages(visible_pages(viewer, challenge), "body"),
         *_in_all_languages(challenge.announcements.all(), "body"),
@@ -246,7 +246,7 @@ def _in_all_languages(rows: Iterable[Translatable], field: str) -> Iterator[str]
 
 
 def listed_files(viewer: Viewer, challenge: Challenge) -> list[DataFile]:
-    """Those that are meant for the viewer, now or from a later date. `may_download` says which can be had."""
+    """Returns the files that are meant for the viewer, now or later. `may_download` says which can be had."""
     files = list(challenge.data_files.select_related("track"))
     if not files or challenge.is_organized_by(viewer):
         return files
@@ -280,7 +280,7 @@ def final_subset(setup: Setup | None) -> str:
 
 
 def feedback_subset(phase: Phase, setup: Setup | None) -> str | None:
-    """What teams see before the reveal."""
+    """Returns the subset that teams see before the reveal."""
     if phase.feedback == Feedback.NONE:
         return None
     return "public" if setup and setup.private_groups else "all"

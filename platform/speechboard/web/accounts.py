@@ -22,7 +22,7 @@ from speechboard.core.errors import Refused
 from speechboard.teams.accounts import delete_account
 from speechboard.web.requests import SignedInRequest
 
-FORMS_AN_HOUR = 400  # from one address, behind which 100 people each need a few tries
+FORMS_AN_HOUR = 400  # This counts for one address, behind which 100 people each need a few tries.
 
 
 class TokenForm(forms.Form):
@@ -69,7 +69,7 @@ def profile(request: SignedInRequest) -> HttpResponse:
 
 @login_required
 def addresses(request: SignedInRequest) -> HttpResponse:
-    """allauth's page, which by itself would make any address primary."""
+    """allauth's page by itself would make any address primary."""
     chosen = EmailAddress.objects.filter(user=request.user, email=request.POST.get("email", "").lower()).first()
     if chosen and "action_primary" in request.POST and (refusal := why_not_primary(chosen)):
         messages.error(request, refusal)
@@ -84,7 +84,7 @@ def tokens(request: SignedInRequest) -> HttpResponse:
     if form.is_valid():
         try:
             throttle(f"new-token/{request.user.pk}", 10, 10, _("Too many new tokens."))
-            if request.user.tokens.filter(name=form.cleaned_data["name"]).exists():  # as after a reload
+            if request.user.tokens.filter(name=form.cleaned_data["name"]).exists():  # A reload sends the form again.
                 raise Refused(
                     _("You have a token of this name. It is shown only once: revoke it, or pick another name.")
                 )

@@ -10,7 +10,13 @@ from django.urls import URLPattern, URLResolver, reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, gettext_noop
 
-SECTIONS = ["challenges", "teams", "submissions", "accounts"]
+# The index lists the models in the order of the work, not of the alphabet.
+SECTIONS = {
+    "challenges": ["Challenge", "Track", "TrackTask", "Question", "Announcement", "AuditEntry", "Phase", "DataFile"],
+    "teams": ["Team", "Acceptance", "Download", "SystemDescription"],
+    "submissions": ["Submission"],
+    "accounts": ["User"],
+}
 
 # Django's index names its columns to screen readers by these, and its own Chinese catalogue lacks them.
 gettext_noop("Model name")
@@ -21,19 +27,19 @@ gettext_noop("Change or view list link")
 class OrganizerSite(admin.AdminSite):
     site_header = site_title = gettext_lazy("Speechboard admin")
     index_title = gettext_lazy("Your challenges")
-    # Not admin/index.html, which each section's page extends too.
+    # Each section's page extends admin/index.html, so that one is left as it is.
     index_template = "admin/own_challenges.html"
     enable_nav_sidebar = False
 
     def get_urls(self) -> list[URLPattern | URLResolver]:
-        """Without the routes that look up any row of any challenge."""
+        """Leaves out the routes that look up any row of any challenge."""
         return [url for url in super().get_urls() if getattr(url, "name", "") not in ("view_on_site", "autocomplete")]
 
     def has_permission(self, request: HttpRequest) -> bool:
         return request.user.is_active and getattr(request.user, "is_organizer", False)
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
-        from speechboard.challenges.models import Challenge  # this module is loaded before the models are
+        from speechboard.challenges.models import Challenge  # This module is loaded before the models are.
 
         return super().index(request, {"own_challenges": Challenge.objects.organized_by(request.user)})
 
@@ -46,9 +52,8 @@ class OrganizerSite(admin.AdminSite):
         return redirect("admin:index")
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
-        """In the order of the work, not of the alphabet."""
-        models = list(self._registry)
-        apps = [app for app in super().get_app_list(request, app_label) if app["app_label"] in SECTIONS]
+        found = {app["app_label"]: app for app in super().get_app_list(request, app_label)}
+        apps = [found[label] for label in SECTIONS if label in found]
         for app in apps:
-            app["models"].sort(key=lambda entry: models.index(entry["model"]))
-        return sorted(apps, key=lambda app: SECTIONS.index(app["app_label"]))
+            app["models"].sort(key=lambda entry: SECTIONS[app["app_label"]].index(entry["object_name"]))
+        return apps

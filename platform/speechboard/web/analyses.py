@@ -45,7 +45,7 @@ def analysis_file(request: HttpRequest, phase_id: int, name: str, extension: str
 
 
 def analysis_picture(request: HttpRequest, phase_id: int, name: str) -> FileResponse:
-    """For the page, and so not logged as a download."""
+    """The page embeds this, so it is not logged as a download."""
     return attachment(_make(request, phase_id, name, "svg")[1], f"{name}.svg")
 
 

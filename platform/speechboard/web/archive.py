@@ -16,17 +16,19 @@ from django.test import Client
 from django.urls import Resolver404, resolve
 from django.utils import timezone
 from django.utils.text import slugify
+from django.utils.translation import gettext as _
+from django.utils.translation import override
 
 from speechboard.challenges.models import Challenge, Phase
 from speechboard.core.errors import Refused
 from speechboard.core.languages import is_offered
-from speechboard.core.zones import day_message
+from speechboard.core.zones import day_text
 from speechboard.web.board_rows import EVERY_ROW
-from speechboard_scoring.messages import ENGLISH, Message, translated
+from speechboard_scoring.messages import ENGLISH
 
 FRONT_PAGE = "index.html"
 
-# By route. Pages lie side by side at the top, so that one relative link serves them all.
+# The keys are routes. Pages lie side by side at the top, so that one relative link serves them all.
 _FILE_NAMES = {
     "challenge": FRONT_PAGE,
     "page": "page-{page_slug}.html",
@@ -42,7 +44,7 @@ _CSS_URL = re.compile(r"""url\(["']?([^"')]+)""")
 
 
 def archive_files(challenge: Challenge, language: str = ENGLISH) -> Iterator[tuple[str, bytes]]:
-    """Each file's relative path and content."""
+    """Yields each file's relative path and content."""
     if challenge.is_draft:
         raise Refused(f'"{challenge.slug}" is a draft, so it has no public pages. Publish it first.')
     if not is_offered(language):
@@ -56,7 +58,7 @@ class _Crawl:
         self.phases = {each.pk: f"{each.path.replace('/', '-')}-{each.pk}" for each in Phase.objects.of([challenge])}
         self.visitor = Client(headers={"Host": "localhost", "Accept-Language": language})
         self.exists: dict[str, bool] = {}
-        self.waiting: deque[tuple[str, str, bytes]] = deque()  # file name, URL, content
+        self.waiting: deque[tuple[str, str, bytes]] = deque()  # Each is a file's name, URL and content.
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         self._include(self.challenge.get_absolute_url())
@@ -70,7 +72,7 @@ class _Crawl:
             yield name, self._standalone(url, content) if name.endswith(".html") else content
 
     def _include(self, url: str) -> str | None:
-        """The file that stands for a URL of this site, or None if the archive has no such file."""
+        """Adds the file for a URL of this site, and returns its name, or None if the archive has no such file."""
         parts = urlsplit(url)
         path = unquote(parts.path)
         query = sorted((key, value) for key, value in parse_qsl(parts.query) if key not in ("view", "page"))
@@ -97,7 +99,7 @@ class _Crawl:
             return None
         # The digest keeps apart values that differ only in case, or in what a file's name cannot hold.
         digest = hashlib.sha256(urlencode(query).encode()).hexdigest()[:8]
-        variant = f"-{slugify(' '.join(value for _, value in query))[:40]}-{digest}" if query else ""
+        variant = f"-{slugify(' '.join(value for _key, value in query))[:40]}-{digest}" if query else ""
         return _FILE_NAMES[match.view_name].format(phase=phase, variant=variant, **match.kwargs)
 
     def _fetch(self, url: str) -> bytes | None:
@@ -111,11 +113,12 @@ class _Crawl:
         for attribute in ("href", "src"):
             for element in page.select(f"[{attribute}]"):
                 self._relink(element, attribute, url)
-        for state in page.select(".badge.open, .badge.upcoming"):
-            state.string, state["class"] = translated(Message("Archived"), self.language), "badge"
-        today = day_message(timezone.localtime(timezone=self.challenge.zone))
-        for footer in page.select(".site-footer > *"):
-            footer.string = translated(Message("Run on Speechboard · Archived on {day}", day=today), self.language)
+        with override(self.language):
+            for state in page.select(".badge.open, .badge.upcoming"):
+                state.string, state["class"] = _("Archived"), "badge"
+            today = day_text(timezone.localtime(timezone=self.challenge.zone))
+            for footer in page.select(".site-footer > *"):
+                footer.string = _("Run on Speechboard · Archived on {day}").format(day=today)
         return page.encode()
 
     def _relink(self, element: Tag, attribute: str, base: str) -> None:
@@ -123,7 +126,7 @@ class _Crawl:
         try:
             target = urlsplit(urljoin(base, link))
         except ValueError:
-            return  # a malformed address of another site, which is no better on the live one
+            return  # The address is malformed, and is no better on the live site.
         is_elsewhere = (target.scheme or target.netloc) and f"{target.scheme}://{target.netloc}" != settings.SITE_URL
         if is_elsewhere or link.startswith("#"):
             return
@@ -131,7 +134,7 @@ class _Crawl:
             element[attribute] = quote(name) + (f"#{target.fragment}" if target.fragment else "")
         elif element.find_parent(class_="prose"):
             element.insert(0, str(element.get("alt", "")))
-            element.unwrap()  # the organizers' sentence stays whole
+            element.unwrap()  # The organizers' sentence stays whole.
         else:
             element.extract()
 

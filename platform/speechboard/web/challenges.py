@@ -8,7 +8,7 @@ from speechboard.results.visibility import visible_pages
 from speechboard.teams.models import Team
 from speechboard.teams.registration import team_of
 
-MOST_LEADERS = 4
+MAX_LEADERS = 4
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -23,7 +23,7 @@ def home(request: HttpRequest) -> HttpResponse:
                 "challenge": each,
                 "state": "open" if "open" in states else "closed" if states == {"closed"} else "upcoming",
                 "tasks": list(dict.fromkeys(phase.task.local.title for phase in own)),
-                "leaders": task_leaders(request.user, own, MOST_LEADERS),
+                "leaders": task_leaders(request.user, own, MAX_LEADERS),
                 "has_tracks": len({phase.task.track_id for phase in own}) > 1,
                 "teams": each.teams.filter(status=Team.Status.APPROVED, is_baseline=False).count(),
                 "deadline": min((p.deadline for p in own if p.deadline and p.state == "open"), default=None),

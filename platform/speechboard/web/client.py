@@ -1,6 +1,5 @@
 """The light client of this site's own release, for pip."""
 
-import io
 import tempfile
 from pathlib import Path
 from threading import Condition
@@ -9,16 +8,17 @@ from cachetools import cached
 from django.http import FileResponse, HttpRequest
 from django.views.decorators.http import require_safe
 
+from speechboard.http.downloads import attachment
 from speechboard.operations.client_wheel import WHEEL_NAME, write_wheel
 
 
 @require_safe
 def wheel(request: HttpRequest) -> FileResponse:
-    """Open to everyone, since pip cannot sign in."""
-    return FileResponse(io.BytesIO(_content()), as_attachment=True, filename=WHEEL_NAME)
+    """Anyone may fetch it, since pip cannot sign in."""
+    return attachment(_content(), WHEEL_NAME)
 
 
-@cached({}, condition=Condition())  # requests that arrive during the one build wait for it
+@cached({}, condition=Condition())  # Requests that arrive during the one build wait for it.
 def _content() -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         return write_wheel(Path(folder)).read_bytes()

@@ -27,7 +27,7 @@ def comparison(request: HttpRequest, phase_id: int) -> HttpResponse:
         second = second or next(pk for pk in labels if pk != first)
         found = contrasts(allowed, first, second, None if column is None else key)
         context |= {
-            "winner": labels[second if found and found[0].winner else first],  # shown only if there is one
+            "winner": labels[second if found and found[0].winner else first],  # The page shows it only if there is one.
             "contrasts": found,
             "subset": allowed.subset(phase.active_setup),
         }

@@ -23,7 +23,7 @@ _BY_HEADER_ALONE = ("/api/", "/livez", "/healthz")
 
 
 def in_readers_language(get_response: Handler) -> Handler:
-    """By the account, then by the cookie, then by Accept-Language."""
+    """Takes the language from the account, or else from the cookie, or else from Accept-Language."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         language = _accepted(request.META.get("HTTP_ACCEPT_LANGUAGE", "")[:500])
@@ -42,7 +42,7 @@ def in_readers_language(get_response: Handler) -> Handler:
     return middleware
 
 
-@csrf_exempt  # visitors share one page, which can hold no token, and they may have signed in since it was opened
+@csrf_exempt  # Visitors share one page, which can hold no token, and may have signed in since they opened it.
 @require_POST
 def choose(request: HttpRequest) -> HttpResponse:
     if request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
@@ -68,13 +68,14 @@ def choose(request: HttpRequest) -> HttpResponse:
 def _picked(request: HttpRequest) -> str:
     user = request.user if settings.SESSION_COOKIE_NAME in request.COOKIES else None
     choices = [request.COOKIES.get(settings.LANGUAGE_COOKIE_NAME, "")]
-    with suppress(OperationalError):  # the view meets the outage too, and answers for it
+    with suppress(OperationalError):  # The view meets the outage too, and answers for it.
         choices.insert(0, user.language if isinstance(user, User) else "")
     return next(filter(is_offered, choices), "")
 
 
 @lru_cache(maxsize=1000)
 def _accepted(header: str) -> str:
+    """Django would look at the cookie first, so it is given a request with the header alone."""
     request = HttpRequest()
     request.META["HTTP_ACCEPT_LANGUAGE"] = header
     return translation.get_language_from_request(request)

@@ -32,7 +32,7 @@ _VARIABLES = re.compile(r"\$[^$]+\$[A-Za-z{]")
 # CommonMark ends no emphasis between a mark of punctuation and a letter, where Chinese never has a space.
 _MARKS = "，。、：；？！（）《》【】“”"
 _EMPHASIS_AT_MARK = re.compile(rf"[{_MARKS}](?=\*+\w)|\w\*+(?=[{_MARKS}])")
-_AS_LETTER = "\ue000"  # stands there while the text is parsed
+_AS_LETTER = "\ue000"  # This character is put there while the text is parsed.
 _CHINESE = re.compile("[\u3000-\u9fff\uff00-\uffef]{2}")
 
 
@@ -50,7 +50,7 @@ def _formula(latex: str, options: Mapping[str, Any]) -> str:
     known = _TEXT.sub(lambda text: html.escape(text[0], quote=False), latex.replace("{aligned}", "{align*}"))
     try:
         return convert(known, display="block" if options["display_mode"] else "inline")
-    except Exception:  # it has an exception for each kind of fault, and no base class of its own
+    except Exception:  # The converter's exceptions have no base class of their own.
         return f"<code>{html.escape(latex)}</code>"
 
 
@@ -63,7 +63,7 @@ def _shell_variable(state: StateInline, silent: bool) -> bool:
     return True
 
 
-# With these two refused, "$5 or $10" stays text.
+# With spaces and digits refused, "$5 or $10" stays text.
 _parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _parser.use(
     dollarmath_plugin, allow_space=False, allow_digits=False, allow_labels=False, renderer=_formula, double_inline=True

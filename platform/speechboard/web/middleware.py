@@ -27,7 +27,7 @@ POLICY = (
 )
 
 
-class Bodies:
+class BodyReader:
     """A sender may take as long as it likes, so a body is read while the request holds nothing that others need."""
 
     def __init__(self, get_response: Handler) -> None:

@@ -17,12 +17,12 @@ BUSY_SECONDS = 5
 
 
 def outage_response(request: HttpRequest, error: BaseException | None) -> HttpResponse | None:
-    """None if the error is no outage."""
+    """Returns None if the error is no outage."""
     if isinstance(error, Busy):
         return busy_response(request)
     if is_database_outage(error):
         request.META[OUTAGE] = "database"
-        release_connection()  # one that was opened read-only stays so
+        release_connection()  # A connection that was opened read-only stays so.
         return _try_later(request, _("The site cannot use its database just now. Try again in a few seconds."), 5)
     if error and is_outage(error):
         request.META[OUTAGE] = "storage"
@@ -42,7 +42,7 @@ def busy_response(request: HttpRequest) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    """Django's last resort, which also gets what middleware raises."""
+    """Django calls this as its last resort, and so for what a middleware raises."""
     language = getattr(request, "LANGUAGE_CODE", None) or translation.get_language_from_request(request)
     with translation.override(language):
         return outage_response(request, sys.exception()) or defaults.server_error(request)
@@ -52,5 +52,5 @@ def _try_later(request: HttpRequest, detail: str, seconds: int, status: int = 50
     headers = {"Retry-After": str(seconds), "Cache-Control": "no-store"}
     if "text/html" not in request.headers.get("Accept", ""):
         return JsonResponse({"detail": detail}, status=status, headers=headers)
-    # Without the request, since to know who is signed in takes the database.
+    # The template gets no request, since it would ask the database who is signed in.
     return HttpResponse(render_to_string("503.html", {"detail": detail, **context}), status=status, headers=headers)

@@ -18,7 +18,6 @@ from speechboard.teams.models import Team
 from speechboard.teams.registration import abandoned_team, create_team, join_team, team_of, terms_to_accept
 from speechboard.web.questions import QuestionsForm
 from speechboard.web.requests import SignedInRequest
-from speechboard_scoring.messages import translated
 
 
 class TermsForm(QuestionsForm):
@@ -86,7 +85,7 @@ def register(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
 
 @never_cache
 def join(request: SignedInRequest, invitation: str) -> HttpResponse:
-    """Open to visitors, who should learn whose invitation it is before they sign up for it."""
+    """Visitors may open it, so that they learn whose invitation it is before they sign up for it."""
     invited = Team.objects.filter(
         invitation=invitation, challenge__in=Challenge.objects.visible_to(request.user)
     ).first()
@@ -105,9 +104,10 @@ def join(request: SignedInRequest, invitation: str) -> HttpResponse:
 
 
 def succeeds(form: forms.Form, use_case: Callable[[dict[str, Any]], object]) -> bool:
+    """Runs the use case if the form is valid, and adds its refusal to the form's errors."""
     if form.is_valid():
         try:
             use_case(form.cleaned_data)
         except Refused as refusal:
-            form.add_error(None, translated(refusal))
+            form.add_error(None, str(refusal))
     return form.is_valid()

@@ -35,7 +35,7 @@ MAX_ITEM_BYTES = 8 << 20
 AUDIO_CACHE_SECONDS = 600
 
 
-def _or_why_not(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+def _report_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     """A report is made by today's scorer, which may be unable to read what an earlier one stored."""
 
     @wraps(view)
@@ -53,7 +53,7 @@ def _or_why_not(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse
     return login_required(never_cache(wrapper))
 
 
-@_or_why_not
+@_report_view
 def report(request: SignedInRequest, found: Submission, allowed: Access) -> HttpResponse:
     if not allowed.has_report(found.evaluation):
         return _no_report(request, found, allowed, why_no_report(allowed, found.evaluation))
@@ -72,7 +72,7 @@ def report(request: SignedInRequest, found: Submission, allowed: Access) -> Http
     return render(request, [f"reports/{task.name}.html", "reports/parts/generic.html"], context)
 
 
-@_or_why_not
+@_report_view
 def report_item(request: SignedInRequest, found: Submission, allowed: Access, item: int) -> HttpResponse:
     task, setup = found.phase.task.scorer, found.evaluation.setup
     if not task.has_item_report:

@@ -1,3 +1,5 @@
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from django.contrib import messages
@@ -40,7 +42,7 @@ from speechboard.submissions.uploads.spare_files import kept_until
 from speechboard.submissions.uploads.submitting import describe, made_from, submit_checked
 from speechboard.web.requests import SignedInRequest
 from speechboard.web.uploads import DeclarationsForm, DetailsForm
-from speechboard_scoring.messages import Message, translated
+from speechboard_scoring.messages import Message
 
 
 @login_required
@@ -61,7 +63,7 @@ def submission(request: SignedInRequest, submission_id: int) -> HttpResponse:
         "mark": marks(found.team, phase).get(found.pk),
         "may_cancel": not why_not_cancelled(found, by_organizer=allowed.team != found.team),
         "made": made_from(found) if found.check_only else None,
-        "details_form": DetailsForm(initial=vars(found)) if _is_senders(found, allowed) else None,
+        "details_form": DetailsForm(initial=vars(found)) if _is_own(found, allowed) else None,
         "void": found.void,
         "kept_until": kept_until(found),
         "declarations": found.declarations.select_related("question"),
@@ -87,46 +89,41 @@ def submission_file(request: SignedInRequest, submission_id: int) -> FileRespons
     return stored_attachment(found.file_key, found.file_name)
 
 
-@login_required
-@require_POST
-def cancel_submission(request: SignedInRequest, submission_id: int) -> HttpResponse:
-    found, allowed = load_submission(request.user, submission_id)
-    try:
-        cancel(found, organizer=None if allowed.team == found.team else request.user)
-    except Refused as refusal:
-        messages.error(request, translated(refusal))
-    return redirect(found)
+def _action(act: Callable[[SignedInRequest, Submission, Access], Submission | None]) -> Callable[..., HttpResponse]:
+    """Makes the view of a button. It shows any refusal, and leads to the submission that `act` returns, or back."""
+
+    @wraps(act)
+    def view(request: SignedInRequest, submission_id: int) -> HttpResponse:
+        found, allowed = load_submission(request.user, submission_id)
+        try:
+            return redirect(act(request, found, allowed) or found)
+        except Refused as refusal:
+            messages.error(request, str(refusal))
+            return redirect(found)
+
+    return login_required(require_POST(view))
 
 
-@login_required
-@require_POST
-def score_submission(request: SignedInRequest, submission_id: int) -> HttpResponse:
-    found = load_submission(request.user, submission_id)[0]
-    try:
-        return redirect(submit_checked(request.user, found, _declared_in(request, found), last_byte_of(request)))
-    except Refused as refusal:
-        messages.error(request, translated(refusal))
-        return redirect(found)
+@_action
+def cancel_submission(request: SignedInRequest, found: Submission, allowed: Access) -> None:
+    cancel(found, organizer=None if allowed.team == found.team else request.user)
 
 
-@login_required
-@require_POST
-def choose_submission(request: SignedInRequest, submission_id: int) -> HttpResponse:
-    found, allowed = load_submission(request.user, submission_id)
+@_action
+def score_submission(request: SignedInRequest, found: Submission, allowed: Access) -> Submission:
+    return submit_checked(request.user, found, _declared_in(request, found), last_byte_of(request))
+
+
+@_action
+def choose_submission(request: SignedInRequest, found: Submission, allowed: Access) -> None:
     if allowed.team != found.team:
         raise Http404
-    try:
-        choose(found, request.POST.get("role", ""))
-    except Refused as refusal:
-        messages.error(request, translated(refusal))
-    return redirect(found)
+    choose(found, request.POST.get("role", ""))
 
 
-@login_required
-@require_POST
-def describe_submission(request: SignedInRequest, submission_id: int) -> HttpResponse:
-    found, allowed = load_submission(request.user, submission_id)
-    if not _is_senders(found, allowed):
+@_action
+def describe_submission(request: SignedInRequest, found: Submission, allowed: Access) -> None:
+    if not _is_own(found, allowed):
         raise Http404
     form = DetailsForm(request.POST)
     if form.is_valid():
@@ -134,19 +131,12 @@ def describe_submission(request: SignedInRequest, submission_id: int) -> HttpRes
         messages.success(request, _("The name and the notes are saved."))
     for name, errors in form.errors.items():
         messages.error(request, titled(form[name].label, errors[0]))
-    return redirect(found)
 
 
-@login_required
-@require_POST
-def declare(request: SignedInRequest, submission_id: int) -> HttpResponse:
-    found = load_submission(request.user, submission_id)[0]
-    try:
-        redeclare(request.user, found, _declared_in(request, found))
-        messages.success(request, _("The declarations are saved."))
-    except Refused as refusal:
-        messages.error(request, translated(refusal))
-    return redirect(found)
+@_action
+def declare(request: SignedInRequest, found: Submission, allowed: Access) -> None:
+    redeclare(request.user, found, _declared_in(request, found))
+    messages.success(request, _("The declarations are saved."))
 
 
 @login_required
@@ -168,7 +158,7 @@ def _declarations_form(found: Submission, *sent: Any) -> DeclarationsForm:
 
 
 def _declared_in(request: SignedInRequest, found: Submission) -> Given:
-    """Nothing, from a page that was opened before anything was asked."""
+    """A page that was opened before anything was asked declares nothing."""
     if "asked" not in request.POST and not given_under(PREFIX, request.POST, request.FILES):
         return {}
     form = _declarations_form(found, request.POST, request.FILES)
@@ -177,6 +167,6 @@ def _declared_in(request: SignedInRequest, found: Submission) -> Given:
     return form.replies()
 
 
-def _is_senders(found: Submission, allowed: Access) -> bool:
+def _is_own(found: Submission, allowed: Access) -> bool:
     """A baseline belongs to all organizers, and nobody else can open one."""
     return allowed.team == found.team or found.team.is_baseline

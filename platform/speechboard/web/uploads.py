@@ -15,6 +15,7 @@ from speechboard.core.errors import Refused
 from speechboard.http.arrival import last_byte_of
 from speechboard.http.downloads import example_attachment
 from speechboard.http.loading import load_phase
+from speechboard.http.refusals import refusal_response
 from speechboard.results.reports.history import history
 from speechboard.results.visibility import access
 from speechboard.submissions.uploads.declarations import PREFIX, attach, declaration_questions
@@ -71,7 +72,7 @@ def upload(request: SignedInRequest, phase_id: int) -> HttpResponse:
         for unfinished in discardable_uploads(request.user, access(request.user, phase).team):
             discard(unfinished)
         return redirect(request.path)
-    # The page's script sends files by tus. This is the way without it.
+    # The page's script sends files by tus. A browser without the script posts this form.
     form, status = UploadForm(request, phase, request.POST, request.FILES), 400
     received_at = last_byte_of(request) or timezone.now()
     if form.is_valid():
@@ -79,7 +80,7 @@ def upload(request: SignedInRequest, phase_id: int) -> HttpResponse:
             details = {name: form.cleaned_data[name] for name in form.base_fields}
             submission = submit(request.user, phase, **details, received_at=received_at, declarations=form.replies())
         except Refused as refusal:
-            form.add_error(None, translated(refusal))
+            form.add_error(None, str(refusal))
             status = refusal.status
         else:
             if submission.received_at < received_at:
@@ -99,7 +100,7 @@ def attach_file(request: SignedInRequest, phase_id: int) -> JsonResponse:
         team = admit(request.user, phase, last_byte_of(request) or timezone.now())
         return JsonResponse({"id": attach(team, file).sha256})
     except Refused as refusal:
-        return JsonResponse({"detail": translated(refusal)}, status=refusal.status)
+        return refusal_response(refusal)
 
 
 def _page(request: SignedInRequest, phase: Phase, form: UploadForm, status: int = 200) -> HttpResponse:
@@ -108,8 +109,7 @@ def _page(request: SignedInRequest, phase: Phase, form: UploadForm, status: int 
     try:
         team = admit(request.user, phase, now)
     except Refused as refusal:
-        obstacle = translated(refusal)
-    entries = history(allowed, team) if team else []
+        obstacle = str(refusal)
     context = {
         "challenge": phase.challenge,
         "phase": phase,
@@ -120,7 +120,7 @@ def _page(request: SignedInRequest, phase: Phase, form: UploadForm, status: int 
         "obstacle": obstacle,
         "form": form,
         "quota": quota_of(team, phase, now) if team else None,
-        "history": entries,
+        "history": history(allowed, team) if team else [],
         "unfinished": discardable_uploads(request.user, allowed.team),
     }
     return render(request, "uploads/upload.html", context, status=status)

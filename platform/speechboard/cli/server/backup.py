@@ -21,11 +21,11 @@ def run(arguments: argparse.Namespace) -> int:
     if not os.access(target.parent, os.W_OK):
         raise SystemExit(f"Cannot write to the folder {target.parent}. Make it, or choose another.")
     require_site(arguments.data_dir)
-    start_django(arguments.data_dir, writes=False)  # without migrating, so that a backup can precede an upgrade
+    start_django(arguments.data_dir, writes=False)  # It does not migrate, so a backup can precede an upgrade.
     from speechboard.operations.backup import back_up
     from speechboard.operations.faults import refusing_on_faults
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the draft is removed
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # The draft is then removed on the way out.
     try:
         # The file gets its name only when it is whole, and only its owner can read it.
         with (

@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _write_private(path: Path, content: object) -> None:
-    """Whole or not at all, since scripts wait for the file to appear."""
+    """Writes atomically, since scripts wait for the file to appear."""
     draft = path.with_suffix(".part")
     with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
         json.dump(content, file, indent=2)

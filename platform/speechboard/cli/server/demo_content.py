@@ -61,7 +61,7 @@ def _load(site: RunningSite, folder: Path, script: dict[str, Any], has_model_wor
         challenge = apply_bundle(bundle, _account("organizer")[0])
     setups = Setup.objects.filter(phase__task__track__challenge=challenge)
     site.wait_until(lambda: not setups.exclude(due_at=None).exclude(queue="gpu").exists(), WAIT_SECONDS)
-    if not has_model_worker:  # it may start later, and a phase opens only once its models have been tried
+    if not has_model_worker:  # A phase opens only once its models have been tried, so they are tried here.
         while Setup.due("gpu").exists():
             run_next("gpu")
         close_model_sandbox()
@@ -69,7 +69,7 @@ def _load(site: RunningSite, folder: Path, script: dict[str, Any], has_model_wor
     _member("participant", challenge, "Demo team")
     phases = {phase.path: phase for phase in Phase.objects.of([challenge])}
     for index, (login, team) in enumerate(reversed(script["teams"].items())):
-        # Spread over the last days, so that the charts over time have something to show.
+        # The uploads are spread over the last days, so that the charts over time have something to show.
         received_at = timezone.now() - timedelta(days=2 * (len(script["teams"]) - index), hours=5 * index)
         user = _member(login, challenge, f"{login.title()} (synthetic)")
         for phase_path, name in script["uploads"].items():

@@ -21,7 +21,7 @@ from speechboard.config import data_folder
 from speechboard.workers.supervisor import Child, Supervisor
 
 START_SECONDS = 120
-SPARE_THREADS = 16  # these answer the requests that are beyond a limit
+SPARE_THREADS = 16  # These answer the requests that are beyond a limit.
 OPEN_FILES = 8192
 SPEECHBOARD = [sys.executable, "-m", "speechboard"]
 
@@ -54,7 +54,7 @@ def running_site(
 ) -> Iterator[RunningSite]:
     with (
         closing(_listen(arguments.host, arguments.port)) as listener,
-        # Not in the data folder: the path of a unix socket may have only about 100 characters.
+        # The path of a unix socket may have only about 100 characters, so the data folder will not do.
         tempfile.TemporaryDirectory(prefix="speechboard-") as private,
         Supervisor() as supervisor,
     ):
@@ -84,7 +84,7 @@ def running_site(
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    """Bound here and handed to gunicorn, so requests wait instead of failing while it restarts."""
+    """The socket is bound here and handed to gunicorn, so requests wait instead of failing while it restarts."""
     try:
         return socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048

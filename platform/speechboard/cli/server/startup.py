@@ -30,7 +30,7 @@ def add_data_dir(parser: argparse.ArgumentParser, default: str = data_folder.DEF
 
 def lacks_site(data_dir: Path) -> bool:
     """Ask before Django starts, which would make a new data folder of a mistyped name."""
-    with suppress(PermissionError):  # starting reports it
+    with suppress(PermissionError):  # `start_django` reports it.
         return not os.environ.get("DATABASE_URL", "").strip() and not (data_dir / data_folder.DATABASE).exists()
     return False
 
@@ -44,9 +44,9 @@ def require_site(data_dir: Path) -> None:
 
 
 def start_django(data_dir: Path, *, migrate: bool = False, writes: bool = True) -> None:
-    """Through the environment, so that child processes use the same settings."""
+    """Configures Django through the environment, so that child processes use the same settings."""
     if writes:
-        _refuse_root_in_anothers_site(data_dir)
+        _refuse_root_unless_owner(data_dir)
     os.environ[data_folder.VARIABLE] = str(data_dir.resolve())
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "speechboard.settings")
     # The site runs a process for each core. NumPy's own threads would spin in each, and starve the others.
@@ -60,7 +60,7 @@ def start_django(data_dir: Path, *, migrate: bool = False, writes: bool = True) 
         raise SystemExit(f"Speechboard cannot start: {error}") from None
 
 
-def _refuse_root_in_anothers_site(data_dir: Path) -> None:
+def _refuse_root_unless_owner(data_dir: Path) -> None:
     made_by_site = data_dir / "tmp"
     if os.geteuid() == 0 and made_by_site.exists() and (owner := made_by_site.stat().st_uid):
         user = f"'#{owner}'"

@@ -26,7 +26,7 @@ class Entry:
 
 
 def history(access: Access, team: Team) -> list[Entry]:
-    """Newest first."""
+    """Returns the newest first."""
     phase = access.phase
     role_of = roles(phase, phase.active_setup, team)
     entries, mark_of = [], marks(team, phase)
@@ -42,7 +42,7 @@ def history(access: Access, team: Team) -> list[Entry]:
 
 
 def what_counts(phase: Phase, entries: Sequence[Entry]) -> str:
-    """A sentence or two for the team."""
+    """Tells the team which of its submissions counts, and why."""
     counted = next((entry for entry in entries if entry.counts), None)
     primary = next((entry for entry in entries if entry.choice == Choice.Role.PRIMARY), None)
     if counted is None:

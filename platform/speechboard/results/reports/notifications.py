@@ -44,7 +44,7 @@ def announce_reveals() -> None:
 
 
 def _remind_organizers(phase: Phase) -> None:
-    """Once a day, if the results wait for something that will not happen by itself."""
+    """Writes once a day, if the results wait for something that will not happen by itself."""
     if not phase.results_wait:
         return
     if phase.waiting_correction:

@@ -32,7 +32,7 @@ DATA_BYTES = 200_000
 SLICE_VALUE_BYTES = 600
 BYTES_PER_DETAIL_BYTE = 50
 
-SliceRow = tuple[Any, int, Values]  # a value, how many items have it, and their metrics
+SliceRow = tuple[Any, int, Values]  # A row has a value, how many items have it, and their metrics.
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,14 @@ class WholeReport:
     rows: pd.DataFrame
     data: Mapping[str, Any]
     item_count: int
-    slices: dict[str, list[SliceRow]]  # by column, in the order in which they are shown
+    slices: dict[str, list[SliceRow]]  # The keys are columns, in the order in which they are shown.
     size: int
 
 
 @dataclass(frozen=True)
 class Item:
-    number: int  # its place in the visible table
-    rows: pd.DataFrame  # that one row
+    number: int  # This is its place in the visible table.
+    rows: pd.DataFrame  # This table has that one row.
     columns: Sequence[Metric]
     cells: dict[str, Any]
 
@@ -62,7 +62,7 @@ class Item:
 class Breakdown:
     column: str
     page: Page
-    rows: list[tuple[str, int, Values]]  # the value's title, how many items have it, and their metrics
+    rows: list[tuple[str, int, Values]]  # Each is a `SliceRow` with the value's title.
 
     @property
     def parameter(self) -> str:
@@ -88,13 +88,12 @@ def why_no_report(allowed: Access, evaluation: Evaluation) -> str:
 
 
 def computable(setup: Setup, columns: Sequence[Metric]) -> list[Metric]:
-    """A setup's metrics as it describes them, able to compute their values on parts of its statistics."""
+    """Gives a setup's stored metrics their functions, so that they can be computed on parts of its statistics."""
     installed = {metric.key: metric for metric in setup.phase.task.scorer.averaged_metrics(setup.parse_options())}
     return [replace(column, aggregate=installed[column.key].aggregate) for column in columns]
 
 
 def whole_report(allowed: Access, evaluation: Evaluation, columns: Sequence[Metric]) -> WholeReport:
-    """For a viewer who `has_report`."""
     assert allowed.has_report(evaluation)
     scorer, options = allowed.phase.task.scorer, evaluation.setup.parse_options()
 
@@ -104,7 +103,7 @@ def whole_report(allowed: Access, evaluation: Evaluation, columns: Sequence[Metr
         table = table.reset_index(drop=True)
         report, count = scorer.report(table, options), len(table)
         sliced = dict(_slice_rows(report, table, columns))
-        rows, data = report.rows.copy(), report.data  # a view would keep the whole table in memory
+        rows, data = report.rows.copy(), report.data  # A view would keep the whole table in memory.
         # A task's data may hold on to the table, in order to work out only the rows that are shown.
         held = weakref.ref(table)
         del table, report
@@ -119,7 +118,7 @@ def whole_report(allowed: Access, evaluation: Evaluation, columns: Sequence[Metr
 def item_data(
     allowed: Access, evaluation: Evaluation, item: Item, reference: Detail | None, answer: Detail | None
 ) -> Mapping[str, Any]:
-    """Of an item that `allowed` has given out. Aligning one long session can take as long as a whole report."""
+    """The item must come from `allowed`. It is cached, as aligning one session can take as long as a whole report."""
     scorer, options, sides = allowed.phase.task.scorer, evaluation.setup.parse_options(), (reference, answer)
 
     def compute() -> Mapping[str, Any]:

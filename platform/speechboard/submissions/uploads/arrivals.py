@@ -14,8 +14,8 @@ from speechboard.core.database import is_database_outage
 from speechboard.core.storage import is_outage
 from speechboard.submissions.models import Arrival, PartialUpload
 
-MAX_STORING = timedelta(minutes=15)  # after which the process that stored a file is taken for dead
-MAX_HOLD = timedelta(minutes=4)  # the command line waits five minutes for an answer
+MAX_STORING = timedelta(minutes=15)  # After this, the process that was storing a file is taken for dead.
+MAX_HOLD = timedelta(minutes=4)  # The command line waits five minutes for an answer.
 
 
 @contextmanager
@@ -35,13 +35,13 @@ def arriving(phase: Phase, received_at: datetime) -> Iterator[None]:
 
 @contextmanager
 def marked_on_disk(received_at: datetime) -> Iterator[None]:
-    """From the last byte on. Only the database could tell the upload's phase, so every reveal waits for a mark."""
+    """Marks an upload whose last byte has come. Its phase may not be known yet, so every reveal waits for it."""
     with tempfile.NamedTemporaryFile(prefix=f"held-{received_at.timestamp():.6f}-", dir=settings.FILE_UPLOAD_TEMP_DIR):
         yield
 
 
 def arriving_count(phase: Phase, by: datetime) -> int:
-    """In the order that a file passes through, so that one which moves on meanwhile is not missed."""
+    """Looks at the stages in the order in which a file passes them, so that one which moves on is not missed."""
     marks = Path(settings.FILE_UPLOAD_TEMP_DIR).glob("held-*")
     oldest = timezone.now() - MAX_STORING
     times = {datetime.fromtimestamp(float(mark.name.split("-")[1]), UTC) for mark in marks}

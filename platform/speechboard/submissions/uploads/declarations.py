@@ -24,13 +24,13 @@ from speechboard.submissions.models import Attachment, Submission
 from speechboard.teams.models import Team
 from speechboard_scoring.messages import Message, joined
 
-PREFIX = "declare."  # before a question's slug, in a form and in an upload's metadata
+PREFIX = "declare."  # It stands before a question's slug, in a form and in an upload's metadata.
 ATTACHMENTS_AN_HOUR = 60
 ATTACHMENTS_KEPT_FOR = timedelta(days=1)
 
 
 class Declared(NamedTuple):
-    """Checked already. A resumable upload keeps these, so that no later change of a question can refuse it."""
+    """A checked declaration. A resumable upload keeps these, so that no later change of a question can refuse it."""
 
     question_id: int
     value: str
@@ -71,7 +71,7 @@ def may_redeclare(user: User, submission: Submission) -> bool:
 
 
 def redeclare(user: User, submission: Submission, given: Given) -> None:
-    """For one who may open the submission. What is not given stays."""
+    """The caller checks that the user may open the submission. What is not given stays."""
     if not may_redeclare(user, submission):
         raise NotAllowed(_("The deadline has passed, so only the organizers can change these declarations."))
     questions = changeable_questions(submission)
@@ -79,7 +79,7 @@ def redeclare(user: User, submission: Submission, given: Given) -> None:
 
 
 def changeable_questions(submission: Submission) -> list[Question]:
-    """With those that it has answered and that are no longer asked, which a board may still show."""
+    """Includes the retired questions that the submission has answered, which a board may still show."""
     answered = Q(pk__in=submission.declarations.values("question"))
     asked = Q(asked_of=Question.AskedOf.SUBMISSION, is_retired=False)
     return list(submission.challenge.questions.filter(asked | answered))
@@ -117,7 +117,7 @@ def attach(team: Team, file: File) -> Attachment:
 
 
 def drop_attachments() -> None:
-    """A file that a declaration has named stays with that."""
+    """Drops old attachments. A file that a declaration has named stays with that declaration."""
     old = Attachment.objects.filter(sent_at__lt=timezone.now() - ATTACHMENTS_KEPT_FOR)
     delete_rows(old.exclude(team__in=Team.objects.filter(partial_uploads__finished=False)))
 
@@ -133,10 +133,7 @@ def _declared(
         sent = team.attachments.order_by("sent_at")
         attachment = attach(team, reply) if isinstance(reply, File) else sent.filter(sha256=reply).last()
         if attachment is None:
-            raise Refused(
-                _("“{question}” ({slug}): this needs a file, or the id of an attached one.").format(
-                    question=question.local.title, slug=question.slug
-                )
-            )
+            refusal = _("“{question}” ({slug}): this needs a file, or the id of an attached one.")
+            raise Refused(refusal.format(question=question.local.title, slug=question.slug))
         declared.append(Declared(question.pk, attachment.name, attachment.file_key))
     return declared

@@ -23,8 +23,8 @@ class Quota:
 
     left_today: int | None
     left_in_total: int | None
-    extra: int  # granted by an organizer
-    resets_at: datetime | None  # None unless a new day brings the team more
+    extra: int  # An organizer has granted these.
+    resets_at: datetime | None  # This is None unless a new day brings the team more.
     zone: tzinfo = UTC
 
     @property

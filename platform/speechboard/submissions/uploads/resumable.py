@@ -94,7 +94,7 @@ def unfinished_uploads(user: User, team: Team | None) -> QuerySet[PartialUpload]
 
 
 def discardable_uploads(user: User, team: Team | None) -> list[PartialUpload]:
-    """One's own, and those of teammates that are no longer running."""
+    """Returns the user's own, and those of teammates that are no longer running."""
     idle = timezone.now() - IDLE_AFTER
     return [each for each in unfinished_uploads(user, team) if each.user_id == user.pk or each.last_byte_at < idle]
 
@@ -118,7 +118,7 @@ def append(
             with _locked(part):
                 if part.seek(0, os.SEEK_END) != offset:
                     raise Conflict(_("Another request has continued this upload. Ask for its offset again."))
-                while chunk:  # a disk that is nearly full takes only some of it
+                while chunk:  # A disk that is nearly full takes only some of it.
                     written = part.write(chunk)
                     offset, chunk = offset + written, chunk[written:]
                 if moment := came_at():
@@ -126,7 +126,7 @@ def append(
 
 
 def finish_if_whole(upload: PartialUpload) -> None:
-    """Safe to repeat: any later request completes what a killed process left between the last byte and the receipt."""
+    """This is safe to repeat, so a later request completes what a killed process left after the last byte."""
     if upload.finished or upload.offset < upload.length or not (upload.phase or upload.challenge):
         return
     try:
@@ -140,7 +140,7 @@ def finish_if_whole(upload: PartialUpload) -> None:
 
 
 def finish_left_uploads() -> None:
-    """Those that an outage or a killed process left whole, in case their sender never asks again."""
+    """Submits what an outage or a killed process left whole, in case its sender never asks again."""
     for upload in PartialUpload.objects.filter(finished=False, team__isnull=False):
         if upload.is_whole and timezone.now() - upload.last_byte_at > LEFT_AFTER:
             try:
@@ -152,7 +152,7 @@ def finish_left_uploads() -> None:
 
 
 def waiting_reference(identifier: str) -> PartialUpload | None:
-    """One that was sent without a phase, for the admin's form to name. Only its sender knows its id."""
+    """Returns a reference that was sent without a phase, for the admin's form. Only its sender knows its id."""
     with suppress(ValueError, PartialUpload.DoesNotExist):
         upload = PartialUpload.objects.get(pk=uuid.UUID(identifier), phase=None, challenge=None)
         return upload if upload.is_whole else None
@@ -165,7 +165,7 @@ def discard(upload: PartialUpload) -> None:
 
 
 def clean_up() -> None:
-    """Drop the uploads that were abandoned."""
+    """Drops the uploads that were abandoned."""
     cutoff = timezone.now() - KEPT_FOR
     for upload in PartialUpload.objects.filter(created_at__lt=cutoff):
         if upload.last_byte_at < cutoff:
@@ -185,21 +185,15 @@ def _hand_over(upload: PartialUpload) -> None:
 def _hand_to_phase(upload: PartialUpload, phase: Phase) -> None:
     received_at = upload.last_byte_at
     if phase.is_revealed and timezone.now() - received_at > IDLE_AFTER:
-        received_at = timezone.now()  # or a team could choose what to hand in with the final scores in view
+        received_at = timezone.now()  # Otherwise a team could choose its file with the final scores in view.
     try:
         with movable(upload.path, upload.name) as file:
             if upload.team_id:
                 details = {"declared": []} | upload.details
                 upload.submission = submit(upload.user, phase, file, received_at=received_at, **details)
             else:
-                audit(
-                    upload.user,
-                    phase.challenge,
-                    Message(
-                        "Uploaded the reference of {setup}.",
-                        setup=as_written(replace_reference(phase, file, upload.user)),
-                    ),
-                )
+                setup = as_written(replace_reference(phase, file, upload.user))
+                audit(upload.user, phase.challenge, Message("Uploaded the reference of {setup}.", setup=setup))
     except (NotAllowed, OverLimit):
         discard(upload)
         raise

@@ -21,29 +21,29 @@ BYTES_FOR_A_TEAM = 2 * MAX_UPLOAD_BYTES
 
 
 def spare_uploads() -> QuerySet[Submission]:
-    """A failed one is not spare, as it can be retried. Nor is a check whose file was then sent for scoring."""
+    """A failed upload is not spare, as it can be retried. Nor is a check whose file was then sent for scoring."""
     of_team = Evaluation.objects.filter(submission__team=OuterRef("team"), submission__file_key=OuterRef("file_key"))
     needed = of_team.exclude(status__in=[Status.CHECKED, Status.REJECTED, Status.CANCELLED])
     return Submission.objects.exclude(file_key="").exclude(Exists(needed))
 
 
 def kept_until(submission: Submission) -> datetime | None:
-    """None if its file is needed, or is gone."""
+    """Returns None if its file is needed, or is gone."""
     return submission.kept_since + KEPT_FOR if spare_uploads().filter(pk=submission.pk).exists() else None
 
 
 def remove_spare_files() -> None:
     oldest = timezone.now() - KEPT_FOR
-    held: Counter[int] = Counter()
+    kept_bytes: Counter[int] = Counter()
     for pk, team_id, size, since in spare_uploads().order_by("-id").values_list("pk", "team", "size", "kept_since"):
-        held[team_id] += size
-        if since < oldest or held[team_id] > BYTES_FOR_A_TEAM:
+        kept_bytes[team_id] += size
+        if since < oldest or kept_bytes[team_id] > BYTES_FOR_A_TEAM:
             _remove(pk, team_id)
 
 
 @transaction.atomic
 def _remove(pk: int, team_id: int) -> None:
-    # The lock that sending a checked file for scoring takes, so that it cannot be given a file that is going.
+    # Sending a checked file for scoring takes this lock too, so it cannot be given a file that is being removed.
     Team.objects.select_for_update(no_key=True).filter(pk=team_id).first()
     if spare := spare_uploads().filter(pk=pk).first():
         let_go([spare.file_key])

@@ -43,6 +43,7 @@ from speechboard_scoring.messages import Message
 
 logger = logging.getLogger(__name__)
 
+# It also travels in a header, in English, and the command line translates it with the library's catalogue.
 REPEATED = Message(
     "This is the same file as your team's last submission, so it counts once. A name, notes or "
     "declarations that came with it replace the earlier ones."
@@ -77,7 +78,7 @@ def submit(
             declared = read_declarations(team, declarations or {}, check_only=check_only)
         same = team.submissions.filter(phase=phase, received_at=received_at, check_only=check_only).first()
         if same and same.sha256 == sha256_of(file):
-            return same  # it was recorded just before an outage, after which the upload is handed in again
+            return same  # It was recorded just before an outage, and this is the retry.
         let_go_unless_named(key := new_key("submissions"))
         release_connection()
         stored = store_under(key, file)
@@ -108,20 +109,20 @@ def submit(
 def submit_checked(
     user: User, checked: Submission, declarations: Given | None = None, received_at: datetime | None = None
 ) -> Submission:
-    """Submit a file that passed a free check, without sending it again. It is received when that was asked for."""
+    """Submits a file that passed a free check, without sending it again. It is received when that was asked for."""
     now, phase = received_at or timezone.now(), checked.phase
     if checked.evaluation.status != Status.CHECKED or admit(user, phase, now) != checked.team:
         raise NotAllowed(_("Only a file of your own team that has passed a check can be submitted this way."))
     declared = [Declared(each.question_id, each.value, each.file_key) for each in checked.declarations.all()]
     if made := made_from(checked):
-        if made.pk < checked.pk and may_redeclare(user, made):  # and so not at a second click
+        if made.pk < checked.pk and may_redeclare(user, made):  # A second click changes nothing.
             change_declarations(user, made, declared + read_declarations(made.team, declarations or {}, earlier=made))
         return made
     submission = Submission.objects.get(pk=checked.pk)
     submission.pk, submission.user, submission.received_at, submission.check_only = None, user, now, False
     declared += read_declarations(checked.team, declarations or {}, earlier=checked)
     with transaction.atomic():
-        checked.team.locked()  # the sweeper's lock on a spare file
+        checked.team.locked()  # The sweeper takes this lock to remove a spare file.
         if Submission.objects.filter(pk=checked.pk, file_key="").exists():
             raise Refused(_("This file is no longer kept. Upload it again."))
         recorded = _record(submission, declared)
@@ -130,7 +131,7 @@ def submit_checked(
 
 
 def made_from(checked: Submission) -> Submission | None:
-    """The team's submission of the same file, if it came after this check or is the last one, and may get a score."""
+    """Returns the team's submission of the same file that may get a score, if it is later or the last one."""
     sent = checked.team.submissions.filter(phase=checked.phase, check_only=False)
     same = sent.filter(Q(pk__gt=checked.pk) | Q(pk__in=sent.values("pk")[:1]), sha256=checked.sha256)
     return next((each for each in same if each.evaluation.status not in REFUNDED and not each.void), None)
@@ -138,13 +139,13 @@ def made_from(checked: Submission) -> Submission | None:
 
 @transaction.atomic
 def describe(submission: Submission, system_name: str, description: str) -> None:
-    invalidate_boards(submission.phase)  # first, as an upload also locks the phase before a submission
+    invalidate_boards(submission.phase)  # This comes first, as an upload also locks the phase before a submission.
     Submission.objects.filter(pk=submission.pk).update(system_name=system_name, description=description)
     submission.system_name, submission.description = system_name, description
 
 
 def admit(user: User, phase: Phase, now: datetime) -> Team:
-    """The team that `user` uploads for, or the reason why they cannot."""
+    """Returns the team that `user` uploads for, or raises the reason why they cannot."""
     team = team_of(user, phase.challenge)
     if phase.active_setup_id is None:
         raise NotAllowed(_("This phase opens once the organizers have added its reference."))
@@ -160,15 +161,11 @@ def admit(user: User, phase: Phase, now: datetime) -> Team:
     if terms_to_accept(user, phase.challenge):
         raise NotAllowed(_("The challenge's terms have changed. Accept them on your team's page, then upload again."))
     if not team.is_in(phase.task.track):
-        raise NotAllowed(
-            _('Your team is not registered for "{track}". See its tracks on its page.').format(
-                track=phase.task.track.local.title
-            )
-        )
+        refusal = _('Your team is not registered for "{track}". See its tracks on its page.')
+        raise NotAllowed(refusal.format(track=phase.task.track.local.title))
     if void := team.voids.filter(task=phase.task, submission=None).first():
-        raise NotAllowed(
-            _("The organizers have voided your team's entry to this task. {reason}").format(reason=void.reason)
-        )
+        refusal = _("The organizers have voided your team's entry to this task. {reason}")
+        raise NotAllowed(refusal.format(reason=void.reason))
     _require_open(team, phase, now)
     return team
 
@@ -182,7 +179,7 @@ def _require_open(team: Team, phase: Phase, now: datetime) -> None:
 
 
 def require_quota(user: User, phase: Phase, size: int, now: datetime) -> None:
-    """An early look, which reserves nothing. A file of the last one's size may be a repeat, which needs no quota."""
+    """Checks early, and reserves nothing. A file of the last one's size may be a repeat, which needs no quota."""
     team = admit(user, phase, now)
     quota, last = quota_of(team, phase, now), team.submissions.filter(phase=phase, check_only=False).first()
     if quota.is_spent and not (last and last.size == size):
@@ -190,7 +187,7 @@ def require_quota(user: User, phase: Phase, size: int, now: datetime) -> None:
 
 
 def is_extended(team: Team, phase: Phase) -> bool:
-    """Closed to others, and still open to this team."""
+    """Returns whether the phase is closed to others, and still open to this team."""
     deadline = team.deadline(phase)
     return phase.state == "closed" and deadline is not None and timezone.now() <= deadline
 
@@ -211,9 +208,8 @@ def _record(submission: Submission, declared: Sequence[Declared]) -> Submission:
     if _RULES(phase) != _RULES(read):
         repeated = _judge(submission, team)
     if repeated:
-        describe(
-            repeated, submission.system_name or repeated.system_name, submission.description or repeated.description
-        )
+        name, notes = submission.system_name or repeated.system_name, submission.description or repeated.description
+        describe(repeated, name, notes)
         change_declarations(submission.user, repeated, declared)
         return repeated
     submission.save()
@@ -230,7 +226,7 @@ def _record(submission: Submission, declared: Sequence[Declared]) -> Submission:
 
 
 def _judge(submission: Submission, team: Team) -> Submission | None:
-    """Refuses it, or says whether it is late or extra. Gives the earlier one if it repeats that."""
+    """Refuses the upload, or sets whether it is late or extra. Returns the earlier submission that it repeats."""
     phase = submission.phase
     if not team.is_baseline:
         _require_open(team, phase, submission.received_at)
@@ -247,7 +243,7 @@ def _judge(submission: Submission, team: Team) -> Submission | None:
 
 
 def _repeated(submission: Submission) -> Submission | None:
-    """The team's last submission, if this is the same file again, as after a double click or a client's retry."""
+    """Returns the team's last submission if this is the same file, as after a double click or a client's retry."""
     if submission.check_only or submission.team.is_baseline:
         return None
     last = submission.team.submissions.filter(phase=submission.phase, check_only=False).first()

@@ -43,8 +43,8 @@ _SPACE_AFTER_WIDE_MARK = re.compile(r"([。：？！](?:</[a-z]+>)*)\s+")
 
 @register.simple_block_tag
 def sentences(content: str) -> str:
-    """Around several sentences. A full-width mark brings its own space, so the template's is taken out."""
-    return mark_safe(_SPACE_AFTER_WIDE_MARK.sub(r"\1", content))  # it is rendered, and so escaped already
+    """A full-width mark brings its own space, so the template's space between sentences is taken out."""
+    return mark_safe(_SPACE_AFTER_WIDE_MARK.sub(r"\1", content))  # The content is rendered, and so escaped already.
 
 
 @register.filter
@@ -92,7 +92,7 @@ def any_unfinished(history: Iterable[Entry]) -> bool:
 
 @register.simple_tag
 def html_language(code: str = "") -> str:
-    """As in zh-Hans."""
+    """Returns a tag such as zh-Hans."""
     return to_locale(code or reader_language()).replace("_", "-")
 
 
@@ -132,7 +132,7 @@ def challenge_tabs(context: template.Context, challenge: Challenge) -> dict[str,
 
 @register.filter
 def come_back(request: HttpRequest) -> str:
-    """The query that brings someone back to this page after signing in."""
+    """Returns the query that brings someone back to this page after signing in."""
     if not isinstance(request, HttpRequest):
         return ""
     target = request.GET.get("next") if request.path.startswith("/accounts/") else request.path
@@ -141,7 +141,7 @@ def come_back(request: HttpRequest) -> str:
 
 @register.filter
 def pairs(mapping: Mapping[str, object] | None) -> Iterable[tuple[str, object]]:
-    """For keys that come from users: `mapping.items` would find a key called "items" first."""
+    """In a template, `mapping.items` would find a user's key called "items" first."""
     return mapping.items() if mapping else ()
 
 
@@ -156,7 +156,7 @@ def rough_duration(seconds: float) -> str:
 
 @register.filter
 def time_until(moment: datetime) -> str:
-    """Of a day at most. Django's `timeuntil` lists the parts with a comma in every language."""
+    """Words up to a day. Django's `timeuntil` lists the parts with a comma in every language."""
     hours, minutes = divmod(max(0, (moment - timezone.now()) // timedelta(minutes=1)), 60)
     in_hours = ngettext("{count} hour", "{count} hours", hours).format(count=hours)
     if hours and minutes:
@@ -180,13 +180,13 @@ def when(moment: datetime, zone: tzinfo) -> str:
 
 @register.filter
 def as_time(moment: datetime, challenge: Challenge) -> str:
-    """For a sentence that is translated whole, and so can include no template."""
+    """A sentence that is translated whole can include no template, and uses this filter instead."""
     return _part("parts/time.html", moment, challenge)
 
 
 @register.filter
 def as_deadline(moment: datetime, challenge: Challenge) -> str:
-    """With the reader's own time and a countdown."""
+    """Adds the reader's own time and a countdown."""
     return _part("parts/deadline.html", moment, challenge)
 
 
@@ -206,7 +206,7 @@ def day(moment: datetime, zone: tzinfo) -> str:
 
 @lru_cache(maxsize=1000)
 def _day_in(language: str, local: date) -> str:
-    """Each row of a board has one. `language` is the reader's, and keeps their entries apart."""
+    """Each row of a board has a day, so they are cached. `language` keeps the readers' entries apart."""
     return day_text(datetime.combine(local, time()))
 
 
@@ -233,7 +233,7 @@ def span(ranks: tuple[int, int]) -> str:
 
 @register.simple_tag
 def interval_cell(metric: Metric, interval: Interval | None, bar: Bar | None) -> str:
-    """Not a template of its own, since including one for each row is slow."""
+    """This is no template, since including one for each row is slow."""
     if interval is None:
         return mark_safe("<td></td>")
     drawing = bar and (
