@@ -94,7 +94,10 @@ class BoardRows:
     def _bars(self) -> Mapping[int, Bar]:
         board = self._view.board
         key = board.phase.task.ranking_key
-        spans = {row.submission_id: (row.score(key), row.interval) for row in self.page if row.interval}
+        scores = ((row, row.score(key)) for row in self.page)
+        spans = {
+            row.submission_id: (score, row.interval) for row, score in scores if row.interval and score is not None
+        }
         return bars(board.columns[0], spans) if spans else {}
 
     def _line(self, row: Row, bar: Bar | None) -> Line:
