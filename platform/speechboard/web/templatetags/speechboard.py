@@ -27,6 +27,7 @@ from speechboard.teams.outbox import outbox_state
 from speechboard.web.markdown import render_markdown
 from speechboard_scoring.messages import joined, reader_language, translated
 from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.ranking import direction
 from speechboard_scoring.statistics.resampling import Interval
 
 register = template.Library()
@@ -34,6 +35,7 @@ register.filter("markdown", render_markdown)
 register.filter("translated", translated)
 register.filter("label", label)
 register.filter("span", rank_span)
+register.filter("direction", direction)
 register.filter("reply_label", Question.reply_label)
 register.simple_tag(what_counts)
 
@@ -91,7 +93,7 @@ def any_unfinished(history: Iterable[Entry]) -> bool:
 
 @register.simple_tag
 def html_language(code: str = "") -> str:
-    """As in zh-Hans."""
+    """Returns a tag such as zh-Hans."""
     return to_locale(code or reader_language()).replace("_", "-")
 
 
@@ -107,9 +109,11 @@ def mail_is_stuck() -> bool:
 
 @register.inclusion_tag("challenges/_tabs.html", takes_context=True)
 def challenge_tabs(context: template.Context, challenge: Challenge) -> dict[str, Any]:
-    request = context["request"]
+    request, allowed = context["request"], context.get("access")
     route = request.resolver_match.url_name
-    pages = list(visible_pages(request.user, challenge))
+    # A board caches its tabs under the key of its `access`, so they must come from that same object.
+    pages = list(allowed.pages if allowed else visible_pages(request.user, challenge))
+    is_organizer = allowed.is_organizer if allowed else challenge.is_organized_by(request.user)
     has_files = challenge.data_files.exclude(audience=DataFile.Audience.NOBODY).exists()
     tabs = [
         (_("Overview"), challenge.get_absolute_url(), route == "challenge"),
@@ -122,7 +126,7 @@ def challenge_tabs(context: template.Context, challenge: Challenge) -> dict[str,
             route in ("team", "join", "upload", "submission", "report", "report_item"),
         ),
     ]
-    if challenge.is_organized_by(request.user):
+    if is_organizer:
         tabs.append((pgettext("a tab", "Manage"), reverse("admin:dashboard", args=[challenge.pk]), False))
     return {"tabs": tabs}
 
@@ -225,7 +229,7 @@ def anywhere_on_earth(moment: datetime) -> str:
 
 @register.simple_tag
 def interval_cell(metric: Metric, interval: Interval | None, bar: Bar | None) -> str:
-    """Not a template of its own, since including one for each row is slow."""
+    """This is no template, since including one for each row is slow."""
     if interval is None:
         return mark_safe("<td></td>")
     drawing = bar and (
