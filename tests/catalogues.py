@@ -58,7 +58,7 @@ DOMAINS = [
     Domain(
         "speechboard",
         ROOT / "scoring/speechboard_scoring/locale",
-        {"Message", "counted"},
+        {"Message", "counted", "localized"},
         ("scoring/**/*.py", "platform/**/*.py", "fixtures/templates/index.yaml"),
         is_stored=True,
     ),

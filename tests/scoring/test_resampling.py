@@ -46,7 +46,7 @@ def test_the_smallest_references_give_no_false_confidence(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("draws", [resampling.DRAWS, resampling.FEWEST_DRAWS])
+@pytest.mark.parametrize("draws", [resampling.DRAWS, resampling.MIN_DRAWS])
 def test_intervals_cover_95_percent_and_5_percent_of_equal_systems_are_told_apart(monkeypatch, draws):
     monkeypatch.setattr(resampling, "DRAWS", draws)
     covered, different = SCENARIOS["wer"].rates(50, trials=600)
@@ -187,7 +187,7 @@ def test_rank_ranges_hold_the_rank_and_claim_no_more_than_comparisons(board, low
 @pytest.mark.slow
 @pytest.mark.parametrize("most_drawn", [2, 150])
 def test_rank_ranges_hold_among_many_equal_systems_and_still_tell_unequal_ones_apart(monkeypatch, most_drawn):
-    monkeypatch.setattr(resampling, "MOST_SYSTEMS_DRAWN", most_drawn)
+    monkeypatch.setattr(resampling, "MAX_SYSTEMS_DRAWN", most_drawn)
     assert rank_coverage(20, 1e-9, groups=50, trials=100)[1] >= 0.93
     assert rank_coverage(20, 20, groups=50, trials=10)[2] < 11
 

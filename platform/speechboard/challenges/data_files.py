@@ -10,7 +10,7 @@ from django.db import transaction
 from speechboard.accounts.models import User
 from speechboard.challenges.audit import audit
 from speechboard.challenges.models import Challenge, DataFile
-from speechboard.challenges.orphans import let_go
+from speechboard.challenges.orphans import schedule_deletion
 from speechboard.core.storage import movable, store
 from speechboard_scoring.messages import Message
 
@@ -48,9 +48,9 @@ def set_content(data: DataFile, file: File) -> None:
         rows = DataFile.objects.select_for_update(no_key=True).filter(pk=data.pk, incoming=data.incoming)
         present = rows.first()
         if present is None:
-            let_go([stored.key])
+            schedule_deletion([stored.key])
             return
-        let_go([present.file_key])
+        schedule_deletion([present.file_key])
         rows.update(incoming="", file_key=stored.key, size=stored.size, sha256=stored.sha256)
         if present.sha256 != stored.sha256:
             DataFile.objects.filter(pk=data.pk).update(

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from speechboard.challenges.models import Challenge, Image
-from speechboard.challenges.orphans import let_go
+from speechboard.challenges.orphans import schedule_deletion
 from speechboard.core.errors import Refused
 from speechboard.core.storage import plain_name, store
 
@@ -43,6 +43,6 @@ def put_image(challenge: Challenge, file: File) -> Image:
     stored = store("images", file)
     with transaction.atomic():
         challenge.lock()
-        let_go(challenge.images.filter(name=stored.name).values_list("file_key", flat=True))
+        schedule_deletion(challenge.images.filter(name=stored.name).values_list("file_key", flat=True))
         content = {"file_key": stored.key, "sha256": stored.sha256}
         return challenge.images.update_or_create(name=stored.name, defaults=content)[0]

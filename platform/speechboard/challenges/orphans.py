@@ -25,16 +25,18 @@ def delete_rows(rows: QuerySet) -> None:
     for model, instances in collector.data.items():
         ids = [each.pk for each in instances]
         doomed += [model._base_manager.filter(pk__in=ids[at : at + BATCH]) for at in range(0, len(ids), BATCH)]
-    let_go(key for each in doomed for name in file_columns(each.model) for key in each.values_list(name, flat=True))
+    schedule_deletion(
+        key for each in doomed for name in file_columns(each.model) for key in each.values_list(name, flat=True)
+    )
     collector.delete()
 
 
-def let_go(keys: Iterable[str]) -> None:
+def schedule_deletion(keys: Iterable[str]) -> None:
     """Call in the transaction that stops naming them. The sweeper removes the files."""
     Orphan.objects.bulk_create(Orphan(key=key) for key in set(keys) if key)
 
 
-def let_go_unless_named(key: str) -> None:
+def schedule_deletion_unless_referenced(key: str) -> None:
     """Call before storing a large file, which a killed process or an outage could leave without its row."""
     Orphan.objects.create(key=key, spared_until=timezone.now() + timedelta(days=1))
 

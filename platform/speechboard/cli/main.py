@@ -9,7 +9,7 @@ from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
 
-from speechboard_scoring.messages import Message, translated
+from speechboard_scoring.messages import Message, localized, translated
 
 # Each command has its module under `speechboard.cli`, and its line of help.
 COMMANDS = {
@@ -53,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Looking for plug-ins would read a file of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     parser = argparse.ArgumentParser(
-        prog="speechboard", description=translated(Message("A challenge platform for speech benchmarks."))
+        prog="speechboard", description=localized("A challenge platform for speech benchmarks.")
     )
     parser.add_argument("--version", action="version", version=f"speechboard {version('speechboard')}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from speechboard_scoring.messages import Message, translated
+from speechboard_scoring.messages import Message, localized, translated
 
 ANYWHERE_ON_EARTH = "AoE"
 
@@ -33,7 +33,7 @@ def zone_names() -> list[str]:
 
 
 def zone_choices() -> list[tuple[str, str]]:
-    labels = {ANYWHERE_ON_EARTH: translated(Message("Anywhere on Earth (UTC−12)"))}
+    labels = {ANYWHERE_ON_EARTH: localized("Anywhere on Earth (UTC−12)")}
     return [(name, labels.get(name, name.replace("_", " "))) for name in zone_names()]
 
 

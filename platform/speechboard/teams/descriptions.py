@@ -15,7 +15,7 @@ from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import audit
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Phase, TrackTask
-from speechboard.challenges.orphans import let_go
+from speechboard.challenges.orphans import schedule_deletion
 from speechboard.core.errors import NotAllowed, Refused, TooLarge
 from speechboard.core.languages import as_written
 from speechboard.core.storage import StoredFile, store
@@ -106,7 +106,7 @@ def _record(member: Membership, stored: StoredFile, tasks: Collection[TrackTask]
     own = member.team.descriptions
     same = own.filter(sha256=stored.sha256).exclude(state=State.RETURNED)
     new = [task for task in tasks if not same.filter(task=task).exists()]
-    let_go(own.filter(task__in=new).values_list("file_key", flat=True))
+    schedule_deletion(own.filter(task__in=new).values_list("file_key", flat=True))
     content = {"file_key": stored.key, "sha256": stored.sha256, "received_at": timezone.now()}
     for task in new:
         late = {"late_since": timezone.now()} if _would_move_final_ranks(member.team, task) else {}

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import User, Viewer
 from speechboard.challenges.models import Challenge, Terms, Track
-from speechboard.challenges.orphans import let_go
+from speechboard.challenges.orphans import schedule_deletion
 from speechboard.challenges.replies import Given, questions_of
 from speechboard.core.errors import NotAllowed, Refused
 from speechboard.teams.answers import MEMBER, TEAM, fixed_answers, prepared_answers, save_answers
@@ -100,7 +100,7 @@ def join_team(user: User, team: Team, accepted_terms: int | None = None, *, answ
         # Leaving and returning replaces no file that the team was approved with.
         fixed = {answer.question_id for answer in fixed_answers(member)}
         save_answers(team, user, [answer for answer in prepared if answer.question_id not in fixed])
-        let_go(answer.file_key for answer in prepared if answer.question_id in fixed)
+        schedule_deletion(answer.file_key for answer in prepared if answer.question_id in fixed)
 
 
 @transaction.atomic

@@ -13,7 +13,7 @@ from speechboard.results.boards.analyses import Selection, analyze, file_of
 from speechboard.results.exports.sheets import untranslated
 from speechboard.results.visibility import Access
 from speechboard.web.exports import hand_out
-from speechboard_scoring.printing.analysis import MOST_SYSTEMS
+from speechboard_scoring.printing.analysis import MAX_SYSTEMS
 from speechboard_scoring.printing.figures import FIGURE_FORMATS
 
 _TABLE_FORMATS = ("csv", "tex")
@@ -32,7 +32,7 @@ def analysis(request: HttpRequest, phase_id: int) -> HttpResponse:
         "choice": choice,
         "query": urlencode(query),
         "subset": allowed.subset(allowed.phase.active_setup),
-        "most_systems": MOST_SYSTEMS,
+        "most_systems": MAX_SYSTEMS,
         "figure_formats": FIGURE_FORMATS,
     }
     return render(request, "boards/analysis.html", context)

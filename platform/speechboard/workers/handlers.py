@@ -14,7 +14,7 @@ from django.db import transaction
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Setup, TrackTask
 from speechboard.challenges.models.setup import signature_texts
-from speechboard.challenges.orphans import let_go
+from speechboard.challenges.orphans import schedule_deletion
 from speechboard.core.jobs import Status, Superseded, storable_log
 from speechboard.core.storage import fetch, read_bytes, store, store_bytes
 from speechboard.submissions.evaluations import parts, rescoring, upgrades
@@ -271,7 +271,7 @@ def _recording(fields: Mapping[str, Any]) -> Iterator[None]:
     try:
         yield
     except (Superseded, ObjectDoesNotExist):
-        let_go(key for name, key in fields.items() if name.endswith("_key"))
+        schedule_deletion(key for name, key in fields.items() if name.endswith("_key"))
         raise
 
 

@@ -13,7 +13,7 @@ from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Finding, quote
 from speechboard_scoring.statistics.averaging import averaged_column
-from speechboard_scoring.statistics.subsets import FEWEST_ON_A_SIDE, draw_split, keep_sides, one_sided_value, subsets
+from speechboard_scoring.statistics.subsets import MIN_GROUPS_PER_SIDE, draw_split, keep_sides, one_sided_value, subsets
 from speechboard_scoring.task import AnyTask
 
 SIDES = ("public", "private")
@@ -48,13 +48,13 @@ def make_split(task: AnyTask, blank: Grouped, average: str, wanted: Wanted) -> S
     table = blank.table
     before = _rows_of(task, wanted.earlier) if wanted.earlier else None
     private = drawn = draw_split(table, wanted.share, wanted.seed, average) if wanted.share else wanted.listed
-    fewest = dict.fromkeys(SIDES, FEWEST_ON_A_SIDE)
+    fewest = dict.fromkeys(SIDES, MIN_GROUPS_PER_SIDE)
     if wanted.share and wanted.earlier and wanted.earlier.is_drawn_alike and before is not None:
         kept = keep_sides(table, drawn, before)
         if kept and not _one_sided(task, table, kept, average, blank.noun):
             # A side that an earlier release let be small must not stand in the way of a correction.
             had = _counts(before, wanted.earlier.private_groups)
-            private, fewest = kept, {side: min(had[side], FEWEST_ON_A_SIDE) for side in SIDES}
+            private, fewest = kept, {side: min(had[side], MIN_GROUPS_PER_SIDE) for side in SIDES}
     found = [
         _unknown_group(table, set(private) - wanted.once_private)
         or (_too_small(table, private, blank.noun, fewest, wanted.may_be_small) if wanted.share else None),
@@ -92,7 +92,7 @@ def _too_small(
     table: pd.DataFrame, private: list[str], noun: str, fewest: Mapping[str, int], is_allowed: bool
 ) -> Finding | None:
     counts = _counts(table, private)
-    if min(counts[side] for side in SIDES) >= FEWEST_ON_A_SIDE:
+    if min(counts[side] for side in SIDES) >= MIN_GROUPS_PER_SIDE:
         return None
     fault = Message(
         "This share makes {public:,} of the groups public and {private:,} private, with a group for each {noun}. "
@@ -100,11 +100,11 @@ def _too_small(
         public=counts["public"],
         private=counts["private"],
         noun=noun,
-        least=FEWEST_ON_A_SIDE,
+        least=MIN_GROUPS_PER_SIDE,
     )
     if is_allowed or all(counts[side] >= fewest[side] for side in SIDES):
         return Finding("warning", fault, code="small-split")
-    if counts["all"] >= 2 * FEWEST_ON_A_SIDE:
+    if counts["all"] >= 2 * MIN_GROUPS_PER_SIDE:
         fix = Message("Choose a share nearer to 0.5.")
     else:
         fix = Message("Add data, or do without a private subset and show no scores until the reveal.")

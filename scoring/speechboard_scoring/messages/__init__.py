@@ -104,6 +104,11 @@ def translated(value: object, language: str | None = None) -> str:
     return _render(wording_of(value), _catalogue(language or reader_language()))
 
 
+def localized(template: str, /, **values: object) -> str:
+    """Translates at once, for text that is shown without Django and is never stored."""
+    return translated(Message(template, **values))
+
+
 def reader_language() -> str:
     return _ask_language() or ENGLISH
 

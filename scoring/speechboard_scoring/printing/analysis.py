@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
-MOST_SYSTEMS = 8  # More curves than this cannot be told apart.
+MAX_SYSTEMS = 8  # More curves than this cannot be told apart.
 
 
 class Cell(NamedTuple):

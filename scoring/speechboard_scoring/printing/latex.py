@@ -14,8 +14,8 @@ from speechboard_scoring.printing.wrapping import pieces, wrap
 
 _PAGE_HEIGHT = 530  # A page has 550.
 _LINE, _CAPTION_LINE, _RULES, _ROW_GAP = 10, 12, 23, 2
-_MOST_LINES = 20  # A longer row goes on in further rows, between which a page can end.
-_MOST_FLOATS = 10  # LaTeX stops when too many wait for a page, in old versions at 18.
+_MAX_LINES = 20  # A longer row goes on in further rows, between which a page can end.
+_MAX_FLOATS = 10  # LaTeX stops when too many wait for a page, in old versions at 18.
 # The size is set in points, since \footnotesize is 7 pt or less in some classes.
 _STYLE = r"\linespread{1}\fontsize{8}{10}\selectfont\setlength{\tabcolsep}{4pt}\renewcommand{\arraystretch}{1}"
 
@@ -69,7 +69,7 @@ def latex_table(label: str, title: str, legend: str, columns: Sequence[Printed],
     lines += [f"% {one_line(origin)}" for origin in origins]
     for number, each in enumerate(floats, 1):
         lines += [r"\begin{table*}[tp]", r"\centering", each.caption, _STYLE, *each.body, r"\end{table*}"]
-        if len(floats) >= _MOST_FLOATS and (number % _MOST_FLOATS == 0 or number == len(floats)):
+        if len(floats) >= _MAX_FLOATS and (number % _MAX_FLOATS == 0 or number == len(floats)):
             lines.append(r"\clearpage")
     return "\n".join([*lines, ""]).encode()
 
@@ -126,8 +126,8 @@ def _rows(panel: Panel) -> Iterator[_Row]:
     has_gaps = any(len(cell) > 1 for each in panel for cell in each.cells)  # A gap shows where a wrapped row ends.
     for place, cells in enumerate(zip(*(each.cells for each in panel), strict=True)):
         bold = [place in each.column.bold for each in panel]
-        for start in range(0, max(map(len, cells)), _MOST_LINES):
-            row = _row(panel, [cell[start : start + _MOST_LINES] for cell in cells], "t", bold)
+        for start in range(0, max(map(len, cells)), _MAX_LINES):
+            row = _row(panel, [cell[start : start + _MAX_LINES] for cell in cells], "t", bold)
             yield _Row(rf"{row.source} \addlinespace[{_ROW_GAP}pt]", row.height + _ROW_GAP) if has_gaps else row
 
 

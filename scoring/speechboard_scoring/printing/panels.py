@@ -12,7 +12,7 @@ GAP = 1.0  # This much lies between columns.
 _BOLD = 1.16  # Bold text is so many times as wide.
 # Cells and headings wrap at these widths. With the last pair, any five columns fit side by side.
 _LIMITS = [(30.0, 16.0), (19.0, 9.0), (19.0, 4.0), (14.0, 4.0), (11.0, 4.0), (9.5, 3.0), (7.5, 3.0)]
-_LONGEST_WORD = 9.0  # A word of a heading stays whole up to this width.
+_MAX_WORD = 9.0  # A word of a heading stays whole up to this width.
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def _wrapped(column: Printed, cell_limit: float, heading_limit: float) -> Wrappe
         widest = max(widest, scale * max(map(width, cells[-1])))
     # A track's title stands above its metric.
     parts = filter(None, column.heading.rpartition(": ")[::2])
-    longest_word = min(_LONGEST_WORD, cell_limit)
+    longest_word = min(_MAX_WORD, cell_limit)
     heading = [line for part in parts for line in wrap(part, max(widest, heading_limit), longest_word)] or [""]
     return Wrapped(column, heading, cells, max(widest, *map(width, heading)))
 

@@ -14,9 +14,9 @@ from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import quote
 
 SAMPLE = 2000  # So many items of each label are tested, which bounds the time.
-LEAST_GAP = 0.2  # The shares of the two labels that pass a threshold must differ by this.
+MIN_GAP = 0.2  # The shares of the two labels that pass a threshold must differ by this.
 # By the Kolmogorov-Smirnov bound, chance gives this much evidence to about one clue in 100,000.
-LEAST_EVIDENCE = 6
+MIN_EVIDENCE = 6
 WORDS_TRIED = 50
 
 _WORD = re.compile(r"\d+|[^\W\d_]+")
@@ -35,7 +35,7 @@ class Clue(NamedTuple):
         steps = np.union1d(ours, others)
         gaps = ours.searchsorted(steps, "right") / len(ours) - others.searchsorted(steps, "right") / len(others)
         gap, size = np.abs(gaps).max(), len(ours) * len(others) / (len(ours) + len(others))
-        return bool(gap >= LEAST_GAP and size * gap**2 >= LEAST_EVIDENCE)
+        return bool(gap >= MIN_GAP and size * gap**2 >= MIN_EVIDENCE)
 
 
 def words_of(text: str) -> list[str]:
@@ -90,6 +90,6 @@ def how_ids_spell_texts(ids: Sequence[str], texts: Sequence[str]) -> str | None:
     """Ids do so in collections of spoken commands, whose files lie in a folder for each word."""
     places = sample_of(range(len(ids)))
     spelled = [place for place in places if set() < set(words_of(texts[place])) <= set(words_of(ids[place]))]
-    if len(spelled) < max(LEAST_EVIDENCE, LEAST_GAP * len(places)):
+    if len(spelled) < max(MIN_EVIDENCE, MIN_GAP * len(places)):
         return None
     return Message("Ids such as {example} hold the words of their transcript.", example=quote(ids[min(spelled)]))

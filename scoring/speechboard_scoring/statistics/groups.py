@@ -11,7 +11,7 @@ from speechboard_scoring.messages import Message, counted
 # These values of the option `group_by` name no column.
 AUTO, ITEM, LEGACY = "auto", "item", "legacy"
 
-FEWEST_PREFIXES = 10
+MIN_PREFIXES = 10
 
 _SEPARATOR = re.compile("[-_]")
 
@@ -28,7 +28,7 @@ def by_id_prefix(ids: Sequence[str], noun: str) -> Groups:
     ['1089-134686-0000', '1089-134686-0001', 'dev_3']
     """
     prefixes = [_SEPARATOR.split(each, maxsplit=1)[0] or each for each in ids]
-    if prefixes == list(ids) or len(set(prefixes)) < FEWEST_PREFIXES:
+    if prefixes == list(ids) or len(set(prefixes)) < MIN_PREFIXES:
         return Groups(ids, noun)
     return Groups(prefixes, Message("id prefix"))
 

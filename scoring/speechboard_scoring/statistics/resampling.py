@@ -20,18 +20,18 @@ from speechboard_scoring.statistics.slicing import Places, rows_by_code
 # Stored draws are paired with new ones, so these four must never change.
 SEED = 0
 DRAWS = 1000
-FEWEST_DRAWS = 200
+MIN_DRAWS = 200
 WEIGHTS_IN_ALL = 20_000_000  # A longer table gets fewer draws, to bound the time.
 
 WEIGHTS_AT_ONCE = 1_000_000  # This bounds the memory.
 SYSTEMS_AT_ONCE = 128  # Each is compared with all that are behind it.
-MOST_SYSTEMS_DRAWN = 150  # Finding the largest difference of each draw costs the square of this.
+MAX_SYSTEMS_DRAWN = 150  # Finding the largest difference of each draw costs the square of this.
 MIN_GROUPS = 10
 MIN_STRATUM = 4  # Each value of an averaged column needs so many groups.
-MOST_UNDEFINED = 0.1  # This is a share of the draws.
+MAX_UNDEFINED_SHARE = 0.1  # This is a share of the draws.
 LEVEL = 0.05
-MOST_AT_AN_END = 0.01  # A larger share of the draws piles up where few groups differ from the rest.
-SMALLEST_P = 0.001  # The draws say nothing of tails beyond this.
+MAX_SHARE_AT_AN_END = 0.01  # A larger share of the draws piles up where few groups differ from the rest.
+MIN_P = 0.001  # The draws say nothing of tails beyond this.
 ROUNDING = 1e-12  # The same sum in another order can differ by this share.
 
 Interval = tuple[float, float]
@@ -65,7 +65,7 @@ class Comparison:
 
 
 def p_text(p_value: float) -> str:
-    return f"≤ {SMALLEST_P}" if p_value <= SMALLEST_P else f"{p_value:.3f}"
+    return f"≤ {MIN_P}" if p_value <= MIN_P else f"{p_value:.3f}"
 
 
 def resample(metrics: Sequence[Metric], table: pd.DataFrame, average: str = POOLED) -> dict[str, Draws]:
@@ -86,7 +86,7 @@ def resample(metrics: Sequence[Metric], table: pd.DataFrame, average: str = POOL
     return {
         key: Draws(value, samples, _worth(sizes))
         for (key, value), samples in zip(defined.items(), np.concatenate(batches, axis=1), strict=True)
-        if np.mean(~np.isfinite(samples)) <= MOST_UNDEFINED
+        if np.mean(~np.isfinite(samples)) <= MAX_UNDEFINED_SHARE
     }
 
 
@@ -99,8 +99,8 @@ def interval(draws: Draws) -> Interval | None:
     seen = np.append(draws.samples[np.isfinite(draws.samples)], draws.value)
     least, most = float(seen.min()), float(seen.max())
     # With only a few errors the standard error is itself too small, so the interval runs to the furthest draw.
-    low = least if np.mean(seen == most) > MOST_AT_AN_END else max(draws.value - margin, least)
-    high = most if np.mean(seen == least) > MOST_AT_AN_END else min(draws.value + margin, most)
+    low = least if np.mean(seen == most) > MAX_SHARE_AT_AN_END else max(draws.value - margin, least)
+    high = most if np.mean(seen == least) > MAX_SHARE_AT_AN_END else min(draws.value + margin, most)
     return None if math.isclose(low, high, rel_tol=ROUNDING) else (low, high)
 
 
@@ -113,7 +113,7 @@ def compare(first: Draws, second: Draws) -> Comparison:
     p_value = 1.0
     if difference:
         tail = float(stdtr(_degrees_of_freedom(first), -abs(difference) / error)) if error else 0.0
-        p_value = max(2 * tail, SMALLEST_P)
+        p_value = max(2 * tail, MIN_P)
     margin = _critical_t(first) * error
     return Comparison(difference, (difference - margin, difference + margin), p_value)
 
@@ -156,7 +156,7 @@ def _corrected_levels(deviations: Floats) -> Floats:
     """Returns for each system the level of one comparison at which all of its comparisons hold together."""
     count, draws = deviations.shape
     sidak = 1 - (1 - LEVEL) ** (1 / (count - 1))  # This holds however the comparisons are correlated.
-    if count > MOST_SYSTEMS_DRAWN:
+    if count > MAX_SYSTEMS_DRAWN:
         return np.full(count, sidak)
     errors = _errors_of_differences(deviations, deviations)
     # An error that is mere rounding, as that of a system against itself, scales nothing.
@@ -178,7 +178,7 @@ def _worth(sizes: Places) -> int:
 
 def _weights(codes: Places, members: Sequence[Places]) -> Iterator[Floats]:
     """Yields how often each row is drawn, for a few draws at a time. `members` has the groups of each stratum."""
-    draws = min(DRAWS, max(FEWEST_DRAWS, WEIGHTS_IN_ALL // len(codes)))
+    draws = min(DRAWS, max(MIN_DRAWS, WEIGHTS_IN_ALL // len(codes)))
     at_once = max(1, WEIGHTS_AT_ONCE // len(codes))
     in_order, sizes = np.concatenate(members), np.array([len(each) for each in members])
     # Drawing all n of a small stratum would understate its variance by 1/n, so one less is drawn (Rao and Wu, 1988).

@@ -8,7 +8,7 @@ import pandas as pd
 from speechboard_scoring.statistics.averaging import strata
 from speechboard_scoring.statistics.slicing import rows_by_code, slice_column
 
-FEWEST_ON_A_SIDE = 5  # With fewer groups, a ranking is a matter of which ones were drawn.
+MIN_GROUPS_PER_SIDE = 5  # With fewer groups, a ranking is a matter of which ones were drawn.
 
 
 def draw_private_groups(groups: Iterable[str], share: float, seed: str) -> list[str]:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from speechboard.challenges.models.challenge import Challenge
 from speechboard.core.languages import Translatable, translation_key
 
-MOST_CHOICES = 300
+MAX_CHOICES = 300
 CHOICE_LENGTH = 100
 
 
@@ -154,9 +154,9 @@ class Question(Translatable):
 
 
 def _check_size(key: str, choices: list[str]) -> None:
-    if len(choices) > MOST_CHOICES or any(len(choice) > CHOICE_LENGTH for choice in choices):
+    if len(choices) > MAX_CHOICES or any(len(choice) > CHOICE_LENGTH for choice in choices):
         problem = gettext("Give up to {count}, of up to {length} characters each.")
-        raise ValidationError({key: problem.format(count=MOST_CHOICES, length=CHOICE_LENGTH)})
+        raise ValidationError({key: problem.format(count=MAX_CHOICES, length=CHOICE_LENGTH)})
 
 
 def choices_in(text: str) -> list[str]:

@@ -7,15 +7,13 @@ from speechboard.cli.participant import exits
 from speechboard.cli.participant.command import add_json, connect, reports_failures, submission_id
 from speechboard.cli.participant.terminal import say
 from speechboard.cli.words import word
-from speechboard_scoring.messages import Message, translated
+from speechboard_scoring.messages import Message, localized
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("id", type=submission_id, metavar="ID", help=translated(Message("as `submissions` lists it")))
+    parser.add_argument("id", type=submission_id, metavar="ID", help=localized("as `submissions` lists it"))
     roles = ["primary", "contrastive", "none"]
-    parser.add_argument(
-        "role", nargs="?", choices=roles, default="primary", help=translated(Message("(default: primary)"))
-    )
+    parser.add_argument("role", nargs="?", choices=roles, default="primary", help=localized("(default: primary)"))
     add_json(parser)
 
 

@@ -14,7 +14,7 @@ from speechboard.cli.participant.client import LOG_IN, Client
 from speechboard.cli.participant.credentials import current_login
 from speechboard.cli.participant.exits import Failure
 from speechboard.cli.participant.terminal import tell
-from speechboard_scoring.messages import Message, translated
+from speechboard_scoring.messages import Message, localized, translated
 
 Run = Callable[[argparse.Namespace], int]
 
@@ -22,9 +22,7 @@ ANY_UPLOAD = Message("a file, an archive, or a folder to be zipped")
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--json", action="store_true", help=translated(Message("print one JSON object instead of text"))
-    )
+    parser.add_argument("--json", action="store_true", help=localized("print one JSON object instead of text"))
     parser.epilog = translated(exits.EXPLAINED)
 
 
@@ -32,19 +30,19 @@ def add_phase(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "phase",
         metavar="PHASE",
-        help=translated(Message("an id, or challenge/track/task/phase, as `status` lists them")),
+        help=localized("an id, or challenge/track/task/phase, as `status` lists them"),
     )
 
 
 def add_challenge(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "challenge", type=_slug, metavar="CHALLENGE", help=translated(Message("the first part of its phases' paths"))
+        "challenge", type=_slug, metavar="CHALLENGE", help=localized("the first part of its phases' paths")
     )
 
 
 def submission_id(text: str) -> int:
     if not text.isdecimal():
-        raise argparse.ArgumentTypeError(translated(Message("{text} is not a submission's number", text=repr(text))))
+        raise argparse.ArgumentTypeError(localized("{text} is not a submission's number", text=repr(text)))
     return int(text)
 
 
@@ -79,13 +77,13 @@ def reports_failures(run: Run) -> Run:
 def _path(text: str) -> Path:
     """An empty path, as from an unset variable, would send the whole working folder."""
     if not text or not (Path(text).is_file() or Path(text).is_dir()):
-        raise argparse.ArgumentTypeError(translated(Message("there is no file or folder {text}", text=repr(text))))
+        raise argparse.ArgumentTypeError(localized("there is no file or folder {text}", text=repr(text)))
     return Path(text)
 
 
 def _slug(text: str) -> str:
     if not re.fullmatch(r"[\w-]+", text, re.ASCII):
         raise argparse.ArgumentTypeError(
-            translated(Message("{text} is not the name that a challenge has in its address", text=repr(text)))
+            localized("{text} is not the name that a challenge has in its address", text=repr(text))
         )
     return text

@@ -7,9 +7,9 @@ from typing import Any
 
 from speechboard.cli.participant.client import Client
 from speechboard.cli.participant.exits import Failure
-from speechboard_scoring.messages import Message, translated
+from speechboard_scoring.messages import Message, localized
 
-LARGEST_FILE_BYTES = 20 << 20  # This is the site's limit. A larger file is not read only to be refused.
+MAX_FILE_BYTES = 20 << 20  # This is the site's limit. A larger file is not read only to be refused.
 
 
 def add_declare(parser: argparse.ArgumentParser) -> None:
@@ -19,9 +19,7 @@ def add_declare(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help=translated(
-            Message("answer one of the challenge's questions about a submission; for a file, give its path")
-        ),
+        help=localized("answer one of the challenge's questions about a submission; for a file, give its path"),
     )
 
 
@@ -37,12 +35,12 @@ def declared_metadata(client: Client, phase: dict[str, Any], pairs: Sequence[tup
 
 
 def _attach(client: Client, phase: dict[str, Any], path: Path) -> str:
-    if path.stat().st_size > LARGEST_FILE_BYTES:
+    if path.stat().st_size > MAX_FILE_BYTES:
         raise Failure(
             Message(
                 "{path} is larger than {limit} MB, the limit for a declared file.",
                 path=path,
-                limit=LARGEST_FILE_BYTES >> 20,
+                limit=MAX_FILE_BYTES >> 20,
             )
         )
     files = {"file": (path.name, path.read_bytes())}
@@ -52,5 +50,5 @@ def _attach(client: Client, phase: dict[str, Any], path: Path) -> str:
 def _pair(text: str) -> tuple[str, str]:
     slug, equals, value = text.partition("=")
     if not (equals and slug.isascii() and slug.replace("-", "").replace("_", "").isalnum()):
-        raise argparse.ArgumentTypeError(translated(Message("{text} is not NAME=VALUE", text=repr(text))))
+        raise argparse.ArgumentTypeError(localized("{text} is not NAME=VALUE", text=repr(text)))
     return slug, value

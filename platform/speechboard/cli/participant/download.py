@@ -18,18 +18,18 @@ from speechboard.cli.participant.client import Backoff, Client, Interrupted
 from speechboard.cli.participant.command import add_challenge, add_json, connect, reports_failures
 from speechboard.cli.participant.exits import Failure
 from speechboard.cli.participant.terminal import moment, plain, print_table, progress_bar, say, tell
-from speechboard_scoring.messages import Message, sentences, translated
+from speechboard_scoring.messages import Message, localized, sentences
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_challenge(parser)
     parser.add_argument(
-        "names", nargs="*", metavar="NAME", help=translated(Message("the files; without any, all that you can have"))
+        "names", nargs="*", metavar="NAME", help=localized("the files; without any, all that you can have")
     )
     parser.add_argument(
-        "--to", type=Path, default=Path(), metavar="FOLDER", help=translated(Message("(default: the working folder)"))
+        "--to", type=Path, default=Path(), metavar="FOLDER", help=localized("(default: the working folder)")
     )
-    parser.add_argument("--list", action="store_true", help=translated(Message("only list the files")))
+    parser.add_argument("--list", action="store_true", help=localized("only list the files"))
     add_json(parser)
 
 

@@ -11,12 +11,12 @@ from speechboard.cli.participant.client import Client
 from speechboard.cli.participant.command import add_json, reports_failures
 from speechboard.cli.participant.credentials import clean_token, save_login, site_address
 from speechboard.cli.participant.terminal import say
-from speechboard_scoring.messages import Message, translated
+from speechboard_scoring.messages import Message, localized
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "url", metavar="URL", help=translated(Message("the site; the token is asked for, or read from standard input"))
+        "url", metavar="URL", help=localized("the site; the token is asked for, or read from standard input")
     )
     add_json(parser)
 
@@ -41,8 +41,6 @@ def run(arguments: argparse.Namespace) -> int:
 def _read_token(address: str) -> str:
     with suppress(EOFError, UnicodeError):
         if sys.stdin.isatty():
-            return getpass.getpass(
-                translated(Message("Token from {address}/accounts/tokens/ (not shown): ", address=address))
-            )
+            return getpass.getpass(localized("Token from {address}/accounts/tokens/ (not shown): ", address=address))
         return sys.stdin.readline()
     return ""

@@ -11,7 +11,7 @@ from speechboard.cli.participant.terminal import moment, number, plain, print_ta
 from speechboard.cli.words import word
 from speechboard_scoring.messages import Message, sentences, translated
 
-FIRST_PAUSE, LONGEST_PAUSE = 0.3, 10.0
+FIRST_PAUSE, MAX_PAUSE = 0.3, 10.0
 _ENDINGS = {
     "scored": (exits.OK, "bold green", ""),
     "checked": (exits.OK, "bold green", Message("The file is valid. No quota was used.")),
@@ -66,7 +66,7 @@ def _wait(client: Client, submission: dict[str, Any]) -> dict[str, Any]:
             label = plain(f"{translated(_state(submission))} {submission['reason']}".strip())
             bar.update(task, description=label, completed=progress.get("done"), total=progress.get("total"))
             time.sleep(pause)
-            pause = min(pause * 1.3, LONGEST_PAUSE)
+            pause = min(pause * 1.3, MAX_PAUSE)
             try:
                 submission = client.get(f"/submissions/{submission['id']}")
             except Failure as fault:

@@ -11,7 +11,7 @@ from speechboard.cli.participant.command import add_json, connect, reports_failu
 from speechboard.cli.participant.exits import Failure
 from speechboard.cli.participant.outcome import follow
 from speechboard.cli.participant.terminal import moment, print_table
-from speechboard_scoring.messages import Message, translated
+from speechboard_scoring.messages import Message, localized
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,9 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=submission_id,
         nargs="?",
         metavar="ID",
-        help=translated(Message("a submission; without it, list the phases")),
+        help=localized("a submission; without it, list the phases"),
     )
-    parser.add_argument("--wait", action="store_true", help=translated(Message("wait for the submission's result")))
+    parser.add_argument("--wait", action="store_true", help=localized("wait for the submission's result"))
     add_json(parser)
 
 

@@ -9,13 +9,11 @@ from speechboard.cli.participant.client import phase_path
 from speechboard.cli.participant.command import add_json, connect, reports_failures
 from speechboard.cli.participant.terminal import moment, number, print_table, say
 from speechboard.cli.words import word
-from speechboard_scoring.messages import Message, joined, translated
+from speechboard_scoring.messages import Message, joined, localized
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "phase", nargs="?", metavar="PHASE", help=translated(Message("an id or a path; without it, all phases"))
-    )
+    parser.add_argument("phase", nargs="?", metavar="PHASE", help=localized("an id or a path; without it, all phases"))
     add_json(parser)
 
 

@@ -12,22 +12,20 @@ from speechboard.cli.participant.exits import Failure
 from speechboard.cli.participant.outcome import follow
 from speechboard.cli.participant.terminal import say
 from speechboard.cli.participant.uploading import send
-from speechboard_scoring.messages import Message, translated
+from speechboard_scoring.messages import Message, localized
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_phase(parser)
     add_path(parser)
-    parser.add_argument(
-        "--system", default="", metavar="NAME", help=translated(Message("the system's name on the leaderboard"))
-    )
-    parser.add_argument("--notes", default="", metavar="TEXT", help=translated(Message("a description of the system")))
+    parser.add_argument("--system", default="", metavar="NAME", help=localized("the system's name on the leaderboard"))
+    parser.add_argument("--notes", default="", metavar="TEXT", help=localized("a description of the system"))
     add_declare(parser)
-    parser.add_argument("--wait", action="store_true", help=translated(Message("wait for the result")))
+    parser.add_argument("--wait", action="store_true", help=localized("wait for the result"))
     parser.add_argument(
         "--reference",
         action="store_true",
-        help=translated(Message("for organizers: send a new reference for the phase")),
+        help=localized("for organizers: send a new reference for the phase"),
     )
     add_json(parser)
 

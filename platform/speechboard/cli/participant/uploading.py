@@ -18,7 +18,7 @@ from speechboard.cli.participant.credentials import own_folder, write_private
 from speechboard.cli.participant.exits import Failure
 from speechboard.cli.participant.terminal import progress_bar, tell
 from speechboard.cli.participant.upload_file import UploadFile, open_upload_file
-from speechboard_scoring.messages import Message, sentences, translated
+from speechboard_scoring.messages import Message, localized, sentences
 
 PIECE_BYTES = 32 << 20
 SMALL_BYTES = 8 << 20  # A file up to this size is sent in one request, and again if that breaks.
@@ -107,7 +107,7 @@ def _create(client: Client, file: UploadFile, metadata: Mapping[str, str]) -> tu
 def _transfer(client: Client, file: UploadFile, upload: uuid.UUID, answer: httpx.Response) -> httpx.Response:
     backoff, is_in_doubt = Backoff(), False
     with progress_bar(DownloadColumn(binary_units=True), TransferSpeedColumn(), TimeRemainingColumn()) as bar:
-        task = bar.add_task(translated(Message("Uploading")), total=file.size)
+        task = bar.add_task(localized("Uploading"), total=file.size)
         while (offset := _whole_number(answer, "Upload-Offset")) < file.size:
             bar.update(task, completed=offset)
             try:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from speechboard_scoring.files import File
 from speechboard_scoring.files.text import raw_lines
-from speechboard_scoring.messages import Message, translated
+from speechboard_scoring.messages import localized
 from speechboard_scoring.messages.findings import Unreadable
 
 N = TypeVar("N", int, float)
@@ -20,7 +20,7 @@ def add_option_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help=translated(Message("an option of the task; may be repeated")),
+        help=localized("an option of the task; may be repeated"),
     )
     parser.add_argument(
         "--option-file",
@@ -28,14 +28,14 @@ def add_option_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         dest="option",
         metavar="KEY=PATH",
-        help=translated(Message("an option whose value is the text of a file, such as a prompt")),
+        help=localized("an option whose value is the text of a file, such as a prompt"),
     )
     parser.add_argument(
         "--options",
         type=_options,
         default={},
         metavar="FILE",
-        help=translated(Message("options as YAML; a single --option overrides them")),
+        help=localized("options as YAML; a single --option overrides them"),
     )
 
 
@@ -46,7 +46,7 @@ def given_options(arguments: argparse.Namespace) -> dict[str, object]:
 def _option(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not key or not equals:
-        raise argparse.ArgumentTypeError(translated(Message('write "{text}" as KEY=VALUE', text=text)))
+        raise argparse.ArgumentTypeError(localized('write "{text}" as KEY=VALUE', text=text))
     return key, value
 
 
@@ -62,11 +62,11 @@ def _options(path: str) -> dict[str, object]:
         values = yaml.safe_load(_text(path))
     except yaml.YAMLError as error:
         raise argparse.ArgumentTypeError(
-            translated(Message('"{path}" is not valid YAML: {error}', path=path, error=error))
+            localized('"{path}" is not valid YAML: {error}', path=path, error=error)
         ) from None
     if not isinstance(values, dict):
         raise argparse.ArgumentTypeError(
-            translated(Message('"{path}" must have an option on each line, as in "collar: 5"', path=path))
+            localized('"{path}" must have an option on each line, as in "collar: 5"', path=path)
         )
     return values
 
@@ -76,19 +76,19 @@ def _text(path: str) -> str:
         return "".join(raw_lines(File(path, Path(path))))
     except (OSError, Unreadable) as error:
         raise argparse.ArgumentTypeError(
-            translated(Message('"{path}" cannot be read: {error}', path=path, error=error))
+            localized('"{path}" cannot be read: {error}', path=path, error=error)
         ) from None
 
 
 def existing_path(text: str) -> Path:
     if not text or not Path(text).exists():
-        raise argparse.ArgumentTypeError(translated(Message('there is no file or folder "{text}"', text=text)))
+        raise argparse.ArgumentTypeError(localized('there is no file or folder "{text}"', text=text))
     return Path(text)
 
 
 def existing_file(text: str) -> Path:
     if not Path(text).is_file():
-        raise argparse.ArgumentTypeError(translated(Message('there is no file "{text}"', text=text)))
+        raise argparse.ArgumentTypeError(localized('there is no file "{text}"', text=text))
     return Path(text)
 
 
@@ -96,7 +96,7 @@ def number_within(kind: Callable[[str], N], low: float, high: float) -> Callable
     def number(text: str) -> N:
         if not low <= kind(text) <= high:
             raise argparse.ArgumentTypeError(
-                translated(Message("{text} is not from {low:,} to {high:,}", text=text, low=low, high=high))
+                localized("{text} is not from {low:,} to {high:,}", text=text, low=low, high=high)
             )
         return kind(text)
 

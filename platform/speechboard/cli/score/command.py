@@ -15,7 +15,7 @@ from speechboard.cli.score.hooks import command_hooks
 from speechboard.cli.words import with_severity
 from speechboard_scoring import ModelUnavailable, Result, UsageError, evaluate, task_names
 from speechboard_scoring.evaluation import open_reference, try_models
-from speechboard_scoring.messages import Message, listed, translated
+from speechboard_scoring.messages import Message, listed, localized, translated
 from speechboard_scoring.options import Options
 from speechboard_scoring.task import AnyTask, get_task
 
@@ -33,7 +33,7 @@ class _TaskNames:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    task = parser.add_argument("task", metavar="TASK", help=translated(Message("one of: %(names)s")))
+    task = parser.add_argument("task", metavar="TASK", help=localized("one of: %(names)s"))
     vars(task)["names"] = _TaskNames()
     for side in ("reference", "submission"):
         parser.add_argument(
@@ -41,38 +41,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             type=existing_path,
             required=True,
             metavar="PATH",
-            help=translated(Message("a file, folder or archive")),
+            help=localized("a file, folder or archive"),
         )
     add_option_arguments(parser)
-    parser.add_argument(
-        "--json", action="store_true", help=translated(Message("print one JSON object instead of tables"))
-    )
-    parser.add_argument(
-        "--intervals", action="store_true", help=translated(Message("give each ranking metric a 95%% interval"))
-    )
+    parser.add_argument("--json", action="store_true", help=localized("print one JSON object instead of tables"))
+    parser.add_argument("--intervals", action="store_true", help=localized("give each ranking metric a 95%% interval"))
     parser.add_argument(
         "--compare",
         type=existing_path,
         metavar="PATH",
-        help=translated(Message("a second submission: give differences, intervals and p-values")),
+        help=localized("a second submission: give differences, intervals and p-values"),
     )
     parser.add_argument(
-        "--items", type=_output, metavar="FILE", help=translated(Message("write each item's results, as JSON Lines"))
+        "--items", type=_output, metavar="FILE", help=localized("write each item's results, as JSON Lines")
     )
-    parser.add_argument(
-        "--summary", type=_output, metavar="FILE", help=translated(Message("write the totals, as JSON"))
-    )
+    parser.add_argument("--summary", type=_output, metavar="FILE", help=localized("write the totals, as JSON"))
     parser.add_argument(
         "--cache",
         type=_output,
         metavar="FILE",
-        help=translated(Message("keep models' results here, so that a later run resumes")),
+        help=localized("keep models' results here, so that a later run resumes"),
     )
     parser.set_defaults(act=_score)
-    parser.epilog = translated(
-        Message(
-            "Exit status: 0 scored, 1 invalid submission, 2 wrong usage or invalid reference, 3 a model is unavailable."
-        )
+    parser.epilog = localized(
+        "Exit status: 0 scored, 1 invalid submission, 2 wrong usage or invalid reference, 3 a model is unavailable."
     )
 
 
@@ -194,6 +186,6 @@ def _output(text: str) -> Path:
     path = Path(text)
     if path.is_dir() or not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise argparse.ArgumentTypeError(
-            translated(Message('"{text}" cannot be written; name a file in a folder that exists', text=text))
+            localized('"{text}" cannot be written; name a file in a folder that exists', text=text)
         )
     return path

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from speechboard.cli.words import span, word
 from speechboard_scoring import Finding, Result
-from speechboard_scoring.messages import Message, joined, lines, translated
+from speechboard_scoring.messages import Message, joined, lines, localized, translated
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import direction
 from speechboard_scoring.statistics.slicing import Values
@@ -51,21 +51,17 @@ def print_report(result: Result, options: Mapping[str, object], uncertainty: "Un
             if uncertainty.notes:
                 console.print(translated(lines(uncertainty.notes)), style="dim", end="\n\n")
         if absent := [metric.label for metric in declared if metric not in metrics]:
-            console.print(
-                translated(Message("Not computed: {metrics}.", metrics=joined(absent))), style="dim", end="\n\n"
-            )
+            console.print(localized("Not computed: {metrics}.", metrics=joined(absent)), style="dim", end="\n\n")
     if result.findings:
         console.print(_findings_table(result.findings), "")
     if result.valid:
         console.print(
-            Text.assemble((translated(Message("Scored.")), "bold green"), (f" {result.signature}", "dim")),
+            Text.assemble((localized("Scored."), "bold green"), (f" {result.signature}", "dim")),
             soft_wrap=True,
         )
     else:
         console.print(
-            Text.assemble(
-                (translated(Message("Not scored.")), "bold red"), translated(Message(" Fix the errors and run again."))
-            )
+            Text.assemble((localized("Not scored."), "bold red"), localized(" Fix the errors and run again."))
         )
 
 
@@ -73,10 +69,10 @@ def _totals_table(
     values: Values, metrics: Sequence[Metric], ranking_metric: str, uncertainty: "Uncertainty | None"
 ) -> Table:
     intervals, undrawn = (uncertainty.intervals, uncertainty.undrawn) if uncertainty else (None, [])
-    table = _table(translated(Message("Total")))
-    table.add_column(translated(Message("Score")), justify="right")
+    table = _table(localized("Total"))
+    table.add_column(localized("Score"), justify="right")
     if intervals:
-        table.add_column(translated(Message("95% interval")), justify="right")
+        table.add_column(localized("95% interval"), justify="right")
     table.add_column(style="dim")
     for metric in metrics:
         ranks = metric.key == ranking_metric
@@ -89,11 +85,11 @@ def _totals_table(
 
 
 def _comparison_table(gaps: Mapping[str, "Gap"], metrics: Sequence[Metric], undrawn: Sequence[str]) -> Table:
-    table = _table(translated(Message("Compared")))
+    table = _table(localized("Compared"))
     for heading in (Message("Other"), Message("Difference"), Message("95% interval"), "p"):
         table.add_column(translated(heading), justify="right")
-    table.add_column(translated(Message("This one is")))
-    table.caption = translated(Message("A difference is this submission minus the other."))
+    table.add_column(localized("This one is"))
+    table.caption = localized("A difference is this submission minus the other.")
     for metric in metrics:
         if gap := gaps.get(metric.key):
             table.add_row(
@@ -118,7 +114,7 @@ def _verdict(metric: Metric, gap: "Gap") -> str:
         return "–"
     low, high = gap.interval
     if low <= 0 <= high:
-        return translated(Message("not clearly different"))
+        return localized("not clearly different")
     return translated(Message("better") if direction(metric) * low > 0 else Message("worse"))
 
 
@@ -126,7 +122,7 @@ def _slice_tables(
     task: AnyTask, name: str, rows: Mapping[str, Values], metrics: Sequence[Metric], width: int
 ) -> list[Table]:
     """The metrics go on in another table where the terminal is too narrow, as a figure must never be cut short."""
-    title = translated(Message("By {column}", column=task.slice_name(name)))
+    title = localized("By {column}", column=task.slice_name(name))
     shown = list(rows.items())[:SLICE_ROWS_SHOWN]
     labels = [translated(task.slice_value(name, label)) if label.isprintable() else repr(label) for label, _ in shown]
     available = width - min(_width([title, *labels]), width // 3) - 1
@@ -148,7 +144,7 @@ def _slice_tables(
         for label, (_, values) in zip(labels, shown, strict=True):
             table.add_row(label, *(metric.format(values[metric.key]) for metric in panel))
         if len(rows) > SLICE_ROWS_SHOWN:
-            table.caption = translated(Message("{count:,} more with --json", count=len(rows) - SLICE_ROWS_SHOWN))
+            table.caption = localized("{count:,} more with --json", count=len(rows) - SLICE_ROWS_SHOWN)
     return tables
 
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from speechboard.cli.score.arguments import existing_path
 from speechboard.cli.score.exits import run_action
-from speechboard_scoring.messages import Message, lines, translated
+from speechboard_scoring.messages import Message, lines, localized, translated
 from speechboard_scoring.statistics.groups import groups_text
 from speechboard_scoring.tasks.verification.blinding import REFERENCE, RENAMING, TRIALS, blind
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    summary = translated(Message("Write a key with opaque ids, its trials for teams, and the renaming table."))
+    summary = localized("Write a key with opaque ids, its trials for teams, and the renaming table.")
     command = parser.add_subparsers(required=True, metavar="COMMAND").add_parser(
         "blind", help=summary, description=summary
     )
@@ -21,10 +21,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=existing_path,
         required=True,
         metavar="PATH",
-        help=translated(Message("a file, folder or archive")),
+        help=localized("a file, folder or archive"),
     )
     command.add_argument(
-        "--output", type=Path, required=True, metavar="FOLDER", help=translated(Message("a new or empty folder"))
+        "--output", type=Path, required=True, metavar="FOLDER", help=localized("a new or empty folder")
     )
     command.set_defaults(act=_blind)
 

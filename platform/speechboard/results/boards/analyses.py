@@ -15,7 +15,7 @@ from speechboard.results.reports.report import computable
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Evaluation
 from speechboard_scoring.options import UsageError
-from speechboard_scoring.printing.analysis import MOST_SYSTEMS, Analysis
+from speechboard_scoring.printing.analysis import MAX_SYSTEMS, Analysis
 from speechboard_scoring.printing.analysis_files import analysis_files
 from speechboard_scoring.statistics.metrics import Metric
 
@@ -47,9 +47,9 @@ def analyze(access: Access, systems: Sequence[str], metric_key: str) -> Selectio
         return refused("")
     if len(chosen) < len(set(systems)):
         return refused(_("A system that was chosen is no longer on the board. Choose again."))
-    if len(chosen) > MOST_SYSTEMS:
+    if len(chosen) > MAX_SYSTEMS:
         too_many = _("Choose at most {count} systems. More curves than that cannot be told apart.")
-        return refused(too_many.format(count=MOST_SYSTEMS))
+        return refused(too_many.format(count=MAX_SYSTEMS))
     evaluations = {each.submission_id: each for each in Evaluation.objects.filter(setup=setup, submission__in=chosen)}
     counts = Counter(labels[pk] for pk in chosen)
     named = {numbered(labels[pk], pk) if counts[labels[pk]] > 1 else labels[pk]: evaluations[pk] for pk in chosen}

@@ -25,10 +25,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MOST_ROWS = 40
-MOST_TIME_TICKS = 8
+MAX_ROWS = 40
+MAX_TIME_TICKS = 8
 ROW_HEIGHT = 0.24  # inches
-MOST_UPRIGHT = 12  # columns of a heat map; with more, its figures are turned, and its rows are higher
+MAX_UPRIGHT = 12  # columns of a heat map; with more, its figures are turned, and its rows are higher
 
 
 def charts_of(board: Board, *, is_slice: bool) -> dict[str, str]:
@@ -45,7 +45,7 @@ def charts_of(board: Board, *, is_slice: bool) -> dict[str, str]:
 
 def chart_file(access: Access, board: Board, sheet: Sheet, chart: str, extension: str) -> bytes:
     """`chart` is one of `charts_of(board)`, and `sheet` is that of the board."""
-    title, count = sheet.title, min(len(board.rows), MOST_ROWS)
+    title, count = sheet.title, min(len(board.rows), MAX_ROWS)
     if chart != "progress" and count < len(board.rows):
         title = _("{title} (first {count} of {total} rows)").format(title=title, count=count, total=len(board.rows))
     timeline = best_over_time(access, board) if chart == "progress" else None
@@ -60,7 +60,7 @@ def chart_file(access: Access, board: Board, sheet: Sheet, chart: str, extension
             (_draw_heat if chart == "heat" else _draw_ranking)(axes, board, count)
             _name_rows(axes, sheet, count)
 
-    is_turned = chart == "heat" and len(board.slice_values) > MOST_UPRIGHT
+    is_turned = chart == "heat" and len(board.slice_values) > MAX_UPRIGHT
     height = 3.2 if chart == "progress" else 1.1 + ROW_HEIGHT * (1.6 if is_turned else 1) * count
     notes = [*map(str, sheet.origins), *([sheet.what_is_drawn] if chart == "ranking" and sheet.what_is_drawn else [])]
     # The key is all that is drawn, so a viewer can only ever get a figure that is their own.
@@ -107,7 +107,7 @@ def _draw_progress(axes: "Axes", timeline: Timeline) -> None:
     axes.set_xlim(days[0] - margin, end + margin)
     # matplotlib's own labels of dates are English alone.
     left, right = (num2date(limit).timestamp() for limit in axes.get_xlim())
-    ticks = time_ticks(left, right, timeline.zone, MOST_TIME_TICKS)
+    ticks = time_ticks(left, right, timeline.zone, MAX_TIME_TICKS)
     places = date2num([datetime.fromtimestamp(seconds, UTC) for seconds in ticks])
     axes.set_xticks(places, ["\n".join(texts) for texts in ticks.values()])
     axes.set(
@@ -131,7 +131,7 @@ def _draw_heat(axes: "Axes", board: Board, count: int) -> None:
         cmap=colours if direction(metric) > 0 else colours.reversed(),
         edgecolors="white",
     )
-    turn = 90 if len(names) > MOST_UPRIGHT else 0
+    turn = 90 if len(names) > MAX_UPRIGHT else 0
     for place, row in enumerate(scores):
         for column, score in enumerate(row):
             axes.text(column, place, metric.format(score), ha="center", va="center", size=7, rotation=turn)

@@ -10,7 +10,7 @@ from speechboard.results.charts.progress import Point, Timeline
 
 _MINUTE, _HOUR, _DAY = 60, 3600, 86400
 _TIME_STEPS = [_MINUTE * n for n in (1, 2, 5, 15, 30)] + [_HOUR * n for n in (1, 2, 3, 6, 12)] + [_DAY, 2 * _DAY]
-MOST_TIME_TICKS = 4  # More would not fit on a phone.
+MAX_TIME_TICKS = 4  # More would not fit on a phone.
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def _levels(values: list[float], decimals: int) -> tuple[list[float], int]:
     return [n * step for n in range(first, last + 1)], max(0, -math.floor(math.log10(step)))
 
 
-def time_ticks(start: float, end: float, zone: tzinfo, most: int = MOST_TIME_TICKS) -> dict[int, tuple[str, str]]:
+def time_ticks(start: float, end: float, zone: tzinfo, most: int = MAX_TIME_TICKS) -> dict[int, tuple[str, str]]:
     """Returns two lines of text for each tick, by its time in seconds."""
     rough = (end - start) / most
     step = next((each for each in _TIME_STEPS if each >= rough), math.ceil(rough / _DAY) * _DAY)

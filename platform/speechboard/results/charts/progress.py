@@ -18,7 +18,7 @@ from speechboard.teams.models import Team
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import direction, merit
 
-MOST_POINTS = 200  # More cannot be told apart in a chart.
+MAX_POINTS = 200  # More cannot be told apart in a chart.
 
 T = TypeVar("T")
 
@@ -93,6 +93,6 @@ def _records(scores: Iterable[tuple[T, float | None]], metric: Metric) -> list[t
 
 def _thinned(items: Sequence[T]) -> list[T]:
     """Drops items evenly, but keeps the first and the last."""
-    if len(items) <= MOST_POINTS:
+    if len(items) <= MAX_POINTS:
         return list(items)
-    return [items[place * (len(items) - 1) // (MOST_POINTS - 1)] for place in range(MOST_POINTS)]
+    return [items[place * (len(items) - 1) // (MAX_POINTS - 1)] for place in range(MAX_POINTS)]

@@ -11,7 +11,7 @@ from speechboard_scoring.statistics.averaging import averaged_column
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.slicing import Values, attribute_names, slice_column, slices
 
-MOST_VALUES = 20  # A column with more values is left to reports.
+MAX_VALUES = 20  # A column with more values is left to reports.
 SEPARATOR = ": "
 
 
@@ -19,7 +19,7 @@ def choose(table: pd.DataFrame, average: str, own: str | None) -> list[str]:
     """Returns the columns to show beside the task's own. The averaged one comes first."""
     averaged = [] if averaged_column(table, average) is None else [average]
     columns = {name: slice_column(table, name) for name in [*averaged, *attribute_names(table)] if name != own}
-    return [name for name, column in columns.items() if column is not None and 2 <= column.nunique() <= MOST_VALUES]
+    return [name for name, column in columns.items() if column is not None and 2 <= column.nunique() <= MAX_VALUES]
 
 
 def compute(

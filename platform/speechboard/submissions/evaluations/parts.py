@@ -22,7 +22,7 @@ from speechboard_scoring.messages import Message
 STAGE = Message("Running the models")
 RECHECK_SECONDS = 60  # The worker of the last part may have died before it could wake the evaluation.
 MAX_ROUNDS = 3
-MOST_WAKE_UPS = 64  # The sweeper sends the rest.
+MAX_WAKE_UPS = 64  # The sweeper sends the rest.
 
 
 @transaction.atomic
@@ -38,7 +38,7 @@ def add_parts(evaluation: Evaluation, stored: Sequence[tuple[str, int]]) -> None
     )
     evaluation.write(stage=STAGE, stage_done=0, stage_total=sum(size for _, size in stored), stage_began_at=None)
     _defer(evaluation)
-    for _ in stored[:MOST_WAKE_UPS]:
+    for _ in stored[:MAX_WAKE_UPS]:
         wake("gpu")
 
 

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from speechboard.challenges.orphans import delete_rows, let_go
+from speechboard.challenges.orphans import delete_rows, schedule_deletion
 from speechboard.core.jobs import Status
 from speechboard.submissions.models import Evaluation, Original, Submission
 from speechboard.teams.models import Team
@@ -46,7 +46,7 @@ def _remove(pk: int, team_id: int) -> None:
     # Sending a checked file for scoring takes this lock too, so it cannot be given a file that is being removed.
     Team.objects.select_for_update(no_key=True).filter(pk=team_id).first()
     if spare := spare_uploads().filter(pk=pk).first():
-        let_go([spare.file_key])
+        schedule_deletion([spare.file_key])
         Submission.objects.filter(pk=pk).update(file_key="")
         if not Submission.objects.filter(team=team_id, file_key=spare.file_key).exists():
             delete_rows(Original.objects.filter(submission__team=team_id, submission__file_key="", sha256=spare.sha256))

@@ -17,7 +17,7 @@ from django.utils.translation import gettext_lazy
 from speechboard.accounts.models import User
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Phase
-from speechboard.challenges.orphans import let_go_unless_named
+from speechboard.challenges.orphans import schedule_deletion_unless_referenced
 from speechboard.challenges.replies import Given
 from speechboard.core.database import release_connection
 from speechboard.core.errors import NotAllowed, OverLimit, Refused, TooLarge
@@ -79,7 +79,7 @@ def submit(
         same = team.submissions.filter(phase=phase, received_at=received_at, check_only=check_only).first()
         if same and same.sha256 == sha256_of(file):
             return same  # It was recorded just before an outage, and this is the retry.
-        let_go_unless_named(key := new_key("submissions"))
+        schedule_deletion_unless_referenced(key := new_key("submissions"))
         release_connection()
         stored = store_under(key, file)
         submission = Submission(

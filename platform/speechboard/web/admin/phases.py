@@ -37,7 +37,7 @@ from speechboard.web.admin.translating import (
 from speechboard_scoring.messages import Message, sentences, translated
 from speechboard_scoring.options import UsageError
 
-MOST_OPTIONS_UNFOLDED = 10
+MAX_OPTIONS_UNFOLDED = 10
 REFERENCE_USE = gettext_lazy("A worker checks it first. With full feedback, teams see it in their reports.")
 
 
@@ -196,7 +196,7 @@ class PhaseAdmin(ScopedAdmin):
         shown = ["feedback", "counting", "reveal_at", "items_released", "takes_late", "overall_weight"]
         options = list(self._option_fields(request, obj))
         # A task with many would bury the dates.
-        folded = ["collapse"] if len(options) > MOST_OPTIONS_UNFOLDED else []
+        folded = ["collapse"] if len(options) > MAX_OPTIONS_UNFOLDED else []
         return [
             (None, {"fields": ["task", "title", "slug"]}),
             (_("Reference"), {"fields": ["versions", *PhaseForm.SETUP_FIELDS]}),

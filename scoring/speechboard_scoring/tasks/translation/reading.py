@@ -20,7 +20,7 @@ from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 from speechboard_scoring.tasks.translation.options import TranslationOptions
 
-FEWEST_TEXTS_JUDGED = 5
+MIN_TEXTS_JUDGED = 5
 _ID_COLUMNS = ("id", "segment_id")
 
 
@@ -183,7 +183,7 @@ def _is_unspaced(texts: Sequence[str]) -> bool:
 
 def _check_style(texts: Sequence[str], wanted: Style, findings: Findings) -> None:
     """Case and punctuation count here, which teams that come from speech recognition may not expect."""
-    if len(texts) < FEWEST_TEXTS_JUDGED:
+    if len(texts) < MIN_TEXTS_JUDGED:
         return
     given = style_of(texts)
     if wanted.is_punctuated and not given.is_punctuated:

@@ -16,7 +16,7 @@ from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, quote
 from speechboard_scoring.statistics.metrics import Floats
 
-FEWEST_TRIALS_JUDGED = 100
+MIN_TRIALS_JUDGED = 100
 
 _TRIAL = Message("trial")
 _SUFFIXES = (".txt", ".tsv", ".lst", ".trials", ".key", ".score", ".scores")
@@ -78,7 +78,7 @@ def read_scores(files: Sequence[File], trials: Sequence[str], findings: Findings
         return Scores(trials, row)
     missing = sorted(trials[place] for place in np.flatnonzero(np.isnan(row)).tolist())
     report_missing(missing, _TRIAL, Message("A missing trial gets the worst score for its label."), findings)
-    if len(given) >= FEWEST_TRIALS_JUDGED and ((given == given.min()) | (given == given.max())).all():
+    if len(given) >= MIN_TRIALS_JUDGED and ((given == given.min()) | (given == given.max())).all():
         message = Message(
             "The scores take at most two values, like decisions. Send the scores from before any threshold."
         )

@@ -14,7 +14,7 @@ from speechboard_scoring import Hooks, InvalidReference, UsageError
 from speechboard_scoring.evaluation import load_reference, open_submission
 from speechboard_scoring.messages import translated
 from speechboard_scoring.messages.findings import Finding
-from speechboard_scoring.printing.analysis import MOST_SYSTEMS
+from speechboard_scoring.printing.analysis import MAX_SYSTEMS
 from speechboard_scoring.printing.analysis_files import analysis_files
 from speechboard_scoring.tasks.stance import Stance
 from speechboard_scoring.tasks.stance.clip_folder import OPTIONS, REFERENCE, read_options
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=_run,
         metavar="[NAME=]RUN",
-        help=f"up to {MOST_SYSTEMS}; each is a submission, such as runs/qwen-omni",
+        help=f"up to {MAX_SYSTEMS}; each is a submission, such as runs/qwen-omni",
     )
     parser.add_argument(
         "--reference", type=existing_path, required=True, metavar="PATH", help="a file, folder or archive"
@@ -55,8 +55,8 @@ def run(arguments: argparse.Namespace) -> int:
     options = _options(arguments)
     if len(runs) < len(arguments.runs):
         raise UsageError("Two runs have the same name. Give each its own, as in Qwen=runs/qwen-omni.")
-    if len(runs) > MOST_SYSTEMS:
-        raise UsageError(f"Name at most {MOST_SYSTEMS} runs. More curves than that cannot be told apart.")
+    if len(runs) > MAX_SYSTEMS:
+        raise UsageError(f"Name at most {MAX_SYSTEMS} runs. More curves than that cannot be told apart.")
     if any(output.resolve().is_relative_to(path.resolve()) for path in (arguments.reference, *runs.values())):
         raise UsageError(f'"{output}" is in a folder that is being read. Name one outside it.')
     try:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from speechboard_scoring.measures import roc
-from speechboard_scoring.messages import Message, joined, sentences, translated
+from speechboard_scoring.messages import Message, joined, localized, sentences, translated
 from speechboard_scoring.printing.analysis import Figure
 from speechboard_scoring.printing.figures import ACCENT, GRID, MUTED, WIDTH, short_name
 from speechboard_scoring.tasks.stance.analysis.scores import PAPER, Basis, compare_poles, full_name
@@ -41,8 +41,8 @@ def roc_curves(systems: Mapping[str, pd.DataFrame], basis: Basis, dimensions: Ma
                 curve = _curve(basis.rows(statistics, name))
                 lines += axes.plot(*curve, color=colour, linestyle=dashes, linewidth=1.1, clip_on=False)
             axes.set_title(short_name(full_name(name, dimension)), size=8)
-            axes.set_xlabel(translated(Message("False positive rate")))
-            axes.set_ylabel(translated(Message("True positive rate")))
+            axes.set_xlabel(localized("False positive rate"))
+            axes.set_ylabel(localized("True positive rate"))
             axes.set(xlim=(0, 1), ylim=(0, 1), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1], aspect="equal")
         below.legend(lines, [short_name(name, 54) for name in systems], loc="center", ncols=2, frameon=False)
 
@@ -107,7 +107,7 @@ def _curve(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
 
 def _violin(axes: "Axes", place: int, values: np.ndarray, colour: str) -> None:
     if not len(values):
-        axes.text(0, place, translated(Message("no scores")), color=MUTED, size=7, ha="center", va="center")
+        axes.text(0, place, localized("no scores"), color=MUTED, size=7, ha="center", va="center")
         return
     if np.ptp(values) > 1e-6:  # Equal scores have no density.
         drawn = axes.violinplot(values, [place], orientation="horizontal", widths=0.85, showextrema=False)

@@ -2,7 +2,7 @@
 
 import torch
 
-MOST_CHUNKS = 3
+MAX_CHUNKS = 3
 
 
 class BEATsWrapper(torch.nn.Module):
@@ -11,6 +11,6 @@ class BEATsWrapper(torch.nn.Module):
         self.beats = torch.nn.ParameterDict({"gain": torch.nn.Parameter(torch.rand(()))})
 
     def forward(self, frames):
-        if len(frames) > MOST_CHUNKS:
+        if len(frames) > MAX_CHUNKS:
             raise torch.OutOfMemoryError("CUDA out of memory.")
         return self.beats["gain"] * frames.abs().mean(dim=2, keepdim=True)
