@@ -79,10 +79,10 @@ def end_at_the_first_pause(monkeypatch, module, outage):
 
 def test_healthz_and_doctor_say_so_until_it_is_over(fault, client):
     with fault():
-        answer, ((verdict, text),) = client.get("/healthz"), doctor._database()
+        answer, (verdict, text) = client.get("/healthz"), doctor._database_writes()
     assert (answer.status_code, answer.json()["status"]) == (503, "the database takes no writes")
     assert (verdict, "takes no writes" in text, "Error" in text) == ("FAULT", True, False)
-    assert (client.get("/healthz").status_code, next(doctor._database())[0]) == (200, "ok")
+    assert (client.get("/healthz").status_code, doctor._database_writes()[0]) == (200, "ok")
 
 
 def test_upload_is_held_and_pages_are_still_read(fault, phase, owner, visit, monkeypatch):

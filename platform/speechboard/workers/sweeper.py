@@ -9,11 +9,11 @@ import time
 from collections.abc import Callable
 
 from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
 from django.db import Error as DatabaseError
 from django.db import close_old_connections, connection
 from redis import RedisError
 
-from speechboard.accounts.sessions import SessionStore
 from speechboard.accounts.throttle import drop_old_tallies
 from speechboard.challenges.models import Phase
 from speechboard.challenges.orphans import remove_orphans
