@@ -12,8 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from speechboard.config import data_folder
 from speechboard.config.environment import read_environment
-from speechboard.config.resources import RESOURCES
-from speechboard.config.task_templates import task_template_folders
+from speechboard.config.resources import RESOURCES, task_template_folders
 from speechboard_scoring.messages import ENGLISH, languages
 
 env = read_environment()
@@ -128,10 +127,7 @@ CACHES = {
         "OPTIONS": {"MAX_ENTRIES": 50_000},
     },
     # Each key holds its phase's revision, so a process needs no word from the others.
-    "template_fragments": {
-        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
-        "OPTIONS": {"MAX_ENTRIES": 500},
-    },
+    "template_fragments": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 500}},
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -7,14 +7,18 @@ import re
 from importlib import import_module
 from pathlib import Path
 
+import httpx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import BaseModel
 
 import speechboard_scoring
 from speechboard_scoring import InvalidReference, UsageError, evaluate
 from speechboard_scoring.formats.items import Items
-from speechboard_scoring.inference.served.pool import UNNAMED_SERVER, Fault, Pool
+from speechboard_scoring.hooks import ModelUnavailable
+from speechboard_scoring.inference.served.connection import Connection
+from speechboard_scoring.inference.served.pool import Pool
 from speechboard_scoring.messages import Message, from_wording, joined, locale_language, translated
 from speechboard_scoring.messages.findings import QUOTE_LENGTH, Finding, Findings
 from speechboard_scoring.printing.analysis_files import analysis_files
@@ -231,10 +235,13 @@ def test_a_bad_option_is_explained_in_chinese(task, options, message):
 
 
 def test_a_servers_fault_names_its_role_in_both_languages(monkeypatch):
-    monkeypatch.setenv("SPEECHBOARD_LLM_URLS", "http://llm.invalid/v1")  # a pool alone makes no request
-    fault = Fault(Message("The {subject} could not be reached.", subject=UNNAMED_SERVER), "")
-    message = str(Pool("llm").unavailable(fault))
-    assert (message, chinese(message)) == ("The language model could not be reached.", "无法连接语言模型。")
+    monkeypatch.setenv("SPEECHBOARD_LLM_URLS", "http://llm.invalid/v1")
+    connection = Connection(Pool("llm"))
+    connection._client = httpx.Client(transport=httpx.MockTransport(lambda request: httpx.Response(400)))
+    with pytest.raises(ModelUnavailable) as raised:
+        connection.post("/chat/completions", BaseModel)
+    assert str(raised.value) == "The language model refused a request (HTTP 400)."
+    assert chinese(str(raised.value)) == "语言模型拒绝了请求（HTTP 400）。"
 
 
 @pytest.mark.parametrize("name", TASKS)

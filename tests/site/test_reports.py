@@ -13,7 +13,7 @@ from django.core.files.storage import default_storage
 
 from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.models import Phase
-from speechboard.config.task_templates import task_template_folders
+from speechboard.config.resources import task_template_folders
 from speechboard.core.storage import store_bytes
 from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.submissions.evaluations import details

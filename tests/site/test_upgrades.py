@@ -32,6 +32,11 @@ def _first_version(monkeypatch):
 
 
 @pytest.fixture
+def phase(challenge, _first_version):
+    return make_phase(challenge)
+
+
+@pytest.fixture
 def release(monkeypatch):
     """Installs a scorer that turns every verdict round."""
 

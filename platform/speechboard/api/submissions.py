@@ -7,8 +7,8 @@ from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
 
 from speechboard.accounts.models import User
 from speechboard.api.auth import TOKEN
+from speechboard.challenges.replies import given_under
 from speechboard.http.arrival import last_byte_of
-from speechboard.http.forms import given_under
 from speechboard.http.loading import load_phase, load_submission
 from speechboard.results.reports.history import history
 from speechboard.results.visibility import Access, access

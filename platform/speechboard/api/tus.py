@@ -23,11 +23,11 @@ from pydantic import ValidationError
 from speechboard.accounts.models import User
 from speechboard.api.auth import NO_TOKEN, Token
 from speechboard.api.submissions import Details
+from speechboard.challenges.replies import given_under
 from speechboard.core.database import release_connection
 from speechboard.core.errors import Conflict, NotAllowed, Refused, TooLarge
 from speechboard.core.storage import plain_name
 from speechboard.http.arrival import UploadBody, last_byte_of, upload_body
-from speechboard.http.forms import given_under
 from speechboard.http.loading import load_challenge, load_phase
 from speechboard.http.refusals import refusal_response
 from speechboard.submissions.models import PartialUpload

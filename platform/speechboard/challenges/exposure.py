@@ -76,7 +76,7 @@ class Exposure:
         return phase.feedback == Feedback.SCORES and not (self.split or has_quota or phase.is_past_reveal)
 
     def uncovers(self, other: "Exposure") -> bool:
-        """Whether it shows more of one reference than the other phase does."""
+        """Returns whether it shows more of one reference than the other phase does."""
         phase, hiding = self.phase, other.phase
         if hiding.has_released_items or (hiding.feedback == Feedback.FULL and not other.split):
             return False

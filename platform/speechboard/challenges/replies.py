@@ -1,6 +1,7 @@
 """What a valid answer to a question is, be it from a page, the API or the command line."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from django.core.files import File
 from django.utils.translation import gettext as _
@@ -51,6 +52,10 @@ def check_file(name: str, file: File) -> None:
     if not 0 < file.size <= MAX_FILE_BYTES:
         problem = _("{name}: the file must not be empty, and may have {size} MB at most.")
         raise Refused(problem.format(name=name, size=MAX_FILE_BYTES >> 20))
+
+
+def given_under(prefix: str, *sources: Mapping[str, Any]) -> Given:
+    return {key.removeprefix(prefix): each[key] for each in sources for key in each if key.startswith(prefix)}
 
 
 def _spelled(question: Question, value: str | File) -> str | File:

@@ -21,14 +21,8 @@ _LABELS: Mapping[str, Mapping[str, object]] = {
         "baseline": pgettext_lazy("of a submission", "baseline"),
         "late": pgettext_lazy("of a submission", "late"),
     },
-    "severity": {
-        "error": pgettext_lazy("of a finding", "Error"),
-        "warning": pgettext_lazy("of a finding", "Warning"),
-    },
-    "side": {
-        "first": pgettext_lazy("of two systems", "First"),
-        "second": pgettext_lazy("of two systems", "Second"),
-    },
+    "severity": {"error": pgettext_lazy("of a finding", "Error"), "warning": pgettext_lazy("of a finding", "Warning")},
+    "side": {"first": pgettext_lazy("of two systems", "First"), "second": pgettext_lazy("of two systems", "Second")},
     "error": {
         "substitution": pgettext_lazy("kind of error", "substitution"),
         "deletion": pgettext_lazy("kind of error", "deletion"),

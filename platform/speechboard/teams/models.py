@@ -50,10 +50,7 @@ class Team(models.Model):
     alias = models.CharField(_("name on anonymous boards"), max_length=20, default=new_alias, editable=False)
     status = models.CharField(_("status"), max_length=12, choices=Status, default=Status.APPROVED)
     reason = models.TextField(
-        _("reason"),
-        max_length=1000,
-        blank=True,
-        help_text=_("The team reads this. A disqualification needs one."),
+        _("reason"), max_length=1000, blank=True, help_text=_("The team reads this. A disqualification needs one.")
     )
     is_baseline = models.BooleanField(
         default=False, editable=False, help_text="The organizers' own; it has no members."
@@ -68,9 +65,7 @@ class Team(models.Model):
 
     class Meta:
         ordering = ["id"]
-        constraints = [
-            models.UniqueConstraint("challenge", "is_baseline", Lower("name"), name="one_name_a_challenge"),
-        ]
+        constraints = [models.UniqueConstraint("challenge", "is_baseline", Lower("name"), name="one_name_a_challenge")]
         verbose_name = _("team")
         verbose_name_plural = _("teams")
 
@@ -206,10 +201,7 @@ class Allowance(models.Model):
         _("extra submissions"), default=0, help_text=_("Used once the usual quota has run out.")
     )
     closes_at = models.DateTimeField(
-        _("own deadline"),
-        null=True,
-        blank=True,
-        help_text=_("After the deadline, and not after the reveal."),
+        _("own deadline"), null=True, blank=True, help_text=_("After the deadline, and not after the reveal.")
     )
 
     class Meta:

@@ -20,7 +20,7 @@ from speechboard.accounts.throttle import network_of, throttle
 from speechboard.accounts.tokens import create_token
 from speechboard.core.errors import Refused
 from speechboard.teams.accounts import delete_account
-from speechboard.web.requests import SignedInRequest
+from speechboard.web.requests import SignedInRequest, showing_refusal
 
 FORMS_AN_HOUR = 400  # This counts for one address, behind which 100 people each need a few tries.
 
@@ -82,15 +82,13 @@ def addresses(request: SignedInRequest) -> HttpResponse:
 def tokens(request: SignedInRequest) -> HttpResponse:
     form, secret = TokenForm(request.POST or None), None
     if form.is_valid():
-        try:
+        with showing_refusal(form):
             throttle(f"new-token/{request.user.pk}", 10, 10, _("Too many new tokens."))
             if request.user.tokens.filter(name=form.cleaned_data["name"]).exists():  # A reload sends the form again.
                 raise Refused(
                     _("You have a token of this name. It is shown only once: revoke it, or pick another name.")
                 )
             secret, form = create_token(request.user, form.cleaned_data["name"]), TokenForm()
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
     context = {"form": form, "secret": secret, "tokens": request.user.tokens.all(), "utc": UTC}
     return render(request, "account/tokens.html", context)
 
@@ -108,14 +106,11 @@ def revoke_token(request: SignedInRequest, token_id: int) -> HttpResponse:
 def delete(request: SignedInRequest) -> HttpResponse:
     form = PasswordForm(request.POST or None)
     if form.is_valid():
-        try:
+        with showing_refusal(form):
             throttle(f"delete/{request.user.pk}", 5, 10, _("Too many tries."))
             if not request.user.check_password(form.cleaned_data["password"]):
                 raise Refused(_("That is not your password."))
             delete_account(request.user)
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
-        else:
             logout(request)
             messages.success(request, _("Your account is deleted."))
             return redirect("home")

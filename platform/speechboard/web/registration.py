@@ -12,12 +12,11 @@ from django.views.decorators.cache import never_cache
 
 from speechboard.challenges.models import Challenge, Terms, Track
 from speechboard.challenges.replies import questions_of
-from speechboard.core.errors import Refused
 from speechboard.teams.answers import MEMBER, TEAM
 from speechboard.teams.models import Team
 from speechboard.teams.registration import abandoned_team, create_team, join_team, team_of, terms_to_accept
 from speechboard.web.questions import QuestionsForm
-from speechboard.web.requests import SignedInRequest
+from speechboard.web.requests import SignedInRequest, showing_refusal
 
 
 class TermsForm(QuestionsForm):
@@ -106,8 +105,6 @@ def join(request: SignedInRequest, invitation: str) -> HttpResponse:
 def succeeds(form: forms.Form, use_case: Callable[[dict[str, Any]], object]) -> bool:
     """Runs the use case if the form is valid, and adds its refusal to the form's errors."""
     if form.is_valid():
-        try:
+        with showing_refusal(form):
             use_case(form.cleaned_data)
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
     return form.is_valid()

@@ -1,9 +1,35 @@
-from django.http import HttpRequest
+"""What the views of pages and of the admin share."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from django import forms
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 
 from speechboard.accounts.models import User
+from speechboard.core.errors import Refused
+from speechboard_scoring.messages import translated
 
 
 class SignedInRequest(HttpRequest):
     """The type of a request behind `login_required`."""
 
     user: User
+
+
+@contextmanager
+def showing_refusal(place: HttpRequest | forms.BaseForm) -> Iterator[None]:
+    """A use case's refusal ends the block. It becomes the form's error, or a message on the request's next page."""
+    try:
+        yield
+    except Refused as refusal:
+        if isinstance(place, HttpRequest):
+            messages.error(place, translated(refusal))
+        else:
+            place.add_error(None, translated(refusal))
+
+
+def admin_page(request: HttpRequest, name: str, context: Mapping[str, object]) -> HttpResponse:
+    return render(request, f"admin/{name}.html", {**admin.site.each_context(request), **context})

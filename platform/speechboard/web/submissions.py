@@ -11,11 +11,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from speechboard.challenges.audit import audit
-from speechboard.challenges.replies import Given
+from speechboard.challenges.replies import Given, given_under
 from speechboard.core.errors import Refused
 from speechboard.http.arrival import last_byte_of
 from speechboard.http.downloads import stored_attachment
-from speechboard.http.forms import given_under
 from speechboard.http.loading import load_submission
 from speechboard.results.boards.board import columns_of
 from speechboard.results.boards.counting import roles
@@ -40,7 +39,7 @@ from speechboard.submissions.uploads.declarations import (
 )
 from speechboard.submissions.uploads.spare_files import kept_until
 from speechboard.submissions.uploads.submitting import describe, made_from, submit_checked
-from speechboard.web.requests import SignedInRequest
+from speechboard.web.requests import SignedInRequest, showing_refusal
 from speechboard.web.uploads import DeclarationsForm, DetailsForm
 from speechboard_scoring.messages import Message
 
@@ -95,11 +94,9 @@ def _action(act: Callable[[SignedInRequest, Submission, Access], Submission | No
     @wraps(act)
     def view(request: SignedInRequest, submission_id: int) -> HttpResponse:
         found, allowed = load_submission(request.user, submission_id)
-        try:
+        with showing_refusal(request):
             return redirect(act(request, found, allowed) or found)
-        except Refused as refusal:
-            messages.error(request, str(refusal))
-            return redirect(found)
+        return redirect(found)
 
     return login_required(require_POST(view))
 

@@ -23,16 +23,12 @@ from speechboard.teams import management
 from speechboard.teams.answers import change_answers, open_questions, own_answers
 from speechboard.teams.descriptions import hand_in, tasks_to_describe, why_not_taken
 from speechboard.teams.models import Answer, Membership, SystemDescription, Team
-from speechboard.teams.registration import (
-    accept_terms,
-    membership_of,
-    team_of,
-)
+from speechboard.teams.registration import accept_terms, membership_of, team_of
 from speechboard.teams.tracks import tracks_of
 from speechboard.web.questions import QuestionsForm
 from speechboard.web.registration import NamesForm, TermsForm, TracksField, register, succeeds
-from speechboard.web.requests import SignedInRequest
-from speechboard_scoring.messages import Message, translated
+from speechboard.web.requests import SignedInRequest, showing_refusal
+from speechboard_scoring.messages import Message
 
 
 class RenameForm(NamesForm):
@@ -107,10 +103,8 @@ def manage_team(request: SignedInRequest, slug: str) -> HttpResponse:
     member = membership_of(request.user, load_challenge(request.user, slug))
     if member is None:
         raise Http404
-    try:
+    with showing_refusal(request):
         messages.success(request, _act(request, member))
-    except Refused as refusal:
-        messages.error(request, translated(refusal))
     return redirect("team", slug)
 
 

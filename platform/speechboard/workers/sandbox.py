@@ -20,7 +20,7 @@ import psutil
 from speechboard.core.storage import RESERVED_BYTES, is_disk_full
 from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.messages import Message
-from speechboard_scoring.system.processes import end_with_parent
+from speechboard_scoring.system.parallel import end_with_parent
 
 WATCH_SECONDS = 0.2
 DISK_FULL = Message("The server's disk is full.")
@@ -68,12 +68,7 @@ class Sandbox:
         far_end.close()
 
     def run(
-        self,
-        folder: Path,
-        hooks: Hooks,
-        step: Callable[Concatenate[Hooks, P], T],
-        *args: P.args,
-        **kwargs: P.kwargs,
+        self, folder: Path, hooks: Hooks, step: Callable[Concatenate[Hooks, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Calls `step` in the child. Its temporary files go to `folder`, so a killed child leaves none behind."""
         deadline = time.monotonic() + self.limits.seconds

@@ -12,13 +12,7 @@ from pydantic import ValidationError
 from speechboard.submissions.evaluations import board_slices, details, draws, statistics
 from speechboard.workers import part_files, splits
 from speechboard.workers.groups import describe_groups, legacy_findings
-from speechboard_scoring.evaluation import (
-    InvalidReference,
-    load_reference,
-    open_submission,
-    totals,
-    try_models,
-)
+from speechboard_scoring.evaluation import InvalidReference, load_reference, open_submission, totals, try_models
 from speechboard_scoring.formats.examples import Example
 from speechboard_scoring.hooks import Hooks, Part
 from speechboard_scoring.messages import Message, joined, sentences

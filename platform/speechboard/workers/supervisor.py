@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from types import FrameType
 
-from speechboard_scoring.system.processes import end_with_parent
+from speechboard_scoring.system.parallel import end_with_parent
 
 logger = logging.getLogger(__name__)
 

@@ -162,8 +162,7 @@ Unpacker = Callable[[IO[bytes], Target], None]
 
 
 def _chunks(content: IO[bytes]) -> Iterator[bytes]:
-    while chunk := content.read(_CHUNK):
-        yield chunk
+    return iter(lambda: content.read(_CHUNK), b"")
 
 
 class _Metered:

@@ -34,7 +34,7 @@ class SpeakerTime(NamedTuple):
 
 
 class Stretches(NamedTuple):
-    """For each stretch between two cuts, the speakers concerned by each field of `SpeakerTime`."""
+    """Counts, for each stretch between two cuts, the speakers that each field of `SpeakerTime` concerns."""
 
     cuts: Ticks
     counts: NDArray[np.int64]  # a row for each field; 0 where the stretch is not scored

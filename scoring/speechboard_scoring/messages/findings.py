@@ -36,17 +36,17 @@ class Finding:
     code: str | None = field(default=None, compare=False)  # names the kind of fault, in any language
 
     def describe(self) -> str:
-        """With its place, on one line."""
+        """Returns the finding with its place, on one line."""
         parts = [self.file or "", _line(self.line), self.message]
         return joined(parts, Message("{first}: {second}"))
 
     def for_reader(self) -> dict[str, Any]:
-        """As JSON data, in the reader's language."""
+        """Returns JSON data in the reader's language."""
         place = {"file": self.file, "line": self.line}
         return {"severity": self.severity, "message": translated(self.message), **place, "code": self.code}
 
     def to_stored(self) -> dict[str, Any]:
-        """As JSON data, from which any language can be made."""
+        """Returns JSON data, from which any language can be made."""
         return self.for_reader() | {"message": translated(self.message, ENGLISH), "wording": wording_of(self.message)}
 
     @staticmethod
@@ -86,9 +86,9 @@ class _Repeats:
 class Findings:
     """Collects findings, folding the repeats of one `kind` into the first, so memory stays flat."""
 
-    def __init__(self, withdrawn: Container[str] = (), most_errors: int | None = None) -> None:
-        """Reading ends, with `Unreadable`, once `most_errors` errors have repeated an earlier one."""
-        self._most_errors, self._repeated_errors = most_errors, 0
+    def __init__(self, withdrawn: Container[str] = (), max_errors: int | None = None) -> None:
+        """Reading ends, with `Unreadable`, once `max_errors` errors have repeated an earlier one."""
+        self._max_errors, self._repeated_errors = max_errors, 0
         self.withdrawn = withdrawn  # ids that the test set once had; a submission may still hold them
         self._by_kind: dict[tuple[Severity, str], _Repeats] = {}
 
@@ -96,48 +96,34 @@ class Findings:
         self, kind: str, message: str, file: str | None = None, line: int | None = None, example: str | None = None
     ) -> None:
         """`example` stands for this finding if it is folded; by default its place does."""
-        if not self._only_counted("error", kind):
-            self.add(kind, Finding("error", message, file, line), example)
+        self.add(kind, Finding("error", message, file, line), example)
 
     def warning(
         self, kind: str, message: str, file: str | None = None, line: int | None = None, example: str | None = None
     ) -> None:
-        if not self._only_counted("warning", kind):
-            self.add(kind, Finding("warning", message, file, line), example)
+        self.add(kind, Finding("warning", message, file, line), example)
 
     def add(self, kind: str, finding: Finding, example: str | None = None) -> None:
         repeats = self._by_kind.get((finding.severity, kind))
         if repeats is None:
             self._by_kind[finding.severity, kind] = _Repeats(_printable(replace(finding, code=finding.code or kind)))
             return
-        self._count(repeats)
+        repeats.more += 1
+        self._repeated_errors += finding.severity == "error"
+        if self._repeated_errors == self._max_errors:
+            message = Message(
+                "Reading stopped after over {limit:,} errors. Correct these first.", limit=self._max_errors
+            )
+            raise Unreadable(message, code="too-many-errors")
         if len(repeats.examples) < EXAMPLES_SHOWN and (label := example or _place(finding, repeats.first)):
             repeats.examples.append(with_values_changed(label, _escape))
-
-    def _only_counted(self, severity: Severity, kind: str) -> bool:
-        """Counts a repeat of a kind that has all its examples, which spares making its `Finding`."""
-        repeats = self._by_kind.get((severity, kind))
-        if repeats is None or len(repeats.examples) < EXAMPLES_SHOWN:
-            return False
-        self._count(repeats)
-        return True
-
-    def _count(self, repeats: _Repeats) -> None:
-        repeats.more += 1
-        if repeats.first.severity == "error":
-            self._repeated_errors += 1
-            if self._repeated_errors == self._most_errors:
-                message = Message(
-                    "Reading stopped after over {limit:,} errors. Correct these first.", limit=self._most_errors
-                )
-                raise Unreadable(message, code="too-many-errors")
 
     @property
     def has_errors(self) -> bool:
         return any(severity == "error" for severity, _ in self._by_kind)
 
     def raise_errors(self, heading: str) -> None:
-        """As one `Unreadable`, for a command that cannot go on after any of them."""
+        """Raises the errors as one `Unreadable`, for a command that cannot go on after any of them."""
         if errors := self.describe("error"):
             raise Unreadable(listed(heading, errors))
 
@@ -145,19 +131,19 @@ class Findings:
         return [finding.describe() for finding in self.to_list() if finding.severity == severity]
 
     def to_list(self) -> list[Finding]:
-        """Errors first, each severity in the order found."""
+        """Returns errors first, and each severity in the order found."""
         folded = [_with_item_in_message(repeats.folded()) for repeats in self._by_kind.values()]
         return sorted(folded, key=lambda finding: finding.severity != "error")
 
 
 def quote(value: object) -> str:
-    """A value from a file, short enough to stand in a message."""
+    """Quotes a value from a file, cut short enough to stand in a message."""
     text = str(value)
     return Message('"{text}"', text=text if len(text) <= QUOTE_LENGTH else f"{text[:QUOTE_LENGTH]}…")
 
 
 def some_of(values: Sequence[object]) -> str:
-    """The first few, quoted, with the end of their sentence."""
+    """Quotes the first few values, counts the rest, and ends their sentence."""
     first, more = joined(map(quote, values[:EXAMPLES_SHOWN])), len(values) - EXAMPLES_SHOWN
     return Message("{first} and {more:,} more.", first=first, more=more) if more > 0 else Message("{all}.", all=first)
 

@@ -16,9 +16,7 @@ _BACKSLASHES = re.compile(r"\\+")
 _DELIMITERS = r"""\n\t,;|:="/\\<>()\[\]{}"""
 _CELL = re.compile(rf"[^{_DELIMITERS}]+")
 # These are the suffix of a file that is named after an item, the zeros of 1.0, and punctuation.
-_TRIMMINGS = re.compile(
-    rf"\.(?:wav|flac|mp3|ogg|opus|m4a|sph|txt|json|lab|0+)\b|[.-](?!\w)|[^\w\s.{_DELIMITERS}-]",
-)
+_TRIMMINGS = re.compile(rf"\.(?:wav|flac|mp3|ogg|opus|m4a|sph|txt|json|lab|0+)\b|[.-](?!\w)|[^\w\s.{_DELIMITERS}-]")
 _TIME = re.compile(r"(?<![\w.])(?:(\d{1,2}):(?=\d\d:))?(?:(\d{1,2}):(?=\d\d))?(\d{1,9}(?:\.\d+)?)(?!\d)")
 _DECIMAL_COMMA = re.compile(r"(?<![^\s;:\"])(\d+),(\d+)(?![^\s;\"])")
 

@@ -1,5 +1,6 @@
-"""Spreading CPU-bound work over the cores, in forked children. They inherit the data, so only results are pickled."""
+"""Child processes: spreading CPU-bound work over the cores, and keeping children from outliving their parent."""
 
+import ctypes
 import os
 import signal
 import sys
@@ -10,14 +11,13 @@ from contextlib import contextmanager
 from multiprocessing import current_process, get_context
 from typing import Any, TypeVar
 
-from speechboard_scoring.system.processes import end_with_parent
-
 MAX_PROCESSES = 4
 
 K = TypeVar("K")
 T = TypeVar("T")
 
 _work: Callable[[Any], Any]
+PR_SET_PDEATHSIG = 1
 
 
 @contextmanager
@@ -34,6 +34,12 @@ def forked_map(
         yield pool.map(_call, keys, chunksize=chunk_size)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def end_with_parent(signal_number: int = signal.SIGKILL) -> None:
+    """Has Linux signal this process when its parent dies, even by SIGKILL. Other systems cannot."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(signal_number))
 
 
 def _usable_cores() -> int:

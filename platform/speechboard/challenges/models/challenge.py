@@ -39,10 +39,7 @@ class Challenge(Translatable):
     title = models.CharField(_("title"), max_length=120)
     slug = models.SlugField(_("slug"), unique=True, help_text=_("The challenge's part of its web address."))
     summary = models.TextField(
-        _("summary"),
-        blank=True,
-        max_length=500,
-        help_text=_("A sentence or two for the home page."),
+        _("summary"), blank=True, max_length=500, help_text=_("A sentence or two for the home page.")
     )
     is_draft = models.BooleanField(_("draft"), default=True, help_text=_("A draft is visible to its organizers alone."))
     organizers = models.ManyToManyField(
@@ -62,10 +59,7 @@ class Challenge(Translatable):
         pgettext_lazy("rule", "registration"), max_length=10, choices=Registration, default=Registration.OPEN
     )
     registration_opens_at = models.DateTimeField(
-        _("registration opens at"),
-        null=True,
-        blank=True,
-        help_text=_("Empty: it is open already."),
+        _("registration opens at"), null=True, blank=True, help_text=_("Empty: it is open already.")
     )
     registration_closes_at = models.DateTimeField(
         _("registration closes at"), null=True, blank=True, help_text=_("Empty: it stays open.")
@@ -173,9 +167,7 @@ class Page(Translatable):
     )
     teams_only = models.BooleanField(_("approved teams only"), default=False, help_text=_("For links to the data."))
     position = models.PositiveSmallIntegerField(
-        pgettext_lazy("order", "position"),
-        default=0,
-        help_text=_("The first page is the challenge's front page."),
+        pgettext_lazy("order", "position"), default=0, help_text=_("The first page is the challenge's front page.")
     )
 
     TRANSLATED = ("title", "body")
@@ -241,8 +233,7 @@ class Announcement(Translatable):
     challenge = models.ForeignKey(Challenge, models.CASCADE, verbose_name=_("challenge"), related_name="announcements")
     title = models.CharField(_("title"), max_length=120)
     body = models.TextField(
-        _("body"),
-        help_text=_("Markdown. It is public, and is mailed to the teams when first saved."),
+        _("body"), help_text=_("Markdown. It is public, and is mailed to the teams when first saved.")
     )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 

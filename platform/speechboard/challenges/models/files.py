@@ -43,10 +43,7 @@ class DataFile(Translatable):
     challenge = models.ForeignKey(Challenge, models.CASCADE, verbose_name=_("challenge"), related_name="data_files")
     name = models.CharField(pgettext_lazy("file", "name"), max_length=255, editable=False)
     description = models.TextField(
-        _("description"),
-        max_length=2000,
-        blank=True,
-        help_text=_("Markdown, shown under its name."),
+        _("description"), max_length=2000, blank=True, help_text=_("Markdown, shown under its name.")
     )
     audience = models.CharField(_("released to"), max_length=10, choices=Audience, default=Audience.NOBODY)
     track = models.ForeignKey(Track, models.RESTRICT, verbose_name=_("track"), null=True, blank=True, related_name="+")

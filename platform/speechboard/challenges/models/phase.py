@@ -58,14 +58,10 @@ class Phase(Translatable):
         help_text=_("It closes the phase for good. Final scores appear once the waiting uploads are scored."),
     )
     items_released = models.BooleanField(
-        _("release items"),
-        default=False,
-        help_text=_("After the reveal, teams see their errors beside the reference."),
+        _("release items"), default=False, help_text=_("After the reveal, teams see their errors beside the reference.")
     )
     takes_late = models.BooleanField(
-        _("late submissions"),
-        default=False,
-        help_text=_("After the reveal, keep taking uploads, and show them apart."),
+        _("late submissions"), default=False, help_text=_("After the reveal, keep taking uploads, and show them apart.")
     )
     overall_weight = models.FloatField(
         _("weight in the overall ranking"),
@@ -202,7 +198,7 @@ class Phase(Translatable):
         return self.is_revealed and self.items_released
 
     def hides_reference(self, setup: Setup) -> bool:
-        """Whether teams would see less than all of that setup's reference."""
+        """Returns whether teams would see less than all of that setup's reference."""
         return not self.has_released_items and (self.feedback != Feedback.FULL or setup.has_split)
 
     @property

@@ -45,9 +45,7 @@ class Question(Translatable):
     kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.TEXT)
     choices = models.TextField(_("choices"), blank=True, help_text=_("For a choice: one on a line."))
     required = models.BooleanField(
-        pgettext_lazy("question", "required"),
-        default=False,
-        help_text=_("A required checkbox must be ticked."),
+        pgettext_lazy("question", "required"), default=False, help_text=_("A required checkbox must be ticked.")
     )
     is_public = models.BooleanField(
         pgettext_lazy("question", "public"),

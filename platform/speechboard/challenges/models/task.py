@@ -24,10 +24,7 @@ class TrackTask(Translatable):
     slug = models.SlugField(_("slug"))
     kind = models.CharField(_("kind"), max_length=40, choices=kind_choices)
     ranking_metric = models.CharField(
-        _("ranking metric"),
-        max_length=40,
-        blank=True,
-        help_text=_("Leave empty for the kind's usual one."),
+        _("ranking metric"), max_length=40, blank=True, help_text=_("Leave empty for the kind's usual one.")
     )
     description_due_at = models.DateTimeField(
         _("system descriptions are due"),

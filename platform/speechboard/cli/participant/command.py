@@ -28,9 +28,7 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 def add_phase(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "phase",
-        metavar="PHASE",
-        help=localized("an id, or challenge/track/task/phase, as `status` lists them"),
+        "phase", metavar="PHASE", help=localized("an id, or challenge/track/task/phase, as `status` lists them")
     )
 
 

@@ -16,11 +16,7 @@ from speechboard_scoring.messages import Message, localized
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "id",
-        type=submission_id,
-        nargs="?",
-        metavar="ID",
-        help=localized("a submission; without it, list the phases"),
+        "id", type=submission_id, nargs="?", metavar="ID", help=localized("a submission; without it, list the phases")
     )
     parser.add_argument("--wait", action="store_true", help=localized("wait for the submission's result"))
     add_json(parser)

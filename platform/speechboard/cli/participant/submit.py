@@ -23,9 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_declare(parser)
     parser.add_argument("--wait", action="store_true", help=localized("wait for the result"))
     parser.add_argument(
-        "--reference",
-        action="store_true",
-        help=localized("for organizers: send a new reference for the phase"),
+        "--reference", action="store_true", help=localized("for organizers: send a new reference for the phase")
     )
     add_json(parser)
 

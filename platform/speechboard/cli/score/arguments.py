@@ -56,7 +56,7 @@ def _option_file(text: str) -> tuple[str, str]:
 
 
 def _options(path: str) -> dict[str, object]:
-    import yaml  # slow to import, and seldom needed
+    import yaml  # It is slow to import, and seldom needed.
 
     try:
         values = yaml.safe_load(_text(path))

@@ -37,11 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     vars(task)["names"] = _TaskNames()
     for side in ("reference", "submission"):
         parser.add_argument(
-            f"--{side}",
-            type=existing_path,
-            required=True,
-            metavar="PATH",
-            help=localized("a file, folder or archive"),
+            f"--{side}", type=existing_path, required=True, metavar="PATH", help=localized("a file, folder or archive")
         )
     add_option_arguments(parser)
     parser.add_argument("--json", action="store_true", help=localized("print one JSON object instead of tables"))

@@ -56,8 +56,7 @@ def print_report(result: Result, options: Mapping[str, object], uncertainty: "Un
         console.print(_findings_table(result.findings), "")
     if result.valid:
         console.print(
-            Text.assemble((localized("Scored."), "bold green"), (f" {result.signature}", "dim")),
-            soft_wrap=True,
+            Text.assemble((localized("Scored."), "bold green"), (f" {result.signature}", "dim")), soft_wrap=True
         )
     else:
         console.print(

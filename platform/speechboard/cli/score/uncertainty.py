@@ -1,4 +1,4 @@
-"""What `--intervals` and `--compare` add to a result. Imported only when one of them is given."""
+"""What `--intervals` and `--compare` add to a result. It is imported only when one of them is given."""
 
 from dataclasses import dataclass, field
 

@@ -17,11 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "blind", help=summary, description=summary
     )
     command.add_argument(
-        "--reference",
-        type=existing_path,
-        required=True,
-        metavar="PATH",
-        help=localized("a file, folder or archive"),
+        "--reference", type=existing_path, required=True, metavar="PATH", help=localized("a file, folder or archive")
     )
     command.add_argument(
         "--output", type=Path, required=True, metavar="FOLDER", help=localized("a new or empty folder")

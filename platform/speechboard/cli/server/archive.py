@@ -23,7 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         files = archive_files(find_challenge(arguments.slug), arguments.language)
         if is_in_use(folder):
-            raise Refused(f"{folder} is not empty. Name a new or empty folder.")
+            raise SystemExit(f"{folder} is not empty. Name a new or empty folder.")
         for name, content in files:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)

@@ -28,11 +28,11 @@ if TYPE_CHECKING:
 MAX_ROWS = 40
 MAX_TIME_TICKS = 8
 ROW_HEIGHT = 0.24  # inches
-MAX_UPRIGHT = 12  # columns of a heat map; with more, its figures are turned, and its rows are higher
+MAX_UPRIGHT = 12  # A heat map with more columns has its figures turned, and higher rows.
 
 
 def charts_of(board: Board, *, is_slice: bool) -> dict[str, str]:
-    """The titles of the charts that a board has, by name."""
+    """Returns the titles of the charts that a board has, by name."""
     found = {}
     if board.subset and board.rows:
         found["ranking"] = pgettext("a chart", "Ranking")

@@ -19,7 +19,7 @@ FREE_UPLOADS_AN_HOUR = 30
 
 @dataclass(frozen=True)
 class Quota:
-    """None means no limit."""
+    """A count is None where there is no limit."""
 
     left_today: int | None
     left_in_total: int | None

@@ -39,10 +39,7 @@ from speechboard.web.admin.merging import MergingForm
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin, ScopedStackedInline, ScopedTabularInline, change_url
 from speechboard.web.admin.templates import start_from_template
 from speechboard.web.admin.times import time_column
-from speechboard.web.admin.translating import (
-    edited_translations,
-    title_column,
-)
+from speechboard.web.admin.translating import edited_translations, title_column
 from speechboard_scoring.messages import languages, sentences, translated
 
 SLUG_FROM_TITLE: dict[str, Sequence[str]] = {"slug": ["title"]}

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from datetime import datetime, time
 from typing import IO
 
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import FileResponse, Http404, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
@@ -42,7 +42,7 @@ from speechboard.teams.models import SystemDescription, Team
 from speechboard.teams.moderation import answer_withdrawal
 from speechboard.teams.outbox import outbox_state
 from speechboard.web.admin.scoped import own
-from speechboard.web.requests import SignedInRequest
+from speechboard.web.requests import SignedInRequest, admin_page, showing_refusal
 from speechboard_scoring.messages import Message, translated
 
 ROWS_SHOWN = 50
@@ -65,10 +65,8 @@ EXPORTS: dict[str, Callable[[Viewer, Challenge, IO[bytes]], None]] = {
 def dashboard(request: SignedInRequest, challenge_id: int) -> HttpResponse:
     challenge = get_object_or_404(own(Challenge, request), pk=challenge_id)
     if request.method == "POST":
-        try:
+        with showing_refusal(request):
             messages.success(request, _act(request, challenge))
-        except Refused as refusal:
-            messages.error(request, translated(refusal))
         return redirect("admin:dashboard", challenge.pk)
     by_day, phases = submissions_by_day(challenge), list(Phase.objects.of([challenge]))
     scopes: list[Scope] = [challenge, *challenge.tracks.all()]
@@ -97,7 +95,7 @@ def dashboard(request: SignedInRequest, challenge_id: int) -> HttpResponse:
         ).count(),
         "exports": EXPORTS.keys(),
     }
-    return render(request, "admin/dashboard.html", admin.site.each_context(request) | context)
+    return admin_page(request, "dashboard", context)
 
 
 def export(request: SignedInRequest, challenge_id: int, name: str) -> FileResponse:

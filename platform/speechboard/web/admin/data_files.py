@@ -3,9 +3,9 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
 from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
@@ -22,17 +22,13 @@ from speechboard.challenges.screening import (
     why_held,
 )
 from speechboard.challenges.searching import Comparison, comparison_with, references_for
-from speechboard.core.errors import Refused
 from speechboard.submissions.uploads.resumable import discard, discardable_uploads
 from speechboard.teams.models import Download
 from speechboard.web.admin.merging import MergingForm
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin, change_url, own
 from speechboard.web.admin.times import time_column
-from speechboard.web.admin.translating import (
-    edited_fields,
-)
-from speechboard.web.requests import SignedInRequest
-from speechboard_scoring.messages import translated
+from speechboard.web.admin.translating import edited_fields
+from speechboard.web.requests import SignedInRequest, admin_page, showing_refusal
 
 
 class DataFileForm(MergingForm):
@@ -75,7 +71,7 @@ class DataFileAdmin(ScopedAdmin):
             return redirect(request.get_full_path())
         title = _("Upload data to {challenge}").format(challenge=challenge)
         context = {"title": title, "challenge": challenge, "unfinished": unfinished}
-        return render(request, "admin/upload_data.html", self.admin_site.each_context(request) | context)
+        return admin_page(request, "upload_data", context)
 
     def save_model(self, request: HttpRequest, obj: DataFile, form: Any, change: bool) -> None:
         obj.save(update_fields=edited_fields(form))  # The sweeper writes the rest.
@@ -112,10 +108,8 @@ def _own_comparisons(data: DataFile, references: list[Setup]) -> list[tuple[Setu
 def confirm_concern(request: SignedInRequest, file_id: int) -> HttpResponse:
     data = get_object_or_404(own(DataFile, request), pk=file_id)
     sha256, _space, concern = request.POST.get("concern", "").partition(" ")
-    try:
+    with showing_refusal(request):
         confirm(request.user, data, sha256, concern)
-    except Refused as refusal:
-        messages.error(request, translated(refusal))
     return redirect(change_url(data))
 
 

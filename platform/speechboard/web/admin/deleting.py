@@ -1,15 +1,15 @@
 """Deleting a challenge, once its title has been typed."""
 
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.http import Http404, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from speechboard.challenges.models import Challenge, Phase, Setup
 from speechboard.core.errors import Refused
 from speechboard.submissions.deleting import delete_challenge
 from speechboard.submissions.models import Submission
-from speechboard.web.requests import SignedInRequest
+from speechboard.web.requests import SignedInRequest, admin_page
 from speechboard_scoring.messages import translated
 
 
@@ -39,4 +39,4 @@ def confirm_deletion(request: SignedInRequest, challenge: Challenge | None) -> H
             "data_files": challenge.data_files.count(),
         },
     }
-    return render(request, "admin/delete_challenge.html", admin.site.each_context(request) | context)
+    return admin_page(request, "delete_challenge", context)

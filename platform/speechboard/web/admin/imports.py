@@ -6,10 +6,10 @@ from pathlib import Path
 
 from django import forms
 from django.conf import settings
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.core.files import File
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -17,7 +17,7 @@ from django.utils.translation import gettext_lazy
 from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.changes import Change, NeedsConsent
 from speechboard.core.errors import Refused
-from speechboard.web.requests import SignedInRequest
+from speechboard.web.requests import SignedInRequest, admin_page
 from speechboard_scoring.messages import translated
 
 CHANGES_SHOWN = 12  # The audit log has them all.
@@ -81,5 +81,4 @@ def _folder(request: SignedInRequest, upload: uuid.UUID) -> Path:
 
 
 def _page(request: SignedInRequest, **context: object) -> HttpResponse:
-    usual = admin.site.each_context(request) | {"title": _("Import a bundle"), "form": BundleForm()}
-    return render(request, "admin/import.html", usual | context)
+    return admin_page(request, "import", {"title": _("Import a bundle"), "form": BundleForm()} | context)

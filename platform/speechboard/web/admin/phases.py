@@ -31,9 +31,7 @@ from speechboard.web.admin.options import HELP, PREFIX, Unstated, option_fields,
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin, change_url
 from speechboard.web.admin.setups import decide, preview, reference
 from speechboard.web.admin.times import time_column
-from speechboard.web.admin.translating import (
-    edited_fields,
-)
+from speechboard.web.admin.translating import edited_fields
 from speechboard_scoring.messages import Message, sentences, translated
 from speechboard_scoring.options import UsageError
 

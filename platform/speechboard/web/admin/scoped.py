@@ -38,12 +38,7 @@ from speechboard.web.admin.auditing import named, saving_entries
 from speechboard.web.admin.consent import question_context
 from speechboard.web.admin.merging import MergingForm, MergingFormSet
 from speechboard.web.admin.times import MomentField
-from speechboard.web.admin.translating import (
-    left_behind,
-    translation_fields,
-    translation_sections,
-    with_translations,
-)
+from speechboard.web.admin.translating import left_behind, translation_fields, translation_sections, with_translations
 from speechboard_scoring.messages import Message, joined, sentences, translated
 
 # The lookup that leads from a row to the challenge whose organizers have all rights in it.

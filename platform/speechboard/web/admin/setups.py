@@ -2,10 +2,10 @@
 
 from copy import copy
 
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import FileResponse, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -14,7 +14,6 @@ from speechboard.challenges.changes import Change
 from speechboard.challenges.exposure import Exposure, exposing_changes
 from speechboard.challenges.models import Setup
 from speechboard.challenges.setups import check_again, discard_setup
-from speechboard.core.errors import Refused
 from speechboard.core.jobs import Status
 from speechboard.core.languages import as_written
 from speechboard.http.downloads import stored_attachment
@@ -23,8 +22,8 @@ from speechboard.results.visibility import access
 from speechboard.submissions.evaluations import rescoring, upgrades
 from speechboard.submissions.models import Original
 from speechboard.web.admin.scoped import change_url, own
-from speechboard.web.requests import SignedInRequest
-from speechboard_scoring.messages import Message, translated
+from speechboard.web.requests import SignedInRequest, admin_page, showing_refusal
+from speechboard_scoring.messages import Message
 
 CHANGES_A_PAGE = 100
 
@@ -42,10 +41,8 @@ def preview(request: SignedInRequest, phase_id: int, version: int) -> HttpRespon
         messages.error(request, _("Setup {version} was discarded.").format(version=setup.version))
         return redirect(change_url(setup.phase))
     if request.method == "POST":
-        try:
+        with showing_refusal(request):
             return _act(request, setup)
-        except Refused as refusal:
-            messages.error(request, translated(refusal))
         return redirect(request.path)
     phase, allowed = setup.phase, access(request.user, setup.phase)
     is_active, unready = setup == phase.active_setup, rescoring.unready_count(setup)
@@ -67,7 +64,7 @@ def preview(request: SignedInRequest, phase_id: int, version: int) -> HttpRespon
         "losses": losses(setup),
         "exposing": _exposing(request, setup),
     }
-    return render(request, "admin/preview.html", admin.site.each_context(request) | context)
+    return admin_page(request, "preview", context)
 
 
 def _exposing(request: SignedInRequest, setup: Setup) -> list[Change]:
@@ -82,15 +79,13 @@ def _exposing(request: SignedInRequest, setup: Setup) -> list[Change]:
 @require_POST
 def decide(request: SignedInRequest, phase_id: int, version: int) -> HttpResponse:
     setup = get_object_or_404(own(Setup, request), phase=phase_id, version=version)
-    try:
+    with showing_refusal(request):
         if "discard" in request.POST:
             discard_setup(request.user, setup)
             messages.success(request, _("Setup {version} is discarded.").format(version=setup.version))
         else:
             check_again(request.user, setup)
             messages.success(request, _("A worker is checking it again."))
-    except Refused as refusal:
-        messages.error(request, translated(refusal))
     return redirect(change_url(setup.phase))
 
 

@@ -5,7 +5,7 @@ from django import forms
 from django.contrib import admin, messages
 from django.db.models import BLANK_CHOICE_DASH, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
@@ -25,6 +25,7 @@ from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin, ScopedTabularIn
 from speechboard.web.admin.times import time_column
 from speechboard.web.admin.voids import voids
 from speechboard.web.registration import TracksField
+from speechboard.web.requests import admin_page, showing_refusal
 from speechboard_scoring.messages import Message, joined, translated
 
 
@@ -203,13 +204,11 @@ class TeamAdmin(ScopedAdmin):
     def reset_link(self, request: HttpRequest, membership_id: int) -> HttpResponse:
         member = get_object_or_404(own(Membership, request), pk=membership_id)
         title = _("Reset the password of {user}").format(user=member.user)
-        context = self.admin_site.each_context(request) | {"title": title}
+        context = {"title": title}
         if request.method == "POST":
-            try:
+            with showing_refusal(request):
                 context["link"] = request.build_absolute_uri(reset_path(request.user, member))
-            except Refused as refusal:
-                messages.error(request, translated(refusal))
-        return render(request, "admin/reset_link.html", context)
+        return admin_page(request, "reset_link", context)
 
 
 def _answer_html(answer: Answer, length: int = 2000) -> str:

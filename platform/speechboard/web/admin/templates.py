@@ -4,18 +4,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.bundles.templates import DEFAULT, templates, write_template
 from speechboard.challenges.models import Challenge
-from speechboard.core.errors import Refused
-from speechboard.web.requests import SignedInRequest
-from speechboard_scoring.messages import translated
+from speechboard.web.requests import SignedInRequest, admin_page, showing_refusal
 
 
 class TemplateForm(forms.ModelForm):
@@ -34,13 +32,10 @@ def start_from_template(request: SignedInRequest) -> HttpResponse:
     form = TemplateForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         values = form.cleaned_data
-        try:
+        with showing_refusal(form):
             with TemporaryDirectory() as folder:
                 write_template(values["template"], Path(folder), values["slug"], values["title"])
                 challenge = import_bundle(Path(folder), request.user)
-        except Refused as refusal:
-            form.add_error(None, translated(refusal))
-        else:
             messages.success(
                 request,
                 _(
@@ -50,4 +45,4 @@ def start_from_template(request: SignedInRequest) -> HttpResponse:
             )
             return redirect("admin:dashboard", challenge.pk)
     context = {"title": _("Start from a template"), "form": form, "templates": templates()}
-    return render(request, "admin/templates.html", admin.site.each_context(request) | context)
+    return admin_page(request, "templates", context)

@@ -1,16 +1,15 @@
 from typing import Any
 
 from allauth.account.models import EmailAddress
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.contrib.auth.models import Group
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from speechboard.accounts.models import User
-from speechboard.core.errors import Refused
 from speechboard.teams.accounts import delete_account
 from speechboard.web.admin.merging import MergingForm
-from speechboard_scoring.messages import translated
+from speechboard.web.requests import showing_refusal
 
 # Rights come from organizing a challenge, not from groups.
 admin.site.unregister([Group, EmailAddress])
@@ -34,8 +33,6 @@ class UserAdmin(admin.ModelAdmin):
         delete_account(obj)
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
-        try:
+        with showing_refusal(request):
             return super().delete_view(request, object_id, extra_context)
-        except Refused as refusal:
-            messages.error(request, translated(refusal))
-            return redirect("admin:accounts_user_change", object_id)
+        return redirect("admin:accounts_user_change", object_id)

@@ -3,9 +3,9 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
@@ -14,7 +14,7 @@ from speechboard.submissions.contest.voiding import undo_void, void_entry, void_
 from speechboard.submissions.models import Submission
 from speechboard.teams.models import Team
 from speechboard.web.admin.scoped import own
-from speechboard.web.requests import SignedInRequest
+from speechboard.web.requests import SignedInRequest, admin_page
 
 
 class VoidForm(forms.Form):
@@ -32,14 +32,8 @@ class VoidForm(forms.Form):
         sent = team.submissions.filter(check_only=False).select_related("phase__task__track")
         self.fields["what"].choices = [  # type: ignore[attr-defined]
             ("", _("Choose…")),
-            (
-                _("The team's entry to a task"),
-                [(f"task {each.pk}", each.title_in_track) for each in tasks],
-            ),
-            (
-                _("One submission"),
-                [(f"submission {each.pk}", _described(each)) for each in sent],
-            ),
+            (_("The team's entry to a task"), [(f"task {each.pk}", each.title_in_track) for each in tasks]),
+            (_("One submission"), [(f"submission {each.pk}", _described(each)) for each in sent]),
         ]
 
 
@@ -67,4 +61,4 @@ def voids(request: SignedInRequest, team_id: int) -> HttpResponse:
         messages.success(request, _("It is void, and the team can read why."))
         return redirect(request.path)
     context = {"title": _("Void work of {team}").format(team=team), "team": team, "form": form}
-    return render(request, "admin/voids.html", admin.site.each_context(request) | context)
+    return admin_page(request, "voids", context)

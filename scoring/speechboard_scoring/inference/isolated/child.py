@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 from threading import Lock
@@ -16,7 +17,6 @@ from threading import Lock
 import numpy as np
 
 from speechboard_scoring.hooks import ModelUnavailable
-from speechboard_scoring.inference.isolated.environment import model_environment
 from speechboard_scoring.inference.settings import read_settings
 from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.system.variables import PREFIX
@@ -31,6 +31,17 @@ import json, sys
 from importlib.metadata import distributions, version
 print(json.dumps({name: version(name) for name in sys.argv[1:] if any(distributions(name=name))}))
 """
+TO_RUN = (
+    *("PATH", "HOME", "USER", "LOGNAME", "TMPDIR", "LANG", "LC_*", "XDG_CACHE_HOME", "PYENV_ROOT", "PYENV_VERSION"),
+    *("LD_LIBRARY_PATH", "LD_PRELOAD", "DYLD_LIBRARY_PATH", "SYSTEMROOT"),
+    *("CUDA_*", "CUBLAS_*", "*_VISIBLE_DEVICES", "PYTORCH_*ALLOC_CONF", "TORCH_HOME"),
+    *("OMP_*", "MKL_*", "KMP_*", "OPENBLAS_*", "NVPL_*", "TOKENIZERS_PARALLELISM"),
+)
+TO_DOWNLOAD = (
+    *("HF_*", "HUGGING_FACE_HUB_TOKEN", "HUGGINGFACE_HUB_CACHE", "TRANSFORMERS_CACHE", "TRANSFORMERS_OFFLINE"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
+)
 
 
 @dataclass(frozen=True)
@@ -187,6 +198,14 @@ class Child:
         else:
             message = Message("The {title} model failed while it ran, or ran out of memory.", title=title)
         return ModelUnavailable(message)
+
+
+def model_environment(*, downloads: bool) -> dict[str, str]:
+    allowed = TO_RUN + TO_DOWNLOAD if downloads else TO_RUN
+    # Proxies are named in either case.
+    kept = {name: text for name, text in os.environ.items() if any(fnmatchcase(name.upper(), each) for each in allowed)}
+    # With this, torch unpickles only tensors and plain data, whatever the model's own code asks for.
+    return kept | {"TORCH_FORCE_WEIGHTS_ONLY_LOAD": "1"}
 
 
 def _path_in(variable: str) -> str:

@@ -4,15 +4,14 @@ import json
 import random
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from speechboard_scoring.inference.served.pool import UNNAMED_SERVER, Fault
+from speechboard_scoring.hooks import ModelUnavailable
+from speechboard_scoring.inference.served.connection import Connection
+from speechboard_scoring.inference.served.pool import Fault
 from speechboard_scoring.messages import Message
-
-if TYPE_CHECKING:
-    from speechboard_scoring.inference.served.connection import Connection
 
 TRIES = 4
 RETRY_TEMPERATURE = 0.7
@@ -58,7 +57,7 @@ class Chat:
         sampling = self.sampling.model_dump(exclude_none=True)
         return {"model": self.model, "prompt": self.prompt, "schema": self.schema, **sampling, **self.extra}
 
-    def ask(self, connection: "Connection", messages: list[dict[str, Any]], read: Callable[[str], T], seed: int) -> T:
+    def ask(self, connection: Connection, messages: list[dict[str, Any]], read: Callable[[str], T], seed: int) -> T:
         """`read` raises ValueError for a reply that cannot be used."""
         request = self._request(messages) | {"seed": seed}
         for _ in range(TRIES):
@@ -68,23 +67,19 @@ class Chat:
                 try:
                     return read(content)
                 except ValueError as error:
-                    fault = Fault(
-                        Message("The {subject} gave no usable reply.", subject=UNNAMED_SERVER),
-                        f"{error}\nThe reply: {content[:1000]!r}",
-                    )
+                    problem = Message("The {subject} gave no usable reply.", subject=connection.pool.subject)
+                    details = f"{error}\nThe reply: {content[:1000]!r}"
             else:
-                fault = Fault(
-                    Message("The {subject} gave replies that were cut off.", subject=UNNAMED_SERVER),
-                    f"{choice.finish_reason}, after {content[-1000:]!r}",
-                )
+                problem = Message("The {subject} gave replies that were cut off.", subject=connection.pool.subject)
+                details = f"{choice.finish_reason}, after {content[-1000:]!r}"
                 request["max_tokens"] = 2 * self.sampling.max_tokens
             # The same request would get the same reply, now and when the job is tried again.
             request["seed"] = random.getrandbits(31)
             if self.sampling.temperature is not None:
                 request["temperature"] = max(self.sampling.temperature, RETRY_TEMPERATURE)
-        raise connection.pool.unavailable(fault) from fault
+        raise ModelUnavailable(problem) from Fault(problem, details)
 
-    def ask_once(self, connection: "Connection", messages: list[dict[str, Any]]) -> str:
+    def ask_once(self, connection: Connection, messages: list[dict[str, Any]]) -> str:
         """Returns the reply as it comes, for a model that is under test. No seed is sent, as Gemini refuses one."""
         reply = connection.post("/chat/completions", _Completion, json=self._request(messages)).choices[0]
         return clean(reply.message.content or "")

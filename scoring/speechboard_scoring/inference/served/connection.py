@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from speechboard_scoring.inference.served.pool import MAX_BACKOFF, RETRIES, UNNAMED_SERVER, Fault, Pool, Server
+from speechboard_scoring.hooks import ModelUnavailable
+from speechboard_scoring.inference.served.pool import MAX_BACKOFF, RETRIES, Fault, Pool, Server
 from speechboard_scoring.messages import Message
 
 CONNECT_TIMEOUT = 5.0
@@ -21,10 +22,6 @@ BodyT = TypeVar("BodyT", bound=BaseModel)
 
 class Transient(Fault):
     """A fault that may be gone at the next try."""
-
-    def __init__(self, problem: str, details: str, wait: float = 0) -> None:
-        super().__init__(problem, details)
-        self.wait = wait
 
 
 class Busy(Transient):
@@ -79,38 +76,33 @@ class Connection:
                     successes = pool.successes
                     pool.back_off(server, sent_at, failures, fault.wait)
                     if failures >= servers + RETRIES or timeouts > servers or pool.is_down():
-                        raise pool.unavailable(fault) from fault
+                        raise ModelUnavailable(fault.problem) from fault
                 except Fault as fault:
-                    raise pool.unavailable(fault) from fault
+                    raise ModelUnavailable(fault.problem) from fault
                 else:
                     pool.succeeded(server)
                     return body
 
     def _post_once(self, server: Server, path: str, body_type: type[BodyT], request: dict[str, Any]) -> BodyT:
-        url = server.url + path
+        url, subject = server.url + path, self.pool.subject
         try:
             response = self._client.post(url, **request)
         except (httpx.ReadTimeout, httpx.WriteTimeout) as error:
-            raise TimedOut(
-                Message("The {subject} did not answer in time.", subject=UNNAMED_SERVER), f"{url}: {error!r}"
-            ) from error
+            problem = Message("The {subject} did not answer in time.", subject=subject)
+            raise TimedOut(problem, f"{url}: {error!r}") from error
         except httpx.RequestError as error:
-            raise Transient(
-                Message("The {subject} could not be reached.", subject=UNNAMED_SERVER), f"{url}: {error!r}"
-            ) from error
+            problem = Message("The {subject} could not be reached.", subject=subject)
+            raise Transient(problem, f"{url}: {error!r}") from error
         except (httpx.InvalidURL, UnicodeError) as error:
-            raise WrongServer(
-                Message("The {subject} has an address that is not valid.", subject=UNNAMED_SERVER), f"{url}: {error!r}"
-            ) from error
+            problem = Message("The {subject} has an address that is not valid.", subject=subject)
+            raise WrongServer(problem, f"{url}: {error!r}") from error
         if not response.is_success:
-            raise _refusal(response, self._describe(response))
+            raise _refusal(response, subject, self._describe(response))
         try:
             return body_type.model_validate_json(response.content)
         except ValidationError:
-            raise Transient(
-                Message("The {subject} did not answer as an OpenAI-compatible server does.", subject=UNNAMED_SERVER),
-                self._describe(response),
-            ) from None
+            problem = Message("The {subject} did not answer as an OpenAI-compatible server does.", subject=subject)
+            raise Transient(problem, self._describe(response)) from None
 
     def _describe(self, response: httpx.Response) -> str:
         key = self.pool.settings.api_key
@@ -118,41 +110,22 @@ class Connection:
         return f"{response.url}: HTTP {response.status_code}: {text[:1000]}"
 
 
-def _refusal(response: httpx.Response, details: str) -> Fault:
-    status = response.status_code
+def _refusal(response: httpx.Response, subject: str, details: str) -> Fault:
+    status, wait = response.status_code, _retry_after(response.headers.get("Retry-After", ""))
+    values = {"subject": subject, "status": status}
     if status in REQUEST_IS_WRONG:
-        return Fault(
-            Message("The {subject} refused a request (HTTP {status}).", subject=UNNAMED_SERVER, status=status), details
-        )
+        return Fault(Message("The {subject} refused a request (HTTP {status}).", **values), details)
     if status in (401, 403):
-        return WrongServer(
-            Message("The {subject} refused the API key (HTTP {status}).", subject=UNNAMED_SERVER, status=status),
-            details,
-        )
+        return WrongServer(Message("The {subject} refused the API key (HTTP {status}).", **values), details)
     if status == 501 or (status < 500 and status not in (408, 429)):
-        message = Message(
-            "The {subject} is not served at the address that is set for it (HTTP {status}).",
-            subject=UNNAMED_SERVER,
-            status=status,
-        )
-        return WrongServer(message, details)
-    wait = _retry_after(response.headers.get("Retry-After", ""))
+        problem = Message("The {subject} is not served at the address that is set for it (HTTP {status}).", **values)
+        return WrongServer(problem, details)
     if wait > MAX_BACKOFF:
-        return WrongServer(
-            Message(
-                "The {subject} is busy, and asks for a long wait (HTTP {status}).",
-                subject=UNNAMED_SERVER,
-                status=status,
-            ),
-            details,
-        )
+        problem = Message("The {subject} is busy, and asks for a long wait (HTTP {status}).", **values)
+        return WrongServer(problem, details)
     if status in (429, 503):  # vLLM answers 503 when its queue is full.
-        return Busy(
-            Message("The {subject} is busy (HTTP {status}).", subject=UNNAMED_SERVER, status=status), details, wait
-        )
-    return Transient(
-        Message("The {subject} failed (HTTP {status}).", subject=UNNAMED_SERVER, status=status), details, wait
-    )
+        return Busy(Message("The {subject} is busy (HTTP {status}).", **values), details, wait)
+    return Transient(Message("The {subject} failed (HTTP {status}).", **values), details, wait)
 
 
 def _retry_after(header: str) -> float:

@@ -9,23 +9,18 @@ from dataclasses import dataclass
 
 from speechboard_scoring.hooks import ModelUnavailable
 from speechboard_scoring.inference.served.settings import ROLE_NAMES, Host, read_settings
-from speechboard_scoring.messages.phrases import with_subject
 
 RETRIES = 5  # beyond one try for each server
 FIRST_BACKOFF = 0.5
 MAX_BACKOFF = 60.0
-UNNAMED_SERVER = "server"
 
 
 class Fault(Exception):
-    """One failed request. The exception's own text is for the log.
+    """One failed request. `problem` is safe for teams to read, and the exception's own text is for the log."""
 
-    `problem` is safe for teams to read. Its `{subject}` is `UNNAMED_SERVER` until the pool names its role.
-    """
-
-    def __init__(self, problem: str, details: str) -> None:
+    def __init__(self, problem: str, details: str, wait: float = 0) -> None:
         super().__init__(details)
-        self.problem = problem
+        self.problem, self.wait = problem, wait
 
 
 class Stopped(Exception):
@@ -45,14 +40,11 @@ class Server:
 
 class Pool:
     def __init__(self, role: str, host: Host | None = None) -> None:
-        self.role, self.settings = role, read_settings(role, host)
+        self.role, self.subject, self.settings = role, ROLE_NAMES[role], read_settings(role, host)
         self.stopped = threading.Event()
         self.successes = 0
         self._servers = [Server(url) for url in self.settings.urls]
         self._lock = threading.Lock()
-
-    def unavailable(self, fault: Fault) -> ModelUnavailable:
-        return ModelUnavailable(with_subject(fault.problem, ROLE_NAMES[self.role]))
 
     @contextmanager
     def borrow(self) -> Iterator[Server]:
@@ -68,7 +60,7 @@ class Pool:
             with self._lock:
                 usable = [server for server in self._servers if not server.dropped_for]
                 if not usable and (fault := self._servers[0].dropped_for):
-                    raise self.unavailable(fault) from fault
+                    raise ModelUnavailable(fault.problem) from fault
                 now = time.monotonic()
                 if ready := [server for server in usable if server.paused_until <= now]:
                     # A failing server gets one request at a time, so one that hangs cannot hold up many threads.

@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Sequence
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
@@ -13,14 +13,12 @@ from speechboard_scoring.audio.encoding import encode
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.local.runtime import is_silent
 from speechboard_scoring.inference.served.chat import Chat, clean
+from speechboard_scoring.inference.served.connection import Connection
 from speechboard_scoring.inference.served.settings import Host
 from speechboard_scoring.inference.served.threads import run_served_stage
 from speechboard_scoring.inference.stages import Stage
 from speechboard_scoring.measures.languages import primary_language
 from speechboard_scoring.messages import Message
-
-if TYPE_CHECKING:
-    from speechboard_scoring.inference.served.connection import Connection
 
 TRANSCRIPTION = Stage("served-transcription", revision=1, title=Message("Transcribing"))
 FREE_TRANSCRIPTION = Stage("served-free-transcription", revision=1, title=Message("Telling the language"))
@@ -45,7 +43,7 @@ def transcribe(
         form |= {"to_language": code, "max_completion_tokens": str(ASR_TOKENS)}
     form = {name: value for name, value in form.items() if value}
 
-    def work(connection: "Connection", clip: Clip) -> str:
+    def work(connection: Connection, clip: Clip) -> str:
         samples = load_audio(clip.path)
         if is_silent(samples):
             return ""  # A recognizer invents words for silence.
@@ -62,7 +60,7 @@ def caption(clips: Sequence[Clip], chat: Chat, template: str | None, hooks: Hook
     before, _, after = template.partition("{audio}") if template else ("", "", chat.prompt)
     system = [{"role": "system", "content": chat.prompt}] if template and chat.prompt else []
 
-    def work(connection: "Connection", clip: Clip) -> str:
+    def work(connection: Connection, clip: Clip) -> str:
         parts = [*text_part(before), audio_part(load_audio(clip.path)), *text_part(after)]
         return chat.ask(connection, [*system, {"role": "user", "content": parts}], _read_caption, seed=0)
 

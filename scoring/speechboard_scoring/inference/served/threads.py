@@ -4,15 +4,13 @@ import queue
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from speechboard_scoring.hooks import Hooks
+from speechboard_scoring.inference.served.connection import Connection
 from speechboard_scoring.inference.served.pool import Pool, Stopped
 from speechboard_scoring.inference.served.settings import Host
 from speechboard_scoring.inference.stages import Stage, run_stage
-
-if TYPE_CHECKING:
-    from speechboard_scoring.inference.served.connection import Connection
 
 T = TypeVar("T")
 
@@ -24,7 +22,7 @@ def run_served_stage(
     recipe: object,
     items: Sequence[T],
     identify: Callable[[T], object],
-    work: Callable[["Connection", T], Any],
+    work: Callable[[Connection, T], Any],
     host: Host | None = None,
 ) -> list[Any]:
     """Runs a stage that calls `work` for each new item. A stage with nothing new needs no server."""
@@ -41,9 +39,7 @@ def run_served_stage(
             pool.stopped.set()
 
 
-def _results(pool: Pool, items: Sequence[T], work: Callable[["Connection", T], Any]) -> Iterator[tuple[int, Any]]:
-    from speechboard_scoring.inference.served.connection import Connection  # httpx is slow to import.
-
+def _results(pool: Pool, items: Sequence[T], work: Callable[[Connection, T], Any]) -> Iterator[tuple[int, Any]]:
     waiting = enumerate(items)
     turn = threading.Lock()
     finished: queue.SimpleQueue[tuple[int, Any] | BaseException] = queue.SimpleQueue()

@@ -17,7 +17,7 @@ Split = Callable[[str], list[str]]
 
 
 class _Lines(Mapping[int, list[list[Step]]]):
-    """By a row's index, its alignment in lines. Only the rows of the page that is shown are ever aligned."""
+    """Maps a row's index to its alignment in lines. Only the rows of the page that is shown are ever aligned."""
 
     def __init__(self, table: pd.DataFrame, split: Split) -> None:
         self._table, self._split = table, split

@@ -125,7 +125,7 @@ class TsaAsr(Task[TsaAsrOptions, Reference, TsaAsrInputs, list[Turn]]):
         size = inputs.size
         # Some systems write a turn for each word, which takes 200 bytes as indented JSON.
         of_files = reading_limits(len(inputs.sessions), 200 * size.words, rows=size.words + size.turns)
-        # Words have less room than characters, since each may be aligned with every word of its session.
+        # Words have a lower limit than characters, since each may be aligned with every word of its session.
         return {**of_files, Unit.WORDS: 2 * size.words, Unit.CHARACTERS: MARGIN * size.characters}
 
     def example(self, inputs: TsaAsrInputs) -> Example:

@@ -1,11 +1,13 @@
-"""Whether a team could tell targets from nontargets without listening."""
+"""How a team could learn the labels without listening: from the ids, or from a released file."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
+from sys import intern
 
 import numpy as np
 from rapidfuzz.distance import Postfix, Prefix
 
+from speechboard_scoring.answers import LabelAnswer
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import quote
 from speechboard_scoring.statistics.giveaways import Clue, clues_in_ids, ranks_of, sample_of, words_of
@@ -14,6 +16,9 @@ from speechboard_scoring.tasks.verification.reading import Key
 MAX_CYCLE = 10
 
 Trial = tuple[str, str]
+_TARGET = ("target", "tgt", "true", "yes", "same", "genuine", "positive")
+_NONTARGET = ("nontarget", "non-target", "imp", "false", "no", "different", "impostor", "imposter", "negative")
+_CODES = {"number": {"1": 1, "0": 0, "-1": 0}, "word": dict.fromkeys(_TARGET, 1) | dict.fromkeys(_NONTARGET, 0)}
 
 
 def how_ids_tell(key: Key) -> str | None:
@@ -26,6 +31,11 @@ def how_ids_tell(key: Key) -> str | None:
         if clue.tells or (len(targets) > 1 and min(clue.ours) > max(clue.others)):
             return clue.how
     return next((clue.how for clue in _other_clues(targets, others, key.trials) if clue.tells), None)
+
+
+def label_answers(key: Key) -> Iterator[LabelAnswer]:
+    for trial, is_target in zip(key.trials, key.is_target.tolist(), strict=True):
+        yield LabelAnswer(tuple(map(intern, trial.split())), int(is_target), _CODES)
 
 
 def _likenesses(targets: Sequence[Trial], others: Sequence[Trial]) -> Iterator[Clue]:

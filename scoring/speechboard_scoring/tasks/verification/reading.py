@@ -28,7 +28,7 @@ class Key(NamedTuple):
 
 
 class Scores(Mapping[str, float]):
-    """By trial. It is two rows in the order of the key, since a dict of a million takes seconds to fill."""
+    """Holds the scores as two rows in the order of the key, since a dict of a million takes seconds to fill."""
 
     def __init__(self, trials: Sequence[str], row: Floats) -> None:
         self.trials, self.row = trials, row  # NaN for a missing trial
@@ -87,7 +87,7 @@ def read_scores(files: Sequence[File], trials: Sequence[str], findings: Findings
 
 
 def _pick(files: Sequence[File], kaldi_name: str) -> list[File]:
-    """Of a Kaldi folder, only the trials or the scores."""
+    """Only the trials or the scores of a Kaldi folder are read."""
     named = [file for file in files if PurePosixPath(file.name).name == kaldi_name]
     return named or pick_files([file for file in files if not file.is_utt2spk] or files, _SUFFIXES, ("",))
 

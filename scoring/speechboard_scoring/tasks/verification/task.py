@@ -20,10 +20,9 @@ from speechboard_scoring.reporting import Report
 from speechboard_scoring.statistics.groups import Groups
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.task import Task
-from speechboard_scoring.tasks.verification.giveaways import how_ids_tell
+from speechboard_scoring.tasks.verification.giveaways import how_ids_tell, label_answers
 from speechboard_scoring.tasks.verification.reading import Key, Scores, read_key, read_scores
 from speechboard_scoring.tasks.verification.report import trials_report
-from speechboard_scoring.tasks.verification.screening import label_answers
 from speechboard_scoring.tasks.verification.speakers import enrolled_speakers
 from speechboard_scoring.tasks.verification.statistics import metrics_for
 
