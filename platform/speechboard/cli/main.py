@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -50,8 +49,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     # Imports and parsing make many objects and no cycles. Looking for cycles this seldom saves a tenth of a run.
     gc.set_threshold(200_000)
-    # Looking for plug-ins would read a file of every installed package.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     parser = argparse.ArgumentParser(
         prog="speechboard", description=localized("A challenge platform for speech benchmarks.")
     )

@@ -49,8 +49,6 @@ def start_django(data_dir: Path, *, migrate: bool = False, writes: bool = True) 
         _refuse_root_unless_owner(data_dir)
     os.environ[data_folder.VARIABLE] = str(data_dir.resolve())
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "speechboard.settings")
-    # The site runs a process for each core. NumPy's own threads would spin in each, and starve the others.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         django.setup()
         if migrate:
