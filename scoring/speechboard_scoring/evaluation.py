@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import BaseModel
 
@@ -22,6 +22,7 @@ from speechboard_scoring.options import Options
 from speechboard_scoring.statistics.averaging import POOLED
 from speechboard_scoring.statistics.groups import AUTO, LEGACY
 from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.rows import Rows
 from speechboard_scoring.statistics.slicing import Slices, Values, attribute_names, slices
 from speechboard_scoring.task import AnyTask, get_task
 
@@ -68,6 +69,15 @@ class LoadedReference:
     def score_in_groups(self, answers: Mapping[str, Any], hooks: Hooks) -> Grouped:
         return self.grouping.apply(self.task.score(self.content, answers, self.options, hooks))
 
+    def score_for_totals(self, answers: Mapping[str, Any], hooks: Hooks) -> Grouped:
+        """Returns `Rows` without groups where the task has them, and where totals and slices need no more."""
+        # A subclass may have changed `score`, or have metrics that need all of pandas, so it does not inherit this.
+        score_rows = vars(type(self.task)).get("score_rows")
+        if score_rows is None or self.grouping.attributes or self.options.average != POOLED:
+            return self.score_in_groups(answers, hooks)
+        rows = Rows(score_rows(self.task, self.content, answers, self.options, hooks))
+        return Grouped(cast("pd.DataFrame", rows), "")
+
 
 def evaluate(
     task: str,
@@ -77,16 +87,23 @@ def evaluate(
     hooks: Hooks | None = None,
 ) -> Result:
     """Checks a submission and scores it. Each path is a file, a folder or an archive."""
+    return run_task(task, Path(reference), Path(submission), options or {}, hooks or Hooks())
+
+
+def run_task(
+    task: str, reference: Path, submission: Path, options: Mapping[str, object], hooks: Hooks, only_totals: bool = False
+) -> Result:
+    """With `only_totals`, the result has its metrics and slices, and its statistics must not be used."""
     scorer = get_task(task)
-    parsed = scorer.parse_options(options or {})
+    parsed = scorer.parse_options(options)
     signature = scorer.signature(parsed)
     with (
-        load_reference(scorer, Path(reference), parsed) as (loaded, warnings),
-        open_submission(scorer, Path(submission), scorer.inputs(loaded.content), parsed) as (answers, findings),
+        load_reference(scorer, reference, parsed) as (loaded, warnings),
+        open_submission(scorer, submission, scorer.inputs(loaded.content), parsed) as (answers, findings),
     ):
         if answers is None:
             return Result(task, signature, findings, reference_findings=warnings)
-        table, noun = loaded.score_in_groups(answers, hooks or Hooks())
+        table, noun = (loaded.score_for_totals if only_totals else loaded.score_in_groups)(answers, hooks)
     metrics, findings = scorer.averaged_metrics(parsed), [*findings, *scorer.score_findings(table)]
     sliced = slices(metrics, table, [*scorer.slices, *attribute_names(table)])
     return Result(task, signature, findings, table, totals(metrics, table), sliced, warnings, noun)

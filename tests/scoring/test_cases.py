@@ -1,11 +1,14 @@
 """Conformance cases. Each folder's case.json names a pair of files and what scoring them must give."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from speechboard_scoring import evaluate
+from speechboard_scoring import Hooks, evaluate
+from speechboard_scoring.evaluation import run_task
 
 CASES = sorted(Path(__file__).parent.glob("cases/*/*/case.json"))
 
@@ -45,3 +48,19 @@ def test_case_gives_its_expected_result(path):
         assert any(is_like(finding, expect["finding"]) for finding in result.findings), result.findings
     if expect.get("no_findings"):
         assert result.findings == []
+
+
+@pytest.mark.parametrize("path", [each for each in CASES if "tsa-asr" in each.parts], ids=lambda path: path.parts[-2])
+def test_plain_rows_give_what_a_dataframe_gives(path):
+    case = json.loads(path.read_text(encoding="utf-8"))
+    files = path.parent / case["reference"], path.parent / case["submission"]
+    light, whole = (run_task("tsa-asr", *files, case.get("options", {}), Hooks(), only) for only in (True, False))
+    assert (light.metrics, light.slices, light.findings) == (whole.metrics, whole.slices, whole.findings)
+
+
+def test_the_meeting_scorer_gives_its_totals_without_importing_pandas(tmp_path):
+    (stm := tmp_path / "a.stm").write_text("s1 1 A 0.00 1.00 hello there\n")
+    command = ["-m", "speechboard", "score", "tsa-asr", "--reference", stm, "--submission", stm, "--json"]
+    done = subprocess.run([sys.executable, "-X", "importtime", *command], capture_output=True, text=True, check=True)
+    assert json.loads(done.stdout)["metrics"]["tcpwer"] == 0
+    assert ("| numpy" in " ".join(done.stderr.split()), " pandas" in done.stderr) == (True, False)

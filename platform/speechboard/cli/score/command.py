@@ -14,7 +14,7 @@ from speechboard.cli.score.exits import INVALID_SUBMISSION, run_action
 from speechboard.cli.score.hooks import command_hooks
 from speechboard.cli.words import with_severity
 from speechboard_scoring import ModelUnavailable, Result, UsageError, evaluate, task_names
-from speechboard_scoring.evaluation import open_reference, try_models
+from speechboard_scoring.evaluation import open_reference, run_task, try_models
 from speechboard_scoring.messages import Message, listed, localized, translated
 from speechboard_scoring.options import Options
 from speechboard_scoring.task import AnyTask, get_task
@@ -77,7 +77,8 @@ def _score(arguments: argparse.Namespace) -> int:
     if given.get("preset"):
         _check_models(task, arguments.reference, options)
     with command_hooks(arguments.cache, 0 if task.queue(options) == "gpu" else QUIET_SECONDS) as hooks:
-        result, other = evaluate(task.name, arguments.reference, arguments.submission, given, hooks), None
+        only_totals = not (arguments.items or arguments.summary or arguments.intervals or arguments.compare)
+        result, other = run_task(task.name, arguments.reference, arguments.submission, given, hooks, only_totals), None
         if arguments.compare and result.valid:
             other = evaluate(task.name, arguments.reference, arguments.compare, given, hooks)
 

@@ -143,6 +143,13 @@ class TsaAsr(Task[TsaAsrOptions, Reference, TsaAsrInputs, list[Turn]]):
     def score(
         self, reference: Reference, answers: Mapping[str, list[Turn]], options: TsaAsrOptions, hooks: Hooks
     ) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame(self.score_rows(reference, answers, options, hooks))
+
+    def score_rows(
+        self, reference: Reference, answers: Mapping[str, list[Turn]], options: TsaAsrOptions, hooks: Hooks
+    ) -> list[dict[str, object]]:
         if options.engine == "meeteval" and not _has_meeteval():
             raise UsageError(_needs_meeteval("engine=meeteval"))
         # The collars go through text, so that 0.1 is exactly a tenth.
@@ -164,13 +171,10 @@ class TsaAsr(Task[TsaAsrOptions, Reference, TsaAsrInputs, list[Turn]]):
         rows, chunk_size = [], len(reference.sessions) // MAX_CHUNKS + 1
         is_large = sum(map(len, answers.values())) > TURNS_WORTH_FORKING
         with forked_map(score_session, list(reference.sessions), chunk_size, in_parallel=is_large) as results:
-            import pandas as pd  # The import is a fifth of a usual run, so it is done while the children work.
-
             for row in results:
                 rows.append(row)
                 hooks.progress(Message("Scoring sessions"), len(rows), len(reference.sessions))
-        table = pd.DataFrame(rows)
-        return table.assign(tcorcwer_errors=None) if options.orc and not has_orc else table
+        return [row | {"tcorcwer_errors": None} for row in rows] if options.orc and not has_orc else rows
 
     def score_findings(self, statistics: pd.DataFrame) -> list[Finding]:
         if "tcorcwer_errors" not in statistics or statistics["tcorcwer_errors"].notna().all():
