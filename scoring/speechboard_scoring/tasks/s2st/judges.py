@@ -5,7 +5,7 @@ import statistics
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -13,6 +13,7 @@ from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.served import speech
 from speechboard_scoring.inference.served.chat import Chat, Sampling, clean, find_object, quote
+from speechboard_scoring.inference.served.connection import Connection
 from speechboard_scoring.inference.served.templates import fill
 from speechboard_scoring.inference.served.threads import run_served_stage
 from speechboard_scoring.inference.stages import Stage
@@ -20,9 +21,6 @@ from speechboard_scoring.messages import Message
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.prompting import built_in_prompt, chat_of, template
 from speechboard_scoring.tasks.s2st.utterances import Languages
-
-if TYPE_CHECKING:
-    from speechboard_scoring.inference.served.connection import Connection
 
 SUMMARY = Stage("summary", revision=1, title=Message("Summarizing"))
 TRANSLATION = Stage("translation", revision=1, title=Message("Translating"))
@@ -110,7 +108,7 @@ def translate(texts: Sequence[str], languages: Languages, model: str, hooks: Hoo
     sampling = Sampling(temperature=0, max_tokens=1024)
     chat = Chat(model, built_in_prompt("translate"), sampling, _TranslationReply.model_json_schema())
 
-    def work(connection: "Connection", message: str) -> str:
+    def work(connection: Connection, message: str) -> str:
         return chat.ask(connection, _messages(chat, message), _TranslationReply.read, seed=0).translation
 
     messages = [quote(CAPTION_LIMIT, **{"from": languages.source, "to": languages.target}, text=text) for text in texts]
@@ -125,7 +123,7 @@ def summarize(captions: Sequence[str], options: S2stOptions, hooks: Hooks) -> li
     chat, form = chat_of("summary", options, _SummaryReply.model_json_schema()), template("summary", options)
     read: Callable[[str], BaseModel] = _SummaryReply.read if chat.schema else _FreeSummary.read
 
-    def work(connection: "Connection", message: str) -> dict[str, Any]:
+    def work(connection: Connection, message: str) -> dict[str, Any]:
         return chat.ask(connection, _messages(chat, message), read, seed=0).model_dump()
 
     messages = [
@@ -139,7 +137,7 @@ def judge(kind: str, cases: Sequence[Case], options: S2stOptions, hooks: Hooks) 
     chat, form = chat_of(kind, options, _JudgeReply.model_json_schema()), template(kind, options)
     read: Callable[[str], _JudgeReply | _FreeVerdict] = _JudgeReply.read if chat.schema else _FreeVerdict.read
 
-    def work(connection: "Connection", message: str) -> dict[str, Any]:
+    def work(connection: Connection, message: str) -> dict[str, Any]:
         # Seeds that differ by item, or the luck of three draws would lean the whole mean one way.
         seeds = [zlib.crc32(f"{run}{message}".encode()) >> 1 for run in range(RUNS)]
         replies = [chat.ask(connection, _messages(chat, message), read, seed) for seed in seeds]

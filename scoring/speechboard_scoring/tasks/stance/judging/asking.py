@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import soundfile
 
@@ -13,6 +13,7 @@ from speechboard_scoring.audio.pieces import BadAudio
 from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference import recognizers
 from speechboard_scoring.inference.served.chat import Chat, Sampling
+from speechboard_scoring.inference.served.connection import Connection
 from speechboard_scoring.inference.served.threads import run_served_stage
 from speechboard_scoring.inference.stages import Stage
 from speechboard_scoring.messages import Message
@@ -23,9 +24,6 @@ from speechboard_scoring.tasks.stance.dimensions import Dimension
 from speechboard_scoring.tasks.stance.judging import prompts
 from speechboard_scoring.tasks.stance.judging.judges import Judge
 from speechboard_scoring.tasks.stance.judging.prompts import ORDERS, SCHEMA, Part
-
-if TYPE_CHECKING:
-    from speechboard_scoring.inference.served.connection import Connection
 
 STAGE = Stage("stance-judge", revision=1, title="Judging")
 
@@ -127,7 +125,7 @@ class JudgeClient:
     def _ask(self, requests: Sequence[_Request], title: str, hooks: Hooks) -> list[str]:
         chat = self.chat
 
-        def work(connection: "Connection", request: _Request) -> str:
+        def work(connection: Connection, request: _Request) -> str:
             clip = quote(request.item.audio)
             try:
                 return chat.ask_once(connection, prompts.messages(request.prompt))
