@@ -119,6 +119,7 @@ DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 if env.database_url and os.environ.get("SERVER_SOFTWARE", "").startswith("gunicorn"):
     # A connection for each of a web process's many threads would use up PostgreSQL's.
     DATABASES["default"] |= {"ENGINE": "speechboard.config.pooled_postgres", "CONN_MAX_AGE": 0}
+_IN_MEMORY = "django.core.cache.backends.locmem.LocMemCache"
 CACHES = {
     # All processes share this one. It must not be Redis, which the site can do without.
     "default": {
@@ -127,7 +128,9 @@ CACHES = {
         "OPTIONS": {"MAX_ENTRIES": 50_000},
     },
     # Each key holds its phase's revision, so a process needs no word from the others.
-    "template_fragments": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 500}},
+    "template_fragments": {"BACKEND": _IN_MEMORY, "OPTIONS": {"MAX_ENTRIES": 500}},
+    # These fragments are small, and each team has two.
+    "own_rows": {"BACKEND": _IN_MEMORY, "LOCATION": "own_rows", "OPTIONS": {"MAX_ENTRIES": 5000}},
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -66,7 +66,13 @@ class User(AbstractBaseUser, PermissionsMixin):
     @property
     def is_organizer(self) -> bool:
         """Returns whether they organize any challenge, or may create one."""
-        return self.is_superuser or self.is_staff or self.organized_challenges.exists()
+        return self.is_superuser or self.is_staff or bool(self.organized_ids())
+
+    def organized_ids(self) -> set[int]:
+        """Returns the challenges that list them as an organizer. Every signed-in page asks, so this spares the ORM."""
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT challenge_id FROM challenges_challenge_organizers WHERE user_id = %s", [self.pk])
+            return {challenge_id for (challenge_id,) in cursor.fetchall()}
 
 
 Viewer = User | AnonymousUser

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from django.db import transaction
 
+from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Challenge, Terms
 
 
@@ -26,6 +27,7 @@ def set_terms(challenge: Challenge, text: str, translations: Mapping[str, str] |
         or not latest.translations_of("text").items() <= wanted.translations_of("text").items()
     ):
         wanted.save()
+        invalidate_boards(challenge)  # A board links the pages for teams only to those who have accepted the terms.
         return True
     challenge.terms.filter(pk=latest.pk).update(translations=wanted.translations)
     return False

@@ -10,6 +10,7 @@ from functools import wraps
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
 from django.db import connection
+from django.db.models import prefetch_related_objects
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotModified
 
 from speechboard.challenges.models import Phase
@@ -37,11 +38,17 @@ _responses: Latest[_Response] = Latest(MAX_RESPONSE_BYTES, lambda each: len(each
 
 
 def cached_phase(phase_id: int) -> Phase:
-    """Fetches the phase, its challenge and its setup again only when its row, and so its revision, has changed."""
+    """Fetches the phase, its setup, its challenge and the terms again only when its row or revision changes."""
+
+    def fetch() -> Phase:
+        phase = fetch_phase(phase_id)
+        prefetch_related_objects([phase.challenge], "terms")
+        return phase
+
     with connection.cursor() as cursor:  # The ORM would take longer to build this query than to serve a cached page.
         cursor.execute("SELECT * FROM challenges_phase WHERE id = %s", [min(phase_id, 2**63 - 1)])
         row = cursor.fetchone()
-    return copy.copy(_phases.get(phase_id, row, lambda: fetch_phase(phase_id)))  # A reveal changes the object.
+    return copy.copy(_phases.get(phase_id, row, fetch))  # A reveal changes the object.
 
 
 def cached_for_visitors(view: View) -> View:

@@ -27,8 +27,15 @@ def membership_of(user: Viewer, challenge: Challenge) -> Membership | None:
 
 
 def team_of(user: Viewer, challenge: Challenge) -> Team | None:
-    membership = membership_of(user, challenge)
-    return membership.team if membership else None
+    """Every signed-in page asks this, and the ORM would take ten times as long to build the query as to run it."""
+    query = """
+        SELECT team.* FROM teams_team team JOIN teams_membership membership ON membership.team_id = team.id
+        WHERE membership.user_id = %s AND membership.challenge_id = %s AND membership.left_at IS NULL
+    """
+    for team in Team.objects.raw(query, [user.pk, challenge.pk]) if isinstance(user, User) else ():
+        team.challenge = challenge
+        return team
+    return None
 
 
 def abandoned_team(user: User, challenge: Challenge) -> Team | None:

@@ -37,7 +37,7 @@ def board(request: HttpRequest, phase_id: int) -> HttpResponse:
     if unfiltered.phase.revision != allowed.phase.revision:  # The board is newer than this request.
         allowed = replace(allowed, phase=unfiltered.phase)
     context = _context(allowed, unfiltered, view, BoardRows(view, request.GET.dict(), allowed.team))
-    context["fragment_key"] = allowed.cache_key, request.LANGUAGE_CODE, request.get_full_path()
+    context["fragment_key"] = str((allowed.cache_key, request.LANGUAGE_CODE, request.get_full_path()))
     return render(request, "boards/board.html", context)
 
 

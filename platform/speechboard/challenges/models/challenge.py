@@ -152,7 +152,7 @@ class Challenge(Translatable):
         Challenge.objects.select_for_update(no_key=True).get(pk=self.pk)
 
     def is_organized_by(self, user: Viewer) -> bool:
-        return isinstance(user, User) and (user.is_superuser or self.organizers.contains(user))
+        return isinstance(user, User) and (user.is_superuser or self.pk in user.organized_ids())
 
 
 class Page(Translatable):
