@@ -119,7 +119,6 @@ DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 if env.database_url and os.environ.get("SERVER_SOFTWARE", "").startswith("gunicorn"):
     # A connection for each of a web process's many threads would use up PostgreSQL's.
     DATABASES["default"] |= {"ENGINE": "speechboard.config.pooled_postgres", "CONN_MAX_AGE": 0}
-_IN_MEMORY = "django.core.cache.backends.locmem.LocMemCache"
 CACHES = {
     # All processes share this one. It must not be Redis, which the site can do without.
     "default": {
@@ -128,9 +127,7 @@ CACHES = {
         "OPTIONS": {"MAX_ENTRIES": 50_000},
     },
     # Each key holds its phase's revision, so a process needs no word from the others.
-    "template_fragments": {"BACKEND": _IN_MEMORY, "OPTIONS": {"MAX_ENTRIES": 500}},
-    # These fragments are small, and each team has two.
-    "own_rows": {"BACKEND": _IN_MEMORY, "LOCATION": "own_rows", "OPTIONS": {"MAX_ENTRIES": 5000}},
+    "template_fragments": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 500}},
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -184,6 +181,7 @@ MODEL_JOB_MEMORY_MB = env.model_job_memory_mb
 PART_SECONDS = env.part_seconds
 MODEL_WAIT_SECONDS = env.model_wait_seconds
 
+SESSION_ENGINE = "speechboard.accounts.sessions"
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
 AUTH_PASSWORD_VALIDATORS = [

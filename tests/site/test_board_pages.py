@@ -82,6 +82,19 @@ def test_second_reader_renders_only_its_own_row(phase, teams, visit):
     assert not {"challenges/_tabs.html", "boards/_filters.html", "boards/_pager.html"} & set(rendered)
 
 
+def test_a_reader_gets_their_own_page_again_until_something_on_it_changes(challenge, phase, teams, visit):
+    reader, url = visit(teams[0]), phase.get_absolute_url()
+    *_, rendered, kept = (reader.get(url) for _ in range(3))  # The first answer sets the CSRF cookie.
+    assert (bool(rendered.templates), kept.templates, kept.text) == (True, [], rendered.text)
+    reader.post("/accounts/profile/", {"name": "Heron"})
+    assert ["Your name is saved." in reader.get(url).text for _ in range(2)] == [True, False]
+    change(teams[0], is_staff=True)
+    assert ['href="/admin/"' in page.text for page in (kept, reader.get(url))] == [False, True]
+    teams[0].memberships.update(left_at=timezone.now())
+    assert [row for row in shown(reader, phase) if "You" in row] == []
+    assert reader.post(url).status_code == 405
+
+
 def test_cached_page_follows_the_clock(phase, owner, visit, monkeypatch):
     now = timezone.now()
     change(phase, opens_at=now + timedelta(hours=1), closes_at=now + timedelta(hours=3))

@@ -1,4 +1,4 @@
-"""What each process keeps in memory to serve a phase's board: the phase itself, and the responses to visitors."""
+"""What each process keeps in memory to serve a phase's board: the phase itself, and the pages that it has sent."""
 
 import copy
 import gzip
@@ -9,14 +9,16 @@ from functools import wraps
 
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
+from django.contrib.messages import get_messages
 from django.db import connection
 from django.db.models import prefetch_related_objects
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotModified
 
+from speechboard.accounts.models import User
 from speechboard.challenges.models import Phase
 from speechboard.core.latest import Latest
 from speechboard.http.loading import fetch_phase
-from speechboard.results.visibility import access
+from speechboard.results.visibility import Access, access
 
 MAX_PHASES = 200
 MAX_RESPONSE_BYTES = 32 << 20
@@ -35,6 +37,7 @@ class _Response:
 
 _phases: Latest[Phase] = Latest(MAX_PHASES, lambda phase: 1)
 _responses: Latest[_Response] = Latest(MAX_RESPONSE_BYTES, lambda each: len(each.content) + len(each.gzipped))
+_own_pages: Latest[bytes] = Latest(MAX_RESPONSE_BYTES, len)
 
 
 def cached_phase(phase_id: int) -> Phase:
@@ -72,6 +75,16 @@ def cached_for_visitors(view: View) -> View:
         return _send(request, _responses.get(key, version, build, or_newer=True))
 
     return wrapper
+
+
+def cached_for_reader(request: HttpRequest, allowed: Access, view: Callable[[], HttpResponse]) -> HttpResponse:
+    """Gives someone who is signed in their own last page again, until anything that it shows has changed."""
+    reader, csrf_secret = request.user, request.META.get("CSRF_COOKIE")
+    if not (isinstance(reader, User) and csrf_secret) or get_messages(request):
+        return view()
+    key = reader.pk, csrf_secret, request.get_full_path(), request.LANGUAGE_CODE
+    version = allowed.cache_key, allowed.team and allowed.team.pk, reader.is_organizer
+    return HttpResponse(_own_pages.get(key, version, lambda: view().content))
 
 
 def _is_plain_visit(request: HttpRequest) -> bool:

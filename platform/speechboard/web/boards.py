@@ -5,11 +5,12 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.http import urlencode
+from django.views.decorators.http import require_safe
 
 from speechboard.challenges.models import Phase
 from speechboard.core.latest import Latest
 from speechboard.http.loading import board_access, load_challenge
-from speechboard.http.page_cache import cached_for_visitors, cached_phase
+from speechboard.http.page_cache import cached_for_reader, cached_for_visitors, cached_phase
 from speechboard.results.boards.board import Board
 from speechboard.results.boards.caching import MAX_ROWS, current_board, size_of
 from speechboard.results.boards.counting import counts_best
@@ -30,9 +31,14 @@ OVERVIEW_LINES = 10
 _views: Latest[tuple[Board, View]] = Latest(MAX_ROWS, lambda pair: size_of(pair[0]))
 
 
+@require_safe
 @cached_for_visitors
 def board(request: HttpRequest, phase_id: int) -> HttpResponse:
     allowed = board_access(request, cached_phase(phase_id))
+    return cached_for_reader(request, allowed, lambda: _board_page(request, allowed))
+
+
+def _board_page(request: HttpRequest, allowed: Access) -> HttpResponse:
     unfiltered, view = _current_view(request, allowed)
     if unfiltered.phase.revision != allowed.phase.revision:  # The board is newer than this request.
         allowed = replace(allowed, phase=unfiltered.phase)
