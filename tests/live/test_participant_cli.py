@@ -12,7 +12,7 @@ import ssl
 import subprocess
 import sys
 import zipfile
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -24,6 +24,7 @@ from speechboard.cli.main import main
 from speechboard.cli.participant import client as client
 from tests.live.proxy import Proxy
 from tests.live.server import SPEECHBOARD, Server, environment, open_phase, outcome, wait_for
+from tests.terminal import read_screen
 
 DEMO = Path(__file__).parents[2] / "fixtures/smartglasses"
 GOOD = DEMO / "submissions/kestrel/dialogues.stm"
@@ -267,15 +268,11 @@ def test_terminal_gets_a_progress_bar_and_django_is_not_imported(cli):
         command, env=environment(TERM="xterm", **variables), stdout=subprocess.PIPE, stderr=terminal
     ) as process:
         os.close(terminal)
-        shown = b""
-        with suppress(OSError):  # the other end was closed
-            while chunk := os.read(screen, 4096):
-                shown += chunk
-        os.close(screen)
+        shown = read_screen(screen)
         assert json.load(process.stdout)["status"] == "checked"
 
     assert process.returncode == 0
-    assert b"Uploading" in shown
+    assert "Uploading" in shown
 
 
 def test_team_declares_lists_and_chooses_and_an_organizer_sees_it_all(server, cli, monkeypatch):

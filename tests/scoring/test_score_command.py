@@ -14,6 +14,7 @@ from speechboard.cli.score.hooks import command_hooks
 from speechboard_scoring import ModelUnavailable
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.tasks.s2st import S2st
+from tests.terminal import read_screen
 
 CASES = Path(__file__).parent / "cases" / "tsa-asr"
 SPEECH = CASES.parent / "s2st" / "zh-en"
@@ -192,10 +193,9 @@ def test_bars_are_drawn_on_a_terminal_and_nowhere_else(capsys, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     listen()
     screen, terminal = pty.openpty()
-    with os.fdopen(screen, "rb", buffering=0) as shown, os.fdopen(terminal, "w") as stderr, redirect_stderr(stderr):
+    with os.fdopen(terminal, "w") as stderr, redirect_stderr(stderr):
         listen()
-        os.set_blocking(screen, False)
-        drawn = shown.read(4096).decode(errors="replace")
+    drawn = read_screen(screen)
     assert tuple(capsys.readouterr()) == ("", "")
     assert "Listening" in drawn
     assert "7/7" in drawn
