@@ -18,7 +18,7 @@ test: install
 	OMP_NUM_THREADS=1 $(VENV)/bin/python -m pytest -n 2 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 test-fast: $(VENV)/.dev
-	OMP_NUM_THREADS=1 $(VENV)/bin/python -m pytest -n 2 --dist worksteal --no-forks --no-migrations \
+	OMP_NUM_THREADS=1 $(VENV)/bin/python -m pytest -n 2 --dist worksteal --no-migrations \
 		--hypothesis-profile brief -m 'not slow' $(ARGS)
 
 install: $(VENV)/.dev $(if $(filter 0,$(MODELS)),,$(VENV)/.model-tests)

@@ -13,10 +13,6 @@ settings.register_profile("brief", settings.get_profile("seeded"), max_examples=
 settings.load_profile("seeded")
 
 
-def pytest_addoption(parser):
-    parser.addoption("--no-forks", action="store_true", help="run CPU jobs in the test's own process, which is quicker")
-
-
 def uses_torch(item):
     return item.get_closest_marker("torch") is not None
 

@@ -1,3 +1,4 @@
+import pickle
 import uuid
 from contextlib import nullcontext
 from copy import deepcopy
@@ -38,8 +39,12 @@ def _no_grace(monkeypatch):
 
 
 class InProcess:
-    def run(self, folder, hooks, step, *arguments):
-        return step(hooks, *arguments)
+    """Forking the test process for each job would take a third of these tests' time."""
+
+    def run(self, folder, hooks, *call):
+        # All that a job takes and gives must be fit for the real sandbox's pipe.
+        step, *arguments = pickle.loads(pickle.dumps(call))
+        return pickle.loads(pickle.dumps(step(hooks, *arguments)))
 
     def kill(self):
         pass
@@ -47,7 +52,7 @@ class InProcess:
 
 @pytest.fixture(autouse=True)
 def _sandbox(request, monkeypatch):
-    if request.config.getoption("--no-forks") and not request.node.get_closest_marker("forks"):
+    if not request.node.get_closest_marker("forks"):
         monkeypatch.setattr(cpu_keeper, "lend", lambda: nullcontext(InProcess()))
 
 

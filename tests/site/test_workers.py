@@ -233,7 +233,6 @@ def test_job_that_meets_an_outage_of_the_database_starts_again_and_uses_no_attem
     assert (waiting.status, waiting.attempts, Evaluation.claim("check")) == ("received", 0, waiting)
 
 
-@pytest.mark.forks
 def test_worker_keeps_its_sandbox_until_a_job_fails_in_it_or_leaves_it_large(tmp_path, monkeypatch):
     def run(step):
         with cpu_keeper.lend() as sandbox:
