@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.live.unserved import already_migrated
 from tests.parts import require
 
 ROOT = Path(__file__).parents[2]
@@ -42,3 +43,9 @@ def dyads(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dyads")
     subprocess.run([sys.executable, ROOT / "benchmarks/make_workload.py", "dyads", folder], check=True)
     return folder
+
+
+@pytest.fixture(scope="session")
+def new_site(tmp_path_factory):
+    """Makes a folder for a `Server` whose first start is not what is tested."""
+    return lambda: already_migrated(tmp_path_factory.mktemp("site") / "data").parent

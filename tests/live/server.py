@@ -17,10 +17,12 @@ EXAMPLES = ("fourtasks", "smartglasses", "stancebench", "steb")
 
 
 def wait_for(probe, seconds=120):
-    deadline = time.monotonic() + seconds
+    """Asks less often as time passes, since each request takes a core from the work that is awaited."""
+    start = time.monotonic()
     while not (result := probe()):
-        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
-        time.sleep(0.05)
+        waited = time.monotonic() - start
+        assert waited < seconds, f"still waiting after {seconds} s"
+        time.sleep(0.05 + min(waited / 20, 0.5))
     return result
 
 

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from tests.live.parts import postgres, s3
-from tests.live.unserved import UnservedSite
+from tests.live.unserved import UnservedSite, already_migrated
 
 SEED = """
 from speechboard.core.storage import store_bytes
@@ -60,8 +60,8 @@ backup.back_up(open({0!r} + "/files.zip", "wb"))
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    site = UnservedSite(tmp_path_factory.mktemp("original") / "data")
-    site.contents = json.loads(site.script(SEED + CONTENTS, migrate=True))
+    site = UnservedSite(already_migrated(tmp_path_factory.mktemp("original") / "data"))
+    site.contents = json.loads(site.script(SEED + CONTENTS))
     site.backup = site.folder.parent / "backup.zip"
     succeed(site, "backup", site.backup)
     return site
@@ -127,8 +127,7 @@ def test_an_older_backup_is_migrated_and_its_running_job_is_handed_back(copy, tm
         call_command("migrate", "account", "0001", verbosity=0)
     """)
     succeed(copy, "backup", tmp_path / "old.zip")
-    new = UnservedSite(tmp_path / "new")
-    new.script("", migrate=True)
+    new = UnservedSite(already_migrated(tmp_path / "new"))
     succeed(new, "restore", tmp_path / "old.zip")
     applied = "SELECT count(*) FROM django_migrations WHERE app = 'account'"
     assert query(new, applied) > query(copy, applied) == [(1,)]

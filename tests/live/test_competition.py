@@ -40,8 +40,8 @@ def expect_ranking(page, *patterns):
     expect(rows).to_have_text([re.compile(pattern, re.DOTALL) for pattern in patterns])
 
 
-def test_from_the_call_for_participation_to_the_final_results(tmp_path, new_page, redis_server):
-    with Server("serve", tmp_path, "--model-workers=0") as server:
+def test_from_the_call_for_participation_to_the_final_results(tmp_path, new_site, new_page, redis_server):
+    with Server("serve", new_site(), "--model-workers=0") as server:
         admin, visitor = new_page(server), new_page(server, timezone_id="Asia/Shanghai")
         admin.on("dialog", lambda dialog: dialog.accept())
         become_administrator(admin, server)

@@ -10,7 +10,7 @@ import pytest
 
 from tests.live.parts import postgres, redis, s3
 from tests.live.server import Server, wait_for
-from tests.live.unserved import UnservedSite
+from tests.live.unserved import UnservedSite, already_migrated
 
 SECRET = "s3cr3t-value"
 SERVED_SETUP = """
@@ -59,8 +59,8 @@ def refusing():
 
 @pytest.fixture(scope="module")
 def template(tmp_path_factory):
-    site = UnservedSite(tmp_path_factory.mktemp("doctor"))
-    site.script(SERVED_SETUP, migrate=True)
+    site = UnservedSite(already_migrated(tmp_path_factory.mktemp("doctor")))
+    site.script(SERVED_SETUP)
     return site.folder
 
 

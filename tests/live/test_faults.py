@@ -12,7 +12,7 @@ from tests.live.server import Server, outcome, upload, upload_example, wait_for
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory, redis_server):
+def site(new_site, redis_server):
     with ExitStack() as stack:
         path = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "redis.sock"
 
@@ -20,9 +20,7 @@ def site(tmp_path_factory, redis_server):
             return stack.enter_context(parts.redis(redis_server, path))
 
         redis, variables = start_redis(), {"REDIS_URL": f"unix://{path}", "SPEECHBOARD_LEASE_SECONDS": "12"}
-        with Server(
-            "demo", tmp_path_factory.mktemp("site"), "--model-workers=0", examples=["smartglasses"], **variables
-        ) as server:
+        with Server("demo", new_site(), "--model-workers=0", examples=["smartglasses"], **variables) as server:
             yield SimpleNamespace(server=server, redis=redis, start_redis=start_redis)
 
 

@@ -14,10 +14,10 @@ from tests.live.steps import expect_status
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
+def server(new_site):
     with Server(
         "demo",
-        tmp_path_factory.mktemp("site"),
+        new_site(),
         "--model-workers=0",
         examples=["smartglasses"],
         SPEECHBOARD_WEB_PROCESSES="1",

@@ -33,8 +33,8 @@ MIB = 1 << 20
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server("demo", tmp_path_factory.mktemp("site"), "--model-workers", "0", examples=["smartglasses"]) as running:
+def server(new_site):
+    with Server("demo", new_site(), "--model-workers", "0", examples=["smartglasses"]) as running:
         yield running
 
 

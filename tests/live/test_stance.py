@@ -13,7 +13,7 @@ from tests.scoring.model_clips import WHISPER
 from tests.scoring.real_servers import serving_smollm
 
 
-def test_a_blind_contest_from_recordings_to_a_judges_place_on_the_board(tmp_path):
+def test_a_blind_contest_from_recordings_to_a_judges_place_on_the_board(tmp_path, new_site):
     require(find_spec("torch") and shutil.which("espeak-ng"), "needs the models extra and espeak-ng")
 
     def stance(line):
@@ -28,8 +28,7 @@ def test_a_blind_contest_from_recordings_to_a_judges_place_on_the_board(tmp_path
         assert "business and then go" in json.dumps(cache.execute("SELECT value FROM stage_results").fetchall())
 
     shutil.make_archive(tmp_path / "upload", "zip", tmp_path / "runs/smollm2-asr")
-    (site := tmp_path / "site/data").mkdir(parents=True)
-    with Server("demo", site.parent, "--model-workers=0", examples=["smartglasses"]) as server:
+    with Server("demo", new_site(), "--model-workers=0", examples=["smartglasses"]) as server:
         api, phase = server.api(), server.add_phase("stance", tmp_path / "blind/reference.csv")
         submission = outcome(api, upload(api, phase, (tmp_path / "upload.zip").read_bytes(), "runs.zip"))
         (row,) = api.get(f"/phases/{phase}/leaderboard").json()["items"]

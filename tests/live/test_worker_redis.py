@@ -1,7 +1,6 @@
 """A worker that nothing restarts, when Redis goes away."""
 
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from rq.serializers import JSONSerializer
 
 from tests.live import parts
 from tests.live.server import SPEECHBOARD, environment, wait_for
+from tests.live.unserved import already_migrated
 
 
 @pytest.fixture
@@ -23,9 +23,7 @@ def path():
 @pytest.fixture
 def worker(tmp_path, path):
     """It starts before Redis does."""
-    variables = environment(REDIS_URL=f"unix://{path}", SPEECHBOARD_DATA_DIR=str(tmp_path))
-    migrate = "import pathlib, speechboard.cli.server.startup as site; site.start_django(pathlib.Path(), migrate=True)"
-    subprocess.run([sys.executable, "-c", migrate], env=variables, cwd=tmp_path, check=True)
+    variables = environment(REDIS_URL=f"unix://{path}", SPEECHBOARD_DATA_DIR=str(already_migrated(tmp_path)))
     log, command = tmp_path / "log", [*SPEECHBOARD, "worker", "check"]
     with (
         log.open("w") as file,

@@ -33,10 +33,9 @@ UPLOAD = """
 import json
 from speechboard.accounts.models import User
 from speechboard.core.storage import read_bytes
-from speechboard_scoring.task import get_task
+from speechboard.workers.keepers import cpu_keeper
 
-for kind in Phase.objects.values_list("task__kind", flat=True):
-    get_task(kind).warm_up()  # as a worker does, or each job would import it again
+cpu_keeper.reuses = True  # as in a worker
 organizer = User.objects.filter(is_superuser=True).first() or person("organizer", is_superuser=True)
 drain()
 

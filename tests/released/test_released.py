@@ -10,7 +10,7 @@ import pytest
 
 from speechboard_scoring import task_names
 from tests.live.server import Server, open_phase, outcome, upload_example
-from tests.live.unserved import UnservedSite
+from tests.live.unserved import UnservedSite, already_migrated
 from tests.released.looking import DESCRIBE, LOOK, UPLOAD
 
 pytestmark = pytest.mark.slow
@@ -88,7 +88,7 @@ def test_backup_is_restored_and_each_phase_scores_an_upload(release, tmp_path):
 
 @each_release
 def test_bundle_is_imported_and_each_phase_scores_an_upload(release, tmp_path):
-    UnservedSite(tmp_path).run("import", release / "bundle.zip").check_returncode()
+    UnservedSite(already_migrated(tmp_path)).run("import", release / "bundle.zip").check_returncode()
     uploads = json.loads(UnservedSite(tmp_path).script(UPLOAD))
     assert list(uploads.values()) == [SCORED_AS_BEFORE] * 7
     assert set(uploads) < set(phases(release))

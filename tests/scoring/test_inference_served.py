@@ -275,7 +275,7 @@ def test_a_failure_does_not_wait_for_requests_that_hang(serve):
     server = serve(scores(4, delay=30), Reply(status=400))
     with pytest.raises(ModelUnavailable):
         emotion(numbered(2))
-    assert server.open == 1
+    assert server.open >= 1  # A refused request of another thread may be open too.
 
 
 def test_a_failed_stage_resumes_and_a_finished_one_needs_no_server(serve, configure):

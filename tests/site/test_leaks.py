@@ -205,9 +205,9 @@ def fetch(client, url):
     return response.status_code, f"{response.headers}\n{text}"
 
 
-def walk(world, client):
+def walk(world, urls, client):
     query = QUERY.format(world.spare.pk, world.rivals.pk)
-    for route, url in world.urls():
+    for route, url in urls:
         yield route, url, *fetch(client, url)
         if re.match("phases|challenges|api/v1/phases", route):
             yield route, url + query, *fetch(client, url + query)
@@ -227,9 +227,11 @@ def test_no_route_gives_away_a_reference_or_a_hidden_score(challenge, organizer,
             drain()
         # The organizer looks first, so that a cache that ignored the viewer would be caught.
         visit(organizer).get(f"{world.phase.get_absolute_url()}?view=organizer")
+        urls = list(world.urls())
         for viewer, client in clients.items():
             secrets = world.secrets_from(viewer, level, revealed)
-            leaks = {(url, secret) for _, url, _, text in walk(world, client) for secret in secrets if secret in text}
+            seen = walk(world, urls, client)
+            leaks = {(url, secret) for _, url, _, text in seen for secret in secrets if secret in text}
             assert not leaks, f"to {viewer or 'a visitor'}, revealed={revealed}"
 
 
@@ -238,7 +240,7 @@ def test_walk_reaches_every_route_and_finds_the_secrets_where_they_are_allowed(c
     world = World(challenge, organizer, "scores")
     change(organizer, is_superuser=True)
     clients = visit(organizer), visit(world.owner)
-    seen = [step for client in clients for step in walk(world, client)]
+    seen = [step for client in clients for step in walk(world, world.urls(), client)]
     assert {route for route, _ in routes()} - {route for route, _, status, _ in seen if status != 404} <= ALWAYS_404
     everything = "".join(text for *_, text in seen)
     private = world.counted.evaluation.metrics["private"]["tcpwer"]
