@@ -70,11 +70,13 @@ class LoadedReference:
         return self.grouping.apply(self.task.score(self.content, answers, self.options, hooks))
 
     def score_for_totals(self, answers: Mapping[str, Any], hooks: Hooks) -> Grouped:
-        """Returns `Rows` without groups where the task has them, and where totals and slices need no more."""
+        """Pooled totals need no groups, which take a fifth of the time on a million trials. `Rows` may stand in."""
+        if self.grouping.attributes or self.options.average != POOLED:
+            return self.score_in_groups(answers, hooks)
         # A subclass may have changed `score`, or have metrics that need all of pandas, so it does not inherit this.
         score_rows = vars(type(self.task)).get("score_rows")
-        if score_rows is None or self.grouping.attributes or self.options.average != POOLED:
-            return self.score_in_groups(answers, hooks)
+        if score_rows is None:
+            return Grouped(self.task.score(self.content, answers, self.options, hooks), "")
         rows = Rows(score_rows(self.task, self.content, answers, self.options, hooks))
         return Grouped(cast("pd.DataFrame", rows), "")
 

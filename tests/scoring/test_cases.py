@@ -50,11 +50,11 @@ def test_case_gives_its_expected_result(path):
         assert result.findings == []
 
 
-@pytest.mark.parametrize("path", [each for each in CASES if "tsa-asr" in each.parts], ids=lambda path: path.parts[-2])
-def test_plain_rows_give_what_a_dataframe_gives(path):
+@pytest.mark.parametrize("path", CASES, ids=lambda path: "/".join(path.parts[-3:-1]))
+def test_totals_alone_are_those_of_the_whole_table(path):
     case = json.loads(path.read_text(encoding="utf-8"))
-    files = path.parent / case["reference"], path.parent / case["submission"]
-    light, whole = (run_task("tsa-asr", *files, case.get("options", {}), Hooks(), only) for only in (True, False))
+    given = case["task"], path.parent / case["reference"], path.parent / case["submission"], case.get("options", {})
+    light, whole = (run_task(*given, Hooks(), only_totals) for only_totals in (True, False))
     assert (light.metrics, light.slices, light.findings) == (whole.metrics, whole.slices, whole.findings)
 
 
