@@ -35,7 +35,7 @@ translations: $(VENV)/.dev
 # For the oldest Python that pyproject.toml admits, whichever one runs this.
 requirements: $(VENV)/.dev
 	$(VENV)/bin/uv pip compile --quiet --python-version 3.11.0 --no-header --no-annotate \
-		--extra dev --extra postgres --extra s3 --output-file requirements.txt pyproject.toml
+		--extra dev --extra mecab --extra postgres --extra s3 --output-file requirements.txt pyproject.toml
 
 $(VENV)/bin/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
@@ -53,7 +53,7 @@ $(VENV)/.site: $(SOURCES) | $(VENV)/bin/python
 	@touch $@
 
 $(VENV)/.dev: $(VENV)/.site
-	$(INSTALL) --editable '.[dev,postgres,s3]'
+	$(INSTALL) --editable '.[dev,mecab,postgres,s3]'
 	@touch $@
 
 # Pinned apart from the rest, since what torch depends on differs between its CPU and CUDA builds.

@@ -12,14 +12,14 @@ from pydantic import BaseModel
 
 from speechboard_scoring.files import File, limits, open_files
 from speechboard_scoring.files.budget import Budget
-from speechboard_scoring.formats.attributes import check_average, report_undefined_parts, take_attributes
+from speechboard_scoring.formats.attributes import FILE_NAMES, Attributes, check_average, report_undefined_parts, take_attributes
 from speechboard_scoring.formats.utt2spk import read_utt2spk
 from speechboard_scoring.grouping import Grouped, Grouping
 from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Finding, Findings, Unreadable, quote
 from speechboard_scoring.options import Options
-from speechboard_scoring.statistics.averaging import POOLED
+from speechboard_scoring.statistics.averaging import GROUPS, POOLED
 from speechboard_scoring.statistics.groups import AUTO, LEGACY
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.rows import Rows
@@ -165,8 +165,17 @@ def totals(metrics: Sequence[Metric], table: pd.DataFrame) -> Values:
 
 def _load(task: AnyTask, files: Sequence[File], options: Options, findings: Findings) -> LoadedReference:
     files, attributes = take_attributes(files, findings)
-    content, average = task.read_reference(files, options, findings), options.average
-    group_by = options.group_by
+    content = task.read_reference(files, options, findings)
+    if _lacks_presets_column(task, options, attributes):
+        message = Message(
+            "The preset takes the mean over each {column}, but the reference names none, so all of it counts as one. "
+            "If it has several, name them in {file}.",
+            column=options.average,
+            file=FILE_NAMES[0],
+        )
+        findings.warning("one-average-part", message)
+        options = options.model_copy(update={"average": POOLED})
+    average, group_by = options.average, options.group_by
     utt2spk = None if group_by == LEGACY else read_utt2spk(files, findings)
     grouping = Grouping(task, group_by, attributes, utt2spk, {} if findings.has_errors else task.group_columns(content))
     needs_check = attributes or utt2spk or average != POOLED or group_by not in (AUTO, LEGACY)
@@ -180,6 +189,11 @@ def _load(task: AnyTask, files: Sequence[File], options: Options, findings: Find
             for metric in [metric for metric in task.metrics(options) if metric.key == task.ranking_metric]:
                 report_undefined_parts(blank, average, metric, findings)
     return LoadedReference(task, options, content, grouping)
+
+
+def _lacks_presets_column(task: AnyTask, options: Options, attributes: Attributes | None) -> bool:
+    is_presets = task.preset_values(dict(options)).get("average") == options.average
+    return is_presets and options.average not in (POOLED, GROUPS, *(attributes.names if attributes else ()))
 
 
 @contextmanager

@@ -38,6 +38,12 @@ class Options(BaseModel):
     )
 
 
+def preset_option() -> Any:
+    """Returns the field for `preset: Literal[...] | None`, which a task with `presets` declares."""
+    description = Message("Fills the options that are not given, so that the figure is that challenge's own.")
+    return Field(None, description=description)
+
+
 def validation_reason(problem: Mapping[str, Any]) -> str:
     """Words one of pydantic's errors, without a full stop. The usual ones and our own can be translated."""
     context = problem.get("ctx", {})

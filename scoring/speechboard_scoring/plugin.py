@@ -7,7 +7,7 @@ from speechboard_scoring.formats.examples import Example
 from speechboard_scoring.formats.items import Items
 from speechboard_scoring.hooks import Hooks, ModelUnavailable, Part
 from speechboard_scoring.messages.findings import Finding, Findings, Unreadable
-from speechboard_scoring.options import Options
+from speechboard_scoring.options import Options, preset_option
 from speechboard_scoring.printing.analysis import Analysis, Cell, Figure, Table
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.statistics.metrics import Metric, mean, ratio
@@ -38,6 +38,7 @@ __all__ = [
     "Unreadable",
     "mean",
     "pick_files",
+    "preset_option",
     "ratio",
     "read_lines",
     "read_records",

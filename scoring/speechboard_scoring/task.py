@@ -19,7 +19,7 @@ from speechboard_scoring.formats.examples import Example
 from speechboard_scoring.formats.group_columns import GroupColumns
 from speechboard_scoring.hooks import Hooks, Part
 from speechboard_scoring.messages import Message, joined, sentences
-from speechboard_scoring.messages.findings import Finding, Findings
+from speechboard_scoring.messages.findings import Finding, Findings, quote
 from speechboard_scoring.messages.phrases import NOUNS, own_words
 from speechboard_scoring.options import Options, UsageError, validation_reason
 from speechboard_scoring.printing.analysis import Analysis
@@ -59,6 +59,7 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
     slice_values: Mapping[str, Sequence[str]] = {}  # by slice, a `Message` for each value that is the task's own word
     # Options outside these are in the signature only where they differ from their default. None: all always are.
     signed_options: tuple[str, ...] | None = None
+    presets: Mapping[str, Mapping[str, object]] = {}  # by each value of the option `preset`, the options that it fills
     details_are_audio = False  # Each detail is a FLAC file, which the report may play.
 
     @abstractmethod
@@ -117,7 +118,19 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
 
     def caveats(self, options: OptionsT) -> list[str]:
         """Returns warnings about the options, for whoever chose them."""
-        return []
+        values = options.model_dump(mode="json")
+        return [
+            Message(
+                "The option {name} is {value}, where the preset {preset} has {official}. "
+                "So the figures are not that challenge's own.",
+                name=name,
+                value=quote(values[name]),
+                preset=values["preset"],
+                official=quote(official),
+            )
+            for name, official in self.preset_values(values).items()
+            if values[name] != official
+        ]
 
     def parts(
         self, reference: ReferenceT, answers: Mapping[str, AnswerT], options: OptionsT, seconds: float
@@ -220,7 +233,8 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
 
     def signature_parts(self, options: OptionsT) -> dict[str, object]:
         """Returns all that can move a score, apart from the reference and the version."""
-        values = options.model_dump(exclude=set(Options.model_fields))
+        # A preset moves a score only through the options that it fills.
+        values = options.model_dump(exclude={*Options.model_fields, *(["preset"] if self.presets else [])})
         if self.signed_options is None:
             return values
         defaults = self.options_type.model_construct().model_dump()
@@ -246,14 +260,19 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
         """
         return values
 
+    def preset_values(self, given: Mapping[str, object]) -> Mapping[str, object]:
+        """Returns the options of the preset that `given` names, if it names one."""
+        name = given.get("preset")
+        return self.presets.get(name, {}) if isinstance(name, str) else {}
+
     def parse_options(self, values: Mapping[str, object]) -> OptionsT:
         return self._validate(self.migrate_options(dict(values), self.version))
 
     def restore_options(self, resolved: Mapping[str, object], chosen: Collection[str], version: int) -> OptionsT:
         """Parses a setup's options. `chosen` names those that its organizer set; the rest were defaults then."""
-        defaults = self.options_type.model_construct().model_dump(mode="json")
-        values = {}
-        for name, value in self.migrate_options(dict(resolved), version).items():
+        migrated, values = self.migrate_options(dict(resolved), version), {}
+        defaults = {**self.options_type.model_construct().model_dump(mode="json"), **self.preset_values(migrated)}
+        for name, value in migrated.items():
             is_todays_default = name in defaults and value == defaults[name] and name not in chosen
             was_dropped_unused = name not in self.options_type.model_fields and name in resolved and name not in chosen
             if not (is_todays_default or was_dropped_unused):
@@ -270,10 +289,13 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
                 name=shared[0],
             )
             raise UsageError(message)
+        preset = self.preset_values(values)
         try:
-            return self.options_type.model_validate(values)
+            options = self.options_type.model_validate({**preset, **values})
         except ValidationError as error:
             raise UsageError(sentences(*map(self._explain, error.errors()))) from None
+        # What a preset filled does not count as given, or it would outlast a change of the preset.
+        return self.options_type.model_construct(set(values), **dict(options)) if preset else options
 
     def _explain(self, problem: Mapping[str, Any]) -> str:
         key = ".".join(map(str, problem["loc"]))

@@ -8,7 +8,7 @@ from speechboard_scoring.files.file import File
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Unreadable
 
-SUFFIXES = (".ctm", ".rttm", ".srt", ".vtt")
+SUFFIXES = (".ctm", ".rttm", ".srt", ".vtt", ".xml", ".sgm")
 _HEAD_LINES = 50
 
 Lines = Iterator[tuple[int, str]]
@@ -21,6 +21,14 @@ _FORMATS = {
         Message("This is CTM, which has a line for each word and no speakers."),
     ),
     "SRT": (r"(\d+\n)?\d+:\d\d:\d\d,\d+ *-->", Message("This is SRT, a format of subtitles with no speakers.")),
+    "XML": (
+        r"(?i:<\?xml\b|<!doctype\b|<(mteval|dataset|srcset|refset|tstset|doc|seg)( [^<>]*=[^<>]*)?>)",
+        Message("This is XML or SGML, whose tags would be scored as text."),
+    ),
+    "recogs": (
+        r"(\S+:\s+)?(ref|hyp)=\[",
+        Message("This is icefall's recogs file, which has the reference and the hypothesis as Python lists."),
+    ),
     "WebVTT": (r"WEBVTT\b", Message("This is WebVTT, a format of subtitles.")),
 }
 

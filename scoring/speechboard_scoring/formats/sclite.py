@@ -8,6 +8,11 @@ from speechboard_scoring.messages.findings import Findings, quote
 _MARKUP = re.compile(r"(?i:IGNORE_TIME_SEGMENT_IN_SCORING)|\{[^{}/]*/[^{}]*\}")
 
 
+def is_ignored(text: str) -> bool:
+    """Kaldi's recipes leave out an utterance whose whole text is sclite's mark."""
+    return text.strip().lower() == "ignore_time_segment_in_scoring"
+
+
 def refuse_sclite_markup(text: str, file: str, line: int | None, findings: Findings) -> None:
     if markup := _MARKUP.search(text):
         if markup[0].startswith("{"):

@@ -22,6 +22,10 @@ class Segment(NamedTuple):
     end: str
     text: str
 
+    @property
+    def item(self) -> str:
+        return self.session
+
 
 def by_session(segments: Iterable[Segment]) -> Iterator[list[Segment]]:
     """Yields lists of one session's segments, in the order of the file. A session may have several such lists."""

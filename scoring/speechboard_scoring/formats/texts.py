@@ -3,6 +3,10 @@
 import re
 from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
+from pathlib import PurePosixPath
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.record import Record
@@ -15,8 +19,15 @@ from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 from speechboard_scoring.messages.phrases import any_quoted
 
-MAX_TEXT_LENGTH = 500_000  # This many characters are nine hours of English.
+# Aligning two unrelated texts takes a time that grows with the square of their length.
+MaxCharacters = Annotated[
+    int,
+    Field(gt=0, le=500_000, description=Message("The length that one text may have. It moves no score.")),
+]
+USUAL_MAX_CHARACTERS = 200_000  # This many are three and a half hours of English.
+PATH_COLUMN = "audio_filepath"  # A manifest that has no id has this.
 
+_MAX_PATH_PARTS = 10
 _OWN_COLUMNS = ("prediction", "pred_text", "hypothesis")
 # Any other column beside `text` may be named after the model that filled it.
 _NO_ANSWER = re.compile(
@@ -47,18 +58,35 @@ def submitted_texts(file: File, id_columns: Sequence[str], known: Container[str]
             if record.may_be_header and record.text("id") not in known and record.text("id") not in findings.withdrawn:
                 report_unnamed_header(record, (id_columns[0], _OWN_COLUMNS[0]), findings)
             elif _is_text(record, ANSWER, findings):
+                if record.get(PATH_COLUMN) == record.get("id") and record.text("id") not in known:
+                    record.fields["id"] = _id_in_path(record.text("id"), known)
                 yield record
 
     _check_quotes(file, findings)
     return sent_answers(records(), _OWN_COLUMNS, "text", lambda record: _report_other_columns(record, findings))
 
 
-def check_length(text: str, file: str, line: int) -> None:
-    if len(text) > MAX_TEXT_LENGTH:
+def check_length(text: str, limit: int, file: str, line: int) -> None:
+    if len(text) > limit:
         message = Message(
-            "The text has over {limit:,} characters. Look for output that repeats itself.", limit=MAX_TEXT_LENGTH
+            "The text has over {limit:,} characters, which the option max_characters allows. "
+            "Look for output that repeats itself.",
+            limit=limit,
         )
         raise Unreadable(message, file, line, code="long-text")
+
+
+def with_first_length_limit(values: dict[str, Any], version: int) -> dict[str, Any]:
+    """The first version of a task had no `max_characters`, and its setups must still take what they took."""
+    return {"max_characters": 500_000} | values if version < 2 else values
+
+
+def _id_in_path(path: str, known: Container[str]) -> str:
+    """A team's manifest has the paths of its own machine, and these end in the id, with or without a suffix."""
+    parts = path.replace("\\", "/").split("/")[-_MAX_PATH_PARTS:]
+    ends = ("/".join(parts[first:]) for first in range(len(parts)))
+    names = (name for end in ends for name in (end, end.removesuffix(PurePosixPath(end).suffix)))
+    return next((name for name in names if name in known), path)
 
 
 def _check_quotes(file: File, findings: Findings) -> None:

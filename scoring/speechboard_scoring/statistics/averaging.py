@@ -56,7 +56,9 @@ def strata(table: pd.DataFrame, average: str) -> Places:
 def _over_values(metric: Metric, name: str, table: pd.DataFrame) -> Weighing:
     """A value that a weighting leaves out, as a slice may, does not count. An undefined one spoils the mean."""
     column = slice_column(table, name)
-    parts = [] if column is None else rows_by_code(column.factorize(sort=True)[0])
+    if column is None:  # Under a preset, a reference without the column is all of one value.
+        return metric.on(table)
+    parts = rows_by_code(column.factorize(sort=True)[0])
     weighings = [metric.on(table.iloc[rows]) for rows in parts]
 
     def weigh(weights: Floats) -> Floats:

@@ -74,7 +74,7 @@ def _score(arguments: argparse.Namespace) -> int:
     options = task.parse_options(given)
     for caveat in task.caveats(options):
         _tell(caveat)
-    if given.get("preset"):
+    if given.get("preset") and task.queue(options) == "gpu":
         _check_models(task, arguments.reference, options)
     with command_hooks(arguments.cache, 0 if task.queue(options) == "gpu" else QUIET_SECONDS) as hooks:
         only_totals = not (arguments.items or arguments.summary or arguments.intervals or arguments.compare)

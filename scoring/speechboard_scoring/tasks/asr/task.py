@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from pydantic import BaseModel, Field
-from rapidfuzz.distance import Levenshtein
+from numpy.typing import NDArray
+from pydantic import BaseModel
 
 from speechboard_scoring.answers import TextAnswer
 from speechboard_scoring.files import File
@@ -13,20 +14,23 @@ from speechboard_scoring.files.allowances import Size, size_of, text_limits
 from speechboard_scoring.files.budget import Limits
 from speechboard_scoring.formats.examples import Example, example_table
 from speechboard_scoring.formats.group_columns import GroupColumns
+from speechboard_scoring.formats.texts import with_first_length_limit
 from speechboard_scoring.hooks import Hooks
+from speechboard_scoring.measures.edit_distance.compounds import compound_edits
 from speechboard_scoring.measures.edit_distance.edits import Edits
-from speechboard_scoring.measures.edit_distance.plain import word_edits
-from speechboard_scoring.measures.normalizers.rules import Rule, normalizer_versions
+from speechboard_scoring.measures.edit_distance.plain import character_errors, word_edits
+from speechboard_scoring.measures.normalizers.rules import normalizer_versions
 from speechboard_scoring.measures.normalizers.style import Style, style_of
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Findings
-from speechboard_scoring.options import Options
 from speechboard_scoring.reporting import Report, kept_of
 from speechboard_scoring.statistics.giveaways import how_ids_spell_texts
 from speechboard_scoring.statistics.groups import Groups, by_id_prefix
 from speechboard_scoring.statistics.metrics import Metric, ratio
 from speechboard_scoring.system.libraries import installed_versions
+from speechboard_scoring.system.parallel import forked_map
 from speechboard_scoring.task import Task
+from speechboard_scoring.tasks.asr.options import PRESETS, AsrOptions
 from speechboard_scoring.tasks.asr.reading import Reference, Texts, read_reference, read_submission
 from speechboard_scoring.tasks.asr.report import utterance_report, utterances_report
 
@@ -43,13 +47,10 @@ METRICS = (
         percent=True,
     ),
 )
-_COLUMNS = ["words", "word_errors", *Edits._fields, "characters", "character_errors", "reference", "hypothesis"]
+CHARACTERS_WORTH_FORKING = 200_000
+MAX_CHUNKS = 32  # Each chunk of utterances costs a round trip to a child.
 
-
-class AsrOptions(Options):
-    normalize: Rule = Field(
-        "none", description=Message("A rule that rewrites the reference and the submission before they are compared.")
-    )
+_COUNTS = ["words", "word_errors", *Edits._fields, "characters", "character_errors"]
 
 
 class AsrInputs(BaseModel):
@@ -61,12 +62,13 @@ class AsrInputs(BaseModel):
 class Asr(Task[AsrOptions, Reference, AsrInputs, str]):
     name = "asr"
     title = Message("Speech recognition")
-    version = 1
+    version = 2
     file_help = Message(
         "A text file with a line for each utterance: its id, and then its words. "
         "A `.trn` file, or a table or JSON Lines with `id` and `prediction`, also works."
     )
     options_type = AsrOptions
+    presets = PRESETS
     inputs_type = AsrInputs
     ranking_metric = "wer"
     signed_options = ("normalize",)
@@ -75,8 +77,14 @@ class Asr(Task[AsrOptions, Reference, AsrInputs, str]):
     def metrics(self, options: AsrOptions) -> Sequence[Metric]:
         return METRICS
 
+    def signature_parts(self, options: AsrOptions) -> dict[str, object]:
+        return {name: value for name, value in super().signature_parts(options).items() if name != "max_characters"}
+
+    def migrate_options(self, values: dict[str, Any], version: int) -> dict[str, Any]:
+        return with_first_length_limit(values, version)
+
     def read_reference(self, files: Sequence[File], options: AsrOptions, findings: Findings) -> Reference:
-        return read_reference(files, options.normalize, findings)
+        return read_reference(files, options, findings)
 
     def inputs(self, reference: Reference) -> AsrInputs:
         texts = list(reference.texts.values())
@@ -98,14 +106,23 @@ class Asr(Task[AsrOptions, Reference, AsrInputs, str]):
         return example_table("example", [{"id": item, "prediction": words} for item in inputs.utterances])
 
     def check(self, files: Sequence[File], inputs: AsrInputs, options: AsrOptions, findings: Findings) -> Texts:
-        return read_submission(files, inputs.utterances, inputs.style, options.normalize, findings)
+        return read_submission(files, inputs.utterances, inputs.style, options, findings)
 
     def score(
         self, reference: Reference, answers: Mapping[str, str], options: AsrOptions, hooks: Hooks
     ) -> pd.DataFrame:
-        texts = reference.texts
-        table = pd.DataFrame([_row(text, answers.get(item, "")) for item, text in texts.items()], columns=_COLUMNS)
-        return pd.DataFrame({"item": list(texts), "group": list(texts)}).join(table)
+        ids, wanted = list(reference.texts), list(reference.texts.values())
+        given = ["" if item in reference.skipped else answers.get(item, "") for item in ids]
+        size = len(ids) // MAX_CHUNKS + 1
+
+        def count_chunk(first: int) -> NDArray[np.int64]:
+            return _counts(wanted[first : first + size], given[first : first + size], options.merge_compounds)
+
+        is_large = sum(map(len, given)) > CHARACTERS_WORTH_FORKING
+        with forked_map(count_chunk, range(0, len(ids), size), in_parallel=is_large) as chunks:
+            counts = pd.DataFrame(np.concatenate(list(chunks)), columns=_COUNTS)
+        table = pd.DataFrame({"item": ids, "group": ids}).join(counts)
+        return table.assign(reference=wanted, hypothesis=list(map(kept_of, given, wanted)))
 
     def group_columns(self, reference: Reference) -> GroupColumns:
         return reference.group_columns
@@ -118,21 +135,27 @@ class Asr(Task[AsrOptions, Reference, AsrInputs, str]):
         return how and sentences(how, Message("Give the recordings random ids."))
 
     def report(self, statistics: pd.DataFrame, options: AsrOptions) -> Report:
-        report = utterances_report(statistics, style_of(statistics["reference"].tolist()).is_unsplit)
+        by_character = style_of(statistics["reference"].tolist()).is_unsplit
+        report = utterances_report(statistics, by_character, options.merge_compounds)
         return Report(report.rows, data={**report.data, "rule": options.normalize})
 
     def item_report(
         self, row: Mapping[str, Any], reference: bytes, answer: bytes, options: AsrOptions
     ) -> dict[str, Any]:
-        return utterance_report(row, style_of([row["reference"]]).is_unsplit) | {"rule": options.normalize}
+        by_character = style_of([row["reference"]]).is_unsplit
+        return utterance_report(row, by_character, options.merge_compounds) | {"rule": options.normalize}
 
     def library_versions(self, options: AsrOptions) -> dict[str, str]:
-        own = installed_versions("rapidfuzz") | normalizer_versions(options.normalize)
-        return super().library_versions(options) | own
+        own = installed_versions("rapidfuzz", *(["kaldialign"] if options.merge_compounds else []))
+        return super().library_versions(options) | own | normalizer_versions(options.normalize)
 
 
-def _row(reference: str, hypothesis: str) -> tuple[object, ...]:
-    words, characters = reference.split(), reference.replace(" ", "")
-    edits = word_edits(words, hypothesis.split())
-    character_errors = Levenshtein.distance(characters, hypothesis.replace(" ", ""))
-    return len(words), sum(edits), *edits, len(characters), character_errors, reference, kept_of(hypothesis, reference)
+def _counts(references: Sequence[str], hypotheses: Sequence[str], merge_compounds: bool) -> NDArray[np.int64]:
+    rows, edits_of = [], compound_edits if merge_compounds else word_edits
+    for reference, hypothesis in zip(references, hypotheses, strict=True):
+        words, characters = reference.split(), reference.replace(" ", "")
+        edits = edits_of(words, hypothesis.split()) if hypothesis else Edits(0, len(words), 0)
+        errors = sum(edits)
+        wrong = character_errors(characters, hypothesis.replace(" ", ""), errors / (len(words) or 1))
+        rows.append((len(words), errors, *edits, len(characters), wrong))
+    return np.array(rows, np.int64)

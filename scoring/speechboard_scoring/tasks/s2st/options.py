@@ -1,7 +1,7 @@
 """What a setup says about scoring speech. Where models are served belongs to the worker, and is not here."""
 
 import json
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -9,8 +9,7 @@ from speechboard_scoring.inference.options import Comet, CometKiwi, Language, Li
 from speechboard_scoring.inference.served.chat import Sampling
 from speechboard_scoring.inference.served.templates import fields_of
 from speechboard_scoring.messages import Message, joined
-from speechboard_scoring.options import Options
-from speechboard_scoring.tasks.s2st.preset import STEB
+from speechboard_scoring.options import Options, preset_option
 
 MODEL_ROLES = ("asr", "aligner", "captioner", "llm", "events", "speaker", "comet", "comet_qe", "xcomet")
 
@@ -35,9 +34,7 @@ UsesSchema = Annotated[bool, Field(description=Message("Whether the server is to
 
 
 class _TestSetOptions(Options):
-    preset: Literal["steb"] | None = Field(
-        None, description=Message("Fills the options that are not given with the configuration of the STEB paper.")
-    )
+    preset: Literal["steb"] | None = preset_option()
     source_language: Language | None = Field(
         None, description=Message("A code such as zh. It decides how the source text is normalized.")
     )
@@ -95,19 +92,6 @@ class S2stOptions(ListeningOptions, _TestSetOptions):
     def needs_word_times(self) -> bool:
         """Without an aligner, the recognizer's own times place the tags of sound events."""
         return bool(self.events and not self.aligner)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _with_preset(cls, values: dict[str, Any]) -> dict[str, Any]:
-        if values.get("preset") != "steb":
-            return values
-        filled = STEB | values
-        # What is left without a use by the organizer's own options goes too.
-        if filled.get("split") == "event" or not filled["llm"]:
-            filled["captioner"] = values.get("captioner")
-        if not (filled["asr"] and filled["events"]):
-            filled["aligner"] = values.get("aligner")
-        return filled
 
     @field_validator("slc_thresholds", mode="before")
     @classmethod

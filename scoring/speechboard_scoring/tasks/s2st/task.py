@@ -27,6 +27,7 @@ from speechboard_scoring.tasks.s2st.example import example_submission
 from speechboard_scoring.tasks.s2st.metrics import ASR_BLEU, all_metrics
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.parts import run_part, split_into_parts
+from speechboard_scoring.tasks.s2st.preset import STEB
 from speechboard_scoring.tasks.s2st.reference import Reference, S2stInputs, read_reference
 from speechboard_scoring.tasks.s2st.statistics import rows_of, statistics
 from speechboard_scoring.tasks.s2st.submission import Answer, read_answers, upload_limits
@@ -43,6 +44,7 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
         "Clips named `<id>.wav` may also come alone."
     )
     options_type = S2stOptions
+    presets = {"steb": STEB}
     inputs_type = S2stInputs
     ranking_metric = ASR_BLEU.key
     group_noun = item_noun = Message("utterance")
@@ -125,6 +127,16 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
 
     def caveats(self, options: S2stOptions) -> list[str]:
         return provenance.gaps_to_the_paper(options) if options.preset else []
+
+    def preset_values(self, given: Mapping[str, object]) -> Mapping[str, object]:
+        """A model that the given options leave without a use is left out."""
+        values = dict(super().preset_values(given))
+        filled = {**values, **given}
+        if filled.get("split") == "event" or not filled.get("llm"):
+            values.pop("captioner", None)
+        if not (filled.get("asr") and filled.get("events")):
+            values.pop("aligner", None)
+        return values
 
     def migrate_options(self, values: dict[str, Any], version: int) -> dict[str, Any]:
         had_whisper = version < 2 and values.get("asr") and values.get("asr_backend") != "server"

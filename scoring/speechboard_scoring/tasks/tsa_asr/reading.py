@@ -121,8 +121,7 @@ def _turns(
             if len(segment.text.split(maxsplit=MAX_SESSION_WORDS)) > MAX_SESSION_WORDS:
                 raise _too_many_words(segment)
     spend_characters(texts, budget, file)
-    if not wording.leaves_alone(texts):
-        texts = [wording.read(segment.text, segment.file, segment.line) for segment in segments]
+    texts = wording.read(texts, segments)
     return segments, list(map(_turn, zip(map(_SPEAKER, segments), begins, ends, texts, strict=True)))
 
 

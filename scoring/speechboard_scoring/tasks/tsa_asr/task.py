@@ -26,7 +26,7 @@ from speechboard_scoring.measures.normalizers.style import Style, is_composed
 from speechboard_scoring.measures.turns import Sessions, Turn, meeting
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Finding, Findings
-from speechboard_scoring.options import Options, UsageError
+from speechboard_scoring.options import Options, UsageError, preset_option
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.system.libraries import installed_versions
@@ -48,7 +48,16 @@ MAX_ORC_STEPS = 4e10  # This is for all sessions, and takes about five minutes o
 _EXAMPLE_TURNS = (("speaker1", "0.00", "1.20", "你 好"), ("speaker2", "1.40", "3.00", "你 好 请 坐"))
 
 
+PRESETS: dict[str, dict[str, object]] = {
+    "smartglasses": {"collar": 5, "der_collar": 0.25, "normalize": "smartglasses", "average": "pooled"},
+    "chime8": {"collar": 5, "normalize": "chime8", "average": "scenario"},
+    "notsofar": {"collar": 5, "normalize": "chime8", "average": "groups"},
+    "mlc-slm": {"collar": 5, "normalize": "mlc-slm", "average": "pooled"},
+}
+
+
 class TsaAsrOptions(Options):
+    preset: Literal["smartglasses", "chime8", "notsofar", "mlc-slm"] | None = preset_option()
     collar: Collar = Field(5.0, description=Message("Seconds of tolerance in tcpWER."))
     der_collar: Collar = Field(
         0.25, description=Message("Seconds left out of DER on each side of a reference boundary.")
@@ -74,13 +83,14 @@ class TsaAsrInputs(BaseModel):
 class TsaAsr(Task[TsaAsrOptions, Reference, TsaAsrInputs, list[Turn]]):
     name = "tsa-asr"
     title = Message("Time-stamped speaker-attributed ASR")
-    version = 2
+    version = 3
     file_help = Message(
         "An STM file with a line a turn: `session channel speaker begin end words`. Times are seconds. "
         "Drop punctuation, and put spaces between any Chinese characters. "
         "A zip of several STM files, SegLST JSON, or VibeVoice-ASR's JSON for each session also works."
     )
     options_type = TsaAsrOptions
+    presets = PRESETS
     inputs_type = TsaAsrInputs
     ranking_metric = "tcpwer"
     signed_options = ("collar", "der_collar", "normalize", "engine")
