@@ -12,7 +12,13 @@ from pydantic import BaseModel
 
 from speechboard_scoring.files import File, limits, open_files
 from speechboard_scoring.files.budget import Budget
-from speechboard_scoring.formats.attributes import FILE_NAMES, Attributes, check_average, report_undefined_parts, take_attributes
+from speechboard_scoring.formats.attributes import (
+    FILE_NAMES,
+    Attributes,
+    check_average,
+    report_undefined_parts,
+    take_attributes,
+)
 from speechboard_scoring.formats.utt2spk import read_utt2spk
 from speechboard_scoring.grouping import Grouped, Grouping
 from speechboard_scoring.hooks import Hooks, ModelUnavailable

@@ -62,6 +62,10 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
     presets: Mapping[str, Mapping[str, object]] = {}  # by each value of the option `preset`, the options that it fills
     details_are_audio = False  # Each detail is a FLAC file, which the report may play.
 
+    def file_help_under(self, options: OptionsT) -> str:
+        """Returns `file_help`, for a task whose options change what to upload."""
+        return self.file_help
+
     @abstractmethod
     def metrics(self, options: OptionsT) -> Sequence[Metric]: ...
 
@@ -338,6 +342,9 @@ def _packages_of(task: str) -> list[str]:
 def get_task(name: str) -> AnyTask:
     for entry_point in entry_points(group=ENTRY_POINT_GROUP, name=name):
         return entry_point.load()()
-    raise UsageError(
-        Message('There is no task "{name}". Installed tasks: {names}.', name=name, names=joined(task_names()))
+    message = Message(
+        'There is no task "{name}". Correct the name, or install its package. Installed tasks: {names}.',
+        name=name,
+        names=joined(task_names()),
     )
+    raise UsageError(message)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
+from typing import Any
 
 from speechboard_scoring.messages import Message, localized, translated
 
@@ -45,13 +46,33 @@ NEEDS_THE_SITE = Message(
 )
 
 
+class _StoreOnce(argparse.Action):
+    """argparse would silently keep the last of two values."""
+
+    is_given = False
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: object, flag: str | None = None
+    ) -> None:
+        if self.is_given:
+            raise argparse.ArgumentError(self, localized("it is given twice, and takes one value"))
+        self.is_given = True
+        setattr(namespace, self.dest, values)
+
+
+class _Parser(argparse.ArgumentParser):
+    """The parsers of subcommands are of this class too."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.register("action", None, _StoreOnce)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     # Imports and parsing make many objects and no cycles. Looking for cycles this seldom saves a tenth of a run.
     gc.set_threshold(200_000)
-    parser = argparse.ArgumentParser(
-        prog="speechboard", description=localized("A challenge platform for speech benchmarks.")
-    )
+    parser = _Parser(prog="speechboard", description=localized("A challenge platform for speech benchmarks."))
     parser.add_argument("--version", action="version", version=f"speechboard {version('speechboard')}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (module, summary) in COMMANDS.items():

@@ -10,7 +10,7 @@ from speechboard_scoring.files import limits
 from speechboard_scoring.files.budget import Unit
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.record import Record, as_text, field_name
-from speechboard_scoring.files.text import raw_lines, spend_cells
+from speechboard_scoring.files.text import raw_lines, refuse_fence, spend_cells
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, ItemNumber, Unreadable, quote
 from speechboard_scoring.messages.phrases import own_words
@@ -34,7 +34,6 @@ _PARSER_REASONS = (
     Message("invalid control character"),
     Message("invalid \\escape"),
     Message("invalid \\uXXXX escape"),
-    Message("unterminated string starting"),
 )
 
 
@@ -63,6 +62,7 @@ def parse_json(text: str) -> Any:
 
 def read_json_records(file: File, findings: Findings) -> Iterator[Record]:
     """Yields the objects of JSON Lines, or of a JSON list."""
+    refuse_fence(file)
     return json_records(file, raw_lines(file), findings)
 
 
@@ -179,6 +179,8 @@ def _check_depth(value: Any) -> None:
 
 
 def _reason(error: json.JSONDecodeError) -> str:
+    if error.msg.startswith("Unterminated") or error.doc[error.pos : error.pos + 1] == "\n":
+        return Message("the line ends inside a text, so it is cut short, or its line break is not written as \\n")
     reason = own_words(error.msg[0].lower() + error.msg[1:].removesuffix(" at"), _PARSER_REASONS)
     return Message("{reason} at column {column}", reason=reason, column=error.colno)
 

@@ -10,7 +10,7 @@ from speechboard_scoring.files.file import File
 from speechboard_scoring.files.json_records import JSON_MARKS, json_records, peek
 from speechboard_scoring.files.record import Columns, Record, field_name
 from speechboard_scoring.files.tables import columns_found, table_records
-from speechboard_scoring.files.text import raw_lines, spend_cells
+from speechboard_scoring.files.text import raw_lines, refuse_fence, spend_cells
 from speechboard_scoring.files.workbooks import is_workbook, workbook_sheets
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Finding, Findings
@@ -52,6 +52,7 @@ def read_table(file: File, findings: Findings) -> tuple[list[str], Iterator[Reco
     if is_workbook(file):
         rows = iter(next(iter(workbook_sheets(file)), []))
     else:
+        refuse_fence(file)
         lines = raw_lines(file)
         head, filled = peek(lines, limits.MAX_TITLE_ROWS + 1)
         rows = delimited_rows(file, chain(head, lines), find_separator(filled, {}), findings)
@@ -68,6 +69,7 @@ def read_table(file: File, findings: Findings) -> tuple[list[str], Iterator[Reco
 
 
 def _text_records(file: File, columns: Columns, findings: Findings, pairs: bool) -> Iterator[Record]:
+    refuse_fence(file)
     lines = raw_lines(file)
     head, filled = peek(lines, limits.MAX_TITLE_ROWS + 1)
     lines = chain(head, lines)

@@ -15,6 +15,8 @@ from speechboard_scoring.messages.findings import Findings, Unreadable
 BLOCK_LENGTH = 1 << 18  # A block has this many characters, and then the rest of the line.
 
 _BOM_AT_LINE_START = re.compile("^\ufeff+", re.MULTILINE)  # Files that are joined with cat keep theirs.
+# Inside a quoted cell or a JSON string, a fence is a model's answer.
+_FENCE = re.compile(rb'\A[^"]*?^(?=```\w*\s*$)', re.MULTILINE)
 NOT_TEXT = {
     b"PK\x03\x04": Message(
         "This is a workbook, or an archive inside an archive. Send the text file itself, or pack it once."
@@ -31,6 +33,7 @@ def encoding_of(head: bytes) -> str:
 
 def read_lines(file: File, findings: Findings) -> Iterator[tuple[int, str]]:
     """Yields each line that is not blank, with its number. `findings` is unused, but plug-ins pass it."""
+    refuse_fence(file)
     return lines_of(text_blocks(file, line_unit=Unit.ROWS))
 
 
@@ -45,10 +48,30 @@ def raw_lines(file: File) -> Iterator[str]:
         yield from io.StringIO(block)
 
 
-def text_blocks(file: File, limit_factor: int = 1, line_unit: Unit = Unit.LINES) -> Iterator[tuple[int, str]]:
+def segment_lines(file: File) -> list[str]:
+    """Returns every line, trimmed. A lone CR ends none in a file that has LF, as for `wc -l` and sacrebleu."""
+    refuse_fence(file)
+    text = "".join(block for _, block in text_blocks(file, newline=""))
+    lines = io.StringIO(text, newline="\n" if "\n" in text.strip() else None)
+    return [line.replace("\r", " ").strip() for line in lines]
+
+
+def refuse_fence(file: File) -> None:
+    """A chat model puts a file between fences, and often a sentence before it."""
+    if fence := _FENCE.search(head := file.ascii_head()):
+        message = Message(
+            "The text is in a Markdown fence, as a chat model writes it. Keep only what is between the ``` lines."
+        )
+        raise Unreadable(message, file.name, head.count(b"\n", 0, fence.end()) + 1, code="markdown-fence")
+
+
+def text_blocks(
+    file: File, limit_factor: int = 1, line_unit: Unit = Unit.LINES, newline: str | None = None
+) -> Iterator[tuple[int, str]]:
     """Yields blocks of whole lines that end in LF, each with the number of its first line.
 
     `limit_factor` multiplies the limits of one file. `line_unit` is `ROWS` for a format in which each line is a row.
+    `newline` is as for `open`.
     """
     _check_is_text(file, limit_factor * limits.MAX_TEXT_BYTES)
     encoding = encoding_of(file.head(2))
@@ -63,7 +86,7 @@ def text_blocks(file: File, limit_factor: int = 1, line_unit: Unit = Unit.LINES)
     file.spend_once(line_unit, lines)
     file.spend_once(Unit.LINES, lines)
     first = 1
-    with file.path.open(encoding=encoding) as stream:
+    with file.path.open(encoding=encoding, newline=newline) as stream:
         while block := stream.read(BLOCK_LENGTH):
             block += stream.readline(limits.MAX_LINE_LENGTH + 1)
             if len(block) > limits.MAX_LINE_LENGTH:

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.text import lines_of, read_lines, text_blocks
+from speechboard_scoring.formats.segment import SpeakerTurn
 from speechboard_scoring.formats.times import BEGIN, DURATION, BadTime, parse_seconds
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, quote
@@ -17,18 +17,8 @@ _OTHER_TYPES = {
     *("FILLER", "EDIT", "IP", "CB", "A/P", "SU"),
 }
 _CONFIDENCE = re.compile(r"(?i:<?NA>?)|[-+.0-9][-+.0-9eE]*")
+_NUMBER = re.compile(r"[.0-9]+")
 _TYPE = re.compile(r"[A-Z][A-Z_/-]*")
-
-
-class SpeakerTurn(NamedTuple):
-    """Its times are floats, added as dscore adds them, since that decides which frame an end falls in."""
-
-    file: str
-    line: int | None
-    session: str
-    speaker: str
-    begin: float
-    end: float
 
 
 def is_rttm(file: File) -> bool:
@@ -59,6 +49,7 @@ def read_rttm(file: File, findings: Findings) -> Iterator[SpeakerTurn]:
             except BadTime as bad:
                 findings.error(bad.kind, str(bad), file.name, number)
             else:
+                # dscore adds in floats too, which decides whether two turns overlap and which frame an end falls in.
                 yield SpeakerTurn(file.name, number, fields[1], fields[7], begin, begin + duration)
 
 
@@ -67,6 +58,12 @@ def _fault(line: str, fields: list[str]) -> tuple[str, str] | None:
     if fields[0].upper() != "SPEAKER":
         return "rttm-start", Message(
             "The line {line} does not start with SPEAKER. {layout}", line=quote(line.strip()), layout=RTTM_LAYOUT
+        )
+    if len(fields) > 8 and fields[7] == "<NA>" and _NUMBER.fullmatch(fields[5]):
+        return "rttm-space", Message(
+            "The line {line} has a space in its session's id, which shifts the fields. {layout}",
+            line=quote(line.strip()),
+            layout=RTTM_LAYOUT,
         )
     if len(fields) < 8 or fields[7] == "<NA>":
         return "rttm-speaker", Message(

@@ -26,6 +26,19 @@ class Segment(NamedTuple):
     def item(self) -> str:
         return self.session
 
+    def at(self, begin: Decimal, end: Decimal) -> "SpeakerTurn":
+        """Takes its times, once they are read."""
+        return SpeakerTurn(self.file, self.line, self.session, self.speaker, float(begin), float(end))
+
+
+class SpeakerTurn(NamedTuple):
+    file: str
+    line: int | None
+    session: str
+    speaker: str
+    begin: float
+    end: float
+
 
 def by_session(segments: Iterable[Segment]) -> Iterator[list[Segment]]:
     """Yields lists of one session's segments, in the order of the file. A session may have several such lists."""

@@ -14,6 +14,7 @@ from speechboard_scoring.messages.findings import Findings, quote
 STM_LAYOUT = Message("An STM line is: session channel speaker begin end words.")
 _LABEL = re.compile(r"<\S*>(?!\S)")
 _LABEL_DECLARATION = re.compile(r"\s*;;\s*LABEL\b")
+_CHANNELS = ("0", "1", "2", "A", "B")
 _MAX_TURN_SECONDS = 600
 _TIME = re.compile(r"[0-9]{1,8}(\.[0-9]{1,20})?(?!\S)")
 
@@ -70,6 +71,13 @@ def _looks_shifted(fields: list[str]) -> bool:
 
 
 def _spaced_name(fields: list[str], *, is_scored: bool) -> str:
+    if fields[2] == "1" and fields[1] not in _CHANNELS:
+        return Message(
+            "The session's id {name} seems to hold a space, which shifts every field after it. "
+            "Write the id without one. {layout}",
+            name=quote(f"{fields[0]} {fields[1]}"),
+            layout=STM_LAYOUT,
+        )
     name, fix = quote(f"{fields[2]} {fields[3]}"), quote(f"{fields[2]}_{fields[3]}")
     if is_scored:
         return Message(

@@ -16,6 +16,8 @@ from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 TEXTGRID_LAYOUT = Message("A TextGrid interval has xmin, xmax and text.")
 
 _AGAIN = Message("Open it in Praat, and save it again as a text file.")
+# AISHELL-4 and AliMeeting mark pauses and noises so, and their recipes delete the marks.
+_ANNOTATION = re.compile(r"<(?:sil|space|[-%$#_])>")
 # These two match both the long format and the short one.
 _TIER_COUNT = re.compile(r"<exists>\s+(?:size ?= ?)?(\d{1,9})")
 _TIER_SIZE = re.compile(
@@ -34,7 +36,7 @@ def read_textgrid(file: File, findings: Findings) -> Iterator[Segment]:
     names: Counter[str] = Counter()
     has_turns = False
     for tier in _tiers(file, "".join(raw_lines(file)) + "\n"):
-        spoken = [entry for entry in tier["entries"] if entry.label]
+        spoken = [entry for entry in tier["entries"] if _ANNOTATION.sub("", entry.label).strip()]
         if tier["class"] != "IntervalTier":
             if spoken:
                 message = Message(
@@ -46,7 +48,8 @@ def read_textgrid(file: File, findings: Findings) -> Iterator[Segment]:
         speaker = tier["name"] + (f" (tier {names[tier['name']]})" if names[tier["name"]] > 1 else "")
         for begin, end, text in spoken:
             has_turns = True
-            yield Segment(file.name, None, TEXTGRID_LAYOUT, file.stem, speaker, begin, end, text.replace("\0", "["))
+            words = _ANNOTATION.sub("", text).replace("\0", "[").strip()
+            yield Segment(file.name, None, TEXTGRID_LAYOUT, file.stem, speaker, begin, end, words)
     if not has_turns:
         message = Message(
             "No interval has text, so the session {session} is left out. Check that this is the right file.",

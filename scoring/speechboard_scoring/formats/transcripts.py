@@ -41,17 +41,18 @@ def pick_transcripts(
     return [file for file in picked if names.get(file.suffix) == first], passed_over
 
 
-def read_segments(file: File, findings: Findings) -> Iterator[Segment]:
+def read_segments(file: File, findings: Findings, needs_words: bool = True) -> Iterator[Segment]:
     head = file.ascii_head()
     if file.suffix in FORMATS["TextGrid"] or _TEXTGRID_START.match(head):
         return read_textgrid(file, findings)
     if file.suffix in FORMATS["JSON"] or _JSON_START.match(head):
-        return _json_segments(file, findings)
+        return _json_segments(file, findings, needs_words)
     return read_stm(file, findings)
 
 
-def _json_segments(file: File, findings: Findings) -> Iterator[Segment]:
+def _json_segments(file: File, findings: Findings, needs_words: bool) -> Iterator[Segment]:
     for record in json_records(file, without_chat_marks(raw_lines(file)), findings):
-        yield from (
-            vibevoice_segments(file, record, findings) if is_vibevoice(record) else seglst_segments(record, findings)
-        )
+        if is_vibevoice(record):
+            yield from vibevoice_segments(file, record, findings, needs_words)
+        else:
+            yield from seglst_segments(record, findings, needs_words)

@@ -90,7 +90,7 @@ def _check_ids(file: File, head: Head, known: Container[str] | None, findings: F
         raise Unreadable(message, file.name, head[0][0], code="no-ids")
     if known is None and not all(len(item) == len(ids[0]) for item in ids):
         message = Message(
-            "The first word of each line, such as {word}, is its id and is not scored. If the lines have no ids, add them.",
+            "Each line's first word, such as {word}, is taken for its id. If the lines have no ids, add them.",
             word=quote(ids[0]),
         )
         findings.warning("ids-like-words", message, file.name, head[0][0])

@@ -16,6 +16,7 @@ VIBEVOICE_LAYOUT = Message("A segment of VibeVoice-ASR has Start, End, Speaker a
 _BEGIN, _END = ("start", "start_time"), ("end", "end_time")
 _SPEAKER, _TEXT = ("speaker", "speaker_id"), ("content", "text")
 _SESSION = ("session_id", "session", "recording_id", "recording", "meeting_id", "meeting", "file_id")
+_RECORDING = ("audio_filepath", "audio", "file", "filename", "uri")
 _NO_SPEAKER = "N/A"
 _SOUND = re.compile(r"(\[[A-Za-z][A-Za-z -]{0,40}\]\s*)+")  # The model writes [Silence] or [Environmental Sounds].
 _REPLY_STARTS = ("assistant", "<|im_start|>assistant", "```json", "```")
@@ -23,11 +24,12 @@ _REPLY_ENDS = ("<|endoftext|>", "<|im_end|>")
 
 
 def is_vibevoice(record: Record) -> bool:
-    """SegLST names the session in each object; here the file's name does."""
+    """SegLST names the session in each object; here the file's name does. Whisper numbers its segments by `id`."""
     fields = record.fields
-    return fields.keys().isdisjoint(_SESSION) and (
-        isinstance(fields.get("segments"), list) or record.get(*_TEXT) is not None
-    )
+    if isinstance(fields.get("segments"), list):
+        return fields.keys().isdisjoint(_SESSION)
+    is_named = not fields.keys().isdisjoint((*_SESSION, *_RECORDING)) or not (record.text("id") or "0").isdigit()
+    return not is_named and not fields.keys().isdisjoint((*_BEGIN, "content"))
 
 
 def without_chat_marks(lines: Iterable[str]) -> Iterator[str]:
@@ -41,14 +43,17 @@ def without_chat_marks(lines: Iterable[str]) -> Iterator[str]:
         yield "\n" if line in _REPLY_STARTS else line + "\n"
 
 
-def vibevoice_segments(file: File, record: Record, findings: Findings) -> Iterator[Segment]:
+def vibevoice_segments(file: File, record: Record, findings: Findings, needs_words: bool) -> Iterator[Segment]:
     entries = [record]
     if isinstance(listed := record.get("segments"), list):
         file.budget.spend(Unit.ROWS, len(listed), file.name, record.line)
         entries = [_as_record(record, each) for each in listed]
     for entry in entries:
-        if not all(isinstance(entry.get(*names), str) for names in (_BEGIN, _END, _TEXT)):
+        needed = (_BEGIN, _END, _TEXT if needs_words or entry.get(*_TEXT) is not None else _SPEAKER)
+        if not all(isinstance(entry.get(*names), str) for names in needed):
             message = Message("A segment lacks its times or its text. {layout}", layout=VIBEVOICE_LAYOUT)
+            if not needs_words:
+                message = Message("A segment lacks its times or its speaker. It needs start, end and speaker.")
             findings.error("vibevoice-key", message, file.name, entry.line)
             continue
         speaker, text = entry.text(*_SPEAKER) or _NO_SPEAKER, entry.text(*_TEXT)

@@ -68,19 +68,35 @@ class Unreadable(Exception):
 
 @dataclass
 class _Repeats:
-    first: Finding
-    more: int = 0
-    examples: list[str] = field(default_factory=list)
+    shown: list[tuple[Finding, str | None]]  # the first few, each with its example
+    count: int = 1
+
+    def add(self, finding: Finding, example: str | None) -> None:
+        """Readers that go by session may find a later line first."""
+        self.count += 1
+        place = len(self.shown)
+        while place and _is_above(finding, self.shown[place - 1][0]):
+            place -= 1
+        if place <= EXAMPLES_SHOWN:
+            self.shown.insert(place, (finding, example))
+            del self.shown[EXAMPLES_SHOWN + 1 :]
 
     def folded(self) -> Finding:
-        if not self.more:
-            return self.first
-        values = {"message": self.first.message, "count": self.more}
-        if not self.examples:
-            return replace(self.first, message=Message("{message} ({count:,} more like this)", **values))
-        examples = joined([*self.examples, "…"] if self.more > len(self.examples) else self.examples)
+        (found, _), *others = self.shown
+        first = _printable(found)
+        if not others:
+            return first
+        values = {"message": first.message, "count": self.count - 1}
+        labels = filter(None, (example or _place(finding, found) for finding, example in others))
+        if not (shown := [with_values_changed(label, _escape) for label in labels]):
+            return replace(first, message=Message("{message} ({count:,} more like this)", **values))
+        examples = joined([*shown, "…"] if self.count - 1 > len(shown) else shown)
         message = Message("{message} ({count:,} more like this: {examples})", examples=examples, **values)
-        return replace(self.first, message=message)
+        return replace(first, message=message)
+
+
+def _is_above(finding: Finding, other: Finding) -> bool:
+    return finding.file == other.file and 0 < (finding.line or 0) < (other.line or 0)
 
 
 class Findings:
@@ -106,17 +122,15 @@ class Findings:
     def add(self, kind: str, finding: Finding, example: str | None = None) -> None:
         repeats = self._by_kind.get((finding.severity, kind))
         if repeats is None:
-            self._by_kind[finding.severity, kind] = _Repeats(_printable(replace(finding, code=finding.code or kind)))
+            self._by_kind[finding.severity, kind] = _Repeats([(finding, example)])
             return
-        repeats.more += 1
+        repeats.add(finding, example)
         self._repeated_errors += finding.severity == "error"
         if self._repeated_errors == self._max_errors:
             message = Message(
                 "Reading stopped after over {limit:,} errors. Correct these first.", limit=self._max_errors
             )
             raise Unreadable(message, code="too-many-errors")
-        if len(repeats.examples) < EXAMPLES_SHOWN and (label := example or _place(finding, repeats.first)):
-            repeats.examples.append(with_values_changed(label, _escape))
 
     @property
     def has_errors(self) -> bool:
@@ -131,9 +145,14 @@ class Findings:
         return [finding.describe() for finding in self.to_list() if finding.severity == severity]
 
     def to_list(self) -> list[Finding]:
-        """Returns errors first, and each severity in the order found."""
-        folded = [_with_item_in_message(repeats.folded()) for repeats in self._by_kind.values()]
-        return sorted(folded, key=lambda finding: finding.severity != "error")
+        """Returns them file by file, in the order of their lines. Those with no line follow, errors first."""
+        folded = [(kind, repeats.folded()) for (_, kind), repeats in self._by_kind.items()]
+        coded = [replace(finding, code=finding.code or kind) for kind, finding in folded]
+        return list(map(_with_item_in_message, sorted(coded, key=_order)))
+
+
+def _order(finding: Finding) -> tuple[bool, str, bool, int, bool]:
+    return not finding.file, finding.file or "", not finding.line, finding.line or 0, finding.severity != "error"
 
 
 def quote(value: object) -> str:

@@ -1,5 +1,6 @@
 """A bundle of an earlier release must give the groups and the scores that it gave there."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,6 +10,7 @@ from django.core.files import File
 from speechboard.challenges.bundles.schema import PhaseEntry
 from speechboard.challenges.legacy_encodings import convert
 from speechboard.challenges.models import Setup
+from speechboard.core.jobs import Status
 from speechboard_scoring.statistics.averaging import GROUPS
 from speechboard_scoring.statistics.groups import LEGACY
 
@@ -25,6 +27,16 @@ def kept_groups(base: Setup | None, entry: PhaseEntry, bundle_format: int) -> di
         uses_groups = bool(fixes_split or entry.options.get("average") == GROUPS)
         is_legacy = bundle_format <= LAST_FORMAT_WITH_LEGACY_GROUPS and uses_groups
     return {"group_by": LEGACY} if is_legacy else {}
+
+
+def kept_options(base: Setup | None, given: Mapping[str, object]) -> dict[str, object]:
+    """Returns the options by which an upgrade kept a phase as it was, and which its bundle cannot know of."""
+    first = base and base.phase.setups.filter(status=Status.CHECKED).last()
+    if not (base and first and first.task_version):
+        return {}
+    migrated = base.phase.task.scorer.migrate_options(dict(given), first.task_version)
+    stated = base.stated_options
+    return {name: value for name, value in migrated.items() if name in stated and stated[name] == value}
 
 
 def is_old_export(reference: str, phase_path: str, bundle_format: int) -> bool:

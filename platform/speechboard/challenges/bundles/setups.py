@@ -8,7 +8,7 @@ from django.core.files import File
 from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import User
-from speechboard.challenges.bundles.legacy import in_utf8, is_old_export, kept_groups
+from speechboard.challenges.bundles.legacy import in_utf8, is_old_export, kept_groups, kept_options
 from speechboard.challenges.bundles.reading import Bundle, fault
 from speechboard.challenges.bundles.schema import PhaseEntry
 from speechboard.challenges.changes import Change
@@ -134,7 +134,7 @@ def wanted_setup(
         raise fault(key, _("give private_share or private_groups, not both."))
     texts = {name: bundle.text(file, f"{key}.option_files.{name}") for name, file in entry.option_files.items()}
     given = base.stated_options if base and "options" not in stated else entry.options
-    given = kept_groups(base, entry, bundle.manifest.format) | given
+    given = kept_groups(base, entry, bundle.manifest.format) | kept_options(base, given) | given
     try:
         options = phase.task.scorer.parse_options(given | texts).model_dump(mode="json", exclude_unset=True)
     except UsageError as error:

@@ -88,6 +88,14 @@ class Setup(Job):
             return scorer.slice_titles
 
     @property
+    def file_help(self) -> str:
+        scorer = self.phase.task.scorer
+        try:
+            return scorer.file_help_under(self.parse_options())
+        except UsageError:
+            return scorer.file_help
+
+    @property
     def state(self) -> str:
         """Returns its status, in words that fit a setup."""
         if self.is_discarded:

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from django.core.exceptions import ValidationError
 from django.db import models
@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from speechboard.challenges.models.challenge import Challenge, Track
 from speechboard.core.languages import Translatable
 from speechboard_scoring.messages import joined, translated
+from speechboard_scoring.options import UsageError
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.task import AnyTask, get_task, task_names
 
@@ -80,6 +81,15 @@ class TrackTask(Translatable):
 
     def ranking_first(self, metrics: Iterable[Metric]) -> list[Metric]:
         return sorted(metrics, key=lambda metric: metric.key != self.ranking_key)
+
+    def clean_fields(self, exclude: Collection[str] | None = None) -> None:
+        """Django would only say that a kind which is not installed is not a valid choice."""
+        if self.kind and "kind" not in (exclude or ()):
+            try:
+                get_task(self.kind)
+            except UsageError as error:
+                raise ValidationError({"kind": translated(error)}) from None
+        super().clean_fields(exclude)
 
     def clean(self) -> None:
         if self.kind not in task_names():

@@ -7,8 +7,9 @@ from typing import TypeVar
 
 from speechboard_scoring.files import File
 from speechboard_scoring.files.text import raw_lines
-from speechboard_scoring.messages import localized
+from speechboard_scoring.messages import Message, localized
 from speechboard_scoring.messages.findings import Unreadable
+from speechboard_scoring.options import UsageError
 
 N = TypeVar("N", int, float)
 
@@ -40,7 +41,11 @@ def add_option_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def given_options(arguments: argparse.Namespace) -> dict[str, object]:
-    return arguments.options | dict(arguments.option)
+    given = dict(arguments.option)
+    for key, value in arguments.option:
+        if value != given[key]:
+            raise UsageError(Message("The option {key} is given twice, with two values. Keep one.", key=key))
+    return arguments.options | given
 
 
 def _option(text: str) -> tuple[str, str]:

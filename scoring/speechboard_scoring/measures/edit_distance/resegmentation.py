@@ -1,53 +1,85 @@
-"""Cutting one long hypothesis into the segments of its reference, for the fewest word errors."""
+"""Cutting one long hypothesis into the segments of its reference, for the fewest word errors.
+
+Many cuts are equally good, and the choice among them moves BLEU. So ties are broken as mweralign breaks them.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
-
-from rapidfuzz.distance import Levenshtein
 
 from speechboard_scoring.measures.edit_distance.plain import align
 
-_WORD = re.compile(r"\S+")
+_WORD = re.compile(r"\S+", re.ASCII)
 _CHARACTER = re.compile(r"[A-Za-z0-9]+|\S")  # Latin words and numbers stay whole.
-_REACH = 8  # words
-_SENTENCE_ENDS = tuple(".?!。？！")
+# A longer text is aligned in windows, each of which ends in a run of right words if it can.
+_WINDOW, _ANCHOR = 3000, 5
 
 
 def resegment(hypothesis: str, references: Sequence[str], *, by_character: bool) -> list[str]:
-    """Returns a piece of the hypothesis for each reference. Letter case is ignored in finding the cuts.
+    """Returns a piece of the hypothesis for each reference. The case of ASCII letters is ignored in finding the cuts.
 
-    >>> resegment("Good day. Well, how are you?", ["Good morning.", "How are you?"], by_character=False)
-    ['Good day.', 'Well, how are you?']
+    >>> resegment("Good day. How are we?", ["Good morning.", "how are you?"], by_character=False)
+    ['Good day.', 'How are we?']
     """
     token = _CHARACTER if by_character else _WORD
-    wanted = [[word.lower() for word in token.findall(reference)] for reference in references]
-    spans = [found.span() for found in token.finditer(hypothesis)]
-    given = [hypothesis[start:end].lower() for start, end in spans]
+    segments = [token.findall(_lowered(reference)) for reference in references]
+    found = list(token.finditer(_lowered(hypothesis)))
+    wanted, given = [word for words in segments for word in words], [each[0] for each in found]
 
-    # The place in the hypothesis of each word of the reference, and of its end.
-    places, place = [], 0
-    for step in align([word for words in wanted for word in words], given):
-        if step.kind != "insertion":
-            places.append(place)
-        place += step.kind != "deletion"
-    places.append(place)
-    cuts = [0, *(places[count] for count in accumulate(map(len, wanted[:-1]))), len(given)]
-    for index in range(1, len(wanted)):
-        first, cut, last = cuts[index - 1 : index + 2]
-        cuts[index] = first + _better_cut(given[first:last], cut - first, wanted[index - 1], wanted[index])
-    starts = [start for start, _ in spans] + [len(hypothesis)]
+    places: list[int] = []
+    for (top, left), (bottom, right) in pairwise(_corners(wanted, given)):
+        places += [left + place for place in _places(wanted[top:bottom], given[left:right])]
+    places.append(len(given))
+    cuts = [0, *(places[count] for count in accumulate(map(len, segments[:-1]))), len(given)]
+    starts = [each.start() for each in found] + [len(hypothesis)]
     return [hypothesis[starts[first] : starts[last]].strip() for first, last in pairwise(cuts)]
 
 
-def _better_cut(words: Sequence[str], cut: int, before: Sequence[str], after: Sequence[str]) -> int:
-    """Among wrong words many cuts are equally good. The nearest of them that ends a sentence is taken."""
+def _lowered(text: str) -> str:
+    """mweralign lowers bytes, which leaves all but ASCII as it is."""
+    return text.encode().lower().decode()
 
-    def errors(place: int) -> int:
-        return Levenshtein.distance(before, words[:place]) + Levenshtein.distance(after, words[place:])
 
-    near = range(max(1, cut - _REACH), min(len(words), cut + _REACH) + 1)
-    ends = sorted(
-        (place for place in near if words[place - 1].endswith(_SENTENCE_ENDS)), key=lambda place: abs(place - cut)
-    )
-    return next((place for place in ends if place == cut or errors(place) == errors(cut)), cut)
+def _corners(wanted: Sequence[str], given: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """Yields the corners of the windows, which lie on an alignment with the fewest errors."""
+    yield 0, 0
+    if max(len(wanted), len(given)) > 2 * _WINDOW:
+        row = column = steps = right = 0
+        for step in align(wanted, given):
+            row, column = row + (step.kind != "insertion"), column + (step.kind != "deletion")
+            steps, right = steps + 1, right + 1 if step.kind == "correct" else 0
+            if steps > _WINDOW and (right >= _ANCHOR or steps > 2 * _WINDOW):
+                yield row, column
+                steps = 0
+    yield len(wanted), len(given)
+
+
+def _places(wanted: Sequence[str], given: Sequence[str]) -> list[int]:
+    """Returns, for each word of the reference, how many of the hypothesis come before it.
+
+    This is Myers' bit-parallel edit distance, with a bit for each word of the reference. RapidFuzz has it too, but
+    does not let a caller choose among ties. Going back, a deletion is preferred, and then an insertion.
+    """
+    masks: dict[str, int] = {}
+    for row, word in enumerate(wanted):
+        masks[word] = masks.get(word, 0) | 1 << row
+    ones = (1 << len(wanted)) - 1
+    # By column, the cells that cost one more than the cell above, and one more than the cell on their left.
+    deletions, insertions, falls = [ones], [0], 0
+    for word in given:
+        rises, reached = deletions[-1], masks.get(word, 0) | falls
+        free = (((reached & rises) + rises) ^ rises | reached) & ones
+        insertions.append(falls | ones ^ (free | rises))
+        more, less = (insertions[-1] << 1 | 1) & ones, (free & rises) << 1 & ones
+        deletions.append(less | ones ^ (free | more))
+        falls = more & free
+
+    places, column = [0] * len(wanted), len(given)
+    for row in reversed(range(len(wanted))):
+        while not deletions[column] >> row & 1:
+            is_paired = not insertions[column] >> row & 1
+            column -= 1
+            if is_paired:
+                break
+        places[row] = column
+    return places

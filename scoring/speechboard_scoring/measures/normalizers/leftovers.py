@@ -19,7 +19,7 @@ class Leftover(NamedTuple):
 def first_leftover(text: str) -> Leftover | None:
     if "<" in text and (token := _CONTROL_TOKEN.search(text)):
         message = Message(
-            "{token} is a model's control token. It is scored as text, and costs errors. Decode without special tokens.",
+            "{token} is a model's control token, which is scored as text. Decode without special tokens.",
             token=quote(token[0]),
         )
         return Leftover("control-token", message, " ".join(_CONTROL_TOKEN.sub(" ", text).split()))

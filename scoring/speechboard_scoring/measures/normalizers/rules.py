@@ -49,7 +49,7 @@ def normalizer(rule: Rule) -> Callable[[str, str], str]:
     Its ValueError finishes the sentence "… because".
     """
     traits = RULES[rule]
-    function = resolve_name(f"{__package__}.{traits.function}") if traits.function else str
+    function: Callable[..., str] = resolve_name(f"{__package__}.{traits.function}") if traits.function else str
     if traits.reads_id:
         return function
     return lambda text, item: text if not text.isascii() and leaves_as_split_chinese(rule, text) else function(text)

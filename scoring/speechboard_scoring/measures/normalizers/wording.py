@@ -1,7 +1,7 @@
 """A transcript's text as it will be scored, with a warning for each slip that the normalizer leaves in it."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from speechboard_scoring.measures.normalizers.characters import (
@@ -106,8 +106,8 @@ class Wording:
             self._findings.warning("invisible", message, file, line)
 
 
-def report_no_words(texts: Collection[str], findings: Findings) -> None:
-    if texts and not any(texts):
+def report_no_words(texts: Iterable[str], findings: Findings) -> None:
+    if not (any(texts) or findings.has_errors):
         message = Message(
             "Every text is empty, so all words are deletions. Check that the system's output was written to the file."
         )

@@ -12,7 +12,13 @@ from speechboard_scoring.formats.answer_columns import Row
 from speechboard_scoring.formats.group_columns import GroupColumns, note_group_columns
 from speechboard_scoring.formats.items import Items
 from speechboard_scoring.formats.sclite import is_ignored, refuse_sclite_markup
-from speechboard_scoring.formats.texts import PATH_COLUMN, check_length, holds_records, reference_records, submitted_texts
+from speechboard_scoring.formats.texts import (
+    PATH_COLUMN,
+    check_length,
+    holds_records,
+    reference_records,
+    submitted_texts,
+)
 from speechboard_scoring.formats.utterances import read_kaldi_text, read_trn
 from speechboard_scoring.measures.normalizers.style import Style, style_of
 from speechboard_scoring.measures.normalizers.wording import Wording, report_no_words

@@ -9,8 +9,9 @@ import numpy as np
 from speechboard_scoring.files import File, report_unused
 from speechboard_scoring.files.budget import Budget, Unit
 from speechboard_scoring.formats.items import report_empty, report_missing, report_unknown
-from speechboard_scoring.formats.rttm import SpeakerTurn, is_rttm, read_rttm
-from speechboard_scoring.formats.segment import by_session, timed
+from speechboard_scoring.formats.rttm import is_rttm, read_rttm
+from speechboard_scoring.formats.segment import Segment, SpeakerTurn, by_session, timed
+from speechboard_scoring.formats.split_sessions import report_doubled
 from speechboard_scoring.formats.transcripts import FORMATS, pick_transcripts, read_segments
 from speechboard_scoring.formats.uem import read_regions, take_uem_files
 from speechboard_scoring.messages import Message
@@ -70,6 +71,8 @@ def _read(files: Sequence[File], known: Collection[str] | None, findings: Findin
         if known is not None and name not in known:
             report_unknown(name, known, Message("session"), findings, turns[0].file, turns[0].line)
             continue
+        if turns[0].file != turns[-1].file:
+            report_doubled(turns, findings)
         talks[name] = Talk([turn.speaker for turn in turns], np.array([(turn.begin, turn.end) for turn in turns]))
         _check(talks[name], turns[0], files[0].budget, findings)
     if not talks:
@@ -81,9 +84,8 @@ def _turns(file: File, findings: Findings) -> Iterator[SpeakerTurn]:
     if is_rttm(file):
         yield from read_rttm(file, findings)
         return
-    for segments in by_session(read_segments(file, findings)):
-        for segment, begin, end in zip(*timed(segments, findings), strict=True):
-            yield SpeakerTurn(segment.file, segment.line, segment.session, segment.speaker, float(begin), float(end))
+    for segments in by_session(read_segments(file, findings, needs_words=False)):
+        yield from map(Segment.at, *timed(segments, findings))
 
 
 def _check(talk: Talk, first: SpeakerTurn, budget: Budget, findings: Findings) -> None:

@@ -26,11 +26,29 @@ def compare(
 ) -> Comparison:
     if regions is None:
         regions = np.array([[0, np.concatenate([reference.seconds, hypothesis.seconds]).max()]])
-    scored = ticks(regions)
-    wanted, given = (
-        speech_from(side.speakers, ticks(side.seconds)).merged().cut_to(scored) for side in (reference, hypothesis)
-    )
-    return Comparison(regions, wanted, given, stretches(wanted, given, collar, ignore_overlap=ignore_overlap))
+    wanted, given = (_as_dscore_writes(side, regions) for side in (reference, hypothesis))
+    scored = ticks(_in_milliseconds(regions))
+    return Comparison(regions, wanted, given, stretches(wanted, given, collar, scored, ignore_overlap=ignore_overlap))
+
+
+def _as_dscore_writes(talk: Talk, regions: Floats) -> Speech:
+    """dscore cuts and merges turns in floats, and then gives md-eval each begin and duration in milliseconds.
+
+    The ranks of the times stand in for them, since a float's last bit decides whether two turns overlap.
+    """
+    times, ranks = np.unique(np.concatenate([regions, talk.seconds]), return_inverse=True)
+    edges, spans = np.split(ranks.reshape(-1, 2), [len(regions)])
+    # Regions that touch are one, so no turn is cut between them.
+    edge, count = np.unique(edges, return_counts=True)
+    scored = edge[count % 2 == 1].reshape(-1, 2)
+    speech = speech_from(talk.speakers, spans).merged().cut_to(scored)
+    begins, ends = times[speech.spans].T
+    return speech._replace(spans=ticks(_in_milliseconds(np.column_stack([begins, ends - begins]))).cumsum(axis=1))
+
+
+def _in_milliseconds(seconds: Floats) -> Floats:
+    """NumPy's own rounding differs from that of printing, at times that end in 5."""
+    return np.reshape([round(time, 3) for time in seconds.ravel().tolist()], seconds.shape)
 
 
 def session_row(session: str, reference: Talk, hypothesis: Talk, compared: Comparison) -> dict[str, object]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 from pydantic import BaseModel, Field
@@ -17,7 +17,7 @@ from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.measures.der import BAND_NAMES
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings
-from speechboard_scoring.options import Options
+from speechboard_scoring.options import Options, preset_option
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.system.libraries import installed_versions
@@ -26,8 +26,14 @@ from speechboard_scoring.tasks.diarization.reading import SILENCE, Reference, Ta
 from speechboard_scoring.tasks.diarization.report import decode_talk, encode_talk, session_report, sessions_report
 from speechboard_scoring.tasks.diarization.statistics import METRICS, compare, session_row
 
+PRESETS: dict[str, dict[str, object]] = {
+    "dihard": {"collar": 0, "ignore_overlap": False, "average": "pooled"},
+    "voxsrc": {"collar": 0.25, "ignore_overlap": False, "average": "pooled"},
+}
+
 
 class DiarizationOptions(Options):
+    preset: Literal["dihard", "voxsrc"] | None = preset_option()
     collar: float = Field(
         0.0, ge=0, le=MAX_SECONDS, description=Message("Seconds left out of DER on each side of a reference boundary.")
     )
@@ -44,12 +50,13 @@ class DiarizationInputs(BaseModel):
 class Diarization(Task[DiarizationOptions, Reference, DiarizationInputs, Talk]):
     name = "diarization"
     title = Message("Speaker diarization")
-    version = 1
+    version = 2
     file_help = Message(
         "An RTTM file with a line for each turn: `SPEAKER session 1 begin duration <NA> <NA> speaker <NA> <NA>`. "
         "Times are seconds. A zip of several, STM or SegLST also works."
     )
     options_type = DiarizationOptions
+    presets = PRESETS
     inputs_type = DiarizationInputs
     ranking_metric = "der"
     signed_options = ("collar", "ignore_overlap")

@@ -34,6 +34,7 @@ from speechboard_scoring.tasks.slu.choices import (
     same_choice,
     without_labels,
 )
+from speechboard_scoring.tasks.slu.words import words_of
 
 ID_COLUMNS = ("id", "question_id", "qid")
 
@@ -50,6 +51,14 @@ class Question(BaseModel):
     question: str | None = None
     options: tuple[str, ...] = ()
     session: str | None = None
+    by_words: bool = False  # An answer is matched to an option by its words, and a letter means nothing.
+
+    def is_one_choice(self, first: str, second: str) -> bool:
+        """Takes two letters. Options that an answer cannot tell apart are one choice."""
+        if not self.by_words:
+            return same_choice(first, second, self.options)
+        one, other = (words_of(self.options[ascii_uppercase.index(letter)]) for letter in (first, second))
+        return one == other
 
 
 @dataclass(frozen=True)
@@ -81,11 +90,11 @@ class _Key(NamedTuple):
         return not same_choice(self.as_letter, self.as_text, self.question.options)
 
 
-def read_solutions(files: Sequence[File], findings: Findings) -> list[Solution]:
+def read_solutions(files: Sequence[File], by_words: bool, findings: Findings) -> list[Solution]:
     tables = pick_files(files, RECORD_SUFFIXES)
     report_unused(files, tables, findings)
     records = (record for file in tables for record in read_records(file, _COLUMNS, findings, pairs=True))
-    keys = [key for record in records if (key := _key(record, findings))]
+    keys = [key for record in records if (key := _key(record, by_words, findings))]
     letters = next((key for key in keys if key.as_letter and not key.as_text), None)
     texts = next((key for key in keys if key.as_text and not key.as_letter), None)
 
@@ -103,15 +112,22 @@ def read_solutions(files: Sequence[File], findings: Findings) -> list[Solution]:
     return list(solutions.finish().values())
 
 
-def _key(record: Record, findings: Findings) -> _Key | None:
+def _key(record: Record, by_words: bool, findings: Findings) -> _Key | None:
     item, answer = record.text("id"), final_answer(record.text("answer"))
     try:
         options = _options(record, item)
+        if by_words and not options:
+            message = Message(
+                "{item} has no options, so no answer can be matched by its words. Add them.", item=quote(item)
+            )
+            raise _BadOptions("no-options", message)
     except _BadOptions as fault:
         findings.error(fault.kind, str(fault), record.file, record.line, quote(item))
         return None
-    wording = record.text("question", "question_stem") or None
-    question = Question(id=item, question=wording, options=options, session=record.text("session") or None)
+    wording, session = record.text("question", "question_stem") or None, record.text("session") or None
+    # An option's label is one of its words.
+    options = options if by_words else without_labels(options)
+    question = Question(id=item, question=wording, options=options, session=session, by_words=by_words)
     letter = as_letter(answer, options)
     text = as_option_text(record.text("answer"), options) or as_option_text(answer, options)
     if letter or text:
@@ -192,7 +208,7 @@ def _options(record: Record, item: str) -> tuple[str, ...]:
             limit=len(ascii_uppercase),
         )
         raise _BadOptions("too-many-options", message)
-    return without_labels(options)
+    return tuple(options)
 
 
 def option_columns(record: Record) -> list[str]:

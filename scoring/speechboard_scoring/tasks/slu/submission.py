@@ -24,6 +24,7 @@ from speechboard_scoring.tasks.slu.choices import (
     same_choice,
 )
 from speechboard_scoring.tasks.slu.reference import ID_COLUMNS, Question, option_columns
+from speechboard_scoring.tasks.slu.words import choice_by_words
 
 # The first that is present wins.
 _OWN_COLUMNS = (
@@ -55,6 +56,7 @@ Answer = str | Unread | None  # A choice is its capital letter.
 
 def read_answers(files: Sequence[File], questions: Sequence[Question], findings: Findings) -> dict[str, Answer]:
     options = {question.id: question.options for question in questions}
+    by_words = any(question.by_words for question in questions)
     items = Items[tuple[str | None, str]](Message("question"), findings, options)
     records = (
         record
@@ -64,13 +66,17 @@ def read_answers(files: Sequence[File], questions: Sequence[Question], findings:
     )
     kept = []
     for row in sent_answers(records, _OWN_COLUMNS, "answer", partial(_report_other_columns, findings=findings)):
-        choice = _choice(row, options.get(row.item), files[0].budget)
+        choice = (_choice_by_words if by_words else _choice)(row, options.get(row.item), files[0].budget)
         # Two spellings of one choice are the same answer.
         if items.add(row.item, (choice, "" if choice else normalize(row.sent)), row.file, row.line):
             kept.append((row, choice))
     answers = items.finish(Message("A missing answer counts as wrong."))
-    _report_unread([row for row, choice in kept if not choice], len(answers), findings)
-    _report_letters_among_texts([(row, choice) for row, choice in kept if choice], options, findings)
+    unread = [row for row, choice in kept if not choice]
+    if by_words:
+        _report_unmatched(unread, findings)
+    else:
+        _report_unread(unread, len(answers), findings)
+        _report_letters_among_texts([(row, choice) for row, choice in kept if choice], options, findings)
     return {row.item: choice or Unread(row.sent) for row, choice in kept}
 
 
@@ -82,6 +88,22 @@ def _choice(row: Row, options: Sequence[str] | None, budget: Budget) -> str | No
     if not choice and answer != row.sent:
         spend_characters([row.sent], budget, row.file)
     return choice
+
+
+def _choice_by_words(row: Row, options: Sequence[str] | None, budget: Budget) -> str | None:
+    spend_characters([row.sent], budget, row.file)
+    return None if options is None else choice_by_words(row.sent, options)
+
+
+def _report_unmatched(unread: Sequence[Row], findings: Findings) -> None:
+    for row in unread:
+        message = Message(
+            "The answer {answer} to {item} does not have the words of exactly one option, so it counts as wrong. "
+            "Write the option's text, without its letter and without reasoning.",
+            answer=quote(row.sent),
+            item=quote(row.item),
+        )
+        findings.warning("no-choice", message, row.file, row.line, quote(row.item))
 
 
 def _is_unnamed_header(record: Record, known: Container[str], budget: Budget, findings: Findings) -> bool:

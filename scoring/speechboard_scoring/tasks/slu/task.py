@@ -1,10 +1,10 @@
 """The slu task."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from speechboard_scoring.answers import LabelAnswer
 from speechboard_scoring.files import File
@@ -15,12 +15,11 @@ from speechboard_scoring.formats.group_columns import GroupColumns
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Findings
-from speechboard_scoring.options import Options
+from speechboard_scoring.options import Options, preset_option
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.statistics.giveaways import how_ids_tell_labels
 from speechboard_scoring.statistics.metrics import Metric, mean
 from speechboard_scoring.task import Task
-from speechboard_scoring.tasks.slu.choices import same_choice
 from speechboard_scoring.tasks.slu.reference import Question, Solution, read_solutions
 from speechboard_scoring.tasks.slu.report import WORDING_COLUMNS, missed_report, wording
 from speechboard_scoring.tasks.slu.screening import label_answers
@@ -33,11 +32,22 @@ ACCURACY = Metric(
 _OUTCOME_COLUMNS = ["item", "group", "type", "session", "correct", "choice"]
 
 
+class SluOptions(Options):
+    preset: Literal["mmar"] | None = preset_option()
+    match: Literal["choice", "words"] = Field(
+        "choice",
+        description=Message(
+            "With choice, an answer is a letter or an option's text. With words, it is any text that has the words "
+            "of one option, and a letter is wrong."
+        ),
+    )
+
+
 class SluInputs(BaseModel):
     questions: list[Question]
 
 
-class Slu(Task[Options, list[Solution], SluInputs, Answer]):
+class Slu(Task[SluOptions, list[Solution], SluInputs, Answer]):
     name = "slu"
     title = Message("Spoken language understanding")
     version = 2
@@ -45,7 +55,8 @@ class Slu(Task[Options, list[Solution], SluInputs, Answer]):
         "A table (CSV, TSV or xlsx) or JSON Lines file with a row for each question: its `id`, and your "
         "`prediction` as a letter such as `B`."
     )
-    options_type = Options
+    options_type = SluOptions
+    presets = {"mmar": {"match": "words", "average": "pooled"}}
     inputs_type = SluInputs
     ranking_metric = ACCURACY.key
     signed_options = ()
@@ -53,11 +64,19 @@ class Slu(Task[Options, list[Solution], SluInputs, Answer]):
     item_noun = Message("question")
     slices = ("type", "session")
 
-    def metrics(self, options: Options) -> Sequence[Metric]:
+    def file_help_under(self, options: SluOptions) -> str:
+        if options.match == "choice":
+            return self.file_help
+        return Message(
+            "A table (CSV, TSV or xlsx) or JSON Lines file with a row for each question: its `id`, and your "
+            "`prediction` as the text of an option. A letter alone is wrong."
+        )
+
+    def metrics(self, options: SluOptions) -> Sequence[Metric]:
         return [ACCURACY]
 
-    def read_reference(self, files: Sequence[File], options: Options, findings: Findings) -> list[Solution]:
-        return read_solutions(files, findings)
+    def read_reference(self, files: Sequence[File], options: SluOptions, findings: Findings) -> list[Solution]:
+        return read_solutions(files, options.match == "words", findings)
 
     def inputs(self, reference: list[Solution]) -> SluInputs:
         return SluInputs(questions=[solution.question for solution in reference])
@@ -74,22 +93,23 @@ class Slu(Task[Options, list[Solution], SluInputs, Answer]):
         return {**reading_limits(questions, 16_000 * questions), Unit.CHARACTERS: 4_000_000 + 4000 * questions}
 
     def example(self, inputs: SluInputs) -> Example:
-        return example_table("answers", [{"id": question.id, "prediction": "A"} for question in inputs.questions])
+        rows = [{"id": each.id, "prediction": each.options[0] if each.by_words else "A"} for each in inputs.questions]
+        return example_table("answers", rows)
 
     def check(
-        self, files: Sequence[File], inputs: SluInputs, options: Options, findings: Findings
+        self, files: Sequence[File], inputs: SluInputs, options: SluOptions, findings: Findings
     ) -> Mapping[str, Answer]:
         return read_answers(files, inputs.questions, findings)
 
     def score(
-        self, reference: list[Solution], answers: Mapping[str, Answer], options: Options, hooks: Hooks
+        self, reference: list[Solution], answers: Mapping[str, Answer], options: SluOptions, hooks: Hooks
     ) -> pd.DataFrame:
         rows = []
         for solution in reference:
             item, session = solution.question.id, solution.question.session
             answer = answers.get(item)
             choice = None if isinstance(answer, Unread) else answer
-            is_right = choice is not None and same_choice(choice, solution.answer, solution.question.options)
+            is_right = choice is not None and solution.question.is_one_choice(choice, solution.answer)
             rows.append((item, session or item, solution.type, session, is_right, choice, *wording(solution, answer)))
         # As objects, since pandas' own text type would turn None into NaN.
         table = pd.DataFrame(rows, columns=[*_OUTCOME_COLUMNS, *WORDING_COLUMNS], dtype=object)
@@ -102,8 +122,8 @@ class Slu(Task[Options, list[Solution], SluInputs, Answer]):
         how = how_ids_tell_labels([each.question.id for each in reference], [each.answer for each in reference])
         return how and sentences(how, Message("Shuffle the questions, and then number them anew."))
 
-    def item_records(self, statistics: pd.DataFrame, options: Options) -> list[dict[str, Any]]:
+    def item_records(self, statistics: pd.DataFrame, options: SluOptions) -> list[dict[str, Any]]:
         return super().item_records(statistics[_OUTCOME_COLUMNS], options)
 
-    def report(self, statistics: pd.DataFrame, options: Options) -> Report:
+    def report(self, statistics: pd.DataFrame, options: SluOptions) -> Report:
         return missed_report(statistics)

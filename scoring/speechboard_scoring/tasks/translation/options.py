@@ -4,11 +4,14 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
+from speechboard_scoring.formats.texts import USUAL_MAX_CHARACTERS, MaxCharacters
 from speechboard_scoring.inference.options import Comet, CometKiwi, Language, Xcomet
 from speechboard_scoring.measures.bleu import tokenizer_for
 from speechboard_scoring.measures.languages import is_unspaced, primary_language
 from speechboard_scoring.messages import Message
 from speechboard_scoring.options import Options
+
+MECAB_TOKENIZERS = {"ja": "ja-mecab", "ko": "ko-mecab"}
 
 
 class TranslationOptions(Options):
@@ -16,12 +19,13 @@ class TranslationOptions(Options):
         None, description=Message("A code such as de, ja or zh. It picks BLEU's tokenizer.")
     )
     # These are the tokenizers of sacrebleu that download nothing.
-    tokenizer: Literal["13a", "intl", "zh", "char", "none"] | None = Field(
+    tokenizer: Literal["13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none"] | None = Field(
         None, description=Message("Overrides the tokenizer that the language picks.")
     )
     resegment: bool = Field(
-        False, description=Message("Teams send one text for each talk, which is cut to match the reference.")
+        False, description=Message("Teams segment as they like, and their text is cut to match the reference.")
     )
+    max_characters: MaxCharacters = USUAL_MAX_CHARACTERS
 
     comet: Comet = None
     comet_qe: CometKiwi = None
@@ -46,8 +50,10 @@ class TranslationOptions(Options):
     def bleu_tokenizer(self) -> str:
         if self.tokenizer or not self.target_language:
             return self.tokenizer or "13a"
-        return "char" if primary_language(self.target_language) == "ko" else tokenizer_for(self.target_language)
+        return MECAB_TOKENIZERS.get(primary_language(self.target_language)) or tokenizer_for(self.target_language)
 
     @property
     def cuts_by_character(self) -> bool:
-        return is_unspaced(self.target_language) if self.target_language else self.tokenizer in ("zh", "char")
+        return (
+            is_unspaced(self.target_language) if self.target_language else self.tokenizer in ("zh", "ja-mecab", "char")
+        )

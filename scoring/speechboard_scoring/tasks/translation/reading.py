@@ -9,17 +9,19 @@ from pydantic import BaseModel
 from speechboard_scoring.files import RECORD_SUFFIXES, File, pick_files, report_passed_over, report_unused
 from speechboard_scoring.files.allowances import Size
 from speechboard_scoring.files.characters import spend_characters
-from speechboard_scoring.files.text import raw_lines
 from speechboard_scoring.formats.answer_columns import Row
 from speechboard_scoring.formats.group_columns import GroupColumns, note_group_columns
 from speechboard_scoring.formats.items import Items
-from speechboard_scoring.formats.other_formats import refuse_other_format
+from speechboard_scoring.formats.plain_lines import read_plain_lines
 from speechboard_scoring.formats.texts import check_length, holds_records, reference_records, submitted_texts
+from speechboard_scoring.measures.normalizers.leftovers import first_leftover
 from speechboard_scoring.measures.normalizers.style import Style, style_of
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 from speechboard_scoring.tasks.translation.options import TranslationOptions
 
+ALL_TALKS = ""  # No talk has this name.
+MAX_JOINED_CHARACTERS = 1_000_000
 MIN_TEXTS_JUDGED = 5
 _ID_COLUMNS = ("id", "segment_id")
 
@@ -49,7 +51,7 @@ def read_reference(files: Sequence[File], options: TranslationOptions, findings:
     report_unused(files, picked, findings)
     columns: GroupColumns = {}
     for item, segment, file, line in (row for each in picked for row in _reference_rows(each, columns, findings)):
-        check_length(segment.text, file, line)
+        check_length(segment.text, options.max_characters, file, line)
         if items.add(item, segment, file, line):
             _check_segment(item, segment, options, findings, file, line)
     segments = items.finish()
@@ -66,33 +68,60 @@ def read_reference(files: Sequence[File], options: TranslationOptions, findings:
     return Reference(segments, options.resegment, columns)
 
 
-def read_submission(files: Sequence[File], inputs: TranslationInputs, findings: Findings) -> dict[str, str]:
+def read_submission(
+    files: Sequence[File], inputs: TranslationInputs, max_characters: int, findings: Findings
+) -> dict[str, str]:
+    """Returns a text for each segment or talk, or one under `ALL_TALKS`."""
     noun = Message("talk") if inputs.by_talk else Message("segment")
     items, columns = Items[str](noun, findings, inputs.ids), ("talk", "id") if inputs.by_talk else _ID_COLUMNS
     picked = _pick(files)
     report_passed_over(files, picked, (".txt",), findings)
     for file in picked:
-        rows = (
-            submitted_texts(file, columns, items, findings) if holds_records(file) else _lines(file, inputs.ids, noun)
-        )
-        for _, text, name, line in rows:
-            check_length(text, name, line)
-        spend_characters([row.sent for row in rows], file.budget, file.name)
+        if holds_records(file):
+            rows = submitted_texts(file, columns, items, findings)
+        else:
+            lines = read_plain_lines(file, set(inputs.ids), len(inputs.ids))
+            if inputs.by_talk and any(lines) and len(lines) != len(inputs.ids):
+                return {ALL_TALKS: _joined(file, lines, inputs.style, max_characters, findings)}
+            rows = _in_order(file, lines, inputs.ids, noun)
+        _check_texts(file, rows, inputs.style, max_characters, findings)
         for item, text, name, line in rows:
-            if not items.add(item, text, name, line):
-                continue
-            if not text:
+            if items.add(item, text, name, line) and not text:
                 message = Message(
                     "The {noun} {item} is empty. Add its translation, unless nothing is said there.",
                     noun=noun,
                     item=quote(item),
                 )
                 findings.warning("empty-text", message, name, line)
-            elif misfit := inputs.style.first_misfit(text):
-                findings.warning(*misfit, name, line)
     texts = items.finish(Message("A missing {noun} is scored as an empty translation.", noun=noun))
     _check_style([text for text in texts.values() if text], inputs.style, findings)
     return texts
+
+
+def _joined(file: File, lines: Sequence[str], style: Style, max_characters: int, findings: Findings) -> str:
+    """Joins sentences in the system's own segmentation, with no mark between the talks."""
+    rows = [Row(ALL_TALKS, text, file.name, number) for number, text in enumerate(lines, 1) if text]
+    _check_texts(file, rows, style, max_characters, findings)
+    _check_style([row.sent for row in rows], style, findings)
+    joined = " ".join(row.sent for row in rows)
+    if len(joined) > MAX_JOINED_CHARACTERS:
+        message = Message(
+            "The lines have over {limit:,} characters, too many to cut as one text. Send a line for each talk.",
+            limit=MAX_JOINED_CHARACTERS,
+        )
+        raise Unreadable(message, file.name, code="long-text")
+    return joined
+
+
+def _check_texts(file: File, rows: Sequence[Row], style: Style, max_characters: int, findings: Findings) -> None:
+    for _, text, name, line in rows:
+        check_length(text, max_characters, name, line)
+    spend_characters([row.sent for row in rows], file.budget, file.name)
+    for _, text, name, line in rows:
+        if leftover := first_leftover(text):
+            findings.warning(leftover.kind, leftover.message, name, line)
+        if misfit := style.first_misfit(text):
+            findings.warning(*misfit, name, line)
 
 
 def _pick(files: Sequence[File]) -> list[File]:
@@ -106,14 +135,6 @@ def _pick(files: Sequence[File]) -> list[File]:
     return picked
 
 
-def _plain_lines(file: File) -> list[str]:
-    lines = enumerate((line.strip() for line in raw_lines(file)), 1)
-    return [
-        line
-        for _, line in refuse_other_format(file, lines, Message("Write the text alone, with a line for each segment."))
-    ]
-
-
 def _reference_rows(file: File, columns: GroupColumns, findings: Findings) -> Iterator[tuple[str, Segment, str, int]]:
     if holds_records(file):
         for record in reference_records(file, _ID_COLUMNS, findings):
@@ -121,23 +142,13 @@ def _reference_rows(file: File, columns: GroupColumns, findings: Findings) -> It
             note_group_columns(columns, record.text("id"), record)
             yield record.text("id"), segment, record.file, record.line
     else:
-        for number, text in enumerate(_without_blank_end(_plain_lines(file), 0), 1):
+        for number, text in enumerate(read_plain_lines(file), 1):
             yield str(number), Segment(text), file.name, number
 
 
-def _lines(file: File, ids: Sequence[str], noun: str) -> list[Row]:
-    lines = _plain_lines(file)
+def _in_order(file: File, lines: Sequence[str], ids: Sequence[str], noun: str) -> list[Row]:
     if not any(lines):
         return []
-    known = set(ids)
-    if 2 * sum(
-        line.split(maxsplit=1)[0] in known and ("\t" in line or not line[0].isdigit()) for line in lines if line
-    ) > len(lines):
-        message = Message(
-            "The lines start with ids, which would be scored as text. Remove them, or send a table, as in a .tsv file."
-        )
-        raise Unreadable(message, file.name, 1, code="lines-with-ids")
-    lines = _without_blank_end(lines, len(ids))
     if len(lines) != len(ids):
         message = Message(
             "The file has {count:,} lines, but the reference has {wanted:,} {noun}s. "
@@ -148,13 +159,6 @@ def _lines(file: File, ids: Sequence[str], noun: str) -> list[Row]:
         )
         raise Unreadable(message, file.name, code="line-count")
     return [Row(item, text, file.name, number) for number, (item, text) in enumerate(zip(ids, lines, strict=True), 1)]
-
-
-def _without_blank_end(lines: list[str], least: int) -> list[str]:
-    """Editors leave blank lines at the end of a file, where they can shift nothing."""
-    while len(lines) > least and not lines[-1]:
-        lines.pop()
-    return lines
 
 
 def _check_segment(

@@ -12,8 +12,11 @@ from speechboard_scoring.measures.edit_distance.resegmentation import resegment
 from speechboard_scoring.messages import Message
 from speechboard_scoring.reporting import kept_of
 from speechboard_scoring.statistics.metrics import Metric, Staged, mean
+from speechboard_scoring.system.parallel import forked_map
 from speechboard_scoring.tasks.translation.options import TranslationOptions
-from speechboard_scoring.tasks.translation.reading import Reference, Segment
+from speechboard_scoring.tasks.translation.reading import ALL_TALKS, Reference, Segment
+
+CHARACTERS_WORTH_FORKING = 100_000
 
 METRICS = (
     Metric(
@@ -62,16 +65,19 @@ def statistics(
 def _by_segment(
     segments: Mapping[str, Segment], talks: Mapping[str, str], options: TranslationOptions
 ) -> dict[str, str]:
-    ids_of: dict[str | None, list[str]] = {}
+    ids_of: dict[str | None, list[str]] = {ALL_TALKS: list(segments)}
     for item, segment in segments.items():
         ids_of.setdefault(segment.talk, []).append(item)
-    pieces: dict[str, str] = {}
-    for talk, text in talks.items():
+
+    def cut(talk: str) -> dict[str, str]:
         references = [segments[item].text for item in ids_of[talk]]
-        pieces.update(
-            zip(ids_of[talk], resegment(text, references, by_character=options.cuts_by_character), strict=True)
-        )
-    return pieces
+        pieces = resegment(talks[talk], references, by_character=options.cuts_by_character)
+        return dict(zip(ids_of[talk], pieces, strict=True))
+
+    # A worker that has models loaded must not fork.
+    is_large = sum(map(len, talks.values())) > CHARACTERS_WORTH_FORKING and not options.models
+    with forked_map(cut, list(talks), in_parallel=is_large) as cuts:
+        return {item: piece for pieces in cuts for item, piece in pieces.items()}
 
 
 def _comet_scores(

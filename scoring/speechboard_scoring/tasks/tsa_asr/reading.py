@@ -13,12 +13,13 @@ from speechboard_scoring.files.characters import spend_characters
 from speechboard_scoring.formats.items import report_empty, report_missing, report_unknown
 from speechboard_scoring.formats.sclite import refuse_sclite_markup
 from speechboard_scoring.formats.segment import Segment, by_session, timed
+from speechboard_scoring.formats.split_sessions import report_doubled
 from speechboard_scoring.formats.times import Span
 from speechboard_scoring.formats.transcripts import pick_transcripts, read_segments
 from speechboard_scoring.formats.uem import read_regions, take_uem_files
 from speechboard_scoring.measures.normalizers.rules import Rule
 from speechboard_scoring.measures.normalizers.style import Style
-from speechboard_scoring.measures.normalizers.wording import Wording
+from speechboard_scoring.measures.normalizers.wording import Wording, report_no_words
 from speechboard_scoring.measures.turns import Sessions, Turn, count_words
 from speechboard_scoring.messages import Message, counted
 from speechboard_scoring.messages.findings import Findings, Unreadable, quote
@@ -72,6 +73,7 @@ def read_submission(
         report_missing(
             missing, Message("session"), Message("A missing session is all deletions and all missed speech."), findings
         )
+        report_no_words((turn.text for turns in sessions.values() for turn in turns), findings)
     return sessions
 
 
@@ -104,6 +106,9 @@ def _read(
     if not sessions:
         report_empty(Message("turn"), findings)
     for session in sessions.values():
+        if any(last.file != session.first.file for last in session.segments[-1:]):
+            pairs = zip(session.segments, session.turns, strict=True)
+            report_doubled((segment.at(turn.begin, turn.end) for segment, turn in pairs), findings)
         _check_repeats(session, findings)
         _check_speaking_rate(session, findings)
     return {name: sorted(session.turns, key=attrgetter("begin")) for name, session in sessions.items()}

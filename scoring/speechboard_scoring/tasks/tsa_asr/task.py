@@ -98,6 +98,16 @@ class TsaAsr(Task[TsaAsrOptions, Reference, TsaAsrInputs, list[Turn]]):
     slices = ("session", "speakers", "overlap")
     slice_values = {"overlap": BAND_NAMES}
 
+    def file_help_under(self, options: TsaAsrOptions) -> str:
+        if options.normalize == "none":
+            return self.file_help
+        return Message(
+            "An STM file with a line a turn: `session channel speaker begin end words`. Times are seconds. "
+            "The words go through the normalizer `{rule}`, as the reference's do. "
+            "A zip of several STM files, SegLST JSON, or VibeVoice-ASR's JSON for each session also works.",
+            rule=options.normalize,
+        )
+
     def metrics(self, options: TsaAsrOptions) -> Sequence[Metric]:
         return metrics_by(options.unit)
 

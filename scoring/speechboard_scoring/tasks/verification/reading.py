@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from speechboard_scoring.files import File, pick_files, report_passed_over, report_unused
+from speechboard_scoring.files import RECORD_SUFFIXES, File, pick_files, report_passed_over, report_unused
 from speechboard_scoring.formats.items import Items, report_empty, report_missing
 from speechboard_scoring.formats.trials import LABEL, SCORE, Value, trial_blocks, trial_lines
 from speechboard_scoring.messages import Message
@@ -89,7 +89,10 @@ def read_scores(files: Sequence[File], trials: Sequence[str], findings: Findings
 def _pick(files: Sequence[File], kaldi_name: str) -> list[File]:
     """Only the trials or the scores of a Kaldi folder are read."""
     named = [file for file in files if PurePosixPath(file.name).name == kaldi_name]
-    return named or pick_files([file for file in files if not file.is_utt2spk] or files, _SUFFIXES, ("",))
+    others = [file for file in files if not file.is_utt2spk] or files
+    # A table beside a list is more likely to describe the recordings.
+    fallback = ("",) if any(not file.suffix for file in others) else RECORD_SUFFIXES
+    return named or pick_files(others, _SUFFIXES, fallback)
 
 
 def _faultless_key(files: Sequence[File]) -> tuple[list[str], Floats]:

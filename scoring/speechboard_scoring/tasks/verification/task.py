@@ -41,7 +41,7 @@ class Verification(Task[VerificationOptions, Key, VerificationInputs, float]):
     version = 1
     file_help = Message(
         "A text file with a line for each trial, in any order: `score enrol test` or `enrol test score`. "
-        "A higher score means more surely the same speaker."
+        "A higher score means more surely the same speaker. A table with `enrol`, `test` and `score` also works."
     )
     options_type = VerificationOptions
     inputs_type = VerificationInputs
