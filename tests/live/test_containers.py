@@ -14,7 +14,6 @@ import pytest
 
 from speechboard_scoring.inference.isolated import beats, comet, ecapa
 from speechboard_scoring.tasks.s2st import S2st
-from speechboard_scoring.tasks.s2st.options import S2stOptions
 from tests.live.unserved import ROOT
 from tests.parts import require
 
@@ -66,7 +65,7 @@ def test_the_gpu_profile_has_every_model_of_stebs_preset(compose):
     services = json.loads(compose("POSTGRES_PASSWORD=1\nREDIS_PASSWORD=2", "--profile", "gpu").stdout)["services"]
     image = (ROOT / "Dockerfile").read_text()
     variables = dict(re.findall(r"(SPEECHBOARD_\w+)=(\S+)", image)) | services["model-worker"]["environment"]
-    for role, name in S2st().served_models(S2stOptions(preset="steb")).items():
+    for role, name in S2st().served_models(S2st().parse_options({"preset": "steb"})).items():
         assert services[urlsplit(variables[f"SPEECHBOARD_{role.upper()}_URLS"]).hostname]["command"][0] == name
     mounted = tuple(volume["target"] for volume in services["model-worker"]["volumes"])
     for program in (beats.child.program, comet.child.program, ecapa.child.program):
