@@ -3,6 +3,7 @@
 Each function writes `ref` and `hyp` files into a folder and returns their paths.
 """
 
+import json
 import random
 from itertools import accumulate
 from pathlib import Path
@@ -22,6 +23,14 @@ def _vocabulary() -> list[str]:
 
 WORDS = _vocabulary()
 ZIPF = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
+_RANKS = {word: rank for rank, word in reversed(list(enumerate(WORDS)))}
+_TALK = """
+    the to and of we that in a I you it is um our uh so for on this are have it's as with but be we're at was not
+    yeah just what think that's from they all know about like don't one there or can well some if been right two I'm
+    how more now very going 20 year got okay first [laughs] five Mr. colour can't 3.5% gonna hundred $12 e-mail
+"""
+_ENGLISH = _TALK.split()
+_HAN = [chr(0x4E00 + place) for place in range(3000)]
 
 
 def _pair(rng: random.Random, slip: float) -> tuple[list[str], list[str]]:
@@ -48,6 +57,56 @@ def asr(folder: Path, utterances: int, seed: int = 0) -> Paths:
     pairs = [_pair(rng, 0.12) for _ in range(utterances)]
     sides = ([f"utt{number:07} {' '.join(pair[side])}" for number, pair in enumerate(pairs)] for side in (0, 1))
     return _write(folder, ".txt", *sides)
+
+
+def _english(rng: random.Random, words: list[str]) -> str:
+    """Gives the made-up words what normalizers work on, about as often as talk has it."""
+    written = [_ENGLISH[rank] if (rank := _RANKS.get(word, len(_ENGLISH))) < len(_ENGLISH) else word for word in words]
+    written = [f"{word}," if rng.random() < 0.07 else word for word in written]
+    return f"{' '.join(written).capitalize()}." if written else ""
+
+
+def english_utterances(folder: Path, utterances: int, seed: int = 0) -> Paths:
+    rng = random.Random(seed)
+    pairs = [_pair(rng, 0.12) for _ in range(utterances)]
+    sides = ([f"utt{n:07} {_english(random.Random(n), pair[side])}" for n, pair in enumerate(pairs)] for side in (0, 1))
+    return _write(folder, ".txt", *sides)
+
+
+def english_meetings(folder: Path, sessions: int, seed: int = 0) -> Paths:
+    rng, sides = random.Random(seed), ([], [])
+    for session in range(sessions):
+        for speaker, begin, end, _ in converse(rng, 4, 1800):
+            for lines, words in zip(sides, _pair(rng, 0.2), strict=True):
+                lines.append(f"session{session:03} 1 P{speaker} {begin:.2f} {end:.2f} {_english(rng, words)}")
+    return _write(folder, ".stm", *sides)
+
+
+def recordings(folder: Path, characters: int, slip: float) -> Paths:
+    """Writes five texts, in which this share of the words is drawn anew."""
+    rng, sides = random.Random(0), ([], [])
+    for number in range(5):
+        words = rng.choices(WORDS, cum_weights=ZIPF, k=characters // 4)
+        others = rng.choices(WORDS, cum_weights=ZIPF, k=len(words))
+        given = [other if rng.random() < slip else word for word, other in zip(words, others, strict=True)]
+        for lines, side in zip(sides, (words, given), strict=True):
+            lines.append(f"talk{number} {' '.join(side)[:characters]}")
+    return _write(folder, ".txt", *sides)
+
+
+def chinese_talks(folder: Path, characters: int, slip: float) -> Paths:
+    """Writes five talks in segments, and a line for each in which this share of the characters is drawn anew."""
+    rng, reference, hypothesis = random.Random(0), [], []
+    for talk in range(5):
+        text, others = (rng.choices(_HAN, cum_weights=ZIPF[: len(_HAN)], k=characters) for _ in range(2))
+        for first in range(0, characters, 40):
+            reference.append(
+                json.dumps({"id": f"{talk}_{first}", "talk": talk, "text": "".join(text[first : first + 40])})
+            )
+        hypothesis.append(
+            "".join(other if rng.random() < slip else own for own, other in zip(text, others, strict=True))
+        )
+    return _write(folder, ".txt", reference, hypothesis)
 
 
 def translation(folder: Path, segments: int, seed: int = 0) -> Paths:

@@ -5,6 +5,7 @@ python -m benchmarks.usual_tools FUNCTION REFERENCE HYPOTHESIS
 
 import json
 import sys
+from importlib import import_module
 from pathlib import Path
 
 
@@ -17,6 +18,33 @@ def jiwer(reference, hypothesis):
     )
     sides = list(wanted.values()), [given.get(item, "") for item in wanted]
     return {"wer": jiwer.wer(*sides), "cer": jiwer.cer(*([text.replace(" ", "") for text in side] for side in sides))}
+
+
+def chime8(reference, hypothesis, checkout):
+    """Does what chime-utils does for one scenario, with the normalizer of its checkout."""
+    import meeteval
+
+    sys.path.insert(0, f"{checkout}/chime_utils/text_norm")
+    normalize = import_module("whisper_like").EnglishTextNormalizer()
+    wanted, given = (
+        meeteval.io.load(path).to_seglst().map(lambda turn: {**turn, "words": normalize(turn["words"])})
+        for path in (reference, hypothesis)
+    )
+    return {"tcpwer": meeteval.wer.combine_error_rates(meeteval.wer.tcpwer(wanted, given, collar=5)).error_rate}
+
+
+def open_asr(reference, hypothesis, checkout):
+    """Does what the Open ASR Leaderboard does for one data set, with the normalizer of its checkout."""
+    from kaldialign import batch_error_rate
+
+    sys.path.insert(0, checkout)
+    normalize = import_module("normalizer").EnglishTextNormalizer()
+    sides = (
+        [normalize(line.partition(" ")[2]).split() for line in Path(path).read_text().splitlines()]
+        for path in (reference, hypothesis)
+    )
+    pairs = [pair for pair in zip(*sides, strict=True) if pair[0]]
+    return {"wer": batch_error_rate(*zip(*pairs, strict=True), merge_compounds=True)["err_rate"]}
 
 
 def pyannote(reference, hypothesis, collar=0.0, ignore_overlap=False):

@@ -13,13 +13,13 @@ from speechboard_scoring.evaluation import run_task
 CASES = sorted(Path(__file__).parent.glob("cases/*/*/case.json"))
 
 
-def assert_holds(actual, expected):
+def assert_holds(actual, expected, tolerance=1e-6):
     """Each value that `expected` names. One that is absent counts as null."""
     for key, value in expected.items():
         if isinstance(value, dict):
-            assert_holds(actual[key], value)
+            assert_holds(actual[key], value, tolerance)
         else:
-            assert actual.get(key) == (None if value is None else pytest.approx(value, abs=1e-6)), key
+            assert actual.get(key) == (None if value is None else pytest.approx(value, abs=tolerance)), key
 
 
 def is_like(finding, expected):
@@ -42,7 +42,7 @@ def test_case_gives_its_expected_result(path):
     result = evaluate(case["task"], folder / case["reference"], folder / case["submission"], case.get("options"))
 
     assert result.valid is expect["valid"], result.findings
-    assert_holds(result.metrics, expect.get("metrics", {}))
+    assert_holds(result.metrics, expect.get("metrics", {}), case.get("tolerance", 1e-6))
     assert_holds(result.slices, expect.get("slices", {}))
     if "finding" in expect:
         assert any(is_like(finding, expect["finding"]) for finding in result.findings), result.findings

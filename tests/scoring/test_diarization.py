@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
 from benchmarks import make_files, usual_tools
-from speechboard_scoring import evaluate
+from speechboard_scoring import InvalidReference, evaluate
 from tests.examples import examples
 from tests.scoring import sides
 
@@ -126,3 +126,39 @@ def test_a_faulty_line_is_named(line, severity, mention):
 )
 def test_times_of_another_kind_draw_a_warning(turns, mention):
     sides.assert_finding(score(REFERENCE, rttm(*turns)), "warning", 1, mention)
+
+
+@pytest.mark.parametrize(
+    ("name", "layout"),
+    [
+        ("h.json", '{{"session_id": "s", "speaker": "{}", "start_time": {}, "end_time": {}}}\n'),
+        ("s.json", '{{"speaker": "{}", "start": {}, "end": {}}}\n'),
+        ("s.json", '{{"segments": [{{"speaker": "{}", "start": {}, "end": {}}}]}}\n'),
+    ],
+)
+def test_json_needs_no_words(name, layout):
+    result = score(REFERENCE, {name: layout.format("X", 0, 10) + layout.format("Y", 8, 20)})
+    assert (result.metrics["der"], result.findings) == (0, [])
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"id": "u1", "text": "good day"},
+        {"audio_filepath": "s.wav", "offset": 0, "text": "-", "rttm_filepath": "s.rttm"},
+        {"id": "s", "speaker": "A", "start": 0, "end": 1, "text": ""},
+    ],
+)
+def test_other_json_is_told_what_seglst_has(row):
+    with pytest.raises(InvalidReference, match=r"no value for session_id.*A SegLST object"):
+        score({"r.jsonl": json.dumps(row)}, REFERENCE)
+
+
+@pytest.mark.parametrize("line", ["SPEAKER s 01 1 0 1 <NA> <NA> A <NA>", "my s 1 A 0.5 1.5"])
+def test_a_space_in_a_session_is_named(line):
+    sides.assert_finding(score(REFERENCE, line), "error", 1, "session's id")
+
+
+def test_regions_that_touch_put_no_collar_between_them():
+    reference = {"r.rttm": rttm(("A", 0, 10)), "r.uem": "s 1 0 5\ns 1 5 10\n"}
+    assert score(reference, rttm(("X", 0, 10)), collar=0.25).statistics["der_scored"].tolist() == [9.5]

@@ -31,3 +31,18 @@ def test_a_finding_can_be_printed_whatever_it_quotes(text):
     findings.error("bad", text, text, example=text)
     [finding] = findings.to_list()
     assert (finding.message + finding.file).isprintable()
+
+
+def test_findings_are_listed_by_file_and_line_whatever_the_order_found():
+    findings = Findings()
+    findings.warning("missing", "Missing.")
+    findings.error("b", "In b.", "b.stm", 1)
+    for line in (9, 30, 4, 12, 2):
+        findings.error("time", f"At {line}.", "a.stm", line)
+    findings.warning("mark", "A mark.", "a.stm", 1)
+    assert [each.message for each in findings.to_list()] == [
+        "A mark.",
+        "At 2. (4 more like this: line 4, line 9, line 12, …)",
+        "In b.",
+        "Missing.",
+    ]

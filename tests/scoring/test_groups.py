@@ -112,7 +112,7 @@ def test_a_mean_over_groups_follows_them_and_its_signature_says_so():
     files, hypothesis = {"text": "u a\nv a\nw a\n", "utt2spk": "u x\nv x\nw y\n"}, "u a\nv a\nw b\n"
     new, old = (sides.score("asr", files, hypothesis, average="groups", group_by=by) for by in ("auto", "legacy"))
     assert (new.metrics["wer"], old.metrics["wer"]) == pytest.approx((1 / 2, 1 / 3))
-    assert (old.signature, new.signature) == ("asr|v1|normalize:none|average:groups", old.signature + "|group_by:auto")
+    assert (old.signature, new.signature) == ("asr|v2|normalize:none|average:groups", old.signature + "|group_by:auto")
 
 
 @pytest.mark.parametrize(

@@ -224,7 +224,7 @@ def test_every_finding_of_the_cases_has_chinese_and_a_code():
     [
         ("tsa-asr", {"collar": -1}, "选项 collar：应大于或等于 0。"),
         ("tsa-asr", {"engine": "x"}, "选项 engine：应为 'fast' 或 'meeteval'。"),
-        ("slu", {"x": 1}, "slu 没有选项“x”。可用的选项：average、group_by。"),
+        ("slu", {"x": 1}, "slu 没有选项“x”。可用的选项：average、group_by、preset、match。"),
         ("s2st", {"captioner": "m"}, "评情感和风格除了 captioner 还需要选项 llm。请添加。"),
     ],
 )

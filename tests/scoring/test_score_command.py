@@ -46,7 +46,7 @@ def test_json_is_one_object_with_metrics_slices_and_signature(run):
     assert list(report) == ["task", "valid", "metrics", "slices", "findings", "signature"]
     assert report["metrics"]["tcpwer"] == 15 / 53
     assert list(report["slices"]) == ["session", "speakers", "overlap"]
-    assert report["signature"].startswith("tsa-asr|v2|collar:15.0|der_collar:0.0|")
+    assert report["signature"].startswith("tsa-asr|v3|collar:15.0|der_collar:0.0|")
 
 
 def test_invalid_submission_exits_1_with_its_findings(run):
@@ -276,3 +276,12 @@ def test_warnings_about_the_reference_are_shown_apart(tmp_path, capsys):
     out, err = capsys.readouterr()
     assert "warning about the reference: ref.stm: line 1" in err
     assert (json.loads(out)["findings"], len(json.loads(out)["reference_findings"])) == ([], 1)
+
+
+@pytest.mark.parametrize("flag", ["--submission", "--reference", "--compare", "--option"])
+def test_what_takes_one_value_is_not_given_two(capsys, flag):
+    folder = CASES / "basic"
+    values = ("collar=1", "collar=2") if flag == "--option" else (str(folder / "ref.stm"),) * 2
+    with pytest.raises(SystemExit) as stop:
+        sys.exit(main(arguments(folder, flag, values[0], flag, values[1])))
+    assert (stop.value.code, "is given twice" in capsys.readouterr().err) == (2, True)

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from speechboard_scoring import Hooks, InvalidReference, evaluate
 from speechboard_scoring.evaluation import open_reference
-from speechboard_scoring.options import Options
 from speechboard_scoring.tasks.slu import Slu
 
 QUESTIONS = [
@@ -34,7 +33,7 @@ def score(save):
 
 
 def read_reference(path):
-    with open_reference(Slu(), path, Options()) as (reference, _):
+    with open_reference(Slu(), path, Slu().parse_options({})) as (reference, _):
         return reference
 
 
@@ -114,7 +113,9 @@ def test_a_faulty_reference_is_refused(score, reference, cause):
 
 
 def test_two_spellings_of_a_type_draw_a_warning(save):
-    with open_reference(Slu(), save("reference", "id,answer,type\nq1,A,joint\nq2,A,Joint"), Options()) as (_, findings):
+    with open_reference(
+        Slu(), save("reference", "id,answer,type\nq1,A,joint\nq2,A,Joint"), Slu().parse_options({})
+    ) as (_, findings):
         assert [(finding.severity, finding.line) for finding in findings] == [("warning", 3)]
 
 
@@ -126,7 +127,7 @@ def test_inputs_do_not_depend_on_the_answers(save):
 
 
 def test_no_answers_score_nothing(save):
-    table = Slu().score(read_reference(save("reference", QUESTIONS)), {}, Options(), Hooks())
+    table = Slu().score(read_reference(save("reference", QUESTIONS)), {}, Slu().parse_options({}), Hooks())
     assert list(table["correct"]) == [0, 0, 0]
 
 

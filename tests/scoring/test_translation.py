@@ -11,8 +11,9 @@ from sacrebleu.metrics import BLEU, CHRF
 from speechboard_scoring import InvalidReference, UsageError
 from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.measures import ngrams
+from speechboard_scoring.measures.edit_distance import resegmentation
 from speechboard_scoring.measures.edit_distance.resegmentation import resegment
-from speechboard_scoring.tasks.translation import Translation
+from speechboard_scoring.tasks.translation import Translation, task
 from tests.examples import examples
 from tests.scoring import sides
 
@@ -23,10 +24,12 @@ TALKS = "".join(
     json.dumps({"id": f"s{number}", "talk": "ab"[number > 2], "source": "Some words.", "text": text}) + "\n"
     for number, text in enumerate(LINES)
 )
-texts = st.lists(st.sampled_from(["a", "b", "Ab", "a,", "b.", "1.5", "好的", "&quot;", "é-"]), max_size=9).map(" ".join)
+texts = st.lists(
+    st.sampled_from(["a", "b", "Ab", "a,", "b.", "1.5", "好的", "船が出る", "배가 떠났다", "&quot;", "é-"]), max_size=9
+).map(" ".join)
 
 
-@pytest.mark.parametrize("tokenizer", ["13a", "zh", "char", "intl"])
+@pytest.mark.parametrize("tokenizer", ["13a", "zh", "char", "intl", "ja-mecab", "ko-mecab"])
 @examples(30)
 @given(pairs=st.lists(st.tuples(texts, texts), min_size=1, max_size=6).filter(lambda pairs: pairs[0][0]))
 def test_chrf_and_bleu_equal_sacrebleus(tokenizer, pairs):
@@ -45,10 +48,11 @@ def test_chrf_and_bleu_equal_sacrebleus(tokenizer, pairs):
 @pytest.mark.parametrize(
     ("options", "tokenizer"),
     [({}, "13a"), ({"target_language": "zh-TW"}, "zh"), ({"target_language": "ja", "tokenizer": "intl"}, "intl")]
-    + [({"target_language": language}, "char") for language in ("ja", "kor", "th", "lo", "km", "my", "bo")],
+    + [({"target_language": language}, "char") for language in ("th", "lo", "km", "my", "bo")]
+    + [({"target_language": "ja"}, "ja-mecab"), ({"target_language": "kor"}, "ko-mecab")],
 )
 def test_the_language_picks_the_tokenizer(options, tokenizer):
-    assert Translation().signature(Translation().parse_options(options)) == f"translation|v1|tokenizer:{tokenizer}"
+    assert Translation().signature(Translation().parse_options(options)) == f"translation|v2|tokenizer:{tokenizer}"
 
 
 @pytest.mark.parametrize(
@@ -108,8 +112,10 @@ def test_what_is_no_language_code_is_refused(language):
     [
         f"{' '.join(LINES[:3])}\n{' '.join(LINES[3:])}\n",
         {"h.json": json.dumps({"b": " ".join(LINES[3:]), "a": "\n".join(LINES[:3])})},
+        " ".join(LINES).replace(", ", ",\n\n"),
+        " ".join(LINES),
     ],
-    ids=["lines", "json"],
+    ids=["lines", "json", "own lines", "one line"],
 )
 def test_a_text_for_each_talk_is_cut_to_fit(files):
     result = score({"r.jsonl": TALKS}, files, resegment=True)
@@ -149,3 +155,74 @@ def test_comet_gets_the_text_as_it_stands_and_an_empty_one_scores_0(monkeypatch)
     result = score({"r.jsonl": TALKS}, REFERENCE.replace(LINES[0], ""), comet="a/model")
     assert (result.metrics["comet"], result.metrics["comet_qe"]) == (0.4, None)
     assert asked[0] == {"src": "Some words.", "mt": LINES[1], "ref": LINES[1]}
+
+
+@pytest.mark.parametrize(
+    ("hypothesis", "references", "pieces"),
+    [
+        ("a x b", ["a", "b"], ["a x", "b"]),
+        ("a x d", ["a b", "c d"], ["a x", "d"]),
+        ("a x. y z d", ["a b", "c d"], ["a x.", "y z d"]),
+        ("x y z", ["a", "b"], ["x", "y z"]),
+        ("x y Über", ["a", "über b"], ["x", "y Über"]),
+    ],
+)
+def test_cuts_that_tie_are_mweraligns(hypothesis, references, pieces):
+    assert resegment(hypothesis, references, by_character=False) == pieces
+
+
+@given(st.lists(st.sampled_from("abcd"), max_size=40), st.lists(short, min_size=1, max_size=9))
+def test_windows_cost_no_word_error(words, references):
+    def errors():
+        pieces = resegment(" ".join(words), list(map(" ".join, references)), by_character=False)
+        return sum(Levenshtein.distance(one, piece.split()) for one, piece in zip(references, pieces, strict=True))
+
+    whole = errors()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(resegmentation, "_WINDOW", 2)
+        assert errors() == whole
+
+
+@pytest.mark.parametrize(
+    ("layout", "mention"),
+    [
+        ("talk7_{:04} {}", "start with ids"),
+        ("utt{}|{}", "start with ids"),
+        ("{}. {}", "start with ids"),
+        ("H-{}\t-0.31\t{}", "start with ids"),
+        ('<seg id="{}">{}</seg>', "XML"),
+    ],
+)
+def test_what_is_no_translation_is_refused_on_either_side(layout, mention):
+    marked = "".join(layout.format(*each) + "\n" for each in enumerate(LINES))
+    sides.assert_finding(score(REFERENCE, marked), "error", 1, mention)
+    with pytest.raises(InvalidReference, match=mention):
+        score(marked, marked)
+
+
+def test_sentences_that_start_with_numbers_are_no_ids():
+    text = "1990 kam sie.\n2 Tage später ging er.\n30 Leute warteten.\n"
+    assert score(text, text).findings == []
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_stray_cr_on_both_sides_shifts_nothing(end):
+    reference, submission = (REFERENCE.replace("\n", end).replace(f"{word} ", f"{word}\r") for word in ("Zug", "Das"))
+    assert score(reference, submission).statistics["hypothesis"].tolist() == LINES
+
+
+@pytest.mark.parametrize("last", ["", "\n"])
+def test_cr_ends_lines_where_no_lf_does(last):
+    assert score(REFERENCE, REFERENCE.replace("\n", "\r") + last).statistics["hypothesis"].tolist() == LINES
+
+
+def test_mecab_that_is_missing_names_its_extra(monkeypatch):
+    monkeypatch.setattr(task, "installed_versions", lambda *packages: {})
+    with pytest.raises(UsageError, match=r"\.\[mecab\]"):
+        score("船が出る。\n", "船が出る。\n", target_language="ja")
+
+
+@pytest.mark.parametrize(("language", "tokenizer"), [("ja", "char"), ("ko", "char"), ("de", "13a")])
+def test_a_setup_of_the_first_version_keeps_its_tokenizer_and_its_limit(language, tokenizer):
+    options = Translation().restore_options({"target_language": language, "tokenizer": None}, ["target_language"], 1)
+    assert (options.bleu_tokenizer, options.max_characters) == (tokenizer, 500_000)

@@ -154,7 +154,7 @@ def stance_table(columns, row, count):
 
 # By task: a small reference, a submission whose items are each within their own limits, and what its finding says.
 TOO_MUCH = {
-    "asr": lambda: (utterances(8, 1), utterances(8, 400_000), "3,200,000, where this test set allows 3,001,600"),
+    "asr": lambda: (utterances(16, 1), utterances(16, 200_000), "3,200,000, where this test set allows 3,003,200"),
     "diarization": lambda: (speakers(1), speakers(7000), "21,000, where this test set allows 20,300"),
     "s2st": lambda: (
         {"ref.jsonl": "".join(f'{{"id": {n}, "text": "a", "translation": {{"en": "a"}}}}\n' for n in range(31))},
@@ -167,7 +167,7 @@ TOO_MUCH = {
         stance_table("avg_score_a,avg_score_b,evidence_a", "1,1," + "[" * 4_200_000, 1),
         "cells and JSON values",
     ),
-    "translation": lambda: ("a\n" * 8, f"{'a' * 400_000}\n" * 8, "3,200,000, where this test set allows 3,001,600"),
+    "translation": lambda: ("a\n" * 16, f"{'a' * 200_000}\n" * 16, "3,200,000, where this test set allows 3,003,200"),
     "tsa-asr": lambda: (
         sessions(8, 1, 1),
         sessions(8, 1250, 100) + sessions(1, 1, 100),
@@ -207,14 +207,14 @@ def test_limits_tell_nothing_of_a_usual_reference_and_little_of_a_large_one():
 
 def test_a_file_that_was_accepted_is_read_again_whatever_the_limits(tmp_path):
     task, options = get_task("asr"), get_task("asr").parse_options({})
-    (tmp_path / "ref").write_text(utterances(8, 1))
-    (tmp_path / "hyp").write_text(utterances(8, 400_000))
+    (tmp_path / "ref").write_text(utterances(16, 1))
+    (tmp_path / "hyp").write_text(utterances(16, 200_000))
     with open_reference(task, tmp_path / "ref", options) as (reference, _):
         inputs = task.inputs(reference)
     with open_submission(task, tmp_path / "hyp", inputs, options) as (answers, _):
         assert answers is None
     with open_submission(task, tmp_path / "hyp", inputs, options, was_accepted=True) as (answers, _):
-        assert len(answers) == 8
+        assert len(answers) == 16
 
 
 def test_inputs_that_were_stored_without_a_size_have_room_for_a_large_test_set():

@@ -58,7 +58,7 @@ def test_each_layout_gives_the_same_score(monkeypatch, block, key, scores):
         ("nan a/1 x", "not a finite number"),
         ("1_0 a/1 x", "not a finite number"),
         ("0,5 a/1 x", "not a finite number"),
-        ("score enrol test", "if it is a header"),
+        ("score enrol test", 'The score "score"'),
         ("3,a/1,x", "3 fields"),
         ("3 a/1\nx 3 a/1 x", "3 fields"),
         ("3 x a/1", 'Write "a/1 x"'),
@@ -99,3 +99,58 @@ def test_the_order_of_the_key_reaches_no_team(tmp_path):
 
 def test_a_key_beside_the_scores_is_not_scored():
     assert score(KEY, {"trials": KEY, "scores.txt": SCORES}).metrics["eer"] == 0.5
+
+
+def laid_out(layout, header=""):
+    labels = {tuple(line.split()[1:]): line[0] for line in KEY.splitlines()}
+    rows = [(value, enrol, test, labels[enrol, test]) for value, enrol, test in map(str.split, SCORES.splitlines())]
+    words = {"1": "target", "0": "nontarget"}
+    return header + "".join(layout.format(s=s, e=e, t=t, n=n, w=words[n]) + "\n" for s, e, t, n in rows)
+
+
+@pytest.mark.parametrize(
+    ("layout", "header"),
+    [
+        ("{e} {t} {s} {w}", ""),
+        ("{e} {t} {n} {s}.0", ""),
+        ("{n} {e} {t} {s}.0", ""),
+        ("{e} {t} {s}", "enrol test score\n"),
+        ("{e}\t{t}\ta\t{s}", "modelid\tsegmentid\tside\tLLR\n"),
+        ("{s},{t},{e}", "\nScore,Test,Enroll\n"),
+        ('"{e}", "{t}", {s}', '"enrol", "test", "score"\n'),
+        ("{e};{t};{s},0", "My system\nenrol;test;score\n"),
+        ('{{"enrol": "{e}", "test": "{t}", "score": {s}}}', ""),
+    ],
+)
+def test_the_scores_of_toolkits_and_tables_are_read(layout, header):
+    result = score(KEY, laid_out(layout, header))
+    assert (result.statistics["score"].tolist(), result.findings) == ([3, 1, 2, 0], [])
+
+
+def test_a_key_may_be_a_table():
+    key = {"key.tsv": laid_out("{e}\t{t}\t{w}", "modelid\tsegmentid\ttargettype\n")}
+    assert score(key, SCORES).statistics["target"].tolist() == [1, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("scores", "line", "mention"),
+    [
+        (laid_out("{e} {t} tensor({s})"), 1, 'The score "tensor(3)"'),
+        (laid_out("[{s}] {e} {t}").replace("[", "<"), 1, 'The score "<3]"'),
+        (laid_out("{e} {t} {n} {n}"), 1, "3 fields"),
+        (laid_out("{e} {t} {s}.5 {s}.1"), 1, "3 fields"),
+        (laid_out("{e},{t},{s}", "enrol,test,score\n") + "a/1,x,\n", 6, 'The score ""'),
+        (laid_out("{e},{t},{s}"), 1, "no column named"),
+        (f"```\n{SCORES}```\n", 1, "Markdown fence"),
+    ],
+    ids=range(7),
+)
+def test_the_field_at_fault_is_named(scores, line, mention):
+    sides.assert_finding(score(KEY, scores), "error", line, mention)
+
+
+@pytest.mark.parametrize("layout", ["{e} {t} L{n}", "L{n} {e} {t}"])
+def test_a_label_that_is_not_known_is_named(layout):
+    key = "".join(layout.format(e=f"e{n}", t=f"t{n}", n=n % 2) + "\n" for n in range(4))
+    with pytest.raises(InvalidReference, match='The label "L0"'):
+        score(key, SCORES)

@@ -33,7 +33,6 @@ def encoding_of(head: bytes) -> str:
 
 def read_lines(file: File, findings: Findings) -> Iterator[tuple[int, str]]:
     """Yields each line that is not blank, with its number. `findings` is unused, but plug-ins pass it."""
-    refuse_fence(file)
     return lines_of(text_blocks(file, line_unit=Unit.ROWS))
 
 
@@ -50,7 +49,6 @@ def raw_lines(file: File) -> Iterator[str]:
 
 def segment_lines(file: File) -> list[str]:
     """Returns every line, trimmed. A lone CR ends none in a file that has LF, as for `wc -l` and sacrebleu."""
-    refuse_fence(file)
     text = "".join(block for _, block in text_blocks(file, newline=""))
     lines = io.StringIO(text, newline="\n" if "\n" in text.strip() else None)
     return [line.replace("\r", " ").strip() for line in lines]

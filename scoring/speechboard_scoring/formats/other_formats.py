@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from speechboard_scoring.files.file import File
+from speechboard_scoring.files.text import refuse_fence
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Unreadable
 
@@ -35,6 +36,7 @@ _FORMATS = {
 
 def refuse_other_format(file: File, lines: Lines, instead: str) -> Lines:
     """Gives the lines back, if their first ones are in none of these formats."""
+    refuse_fence(file)
     head = list(islice(lines, _HEAD_LINES))
     data = [(number, line[:1000].strip()) for number, line in head if not line.lstrip().startswith(";")]
     for name, (start, lack) in _FORMATS.items():

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from speechboard_scoring.files.file import File
-from speechboard_scoring.files.text import lines_of, read_lines, text_blocks
+from speechboard_scoring.files.text import lines_of, read_lines, refuse_fence, text_blocks
 from speechboard_scoring.formats.segment import SpeakerTurn
 from speechboard_scoring.formats.times import BEGIN, DURATION, BadTime, parse_seconds
 from speechboard_scoring.messages import Message
@@ -28,6 +28,7 @@ def is_rttm(file: File) -> bool:
 
 
 def read_rttm(file: File, findings: Findings) -> Iterator[SpeakerTurn]:
+    refuse_fence(file)
     for number, line in read_lines(file, findings):
         fields = line.split(maxsplit=10)
         kind = fields[0].upper()

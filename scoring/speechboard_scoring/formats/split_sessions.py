@@ -12,8 +12,8 @@ from speechboard_scoring.messages.findings import Findings, quote
 _MAX_SHARED_SPEECH = 0.75
 
 
-def report_doubled(turns: Iterable[SpeakerTurn], findings: Findings) -> None:
-    """Takes the turns of one session, and reports an error if two files cover the same stretch of it."""
+def report_doubled(turns: Iterable[SpeakerTurn], findings: Findings) -> bool:
+    """Takes the turns of one session. If two files cover the same stretch of it, reports that and returns True."""
     by_file: dict[str, list[SpeakerTurn]] = {}
     for turn in sorted(turns, key=attrgetter("begin")):
         by_file.setdefault(turn.file, []).append(turn)
@@ -34,7 +34,8 @@ def report_doubled(turns: Iterable[SpeakerTurn], findings: Findings) -> None:
             session=quote(first.session),
         )
         findings.error("session-in-two-files", message, second.file, second.line, quote(first.session))
-        return
+        return True
+    return False
 
 
 def _overlap(earlier: Sequence[SpeakerTurn], later: Sequence[SpeakerTurn]) -> bool:

@@ -186,13 +186,10 @@ def _layout(file: File, value: Value, known: Container[str]) -> _Layout | None:
     if has_header or (rows and not any(len(row) > 2 for row in rows) and re.search("[,;]", lines[0])):
         return None
     if value is SCORE and 2 * len(wide := [row for row in rows if len(row) == 4]) > len(rows):
-        fitting = [
-            layout
-            for layout, label in _WITH_LABEL
-            if all(row[label].lower() in _LABELS for row in wide)
-            and not (wide[0][label].isdigit() and all(row[layout.value] in _LABELS for row in wide))
-        ]
-        if fitting:
+        labels = [place for place in range(4) if all(row[place].lower() in _LABELS for row in wide)]
+        # Of two fields with 0 and 1 alone, either may be the score.
+        labels = [place for place in labels if len(labels) == 1 or wide[0][place].isalpha()]
+        if fitting := [layout for layout, label in _WITH_LABEL if label in labels]:
             return _likeliest(fitting, wide, value, known)
     return _likeliest(_LAYOUTS, [row for row in rows if len(row) == 3], value, known)
 

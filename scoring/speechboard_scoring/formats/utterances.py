@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator, Sequence
 from itertools import chain, islice
 
 from speechboard_scoring.files.file import File
-from speechboard_scoring.files.text import read_lines
+from speechboard_scoring.files.text import read_lines, refuse_fence
 from speechboard_scoring.formats.answer_columns import Row
 from speechboard_scoring.formats.other_formats import refuse_other_format
 from speechboard_scoring.messages import Message
@@ -40,6 +40,7 @@ def read_kaldi_text(file: File, findings: Findings, known: Container[str] | None
 
 
 def read_trn(file: File, findings: Findings) -> Iterator[Row]:
+    refuse_fence(file)
     for number, line in read_lines(file, findings):
         if _is_comment(line):
             continue

@@ -19,16 +19,24 @@ from speechboard_scoring.options import Options
 
 PREFIX = "option_"
 HELP = gettext_lazy(
-    "An empty field takes the default. Write <code>null</code> for no value where a default or a preset gives one. "
-    "Changing an option makes a new setup."
+    "An empty field takes the preset's value, or else the default. "
+    "Write <code>null</code> for no value where one of those gives one. Changing an option makes a new setup."
 )
 
 # These values are spelled out, as they could not be told from an empty field.
 _SPELLED: dict[str, object] = {"null": None, '""': ""}
 
 
-def option_fields(options_type: type[Options]) -> dict[str, forms.Field]:
-    return {PREFIX + name: _field(name, schema) for name, schema in _schemas(options_type).items()}
+def option_fields(options_type: type[Options], preset: Mapping[str, object] | None = None) -> dict[str, forms.Field]:
+    """`preset` holds the values of the preset that is in use, which an empty field then takes."""
+    fields = {}
+    for name, schema in _schemas(options_type).items():
+        if preset and name in preset:
+            unstated = _("From the preset ({value})").format(value=_label(preset[name]))
+        else:
+            unstated = _("The default ({value})").format(value=_label(schema.get("default")))
+        fields[PREFIX + name] = _field(name, schema, unstated)
+    return fields
 
 
 def shown_options(options: Mapping[str, object]) -> dict[str, str]:
@@ -74,10 +82,10 @@ class _List(_Structure):
 
 
 class _Choice(forms.ChoiceField):
-    def __init__(self, values: list[object], default: str, **kwargs: Any) -> None:
+    def __init__(self, values: list[object], unstated: str, **kwargs: Any) -> None:
         self._values = {_as_text(value): value for value in values}
         choices = [
-            ("", _("The default ({value})").format(value=default)),
+            ("", unstated),
             *((text, _label(value)) for text, value in self._values.items()),
         ]
         super().__init__(choices=choices, **kwargs)
@@ -103,8 +111,7 @@ def _schemas(options_type: type[Options]) -> dict[str, dict[str, Any]]:
     return schemas
 
 
-def _field(name: str, schema: Mapping[str, Any]) -> forms.Field:
-    default = _label(schema.get("default"))
+def _field(name: str, schema: Mapping[str, Any], unstated: str) -> forms.Field:
     shapes = [shape for shape in schema["anyOf"] if shape.get("type") != "null"]
     types = {shape.get("type") for shape in shapes}
     description = translated(schema["description"])
@@ -113,8 +120,8 @@ def _field(name: str, schema: Mapping[str, Any]) -> forms.Field:
     listed = [[True, False] if shape.get("type") == "boolean" else _listed(shape) for shape in shapes]
     if all(listed):
         nothing = [None] * (len(shapes) < len(schema["anyOf"]))
-        return _Choice([value for values in listed for value in values] + nothing, default, **common)
-    hint = {"placeholder": _("The default ({value})").format(value=default)}
+        return _Choice([value for values in listed for value in values] + nothing, unstated, **common)
+    hint = {"placeholder": unstated}
     if types == {"string"} and ("prompt" in name or name.endswith("template")):
         large = forms.Textarea({"rows": 12 if "prompt" in name else 4, "class": "vLargeTextField"} | hint)
         return _Text(widget=large, strip=False, **common)

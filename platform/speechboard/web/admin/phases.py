@@ -215,7 +215,10 @@ class PhaseAdmin(ScopedAdmin):
 
     def _option_fields(self, request: HttpRequest, phase: Phase | None) -> dict[str, forms.Field]:
         task = phase.task if phase else self.parent_of_new(request)
-        return option_fields(task.scorer.options_type) if task else {}
+        if not task:
+            return {}
+        base = phase.base_setup if phase else None
+        return option_fields(task.scorer.options_type, task.scorer.preset_values(base.options if base else {}))
 
     def get_urls(self) -> list[URLPattern]:
         guarded = self.admin_site.admin_view

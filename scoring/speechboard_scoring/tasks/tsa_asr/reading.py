@@ -106,10 +106,8 @@ def _read(
     if not sessions:
         report_empty(Message("turn"), findings)
     for session in sessions.values():
-        if any(last.file != session.first.file for last in session.segments[-1:]):
-            pairs = zip(session.segments, session.turns, strict=True)
-            report_doubled((segment.at(turn.begin, turn.end) for segment, turn in pairs), findings)
-        _check_repeats(session, findings)
+        if not _is_doubled(session, findings):
+            _check_repeats(session, findings)
         _check_speaking_rate(session, findings)
     return {name: sorted(session.turns, key=attrgetter("begin")) for name, session in sessions.items()}
 
@@ -139,6 +137,13 @@ def _add(turns: list[Turn], words: int, segments: list[Segment], session: _Sessi
         raise _too_many_words(segments[-1])
     if len(session.turns) > MAX_SESSION_TURNS:
         raise _too_large(segments[-1], counted("{count} turn", "{count} turns", MAX_SESSION_TURNS))
+
+
+def _is_doubled(session: _Session, findings: Findings) -> bool:
+    if not session.segments or session.segments[0].file == session.segments[-1].file:
+        return False
+    pairs = zip(session.segments, session.turns, strict=True)
+    return report_doubled((segment.at(turn.begin, turn.end) for segment, turn in pairs), findings)
 
 
 def _check_repeats(session: _Session, findings: Findings) -> None:
