@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from operator import add
 
 import kaldialign
 import numpy as np
@@ -30,21 +31,17 @@ def compound_edits(reference: Sequence[str], hypothesis: Sequence[str]) -> Edits
     >>> compound_edits("a white paper".split(), "the whitepaper".split())
     Edits(insertions=0, deletions=0, substitutions=1)
     """
-    plain = word_edits(reference, hypothesis)
-    errors = sum(plain)
-    if not (errors and reference and hypothesis):
-        return plain
     if len(reference) * len(hypothesis) > MAX_KALDIALIGN_PAIRS:
-        return edits_by_rows(reference, hypothesis, errors)
-    if _unmatchable(reference, hypothesis) == errors or _unmatchable(hypothesis, reference) == errors:
-        return plain
+        return edits_by_rows(reference, hypothesis, sum(word_edits(reference, hypothesis)))
+    if reference == hypothesis or not (_may_join(reference, hypothesis) or _may_join(hypothesis, reference)):
+        return word_edits(reference, hypothesis)
     counts = kaldialign.edit_distance(reference, hypothesis, merge_compounds=True)
     return Edits(int(counts["ins"]), int(counts["del"]), int(counts["sub"]))
 
 
-def _unmatchable(words: Sequence[str], other: Sequence[str]) -> int:
-    """A word that is nowhere in the other side's letters is an error in any alignment."""
-    return len(words) - sum(map("".join(other).__contains__, words))
+def _may_join(words: Sequence[str], others: Sequence[str]) -> bool:
+    """A compound needs two neighbours that lie within one of the other words. Most utterances have none."""
+    return any(map(" ".join(others).__contains__, map(add, words, words[1:])))
 
 
 def edits_by_rows(reference: Sequence[str], hypothesis: Sequence[str], most: int) -> Edits:

@@ -65,7 +65,7 @@ _LONE_PERCENT = re.compile(r"([^0-9])%")
 
 def without_brackets(text: str) -> str:
     """Nothing after the last closing bracket is searched, so that many open ones cost no more than one pass."""
-    for bracketed, closing in _BRACKETS:
+    for bracketed, closing in _BRACKETS if "]" in text or ">" in text or ")" in text else ():
         if end := max(map(text.rfind, closing)) + 1:
             text = bracketed.sub("", text[:end]) + text[end:]
     return text

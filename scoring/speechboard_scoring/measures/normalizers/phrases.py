@@ -18,8 +18,9 @@ def by_phrase(normalize: Callable[[str], str], bound: Collection[str]) -> Callab
 
     @lru_cache(_REMEMBERED)
     def marked(word: str) -> str:
-        letters = word[:-1] if word.endswith((",", ".", "?", "!")) else word
-        if letters.isalpha() and letters not in bound:
+        if word.endswith((",", ".", "?", "!")) and (letters := word[:-1]).isalpha() and marked(letters).isalpha():
+            return marked(letters)
+        if word.isalpha() and word not in bound:
             parts = normalize(word).split()
             if parts and all(len(part) > 1 and part.isalpha() and part not in bound for part in parts):
                 return " ".join(parts)

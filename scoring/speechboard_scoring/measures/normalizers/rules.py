@@ -38,7 +38,7 @@ RULES: dict[Rule, Traits] = {
     "multilingual": Traits("multilingual:normalize", "'-", "regex"),
     "chime8": Traits("chime8:normalize", "%.", "whisper-normalizer"),
     "open-asr": Traits("open_asr:normalize", "%-.", "whisper-normalizer", keeps_split_chinese=False),
-    "mlc-slm": Traits("mlc_slm:normalize", "'-", reads_id=True),
+    "mlc-slm": Traits("mlc_slm:normalize", "'-‘’“”„«»「」–—…", reads_id=True),
 }
 
 
