@@ -57,7 +57,12 @@ assert sum("without listening" in text for text in told) == 1, told
 assert sum("48 groups, one for each utterance. The reference has 12" in text for text in told) == 4, told
 assert phases().get(slug="small").active_setup.group_counts == {"all": 48, "public": 46, "private": 2}
 assert {phase.setups.count() for phase in phases()} == {1}
-check("the update", organizer, ("drawn", "mean", "telling"))
+for _ in range(2):
+    follow_scorers()
+    drain()
+assert {(phase.task.kind, phase.active_setup.version) for phase in phases()} == {("asr", 2), ("verification", 1)}
+check("the update")
+check("an upload", organizer, ("drawn", "mean", "telling"))
 assert all(phase.takes_uploads for phase in phases())
 
 for phase in phases():
@@ -70,13 +75,13 @@ for kind in ("asr", "verification"):
 for _ in range(2):
     follow_scorers()
     drain()
-assert {phase.active_setup.version for phase in phases()} == {3}
+assert {(phase.task.kind, phase.active_setup.version) for phase in phases()} == {("asr", 4), ("verification", 3)}
 check("an upgrade of the scorer")
 
 for phase in phases().filter(task__kind="asr"):
     edit(phase, option_normalize="whisper-basic")
     switch_to(phase.setups.first())
-assert {phase.active_setup.version for phase in phases().filter(task__kind="asr")} == {4}
+assert {phase.active_setup.version for phase in phases().filter(task__kind="asr")} == {5}
 check("an edited option")
 assert all(phase.takes_uploads for phase in phases())
 

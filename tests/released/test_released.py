@@ -19,8 +19,8 @@ FIRST, *LATER = sorted(Path(__file__).parent.glob("[0-9]*"))
 each_release = pytest.mark.parametrize("release", [FIRST, *LATER], ids=lambda path: path.name)
 
 SCORED_AS_BEFORE = {"status": "scored", "same_scores": True, "setups": 1}
-# Every scorer was corrected after 0.1.0, so each phase gets a second setup. These files' scores do not move.
-AFTER_UPGRADE = {"0.1.0": SCORED_AS_BEFORE | {"setups": 2}, "0.2.0": SCORED_AS_BEFORE}
+# The phases of 0.2.0 whose scorers have been corrected since.
+CORRECTED = ("/transcription/", "/recognition/", "/diarization/", "main/translation/")
 
 
 def expected(release):
@@ -35,16 +35,25 @@ def phases(release):
     return [path for path in expected(release) if not path.startswith("/")]
 
 
+def after_upgrade(release):
+    """A corrected scorer gives a phase a second setup, as all do after 0.1.0. These files' scores do not move."""
+    return {
+        path: SCORED_AS_BEFORE | {"setups": 1 + (release == FIRST or any(part in path for part in CORRECTED))}
+        for path in phases(release)
+    }
+
+
 @each_release
 def test_data_folder_opens_and_each_phase_scores_an_upload(release, tmp_path):
     shutil.unpack_archive(release / "data.zip", tmp_path)
     site = UnservedSite(tmp_path)
     assert json.loads(site.script(LOOK, migrate=True)) == expected(release)
     for (version, options, metrics, parts), (version_today, options_today, *today) in json.loads(site.script(DESCRIBE)):
-        assert (version, parts) == (1 if release == FIRST else version_today, today[1])
+        assert version in ((1,) if release == FIRST else (version_today - 1, version_today))
+        assert parts == today[1]
         assert all(then.items() <= now.items() for then, now in zip(metrics, today[0][: len(metrics)], strict=True))
         assert options.items() <= options_today.items()
-    assert json.loads(site.script(UPLOAD)) == dict.fromkeys(phases(release), AFTER_UPGRADE[release.name])
+    assert json.loads(site.script(UPLOAD)) == after_upgrade(release)
 
 
 def test_system_description_stands_for_every_task_of_its_challenge(tmp_path):
@@ -83,7 +92,7 @@ def test_backup_is_restored_and_each_phase_scores_an_upload(release, tmp_path):
     site = UnservedSite(tmp_path)
     site.run("restore", release / "backup.zip").check_returncode()
     assert json.loads(site.script(LOOK)) == expected(release)
-    assert json.loads(site.script(UPLOAD)) == dict.fromkeys(phases(release), AFTER_UPGRADE[release.name])
+    assert json.loads(site.script(UPLOAD)) == after_upgrade(release)
 
 
 @each_release

@@ -80,8 +80,14 @@ def test_each_format_gives_the_same_score(files):
         ("u1-0:\tref=['good']\nu1-0:\thyp=['good']\n", "error", 1, "icefall's recogs"),
         ({"h.csv": "Here it is:\n```csv\nid,text\nu1,good\n```\n"}, "error", 2, "Markdown fence"),
         ({"h.json": '[{"id": "u1", "text": "good"},\n{"id": "u2", "text": "la\n]\n'}, "error", 2, "cut short"),
+        ("u1 good day\tanna\nu2 late\tanna\nu3 no\tben", "error", 1, 'so "anna" would be scored'),
+        ("u1\tgood day\tlaughter\nu2\tlate\t\nu3\tno\t", "warning", 1, '"laughter" stands after a tab'),
+        ("u1 0 3.5 good\nu2 0 1.5 late\nu3 0 2.5 no", "warning", 1, "a time or a score"),
+        ("u1 <eng><asr> good\nu2\nu3", "warning", 1, "control token"),
+        ("u1 __en__ good\nu2\nu3", "warning", 1, "control token"),
+        ({"h.csv": 'The file "h.csv":\n```\nid,text\nu1,good\n```\n'}, "error", 2, "Markdown fence"),
     ],
-    ids=range(21),
+    ids=range(27),
 )
 def test_a_slip_is_named_with_its_line(files, severity, line, mention):
     sides.assert_finding(score(REFERENCE, files), severity, line, mention)
@@ -151,7 +157,7 @@ def test_a_reference_without_ids_is_refused(lines):
 
 
 def test_ids_that_may_be_words_draw_a_warning_for_the_organizer():
-    lines = "porch good day\nkitchen too late\nhall no\n"
+    lines = "porch good day\nkitchen the kitchen is late\nhall no\n"
     result = score(lines, lines)
     assert ([each.code for each in result.reference_findings], result.findings) == (["ids-like-words"], [])
 
@@ -203,3 +209,9 @@ def test_a_setup_of_the_first_version_takes_the_texts_that_it_took():
     options = Asr().restore_options({"normalize": "none"}, [], 1)
     assert score("u1 a", "u1 " + "a" * 500_000, **options.model_dump(exclude_unset=True)).valid
     assert Asr().signature(options) == Asr().signature(Asr().parse_options({}))
+
+
+def test_parts_of_a_recording_are_told_to_get_ids():
+    manifest = "".join(f'{{"audio_filepath": "a.wav", "offset": {n}, "text": "part {n}"}}\n' for n in range(2))
+    with pytest.raises(InvalidReference, match="an id of its own"):
+        score({"r.json": manifest}, "a.wav part")

@@ -133,6 +133,7 @@ def test_times_of_another_kind_draw_a_warning(turns, mention):
     [
         ("h.json", '{{"session_id": "s", "speaker": "{}", "start_time": {}, "end_time": {}}}\n'),
         ("s.json", '{{"speaker": "{}", "start": {}, "end": {}}}\n'),
+        ("s.json", '{{"id": "seg_1", "file": "a/s.wav", "speaker": "{}", "start": {}, "end": {}}}\n'),
         ("s.json", '{{"segments": [{{"speaker": "{}", "start": {}, "end": {}}}]}}\n'),
     ],
 )
@@ -145,6 +146,7 @@ def test_json_needs_no_words(name, layout):
     "row",
     [
         {"id": "u1", "text": "good day"},
+        {"recording_name": "s", "speaker": "A", "start": 0, "end": 1},
         {"audio_filepath": "s.wav", "offset": 0, "text": "-", "rttm_filepath": "s.rttm"},
         {"id": "s", "speaker": "A", "start": 0, "end": 1, "text": ""},
     ],
@@ -154,7 +156,7 @@ def test_other_json_is_told_what_seglst_has(row):
         score({"r.jsonl": json.dumps(row)}, REFERENCE)
 
 
-@pytest.mark.parametrize("line", ["SPEAKER s 01 1 0 1 <NA> <NA> A <NA>", "my s 1 A 0.5 1.5"])
+@pytest.mark.parametrize("line", ["SPEAKER s 01 1 0 1 <NA> <NA> A <NA>", "meeting 2 1 A 0.5 1.5"])
 def test_a_space_in_a_session_is_named(line):
     sides.assert_finding(score(REFERENCE, line), "error", 1, "session's id")
 

@@ -30,7 +30,7 @@ def test_a_session_may_be_spread_over_files(task, parts):
 
 @pytest.mark.parametrize(
     "parts",
-    [(TURNS, TURNS), (TURNS, TURNS[1:2]), (TURNS[::2], TURNS[::2]), ([("A", 0, 15)], [("X", 1, 15)])],
+    [(TURNS, TURNS), (TURNS, TURNS[1:2]), (TURNS[::2], TURNS[::2]), ([("A", 0, 15)], [("X", 1, 9)])],
     ids=["copy", "part", "one speaker twice", "monologue"],
 )
 def test_two_versions_of_a_session_are_refused_on_either_side(task, parts):

@@ -189,6 +189,11 @@ def test_windows_cost_no_word_error(words, references):
         ("talk7_{:04} {}", "start with ids"),
         ("utt{}|{}", "start with ids"),
         ("{}. {}", "start with ids"),
+        ("16{0}{0} {1}", "start with ids"),
+        ("ted_1.wav {1}", "start with ids"),
+        ('"utt_{}","{}"', "start with ids"),
+        ("[00:0{0}.000 --> 00:0{0}.900] {1}", "start with ids"),
+        ("{1} (utt_{0})", "another column"),
         ("H-{}\t-0.31\t{}", "start with ids"),
         ('<seg id="{}">{}</seg>', "XML"),
     ],
@@ -201,7 +206,7 @@ def test_what_is_no_translation_is_refused_on_either_side(layout, mention):
 
 
 def test_sentences_that_start_with_numbers_are_no_ids():
-    text = "1990 kam sie.\n2 Tage später ging er.\n30 Leute warteten.\n"
+    text = "1990 kam sie.\n2 Tage später ging er.\n5G war neu.\nDann kam nichts.\n"
     assert score(text, text).findings == []
 
 

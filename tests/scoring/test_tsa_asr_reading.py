@@ -17,6 +17,7 @@ from speechboard_scoring.measures.normalizers.characters import (
 )
 from speechboard_scoring.measures.normalizers.style import Style
 from speechboard_scoring.tasks.tsa_asr import TsaAsr, reading
+from tests.scoring import sides
 
 REFERENCE = "s 1 A 0 2 你 好\ns 1 B 2 4 请 坐\n"
 SEGMENT = {"session_id": "s", "speaker": "a", "start_time": 0, "end_time": 2, "words": "你 好"}
@@ -239,3 +240,8 @@ def test_any_text_is_a_time_in_range_or_a_clear_fault(text):
     else:
         assert 0 <= end < MAX_SECONDS
         assert float(end) == float(text)
+
+
+def test_a_score_after_a_tab_draws_a_warning():
+    result = sides.score("tsa-asr", "s 1 A 0.0 1.0 good day", "s 1 A 0.0 1.0 good day\t0.93")
+    sides.assert_finding(result, "warning", 1, '"0.93" stands after a tab')

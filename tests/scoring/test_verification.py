@@ -112,6 +112,9 @@ def laid_out(layout, header=""):
     ("layout", "header"),
     [
         ("{e} {t} {s} {w}", ""),
+        ("{e} {t} {s} {w} 21.3 19.8 0.1 0.2", ""),
+        ("{e} {t} {s}", "# enroll test score\n"),
+        ("{e},{t},{n},{s}", "enroll_path,test_path,prediction,cosine_score\n"),
         ("{e} {t} {n} {s}.0", ""),
         ("{n} {e} {t} {s}.0", ""),
         ("{e} {t} {s}", "enrol test score\n"),
@@ -136,14 +139,15 @@ def test_a_key_may_be_a_table():
     ("scores", "line", "mention"),
     [
         (laid_out("{e} {t} tensor({s})"), 1, 'The score "tensor(3)"'),
-        (laid_out("[{s}] {e} {t}").replace("[", "<"), 1, 'The score "<3]"'),
+        (laid_out("[{s}] {e} {t}"), 1, 'The score "[3]"'),
+        (laid_out("{e} {t} tensor({s}, device='cuda:0')"), 1, 'The score "tensor(3, device'),
         (laid_out("{e} {t} {n} {n}"), 1, "3 fields"),
         (laid_out("{e} {t} {s}.5 {s}.1"), 1, "3 fields"),
         (laid_out("{e},{t},{s}", "enrol,test,score\n") + "a/1,x,\n", 6, 'The score ""'),
         (laid_out("{e},{t},{s}"), 1, "no column named"),
         (f"```\n{SCORES}```\n", 1, "Markdown fence"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_the_field_at_fault_is_named(scores, line, mention):
     sides.assert_finding(score(KEY, scores), "error", line, mention)

@@ -72,14 +72,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     # Imports and parsing make many objects and no cycles. Looking for cycles this seldom saves a tenth of a run.
     gc.set_threshold(200_000)
-    parser = _Parser(prog="speechboard", description=localized("A challenge platform for speech benchmarks."))
+    # The site's commands keep argparse's rule, by which a service's last flag overrides an earlier one.
+    is_servers = bool(argv) and COMMANDS.get(argv[0], ("",))[0].startswith("server.")
+    parser = (argparse.ArgumentParser if is_servers else _Parser)(
+        prog="speechboard", description=localized("A challenge platform for speech benchmarks.")
+    )
     parser.add_argument("--version", action="version", version=f"speechboard {version('speechboard')}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (module, summary) in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=translated(summary), description=translated(summary))
         # Only the chosen command is imported, so that `score` does not wait for Django.
         if argv and argv[0] == name:
-            if module.startswith("server.") and not find_spec("speechboard.settings"):
+            if is_servers and not find_spec("speechboard.settings"):
                 print(f"speechboard {name}: {translated(NEEDS_THE_SITE)}", file=sys.stderr)
                 return 2
             command = import_module(f"speechboard.cli.{module}")

@@ -11,6 +11,8 @@ from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 from speechboard_scoring.messages.phrases import any_quoted
 
+_ALIASES_SHOWN = 10
+
 Row = tuple[int, list[str]]  # A row has the line on which it starts, and its trimmed cells.
 
 
@@ -87,7 +89,9 @@ def _names(file: File, line: int, header: list[str], columns: Columns) -> list[s
 
 
 def _no_header(file: File, line: int, cells: list[str], columns: Columns) -> Unreadable:
-    absent = [aliases for name, aliases in columns.items() if not columns_found(cells, {name: aliases})]
+    absent = [
+        aliases[:_ALIASES_SHOWN] for name, aliases in columns.items() if not columns_found(cells, {name: aliases})
+    ]
     names = joined(map(any_quoted, absent), Message("{first}, and none named {second}"))
     row = quote(" | ".join(cells))
     message = Message(

@@ -16,7 +16,7 @@ BLOCK_LENGTH = 1 << 18  # A block has this many characters, and then the rest of
 
 _BOM_AT_LINE_START = re.compile("^\ufeff+", re.MULTILINE)  # Files that are joined with cat keep theirs.
 # Inside a quoted cell or a JSON string, a fence is a model's answer.
-_FENCE = re.compile(rb'\A[^"]*?^(?=```\w*\s*$)', re.MULTILINE)
+_FENCE = re.compile(rb'\A(?:[^"]|"[^"]*+")*?^(?=```\w*\s*$)', re.MULTILINE)
 NOT_TEXT = {
     b"PK\x03\x04": Message(
         "This is a workbook, or an archive inside an archive. Send the text file itself, or pack it once."

@@ -8,8 +8,8 @@ from speechboard_scoring.formats.segment import SpeakerTurn
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, quote
 
-# Two people who talk to each other are silent for far more of each other's speech.
-_MAX_SHARED_SPEECH = 0.75
+# Two people in a conversation talk at once for less than this share of the time.
+_MAX_SHARED_SPEECH = 0.4
 
 
 def report_doubled(turns: Iterable[SpeakerTurn], findings: Findings) -> bool:
@@ -28,7 +28,7 @@ def report_doubled(turns: Iterable[SpeakerTurn], findings: Findings) -> bool:
         first, second = sorted([one[0], other[0]])
         message = Message(
             "The files {first} and {second} both cover the same time of the session {session}, and would be added "
-            "together. Keep one of them.",
+            "together. Keep one of them, or join them into one file if both belong to one output.",
             first=quote(first.file),
             second=quote(second.file),
             session=quote(first.session),

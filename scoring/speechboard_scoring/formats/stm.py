@@ -14,7 +14,7 @@ from speechboard_scoring.messages.findings import Findings, quote
 STM_LAYOUT = Message("An STM line is: session channel speaker begin end words.")
 _LABEL = re.compile(r"<\S*>(?!\S)")
 _LABEL_DECLARATION = re.compile(r"\s*;;\s*LABEL\b")
-_CHANNELS = ("0", "1", "2", "A", "B")
+_SCORE_COLUMN = re.compile(r"\t(-?[0-9]++\.[0-9]++)\s*+$")
 _MAX_TURN_SECONDS = 600
 _TIME = re.compile(r"[0-9]{1,8}(\.[0-9]{1,20})?(?!\S)")
 
@@ -54,6 +54,11 @@ def read_stm(file: File, findings: Findings) -> Iterator[Segment]:
             suspects.append((number, fields))
         if text[:1] == "<" and (label := _LABEL.match(text)) and ("," in label[0] or declares_labels()):
             text = text[label.end() :]
+        if "\t" in text and (score := _SCORE_COLUMN.search(text)):
+            message = Message(
+                "{cell} stands after a tab, and is scored as words. {layout}", cell=quote(score[1]), layout=STM_LAYOUT
+            )
+            findings.warning("extra-column", message, file.name, number)
         yield Segment(file.name, number, STM_LAYOUT, fields[0], fields[2], fields[3], fields[4], text)
     for suspects in filter(None, shifted.values()):
         number, fields = suspects[0]
@@ -71,7 +76,7 @@ def _looks_shifted(fields: list[str]) -> bool:
 
 
 def _spaced_name(fields: list[str], *, is_scored: bool) -> str:
-    if fields[2] == "1" and fields[1] not in _CHANNELS:
+    if fields[2] in ("0", "1"):  # That is a channel.
         return Message(
             "The session's id {name} seems to hold a space, which shifts every field after it. "
             "Write the id without one. {layout}",

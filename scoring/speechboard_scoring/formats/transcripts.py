@@ -52,7 +52,7 @@ def read_segments(file: File, findings: Findings, needs_words: bool = True) -> I
 
 def _json_segments(file: File, findings: Findings, needs_words: bool) -> Iterator[Segment]:
     for record in json_records(file, without_chat_marks(raw_lines(file)), findings):
-        if is_vibevoice(record):
+        if is_vibevoice(file, record):
             yield from vibevoice_segments(file, record, findings, needs_words)
         else:
             yield from seglst_segments(record, findings, needs_words)

@@ -25,13 +25,16 @@ from speechboard_scoring.statistics.metrics import Floats
 LIMIT_FACTOR = 4  # A list of trials may be this many times as large as another text file.
 
 _LABELS = {"1": 1, "0": 0, "target": 1, "nontarget": 0}
+_ENDINGS = ("", "_id", "_file", "_path", "_wav")
+_JSON_START = re.compile(rb"\s*(\[\s*)?\{")
+_TENSOR = re.compile(r"tensor\([^()]{0,100}\)")
 _ENROL_HEADERS = (
-    *(name + end for name in ("enrol", "enroll", "enrolment", "enrollment") for end in ("", "_id", "_file", "_wav")),
-    *("modelid", "model_id", "ref_file", "utt1", "file1", "wav1", "audio1"),
+    *(name + end for end in _ENDINGS for name in ("enrol", "enroll", "enrolment", "enrollment")),
+    *("modelid", "model_id", "ref_file", "utt1", "file1", "path1", "wav1", "audio1"),
 )
 _TEST_HEADERS = (
-    *("test", "test_id", "test_file", "test_wav", "segmentid", "segment_id", "evaluation_file_id"),
-    *("com_file", "utt2", "file2", "wav2", "audio2"),
+    *("test" + end for end in _ENDINGS),
+    *("segmentid", "segment_id", "evaluation_file_id", "com_file", "utt2", "file2", "path2", "wav2", "audio2"),
 )
 _HEAD_LINES = 50
 _MAX_HEAD_LENGTH = 5000
@@ -74,7 +77,7 @@ LABEL = Value(
 )
 SCORE = Value(
     _scores,
-    ("score", "llr", "similarity", "prediction"),
+    ("score", "llr", "similarity", "cosine_score"),
     Message("A line is: score enrol test, or enrol test score."),
     "bad-score",
     lambda value: Message("The score {value} is not a finite number, as in -1.25.", value=value),
@@ -145,6 +148,8 @@ def _lines(file: File, value: Value, layout: _Layout, findings: Findings) -> Ite
         fields = line.split(maxsplit=layout.width)
         if len(fields) == layout.width:
             yield layout.trial(fields), fields[layout.value], number
+        elif tensor := _TENSOR.search(line):  # Its device or its type makes more fields of it.
+            yield "", tensor[0], number
         else:
             message = Message(
                 "The line {line} does not have {count} fields with spaces between them. {layout}",
@@ -171,13 +176,13 @@ def _columns(value: Value) -> Columns:
 
 def _layout(file: File, value: Value, known: Container[str]) -> _Layout | None:
     """Returns None for a table or JSON that only `read_records` can read."""
-    if is_workbook(file) or file.ascii_head().lstrip()[:1] in (b"[", b"{"):
+    if is_workbook(file) or _JSON_START.match(file.ascii_head()):
         return None
     refuse_fence(file)
     head = islice(lines_of(islice(text_blocks(file, LIMIT_FACTOR, Unit.ROWS), 1)), _HEAD_LINES)
     lines = [line.strip()[:_MAX_HEAD_LENGTH] for _, line in head]
     for separator in "\t,; " if lines else "":
-        names = [field_name(name) for name in lines[0].split(separator.strip(" ") or None)]
+        names = [field_name(name) for name in lines[0].lstrip("# ").split(separator.strip(" ") or None)]
         places = [next((names.index(name) for name in own if name in names), -1) for own in _columns(value).values()]
         if min(places) >= 0 and len(set(names)) == len(names):
             return _Layout(len(names), places[0], places[1], places[2], separator, has_header=True)
@@ -185,6 +190,8 @@ def _layout(file: File, value: Value, known: Container[str]) -> _Layout | None:
     has_header = any(columns_found(re.split(r'[\t,;"]', line), _columns(value)) == 3 for line in lines)
     if has_header or (rows and not any(len(row) > 2 for row in rows) and re.search("[,;]", lines[0])):
         return None
+    if value is SCORE and rows and all(len(row) > 4 and row[3] in ("target", "nontarget") for row in rows):
+        return _Layout(len(rows[0]), 0, 1, 2)  # WeSpeaker's normalized scores have statistics after the label.
     if value is SCORE and 2 * len(wide := [row for row in rows if len(row) == 4]) > len(rows):
         labels = [place for place in range(4) if all(row[place].lower() in _LABELS for row in wide)]
         # Of two fields with 0 and 1 alone, either may be the score.

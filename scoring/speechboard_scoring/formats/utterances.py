@@ -1,6 +1,7 @@
 """Kaldi's `text` and NIST's trn: a line for each utterance."""
 
 import re
+from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from itertools import chain, islice
 
@@ -18,7 +19,7 @@ _HEAD_LINES = 200
 _MIN_LINES_JUDGED = 3
 _TRN_END = re.compile(r"(?<!\S)\(\S+\)\s*$")
 _STM_START = re.compile(r"\S+\s+\S+\s+\S+\s+\d+\.\d+\s+\d+\.\d+\s")
-_DECIMAL = re.compile(r"-?\d++\.\d++(?:[eE][-+]?\d+)?")
+_NO_WORD = re.compile(r"-?\d++\.\d++(?:[eE][-+]?\d+)?|\|")
 _SIGN_OF_AN_ID = re.compile(r"[0-9_/]")
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
 
@@ -76,9 +77,12 @@ def _check_ids(file: File, head: Head, known: Container[str] | None, findings: F
         return
     texts = [line.lstrip()[len(item) :] for item, (_, line) in zip(ids, head, strict=True)]
     if known is None:
-        words = set(_WORD.findall(" ".join(texts).lower()))
-        spoken = [item for item in ids if len(item) > 1 or not item.isascii() if item.lower().strip(",.") in words]
-        are_words = not words or 5 * max(len(spoken), len(ids) - len(set(ids))) >= len(ids) >= _MIN_LINES_JUDGED
+        own = [set(_WORD.findall(text.lower())) for text in texts]
+        lines_with = Counter(chain.from_iterable(own))
+        words = [item.lower().strip(",.") if len(item) > 1 or not item.isascii() else "" for item in ids]
+        # A recording may well be named after a word of its own.
+        spoken = sum(lines_with[word] > (word in text) for word, text in zip(words, own, strict=True))
+        are_words = not lines_with or 5 * max(spoken, len(ids) - len(set(ids))) >= len(ids) >= _MIN_LINES_JUDGED
     else:
         are_words = len(ids) >= _MIN_LINES_JUDGED and not any(item in known for item in ids)
     if are_words:
@@ -89,7 +93,7 @@ def _check_ids(file: File, head: Head, known: Container[str] | None, findings: F
             layout=KALDI_LAYOUT,
         )
         raise Unreadable(message, file.name, head[0][0], code="no-ids")
-    if known is None and not all(len(item) == len(ids[0]) for item in ids):
+    if known is None and any(len(item) > 1 for item in ids):
         message = Message(
             "Each line's first word, such as {word}, is taken for its id. If the lines have no ids, add them.",
             word=quote(ids[0]),
@@ -98,7 +102,8 @@ def _check_ids(file: File, head: Head, known: Container[str] | None, findings: F
 
 
 def _cells(line: str) -> list[str]:
-    return [cell.strip() for cell in line.split("\t") if cell.strip()]
+    item, *text = line.split(maxsplit=1)
+    return [item, *(cell.strip() for cell in "".join(text).split("\t") if cell.strip())]
 
 
 def _check_columns(file: File, head: Head, findings: Findings) -> None:
@@ -114,13 +119,18 @@ def _check_columns(file: File, head: Head, findings: Findings) -> None:
             cell=quote(min(cells[1:], key=lambda cell: cell.count(" "))),
         )
         raise Unreadable(message, file.name, number, code="extra-column")
-    ends = [(*line.split(maxsplit=2)[1:2], *line.rsplit(maxsplit=1)[1:]) for _, line in head]
-    for column in zip(*ends, strict=False) if len(head) >= _MIN_LINES_JUDGED else ():
-        if all(map(_DECIMAL.fullmatch, column)):
+    for number, cells in rows if is_table else ():
+        message = Message(
+            "{cell} stands after a tab, and is scored as words. {layout}", cell=quote(cells[-1]), layout=KALDI_LAYOUT
+        )
+        findings.warning("extra-column", message, file.name, number)
+    ends = [(*[*line.split(maxsplit=3), "", ""][1:3], line.rsplit(maxsplit=1)[-1]) for _, line in head]
+    for column in zip(*ends, strict=True) if len(head) >= _MIN_LINES_JUDGED else ():
+        if all(map(_NO_WORD.fullmatch, column)):
             message = Message(
-                "Each line has a number such as {number}, which is scored as a word. "
-                "If it is a time or a score, remove it. {layout}",
-                number=quote(column[0]),
+                "Each line has a field such as {field}, which is scored as a word. "
+                "If it is a separator, a time or a score, remove it. {layout}",
+                field=quote(column[0]),
                 layout=KALDI_LAYOUT,
             )
             findings.warning("number-column", message, file.name, head[0][0])

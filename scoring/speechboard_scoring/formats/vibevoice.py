@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
 from typing import Any
 
 from speechboard_scoring.files.budget import Unit
@@ -16,20 +17,25 @@ VIBEVOICE_LAYOUT = Message("A segment of VibeVoice-ASR has Start, End, Speaker a
 _BEGIN, _END = ("start", "start_time"), ("end", "end_time")
 _SPEAKER, _TEXT = ("speaker", "speaker_id"), ("content", "text")
 _SESSION = ("session_id", "session", "recording_id", "recording", "meeting_id", "meeting", "file_id")
-_RECORDING = ("audio_filepath", "audio", "file", "filename", "uri")
+_RECORDING = re.compile(r"(audio|conversation|file|meeting|rec|recording|session|uri|wav)(_?(file)?(id|name|path))?")
 _NO_SPEAKER = "N/A"
 _SOUND = re.compile(r"(\[[A-Za-z][A-Za-z -]{0,40}\]\s*)+")  # The model writes [Silence] or [Environmental Sounds].
 _REPLY_STARTS = ("assistant", "<|im_start|>assistant", "```json", "```")
 _REPLY_ENDS = ("<|endoftext|>", "<|im_end|>")
 
 
-def is_vibevoice(record: Record) -> bool:
-    """SegLST names the session in each object; here the file's name does. Whisper numbers its segments by `id`."""
+def is_vibevoice(file: File, record: Record) -> bool:
+    """SegLST names the session in each object; here the file's name does, and no object names another recording."""
     fields = record.fields
+    if not fields.keys().isdisjoint(_SESSION):
+        return False
     if isinstance(fields.get("segments"), list):
-        return fields.keys().isdisjoint(_SESSION)
-    is_named = not fields.keys().isdisjoint((*_SESSION, *_RECORDING)) or not (record.text("id") or "0").isdigit()
-    return not is_named and not fields.keys().isdisjoint((*_BEGIN, "content"))
+        return True
+    # In a list, an id names the segment.
+    has_ids = file.suffix == ".jsonl" and not record.text("id").isdigit()
+    named = (record.text(key) for key in fields if _RECORDING.fullmatch(key) or (has_ids and key == "id"))
+    is_own = all(file.stem in (name, PurePosixPath(name).stem) for name in named)
+    return is_own and not fields.keys().isdisjoint((*_BEGIN, "content"))
 
 
 def without_chat_marks(lines: Iterable[str]) -> Iterator[str]:

@@ -23,7 +23,7 @@ from speechboard_scoring.formats.utterances import read_kaldi_text, read_trn
 from speechboard_scoring.measures.normalizers.style import Style, style_of
 from speechboard_scoring.measures.normalizers.wording import Wording, report_no_words
 from speechboard_scoring.messages import Message
-from speechboard_scoring.messages.findings import Findings
+from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 from speechboard_scoring.tasks.asr.options import AsrOptions
 
 Texts = dict[str, str]
@@ -49,7 +49,13 @@ def read_reference(files: Sequence[File], options: AsrOptions, findings: Finding
         if not holds_records(file):
             yield from _lines(file, None, findings)
             return
+        offsets: dict[str, str] = {}
         for record in reference_records(file, _ID_COLUMNS, findings):
+            if (offset := record.text("offset")) and offsets.setdefault(record.text("id"), offset) != offset:
+                message = Message(
+                    "{item} has several parts. Give each row an id of its own.", item=quote(record.text("id"))
+                )
+                raise Unreadable(message, record.file, record.line, code="parts-without-ids")
             note_group_columns(columns, record.text("id"), record)
             yield Row(record.text("id"), record.text("text"), record.file, record.line)
 
