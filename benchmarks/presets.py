@@ -2,7 +2,7 @@
 
 python -m benchmarks.presets [CHIME_UTILS OPEN_ASR_LEADERBOARD]        (about three minutes)
 
-Given checkouts of those two repositories, it also runs their normalizers and scorers, which takes ten minutes more.
+Given checkouts of those two repositories, it also runs their normalizers and scorers, which takes two minutes more.
 """
 
 import json

@@ -120,7 +120,7 @@ def without_lone_symbols(text: str) -> str:
 
 
 def american_spellings(changes: Mapping[str, str]) -> dict[str, str]:
-    """Returns Whisper's table, without the stray HTML tag in one entry. A word that maps to itself is taken out."""
+    """Returns Whisper's table with these changes, and without the stray HTML tag in one of its entries."""
     return {**EnglishSpellingNormalizer().mapping, "archaeology": "archeology", **changes}
 
 
