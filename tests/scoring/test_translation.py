@@ -231,3 +231,9 @@ def test_mecab_that_is_missing_names_its_extra(monkeypatch):
 def test_a_setup_of_the_first_version_keeps_its_tokenizer_and_its_limit(language, tokenizer):
     options = Translation().restore_options({"target_language": language, "tokenizer": None}, ["target_language"], 1)
     assert (options.bleu_tokenizer, options.max_characters) == (tokenizer, 500_000)
+
+
+@pytest.mark.parametrize(("language", "is_valid"), [("de", True), ("zh", False)])
+def test_joined_lines_are_limited_by_what_is_aligned(language, is_valid):
+    result = score({"r.jsonl": TALKS}, REFERENCE, resegment=True, target_language=language, max_characters=30)
+    assert [each.code for each in result.findings] == ([] if is_valid else ["long-text"])

@@ -21,7 +21,7 @@ from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 from speechboard_scoring.tasks.translation.options import TranslationOptions
 
 ALL_TALKS = ""  # No talk has this name.
-MAX_JOINED_CHARACTERS = 1_000_000
+CHARACTERS_IN_A_WORD = 5
 MIN_TEXTS_JUDGED = 5
 _ID_COLUMNS = ("id", "segment_id")
 
@@ -69,7 +69,7 @@ def read_reference(files: Sequence[File], options: TranslationOptions, findings:
 
 
 def read_submission(
-    files: Sequence[File], inputs: TranslationInputs, max_characters: int, findings: Findings
+    files: Sequence[File], inputs: TranslationInputs, options: TranslationOptions, findings: Findings
 ) -> dict[str, str]:
     """Returns a text for each segment or talk, or one under `ALL_TALKS`."""
     noun = Message("talk") if inputs.by_talk else Message("segment")
@@ -82,9 +82,9 @@ def read_submission(
         else:
             lines = read_plain_lines(file, set(inputs.ids), len(inputs.ids))
             if inputs.by_talk and any(lines) and len(lines) != len(inputs.ids):
-                return {ALL_TALKS: _joined(file, lines, inputs.style, max_characters, findings)}
+                return {ALL_TALKS: _joined(file, lines, inputs.style, options, findings)}
             rows = _in_order(file, lines, inputs.ids, noun)
-        _check_texts(file, rows, inputs.style, max_characters, findings)
+        _check_texts(file, rows, inputs.style, options, findings)
         for item, text, name, line in rows:
             if items.add(item, text, name, line) and not text:
                 message = Message(
@@ -98,24 +98,28 @@ def read_submission(
     return texts
 
 
-def _joined(file: File, lines: Sequence[str], style: Style, max_characters: int, findings: Findings) -> str:
+def _joined(file: File, lines: Sequence[str], style: Style, options: TranslationOptions, findings: Findings) -> str:
     """Joins sentences in the system's own segmentation, with no mark between the talks."""
     rows = [Row(ALL_TALKS, text, file.name, number) for number, text in enumerate(lines, 1) if text]
-    _check_texts(file, rows, style, max_characters, findings)
+    _check_texts(file, rows, style, options, findings)
     _check_style([row.sent for row in rows], style, findings)
     joined = " ".join(row.sent for row in rows)
-    if len(joined) > MAX_JOINED_CHARACTERS:
+    # The time to cut a text follows the number of its words, and without spaces each character is one.
+    limit = options.max_characters * (1 if options.cuts_by_character else CHARACTERS_IN_A_WORD)
+    if len(joined) > limit:
         message = Message(
             "The lines have over {limit:,} characters, too many to cut as one text. Send a line for each talk.",
-            limit=MAX_JOINED_CHARACTERS,
+            limit=limit,
         )
         raise Unreadable(message, file.name, code="long-text")
     return joined
 
 
-def _check_texts(file: File, rows: Sequence[Row], style: Style, max_characters: int, findings: Findings) -> None:
+def _check_texts(
+    file: File, rows: Sequence[Row], style: Style, options: TranslationOptions, findings: Findings
+) -> None:
     for _, text, name, line in rows:
-        check_length(text, max_characters, name, line)
+        check_length(text, options.max_characters, name, line)
     spend_characters([row.sent for row in rows], file.budget, file.name)
     for _, text, name, line in rows:
         if leftover := first_leftover(text):

@@ -100,7 +100,7 @@ class Translation(Task[TranslationOptions, Reference, TranslationInputs, str]):
     def check(
         self, files: Sequence[File], inputs: TranslationInputs, options: TranslationOptions, findings: Findings
     ) -> Mapping[str, str]:
-        return read_submission(files, inputs, options.max_characters, findings)
+        return read_submission(files, inputs, options, findings)
 
     def score(
         self, reference: Reference, answers: Mapping[str, str], options: TranslationOptions, hooks: Hooks
