@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -30,7 +30,7 @@ from speechboard_scoring.statistics.groups import AUTO, LEGACY
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.rows import Rows
 from speechboard_scoring.statistics.slicing import Slices, Values, attribute_names, slices
-from speechboard_scoring.task import AnyTask, get_task
+from speechboard_scoring.task import AnyTask, OptionsT, get_task
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -104,16 +104,19 @@ def run_task(
     """With `only_totals`, the result has its metrics and slices, and its statistics must not be used."""
     scorer = get_task(task)
     parsed = scorer.parse_options(options)
-    signature = scorer.signature(parsed)
     with (
         load_reference(scorer, reference, parsed) as (loaded, warnings),
         open_submission(scorer, submission, scorer.inputs(loaded.content), parsed) as (answers, findings),
     ):
         if answers is None:
-            return Result(task, signature, findings, reference_findings=warnings)
+            return Result(task, scorer.signature(parsed), findings, reference_findings=warnings)
+        # This comes after the check, so that a faulty file is refused without a wait for models.
+        pins = model_pins(scorer, parsed)
+        loaded = replace(loaded, options=loaded.options.model_copy(update=pins))
         table, noun = (loaded.score_for_totals if only_totals else loaded.score_in_groups)(answers, hooks)
     metrics, findings = scorer.averaged_metrics(parsed), [*findings, *scorer.score_findings(table)]
     sliced = slices(metrics, table, [*scorer.slices, *attribute_names(table)])
+    signature = scorer.signature(parsed.model_copy(update=pins))
     return Result(task, signature, findings, table, totals(metrics, table), sliced, warnings, noun)
 
 
@@ -153,16 +156,37 @@ def open_submission(
         yield opened
 
 
-def try_models(task: AnyTask, inputs: BaseModel, options: Options) -> dict[str, ModelUnavailable]:
-    """Returns, for each model that does not run, a sentence that names its option, and the error."""
-    faults: dict[str, ModelUnavailable] = {}
-    for option, trial in task.model_trials(inputs, options).items():
+def model_pins(task: AnyTask, options: Options) -> dict[str, str]:
+    """Returns the values of the options that name exactly the models of this machine."""
+    return {option: pin() for option, pin in task.model_pins(options).items()}
+
+
+def pinned(task: AnyTask, options: OptionsT) -> OptionsT:
+    return options.model_copy(update=model_pins(task, options))
+
+
+def try_models(
+    task: AnyTask, inputs: BaseModel, options: Options
+) -> tuple[dict[str, str], dict[str, ModelUnavailable]]:
+    """Returns the pins, and for each model that does not run, a sentence that names its option, and the error."""
+    pins: dict[str, str] = {}
+    errors: dict[str, ModelUnavailable] = {}
+    for option, pin in task.model_pins(options).items():
         try:
-            trial()
+            pins[option] = pin()
         except ModelUnavailable as error:
-            value = quote(getattr(options, option))
-            faults[Message("Option {option} is {value}. {error}", option=option, value=value, error=error)] = error
-    return faults
+            errors[option] = error
+    for option, trial in task.model_trials(inputs, options.model_copy(update=pins)).items():
+        try:
+            if option not in errors:
+                trial()
+        except ModelUnavailable as error:
+            errors[option] = error
+    faults: dict[str, ModelUnavailable] = {}
+    for option, fault in errors.items():
+        value = quote(getattr(options, option))
+        faults[Message("Option {option} is {value}. {error}", option=option, value=value, error=fault)] = fault
+    return pins, faults
 
 
 def totals(metrics: Sequence[Metric], table: pd.DataFrame) -> Values:

@@ -13,6 +13,10 @@ class ModelUnavailable(Exception):
     """
 
 
+class ModelMissing(ModelUnavailable):
+    """This machine cannot run exactly the model that is asked for, though another may."""
+
+
 class Hooks:
     """What scoring may ask of whoever runs it, from the thread that it was called on.
 

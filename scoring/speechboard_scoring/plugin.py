@@ -5,7 +5,7 @@ from speechboard_scoring.files import File, Record, pick_files, read_lines, read
 from speechboard_scoring.files.budget import Unit
 from speechboard_scoring.formats.examples import Example
 from speechboard_scoring.formats.items import Items
-from speechboard_scoring.hooks import Hooks, ModelUnavailable, Part
+from speechboard_scoring.hooks import Hooks, ModelMissing, ModelUnavailable, Part
 from speechboard_scoring.messages.findings import Finding, Findings, Unreadable
 from speechboard_scoring.options import Options, preset_option
 from speechboard_scoring.printing.analysis import Analysis, Cell, Figure, Table
@@ -25,6 +25,7 @@ __all__ = [
     "Items",
     "LabelAnswer",
     "Metric",
+    "ModelMissing",
     "ModelUnavailable",
     "Options",
     "Part",

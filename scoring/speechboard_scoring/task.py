@@ -165,6 +165,17 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
         """Returns what all the files of a submission may hold together."""
         return default_limits(sum(1 for _ in self.item_ids(inputs)))
 
+    def model_pins(self, options: OptionsT) -> Mapping[str, Callable[[], str]]:
+        """Returns, by option, a call that gives the value which names exactly what would run here, as with a revision.
+
+        Scores, signatures and cache keys use those values. Given one, the call returns it or raises `ModelMissing`.
+        """
+        return {}
+
+    def seconds_an_item(self, inputs: InputsT, options: OptionsT) -> float | None:
+        """Measures how long this machine's models take for an item. It is called after their trials."""
+        return None
+
     def model_trials(self, inputs: InputsT, options: OptionsT) -> Mapping[str, Callable[[], object]]:
         """Returns, by option, a call that runs its model once, and raises `ModelUnavailable` if it cannot."""
         return {}

@@ -86,6 +86,8 @@ def renew_setup(setup: Setup) -> Setup:
         split_seed=setup.split_seed,
         task_version=phase.task.scorer.version,
         upgrade_of=setup if is_active else None,
+        pins=setup.pins if is_active else None,
+        seconds_an_item=setup.seconds_an_item if is_active else None,
     )
 
 
@@ -98,6 +100,19 @@ def check_again(organizer: Viewer, setup: Setup) -> None:
     version = renew_setup(setup).version
     action = Message("Had {setup} checked again, as setup {version}.", setup=as_written(setup), version=version)
     audit(organizer, setup.phase.challenge, action)
+
+
+@transaction.atomic
+def try_models_again(organizer: Viewer, setup: Setup) -> None:
+    """Repeats the active setup with the weights, the precision and the pace that the model workers have now."""
+    phase = setup.phase.locked()
+    if setup.pk != phase.active_setup_id or phase.waiting_correction or phase.pending_upgrade:
+        raise Refused(_("Another setup has been made since setup {version}.").format(version=setup.version))
+    version = add_setup(phase, None, setup.stated_options, setup.private_share, setup.listed_groups).version
+    action = Message(
+        "Had the models of {setup} tried again, as setup {version}.", setup=as_written(setup), version=version
+    )
+    audit(organizer, phase.challenge, action)
 
 
 @transaction.atomic

@@ -85,9 +85,9 @@ class Job(models.Model):
         return cls.due(queue)
 
     @classmethod
-    def claim(cls, queue: str) -> Self | None:
+    def claim(cls, queue: str, *skipped: models.Q) -> Self | None:
         """Takes the next due row. Of several workers that try one row, the conditional update lets one win."""
-        while job := cls.claimable(queue).order_by(*cls.CLAIM_ORDER).first():
+        while job := cls.claimable(queue).exclude(*skipped).order_by(*cls.CLAIM_ORDER).first():
             try:
                 job.write(
                     status=RUNNING_AFTER.get(job.status, job.status),

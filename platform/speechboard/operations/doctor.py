@@ -21,6 +21,7 @@ from speechboard.operations import tables
 from speechboard.operations.diagnosis import CONNECT_SECONDS, Check, Line, cause, run_checks
 from speechboard.operations.health import try_database, try_storage
 from speechboard.operations.model_servers import model_workers_are_elsewhere, server_checks
+from speechboard.results.organizer.model_work import model_work
 from speechboard.submissions.models import Evaluation, WorkerSighting
 from speechboard.teams.models import Allowance
 from speechboard.workers.runner import HANDLERS
@@ -131,6 +132,10 @@ def _workers() -> Iterator[Line]:
             yield "FAULT", f"{summary} is stalled: jobs wait and no worker is busy. Check Redis, then restart `serve`."
         else:
             yield "ok", f"{summary}{'' if queue in served else ' is not needed'}."
+    for work in filter(None, map(model_work, setups)):
+        for worker in work.unfit:
+            words = f"The worker on {worker} cannot run the models of {work.setup}. {worker.reason_message}"
+            yield "FAULT" if work.is_stranded else "note", words
 
 
 def _device() -> Iterator[Line]:

@@ -31,6 +31,7 @@ LEFT_OUT = {
     "submissions.part",  # This is what the backups of 0.2.0 call a part's job.
     "submissions.partialupload",
     "submissions.partjob",  # An evaluation that finds no parts makes them again.
+    "submissions.unfitworker",
     "submissions.workersighting",
 }
 FILLED_BY_MIGRATING = {"auth.permission", "contenttypes.contenttype"}

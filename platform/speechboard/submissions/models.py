@@ -1,3 +1,5 @@
+import os
+import socket
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,7 +20,7 @@ from speechboard.core.database import database_now
 from speechboard.core.jobs import RUNNING_AFTER, TRANSITIONS, Job, Status
 from speechboard.core.languages import TranslatedMessage, restored
 from speechboard.teams.models import Team
-from speechboard_scoring.messages import Message, translated
+from speechboard_scoring.messages import Message, from_wording, translated
 
 
 class Submission(models.Model):
@@ -381,9 +383,33 @@ class WorkerSighting(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @staticmethod
+    def own_name() -> str:
+        return f"{socket.gethostname()}, process {os.getpid()}"
+
     @classmethod
     def alive(cls) -> "models.QuerySet[WorkerSighting]":
         return cls.objects.filter(seen_at__gt=database_now() - timedelta(seconds=3 * cls.RENEW_SECONDS))
+
+
+class UnfitWorker(models.Model):
+    """A model worker that could not run exactly a setup's models when it last tried."""
+
+    name = models.CharField(max_length=300)
+    setup = models.ForeignKey(Setup, models.CASCADE, related_name="+")
+    tried_at = models.DateTimeField()
+    reason_wording = models.JSONField(default=str)
+    log = models.TextField()
+
+    class Meta:
+        unique_together = [("name", "setup")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def reason_message(self) -> str:
+        return from_wording(self.reason_wording)
 
 
 class ModelResult(models.Model):

@@ -17,13 +17,13 @@ from speechboard.challenges.models.setup import signature_texts
 from speechboard.challenges.orphans import schedule_deletion
 from speechboard.core.jobs import Status, Superseded, storable_log
 from speechboard.core.storage import fetch, read_bytes, store, store_bytes
-from speechboard.submissions.evaluations import parts, rescoring, upgrades
+from speechboard.submissions.evaluations import fitness, parts, rescoring, upgrades
 from speechboard.submissions.models import Certification, Evaluation, PartJob
-from speechboard.workers import splits, steps
+from speechboard.workers import pinning, splits, steps
 from speechboard.workers.hooks import CachingHooks, EvaluationHooks
 from speechboard.workers.sandbox import Outage, Sandbox
 from speechboard_scoring.hooks import Hooks
-from speechboard_scoring.messages import Message, wording_of
+from speechboard_scoring.messages import Message, sentences, wording_of
 from speechboard_scoring.messages.findings import Finding
 from speechboard_scoring.options import UsageError
 from speechboard_scoring.statistics.groups import LEGACY
@@ -94,6 +94,7 @@ def _check_reference(setup: Setup, rules: steps.Rules, space: Workspace) -> None
         if prepared.has_models and not setup.upgrade_of_id:
             setup.move(Status.QUEUED, queue=rules.task.queue(rules.options), attempts=0, **learned)
         else:
+            setup.pins = setup.pins if prepared.has_models else {}
             _accept(setup, rules, **learned)
 
 
@@ -137,11 +138,19 @@ def _follows_live_giveaway(setup: Setup) -> bool:
 
 
 def _try_models(setup: Setup, rules: steps.Rules, space: Workspace) -> None:
-    errors, log = space.sandbox.run(space.folder, Hooks(), steps.check_models, rules, read_bytes(setup.inputs_key))
-    if errors:
-        setup.move(Status.REJECTED, findings=[*steps.as_json(errors), *setup.findings], log=storable_log(log))
+    trial = space.sandbox.run(space.folder, Hooks(), pinning.run_trial, rules, read_bytes(setup.inputs_key))
+    if not trial.faults:
+        fitness.note_fit(setup)
+        setup.pins = trial.pins
+        _accept(setup, rules, seconds_an_item=trial.seconds_an_item, log="")
+        return
+    reason, log = sentences(*trial.faults), storable_log(trial.log)
+    fitness.note_unfit(setup, reason, log)
+    if trial.may_pass_elsewhere and fitness.fit_workers(setup).exists():
+        setup.hand_back(reason=sentences(reason, Message("The other model workers are tried.")), log=log)
     else:
-        _accept(setup, rules)
+        errors = steps.as_json([Finding("error", fault, code="model-unavailable") for fault in trial.faults])
+        setup.move(Status.REJECTED, findings=[*errors, *setup.findings], reason="", log=log)
 
 
 @transaction.atomic
@@ -149,13 +158,15 @@ def _accept(setup: Setup, rules: steps.Rules, **learned: Any) -> None:
     setup.phase.challenge.lock()
     setup.phase.locked()  # The phase is locked before the setup's own row, as when a setup is discarded.
     TrackTask.objects.filter(pk=setup.phase.task_id, usual_metric="").update(usual_metric=rules.task.ranking_metric)
+    options = setup.parse_options()  # These have no pins, so that a correction can be compared with them.
     setup.move(
         Status.CHECKED,
         task_version=rules.task.version,
-        resolved_options=rules.options.model_dump(mode="json"),
+        resolved_options=options.model_dump(mode="json"),
+        pins=setup.pins,
         metric_descriptions=[metric.describe() for metric in rules.metrics_over(setup.group_noun)],
-        signature=rules.task.signature(rules.options),
-        signature_parts=signature_texts(rules.task, rules.options),
+        signature=setup.signature_with(setup.pins or {}),
+        signature_parts=signature_texts(rules.task, options),
         reason="",
         **learned,
     )
@@ -167,11 +178,13 @@ def evaluate(evaluation: Evaluation, space: Workspace) -> None:
         return
     if evaluation.status == Status.SCORING and not parts.parts_are_done(evaluation):
         return
-    rules, path = _rules(evaluation.setup), _fetch_submission(evaluation, space)
+    rules = _rules(evaluation.setup)
     if evaluation.status == Status.CHECKING:
-        _check(evaluation, rules, path, space)
-    else:
-        _score(evaluation, rules, path, space)
+        _check(evaluation, rules, _fetch_submission(evaluation, space), space)
+    elif evaluation.queue != "gpu":
+        _score(evaluation, rules, _fetch_submission(evaluation, space), space)
+    elif pinned := pinning.rules_if_fit(evaluation, rules, space.sandbox, space.folder):
+        _score(evaluation, pinned, _fetch_submission(evaluation, space), space)
 
 
 def _check(evaluation: Evaluation, rules: steps.Rules, path: Path, space: Workspace) -> None:
@@ -240,12 +253,15 @@ def _share(evaluation: Evaluation, lacking: steps.Lacking) -> None:
 
 
 def run_part(part: PartJob, space: Workspace) -> None:
-    if not parts.begin_part(part):
+    if not parts.keep_if_wanted(part):
         return
     if part.setup.is_ahead:
         raise Outage(Message("A model worker lacks the release of the task that the setup is for."), "")
+    rules = pinning.rules_if_fit(part, _rules(part.setup, with_withdrawn=False), space.sandbox, space.folder)
+    if rules is None:
+        return
+    parts.begin_part(part)
     path = fetch(part.file_key, space.folder / "part")
-    rules = _rules(part.setup, with_withdrawn=False)
     libraries = space.sandbox.run(space.folder, CachingHooks(part), steps.run_part, rules, path, space.folder / "clips")
     part.move(Status.SCORED, libraries=libraries, reason="", waiting_since=None)
 
@@ -290,7 +306,7 @@ def _rules(setup: Setup, *, with_withdrawn: bool = True) -> steps.Rules:
     inputs_keys = dict(others.values_list("reference_sha256", "inputs_key")).values() if with_withdrawn else []
     other_inputs = list(map(read_bytes, inputs_keys))
     return steps.Rules(
-        task.kind, values, task.ranking_key, setup.private_groups, keys, setup.board_slices, other_inputs
+        task.kind, values, task.ranking_key, setup.private_groups, keys, setup.board_slices, other_inputs, setup.pins
     )
 
 

@@ -22,11 +22,12 @@ from speechboard.core.storage import is_disk_full, is_outage
 from speechboard.results.organizer.upgrades import finish_upgrade
 from speechboard.results.reports.notifications import announce_outcome
 from speechboard.submissions.contest.reveal import follow_reveal
+from speechboard.submissions.evaluations import fitness
 from speechboard.submissions.evaluations.parts import follow_parts
 from speechboard.submissions.models import Certification, Evaluation, PartJob
 from speechboard.workers import handlers
 from speechboard.workers.keepers import cpu_keeper, model_keeper
-from speechboard.workers.sandbox import DISK_FULL, Outage, OverLimits, StorageOutage
+from speechboard.workers.sandbox import DISK_FULL, Outage, OverLimits, StorageOutage, Unfit
 from speechboard_scoring.messages import Message, sentences
 
 logger = logging.getLogger(__name__)
@@ -60,7 +61,7 @@ def _run_next(queue: str) -> bool:
     if not connection.in_atomic_block:
         connection.close_if_unusable_or_obsolete()
     for model in HANDLERS:
-        if job := model.claim(queue):
+        if job := model.claim(queue, *fitness.left_to_others(model, queue)):
             try:
                 _attempt_through_outages(job)
                 logger.info("%s: %s", job, job.status)
@@ -124,7 +125,11 @@ def _attempt(job: Job) -> None:
     except (OverLimits, handlers.CannotRun) as error:
         job.move(Status.FAILED, reason=str(error))
     except Outage as outage:
-        _wait_or_fail(job, outage)
+        if isinstance(outage, Unfit) and job.queue == "gpu" and isinstance(job, Evaluation | PartJob):
+            logger.warning("%s: %s\n%s", job, outage.reason, outage.log)
+            fitness.leave_to_others(job, outage.reason, outage.log)
+        else:
+            _wait_or_fail(job, outage)
     except Exception as error:
         if is_database_outage(error):
             raise

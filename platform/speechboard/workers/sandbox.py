@@ -18,7 +18,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import psutil
 
 from speechboard.core.storage import RESERVED_BYTES, is_disk_full
-from speechboard_scoring.hooks import Hooks, ModelUnavailable
+from speechboard_scoring.hooks import Hooks, ModelMissing, ModelUnavailable
 from speechboard_scoring.messages import Message
 from speechboard_scoring.system.parallel import end_with_parent
 
@@ -49,6 +49,10 @@ class Outage(Exception):
     def __init__(self, reason: str, log: str) -> None:
         super().__init__(reason, log)
         self.reason, self.log = reason, log
+
+
+class Unfit(Outage):
+    """This worker cannot run exactly the job's models, though another may."""
 
 
 class StorageOutage(Outage):
@@ -161,7 +165,8 @@ def _serve(pipe: Connection, parents_end: Connection) -> None:
             try:
                 pipe.send(("returned", step(_ParentHooks(pipe), *args, **kwargs)))
             except ModelUnavailable as outage:
-                pipe.send(("raised", Outage(str(outage), traceback.format_exc())))
+                kind = Unfit if isinstance(outage, ModelMissing) else Outage
+                pipe.send(("raised", kind(str(outage), traceback.format_exc())))
             except Exception as error:
                 log = traceback.format_exc()
                 pipe.send(("raised", StorageOutage(DISK_FULL, log) if is_disk_full(error) else Crashed(log)))

@@ -1,7 +1,6 @@
 """The scoring library's part of each job. These run in the sandbox, with no database and no storage."""
 
-import traceback
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from pydantic import ValidationError
 from speechboard.submissions.evaluations import board_slices, details, draws, statistics
 from speechboard.workers import part_files, splits
 from speechboard.workers.groups import describe_groups, legacy_findings
-from speechboard_scoring.evaluation import InvalidReference, load_reference, open_submission, totals, try_models
+from speechboard_scoring.evaluation import InvalidReference, load_reference, open_submission, totals
 from speechboard_scoring.formats.examples import Example
 from speechboard_scoring.hooks import Hooks, Part
 from speechboard_scoring.messages import Message, joined, sentences
@@ -37,6 +36,7 @@ class Rules:
     metric_keys: list[str]  # A metric that a later release adds must not appear in only some rows of a board.
     board_slices: list[str]
     other_inputs: Sequence[bytes] = ()  # These come from the phase's other references.
+    pins: Mapping[str, str] | None = None  # They are None until a model worker has set them.
 
     @property
     def is_shared(self) -> bool:
@@ -57,7 +57,7 @@ class Rules:
 
     @property
     def options(self) -> Options:
-        return self.task.parse_options(self.option_values)
+        return self.task.parse_options(self.option_values).model_copy(update=self.pins)
 
     @property
     def metrics(self) -> list[Metric]:
@@ -168,7 +168,7 @@ def prepare_reference(
         rankable=rankable,
         board_slices=shown,
         item_count=len(blank.table),
-        has_models=bool(task.model_trials(inputs, options)),
+        has_models=bool(task.model_trials(inputs, options) or task.model_pins(options)),
         details=kept,
     )
     return prepared, findings + [Finding("warning", caveat, code="caveat") for caveat in task.caveats(options)]
@@ -189,13 +189,6 @@ def _cannot_rank(metric: str, rankable: list[str], *, is_split: bool) -> str:
         else Message("Change the setup.")
     )
     return sentences(fault, fix)
-
-
-def check_models(hooks: Hooks, rules: Rules, inputs: bytes) -> tuple[list[Finding], str]:
-    """Returns an error for each model that does not run, and a log of the causes."""
-    faults = try_models(rules.task, rules.task.inputs_type.model_validate_json(inputs), rules.options)
-    log = "".join(line for error in faults.values() for line in traceback.format_exception(error))
-    return [Finding("error", message, code="model-unavailable") for message in faults], log
 
 
 def check_submission(
@@ -263,6 +256,8 @@ def run_part(hooks: Hooks, rules: Rules, path: Path, folder: Path) -> dict[str, 
 
 
 def _is_cached(part: Part, rules: Rules, hooks: Hooks) -> bool:
+    if rules.pins is None:
+        return False  # Nothing says yet whose results would count.
     try:
         rules.task.run_part(part, rules.options, hooks)
     except _NotCached:

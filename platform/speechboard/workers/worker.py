@@ -1,9 +1,7 @@
 """A worker process. RQ wakes it; without Redis it looks at the database itself."""
 
 import logging
-import os
 import signal
-import socket
 import sys
 import threading
 import time
@@ -73,17 +71,13 @@ def work(queues: Sequence[str]) -> None:
         cpu_keeper.close()
         model_keeper.close()
         with suppress(DatabaseError):
-            WorkerSighting.objects.filter(name=_name()).delete()
-
-
-def _name() -> str:
-    return f"{socket.gethostname()}, process {os.getpid()}"
+            WorkerSighting.objects.filter(name=WorkerSighting.own_name()).delete()
 
 
 def _report_alive(queues: Sequence[str]) -> None:
     while True:
         with suppress(DatabaseError), closing(connection):
-            WorkerSighting(_name(), " ".join(queues), database_now()).save()
+            WorkerSighting(WorkerSighting.own_name(), " ".join(queues), database_now()).save()
         time.sleep(WorkerSighting.RENEW_SECONDS)
 
 

@@ -1,4 +1,4 @@
-"""The audio that we write ourselves: clips for a report's players, and a tone for examples and trials."""
+"""The audio that we write ourselves: clips for a report's players, and a tone for examples."""
 
 import io
 from collections.abc import Iterable, Iterator

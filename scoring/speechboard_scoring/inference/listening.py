@@ -4,27 +4,38 @@ from collections.abc import Sequence
 
 from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.hooks import Hooks
-from speechboard_scoring.inference import recognizers
 from speechboard_scoring.inference.isolated import ecapa
-from speechboard_scoring.inference.local import qwen_asr, speaker, whisper
+from speechboard_scoring.inference.local import qwen, runtime, speaker, whisper
 from speechboard_scoring.inference.options import ListeningOptions
-from speechboard_scoring.inference.words import Transcript
+from speechboard_scoring.inference.recognizers import Recognizer
 
 
-def transcribe(
-    clips: Sequence[Clip], language: str, options: ListeningOptions, hooks: Hooks, *, timed: bool = False
-) -> list[Transcript]:
+def recognizer(options: ListeningOptions) -> Recognizer:
     assert options.asr
-    return recognizers.transcribe(
-        clips, language, options.asr, options.asr_backend, hooks, timed=timed, half=options.is_half
-    )
+    if options.asr_backend == "server":
+        return Recognizer(options.asr, "server", is_neutral=options.is_neutral)
+    return Recognizer(options.asr, options.asr_backend, precision(options))
 
 
-def languages(clips: Sequence[Clip], options: ListeningOptions, hooks: Hooks) -> list[dict[str, float]]:
-    """Returns the probabilities of each clip's languages. The recognizer must be local, as a server gives none."""
-    assert options.asr
-    backend = whisper if options.asr_backend == "whisper" else qwen_asr
-    return backend.languages(clips, options.asr, hooks, half=options.is_half)
+def precision(options: ListeningOptions) -> str:
+    """Only `half` depends on the machine, so a worker without torch can look up the results of pinned options."""
+    return precision_here(options) if options.precision == "half" else options.precision
+
+
+def precision_here(options: ListeningOptions) -> str:
+    half = whisper.HALF if options.asr_backend == "whisper" else qwen.HALF
+    return runtime.precision_here(whisper.ROLE, options.precision, half)
+
+
+def aligner_precision(options: ListeningOptions) -> str:
+    return "float32" if precision(options) == "float32" else qwen.HALF
+
+
+def pin_speaker(options: ListeningOptions) -> str:
+    assert options.speaker
+    if options.speaker_backend == "ecapa":
+        return ecapa.child.pin(options.speaker)
+    return runtime.pin(speaker.ROLE, options.speaker)
 
 
 def compare_voices(pairs: Sequence[tuple[Clip, Clip]], options: ListeningOptions, hooks: Hooks) -> list[float]:

@@ -19,7 +19,7 @@ def without_loops(transcript: Transcript) -> Transcript:
         return transcript
     timed_text, places = _kept("".join(word.text for word in transcript.words))
     starts = [word.start for word in transcript.words for _ in word.text]
-    return Transcript(text, timed_words(timed_text, [starts[place] for place in places]))
+    return transcript._replace(text=text, words=timed_words(timed_text, [starts[place] for place in places]))
 
 
 def _kept(text: str) -> tuple[str, list[int]]:

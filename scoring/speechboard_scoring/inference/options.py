@@ -26,10 +26,19 @@ class ListeningOptions(Options):
     )
     speaker: str | None = Field(None, description=Message("The model for speaker similarity."))
     speaker_backend: Literal["x-vector", "ecapa"] = Field("x-vector", description=Message("What runs that model."))
-    precision: Literal["half", "float32"] = Field(
-        "half", description=Message("Of the recognizer and the aligner on CUDA.")
+    precision: Literal["half", "float32", "float16", "bfloat16"] = Field(
+        "half",
+        description=Message(
+            "Of the recognizer and the aligner. With half, it is 16 bits if a GPU tries the setup, and else 32."
+        ),
+    )
+    unset_sampling: Literal["neutral", "server"] = Field(
+        "neutral",
+        description=Message(
+            "For served models. With server, the server chooses the sampling settings that no option gives."
+        ),
     )
 
     @property
-    def is_half(self) -> bool:
-        return self.precision == "half"
+    def is_neutral(self) -> bool:
+        return self.unset_sampling == "neutral"

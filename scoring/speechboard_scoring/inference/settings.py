@@ -2,13 +2,15 @@
 
 from pydantic import Field
 
-from speechboard_scoring.hooks import ModelUnavailable
+from speechboard_scoring.hooks import ModelMissing
 from speechboard_scoring.messages import Message
 from speechboard_scoring.system.variables import BadVariable, Variables
 
+USUAL_BATCH_SIZE = 8
+
 
 class Settings(Variables):
-    batch_size: int = Field(8, ge=1, description=Message("a whole number above 0"))
+    batch_size: int | None = Field(None, ge=1, description=Message("a whole number above 0"))
     comet_python: str = ""
     beats_python: str = ""
     beats_folder: str = ""
@@ -20,4 +22,4 @@ def read_settings() -> Settings:
     try:
         return Settings.read()
     except BadVariable as error:
-        raise ModelUnavailable(Message("The worker that runs the models is not set up. {error}", error=error)) from None
+        raise ModelMissing(Message("The worker that runs the models is not set up. {error}", error=error)) from None

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -10,6 +10,8 @@ from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.hooks import Hooks
 
 T = TypeVar("T")
+
+CLIPS_A_WRITE = 16
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Stage:
     id: str
     revision: int  # Raise it with any change that can alter a result, also one to the decoding of audio.
     title: str
+    keeps_refusals: bool = True  # Otherwise an item whose result is None is tried again by the next run.
 
 
 def run_stage(
@@ -27,25 +30,27 @@ def run_stage(
     recipe: object,
     items: Sequence[T],
     identify: Callable[[T], object],
-    compute: Callable[[Sequence[T]], Iterable[tuple[int, Any]]],
+    compute: Callable[[Sequence[T]], Iterable[Mapping[int, Any]]],
 ) -> list[Any]:
     """Returns a result for each item, in order.
 
     `recipe` (model, prompt, settings) and `identify(item)` (an audio hash, texts) are JSON data that
-    together decide a result. `compute` yields the index and the JSON result of each item that it is
-    given, in any order. It is not called if all is remembered, so no model is loaded for nothing.
+    together decide a result. `compute` yields batches of JSON results by the index of their item, and each
+    batch is one write to the cache. It is not called if all is remembered, so no model is loaded for nothing.
     """
     prefix = json.dumps([stage.id, stage.revision, recipe], sort_keys=True)
     keys = [hashlib.sha256(json.dumps([prefix, identify(item)], sort_keys=True).encode()).hexdigest() for item in items]
     results = hooks.recall(keys) if keys else {}
     wanted = {key: item for key, item in zip(keys, items, strict=True) if key not in results}
     if wanted:
-        wanted_keys = list(wanted)
+        wanted_keys, done = list(wanted), 0
         hooks.progress(stage.title, 0, len(wanted))
-        for done, (index, result) in enumerate(compute(list(wanted.values())), 1):
+        for batch in compute(list(wanted.values())):
             # Through JSON, so that a fresh result has the same types as a remembered one.
-            results[wanted_keys[index]] = json.loads(json.dumps(result, allow_nan=False))
-            hooks.remember({wanted_keys[index]: results[wanted_keys[index]]})
+            fresh = json.loads(json.dumps({wanted_keys[index]: batch[index] for index in batch}, allow_nan=False))
+            results |= fresh
+            hooks.remember({key: value for key, value in fresh.items() if value is not None or stage.keeps_refusals})
+            done += len(fresh)
             hooks.progress(stage.title, done, len(wanted))
         # Another worker may have been first with the same item. Later stages must build on the result that is kept.
         results |= hooks.recall(wanted_keys)
@@ -56,4 +61,13 @@ def run_clip_stage(
     hooks: Hooks, stage: Stage, recipe: object, clips: Sequence[Clip], work: Callable[[Clip], Any]
 ) -> list[Any]:
     """Runs a stage whose model takes one clip at a time."""
-    return run_stage(hooks, stage, recipe, clips, lambda clip: clip.sha256, lambda new: enumerate(map(work, new)))
+
+    def compute(wanted: Sequence[Clip]) -> Iterator[dict[int, Any]]:
+        for indices in batches(range(len(wanted)), CLIPS_A_WRITE):
+            yield {index: work(wanted[index]) for index in indices}
+
+    return run_stage(hooks, stage, recipe, clips, lambda clip: clip.sha256, compute)
+
+
+def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[first : first + size] for first in range(0, len(items), size))

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 # Scripts written without spaces, in which a tag may follow any character.
@@ -19,6 +19,7 @@ class Word(NamedTuple):
 class Transcript(NamedTuple):
     text: str
     words: list[Word]  # empty unless times were asked for
+    languages: Mapping[str, float] = {}  # the probabilities of the likeliest, where the recognizer gives them
 
 
 def timed_words(text: str, starts: Sequence[float]) -> list[Word]:

@@ -16,6 +16,7 @@ from speechboard_scoring.statistics.groups import LEGACY
 
 LAST_FORMAT_WITH_LEGACY_GROUPS = 1
 LAST_FORMAT_WITH_LEGACY_ENCODINGS = 2
+KEPT_SAMPLING = {"unset_sampling": "server"}  # A migration gave this to the setups that had served models.
 
 
 def kept_groups(base: Setup | None, entry: PhaseEntry, bundle_format: int) -> dict[str, object]:
@@ -36,6 +37,7 @@ def kept_options(base: Setup | None, given: Mapping[str, object]) -> dict[str, o
         return {}
     migrated = base.phase.task.scorer.migrate_options(dict(given), first.task_version)
     stated = base.stated_options
+    migrated = KEPT_SAMPLING | migrated
     return {name: value for name, value in migrated.items() if name in stated and stated[name] == value}
 
 

@@ -37,6 +37,9 @@ class Setup(Job):
 
     task_version = models.PositiveIntegerField(null=True, editable=False)
     resolved_options = models.JSONField(default=dict, editable=False)  # These include the defaults of that day.
+    # By option, these name the very models that score. A setup of an earlier release has None until its next job.
+    pins = models.JSONField(null=True, editable=False)
+    seconds_an_item = models.FloatField(null=True, editable=False)  # Its models took this long in their trial.
     metric_descriptions = models.JSONField(default=list, editable=False)
     signature = models.TextField(editable=False)
     signature_parts = models.JSONField(default=dict, editable=False)
@@ -192,6 +195,9 @@ class Setup(Job):
         if self.status == Status.CHECKED and self.task_version is not None:
             return scorer.restore_options(self.resolved_options, self.options, self.task_version)
         return scorer.parse_options(self.options)
+
+    def signature_with(self, pins: Mapping[str, str]) -> str:
+        return self.phase.task.scorer.signature(self.parse_options().model_copy(update=pins))
 
     @property
     def stated_options(self) -> dict[str, object]:

@@ -107,7 +107,8 @@ def _score(arguments: argparse.Namespace) -> int:
 
 def _check_models(task: AnyTask, reference_path: Path, options: Options) -> None:
     with open_reference(task, reference_path, options) as (reference, _):
-        if faults := try_models(task, task.inputs(reference), options):
+        _, faults = try_models(task, task.inputs(reference), options)
+        if faults:
             raise ModelUnavailable(
                 listed(Message("The preset still needs these, before hours go into the rest:"), faults)
             )

@@ -58,20 +58,22 @@ def parts_are_done(evaluation: Evaluation) -> bool:
     return False
 
 
-def begin_part(part: PartJob) -> bool:
+def keep_if_wanted(part: PartJob) -> bool:
     """Returns whether a claimed part is still wanted. If not, it is dropped."""
-    wanted = Evaluation.objects.filter(parts=part.pk, setup=part.setup, status__in=UNFINISHED)
-    if not wanted.exists() or part.setup.is_outdated:
+    if not _waiting_for(part).exists() or part.setup.is_outdated:
         drop_parts(PartJob.objects.filter(pk=part.pk))
         return False
-    wanted.filter(stage_began_at=None).update(stage_began_at=database_now())
-    wanted.filter(status=Status.QUEUED).update(status=Status.SCORING)
     return True
+
+
+def begin_part(part: PartJob) -> None:
+    _waiting_for(part).filter(stage_began_at=None).update(stage_began_at=database_now())
+    _waiting_for(part).filter(status=Status.QUEUED).update(status=Status.SCORING)
 
 
 def follow_parts(part: PartJob) -> None:
     """Shows a part's progress or fault on its evaluation."""
-    evaluation = Evaluation.objects.filter(parts=part.pk, setup=part.setup_id, status__in=UNFINISHED)
+    evaluation = _waiting_for(part)
     of_round = PartJob.objects.filter(evaluation=part.evaluation_id, round=part.round)
     done = of_round.filter(status=Status.SCORED).aggregate(items=Sum("size", default=0))["items"]
     fault = {"reason": part.reason, "waiting_since": part.waiting_since} | ({"log": part.log} if part.log else {})
@@ -91,6 +93,10 @@ def drop_parts(parts: QuerySet[PartJob]) -> None:
 def drop_unwanted_parts() -> None:
     """Drops the parts of evaluations that were cancelled or left out, if no model worker has done so."""
     drop_parts(PartJob.objects.exclude(evaluation__status__in=UNFINISHED))
+
+
+def _waiting_for(part: PartJob) -> QuerySet[Evaluation]:
+    return Evaluation.objects.filter(parts=part.pk, setup=part.setup_id, status__in=UNFINISHED)
 
 
 def _defer(evaluation: Evaluation) -> None:

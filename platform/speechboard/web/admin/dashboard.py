@@ -33,6 +33,7 @@ from speechboard.results.organizer.dashboard import (
     space_of,
     submissions_by_day,
 )
+from speechboard.results.organizer.model_work import model_work
 from speechboard.results.visibility import access
 from speechboard.submissions.contest import reveal
 from speechboard.submissions.evaluations.retrying import retry
@@ -109,6 +110,7 @@ def export(request: SignedInRequest, challenge_id: int, name: str) -> FileRespon
 def _phase_line(phase: Phase) -> dict[str, object]:
     certifications = Certification.objects.filter(evaluation__setup=phase.active_setup)
     reveal.publish_if_ready(phase)
+    in_use = Q(pk=phase.active_setup_id) | Q(is_pending=True)
     has_opened = phase.has_real_reference and not (phase.opens_at and timezone.now() < phase.opens_at)
     return {
         "phase": phase,
@@ -121,6 +123,7 @@ def _phase_line(phase: Phase) -> dict[str, object]:
         "extended": reveal.extended_teams(phase),
         "awaited": reveal.awaited_uploads(phase).select_related("team") if phase.results_wait else [],
         "has_setup": phase.base_setup is not None,
+        "model_work": list(filter(None, map(model_work, phase.setups.filter(in_use)))),
         "pending": phase.setups.filter(is_pending=True),
         "can_certify": corrections.can_certify(phase.active_setup),
         "agreeing": certifications.filter(agrees=True).count(),

@@ -22,6 +22,7 @@ from speechboard.challenges.models import Feedback, Phase, Setup, TrackTask
 from speechboard.challenges.setups import add_setup
 from speechboard.core.languages import as_written
 from speechboard.core.storage import movable, sha256_of
+from speechboard.results.organizer.model_work import model_work
 from speechboard.submissions.models import PartialUpload
 from speechboard.submissions.uploads.resumable import discard, waiting_reference
 from speechboard.web.admin.challenges import SLUG_FROM_TITLE
@@ -253,4 +254,5 @@ class PhaseAdmin(ScopedAdmin):
         setups = list(phase.setups.all()) if phase.pk else []
         if setups:  # A worker may have activated one of them since the phase was read.
             phase.refresh_from_db(fields=["active_setup"])
-        return render_to_string("admin/_setups.html", {"phase": phase, "setups": setups})
+        shown = [(setup, model_work(setup)) for setup in setups]
+        return render_to_string("admin/_setups.html", {"phase": phase, "setups": shown})

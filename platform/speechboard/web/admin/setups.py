@@ -13,7 +13,7 @@ from speechboard.challenges.audit import audit
 from speechboard.challenges.changes import Change
 from speechboard.challenges.exposure import Exposure, exposing_changes
 from speechboard.challenges.models import Setup
-from speechboard.challenges.setups import check_again, discard_setup
+from speechboard.challenges.setups import check_again, discard_setup, try_models_again
 from speechboard.core.jobs import Status
 from speechboard.core.languages import as_written
 from speechboard.http.downloads import stored_attachment
@@ -83,6 +83,9 @@ def decide(request: SignedInRequest, phase_id: int, version: int) -> HttpRespons
         if "discard" in request.POST:
             discard_setup(request.user, setup)
             messages.success(request, _("Setup {version} is discarded.").format(version=setup.version))
+        elif "models" in request.POST:
+            try_models_again(request.user, setup)
+            messages.success(request, _("A model worker is trying them, as a new setup."))
         else:
             check_again(request.user, setup)
             messages.success(request, _("A worker is checking it again."))

@@ -9,10 +9,10 @@ from speechboard_scoring.audio.clips import RATE, Clip
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.isolated.child import Child, Program
 from speechboard_scoring.inference.isolated.samples import packed, samples_of
-from speechboard_scoring.inference.local import runtime
+from speechboard_scoring.inference.local import batching, runtime
 from speechboard_scoring.inference.local.events import TAGS, Event
-from speechboard_scoring.inference.settings import read_settings
-from speechboard_scoring.inference.stages import Stage, run_stage
+from speechboard_scoring.inference.settings import USUAL_BATCH_SIZE, read_settings
+from speechboard_scoring.inference.stages import Stage, batches, run_stage
 from speechboard_scoring.messages import Message
 
 STAGE = Stage("beats-events", revision=1, title=Message("Finding sound events"))
@@ -33,19 +33,19 @@ child = Child(Program("BEATs", SCRIPT, PYTHON_VARIABLE, PACKAGES, FOLDER_VARIABL
 def detect(clips: Sequence[Clip], name: str, hooks: Hooks) -> list[list[Event]]:
     """Returns each clip's events in STEB's order: by class, and then by onset."""
 
-    def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, list[Event]]]:
-        size = read_settings().batch_size
-        for indices in runtime.batches(range(len(wanted)), size):
-            samples = {index: samples_of(wanted[index]) for index in indices}
-            chunks = [(index, chunk) for index in indices for chunk in chunks_of(samples[index])]
-            frames: dict[int, list[np.ndarray]] = {index: [] for index in indices}
-            for batch in runtime.batches(chunks, size):
+    def compute(wanted: Sequence[Clip]) -> Iterator[dict[int, list[Event]]]:
+        size = read_settings().batch_size or USUAL_BATCH_SIZE
+        for samples in batching.prefetched(batches(range(len(wanted)), size), lambda index: samples_of(wanted[index])):
+            chunks = [(index, chunk) for index in samples for chunk in chunks_of(samples[index])]
+            frames: dict[int, list[np.ndarray]] = {index: [] for index in samples}
+            for batch in batches(chunks, size):
                 results = child.run(name, [{"samples": packed(chunk), "classes": CLASSES} for _, chunk in batch])
                 for (index, _), result in zip(batch, results, strict=True):
                     frames[index].append(result)
-            for index, parts in frames.items():
-                seconds = len(samples[index]) / RATE
-                yield index, events_of(np.concatenate(parts), seconds) if parts else []
+            yield {
+                index: events_of(np.concatenate(parts), len(samples[index]) / RATE) if parts else []
+                for index, parts in frames.items()
+            }
 
     recipe = [name, CHUNK, FRAMES_PER_SECOND, MEDIAN_FRAMES, THRESHOLD, CLASS_TAGS]
     results = run_stage(hooks, STAGE, recipe, clips, lambda clip: clip.sha256, compute)

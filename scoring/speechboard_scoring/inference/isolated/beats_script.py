@@ -17,17 +17,17 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 UNUSED = "weak_head."  # It labels whole chunks, and its size differs among checkpoints.
 
 
-def load(name: str) -> Any:
+def load(path: Path) -> Any:
     """PretrainedSED's own loader downloads what it does not find, and leaves a missing classifier random."""
-    saved = torch.load(Path(name).expanduser(), map_location="cpu", weights_only=True)
+    saved = torch.load(path, map_location="cpu", weights_only=True)
     # The released checkpoints are older than the name that the encoder has in the code.
     weights = {key.replace("model.model.", "model.beats."): value for key, value in saved.items()}
     model = PredictionsWrapper(BEATsWrapper())
     report = model.load_state_dict({key: weights[key] for key in weights if not key.startswith(UNUSED)}, strict=False)
     if missing := [key for key in report.missing_keys if not key.startswith(UNUSED)]:
-        raise ValueError(f"{name} lacks {len(missing)} weights, such as {missing[0]}.")
+        raise ValueError(f"{path} lacks {len(missing)} weights, such as {missing[0]}.")
     if report.unexpected_keys:
-        raise ValueError(f"{name} is of another model, which has {report.unexpected_keys[0]}.")
+        raise ValueError(f"{path} is of another model, which has {report.unexpected_keys[0]}.")
     return model.to(DEVICE).eval()
 
 

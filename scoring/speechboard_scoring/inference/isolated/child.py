@@ -13,11 +13,13 @@ from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 from threading import Lock
+from typing import Any
 
 import numpy as np
 
-from speechboard_scoring.hooks import ModelUnavailable
-from speechboard_scoring.inference.settings import read_settings
+from speechboard_scoring.hooks import ModelMissing, ModelUnavailable
+from speechboard_scoring.inference.checksums import OtherWeights, other_weights, with_checksum, without_checksum
+from speechboard_scoring.inference.settings import USUAL_BATCH_SIZE, read_settings
 from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.system.variables import PREFIX
 
@@ -47,7 +49,7 @@ TO_DOWNLOAD = (
 @dataclass(frozen=True)
 class Program:
     title: str  # Teams read this, as they must not see a path.
-    script: Path  # It has `load` and `run`, as child_script.py describes.
+    script: Path  # child_script.py says what it must have.
     python_variable: str
     packages: tuple[str, ...]
     folder_variable: str = ""  # This is for a model whose code is in no package.
@@ -56,7 +58,7 @@ class Program:
     min_versions: tuple[tuple[str, str], ...] = (SAFE_TORCH,)  # Older ones cannot load a checkpoint safely.
 
 
-class NotLoaded(ModelUnavailable):
+class NotLoaded(ModelMissing):
     pass
 
 
@@ -66,17 +68,37 @@ class Child:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.process: subprocess.Popen[bytes] | None = None
+        self._loaded: set[str] = set()
         self._lock = Lock()
         atexit.register(self.stop)
 
+    def pin(self, name: str) -> str:
+        """Returns a name that stands for these very weights: with the hub's commit, or with their hash."""
+        found = self._ask(name)
+        if found["commit"]:
+            return f"{name.partition('@')[0]}@{found['commit']}"
+        try:
+            if found["files"]:
+                return with_checksum(name, map(Path, found["files"]))
+        except OtherWeights as error:
+            raise NotLoaded(other_weights(self.program.title)) from error
+        raise self._explain("load")
+
     def run(self, name: str, items: Sequence[object]) -> list[np.ndarray]:
         """Returns the model's numbers for each item. Items are JSON data."""
-        request = {
-            "model": name,
-            "items": items,
-            "batch_size": read_settings().batch_size,
-            "min_versions": self.program.min_versions,
-        }
+        if name != without_checksum(name) and name not in self._loaded:
+            self.pin(name)
+        reply = self._ask(name, items=items, batch_size=read_settings().batch_size or USUAL_BATCH_SIZE)
+        self._loaded.add(name)
+        results = [np.array(result) for result in reply["results"]]
+        if not all(np.isfinite(result).all() for result in results):
+            self.stop()
+            title = self.program.title
+            raise ModelUnavailable(Message("The {title} model gave a result that is not a number.", title=title))
+        return results
+
+    def _ask(self, name: str, **work: object) -> dict[str, Any]:
+        request = {"model": name, "source": without_checksum(name), "min_versions": self.program.min_versions, **work}
         with self._lock:
             try:
                 return self._exchange(json.dumps(request).encode())
@@ -89,7 +111,7 @@ class Child:
 
     def stop(self) -> None:
         if process := self.process:
-            self.process = None
+            self.process, self._loaded = None, set()
             with suppress(BrokenPipeError), process, self._log:
                 process.kill()
 
@@ -109,7 +131,7 @@ class Child:
             variable=variable,
             packages=packages,
         )
-        raise ModelUnavailable(message)
+        raise ModelMissing(message)
 
     def _command(self) -> list[str]:
         # -I keeps this folder off the import path, where comet.py would hide the real `comet`.
@@ -123,7 +145,7 @@ class Child:
                     variable=variable,
                     repository=repository,
                 )
-                raise ModelUnavailable(message)
+                raise ModelMissing(message)
             command.append(folder)
         return command
 
@@ -137,11 +159,11 @@ class Child:
         except OSError as error:
             self._log.close()
             variable = self.program.python_variable
-            raise ModelUnavailable(
+            raise ModelMissing(
                 Message("The interpreter in {variable} could not be started.", variable=variable)
             ) from error
 
-    def _exchange(self, request: bytes) -> list[np.ndarray]:
+    def _exchange(self, request: bytes) -> dict[str, Any]:
         command = self._command()
         if self.process is None or self.process.poll() is not None or self.process.args != command:
             self.stop()
@@ -163,10 +185,7 @@ class Child:
         if "fault" in reply:
             self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - LOG_TAIL_BYTES))
             raise self._explain(reply["fault"]) from RuntimeError(self._log.read().decode(errors="replace"))
-        results = [np.array(result) for result in reply["results"]]
-        if not all(np.isfinite(result).all() for result in results):
-            raise ModelUnavailable(Message("The {title} model gave a result that is not a number.", title=title))
-        return results
+        return reply
 
     def _explain(self, fault: str) -> ModelUnavailable:
         program, title, variable = self.program, self.program.title, self.program.python_variable
@@ -196,8 +215,10 @@ class Child:
                 versions=joined(map(" ".join, program.min_versions)),
             )
         else:
-            message = Message("The {title} model failed while it ran, or ran out of memory.", title=title)
-        return ModelUnavailable(message)
+            return ModelUnavailable(
+                Message("The {title} model failed while it ran, or ran out of memory.", title=title)
+            )
+        return ModelMissing(message)
 
 
 def model_environment(*, downloads: bool) -> dict[str, str]:

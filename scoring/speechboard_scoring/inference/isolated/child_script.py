@@ -1,7 +1,8 @@
 """Answers each line of JSON on standard input with a line of a model's results.
 
 The arguments are the model's script and, if it has one, the folder of its code, which becomes the working directory.
-The script has `load(name)`, and `run(model, items, batch_size)`, which gives a result for each item.
+The script has `load(path)`, and `run(model, items, batch_size)`, which gives a result for each item.
+If a name can be more than a checkpoint's path, it also has `locate`. A request without items only asks for that.
 All of this runs in the model's own environment, so it imports nothing of Speechboard.
 """
 
@@ -35,8 +36,13 @@ def import_file(path: Path) -> Any:
     return module
 
 
+def locate(name: str) -> tuple[list[Path], str | None]:
+    """Returns the model's files, the checkpoint first, and their commit if they come from the hub."""
+    return [Path(name).expanduser().resolve(strict=True)], None
+
+
 def answer(script_path: Path, request: dict[str, Any]) -> dict[str, Any]:
-    name, items = request["model"], request["items"]
+    name, items = request["model"], request.get("items")
     reply: dict[str, Any] = {}
     step = "import"
     try:
@@ -44,13 +50,16 @@ def answer(script_path: Path, request: dict[str, Any]) -> dict[str, Any]:
         import torch
 
         torch.backends.cudnn.allow_tf32 = False  # By default, convolutions on CUDA keep only 10 bits of each input.
-        if name not in models:
+        if items is None or name not in models:
             step = "min_versions"
             for package, oldest in request["min_versions"]:
                 if torch.torch_version.TorchVersion(version(package)) < oldest:
                     raise RuntimeError(f"{package} {version(package)} is older than {oldest}.")
             step = "load"
-            models[name] = script.load(name)
+            files, commit = getattr(script, "locate", locate)(request["source"])
+            if items is None:
+                return {"files": list(map(str, files)), "commit": commit}
+            models[name] = script.load(files[0])
             reply["device"] = import_file(DEVICE_SCRIPT).describe_device()
         step = "run"
         size = min(request["batch_size"], max_batch_size.get(name, len(items)), len(items))

@@ -3,16 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from speechboard_scoring.audio.sample import SAMPLE_SENTENCE
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.isolated.child import SAFE_TORCH, Child, Program
-from speechboard_scoring.inference.local import runtime
-from speechboard_scoring.inference.stages import Stage, run_stage
+from speechboard_scoring.inference.stages import Stage, batches, run_stage
 from speechboard_scoring.messages import Message
 
 PYTHON_VARIABLE = "SPEECHBOARD_COMET_PYTHON"
 SCRIPT = Path(__file__).with_name("comet_script.py")
 SAMPLES_AT_ONCE = 256
-TRIAL_SENTENCE = "A calm voice reads the news."
 
 # The metric, the option that names its model, and whether it sees the reference translation.
 METRICS = (
@@ -31,16 +30,16 @@ child = Child(Program("COMET", SCRIPT, PYTHON_VARIABLE, ("unbabel-comet",), down
 
 
 def score(samples: Sequence[Sample], name: str, metric: str, hooks: Hooks) -> list[float]:
-    def compute(wanted: Sequence[Sample]) -> Iterator[tuple[int, float]]:
-        for indices in runtime.batches(range(len(wanted)), SAMPLES_AT_ONCE):
+    def compute(wanted: Sequence[Sample]) -> Iterator[dict[int, float]]:
+        for indices in batches(range(len(wanted)), SAMPLES_AT_ONCE):
             scores = child.run(name, [wanted[index] for index in indices])
-            yield from zip(indices, map(float, scores), strict=True)
+            yield dict(zip(indices, map(float, scores), strict=True))
 
     stage = Stage("comet", revision=1, title=Message("Scoring {metric}", metric=metric))
     return run_stage(hooks, stage, name, samples, lambda sample: sample, compute)
 
 
-def try_model(name: str, role: str) -> None:
+def try_model(name: str, role: str, count: int = 1) -> None:
     """`role` is the option that names the model. Nothing is remembered, so the model must really answer."""
     sides = ("src", "mt") if role == "comet_qe" else ("src", "mt", "ref")
-    score([dict.fromkeys(sides, TRIAL_SENTENCE)], name, role, Hooks())
+    score([dict.fromkeys(sides, f"{SAMPLE_SENTENCE} {number}") for number in range(count)], name, role, Hooks())

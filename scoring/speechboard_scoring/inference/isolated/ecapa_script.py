@@ -56,8 +56,8 @@ wavlm = import_module("WavLM")
 ecapa_tdnn = import_module("models.ecapa_tdnn")
 
 
-def load(name: str) -> Any:
-    saved = torch.load(Path(name).expanduser(), map_location="cpu", weights_only=True)["model"]
+def load(path: Path) -> Any:
+    saved = torch.load(path, map_location="cpu", weights_only=True)["model"]
     model = ecapa_tdnn.ECAPA_TDNN_SMALL(feat_dim=LARGE["encoder_embed_dim"], feat_type="wavlm_large", config_path=LARGE)
     # Strictly: UniSpeech leaves missing weights random, and such a model would give scores like any other.
     model.load_state_dict({key: value for key, value in saved.items() if not key.startswith(UNUSED)})

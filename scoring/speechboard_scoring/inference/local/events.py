@@ -9,8 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from speechboard_scoring.audio.clips import RATE, Clip
 from speechboard_scoring.hooks import Hooks, ModelUnavailable
-from speechboard_scoring.inference.local import runtime
-from speechboard_scoring.inference.settings import read_settings
+from speechboard_scoring.inference.local import batching, runtime
 from speechboard_scoring.inference.stages import Stage, run_clip_stage
 from speechboard_scoring.messages import Message
 
@@ -19,6 +18,7 @@ ROLE = Message("sound event")
 THRESHOLD = 0.5
 WINDOW = 2 * RATE
 HOP = RATE // 2
+WINDOW_BYTES = 128 << 20  # AST pads a window to 10 s, and attends over all of it.
 TAGS = {
     "Breathing": "[Breathing]",
     "Cough": "[Cough]",
@@ -61,11 +61,17 @@ def events_of(probabilities: np.ndarray) -> list[Event]:
 def _probabilities(windows: np.ndarray, name: str) -> np.ndarray:
     probabilities = np.zeros((len(windows), len(TAGS)))
     sounding = [index for index, window in enumerate(windows) if not runtime.is_silent(window)]
-    for batch in runtime.batches(sounding, read_settings().batch_size):
-        with runtime.running(ROLE):
-            model, extractor, columns = _load(name)
-            inputs = extractor([windows[index] for index in batch], sampling_rate=RATE, return_tensors="pt")
-            probabilities[list(batch)] = runtime.finite(model(**inputs.to(model.device)).logits[:, columns].sigmoid())
+    if not sounding:
+        return probabilities
+    with runtime.running(ROLE):
+        model, extractor, columns = _load(name)
+        size = batching.batch_size(model, WINDOW_BYTES)
+
+    def classify(batch: Sequence[int]) -> list[np.ndarray]:
+        inputs = extractor([windows[index] for index in batch], sampling_rate=RATE, return_tensors="pt")
+        return list(runtime.finite(model(**inputs.to(model.device)).logits[:, columns].sigmoid()))
+
+    probabilities[sounding] = batching.in_batches(ROLE, sounding, classify, size)
     return probabilities
 
 

@@ -3,40 +3,49 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from speechboard_scoring.hooks import ModelUnavailable
-from speechboard_scoring.inference.local import runtime
+from speechboard_scoring.hooks import ModelMissing
+from speechboard_scoring.inference.local import batching, runtime
+from speechboard_scoring.inference.stages import batches
 from speechboard_scoring.messages import Message
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+HALF = "bfloat16"  # Qwen's own code uses this.
 LONG_SECONDS = 40  # The encoder takes about 12 MB a second, so a batch of longer clips could exhaust a machine.
+ITEM_BYTES = LONG_SECONDS * 12 << 20
 
 
-def load(role: str, name: str, class_name: str, half: bool) -> tuple[Any, Any]:
+def load(role: str, name: str, class_name: str, precision: str) -> tuple[Any, Any]:
     import transformers
 
     if not hasattr(transformers, class_name):
-        raise ModelUnavailable(Message("The {role} model needs a later transformers, which has Qwen3-ASR.", role=role))
+        raise ModelMissing(Message("The {role} model needs a later transformers, which has Qwen3-ASR.", role=role))
     model_class, processor_class = getattr(transformers, class_name), transformers.Qwen3ASRProcessor
-    model, processor = runtime.load(role, name, model_class, processor_class, half="bfloat16" if half else None)
+    model, processor = runtime.load(role, name, model_class, processor_class, precision)
     # Without these files the processor loads all the same.
     if not processor.chat_template or processor.audio_token_id != model.config.audio_token_id:
-        raise ModelUnavailable(
+        raise ModelMissing(
             Message("The {role} model lacks its chat template, or the files of its tokenizer.", role=role)
         )
     return model, processor
 
 
 def shortest_first(
-    role: str, items: Sequence[T], seconds: Sequence[float], work: Callable[[Sequence[T]], Sequence[R]]
-) -> Iterator[tuple[int, R]]:
-    """Yields each item's index and result. `work` gets short items in batches, and each long one alone."""
+    role: str,
+    model: Any,
+    seconds: Sequence[float],
+    prepare: Callable[[int], T],
+    work: Callable[[Sequence[T]], Sequence[R]],
+) -> Iterator[dict[int, R]]:
+    """Yields results by index. `work` gets the prepared short items in batches, and each long one alone."""
     order = sorted(range(len(seconds)), key=lambda index: seconds[index])
     short = [index for index in order if seconds[index] <= LONG_SECONDS]
     long = [[index] for index in order if seconds[index] > LONG_SECONDS]
-    for group in [short, *long]:
-        yield from zip(group, runtime.in_batches(role, [items[index] for index in group], work), strict=True)
+    with runtime.running(role):
+        size = batching.batch_size(model, ITEM_BYTES)
+    for prepared in batching.prefetched([*batches(short, size), *long], prepare):
+        yield dict(zip(prepared, batching.in_batches(role, list(prepared.values()), work, size), strict=True))
 
 
 def batch_of(inputs: Sequence[Any], model: Any, processor: Any) -> dict[str, Any]:

@@ -2,57 +2,28 @@
 
 import logging
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from speechboard_scoring.audio.clips import Clip, load_audio
-from speechboard_scoring.hooks import ModelUnavailable
+from speechboard_scoring.hooks import ModelMissing, ModelUnavailable
+from speechboard_scoring.inference.checksums import OtherWeights, other_weights
+from speechboard_scoring.inference.local import hub
 from speechboard_scoring.inference.local.device import describe_device
-from speechboard_scoring.inference.local.hub import locate
-from speechboard_scoring.inference.settings import read_settings
 from speechboard_scoring.messages import Message
 
 logger = logging.getLogger(__name__)
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 SILENT_PEAK = 1e-4  # This is three steps of 16-bit audio, so dithered silence is silence too.
 TRAINING_ONLY = "masked_spec_embed"
 OUT_OF_MEMORY_SIGNS = ("out of memory", "allocate memory", "STATUS_ALLOC_FAILED")  # The last is cuBLAS's and cuDNN's.
 
 
-_max_batch_size: dict[str, int] = {}  # by role, once a batch has been too large
-
-
 class OutOfMemory(ModelUnavailable):
     pass
-
-
-def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
-    return (items[first : first + size] for first in range(0, len(items), size))
-
-
-def in_batches(role: str, items: Sequence[T], work: Callable[[Sequence[T]], Sequence[R]]) -> Iterator[R]:
-    """Yields each item's result, in order. A batch that does not fit in memory is halved, and so are later ones."""
-    done = 0
-    while done < len(items):
-        size = read_settings().batch_size
-        batch = items[done : done + min(size, _max_batch_size.get(role, size))]
-        try:
-            with running(role):
-                results = work(batch)
-        except OutOfMemory:
-            if len(batch) == 1:
-                raise
-            _max_batch_size[role] = len(batch) // 2
-            logger.warning("The %s model ran out of memory, and goes on with batches of %d.", role, len(batch) // 2)
-            continue
-        yield from results
-        done += len(batch)
 
 
 def samples_of(clip: Clip) -> np.ndarray:
@@ -76,7 +47,7 @@ def running(role: str) -> Iterator[None]:
             "The {role} model needs torch and transformers. Install Speechboard's `models` extra where the models run.",
             role=role,
         )
-        raise ModelUnavailable(message) from error
+        raise ModelMissing(message) from error
     torch.backends.cudnn.allow_tf32 = False  # By default, convolutions on CUDA keep only 10 bits of each input.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -97,16 +68,32 @@ def _is_out_of_memory(error: Exception) -> bool:
     return isinstance(error, MemoryError) or any(sign in str(error) for sign in OUT_OF_MEMORY_SIGNS)
 
 
-def load(role: str, name: str, model_class: Any, processor_class: Any, half: str | None = None) -> tuple[Any, Any]:
-    """Returns the model, on CUDA if there is one, and its processor. `half` names the 16-bit type for CUDA."""
+def pin(role: str, name: str) -> str:
+    with running(role), _finding(role):
+        return hub.pin(name)
+
+
+def precision_here(role: str, wanted: str, half: str) -> str:
+    """Returns the type that a model will really run in. `half` is the one of 16 bits that its makers use."""
+    with running(role):
+        import torch
+
+        on_cuda = torch.cuda.is_available()
+    if wanted == "half":
+        return half if on_cuda else "float32"
+    if wanted != "float32" and not on_cuda:
+        message = Message("The {role} model is to run in {precision}, which needs a GPU.", role=role, precision=wanted)
+        raise ModelMissing(message)
+    return wanted
+
+
+def load(role: str, name: str, model_class: Any, processor_class: Any, precision: str = "float32") -> tuple[Any, Any]:
+    """Returns the model, on CUDA if there is one, and its processor."""
     import torch
 
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    dtype = getattr(torch, half) if half and device == "cuda" else torch.float32
-    try:
-        folder = locate(name)
-    except Exception as error:
-        raise ModelUnavailable(Message("The {role} model could not be found or downloaded.", role=role)) from error
+    dtype = getattr(torch, precision_here(role, precision, precision))
+    with _finding(role):
+        folder = hub.locate(name)
     safely = {"local_files_only": True, "trust_remote_code": False}
     try:
         model, report = model_class.from_pretrained(
@@ -120,9 +107,19 @@ def load(role: str, name: str, model_class: Any, processor_class: Any, half: str
         message = Message(
             "The {role} model could not be loaded. Its files may be damaged, or of another kind of model.", role=role
         )
-        raise ModelUnavailable(message) from error
-    logger.info("The %s model runs in %s on %s.", role, str(dtype).removeprefix("torch."), describe_device())
-    return model.to(device).eval(), processor
+        raise ModelMissing(message) from error
+    logger.info("The %s model runs in %s on %s.", role, precision, describe_device())
+    return model.to("cuda" if torch.cuda.is_available() else "cpu").eval(), processor
+
+
+@contextmanager
+def _finding(role: str) -> Iterator[None]:
+    try:
+        yield
+    except OtherWeights as error:
+        raise ModelMissing(other_weights(role)) from error
+    except Exception as error:  # The hub's client raises its own errors, its HTTP library's, and the system's.
+        raise ModelMissing(Message("The {role} model could not be found or downloaded.", role=role)) from error
 
 
 def finite(tensor: Any) -> np.ndarray:
@@ -130,10 +127,3 @@ def finite(tensor: Any) -> np.ndarray:
     if not np.isfinite(values).all():
         raise FloatingPointError("The model's output holds NaN or infinity.")
     return values
-
-
-def refuse_nan(_tokens: Any, scores: Any) -> Any:
-    """This logits processor stops `generate`, which would otherwise write text from NaN."""
-    if scores.isnan().any():
-        raise FloatingPointError("The model's logits hold NaN.")
-    return scores

@@ -1,35 +1,30 @@
 """Speech recognition by Whisper."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from speechboard_scoring.audio.clips import RATE, Clip
 from speechboard_scoring.hooks import Hooks, ModelUnavailable
-from speechboard_scoring.inference.local import runtime
+from speechboard_scoring.inference.local import batching, runtime, whisper_decoding
 from speechboard_scoring.inference.local.hub import locate
 from speechboard_scoring.inference.local.whisper_alignment import character_starts
-from speechboard_scoring.inference.settings import read_settings
-from speechboard_scoring.inference.stages import Stage, run_stage
+from speechboard_scoring.inference.stages import Stage, batches, run_stage
 from speechboard_scoring.inference.words import Transcript, Word, timed_words
 from speechboard_scoring.measures.languages import primary_language
 from speechboard_scoring.messages import Message
 
-STAGE = Stage("whisper", revision=1, title=Message("Transcribing"))
-LANGUAGE_STAGE = Stage("whisper-language", revision=1, title=Message("Telling the language"))
+STAGE = Stage("whisper", revision=2, title=Message("Transcribing"))
 ROLE = Message("speech recognition")
 HALF = "float16"  # OpenAI's own code uses this on a GPU.
 MIN_PROBABILITY = 0.001
 WINDOW = 30 * RATE  # Whisper hears no more at once.
 EARLIEST_CUT = 20 * RATE
 PAUSE = RATE // 5
-
-
-T = TypeVar("T")
 
 
 class Piece(NamedTuple):
@@ -46,45 +41,40 @@ def is_available(name: str) -> bool:
 
 
 def transcribe(
-    clips: Sequence[Clip], language: str, name: str, hooks: Hooks, *, timed: bool, half: bool = False
+    clips: Sequence[Clip], language: str, name: str, hooks: Hooks, *, timed: bool, precision: str = "float32"
 ) -> list[Transcript]:
-    def recognize(batch: Sequence[Piece]) -> list[Transcript]:
-        return _recognize(batch, language, name, timed, half)
+    """Tells each clip's languages too, from the same pass. Silence and an English-only model give none."""
 
-    def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, Transcript]]:
-        for index, parts in _by_piece(wanted, recognize):
-            text = "".join(part.text for part in parts).strip()
-            yield index, Transcript(text, [word for part in parts for word in part.words])
+    def compute(wanted: Sequence[Clip]) -> Iterator[dict[int, Transcript]]:
+        with runtime.running(ROLE):
+            model, processor = _load(name, precision)
+            size = batching.batch_size(model, whisper_decoding.item_bytes(model))
 
-    results = run_stage(hooks, STAGE, [name, language, timed, half], clips, lambda clip: clip.sha256, compute)
-    return [Transcript(text, [Word(*word) for word in words]) for text, words in results]
+        def recognize(batch: Sequence[Piece]) -> list[Transcript]:
+            return _recognize(batch, language, model, processor, timed)
 
+        # Clips of like length go together, as they have about as many tokens.
+        groups = batches(sorted(range(len(wanted)), key=lambda index: wanted[index].seconds), size)
+        for pieces in batching.prefetched(groups, lambda index: split(runtime.samples_of(wanted[index]))):
+            every_piece = [piece for own in pieces.values() for piece in own]
+            heard = iter(batching.in_batches(ROLE, every_piece, recognize, size))
+            yield {index: _joined(own, list(islice(heard, len(own)))) for index, own in pieces.items()}
 
-def languages(clips: Sequence[Clip], name: str, hooks: Hooks, *, half: bool = False) -> list[dict[str, float]]:
-    """Returns the probabilities of each clip's likeliest languages. Silence and an English-only model give none."""
-
-    def compute(wanted: Sequence[Clip]) -> Iterator[tuple[int, dict[str, float]]]:
-        for index, parts in _by_piece(wanted, lambda batch: _identify(batch, name, half)):
-            # By length, so that a word of the target language after a long pause does not speak for the clip.
-            total, shares = sum(length for length, _ in parts), defaultdict[str, float](float)
-            for length, probabilities in parts:
-                for code, probability in probabilities.items():
-                    shares[code] += probability * length / total
-            yield index, {code: round(share, 4) for code, share in shares.items() if share >= MIN_PROBABILITY}
-
-    return run_stage(hooks, LANGUAGE_STAGE, [name, half], clips, lambda clip: clip.sha256, compute)
+    results = run_stage(hooks, STAGE, [name, language, timed, precision], clips, lambda clip: clip.sha256, compute)
+    return [Transcript(text, [Word(*word) for word in words], languages) for text, words, languages in results]
 
 
-def _by_piece(clips: Sequence[Clip], work: Callable[[Sequence[Piece]], Sequence[T]]) -> Iterator[tuple[int, list[T]]]:
-    """Yields each clip's index and its pieces' results. Clips of like length go together, as a batch takes as long as
-    its longest text.
-    """
-    by_length = sorted(range(len(clips)), key=lambda index: clips[index].seconds)
-    for indices in runtime.batches(by_length, read_settings().batch_size):
-        pieces = {index: split(runtime.samples_of(clips[index])) for index in indices}
-        results = iter(list(runtime.in_batches(ROLE, [piece for own in pieces.values() for piece in own], work)))
-        for index, own in pieces.items():
-            yield index, list(islice(results, len(own)))
+def _joined(pieces: Sequence[Piece], parts: Sequence[Transcript]) -> Transcript:
+    # By length, so that a word of the target language after a long pause does not speak for the clip.
+    total, shares = sum(len(piece.samples) for piece in pieces), defaultdict[str, float](float)
+    for piece, part in zip(pieces, parts, strict=True):
+        for code, probability in part.languages.items():
+            shares[code] += probability * len(piece.samples) / total
+    return Transcript(
+        "".join(part.text for part in parts).strip(),
+        [word for part in parts for word in part.words],
+        {code: round(share, 4) for code, share in shares.items() if share >= MIN_PROBABILITY},
+    )
 
 
 def split(samples: np.ndarray) -> list[Piece]:
@@ -98,12 +88,10 @@ def split(samples: np.ndarray) -> list[Piece]:
 
 
 @cache
-def _load(name: str, half: bool) -> tuple[Any, Any]:
+def _load(name: str, precision: str) -> tuple[Any, Any]:
     from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
-    model, processor = runtime.load(
-        ROLE, name, WhisperForConditionalGeneration, WhisperProcessor, HALF if half else None
-    )
+    model, processor = runtime.load(ROLE, name, WhisperForConditionalGeneration, WhisperProcessor, precision)
     # Without its files the tokenizer loads all the same, and decodes everything as no text.
     if len(processor.tokenizer) < model.generation_config.no_timestamps_token_id:
         raise ModelUnavailable(Message("The {role} model lacks the files of its tokenizer.", role=ROLE))
@@ -124,53 +112,27 @@ def _prompt(settings: Any, language: str) -> list[int]:
     )
 
 
-def _encode(pieces: Sequence[Piece], model: Any, processor: Any) -> Any:
-    samples = [piece.samples for piece in pieces]
-    features = processor.feature_extractor(samples, sampling_rate=RATE, return_tensors="pt").input_features
-    return model.model.encoder(features.to(model.device, model.dtype))
-
-
-def _identify(pieces: Sequence[Piece], name: str, half: bool) -> list[tuple[int, dict[str, float]]]:
-    """Returns each piece's length, and how likely each language's token is to come first."""
-    import torch
-
-    model, processor = _load(name, half)
-    settings = model.generation_config
-    if not getattr(settings, "is_multilingual", False):
-        return [(len(piece.samples), {}) for piece in pieces]
-    start = torch.tensor([[settings.decoder_start_token_id]] * len(pieces), device=model.device)
-    logits = model(encoder_outputs=_encode(pieces, model, processor), decoder_input_ids=start).logits[:, 0]
-    rows = runtime.finite(logits[:, list(settings.lang_to_id.values())].float().softmax(-1)).tolist()
-    codes = [token.strip("<|>") for token in settings.lang_to_id]
-    return [(len(piece.samples), dict(zip(codes, row, strict=True))) for piece, row in zip(pieces, rows, strict=True)]
-
-
-def _recognize(pieces: Sequence[Piece], language: str, name: str, timed: bool, half: bool) -> list[Transcript]:
-    import torch
-    from transformers import GenerationMixin, LogitsProcessorList
-
-    model, processor = _load(name, half)
-    prompt = _prompt(model.generation_config, language)
-    encoded = _encode(pieces, model, processor)
-    # Whisper's own `generate` adds seeking through long audio, which pieces do not need.
-    rows = GenerationMixin.generate(
-        model,
-        encoder_outputs=encoded,
-        decoder_input_ids=torch.tensor([prompt] * len(pieces), device=model.device),
-        logits_processor=LogitsProcessorList([runtime.refuse_nan]),
-        max_length=model.config.max_target_positions,
-        do_sample=False,
-        num_beams=1,
-    )
-    results = []
-    for piece, row, states in zip(pieces, rows, encoded.last_hidden_state, strict=True):
-        # Every id from the end-of-text token on is a control token.
-        tokens = [token for token in row.tolist() if token < processor.tokenizer.eos_token_id]
-        text = processor.tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
+def _recognize(pieces: Sequence[Piece], language: str, model: Any, processor: Any, timed: bool) -> list[Transcript]:
+    prompt, tokenizer = _prompt(model.generation_config, language), processor.tokenizer
+    encoded = whisper_decoding.encode([piece.samples for piece in pieces], model, processor.feature_extractor)
+    rows, language_logits = whisper_decoding.decode(model, encoded, prompt)
+    first_control_token, results = tokenizer.eos_token_id, []
+    for piece, row, states, languages in zip(pieces, rows, encoded, _languages(model, language_logits), strict=True):
+        tokens = [token for token in row if token < first_control_token]
+        text = tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
         words = []
         if timed and tokens:
-            seconds = len(piece.samples) / RATE
-            starts = character_starts(model, processor.tokenizer, states, prompt, tokens, seconds)
+            starts = character_starts(model, tokenizer, states, prompt, tokens, len(piece.samples) / RATE)
             words = timed_words(text, [round(piece.start + start, 2) for start in starts])
-        results.append(Transcript(text, words))
+        results.append(Transcript(text, words, languages))
     return results
+
+
+def _languages(model: Any, logits: Any) -> list[dict[str, float]]:
+    """Returns, for each row, how likely each language's token is to come first."""
+    settings = model.generation_config
+    if not getattr(settings, "is_multilingual", False):
+        return [{} for _ in logits]
+    rows = runtime.finite(logits[:, list(settings.lang_to_id.values())].float().softmax(-1)).tolist()
+    codes = [token.strip("<|>") for token in settings.lang_to_id]
+    return [dict(zip(codes, row, strict=True)) for row in rows]

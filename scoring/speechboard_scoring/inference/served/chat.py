@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from speechboard_scoring.hooks import ModelUnavailable
 from speechboard_scoring.inference.served.connection import Connection
-from speechboard_scoring.inference.served.pool import Fault
+from speechboard_scoring.inference.served.faults import Fault
+from speechboard_scoring.inference.served.listing import served_name
 from speechboard_scoring.messages import Message
 
 TRIES = 4
@@ -30,11 +31,10 @@ class _Choice(BaseModel):
 
 class _Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
+    model: str | None = None
 
 
 class Sampling(BaseModel):
-    """What is left out is the server's default."""
-
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     max_tokens: int = Field(default=2048, ge=1, le=100_000)
@@ -50,18 +50,20 @@ class Chat:
     sampling: Sampling
     schema: dict[str, Any] | None = None
     extra: dict[str, Any] = field(default_factory=dict)  # fields of the request that one provider needs
+    is_neutral: bool = False  # Otherwise the server chooses what `sampling` leaves out.
 
     @property
     def recipe(self) -> dict[str, Any]:
         """The recipe and the item together decide a result."""
         sampling = self.sampling.model_dump(exclude_none=True)
-        return {"model": self.model, "prompt": self.prompt, "schema": self.schema, **sampling, **self.extra}
+        neutral = {"is_neutral": True} if self.is_neutral else {}
+        return {"model": self.model, "prompt": self.prompt, "schema": self.schema, **sampling, **self.extra, **neutral}
 
     def ask(self, connection: Connection, messages: list[dict[str, Any]], read: Callable[[str], T], seed: int) -> T:
         """`read` raises ValueError for a reply that cannot be used."""
         request = self._request(messages) | {"seed": seed}
         for _ in range(TRIES):
-            choice = connection.post("/chat/completions", _Completion, json=request).choices[0]
+            choice = self._post(connection, request)
             content = choice.message.content or ""
             if choice.finish_reason in ("stop", None):
                 try:
@@ -81,8 +83,22 @@ class Chat:
 
     def ask_once(self, connection: Connection, messages: list[dict[str, Any]]) -> str:
         """Returns the reply as it comes, for a model that is under test. No seed is sent, as Gemini refuses one."""
-        reply = connection.post("/chat/completions", _Completion, json=self._request(messages)).choices[0]
+        reply = self._post(connection, self._request(messages))
         return clean(reply.message.content or "")
+
+    def _post(self, connection: Connection, request: dict[str, Any]) -> _Choice:
+        reply = connection.post("/chat/completions", _Completion, request, neutral=self.is_neutral)
+        # A provider may answer for a retired model with its successor. An alias is meant to stand for another name.
+        is_another = reply.model and self.model not in reply.model and not self.model.endswith("-latest")
+        if connection.pool.is_hosted and is_another:
+            raise ModelUnavailable(
+                Message(
+                    'The provider answers for "{model}" with "{other}". Name the model that you mean.',
+                    model=self.model,
+                    other=reply.model,
+                )
+            )
+        return reply.choices[0]
 
     def _request(self, messages: list[dict[str, Any]]) -> dict[str, Any]:
         request: dict[str, Any] = {
@@ -91,7 +107,7 @@ class Chat:
             **self.sampling.model_dump(exclude_none=True),
             **self.extra,
         }
-        if "qwen3" in self.model.lower():
+        if "qwen3" in served_name(self.model).lower():
             # Some of this family think by default, which would use up the tokens before the reply begins.
             request["chat_template_kwargs"] = {"enable_thinking": False}
         if self.schema:

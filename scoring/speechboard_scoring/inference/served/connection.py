@@ -2,43 +2,36 @@
 
 import ssl
 import time
-from datetime import UTC
-from email.utils import parsedate_to_datetime
+from collections.abc import Callable, Mapping
+from contextlib import closing, suppress
 from functools import cache
 from typing import Any, TypeVar
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from speechboard_scoring.hooks import ModelUnavailable
-from speechboard_scoring.inference.served.pool import MAX_BACKOFF, RETRIES, Fault, Pool, Server
+from speechboard_scoring.inference.served import faults
+from speechboard_scoring.inference.served.listing import PIN, Listing, pinned_weights, served_name
+from speechboard_scoring.inference.served.pool import RETRIES, Pool, Server
+from speechboard_scoring.inference.served.settings import Host
 from speechboard_scoring.messages import Message
 
 CONNECT_TIMEOUT = 5.0
-REQUEST_IS_WRONG = (400, 413, 415, 422)
 
+T = TypeVar("T")
 BodyT = TypeVar("BodyT", bound=BaseModel)
-
-
-class Transient(Fault):
-    """A fault that may be gone at the next try."""
-
-
-class Busy(Transient):
-    pass
-
-
-class TimedOut(Transient):
-    pass
-
-
-class WrongServer(Fault):
-    """This server will refuse every request, though another may not."""
 
 
 @cache
 def _tls_context() -> ssl.SSLContext:
     return httpx.create_ssl_context()
+
+
+def pin(role: str, model: str, host: Host | None = None) -> str:
+    """Returns the model's name with the weights that its server says it has, if it says so."""
+    with closing(Connection(Pool(role, host))) as connection:
+        said = connection.listing(model).weights(served_name(model))
+    return f"{served_name(model)}{PIN}{said}" if said else model
 
 
 class Connection:
@@ -56,7 +49,32 @@ class Connection:
     def close(self) -> None:
         self._client.close()
 
-    def post(self, path: str, body_type: type[BodyT], **request: Any) -> BodyT:
+    def listing(self, model: str) -> Listing:
+        return self._with_retries(lambda server: self._listing(server, model))
+
+    def post(
+        self, path: str, body_type: type[BodyT], fields: Mapping[str, Any], *, neutral: bool, files: Any = None
+    ) -> BodyT:
+        """Sends the fields as JSON, or as a form beside `files`. With `neutral`, no sampling is left to the server."""
+
+        def send(server: Server) -> BodyT:
+            listing, name = self._listing(server, fields["model"]), served_name(fields["model"])
+            request = {**(listing.neutral_sampling(name) if neutral else {}), **fields, "model": name}
+            content: dict[str, Any] = {"data": request, "files": files} if files else {"json": request}
+            response = self._send("POST", server.url + path, **content)
+            if not response.is_success:
+                raise faults.fault_of(response, self.pool.role, name, self._describe(response))
+            try:
+                return body_type.model_validate_json(response.content)
+            except ValidationError:
+                problem = Message(
+                    "The {subject} did not answer as an OpenAI-compatible server does.", subject=self.pool.subject
+                )
+                raise faults.Transient(problem, self._describe(response)) from None
+
+        return self._with_retries(send)
+
+    def _with_retries(self, send: Callable[[Server], T]) -> T:
         pool, servers = self.pool, len(self.pool.settings.urls)
         failures = timeouts = 0
         successes = pool.successes
@@ -64,77 +82,66 @@ class Connection:
             with pool.borrow() as server:
                 sent_at = time.monotonic()
                 try:
-                    body = self._post_once(server, path, body_type, request)
-                except WrongServer as fault:
+                    body = send(server)
+                except faults.WrongServer as fault:
                     pool.drop(server, fault)
-                except Transient as fault:
-                    # Losing the race for a rate-limited server is no outage while other requests get through.
-                    if not (isinstance(fault, Busy) and pool.successes > successes):
+                except faults.RateLimited as fault:
+                    if not pool.slow_down(server, sent_at, fault.wait):
+                        raise fault.gives(fault.problem) from fault
+                except faults.Transient as fault:
+                    # Losing the race for a full server is no outage while other requests get through.
+                    if not (isinstance(fault, faults.Busy) and pool.successes > successes):
                         failures += 1
-                    if isinstance(fault, TimedOut):
+                    if isinstance(fault, faults.TimedOut):
                         timeouts += 1
                     successes = pool.successes
                     pool.back_off(server, sent_at, failures, fault.wait)
                     if failures >= servers + RETRIES or timeouts > servers or pool.is_down():
-                        raise ModelUnavailable(fault.problem) from fault
-                except Fault as fault:
-                    raise ModelUnavailable(fault.problem) from fault
+                        raise fault.gives(fault.problem) from fault
+                except faults.Fault as fault:
+                    raise fault.gives(fault.problem) from fault
                 else:
                     pool.succeeded(server)
                     return body
 
-    def _post_once(self, server: Server, path: str, body_type: type[BodyT], request: dict[str, Any]) -> BodyT:
-        url, subject = server.url + path, self.pool.subject
+    def _listing(self, server: Server, model: str) -> Listing:
+        """Each server is asked once in a stage, and refused if it has other weights than the name is pinned to."""
+        name = served_name(model)
+        if server.listing is None:
+            server.listing = Listing() if self.pool.is_hosted else self._fetch_listing(server, name)
+        wanted, said = pinned_weights(model), server.listing.weights(name)
+        if wanted and said not in (None, wanted):
+            problem = Message(
+                "The server of the {subject} has other weights than its name is pinned to.", subject=self.pool.subject
+            )
+            raise faults.WrongWeights(problem, f"{server.url} serves {said} as {name}, and not {wanted}.")
+        return server.listing
+
+    def _fetch_listing(self, server: Server, name: str) -> Listing:
+        """A server need not have this route, and a key need not be allowed to use it."""
+        response = self._send("GET", f"{server.url}/models")
+        if response.is_success:
+            with suppress(ValidationError):
+                return Listing.model_validate_json(response.content)
+        elif response.status_code in (408, 429, 502, 503, 504):
+            raise faults.fault_of(response, self.pool.role, name, self._describe(response))
+        return Listing()
+
+    def _send(self, method: str, url: str, **content: Any) -> httpx.Response:
+        subject = self.pool.subject
         try:
-            response = self._client.post(url, **request)
+            return self._client.request(method, url, **content)
         except (httpx.ReadTimeout, httpx.WriteTimeout) as error:
             problem = Message("The {subject} did not answer in time.", subject=subject)
-            raise TimedOut(problem, f"{url}: {error!r}") from error
+            raise faults.TimedOut(problem, f"{url}: {error!r}") from error
         except httpx.RequestError as error:
             problem = Message("The {subject} could not be reached.", subject=subject)
-            raise Transient(problem, f"{url}: {error!r}") from error
+            raise faults.Transient(problem, f"{url}: {error!r}") from error
         except (httpx.InvalidURL, UnicodeError) as error:
             problem = Message("The {subject} has an address that is not valid.", subject=subject)
-            raise WrongServer(problem, f"{url}: {error!r}") from error
-        if not response.is_success:
-            raise _refusal(response, subject, self._describe(response))
-        try:
-            return body_type.model_validate_json(response.content)
-        except ValidationError:
-            problem = Message("The {subject} did not answer as an OpenAI-compatible server does.", subject=subject)
-            raise Transient(problem, self._describe(response)) from None
+            raise faults.WrongServer(problem, f"{url}: {error!r}") from error
 
     def _describe(self, response: httpx.Response) -> str:
         key = self.pool.settings.api_key
         text = response.text.replace(key, "[key]") if key else response.text
         return f"{response.url}: HTTP {response.status_code}: {text[:1000]}"
-
-
-def _refusal(response: httpx.Response, subject: str, details: str) -> Fault:
-    status, wait = response.status_code, _retry_after(response.headers.get("Retry-After", ""))
-    values = {"subject": subject, "status": status}
-    if status in REQUEST_IS_WRONG:
-        return Fault(Message("The {subject} refused a request (HTTP {status}).", **values), details)
-    if status in (401, 403):
-        return WrongServer(Message("The {subject} refused the API key (HTTP {status}).", **values), details)
-    if status == 501 or (status < 500 and status not in (408, 429)):
-        problem = Message("The {subject} is not served at the address that is set for it (HTTP {status}).", **values)
-        return WrongServer(problem, details)
-    if wait > MAX_BACKOFF:
-        problem = Message("The {subject} is busy, and asks for a long wait (HTTP {status}).", **values)
-        return WrongServer(problem, details)
-    if status in (429, 503):  # vLLM answers 503 when its queue is full.
-        return Busy(Message("The {subject} is busy (HTTP {status}).", **values), details, wait)
-    return Transient(Message("The {subject} failed (HTTP {status}).", **values), details, wait)
-
-
-def _retry_after(header: str) -> float:
-    try:
-        return max(0, float(header))
-    except ValueError:
-        pass
-    try:
-        date = parsedate_to_datetime(header)
-    except (ValueError, OverflowError):
-        return 0
-    return max(0, date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time())

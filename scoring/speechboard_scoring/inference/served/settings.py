@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
-from speechboard_scoring.hooks import ModelUnavailable
+from speechboard_scoring.hooks import ModelMissing
 from speechboard_scoring.messages import Message
 from speechboard_scoring.system.variables import PREFIX, BadVariable, Variables
 
@@ -62,9 +62,7 @@ def read_settings(role: str, host: Host | None = None) -> Settings:
             given = {"urls": host.url, "api_key": key}
         return Settings.read(prefix, **given)
     except BadVariable as error:
-        raise ModelUnavailable(
-            Message("The {role} is not set up. {error}", role=ROLE_NAMES[role], error=error)
-        ) from None
+        raise ModelMissing(Message("The {role} is not set up. {error}", role=ROLE_NAMES[role], error=error)) from None
 
 
 def _base_url(text: str) -> str:

@@ -1,7 +1,8 @@
 """The served models that take a clip: the speech recognizer and the captioner."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -10,10 +11,13 @@ from pydantic import BaseModel
 
 from speechboard_scoring.audio.clips import RATE, Clip, load_audio
 from speechboard_scoring.audio.encoding import encode
+from speechboard_scoring.audio.sample import sample_speech
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.local.runtime import is_silent
 from speechboard_scoring.inference.served.chat import Chat, clean
 from speechboard_scoring.inference.served.connection import Connection
+from speechboard_scoring.inference.served.listing import served_name
+from speechboard_scoring.inference.served.refusals import unless_refused
 from speechboard_scoring.inference.served.settings import Host
 from speechboard_scoring.inference.served.threads import run_served_stage
 from speechboard_scoring.inference.stages import Stage
@@ -32,40 +36,51 @@ class _Transcription(BaseModel):
 
 
 def transcribe(
-    clips: Sequence[Clip], language: str | None, model: str, hooks: Hooks, host: Host | None = None
-) -> list[str]:
-    """Without a language, the server writes each clip in the one that it hears."""
+    clips: Sequence[Clip],
+    language: str | None,
+    model: str,
+    hooks: Hooks,
+    host: Host | None = None,
+    *,
+    neutral: bool = False,
+) -> list[str | None]:
+    """Without a language, the server writes each clip in the one that it hears. A clip that it refuses gets None."""
     code = primary_language(language) if language else ""
     form = {"model": model, "language": code, "response_format": "json", "temperature": "0"}
-    if "qwen3-asr" in model.lower():
+    if "qwen3-asr" in served_name(model).lower():
         # Fields of vLLM's own, which other servers refuse. Older versions take the language from the first.
         # Without the second, a transcript that loops runs to the end of the context, and times out at every try.
         form |= {"to_language": code, "max_completion_tokens": str(ASR_TOKENS)}
     form = {name: value for name, value in form.items() if value}
 
-    def work(connection: Connection, clip: Clip) -> str:
-        samples = load_audio(clip.path)
+    def ask(connection: Connection, samples: np.ndarray) -> str:
         if is_silent(samples):
             return ""  # A recognizer invents words for silence.
         upload = {"file": ("clip.wav", _wav(samples), "audio/wav")}
-        text = connection.post("/audio/transcriptions", _Transcription, data=form, files=upload).text
+        text = connection.post("/audio/transcriptions", _Transcription, form, files=upload, neutral=neutral).text
         return clean(text.rpartition("<asr_text>")[2])  # Qwen3-ASR names the language before this tag.
 
-    stage = TRANSCRIPTION if language else FREE_TRANSCRIPTION
-    return run_served_stage(hooks, stage, "asr", form, clips, attrgetter("sha256"), work, host)
+    stage, recipe = TRANSCRIPTION if language else FREE_TRANSCRIPTION, [form, "neutral"] if neutral else form
+    return run_served_stage(hooks, stage, "asr", recipe, clips, attrgetter("sha256"), partial(_hear, ask), host)
 
 
-def caption(clips: Sequence[Clip], chat: Chat, template: str | None, hooks: Hooks) -> list[str]:
-    """Without a template, the user's message is the clip and then the prompt."""
+def caption(clips: Sequence[Clip], chat: Chat, template: str | None, hooks: Hooks) -> list[str | None]:
+    """Without a template, the user's message is the clip and then the prompt. A clip that is refused gets None."""
     before, _, after = template.partition("{audio}") if template else ("", "", chat.prompt)
     system = [{"role": "system", "content": chat.prompt}] if template and chat.prompt else []
 
-    def work(connection: Connection, clip: Clip) -> str:
-        parts = [*text_part(before), audio_part(load_audio(clip.path)), *text_part(after)]
+    def ask(connection: Connection, samples: np.ndarray) -> str:
+        parts = [*text_part(before), audio_part(samples), *text_part(after)]
         return chat.ask(connection, [*system, {"role": "user", "content": parts}], _read_caption, seed=0)
 
     recipe = chat.recipe | ({"template": template} if template else {})
-    return run_served_stage(hooks, CAPTION, "captioner", recipe, clips, attrgetter("sha256"), work)
+    return run_served_stage(hooks, CAPTION, "captioner", recipe, clips, attrgetter("sha256"), partial(_hear, ask))
+
+
+def _hear(ask: Callable[[Connection, np.ndarray], str], connection: Connection, clip: Clip) -> str | None:
+    # The control is as long as the clip, so that a server whose context is too small costs no team a score.
+    samples = load_audio(clip.path)
+    return unless_refused(lambda: ask(connection, samples), lambda: ask(connection, sample_speech(clip.seconds)))
 
 
 def audio_part(samples: np.ndarray) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def run_served_stage(
     """Runs a stage that calls `work` for each new item. A stage with nothing new needs no server."""
     pools: list[Pool] = []
 
-    def compute(new_items: Sequence[T]) -> Iterator[tuple[int, Any]]:
+    def compute(new_items: Sequence[T]) -> Iterator[dict[int, Any]]:
         pools.append(Pool(role, host))
         return _results(pools[0], new_items, work)
 
@@ -39,7 +39,7 @@ def run_served_stage(
             pool.stopped.set()
 
 
-def _results(pool: Pool, items: Sequence[T], work: Callable[[Connection, T], Any]) -> Iterator[tuple[int, Any]]:
+def _results(pool: Pool, items: Sequence[T], work: Callable[[Connection, T], Any]) -> Iterator[dict[int, Any]]:
     waiting = enumerate(items)
     turn = threading.Lock()
     finished: queue.SimpleQueue[tuple[int, Any] | BaseException] = queue.SimpleQueue()
@@ -62,11 +62,13 @@ def _results(pool: Pool, items: Sequence[T], work: Callable[[Connection, T], Any
     # Daemons and not an executor: neither a failure nor an exit should wait for a server that hangs.
     for connection in [Connection(pool) for _ in range(min(pool.settings.concurrency, len(items)))]:
         threading.Thread(target=run, args=[connection], name=f"served-{pool.role}", daemon=True).start()
-    for _ in items:
-        outcome = finished.get()
-        if isinstance(outcome, BaseException):
-            while not finished.empty():  # Results that have been paid for are kept.
-                if isinstance(late := finished.get(), tuple):
-                    yield late
-            raise outcome
-        yield outcome
+    left = len(items)
+    while left:
+        outcomes = [finished.get(), *(finished.get() for _ in range(finished.qsize()))]
+        # Results that have been paid for are kept, also beside a failure.
+        if results := dict(outcome for outcome in outcomes if isinstance(outcome, tuple)):
+            yield results
+        for outcome in outcomes:
+            if isinstance(outcome, BaseException):
+                raise outcome
+        left -= len(results)

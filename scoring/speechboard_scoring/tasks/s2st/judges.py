@@ -106,7 +106,7 @@ class _TranslationReply(_Reply):
 def translate(texts: Sequence[str], languages: Languages, model: str, hooks: Hooks) -> list[str]:
     """Only making a reference needs this. Scoring never translates."""
     sampling = Sampling(temperature=0, max_tokens=1024)
-    chat = Chat(model, built_in_prompt("translate"), sampling, _TranslationReply.model_json_schema())
+    chat = Chat(model, built_in_prompt("translate"), sampling, _TranslationReply.model_json_schema(), is_neutral=True)
 
     def work(connection: Connection, message: str) -> str:
         return chat.ask(connection, _messages(chat, message), _TranslationReply.read, seed=0).translation
@@ -115,7 +115,7 @@ def translate(texts: Sequence[str], languages: Languages, model: str, hooks: Hoo
     return run_served_stage(hooks, TRANSLATION, "llm", chat.recipe, messages, str, work)
 
 
-def caption(clips: Sequence[Clip], options: S2stOptions, hooks: Hooks) -> list[str]:
+def caption(clips: Sequence[Clip], options: S2stOptions, hooks: Hooks) -> list[str | None]:
     return speech.caption(clips, chat_of("caption", options), template("caption", options), hooks)
 
 

@@ -89,6 +89,16 @@ class S2stOptions(ListeningOptions, _TestSetOptions):
         return {role: name for role in MODEL_ROLES if (name := getattr(self, role))}
 
     @property
+    def served_models(self) -> dict[str, str]:
+        roles = ("asr", "captioner", "llm") if self.asr_backend == "server" else ("captioner", "llm")
+        return {role: name for role, name in self.models.items() if role in roles}
+
+    @property
+    def has_precision(self) -> bool:
+        """The option `precision` has a model to apply to."""
+        return bool(self.aligner or (self.asr and self.asr_backend != "server"))
+
+    @property
     def needs_word_times(self) -> bool:
         """Without an aligner, the recognizer's own times place the tags of sound events."""
         return bool(self.events and not self.aligner)

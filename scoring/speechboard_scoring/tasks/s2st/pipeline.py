@@ -39,21 +39,28 @@ def model_columns(
     normal = [utterance.apart_from_events for utterance in utterances]
     tagged = [utterance.tagged_text if options.events else None for utterance in utterances]
     columns: Columns = {}
+    refused: set[int] = set()
 
     transcripts: list[Transcript | None] = [None] * len(clips)
     if options.asr:
+        transcripts = _transcripts(clips, tagged, languages.target, options, hooks)
+        refused |= _unanswered(clips, transcripts)
         wrong = _where_given(
-            _complete_rows(utterances, clips), lambda given: are_untranslated(given, languages, options, hooks)
+            _complete_rows(utterances, clips, transcripts),
+            lambda given: are_untranslated(given, languages, options, hooks),
         )
         columns["untranslated"] = [int(bool(each)) for each in wrong]
         clips = [None if is_wrong else clip for clip, is_wrong in zip(clips, wrong, strict=True)]
-        transcripts = _transcripts(clips, tagged, languages.target, options, hooks)
+        transcripts = _only_where(clips, transcripts)
         columns["asr_text"] = [transcript.text if transcript else "" for transcript in transcripts]
         columns |= _comet_columns("asr_", normal, columns["asr_text"], languages, options, hooks)
     if all(hypothesis.text is not None for hypothesis in hypotheses):
         columns |= _comet_columns("", normal, [each.text or "" for each in hypotheses], languages, options, hooks)
     if options.captioner:
-        columns |= _expression_columns(normal, clips, options, hooks)
+        wanted = _only_where([utterance.emotion or utterance.style for utterance in normal], clips)
+        captions = _where_given(wanted, lambda given: judges.caption(given, options, hooks))
+        refused |= _unanswered(wanted, captions)
+        columns |= _expression_columns(normal, captions, options, hooks)
     if _any_given(tagged):
         columns |= _event_columns(utterances, _only_where(tagged, clips), transcripts, options, hooks)
     sources = [utterance.clip for utterance in normal]
@@ -62,7 +69,14 @@ def model_columns(
             _complete_rows(sources, clips), lambda given: listening.compare_voices(given, options, hooks)
         )
         columns["speaker_similarity"] = _with_worst(sources, cosines, 0.0)
+    if refused:
+        columns["refused"] = [int(place in refused) for place in range(len(clips))]
     return columns
+
+
+def _unanswered(clips: Sequence[Clip | None], results: Sequence[object]) -> set[int]:
+    """Returns the places of the clips that a server has refused."""
+    return {place for place, (clip, result) in enumerate(zip(clips, results, strict=True)) if clip and result is None}
 
 
 def _transcripts(
@@ -71,7 +85,9 @@ def _transcripts(
     """Word times cost time, so only the clips that will get tags have them."""
 
     def transcribe(wanted: Sequence[Clip | None], timed: bool) -> list[Transcript | None]:
-        return _where_given(wanted, lambda given: listening.transcribe(given, language, options, hooks, timed=timed))
+        return _where_given(
+            wanted, lambda given: listening.recognizer(options).transcribe(given, language, hooks, timed=timed)
+        )
 
     plain = transcribe([clip if text is None else None for clip, text in zip(clips, tagged, strict=True)], False)
     timed = transcribe(_only_where(tagged, clips), options.needs_word_times)
@@ -132,14 +148,12 @@ def _comet_columns(
 
 
 def _expression_columns(
-    utterances: Sequence[Utterance], clips: Sequence[Clip | None], options: S2stOptions, hooks: Hooks
+    utterances: Sequence[Utterance], captions: list[str | None], options: S2stOptions, hooks: Hooks
 ) -> Columns:
     described = {kind: [getattr(utterance, kind) for utterance in utterances] for kind in ("emotion", "style")}
     described = {kind: references for kind, references in described.items() if _any_given(references)}
     if not described:
         return {}
-    wanted = _only_where([utterance.emotion or utterance.style for utterance in utterances], clips)
-    captions = _where_given(wanted, lambda given: judges.caption(given, options, hooks))
     summaries = _where_given(captions, lambda given: judges.summarize(given, options, hooks))
     columns = {"heard_caption": captions}
     for kind, references in described.items():

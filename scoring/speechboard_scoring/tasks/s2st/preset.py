@@ -15,6 +15,7 @@ STEB: dict[str, Any] = {
     "speaker": "wavlm_large_finetune.pth",
     "speaker_backend": "ecapa",
     "comet": "Unbabel/wmt22-comet-da",
+    "unset_sampling": "server",
     **{f"{stage}_sampling": {"max_tokens": 2048} for stage in STAGES},
     **{f"{stage}_schema": False for stage in STAGES[1:]},
 }

@@ -18,8 +18,13 @@ USUAL_SAMPLING = {
 
 def chat_of(stage: str, options: S2stOptions, schema: dict[str, Any] | None = None) -> Chat:
     sampling = getattr(options, f"{stage}_sampling") or USUAL_SAMPLING[stage]
+    if options.is_neutral:  # Every server knows these two settings, and `Chat` sends the others to those that do.
+        usual = {"temperature": USUAL_SAMPLING[stage].temperature, "top_p": 1}
+        sampling = Sampling.model_validate(usual | sampling.model_dump(exclude_none=True))
     required = schema if schema and getattr(options, f"{stage}_schema") else None
-    return Chat(options.models[PROMPT_ROLES[stage]], prompt(stage, options), sampling, required)
+    return Chat(
+        options.models[PROMPT_ROLES[stage]], prompt(stage, options), sampling, required, is_neutral=options.is_neutral
+    )
 
 
 def prompt(stage: str, options: S2stOptions) -> str:

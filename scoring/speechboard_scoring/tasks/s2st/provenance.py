@@ -1,6 +1,7 @@
 """What the models' scores came from."""
 
 from speechboard_scoring.inference.isolated import beats, comet, ecapa
+from speechboard_scoring.inference.listening import aligner_precision
 from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.system.libraries import installed_versions
 from speechboard_scoring.tasks.s2st.options import MODEL_ROLES, S2stOptions
@@ -21,15 +22,19 @@ def signature_parts(options: S2stOptions) -> dict[str, object]:
             parts["word_times"] = "aligned" if options.aligner or options.asr_backend == "whisper" else "evenly spread"
     if options.speaker:
         parts["speaker_backend"] = BACKEND_NAMES.get(options.speaker_backend, options.speaker_backend)
-    if _has_local_recognizer(options):
-        parts["precision"] = "half on CUDA" if options.is_half else "float32"
+    if options.has_precision:
+        parts["precision"] = "half on CUDA" if options.precision == "half" else options.precision
+    if options.aligner and options.precision == "float16":
+        parts["aligner_precision"] = aligner_precision(options)
+    if options.served_models and options.is_neutral:
+        parts["unset_sampling"] = options.unset_sampling
     if prompts := prompts_hash(options):
         parts["prompts"] = prompts
     return parts
 
 
 def library_versions(options: S2stOptions) -> dict[str, str]:
-    """Only the models on this machine count, as a server does not say what it runs on."""
+    """Only the models on this machine count. A server's are known by the weights that it names."""
     versions: dict[str, str] = {}
     uses_beats = options.events and options.events_backend == "beats"
     uses_ecapa = options.speaker and options.speaker_backend == "ecapa"
@@ -39,7 +44,7 @@ def library_versions(options: S2stOptions) -> dict[str, str]:
         versions |= ecapa.library_versions()
     if options.comet or options.comet_qe or options.xcomet:
         versions |= comet.child.library_versions()
-    if _has_local_recognizer(options) or (options.events and not uses_beats) or (options.speaker and not uses_ecapa):
+    if options.has_precision or (options.events and not uses_beats) or (options.speaker and not uses_ecapa):
         versions |= installed_versions("torch", "transformers")
     return versions
 
@@ -58,7 +63,3 @@ def gaps_to_the_paper(options: S2stOptions) -> list[str]:
     if absent := [role for role in STEB if role in MODEL_ROLES and role not in options.models]:
         gaps.append(Message("These of STEB's models are not set: {absent}.", absent=joined(absent)))
     return gaps
-
-
-def _has_local_recognizer(options: S2stOptions) -> bool:
-    return bool(options.aligner or (options.asr and options.asr_backend != "server"))

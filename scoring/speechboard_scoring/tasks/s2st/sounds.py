@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.isolated import beats
+from speechboard_scoring.inference.listening import aligner_precision
 from speechboard_scoring.inference.local import aligner, events
 from speechboard_scoring.inference.words import Transcript, with_aligned_tags, with_tags
 from speechboard_scoring.tasks.s2st.options import S2stOptions
@@ -28,6 +29,8 @@ def tag_transcripts(
     # A clip without events has nothing to place.
     places = [place for place, sounds in enumerate(found) if sounds]
     texts = [transcripts[place].text for place in places]
-    aligned = aligner.align([clips[place] for place in places], texts, options.aligner, hooks, half=options.is_half)
+    aligned = aligner.align(
+        [clips[place] for place in places], texts, options.aligner, hooks, precision=aligner_precision(options)
+    )
     starts = {place: [(word.text, word.start) for word in words] for place, words in zip(places, aligned, strict=True)}
     return [with_aligned_tags(each.text, starts.get(place, []), found[place]) for place, each in enumerate(transcripts)]

@@ -14,6 +14,7 @@ from speechboard_scoring.files.budget import Limits
 from speechboard_scoring.formats.examples import Example
 from speechboard_scoring.formats.group_columns import GroupColumns
 from speechboard_scoring.hooks import Hooks, Part
+from speechboard_scoring.inference.served.listing import served_name
 from speechboard_scoring.messages import Message, counted
 from speechboard_scoring.messages.findings import Finding, Findings
 from speechboard_scoring.messages.phrases import first_examples
@@ -22,7 +23,7 @@ from speechboard_scoring.statistics.groups import Groups, by_id_prefix
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.system.libraries import installed_versions
 from speechboard_scoring.task import Task
-from speechboard_scoring.tasks.s2st import provenance, steb_fields
+from speechboard_scoring.tasks.s2st import pins, provenance, steb_fields, trials
 from speechboard_scoring.tasks.s2st.example import example_submission
 from speechboard_scoring.tasks.s2st.metrics import ASR_BLEU, all_metrics
 from speechboard_scoring.tasks.s2st.options import S2stOptions
@@ -31,7 +32,6 @@ from speechboard_scoring.tasks.s2st.preset import STEB
 from speechboard_scoring.tasks.s2st.reference import Reference, S2stInputs, read_reference
 from speechboard_scoring.tasks.s2st.statistics import rows_of, statistics
 from speechboard_scoring.tasks.s2st.submission import Answer, read_answers, upload_limits
-from speechboard_scoring.tasks.s2st.trials import try_model
 
 
 class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
@@ -88,19 +88,27 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
         return by_id_prefix(statistics["item"].tolist(), self.item_noun)
 
     def score_findings(self, statistics: pd.DataFrame) -> list[Finding]:
-        if "untranslated" not in statistics or not statistics["untranslated"].any():
-            return []
-        untranslated = statistics["item"][statistics["untranslated"] == 1].tolist()
-        message = counted(
-            "{count} of {total:,} clips is not in the target language: {examples} "
-            "Such a clip gets the worst value of every audio metric. Send the translated speech.",
-            "{count} of {total:,} clips are not in the target language: {examples} "
-            "Such a clip gets the worst value of every audio metric. Send the translated speech.",
-            len(untranslated),
-            total=len(statistics),
-            examples=first_examples(untranslated),
-        )
-        return [Finding("warning", message, code="untranslated-clip")]
+        findings = []
+        if untranslated := _marked(statistics, "untranslated"):
+            message = counted(
+                "{count} of {total:,} clips is not in the target language: {examples} "
+                "Such a clip gets the worst value of every audio metric. Send the translated speech.",
+                "{count} of {total:,} clips are not in the target language: {examples} "
+                "Such a clip gets the worst value of every audio metric. Send the translated speech.",
+                len(untranslated),
+                total=len(statistics),
+                examples=first_examples(untranslated),
+            )
+            findings.append(Finding("warning", message, code="untranslated-clip"))
+        if refused := _marked(statistics, "refused"):
+            message = Message(
+                "A model's server refuses {count:,} of the clips, though it takes other speech of their length: "
+                "{examples} Such a clip gets the worst value of that model's metrics.",
+                count=len(refused),
+                examples=first_examples(refused),
+            )
+            findings.append(Finding("warning", message, code="refused-clip"))
+        return findings
 
     def parts(
         self, reference: Reference, answers: Mapping[str, Answer], options: S2stOptions, seconds: float
@@ -122,8 +130,14 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
     def queue(self, options: S2stOptions) -> str:
         return "gpu" if options.models else "score"
 
+    def model_pins(self, options: S2stOptions) -> Mapping[str, Callable[[], str]]:
+        return pins.model_pins(options)
+
+    def seconds_an_item(self, inputs: S2stInputs, options: S2stOptions) -> float:
+        return trials.seconds_an_item(inputs, options)
+
     def model_trials(self, inputs: S2stInputs, options: S2stOptions) -> Mapping[str, Callable[[], object]]:
-        return {role: partial(try_model, role, inputs.target_language, options) for role in options.models}
+        return {role: partial(trials.try_model, role, inputs.target_language, options) for role in options.models}
 
     def caveats(self, options: S2stOptions) -> list[str]:
         return provenance.gaps_to_the_paper(options) if options.preset else []
@@ -143,8 +157,7 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
         return {"precision": "float32"} | values if had_whisper else values
 
     def served_models(self, options: S2stOptions) -> dict[str, str]:
-        roles = ("asr", "captioner", "llm") if options.asr_backend == "server" else ("captioner", "llm")
-        return {role: name for role, name in options.models.items() if role in roles}
+        return {role: served_name(name) for role, name in options.served_models.items()}
 
     def item_records(self, statistics: pd.DataFrame, options: S2stOptions) -> list[dict[str, Any]]:
         return steb_fields.item_records(statistics)
@@ -170,3 +183,7 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
 
     def answer_details(self, reference: Reference, answers: Mapping[str, Answer]) -> Iterable[bytes]:
         return playable(answers[each.id].clip if each.id in answers else None for each in reference.utterances)
+
+
+def _marked(statistics: pd.DataFrame, column: str) -> list[str]:
+    return statistics["item"][statistics[column] == 1].tolist() if column in statistics else []

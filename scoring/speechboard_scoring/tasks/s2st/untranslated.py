@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 
 from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.hooks import Hooks
-from speechboard_scoring.inference import listening
 from speechboard_scoring.inference.loops import without_loops
 from speechboard_scoring.inference.served import speech
 from speechboard_scoring.inference.words import Transcript
@@ -24,15 +23,14 @@ MIN_CHRF = 35  # Texts in two languages of one script reach about 20.
 
 
 def are_untranslated(
-    pairs: Sequence[tuple[Utterance, Clip]], languages: Languages, options: S2stOptions, hooks: Hooks
+    rows: Sequence[tuple[Utterance, Clip, Transcript]], languages: Languages, options: S2stOptions, hooks: Hooks
 ) -> list[bool]:
     if options.asr_backend != "server":
-        found = listening.languages([clip for _, clip in pairs], options, hooks)
-        return [is_source_language(each, options.source_language, languages.target) for each in found]
+        return [is_source_language(heard.languages, options.source_language, languages.target) for *_, heard in rows]
     # A server is left to choose the language, and its transcript is held against what the source says.
-    clips = [clip for utterance, clip in pairs if utterance.text]
-    texts = iter(speech.transcribe(clips, None, options.models["asr"], hooks))
-    return [bool(utterance.text) and repeats_source(next(texts), utterance, languages) for utterance, _ in pairs]
+    clips = [clip for utterance, clip, _ in rows if utterance.text]
+    texts = iter(speech.transcribe(clips, None, options.models["asr"], hooks, neutral=options.is_neutral))
+    return [bool(each.text) and repeats_source(next(texts) or "", each, languages) for each, *_ in rows]
 
 
 def is_source_language(probabilities: Mapping[str, float], source: str | None, target: str) -> bool:

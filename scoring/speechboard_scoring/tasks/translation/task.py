@@ -16,6 +16,7 @@ from speechboard_scoring.formats.examples import Example
 from speechboard_scoring.formats.group_columns import GroupColumns
 from speechboard_scoring.formats.texts import with_first_length_limit
 from speechboard_scoring.hooks import Hooks
+from speechboard_scoring.inference import pace
 from speechboard_scoring.inference.isolated import comet
 from speechboard_scoring.measures import chrf
 from speechboard_scoring.measures.languages import primary_language
@@ -129,6 +130,13 @@ class Translation(Task[TranslationOptions, Reference, TranslationInputs, str]):
 
     def queue(self, options: TranslationOptions) -> str:
         return "gpu" if options.models else "score"
+
+    def model_pins(self, options: TranslationOptions) -> Mapping[str, Callable[[], str]]:
+        return {role: partial(comet.child.pin, name) for role, name in options.models.items()}
+
+    def seconds_an_item(self, inputs: TranslationInputs, options: TranslationOptions) -> float:
+        roles = [role for _, role, _ in comet.METRICS if role in options.models]
+        return sum(pace.seconds_an_item(partial(comet.try_model, options.models[role], role)) for role in roles)
 
     def model_trials(
         self, inputs: TranslationInputs, options: TranslationOptions

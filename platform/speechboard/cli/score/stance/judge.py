@@ -12,12 +12,14 @@ from speechboard.cli.score.arguments import existing_file, existing_path, number
 from speechboard.cli.score.hooks import command_hooks
 from speechboard_scoring import ModelUnavailable, UsageError
 from speechboard_scoring.inference.recognizers import Backend
+from speechboard_scoring.inference.served.listing import served_name
 from speechboard_scoring.inference.served.settings import read_settings
 from speechboard_scoring.tasks.stance.clip_folder import OPTIONS, REFERENCE, ClipFolder, chosen_dimensions, open_clips
 from speechboard_scoring.tasks.stance.dimensions import Dimension
 from speechboard_scoring.tasks.stance.judging.asking import JudgeClient, Plan, read_clips
 from speechboard_scoring.tasks.stance.judging.judges import PRESETS, Judge
 from speechboard_scoring.tasks.stance.judging.questions import with_questions
+from speechboard_scoring.tasks.stance.judging.replies import REFUSED
 from speechboard_scoring.tasks.stance.judging.runs import Run, judgements_of, write_run
 
 CACHE = ".cache.sqlite"  # It is hidden, so that it is no part of a submission.
@@ -46,9 +48,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     judge, output = _judge(arguments), arguments.output
+    judge_name = arguments.name or _default_name(arguments, judge)
     with open_clips(arguments.clips) as folder:
         dimensions = _dimensions(folder, arguments)
         items = [item for item in folder.items if item.dimension in dimensions]
+        judge = judge.pinned()
         with command_hooks(output / CACHE if (output / CACHE).exists() else None, quiet_seconds=1) as hooks:
             client = JudgeClient(
                 judge, dimensions, {} if judge.hears == "transcript" else read_clips(items, folder.audio, hooks)
@@ -65,7 +69,6 @@ def run(arguments: argparse.Namespace) -> int:
             return 0
 
         output.mkdir(parents=True, exist_ok=True)
-        judge_name = arguments.name or _default_name(arguments, judge)
         for name, dimension in dimensions.items():
             own = [item for item in items if item.dimension == name]
             try:
@@ -96,6 +99,8 @@ def _judge(arguments: argparse.Namespace) -> Judge:
         for name in ("model", "max_tokens", "asr_backend", "language")
         if (value := getattr(arguments, name))
     }
+    if arguments.model:
+        given["retired"] = ""
     takes_schema = judge.takes_schema and not arguments.no_schema
     joins_audio = judge.joins_audio or arguments.join_audio
     return replace(judge, takes_schema=takes_schema, joins_audio=joins_audio, **given)
@@ -116,7 +121,11 @@ def _dimensions(folder: ClipFolder, arguments: argparse.Namespace) -> dict[str, 
 def _check_servers(plan: Plan, judge: Judge) -> None:
     """A missing setting must show before hours go into transcripts."""
     if plan.requests:
-        read_settings("judge", judge.host)
+        urls = read_settings("judge", judge.host).urls
+        if judge.retired and judge.host and urls == (judge.host.url,):
+            raise ModelUnavailable(
+                f"The provider no longer has {judge.model}. {judge.retired} Name a model with --model."
+            )
     if plan.transcriptions and judge.asr_backend == "server":
         read_settings("asr", judge.asr_host)
 
@@ -128,7 +137,7 @@ def _folder_name(text: str) -> str:
 
 
 def _default_name(arguments: argparse.Namespace, judge: Judge) -> str:
-    name = re.sub(r"[^\w.+-]+", "-", judge.model.rpartition("/")[2])[:80].strip(".-") or "judge"
+    name = re.sub(r"[^\w.+-]+", "-", served_name(judge.model).rpartition("/")[2])[:80].strip(".-") or "judge"
     base = name if arguments.model else arguments.preset
     return f"{base}-{judge.hears}" if arguments.asr or arguments.transcripts else base
 
@@ -149,8 +158,10 @@ def _tell_plan(plan: Plan, judge: Judge, clips: int, verb: str) -> None:
 
 def _tell_run(run: Run, path: Path) -> None:
     scored = sum(bool(each.clips) for each in run.judgements.values())
-    unusable = sum("variant" in note for each in run.judgements.values() for note in each.failures)
+    errors = [note["error"] for each in run.judgements.values() for note in each.failures if "variant" in note]
+    refused, unusable = errors.count(REFUSED), len(errors) - errors.count(REFUSED)
     note = f" {unusable:,} replies could not be used; the fail_note columns have them." if unusable else ""
+    note += f" The server refused {refused:,} requests, whose clips count as failed." if refused else ""
     print(f"{run.name}: {scored:,} of {len(run.judgements):,} speakers have a score, in {path}.{note}", flush=True)
     if len(list(path.parent.glob("[!.]*/"))) > 1:
         print(f"{path.parent} also has another run. A submission may hold only one.", file=sys.stderr)

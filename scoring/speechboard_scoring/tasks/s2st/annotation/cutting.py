@@ -34,12 +34,12 @@ def cut_recordings(files: Sequence[File], folder: Path, limits: Limits, hooks: H
     ]
     recordings = [file for file in files if file.suffix in AUDIO_SUFFIXES]
 
-    def compute(wanted: Sequence[File]) -> Iterator[tuple[int, list[Span] | str]]:
+    def compute(wanted: Sequence[File]) -> Iterator[dict[int, list[Span] | str]]:
         for index, file in enumerate(wanted):
             try:
-                yield index, _spans(file.path, limits, has_detector)
+                yield {index: _spans(file.path, limits, has_detector)}
             except BadAudio as fault:
-                yield index, str(fault)
+                yield {index: str(fault)}
 
     recipe = [limits.min_seconds, limits.max_seconds, has_detector]
     found = run_stage(hooks, STAGE, recipe, recordings, lambda file: file_sha256(file.path), compute)

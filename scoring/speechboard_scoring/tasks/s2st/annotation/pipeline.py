@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from speechboard_scoring.audio.clips import RATE, load_audio
+from speechboard_scoring.evaluation import pinned
 from speechboard_scoring.files.archives import open_files
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference import listening
 from speechboard_scoring.inference.local import quality
+from speechboard_scoring.inference.words import Transcript
 from speechboard_scoring.measures.languages import primary_language
 from speechboard_scoring.tasks.s2st import judges
 from speechboard_scoring.tasks.s2st.annotation.cutting import cut_recordings
@@ -18,22 +20,25 @@ from speechboard_scoring.tasks.s2st.annotation.output import CANDIDATES, write_r
 from speechboard_scoring.tasks.s2st.annotation.settings import Limits
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.sounds import detect_events, tag_transcripts
+from speechboard_scoring.tasks.s2st.task import S2st
 from speechboard_scoring.tasks.s2st.utterances import Languages
 
 ROLES = ("asr", "aligner", "events", "captioner", "llm")
+REFUSED = "refused by a server"
 ABOVE_TELEPHONE_HZ = 4500
 MIN_HIGH_SHARE = 1e-5  # of the energy: -50 dB
 
 
 def annotate(recordings: Path, folder: Path, options: S2stOptions, limits: Limits, hooks: Hooks) -> Outcome:
     """`prepare_folder` must have made the folder ready."""
+    unused = {role: None for role in options.models if role not in ROLES}
+    options = pinned(S2st(), options.model_copy(update=unused))
     with open_files(recordings) as files:
         outcome = cut_recordings(files, folder / CANDIDATES, limits, hooks)
     _filter_sound(outcome, limits, hooks)
-    _filter_language(outcome, options, hooks)
     _label_words(outcome, options, hooks)
     _label_expression(outcome, options, hooks)
-    write_reference(folder, outcome, {role: name for role, name in options.models.items() if role in ROLES})
+    write_reference(folder, outcome, options.models)
     return outcome
 
 
@@ -57,27 +62,27 @@ def is_narrowband(samples: np.ndarray) -> bool:
     return bool(energy[is_high].sum() < MIN_HIGH_SHARE * energy.sum())
 
 
-def _filter_language(outcome: Outcome, options: S2stOptions, hooks: Hooks) -> None:
-    if not _can_run(outcome, "the filter by language", options, "asr"):
-        return
+def _transcribe(outcome: Outcome, options: S2stOptions, hooks: Hooks) -> list[Transcript]:
+    """Returns the transcripts of the clips that are kept."""
+    can_filter = _can_run(outcome, "the filter by language", options, "asr")
+    if not (_can_run(outcome, "transcribing", options, "asr") and can_filter):
+        return []
     if options.asr_backend == "server":
         outcome.skipped["the filter by language"] = "a served recognizer does not say which language it hears"
-        return
-    wanted = primary_language(options.source_language or "")
-    found = listening.languages(outcome.clips, options, hooks)
-    likeliest = [max(each, key=each.__getitem__, default=wanted) for each in found]
+    language, recognizer = options.source_language or "", listening.recognizer(options)
+    found = recognizer.transcribe(outcome.clips, language, hooks, timed=options.needs_word_times)
+    outcome.drop(REFUSED, [None if each else "" for each in found])
+    transcripts, wanted = [each for each in found if each], primary_language(language)
+    likeliest = [max(each.languages, key=each.languages.__getitem__, default=wanted) for each in transcripts]
     outcome.drop("another language", [None if code == wanted else code for code in likeliest])
+    transcripts = [each for each, code in zip(transcripts, likeliest, strict=True) if code == wanted]
+    outcome.drop("no words", [None if each.text else "" for each in transcripts])
+    return [each for each in transcripts if each.text]
 
 
 def _label_words(outcome: Outcome, options: S2stOptions, hooks: Hooks) -> None:
     languages = Languages(options.source_language or "", options.target_language or "")
-    transcripts = []
-    if _can_run(outcome, "transcribing", options, "asr"):
-        transcripts = listening.transcribe(
-            outcome.clips, languages.source, options, hooks, timed=options.needs_word_times
-        )
-        outcome.drop("no words", [None if each.text else "" for each in transcripts])
-        transcripts = [each for each in transcripts if each.text]
+    if transcripts := _transcribe(outcome, options, hooks):
         outcome.label("text", [each.text for each in transcripts])
     if _can_run(outcome, "translating", options, "asr", "llm"):
         translations = judges.translate([each.text for each in transcripts], languages, options.models["llm"], hooks)
@@ -92,7 +97,9 @@ def _label_words(outcome: Outcome, options: S2stOptions, hooks: Hooks) -> None:
 def _label_expression(outcome: Outcome, options: S2stOptions, hooks: Hooks) -> None:
     captions = []
     if _can_run(outcome, "captioning", options, "captioner"):
-        captions = judges.caption(outcome.clips, options, hooks)
+        found = judges.caption(outcome.clips, options, hooks)
+        outcome.drop(REFUSED, [None if each else "" for each in found])
+        captions = [each for each in found if each]
         outcome.label("caption", captions)
     if _can_run(outcome, "summarizing", options, "captioner", "llm"):
         summaries = judges.summarize(captions, options, hooks)

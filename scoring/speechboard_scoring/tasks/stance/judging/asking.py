@@ -10,10 +10,11 @@ import soundfile
 
 from speechboard_scoring.audio.clips import Clip, file_sha256
 from speechboard_scoring.audio.pieces import BadAudio
-from speechboard_scoring.hooks import Hooks, ModelUnavailable
-from speechboard_scoring.inference import recognizers
+from speechboard_scoring.audio.sample import SAMPLE_CLIP, SAMPLE_SENTENCE
+from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.served.chat import Chat, Sampling
 from speechboard_scoring.inference.served.connection import Connection
+from speechboard_scoring.inference.served.refusals import unless_refused
 from speechboard_scoring.inference.served.threads import run_served_stage
 from speechboard_scoring.inference.stages import Stage
 from speechboard_scoring.messages import Message
@@ -25,7 +26,7 @@ from speechboard_scoring.tasks.stance.judging import prompts
 from speechboard_scoring.tasks.stance.judging.judges import Judge
 from speechboard_scoring.tasks.stance.judging.prompts import ORDERS, SCHEMA, Part
 
-STAGE = Stage("stance-judge", revision=1, title="Judging")
+STAGE = Stage("stance-judge", revision=1, title="Judging", keeps_refusals=False)
 
 T = TypeVar("T")
 
@@ -71,31 +72,31 @@ class JudgeClient:
     @property
     def chat(self) -> Chat:
         sampling = Sampling(max_tokens=self.judge.max_tokens, temperature=0)
-        return Chat(self.judge.model, "", sampling, SCHEMA if self.judge.takes_schema else None, self.judge.extra)
+        schema = SCHEMA if self.judge.takes_schema else None
+        return Chat(self.judge.model, "", sampling, schema, self.judge.extra, is_neutral=self.judge.host is None)
 
-    def replies(self, items: Sequence[Item], title: str, hooks: Hooks) -> list[list[str]]:
-        """Returns, for each item, the replies in the two orders."""
+    def replies(self, items: Sequence[Item], title: str, hooks: Hooks) -> list[list[str | None]]:
+        """Returns, for each item, the replies in the two orders. One is None if a server has refused the clip."""
         names = [name for item in items for name in item.paths] if self.judge.hears == "asr" else []
         try:
             texts = dict(zip(names, self._transcribe(names, hooks), strict=True))
         except BadAudio as fault:
             raise UsageError(fault.about(f"A clip of {items[0].dimension}")) from None
-        requests = [_Request(item, self._prompt(item, order, texts)) for item in items for order in ORDERS]
-        replies = self._ask(requests, title, hooks)
-        return [replies[start : start + len(ORDERS)] for start in range(0, len(replies), len(ORDERS))]
+        replies = iter(self._ask(self._requests(items, texts), title, hooks))
+        return [[next(replies) if _is_heard(item, texts) else None for _ in ORDERS] for item in items]
 
     def plan(self, items: Sequence[Item], hooks: Hooks) -> Plan:
         """Where a transcript is still to be made, its requests are taken to be new."""
-        plan, texts, new_clips = Plan(), {}, {}
+        plan, new_clips = Plan(), {}
+        texts: dict[str, str | None] = {}
         for name in self.clips if self.judge.hears == "asr" else ():
             if found := _remembered(partial(self._transcribe, [name]), hooks):
                 texts[name] = found[0]
             else:
                 texts[name] = self.clips[name].sha256  # The hash stands for the text, so that equal clips count once.
-                new_clips[texts[name]] = self.clips[name].seconds
+                new_clips[self.clips[name].sha256] = self.clips[name].seconds
         plan.transcriptions, plan.transcribed_seconds = len(new_clips), sum(new_clips.values())
-        requests = (_Request(item, self._prompt(item, order, texts)) for item in items for order in ORDERS)
-        for request in {each.identity(): each for each in requests}.values():
+        for request in {each.identity(): each for each in self._requests(items, texts)}.values():
             if _remembered(partial(self._ask, [request], ""), hooks) is None:
                 lengths = [prompts.seconds_of(part) for part in request.prompt if not isinstance(part, str)]
                 plan.requests += 1
@@ -103,41 +104,56 @@ class JudgeClient:
                 plan.too_long += max(lengths, default=0) > (self.judge.max_seconds or float("inf"))
         return plan
 
-    def _transcribe(self, names: Sequence[str], hooks: Hooks) -> list[str]:
+    def _transcribe(self, names: Sequence[str], hooks: Hooks) -> list[str | None]:
         if not names:
             return []
-        judge, clips = self.judge, [self.clips[name] for name in names]
-        found = recognizers.transcribe(clips, judge.language, judge.asr, judge.asr_backend, hooks, host=judge.asr_host)
-        return [transcript.text for transcript in found]
+        found = self.judge.recognizer.transcribe([self.clips[name] for name in names], self.judge.language, hooks)
+        return [transcript.text if transcript else None for transcript in found]
 
-    def _prompt(self, item: Item, order: int, texts: Mapping[str, str]) -> list[Part]:
+    def _requests(self, items: Sequence[Item], texts: Mapping[str, str | None]) -> list[_Request]:
+        heard = [item for item in items if _is_heard(item, texts)]
+        return [_Request(item, self._prompt(item, order, texts)) for item in heard for order in ORDERS]
+
+    def _control(self, item: Item) -> list[Part]:
+        """Returns the item's prompt with sample speech in place of its recordings."""
+        dimension, position, count = self.dimensions[item.dimension], item.target_position, len(item.paths)
+        if self.judge.hears == "audio":
+            return prompts.audio_prompt(dimension, 0, [SAMPLE_CLIP] * count, position, self.judge.joins_audio)
+        return prompts.text_prompt(dimension, 0, [SAMPLE_SENTENCE] * count, position)
+
+    def _prompt(self, item: Item, order: int, texts: Mapping[str, str | None]) -> list[Part]:
         dimension, position = self.dimensions[item.dimension], item.target_position
         if self.judge.hears == "audio":
             clips = [self.clips[name] for name in item.paths]
             return prompts.audio_prompt(dimension, order, clips, position, self.judge.joins_audio)
         if self.judge.hears == "asr":
-            return prompts.text_prompt(dimension, order, [texts[name] for name in item.paths], position)
+            return prompts.text_prompt(dimension, order, [texts[name] or "" for name in item.paths], position)
         own = [text for text in (item.transcript, item.context_transcript) if text is not None]
         if len(own) != len(item.paths):
             raise UsageError(f"The clip {quote(item.audio)} came with no transcript. Name a recognizer with --asr.")
         return prompts.text_prompt(dimension, order, own, position)
 
-    def _ask(self, requests: Sequence[_Request], title: str, hooks: Hooks) -> list[str]:
+    def _ask(self, requests: Sequence[_Request], title: str, hooks: Hooks) -> list[str | None]:
         chat = self.chat
 
-        def work(connection: Connection, request: _Request) -> str:
+        def work(connection: Connection, request: _Request) -> str | None:
             clip = quote(request.item.audio)
             try:
-                return chat.ask_once(connection, prompts.messages(request.prompt))
+                return unless_refused(
+                    lambda: chat.ask_once(connection, prompts.messages(request.prompt)),
+                    lambda: chat.ask_once(connection, prompts.messages(self._control(request.item))),
+                )
             except BadAudio as fault:
                 raise UsageError(
                     fault.about(f"The clip {clip}{' or its context' if request.item.context_audio else ''}")
                 ) from None
-            except ModelUnavailable as error:
-                raise ModelUnavailable(f"{error} It was being asked about {clip}.") from error.__cause__
 
         stage = replace(STAGE, title=title)
         return run_served_stage(hooks, stage, "judge", chat.recipe, requests, _Request.identity, work, self.judge.host)
+
+
+def _is_heard(item: Item, texts: Mapping[str, str | None]) -> bool:
+    return all(texts.get(name, "") is not None for name in item.paths)
 
 
 class _NotRemembered(Exception):

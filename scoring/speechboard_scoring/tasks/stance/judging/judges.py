@@ -1,9 +1,12 @@
 """A judge, and the six of StanceBench's paper. docs/stance-judging.md has the source of each limit."""
 
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from speechboard_scoring.inference.recognizers import Backend
+from speechboard_scoring.hooks import ModelUnavailable
+from speechboard_scoring.inference.recognizers import Backend, Recognizer
+from speechboard_scoring.inference.served import connection
 from speechboard_scoring.inference.served.settings import Host
 
 OPENAI = Host("https://api.openai.com/v1", "OPENAI_API_KEY")
@@ -24,6 +27,20 @@ class Judge:
     asr_backend: Backend = "whisper"
     asr_host: Host | None = None
     language: str = "en"
+    retired: str = ""  # This says what became of the model at its host.
+
+    @property
+    def recognizer(self) -> Recognizer:
+        return Recognizer(self.asr, self.asr_backend, host=self.asr_host, is_neutral=self.asr_host is None)
+
+    def pinned(self) -> "Judge":
+        """Returns the judge with names for the very weights that answer. A model out of reach keeps its name."""
+        judge = self
+        with suppress(ModelUnavailable):
+            judge = replace(judge, model=connection.pin("judge", self.model, self.host))
+        with suppress(ModelUnavailable):
+            judge = replace(judge, asr=self.recognizer.pin()) if self.hears == "asr" else judge
+        return judge
 
 
 _QWEN, _GRANITE = "Qwen/Qwen2.5-Omni-7B", "ibm-granite/granite-speech-3.3-8b"
@@ -39,6 +56,7 @@ PRESETS = {
         max_tokens=512,  # Its thoughts count too.
         host=GOOGLE,
         extra={"extra_body": {"google": {"thinking_config": {"thinking_budget": 128}}}},
+        retired="Google shut it down on 1 December 2026, and has gemini-3.5-flash-lite answer in its place.",
     ),
     "granite-speech": Judge(_GRANITE, "asr", max_tokens=128, asr=_GRANITE, asr_backend="server"),
     "qwen-transcript-ablation": Judge(

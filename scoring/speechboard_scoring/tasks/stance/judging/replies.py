@@ -9,6 +9,7 @@ from speechboard_scoring.tasks.stance.clip_folder import Item
 from speechboard_scoring.tasks.stance.evidence import mapped_score
 
 MAX_CUES, MAX_NOTE_LENGTH = 4, 1000
+REFUSED = "The server refuses this clip."
 
 _CHOICES = {"P": "P", "POSITIVE": "P", "N": "N", "NEGATIVE": "N"}
 
@@ -23,12 +24,14 @@ class Verdict(NamedTuple):
         return mapped_score(1 if self.choice == "P" else -1, self.probability)
 
 
-def read_verdict(reply: str) -> Verdict:
+def read_verdict(reply: str | None) -> Verdict:
     """Raises ValueError for a reply that cannot be used.
 
     >>> read_verdict('Sure! {"choice": "n", "probability": "80%", "evidence": "a flat voice"}')
     Verdict(choice='N', probability=0.8, evidence=['a flat voice'])
     """
+    if reply is None:
+        raise ValueError(REFUSED)
     try:
         found = find_object(reply)
     except (ValueError, RecursionError):
@@ -73,7 +76,7 @@ class Judgement(NamedTuple):
         }
 
 
-def judgement(answered: Sequence[tuple[Item, Sequence[str]]]) -> Judgement:
+def judgement(answered: Sequence[tuple[Item, Sequence[str | None]]]) -> Judgement:
     """Takes a speaker's clips, each with its replies in both orders. A clip counts only if both can be used."""
     clips, failures = [], []
     for index, (item, replies) in enumerate(answered):
@@ -83,7 +86,8 @@ def judgement(answered: Sequence[tuple[Item, Sequence[str]]]) -> Judgement:
             try:
                 verdicts.append(read_verdict(reply))
             except ValueError as fault:
-                failures.append(about | {"variant": order, "error": str(fault), "raw_output": reply[:MAX_NOTE_LENGTH]})
+                raw = (reply or "")[:MAX_NOTE_LENGTH]
+                failures.append(about | {"variant": order, "error": str(fault), "raw_output": raw})
         if len(verdicts) < len(replies):
             continue
         clip = about | {"score_avg": sum(verdict.score for verdict in verdicts) / len(verdicts)}

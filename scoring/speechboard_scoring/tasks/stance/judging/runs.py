@@ -35,9 +35,9 @@ class Run:
 
 
 def judgements_of(
-    items: Sequence[Item], replies: Sequence[Sequence[str]], labels: Mapping[str, Mapping[str, Label]] | None
+    items: Sequence[Item], replies: Sequence[Sequence[str | None]], labels: Mapping[str, Mapping[str, Label]] | None
 ) -> dict[Speaker, Judgement]:
-    answered: dict[Speaker, list[tuple[Item, Sequence[str]]]] = {}
+    answered: dict[Speaker, list[tuple[Item, Sequence[str | None]]]] = {}
     for item, own in zip(items, replies, strict=True):
         answered.setdefault((item.key, item.speaker), []).append((item, own))
     unheard = {(key, side): _NO_CLIP for key, sides in (labels or {}).items() for side in sides}
