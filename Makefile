@@ -8,7 +8,7 @@ PIP := $(VENV)/bin/python -m pip --disable-pip-version-check
 INSTALL := $(PIP) install --quiet --constraint requirements.txt
 SOURCES := pyproject.toml requirements.txt
 
-.PHONY: demo test test-fast install lint requirements translations
+.PHONY: demo test test-fast test-vllm check-gpu install lint requirements translations
 
 demo: $(VENV)/.site
 	@[ "$(MODELS)" = 0 ] || $(MAKE) --no-print-directory $(VENV)/.models || echo "Going on without the models."
@@ -20,6 +20,19 @@ test: install
 test-fast: $(VENV)/.dev
 	OMP_NUM_THREADS=1 $(VENV)/bin/python -m pytest -n 2 --dist worksteal --no-migrations \
 		--hypothesis-profile brief -m 'not slow' $(ARGS)
+
+test-vllm: install
+	.ci/install-vllm
+	$(VENV)/bin/python -m pytest tests/with_vllm $(ARGS)
+
+# Every step runs, so that one report has all that failed.
+check-gpu: install
+	@$(VENV)/bin/python -c 'import sys, torch; sys.exit(None if torch.cuda.is_available() else "torch sees no GPU.")'
+	@status=0; \
+	$(VENV)/bin/python -m pytest -q tests/live/test_speech.py || status=1; \
+	$(VENV)/bin/python -m pytest -q -m torch tests/scoring || status=1; \
+	for name in batches speed resubmission; do $(VENV)/bin/python -m benchmarks.s2st_$$name || status=1; done; \
+	exit $$status
 
 install: $(VENV)/.dev $(if $(filter 0,$(MODELS)),,$(VENV)/.model-tests)
 

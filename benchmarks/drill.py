@@ -1,15 +1,18 @@
 """Deadline night: a burst of uploads and readers, while a worker, a web process and Redis are killed.
 
-Afterwards one team tries to hold every worker, and PostgreSQL is restarted. Last, a crowd and three crawlers open the
-pages of a million trials at a deadline; `crowd` runs that scene alone.
+Afterwards one team tries to hold every worker, a long speech submission and a short one share a model worker, and
+PostgreSQL is restarted. Last, a crowd and three crawlers open the pages of a million trials at a deadline; `crowd` runs
+that scene alone.
 
-python -m benchmarks.drill sqlite|postgres [crowd]        (about six minutes each; all traffic stays on loopback)
+python -m benchmarks.drill sqlite|postgres [crowd]        (about seven minutes each; all traffic stays on loopback)
 """
 
+import json
 import os
 import random
 import re
 import statistics
+import subprocess
 import sys
 import tempfile
 import threading
@@ -19,17 +22,22 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 import httpx
 import psutil
 from django.db import connection
 
 from benchmarks.crowd import crowd
+from benchmarks.s2st_workers import noise_clips
+from benchmarks.timing import verdict
 from speechboard.cli.server.startup import start_django
 from tests.live import parts
-from tests.live.server import Server, wait_for
+from tests.live.server import SPEECHBOARD, Server, environment, wait_for
+from tests.scoring.fake_model_server import FakeServer, Reply
 
 TEAMS, QUOTA, READERS, SECONDS, QUESTIONS = 100, 5, 20, 55, 200
+LONG_CLIPS, CLIP_MODEL_SECONDS, PART_SECONDS = 200, 0.2, 60
 
 # slu, but a file that answers Z kills the worker, and one that answers Y keeps it busy long enough to be killed.
 # One that answers X keeps it for a minute.
@@ -211,6 +219,51 @@ def hogging(night: Night, hog: str, other: str) -> bool:
     return verdict({f"beside one team's three slow files, another's was scored in {waited:.1f} s": waited < 30})
 
 
+def sharing_a_model_worker(server: Server, scratch: Path, tokens: list[str]) -> bool:
+    """The recognizer is a fake that takes a fixed time for each clip, and tells the two teams' clips by their size."""
+    from django.core.files.base import ContentFile
+
+    from speechboard.challenges.models import Challenge
+    from speechboard.challenges.setups import add_setup
+    from speechboard.submissions.models import Evaluation, PartJob
+
+    task = Challenge.objects.get(slug="drill").tracks.get().tasks.create(slug="b", title="B", kind="s2st")
+    phase = task.phases.create(slug="b", title="B", feedback="full")
+    rows = [json.dumps({"id": f"u{number}", "translation": {"en": "hello"}}) for number in range(LONG_CLIPS)]
+    add_setup(phase, ContentFile("\n".join(rows).encode(), "rows.jsonl"), {"asr": "fake", "asr_backend": "server"})
+
+    def send(token: str, count: int, seconds: int) -> Any:
+        url, headers = f"{server.url}/api/v1/phases/{phase.pk}/submissions", {"Authorization": f"Bearer {token}"}
+        files = {"file": ("clips.zip", noise_clips(count, seconds))}
+        return Evaluation.objects.filter(
+            submission=httpx.post(url, headers=headers, files=files, trust_env=False).json()["id"]
+        )
+
+    with FakeServer(Reply({"text": "hello"}, delay=CLIP_MODEL_SECONDS)) as model:
+        variables = environment(SPEECHBOARD_ASR_URLS=model.url, SPEECHBOARD_ASR_CONCURRENCY="1")
+        with subprocess.Popen([*SPEECHBOARD, "worker", "gpu", "--data-dir", scratch / "data"], env=variables) as worker:
+            try:
+                wait_for(phase.setups.filter(status="checked").exists)
+                long = send(tokens[0], LONG_CLIPS, 3)
+                wait_for(long.filter(stage_done__gt=0).exists)
+                short = send(tokens[1], 1, 4)
+                wait_for(lambda: PartJob.objects.filter(evaluation__in=short).exists() or short.filter(status="scored"))
+                queued_at = len(model.requests)
+                wait_for(short.filter(status="scored").exists)
+                left = long.get().stage_total - long.get().stage_done
+                before = next(
+                    n for n, each in enumerate(model.requests) if len(each.content) in range(128_000, 130_000)
+                )
+                wait_for(long.filter(status="scored").exists)
+            finally:
+                worker.terminate()
+    waited, part = max(0, before - queued_at), PART_SECONDS // 3
+    words = (
+        f"a short speech submission waited for {waited} clips of a long one, whose parts have {part}; {left} were left"
+    )
+    return verdict({words: waited <= part < left})
+
+
 def restarting(night: Night, database: SimpleNamespace) -> bool:
     def statuses() -> set[int]:
         with ThreadPoolExecutor(40) as pool:
@@ -232,12 +285,6 @@ def restarting(night: Night, database: SimpleNamespace) -> bool:
     )
 
 
-def verdict(checks: dict[str, bool]) -> bool:
-    for words, held in checks.items():
-        print("ok    " if held else "FAILED", words)
-    return all(checks.values())
-
-
 def main() -> None:
     if sys.argv[1:2] not in (["sqlite"], ["postgres"]) or sys.argv[2:] not in ([], ["crowd"]):
         sys.exit(__doc__)
@@ -251,10 +298,12 @@ def main() -> None:
         install_task(scratch)
         start_django(scratch / "data", migrate=True)
         phase, tokens = populate()
-        server = stack.enter_context(Server("serve", scratch, "--workers=2", "--model-workers=0"))
+        flags = "--workers=2", "--model-workers=0"
+        server = stack.enter_context(Server("serve", scratch, *flags, SPEECHBOARD_PART_SECONDS=str(PART_SECONDS)))
         held = []
         if not sys.argv[2:]:
             held += [drill(server, phase, tokens), hogging(Night(server, phase), *tokens[TEAMS:])]
+            held.append(sharing_a_model_worker(server, scratch, tokens))
             held += [restarting(Night(server, phase), database)] if database else []
         connection.close()  # the restart has broken it
         held.append(verdict(crowd(server, scratch / "crowd")))

@@ -1,49 +1,55 @@
 """How often a clip is taken for the source language, wrongly and rightly, on human speech.
 
-python -m benchmarks.s2st_language [MODEL]        (about 5 minutes with openai/whisper-base, the default)
+python -m benchmarks.s2st_language [MODEL] [--mandarin TABLE]        (about 5 minutes with openai/whisper-base)
 
-The clips are the first 60 prompts of 3 to 30 s in each of Debian's
-asterisk-core-sounds-en-g722, -es-g722 and -fr-g722. Each is tried against both other languages.
+The thresholds were chosen on the first 60 of Debian's Asterisk prompts in English, Spanish and French. This takes the
+next 60 of those, and 60 in Italian and Russian, whose speakers are new too. Each is tried against every other language.
 """
 
-import sys
+import argparse
 import tempfile
+from collections.abc import Iterable, Mapping
 from itertools import permutations
 from pathlib import Path
 
+import numpy as np
+
+from benchmarks.speech_sets import MANDARIN_HELP, prompts, recordings
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.local import whisper
 from speechboard_scoring.tasks.s2st.untranslated import is_source_language
-from tests.scoring.model_clips import PROMPTS, clip_of, decode_prompt
+from tests.scoring.model_clips import clip_of
 
 CLIPS = 60
-NOT_SPEECH = ("tt-monkeys",)
+FIRST_UNSEEN = {"en": CLIPS, "es": CLIPS, "fr": CLIPS, "it": 0, "ru": 0}
 
 
-def probabilities(language: str, model: str) -> list[dict[str, float]]:
-    sounds = [
-        decode_prompt(path) for path in sorted(PROMPTS.glob(f"{language}_*/*.g722")) if path.stem not in NOT_SPEECH
-    ]
-    if not sounds:
-        raise SystemExit(f"Install asterisk-core-sounds-{language}-g722.")
+def probabilities(sounds: Iterable[np.ndarray], language: str, model: str) -> list[Mapping[str, float]]:
     with tempfile.TemporaryDirectory() as folder:
         clips = [clip_of(Path(folder), samples) for samples in sounds]
-        return whisper.languages([clip for clip in clips if 3 <= clip.seconds <= 30][:CLIPS], model, Hooks())
+        return [each.languages for each in whisper.transcribe(clips, language, model, Hooks(), timed=False)]
 
 
 def main() -> None:
-    model = sys.argv[1] if len(sys.argv) > 1 else "openai/whisper-base"
-    found = {language: probabilities(language, model) for language in ("en", "es", "fr")}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", nargs="?", default="openai/whisper-base")
+    parser.add_argument("--mandarin", type=Path, metavar="TABLE", help=MANDARIN_HELP)
+    arguments = parser.parse_args()
+    sounds = {code: list(prompts(code).values())[first : first + CLIPS] for code, first in FIRST_UNSEEN.items()}
+    if arguments.mandarin:
+        sounds["zh"] = [sound for sound, _ in recordings(arguments.mandarin)][:CLIPS]
+    found = {code: probabilities(own, code, arguments.model) for code, own in sounds.items()}
     for is_stated in (True, False):
-        mistaken, caught = [], []
+        print(f"Source language {'stated' if is_stated else 'not stated'}:")
+        mistaken, caught = ({code: [] for code in found} for _ in range(2))
         for source, target in permutations(found, 2):
             stated = source if is_stated else None
-            mistaken += [is_source_language(clip, stated, target) for clip in found[target]]
-            caught += [is_source_language(clip, stated, target) for clip in found[source]]
-        print(
-            f"Source language {'stated' if is_stated else 'not stated'}: {sum(mistaken)} of {len(mistaken)} honest "
-            f"clips mistaken, {sum(caught)} of {len(caught)} untranslated ones caught"
-        )
+            mistaken[target] += [is_source_language(clip, stated, target) for clip in found[target]]
+            caught[source] += [is_source_language(clip, stated, target) for clip in found[source]]
+        for words, verdicts in (("honest clips mistaken", mistaken), ("untranslated ones caught", caught)):
+            every = [verdict for own in verdicts.values() for verdict in own]
+            each = ", ".join(f"{code} {sum(own)} of {len(own)}" for code, own in verdicts.items())
+            print(f"  {sum(every)} of {len(every)} {words} ({each})")
 
 
 if __name__ == "__main__":

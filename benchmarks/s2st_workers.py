@@ -24,13 +24,11 @@ TARGET = 3.4
 SENTENCE = "the rain has stopped at last"
 
 
-def submission() -> bytes:
+def noise_clips(count: int, seconds: int) -> bytes:
     generator, content = np.random.default_rng(0), io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        for number in range(CLIPS):
-            soundfile.write(
-                clip := io.BytesIO(), generator.uniform(-0.3, 0.3, 16_000 * CLIP_SECONDS), 16_000, format="WAV"
-            )
+        for number in range(count):
+            soundfile.write(clip := io.BytesIO(), generator.uniform(-0.3, 0.3, 16_000 * seconds), 16_000, format="WAV")
             archive.writestr(f"u{number}.wav", clip.getvalue())
     return content.getvalue()
 
@@ -59,7 +57,7 @@ def seconds_to_score(workers: int, content: bytes) -> tuple[float, dict]:
 
 
 if __name__ == "__main__":
-    content = submission()
+    content = noise_clips(CLIPS, CLIP_SECONDS)
     (one, metrics), (four, shared_metrics) = (seconds_to_score(workers, content) for workers in (1, 4))
     print(f"Four workers are {one / four:.2f} times as fast as one.")
     if metrics != shared_metrics:

@@ -43,3 +43,9 @@ def score_command(task: str, reference: Path, submission: Path) -> list[object]:
 def make_workload(kind: str, folder: Path, scale: float = 1) -> Path:
     run(sys.executable, Path(__file__).with_name("make_workload.py"), kind, folder, "--scale", scale)
     return folder
+
+
+def verdict(checks: dict[str, bool]) -> bool:
+    for words, held in checks.items():
+        print("ok    " if held else "FAILED", words)
+    return all(checks.values())

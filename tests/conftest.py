@@ -32,3 +32,6 @@ def pytest_collection_finish():
     # The collector would walk all that was imported, again and again, and in every forked child.
     gc.freeze()
     gc.set_threshold(200_000)
+
+
+collect_ignore = ["with_vllm"]  # `make test-vllm` names it.

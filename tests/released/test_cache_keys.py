@@ -48,7 +48,7 @@ def test_no_stage_asks_for_a_key_of_the_first_release(stage):
     assert key_of(stage) != RELEASED[stage]
 
 
-@pytest.mark.parametrize(("change", "is_kept"), [({"title": "Listening"}, True), ({"revision": 2}, False)])
+@pytest.mark.parametrize(("change", "is_kept"), [({"title": "Listening"}, True), ({"revision": 99}, False)])
 def test_a_new_title_keeps_results_and_a_new_revision_drops_them(monkeypatch, change, is_kept):
     before = key_of("whisper")
     monkeypatch.setattr(whisper, "STAGE", replace(whisper.STAGE, **change))

@@ -47,13 +47,22 @@ def scores(score, **how):
     return says(json.dumps(fields), **how)
 
 
+def lists(name, root, program="vllm"):
+    return Reply({"data": [{"id": name, "root": root, "owned_by": program}]})
+
+
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def do_GET(self):
+        self.send(self.server.listing)
+
     def do_POST(self):
         content = self.rfile.read(int(self.headers["Content-Length"]))
-        reply = self.server.answer(Request(self.path, self.headers, content, time.monotonic()))
+        self.send(self.server.answer(Request(self.path, self.headers, content, time.monotonic())))
+
+    def send(self, reply):
         body = (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
         self.send_response(reply.status)
         for name, value in (reply.headers | {"Content-Length": len(body)}).items():
@@ -69,6 +78,7 @@ class FakeServer(ThreadingHTTPServer):
     """Gives the replies in turn, and then the last one again. A reply can be a function of the request."""
 
     request_queue_size = 512
+    listing = Reply(status=404)
 
     def __init__(self, *replies):
         super().__init__(("127.0.0.1", 0), Handler)

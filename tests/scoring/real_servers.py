@@ -16,7 +16,7 @@ KEY = "a-test-key"
 
 
 @contextmanager
-def serving(role, folder, *command):
+def serving(role, folder, *command, seconds=120):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -30,7 +30,7 @@ def serving(role, folder, *command):
             return httpx.get(f"{url}/health", trust_env=False).is_success
 
     try:
-        wait_for(is_ready)
+        wait_for(is_ready, seconds)
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv(f"SPEECHBOARD_{role}_URLS", url)
             patch.setenv(f"SPEECHBOARD_{role}_API_KEY", KEY)

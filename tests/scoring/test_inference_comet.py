@@ -10,7 +10,7 @@ from threading import Thread
 
 import pytest
 
-from speechboard_scoring.hooks import Hooks, ModelUnavailable
+from speechboard_scoring.hooks import Hooks, ModelMissing, ModelUnavailable
 from speechboard_scoring.inference.isolated import child, comet
 from speechboard_scoring.tasks.s2st import S2st
 from speechboard_scoring.tasks.s2st.options import S2stOptions
@@ -111,6 +111,20 @@ def test_a_cached_model_is_used_without_asking_the_hub(checkpoints, monkeypatch,
     with pytest.raises(ModelUnavailable, match="could not be found"):
         score("synthetic/absent")
     assert "synthetic/absent" in refusing_hub[0]
+
+    pinned = comet.child.pin("synthetic/comet")
+    shutil.copytree(checkpoints / "nan", tmp_path / "models--synthetic--comet/snapshots" / ("b" * 40))
+    (tmp_path / "models--synthetic--comet/refs/main").write_text("b" * 40)
+    assert (pinned, score(pinned)) == (f"synthetic/comet@{'a' * 40}", score(checkpoints / "comet"))
+
+
+def test_other_weights_in_the_folder_are_not_taken_for_the_pinned_ones(checkpoints, tmp_path):
+    folder = shutil.copytree(checkpoints / "comet", tmp_path / "model")
+    pinned = comet.child.pin(str(folder))
+    shutil.copytree(checkpoints / "xcomet", folder, dirs_exist_ok=True)
+    with pytest.raises(ModelMissing, match="not those that its name is pinned to"):
+        score(pinned)
+    assert score(comet.child.pin(str(folder))) == score(checkpoints / "xcomet")
 
 
 def test_a_killed_process_is_replaced_and_nan_is_no_score(checkpoints):

@@ -6,10 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from speechboard_scoring.audio.clips import load_audio
 from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference.local import aligner, hub, qwen, qwen_asr
 from tests.scoring.model_clips import Remembering, clip_of, silence, tone
-from tests.scoring.tiny_models import save_aligner, save_qwen_asr
+from tests.scoring.tiny_models import ASR_TEMPLATE, save_aligner, save_qwen_asr
 
 pytestmark = pytest.mark.torch
 
@@ -35,15 +36,15 @@ def clips(tmp_path):
 
 
 def transcribe(clips, name, language="en", hooks=None):
-    return qwen_asr.transcribe(clips, language, name, hooks or Hooks(), half=False)
+    return [each.text for each in qwen_asr.transcribe(clips, language, name, hooks or Hooks(), precision="float32")]
 
 
 def languages(clips, name):
-    return qwen_asr.languages(clips, name, Hooks(), half=False)
+    return [each.languages for each in qwen_asr.transcribe(clips, "en", name, Hooks(), precision="float32")]
 
 
 def align(clips, texts, name):
-    return aligner.align(clips, texts, name, Hooks(), half=False)
+    return aligner.align(clips, texts, name, Hooks(), precision="float32")
 
 
 def spoiled(name, folder, key, value):
@@ -95,16 +96,26 @@ def test_the_likeliest_languages_come_first_and_silence_has_none(speaks, tmp_pat
     assert silent == {}
 
 
-def test_languages_do_not_depend_on_the_batch(babbles, clips):
+def test_one_pass_gives_the_text_that_a_prompt_with_the_language_would(babbles, clips, monkeypatch):
+    monkeypatch.setattr(qwen_asr, "NEW_TOKENS", 20)
+    (model, processor), passes = qwen_asr._load(babbles, "float32"), []
+    with model.model.audio_tower.register_forward_pre_hook(lambda *_: passes.append(1)):
+        heard = transcribe(clips[:1], babbles)
+    inputs = processor(text=[f"{ASR_TEMPLATE}language English<asr_text>"], audio=[load_audio(clips[0].path)])
+    row = model.generate(**inputs.to(model.device), max_new_tokens=20)[0, inputs["input_ids"].shape[1] :]
+    assert (heard, passes) == ([processor.tokenizer.decode(row, skip_special_tokens=True).strip()], [1])
+
+
+def test_languages_do_not_depend_on_the_batch(babbles, clips, monkeypatch):
+    monkeypatch.setattr(qwen_asr, "NEW_TOKENS", 1)
     assert languages(clips, babbles) == [pytest.approx(languages([clip], babbles)[0], abs=1e-5) for clip in clips]
 
 
-@pytest.mark.parametrize("listen", [transcribe, languages])
 @pytest.mark.parametrize(("value", "message"), [(None, "could not be loaded"), (float("nan"), "not a number")])
-def test_an_unfit_recognizer_gives_no_result(speaks, clips, tmp_path, listen, value, message):
+def test_an_unfit_recognizer_gives_no_result(speaks, clips, tmp_path, value, message):
     name = spoiled(speaks, tmp_path / "model", "lm_head.weight", value)
     with pytest.raises(ModelUnavailable, match=message) as refusal:
-        listen(clips, name)
+        transcribe(clips, name)
     assert name not in str(refusal.value)
 
 
@@ -121,13 +132,16 @@ def test_a_download_has_every_file_of_the_model(speaks, tmp_path, monkeypatch):
     files = sorted(path.name for path in Path(speaks).iterdir())
     listing = SimpleNamespace(siblings=[SimpleNamespace(rfilename=file) for file in files])
     monkeypatch.setattr(huggingface_hub, "model_info", lambda *_, **__: listing)
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda _, file: shutil.copy(Path(speaks, file), tmp_path))
+    monkeypatch.setattr(
+        huggingface_hub, "hf_hub_download", lambda _, file, **__: shutil.copy(Path(speaks, file), tmp_path)
+    )
     assert sorted(path.name for path in hub.locate("someone/tiny").iterdir()) == files
 
 
 def test_long_clips_are_heard_alone():
-    batches = dict(qwen.shortest_first("test", range(4), [300, 2, 299, 1], lambda batch: [list(batch)] * len(batch)))
-    assert batches == {0: [0], 1: [3, 1], 2: [2], 3: [3, 1]}
+    model = SimpleNamespace(device=SimpleNamespace(type="cpu"))
+    batches = qwen.shortest_first("test", model, [300, 2, 299, 1], str, lambda batch: ["".join(batch)] * len(batch))
+    assert list(batches) == [{3: "31", 1: "31"}, {2: "2"}, {0: "0"}]
 
 
 def test_words_lose_their_punctuation_and_are_timed_in_order(timer, clips):

@@ -12,6 +12,7 @@ import threading
 import time
 from collections import Counter
 from contextlib import ExitStack
+from dataclasses import replace
 from email.utils import formatdate
 from functools import partial
 from pathlib import Path
@@ -25,8 +26,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechboard_scoring.audio.clips import Clip
-from speechboard_scoring.hooks import Hooks, ModelUnavailable
-from speechboard_scoring.inference.served import pool
+from speechboard_scoring.hooks import Hooks, ModelMissing, ModelUnavailable
+from speechboard_scoring.inference.served import connection, faults, pool
 from speechboard_scoring.inference.served.chat import quote
 from speechboard_scoring.inference.served.settings import read_settings
 from speechboard_scoring.inference.served.speech import transcribe
@@ -42,7 +43,7 @@ from speechboard_scoring.tasks.s2st.judges import (
 )
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 from speechboard_scoring.tasks.s2st.prompting import prompts_hash
-from tests.scoring.fake_model_server import FakeServer, Reply, says, scores
+from tests.scoring.fake_model_server import FakeServer, Reply, lists, says, scores
 from tests.scoring.model_clips import clip_of, silence, tone
 
 OPTIONS = S2stOptions(asr="Qwen/Qwen3-ASR-1.7B", asr_backend="server", captioner="ears", llm="brain")
@@ -184,7 +185,9 @@ def test_a_cut_off_summary_is_retried_with_more_tokens_and_sampling(serve):
         (Reply(status=404), 1, "not served"),
         (Reply(f"Too long: {PAIR[0]}", 400), 1, "refused a request"),
         (Reply(status=429, headers={"Retry-After": "3600"}), 1, "long wait"),
-        (Reply(status=429, headers={"Retry-After": "soon"}), 6, "busy"),
+        (Reply(status=503, headers={"Retry-After": "soon"}), 6, "busy"),
+        (Reply({"error": {"code": "insufficient_quota"}}, 429), 1, "used up"),
+        (Reply({"error": "The model `brain` does not exist."}, 404), 1, 'no model "brain".*the option llm'),
         (Reply(status=500), 6, "HTTP 500"),
         (Reply(status=503), 6, "HTTP 503"),
         (Reply({"choices": []}), 6, "OpenAI-compatible"),
@@ -217,15 +220,109 @@ def test_retry_after_is_obeyed(serve):
 
 def test_retry_after_may_be_a_date(serve, monkeypatch):
     waits = []
-    monkeypatch.setattr(pool.Pool, "back_off", lambda *arguments: waits.append(arguments[-1]))
+    monkeypatch.setattr(pool.Pool, "slow_down", lambda *arguments: not waits.append(arguments[-1]))
     serve(lambda _: Reply(status=429, headers={"Retry-After": formatdate(time.time() + 50, usegmt=True)}), scores(4))
     emotion()
     assert waits == [pytest.approx(50, abs=10)]
 
 
-@pytest.mark.parametrize("status", [429, 503])
-def test_a_full_queue_is_no_outage_while_other_requests_get_through(serve, status):
-    refusals, turn = [Reply(status=status)] * 7, threading.Barrier(2, timeout=30)
+def too_fast(delay):
+    """Gemini's answer to a request beyond its rate."""
+    details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": delay}]
+    return Reply([{"error": {"code": 429, "status": "RESOURCE_EXHAUSTED", "details": details}}], 429)
+
+
+@pytest.mark.parametrize(("delay", "seconds"), [("45s", 45), ("0.5s", 0.5), ("75s", 75), ("soon", 0)])
+def test_a_delay_in_the_body_is_obeyed(serve, monkeypatch, delay, seconds):
+    waits = []
+    monkeypatch.setattr(pool.Pool, "slow_down", lambda *arguments: not waits.append(arguments[-1]))
+    serve(too_fast(delay), scores(4))
+    assert (emotion()[0].score, waits) == (4, [seconds])
+
+
+def test_a_run_outlasts_any_number_of_rate_limits_and_slows_down(serve, monkeypatch):
+    monkeypatch.setattr(pool, "MAX_BACKOFF", 0.002)
+    turns, open_when_limited = itertools.count(), []
+
+    def reply(request):
+        if next(turns) >= 60:
+            return scores(4)
+        open_when_limited.append(server.open)
+        return replace(too_fast("0s"), delay=0.005)
+
+    server = serve(reply)
+    assert [verdict.score for verdict in emotion(numbered(16))] == [4] * 16
+    assert open_when_limited[-5:] == [1] * 5
+
+
+def test_a_provider_that_takes_nothing_for_minutes_is_given_up_on(serve, monkeypatch):
+    monkeypatch.setattr(faults, "MAX_WAIT", 0.05)
+    serve(too_fast("0.01s"))
+    with pytest.raises(ModelUnavailable, match="Check its quota"):
+        emotion(numbered(4))
+
+
+@pytest.mark.parametrize(
+    ("listing", "pinned"),
+    [
+        (lists("brain", "/srv/models/Qwen3-8B/"), "brain@served:Qwen3-8B"),
+        (lists("model.gguf", None, "llamacpp"), "brain@served:model.gguf"),
+        (lists("brain", None, "openai"), "brain"),
+        (lists("another", "org/another"), "brain"),
+        (Reply("<html>"), "brain"),
+        (Reply(status=403), "brain"),
+    ],
+)
+def test_a_name_is_pinned_to_what_its_server_says_of_it(serve, listing, pinned):
+    serve().listing = listing
+    assert connection.pin("llm", "brain") == connection.pin("llm", pinned) == pinned
+
+
+def test_only_servers_with_the_pinned_weights_are_asked(serve):
+    options = OPTIONS.model_copy(update={"llm": "brain@served:Qwen3-8B"})
+    other = serve(scores(1))
+    other.listing = lists("brain", "Qwen/Qwen3-4B")
+    with pytest.raises(ModelMissing, match="other weights"):
+        emotion(options=options)
+    same = serve(scores(4))
+    same.listing = lists("brain", "Qwen/Qwen3-8B")
+    assert [verdict.score for verdict in emotion(numbered(4), options=options)] == [4] * 4
+    assert (other.requests, {request.json["model"] for request in same.requests}) == ([], {"brain"})
+
+
+VLLM_NEUTRAL = dict.fromkeys(("top_k", "min_p", "presence_penalty", "frequency_penalty"), 0) | {"repetition_penalty": 1}
+
+
+@pytest.mark.parametrize(
+    ("program", "options", "sent"),
+    [
+        ("vllm", {}, {"temperature": 0.7, "top_p": 1} | VLLM_NEUTRAL),
+        ("vllm", {"emotion_sampling": {"top_k": 5}}, {"temperature": 0.7, "top_p": 1} | VLLM_NEUTRAL | {"top_k": 5}),
+        ("openai", {}, {"temperature": 0.7, "top_p": 1}),
+        ("vllm", {"unset_sampling": "server"}, {"temperature": 0.7}),
+        ("vllm", {"preset": "steb"}, {}),
+    ],
+)
+def test_no_sampling_is_left_to_the_server_unless_that_is_asked_for(serve, program, options, sent):
+    server = serve(scores(4))
+    server.listing = lists("brain", None, program)
+    emotion(options=S2st().parse_options({"llm": "brain", "captioner": "ears"} | options))
+    request = server.requests[0].json
+    assert {
+        key: request[key] for key in request.keys() - {"model", "messages", "seed", "max_tokens", "response_format"}
+    } == sent
+
+
+def test_a_server_whose_listing_is_down_gets_no_request_with_its_own_sampling(serve):
+    server = serve(scores(4))
+    server.listing = Reply(status=502)
+    with pytest.raises(ModelUnavailable, match="HTTP 502"):
+        emotion()
+    assert server.requests == []
+
+
+def test_a_full_queue_is_no_outage_while_other_requests_get_through(serve):
+    refusals, turn = [Reply(status=503)] * 7, threading.Barrier(2, timeout=30)
 
     def reply(request):
         """Each refusal waits for two requests of the other thread, whose first has then succeeded."""

@@ -21,9 +21,10 @@ from speechboard_scoring.hooks import Hooks, ModelUnavailable
 from speechboard_scoring.inference.local import whisper
 from speechboard_scoring.inference.local.hub import locate
 from speechboard_scoring.inference.local.whisper_alignment import first_frames
+from speechboard_scoring.inference.local.whisper_decoding import log_mel
 from speechboard_scoring.inference.words import with_tags
 from tests.parts import require
-from tests.scoring.model_clips import WHISPER, Remembering, clip_of, silence, spoken, tone
+from tests.scoring.model_clips import WHISPER, Remembering, clip_of, read_aloud, silence, spanish, spoken, tone
 
 pytestmark = pytest.mark.slow
 
@@ -83,7 +84,7 @@ def test_a_faithful_system_outscores_a_garbled_one_and_silence(model, tmp_path):
 def test_words_and_times_do_not_depend_on_batch_mates(model, tmp_path, capfd):
     clips = [clip_of(tmp_path, spoken(text)) for text in (SENTENCES[0], " ".join(SENTENCES))]
     together = hear(clips, model, timed=True)
-    assert together == [hear([clip], model, timed=True)[0] for clip in clips]
+    assert [each[:2] for each in together] == [hear([clip], model, timed=True)[0][:2] for clip in clips]
     assert [each.text for each in together] == [each.text for each in hear(clips, model)]
     assert "sister" in together[0].text
     assert capfd.readouterr() == ("", "")
@@ -134,6 +135,24 @@ def test_only_changed_clips_are_heard_again(model, tmp_path):
 
 
 @pytest.mark.torch
+def test_one_pass_of_the_encoder_gives_the_texts_and_the_language_that_transformers_finds(model, tmp_path, monkeypatch):
+    sounds = [spoken(SENTENCES[0]), spanish("agent-incorrect"), *(samples for samples, _ in read_aloud()[:3])]
+    loaded, processor = whisper._load(model, "float32")
+    features = processor(sounds, sampling_rate=RATE, return_tensors="pt").input_features.to(loaded.device)
+    assert log_mel(sounds, processor.feature_extractor, loaded.device).allclose(features, atol=1e-3)
+    texts = processor.batch_decode(loaded.generate(features, language="en"), skip_special_tokens=True)
+    languages = [processor.decode([token]).strip("<|>") for token in loaded.detect_language(features).tolist()]
+
+    encoded, writes, hooks = [], [], Hooks()
+    monkeypatch.setattr(hooks, "remember", lambda entries: writes.append(len(entries)))
+    with loaded.model.encoder.register_forward_pre_hook(lambda _, inputs: encoded.append(len(inputs[0]))):
+        heard = hear([clip_of(tmp_path, sound) for sound in sounds], model, hooks=hooks)
+    assert [each.text for each in heard] == [text.strip() for text in texts]
+    assert [max(each.languages, key=each.languages.get) for each in heard] == languages
+    assert (sum(encoded), writes, languages[:2]) == (5, [5], ["en", "es"])
+
+
+@pytest.mark.torch
 def test_broken_weights_give_no_transcript(copy, tmp_path):
     from safetensors.torch import load_file, save_file
 
@@ -152,9 +171,10 @@ def test_a_folder_without_its_tokenizer_is_refused(copy, tmp_path):
         hear([clip_of(tmp_path, tone(1))], copy)
 
 
-def test_silence_has_no_words_and_needs_no_model(tmp_path):
+@pytest.mark.torch
+def test_silence_has_no_words(model, tmp_path):
     clips = [clip_of(tmp_path, silence(seconds)) for seconds in (0, 3, 45)]
-    assert hear(clips, tmp_path, timed=True) == [("", [])] * 3
+    assert hear(clips, model, timed=True) == [("", [], {})] * 3
 
 
 def test_pieces_fit_the_window_and_are_cut_in_pauses():

@@ -239,7 +239,7 @@ def test_a_servers_fault_names_its_role_in_both_languages(monkeypatch):
     connection = Connection(Pool("llm"))
     connection._client = httpx.Client(transport=httpx.MockTransport(lambda request: httpx.Response(400)))
     with pytest.raises(ModelUnavailable) as raised:
-        connection.post("/chat/completions", BaseModel)
+        connection.post("/chat/completions", BaseModel, {"model": "any"}, neutral=False)
     assert str(raised.value) == "The language model refused a request (HTTP 400)."
     assert chinese(str(raised.value)) == "语言模型拒绝了请求（HTTP 400）。"
 

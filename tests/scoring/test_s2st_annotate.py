@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from speechboard.cli.main import main
 from speechboard_scoring import evaluate
-from speechboard_scoring.inference.local import activity, events, quality, whisper
+from speechboard_scoring.inference.local import activity, events, quality, runtime, whisper
 from speechboard_scoring.tasks.s2st.annotation.cutting import join_short
 from speechboard_scoring.tasks.s2st.annotation.settings import Limits
 from tests.parts import require
@@ -109,6 +109,7 @@ def test_run_resumes_and_names_what_it_skipped(tmp_path, server, monkeypatch, ca
     for seed, name in enumerate(["a.wav", "A.flac", "c.wav"]):
         write_clip(tmp_path / "in" / name, noise(4, seed))
     write_clip(tmp_path / "in/long.wav", noise(31))
+    monkeypatch.setattr(runtime, "pin", lambda role, name: name)
     monkeypatch.setattr(events, "detect", lambda clips, *_: [[events.Event(9, "[Sigh]")], [], []])
     options = {
         "source_language": "en",

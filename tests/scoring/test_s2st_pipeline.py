@@ -51,7 +51,7 @@ def asked(monkeypatch):
         calls[metric] = (model, samples)
         return [0.5] * len(samples)
 
-    monkeypatch.setattr(speech, "transcribe", lambda clips, *_: ["One two six ten"] * len(clips))
+    monkeypatch.setattr(speech, "transcribe", lambda clips, *_, **__: ["One two six ten"] * len(clips))
     monkeypatch.setattr(speech, "caption", lambda clips, *_: ["a bright voice"] * len(clips))
     monkeypatch.setattr(judges, "summarize", lambda texts, *_: [judges.Summary("happy", "interview")] * len(texts))
     monkeypatch.setattr(judges, "judge", judge)

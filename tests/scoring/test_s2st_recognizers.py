@@ -1,8 +1,9 @@
 """What ordinary input does to ASR-BLEU, with human speech and a real Whisper, and with each other recognizer."""
 
+import numpy as np
 import pytest
 
-from speechboard_scoring import evaluate
+from speechboard_scoring import ModelUnavailable, evaluate
 from speechboard_scoring.inference.local import whisper
 from tests.parts import require
 from tests.scoring import tiny_models
@@ -69,3 +70,23 @@ def test_served_recognizer_is_asked_what_it_hears_and_its_loops_are_removed(
         result = files.score(asr="ears", asr_backend="server")
     assert (result.metrics["asr_bleu"], result.metrics["bleu"]) == pytest.approx((asr_bleu, 100))
     assert ["1 of 1 clips is not in" in finding.message for finding in result.findings] == [True] * untranslated
+
+
+def test_a_clip_that_a_server_refuses_fails_alone_unless_all_speech_of_its_length_would(tmp_path, monkeypatch):
+    files = Files(tmp_path)
+    write_clip(files.hyp / "audio/b.wav", np.full(48_000, 0.5))
+    marked = np.full(100, 2**14, "<i2").tobytes()
+
+    def score_with(is_refused):
+        def transcribe(request):
+            return Reply("No.", 400) if is_refused(request.content) else Reply({"text": SENTENCES["a"]})
+
+        with FakeServer(transcribe) as server:
+            monkeypatch.setenv("SPEECHBOARD_ASR_URLS", server.url)
+            return files.score(asr="ears", asr_backend="server")
+
+    result = score_with(lambda content: marked in content)
+    assert result.statistics["asr_text"].tolist() == [SENTENCES["a"], ""]
+    assert [(each.code, '"b"' in each.message) for each in result.findings] == [("refused-clip", True)]
+    with pytest.raises(ModelUnavailable, match="refused a request"):
+        score_with(lambda content: len(content) > 96_000)

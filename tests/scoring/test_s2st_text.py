@@ -99,7 +99,7 @@ def test_loop_is_kept_once(text, kept):
 def test_words_after_a_loop_keep_their_times():
     words = [Word("Oh", 0), *(Word(" ha", 1 + place / 100) for place in range(40)), Word(" yes", 5)]
     found = without_loops(Transcript("".join(word.text for word in words), words))
-    assert found == ("Oh ha yes", [Word("Oh", 0), Word(" ha", 1), Word(" yes", 5)])
+    assert found[:2] == ("Oh ha yes", [Word("Oh", 0), Word(" ha", 1), Word(" yes", 5)])
 
 
 @pytest.mark.torch

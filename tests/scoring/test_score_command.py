@@ -160,7 +160,7 @@ def test_outage_exits_3_with_its_cause_and_the_next_run_resumes_from_the_cache(r
             computed.append(number)
             if len(computed) == 3:
                 raise ModelUnavailable("The recognizer cannot be reached.") from OSError("connection refused")
-            yield index, {"square": number**2}
+            yield {index: {"square": number**2}}
 
     def score_after_a_stage(self, reference, answers, options, hooks):
         assert run_stage(hooks, Stage("squaring", 1, "Squaring"), None, [1, 2, 3], str, compute) == [

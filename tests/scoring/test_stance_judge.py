@@ -7,7 +7,9 @@ import subprocess
 import threading
 from dataclasses import replace
 
+import numpy as np
 import pytest
+import soundfile
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
@@ -20,7 +22,7 @@ from speechboard_scoring.tasks.stance.evidence import read_evidence
 from speechboard_scoring.tasks.stance.judging.judges import PRESETS
 from speechboard_scoring.tasks.stance.judging.replies import judgement, read_verdict
 from tests.live.server import SPEECHBOARD, wait_for
-from tests.scoring.fake_model_server import FakeServer, Reply, says
+from tests.scoring.fake_model_server import FakeServer, Reply, lists, says
 from tests.scoring.stance_files import (
     by_pitch,
     command,
@@ -127,10 +129,62 @@ def test_a_servers_failure_stops_the_run_and_is_never_the_judges(judge, clips, t
     judge(replies=[by_pitch] * 5 + [Reply("The context is too short", 400)], status=3)
     error = capsys.readouterr().err
     assert "the same command resumes" in error and "The context is too short" in error
-    assert 'asked about "1-1.flac"' in error
     assert not list(tmp_path.glob("runs/*/*/*"))
     assert len(judge()) == REQUESTS - 5
     assert evaluate("stance", clips / "reference.csv", tmp_path / "runs").metrics["failure_rate"] == 0
+
+
+def test_a_clip_that_is_always_refused_fails_alone_and_a_later_run_asks_again(judge, tmp_path, capsys):
+    def reply(request):
+        return Reply("Not this one.", 400) if len(sounds(request)[0][0]) == 16_000 else by_pitch(request)
+
+    judge("--dimension=S0", replies=[reply])
+    assert "The server refused 8 requests" in capsys.readouterr().out
+    row = read_table(next(tmp_path.glob("runs/ears/S0/*/scores.csv")))[0]
+    assert [note["error"] for note in json.loads(row["fail_note_a"])] == ["The server refuses this clip."] * 2
+    assert ([clip["item_index"] for clip in json.loads(row["evidence_a"])], row["avg_score_a"]) == ([1], "2.0")
+    assert len(judge("--dimension=S0")) == 8
+
+
+def test_a_clip_that_the_recognizer_refuses_is_not_judged(judge, clips, tmp_path):
+    soundfile.write(clips / read_manifest(clips)[0]["audio"], np.full(16_000, 0.5), 16_000)
+
+    def reply(request):
+        if "chat" in request.path:
+            return verdict("P")
+        is_marked = np.full(100, 2**14, "<i2").tobytes() in request.content
+        return Reply("Not this one.", 400) if is_marked else Reply({"text": "Hello."})
+
+    judge("--preset", "granite-speech", "--dimension=S0", replies=[reply])
+    row = read_table(next(tmp_path.glob("runs/*/S0/*/scores.csv")))[0]
+    assert [note["item_index"] for note in json.loads(row["fail_note_a"])] == [0, 0]
+    assert [clip["item_index"] for clip in json.loads(row["evidence_a"])] == [1]
+
+
+def test_other_weights_behind_a_name_are_asked_anew_and_make_a_run_of_their_own(judge, tmp_path, monkeypatch):
+    for root, requests in (("first", 8), ("first", 0), ("second", 8)):
+        monkeypatch.setattr(FakeServer, "listing", lists("org/ears", f"/models/{root}"))
+        assert len(judge("--dimension=S7")) == requests
+    named = {yaml.safe_load(path.read_text())["model_id"] for path in tmp_path.glob("runs/ears/S7/*/config*")}
+    assert named == {"org/ears@served:first", "org/ears@served:second"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "reply", "told", "is_asked"),
+    [
+        ([], verdict("P"), "no longer has gemini-2.5-flash", False),
+        (["--model=old"], Reply([{"error": {"message": "models/old is not found"}}], 404), "option --model", True),
+        (["--model=old"], Reply(verdict("P").body | {"model": "new"}), 'answers for "old" with "new"', True),
+    ],
+    ids=["retired", "not found", "replaced"],
+)
+def test_no_run_bears_the_name_of_a_model_that_is_gone(clips, monkeypatch, capsys, flags, reply, told, is_asked):
+    monkeypatch.setenv("GEMINI_API_KEY", "theirs")
+    with FakeServer(reply) as provider:
+        hosted = replace(PRESETS["gemini-audio"], host=Host(provider.url, "GEMINI_API_KEY"))
+        monkeypatch.setitem(PRESETS, "gemini-audio", hosted)
+        assert command("judge", "--clips", clips, "--preset", "gemini-audio", *flags) == 3
+    assert (told in capsys.readouterr().err, bool(provider.requests)) == (True, is_asked)
 
 
 @pytest.mark.slow

@@ -151,6 +151,7 @@ def test_an_option_that_the_reference_cannot_serve_is_refused(options, column):
 
 def test_comet_gets_the_text_as_it_stands_and_an_empty_one_scores_0(monkeypatch):
     asked = []
+    monkeypatch.setattr(comet.child, "pin", lambda name: name)
     monkeypatch.setattr(comet.child, "run", lambda name, samples: asked.extend(samples) or [0.5] * len(samples))
     result = score({"r.jsonl": TALKS}, REFERENCE.replace(LINES[0], ""), comet="a/model")
     assert (result.metrics["comet"], result.metrics["comet_qe"]) == (0.4, None)

@@ -28,7 +28,7 @@ def model(phase, monkeypatch, tmp_path):
                 raise ModelUnavailable("The judge is not answering.") from OSError("http://secret-host")
             with calls.open("a") as file:
                 print(item, os.getpid(), file=file)
-            yield index, "text with \0 in it"
+            yield {index: "text with \0 in it"}
 
     def score(self, reference, given, options, hooks):
         run_stage(hooks, Stage("judging", 1, "Judging"), "model", sorted(given), str, compute)

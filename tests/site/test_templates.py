@@ -1,4 +1,5 @@
 import re
+from importlib.util import find_spec
 
 import pytest
 
@@ -9,15 +10,26 @@ from speechboard.challenges.models import Challenge, Phase
 from speechboard.challenges.placeholders import placeholders_in
 from speechboard.cli.main import main
 from speechboard.core.storage import read_bytes
+from speechboard_scoring.inference.local.whisper import is_available
+from tests.parts import require
+from tests.scoring.model_clips import WHISPER
 from tests.site.admin_form import AdminForm
 from tests.site.cast import drain, edit, file, member, person, scored
 
 URL = "/admin/challenges/challenge/templates/"
+LARGE_WHISPER = "openai/whisper-large-v3-turbo"
 
 
-@pytest.mark.parametrize("name", templates())
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name == "steb")) for name in templates()]
+)
 def test_a_template_is_a_draft_whose_phases_take_their_examples(name, tmp_path, organizer):
     assert main(["init", "--template", name, str(tmp_path / "My Cup")]) == 0
+    if name == "steb":
+        require(find_spec("torch") and is_available(WHISPER), f"needs the models extra and {WHISPER}")
+        manifest = tmp_path / "My Cup/challenge.yaml"
+        assert manifest.read_text().count(LARGE_WHISPER) == 4
+        manifest.write_text(manifest.read_text().replace(LARGE_WHISPER, WHISPER))
     challenge = import_bundle(tmp_path / "My Cup", organizer)
     drain()
     assert (challenge.slug, challenge.is_draft) == ("my-cup", True)

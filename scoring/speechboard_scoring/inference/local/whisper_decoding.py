@@ -11,7 +11,7 @@ import numpy as np
 
 from speechboard_scoring.inference.local import runtime
 
-STEPS_A_LOOK_ON_CUDA = 4  # To see which rows have ended, the host must wait for the device.
+STEPS_A_LOOK = {"cpu": 1, "cuda": 4}  # To see which rows have ended, the host must wait for the device.
 MIN_ENDED_SHARE = 0.25  # Dropping rows copies the cache, which costs about two steps.
 SPECTROGRAM_BYTES = 20 << 20
 
@@ -39,7 +39,12 @@ def log_mel(waves: Sequence[np.ndarray], extractor: Any, device: Any) -> Any:
 
 
 def encode(waves: Sequence[np.ndarray], model: Any, extractor: Any) -> Any:
-    return model.model.encoder(log_mel(waves, extractor, model.device).to(model.dtype)).last_hidden_state
+    import torch
+
+    features = log_mel(waves, extractor, model.device).to(model.dtype)
+    # One window keeps a CPU busy, and more would only overflow its caches.
+    groups = [features] if model.device.type == "cuda" else features.split(1)
+    return torch.cat([model.model.encoder(group).last_hidden_state for group in groups])
 
 
 def decode(model: Any, states: Any, prompt: list[int]) -> tuple[list[list[int]], Any]:
@@ -49,7 +54,6 @@ def decode(model: Any, states: Any, prompt: list[int]) -> tuple[list[list[int]],
     settings, device = model.generation_config, model.device
     end = torch.tensor(settings.eos_token_id, device=device).flatten()[0]
     suppressed = torch.tensor(settings.suppress_tokens or [], dtype=torch.long, device=device)
-    steps_a_look = STEPS_A_LOOK_ON_CUDA if device.type == "cuda" else 1
     written = end.repeat(len(states), model.config.max_target_positions - len(prompt))
     rows = torch.arange(len(states), device=device)  # those still in the batch
     has_ended = torch.zeros_like(rows, dtype=torch.bool)
@@ -67,7 +71,9 @@ def decode(model: Any, states: Any, prompt: list[int]) -> tuple[list[list[int]],
         peaks += peak.float().sum()
         written[rows, step] = tokens = tokens.where(~has_ended, end)
         has_ended = tokens == end
-        if (step + 1) % steps_a_look == 0 and (ended := int(has_ended.sum())) >= MIN_ENDED_SHARE * len(rows):
+        if (step + 1) % STEPS_A_LOOK[device.type] == 0 and (ended := int(has_ended.sum())) >= MIN_ENDED_SHARE * len(
+            rows
+        ):
             if ended == len(rows):
                 break
             kept = (~has_ended).nonzero()[:, 0]
