@@ -3,6 +3,7 @@
 import sys
 
 import torch
+from safetensors.torch import load_file, save_file
 from tokenizers.pre_tokenizers import ByteLevel
 from transformers import (
     Qwen2AudioConfig,
@@ -37,4 +38,7 @@ for direction, step in zip(torch.eye(64), [(TURN, says), (says, END)], strict=Fa
     model.get_input_embeddings().weight.data[token] = 1e3 * direction
     model.get_output_embeddings().weight.data[following] = 4 * direction
 model.save_pretrained(folder)
+# vLLM knows the names of the published checkpoint, which transformers does not quite restore.
+path = f"{folder}/model.safetensors"
+save_file({key.replace(".model.model.", ".model."): value.clone() for key, value in load_file(path).items()}, path)
 Qwen2AudioProcessor(WhisperFeatureExtractor(feature_size=128), tokenizer, TEMPLATE).save_pretrained(folder)

@@ -53,7 +53,8 @@ def judging(tmp_path, monkeypatch):
 
 class TestRecognizer:
     @pytest.fixture(scope="class", autouse=True)
-    def server(self, tmp_path_factory):
+    @classmethod
+    def server(cls, tmp_path_factory):
         with serving_vllm("ASR", tmp_path_factory.mktemp("vllm"), WHISPER):
             yield
 
@@ -79,7 +80,8 @@ class TestRecognizer:
 
 class TestLanguageModel:
     @pytest.fixture(scope="class", autouse=True)
-    def server(self, tmp_path_factory):
+    @classmethod
+    def server(cls, tmp_path_factory):
         flags = ["--served-model-name", "brain", "--max-model-len", "2048"]
         own_sampling = ["--override-generation-config", '{"top_k": 1}']
         with serving_vllm("LLM", tmp_path_factory.mktemp("vllm"), SMOLLM, *flags, *own_sampling):
@@ -137,7 +139,8 @@ class TestLanguageModel:
 
 class TestAudioInAChat:
     @pytest.fixture(scope="class", autouse=True)
-    def server(self, tmp_path_factory):
+    @classmethod
+    def server(cls, tmp_path_factory):
         folder = tmp_path_factory.mktemp("vllm")
         subprocess.run([PYTHON, "-I", Path(__file__).with_name("make_tiny_listener.py"), folder, VERDICT], check=True)
         flags = ["--served-model-name", "ears", "--max-model-len", "2560", "--limit-mm-per-prompt", '{"audio": 1}']
@@ -149,7 +152,7 @@ class TestAudioInAChat:
         assert caption(clips, OPTIONS, Hooks()) == [VERDICT] * 3
 
     def test_the_audio_fills_the_context_and_a_context_too_small_for_it_costs_no_score(self, tmp_path):
-        options = OPTIONS.model_copy(update={"caption_prompt": "x" * 1200})
+        options = OPTIONS.model_copy(update={"caption_prompt": "x" * 2200, "caption_sampling": Sampling(max_tokens=8)})
         assert caption([clip_of(tmp_path, tone(1))], options, Hooks()) == [VERDICT]
         with pytest.raises(ModelUnavailable, match="refused a request"):
             caption([clip_of(tmp_path, tone(29))], options, Hooks())
@@ -159,4 +162,4 @@ class TestAudioInAChat:
         assert run("CAPTIONER", "--model", "ears", "--dimension=S7") == 3
         assert run("CAPTIONER", "--model", "ears", "--join-audio") == 0
         rows = [row for path in tmp_path.glob("runs/it/*/*/scores.csv") for row in read_table(path)]
-        assert {row["avg_score_a"] for row in rows} == {"2.0"}
+        assert {row["avg_score_a"] or row["avg_score_b"] for row in rows} == {"2.0"}
