@@ -19,7 +19,8 @@ MANDARIN_HELP = "a line for each recording: its path, a tab and its text"
 
 def prompts(language: str, shortest: float = 3, longest: float = 30) -> dict[str, np.ndarray]:
     """Returns one speaker's clips by name. A name has the same message in every language."""
-    sounds = {path.stem: decode_prompt(path) for path in sorted(PROMPTS.glob(f"{language}_*/*.g722"))}
+    paths = sorted(PROMPTS.glob(f"{language}_*/*.g722"))
+    sounds = {path.stem: decode_prompt(path) for path in paths if path.stat().st_size}
     if not sounds:
         raise SystemExit(f"Install Debian's asterisk-core-sounds-{language}-g722.")
     return {

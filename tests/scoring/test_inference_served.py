@@ -278,10 +278,11 @@ def test_a_name_is_pinned_to_what_its_server_says_of_it(serve, listing, pinned):
     assert connection.pin("llm", "brain") == connection.pin("llm", pinned) == pinned
 
 
-def test_only_servers_with_the_pinned_weights_are_asked(serve):
+@pytest.mark.parametrize("root", ["Qwen/Qwen3-4B", None])
+def test_only_servers_with_the_pinned_weights_are_asked(serve, root):
     options = OPTIONS.model_copy(update={"llm": "brain@served:Qwen3-8B"})
     other = serve(scores(1))
-    other.listing = lists("brain", "Qwen/Qwen3-4B")
+    other.listing = lists("brain", root)
     with pytest.raises(ModelMissing, match="other weights"):
         emotion(options=options)
     same = serve(scores(4))
@@ -315,10 +316,24 @@ def test_no_sampling_is_left_to_the_server_unless_that_is_asked_for(serve, progr
 
 def test_a_server_whose_listing_is_down_gets_no_request_with_its_own_sampling(serve):
     server = serve(scores(4))
-    server.listing = Reply(status=502)
-    with pytest.raises(ModelUnavailable, match="HTTP 502"):
+    server.listing = Reply(status=500)
+    with pytest.raises(ModelUnavailable, match="HTTP 500"):
         emotion()
     assert server.requests == []
+
+
+def test_a_server_that_refuses_everything_fails_no_clip_beside_one_that_works(serve, clip):
+    serve(Reply(status=400), role="CAPTIONER")
+    serve(says("A calm voice."), role="CAPTIONER")
+    with pytest.raises(ModelUnavailable, match="refused a request"):
+        caption([clip], OPTIONS, Hooks())
+
+
+def test_a_refusal_of_more_tokens_fails_no_clip(serve, clip):
+    cut_off = [says("So so so", "length"), Reply(status=400)]
+    serve(*cut_off, says("A calm voice."), *cut_off, role="CAPTIONER")
+    with pytest.raises(ModelUnavailable, match="refused a request"):
+        caption([clip], OPTIONS, Hooks())
 
 
 def test_a_full_queue_is_no_outage_while_other_requests_get_through(serve):

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from speechboard.challenges.bundles.legacy import kept_options
 from speechboard.challenges.models import Setup
-from speechboard.challenges.setups import add_setup, renew_setup
+from speechboard.challenges.setups import add_setup, renew_setup, try_models_again
 from speechboard.submissions.evaluations.rescoring import switch
 from speechboard.submissions.models import Evaluation, PartJob, UnfitWorker, WorkerSighting
 from speechboard.submissions.uploads.submitting import submit
@@ -88,9 +88,11 @@ def test_if_none_can_the_upload_waits_and_both_sides_are_told(phase, worker, own
     worker("first", "v2")
     submission = submit(owner, phase, clips())
     for _ in range(5):
+        PartJob.objects.update(waiting_since=timezone.now() - timedelta(days=1))
         drain()
         a_minute_passes()
     assert submission.evaluation.can_be_cancelled
+    assert not PartJob.objects.exclude(waiting_since=None).exists()
     assert "keeps its quota slot" in visit(owner).get(submission.get_absolute_url()).text
     page = dashboard(visit(organizer), phase)
     assert "No model worker can run the exact models of setup 1" in page and "serves v2 as ears" in page
@@ -146,10 +148,19 @@ def test_a_setup_of_an_earlier_release_is_pinned_at_its_next_job_and_its_board_s
     assert scored(owner, phase, clips(2)).evaluation.status == "queued"
 
 
-def test_an_upgrade_keeps_the_pins(phase, worker):
+def test_a_setup_of_an_earlier_release_is_not_pinned_to_a_model_that_does_not_run(phase, worker, owner):
+    change(phase.active_setup, pins=None)
+    worker("first", "v2").replies = [Reply("Down.", 404)]
+    assert "is not served" in scored(owner, phase, clips()).evaluation.reason
+    assert phase.setups.get().pins is None
+
+
+def test_an_upgrade_keeps_the_pins_and_the_models_can_be_tried_again_beside_it(phase, worker, organizer):
     worker("first", "v2")
     upgrade = renew_setup(phase.active_setup)
+    try_models_again(organizer, phase.active_setup)
     drain()
+    assert phase.setups.first().pins == {"asr": "ears@served:v2"}
     upgrade.refresh_from_db()
     assert (upgrade.pins, upgrade.signature) == ({"asr": "ears@served:v1"}, phase.active_setup.signature)
 

@@ -75,8 +75,14 @@ def renew_setup(setup: Setup) -> Setup:
     phase = setup.phase.locked()
     is_active = setup.pk == phase.active_setup_id
     (setup.upgrades if is_active else Setup.objects.filter(pk=setup.pk)).update(is_pending=False)
+    if not is_active:
+        return _copy(setup)
+    return _copy(setup, upgrade_of=setup, pins=setup.pins, seconds_an_item=setup.seconds_an_item)
+
+
+def _copy(setup: Setup, **fields: object) -> Setup:
     return _create(
-        phase,
+        setup.phase,
         reference_key=setup.reference_key,
         reference_name=setup.reference_name,
         reference_sha256=setup.reference_sha256,
@@ -84,10 +90,8 @@ def renew_setup(setup: Setup) -> Setup:
         private_share=setup.private_share,
         private_groups=setup.listed_groups,
         split_seed=setup.split_seed,
-        task_version=phase.task.scorer.version,
-        upgrade_of=setup if is_active else None,
-        pins=setup.pins if is_active else None,
-        seconds_an_item=setup.seconds_an_item if is_active else None,
+        task_version=setup.phase.task.scorer.version,
+        **fields,
     )
 
 
@@ -106,9 +110,9 @@ def check_again(organizer: Viewer, setup: Setup) -> None:
 def try_models_again(organizer: Viewer, setup: Setup) -> None:
     """Repeats the active setup with the weights, the precision and the pace that the model workers have now."""
     phase = setup.phase.locked()
-    if setup.pk != phase.active_setup_id or phase.waiting_correction or phase.pending_upgrade:
+    if setup.pk != phase.active_setup_id or phase.waiting_correction:
         raise Refused(_("Another setup has been made since setup {version}.").format(version=setup.version))
-    version = add_setup(phase, None, setup.stated_options, setup.private_share, setup.listed_groups).version
+    version = _copy(setup).version
     action = Message(
         "Had the models of {setup} tried again, as setup {version}.", setup=as_written(setup), version=version
     )

@@ -54,9 +54,10 @@ def leave_to_others(job: Evaluation | PartJob, reason: str, log: str) -> None:
         job.hand_back(reason="")
         return
     job.hand_back(delay=RECHECK.total_seconds(), reason=NONE_CAN)
+    # This wait must not use up the time that a later outage is given.
     waiting = {"setup": job.setup, "queue": "gpu", "status": Status.QUEUED}
     for kind in (Evaluation, PartJob):
-        kind.objects.filter(**waiting).update(due_at=job.due_at)
+        kind.objects.filter(**waiting).update(due_at=job.due_at, waiting_since=None)
     # A part's team reads the reason on its submission.
     told = Q(**waiting) | Q(pk__in=PartJob.objects.filter(**waiting).values("evaluation"))
     Evaluation.objects.filter(told, lease=None).update(reason=NONE_CAN, reason_wording=wording_of(NONE_CAN))

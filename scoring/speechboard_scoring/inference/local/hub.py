@@ -56,7 +56,9 @@ def _own_folder(name: str) -> Path | None:
 
 
 def _files_that_load(folder: Path) -> list[Path]:
-    return [*_weights_in(folder), *(path for path in folder.glob("[!.]*") if path.name.endswith(SETTINGS))]
+    if not (weights := _weights_in(folder)):
+        raise FileNotFoundError(f"{folder} has neither {' nor '.join(WEIGHTS)}.")
+    return [*weights, *(path for path in folder.glob("[!.]*") if path.name.endswith(SETTINGS))]
 
 
 def _shards(folder: Path, weights: str) -> list[str]:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from speechboard_scoring.hooks import ModelUnavailable
 from speechboard_scoring.inference.served.connection import Connection
-from speechboard_scoring.inference.served.faults import Fault
+from speechboard_scoring.inference.served.faults import Fault, RequestRefused
 from speechboard_scoring.inference.served.listing import served_name
 from speechboard_scoring.messages import Message
 
@@ -62,8 +62,13 @@ class Chat:
     def ask(self, connection: Connection, messages: list[dict[str, Any]], read: Callable[[str], T], seed: int) -> T:
         """`read` raises ValueError for a reply that cannot be used."""
         request = self._request(messages) | {"seed": seed}
-        for _ in range(TRIES):
-            choice = self._post(connection, request)
+        for tried in range(TRIES):
+            try:
+                choice = self._post(connection, request)
+            except RequestRefused as refusal:
+                if tried:  # The server took the messages before, so it is our larger request that it refuses.
+                    raise ModelUnavailable(str(refusal)) from refusal.__cause__
+                raise
             content = choice.message.content or ""
             if choice.finish_reason in ("stop", None):
                 try:

@@ -2,8 +2,8 @@
 
 import ssl
 import time
-from collections.abc import Callable, Mapping
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -39,6 +39,8 @@ class Connection:
 
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
+        self._last: Server | None = None
+        self._only: Server | None = None
         settings = pool.settings
         self._client = httpx.Client(
             headers={"Authorization": f"Bearer {settings.api_key}"} if settings.api_key else {},
@@ -48,6 +50,14 @@ class Connection:
 
     def close(self) -> None:
         self._client.close()
+
+    @contextmanager
+    def kept_to_its_last_server(self) -> Iterator[None]:
+        self._only = self._last
+        try:
+            yield
+        finally:
+            self._only = None
 
     def listing(self, model: str) -> Listing:
         return self._with_retries(lambda server: self._listing(server, model))
@@ -79,8 +89,8 @@ class Connection:
         failures = timeouts = 0
         successes = pool.successes
         while True:
-            with pool.borrow() as server:
-                sent_at = time.monotonic()
+            with pool.borrow(self._only) as server:
+                self._last, sent_at = server, time.monotonic()
                 try:
                     body = send(server)
                 except faults.WrongServer as fault:
@@ -110,11 +120,13 @@ class Connection:
         if server.listing is None:
             server.listing = Listing() if self.pool.is_hosted else self._fetch_listing(server, name)
         wanted, said = pinned_weights(model), server.listing.weights(name)
-        if wanted and said not in (None, wanted):
+        if wanted and said != wanted:
             problem = Message(
                 "The server of the {subject} has other weights than its name is pinned to.", subject=self.pool.subject
             )
-            raise faults.WrongWeights(problem, f"{server.url} serves {said} as {name}, and not {wanted}.")
+            raise faults.WrongWeights(
+                problem, f"{server.url} serves {said or 'nothing known'} as {name}, and not {wanted}."
+            )
         return server.listing
 
     def _fetch_listing(self, server: Server, name: str) -> Listing:
@@ -123,7 +135,7 @@ class Connection:
         if response.is_success:
             with suppress(ValidationError):
                 return Listing.model_validate_json(response.content)
-        elif response.status_code in (408, 429, 502, 503, 504):
+        elif response.status_code in (408, 429) or (response.is_server_error and response.status_code != 501):
             raise faults.fault_of(response, self.pool.role, name, self._describe(response))
         return Listing()
 

@@ -51,19 +51,19 @@ class Pool:
         self._lock = threading.Lock()
 
     @contextmanager
-    def borrow(self) -> Iterator[Server]:
-        server = self._take()
+    def borrow(self, only: Server | None = None) -> Iterator[Server]:
+        server = self._take([only] if only else self._servers)
         try:
             yield server
         finally:
             with self._lock:
                 server.in_flight -= 1
 
-    def _take(self) -> Server:
+    def _take(self, servers: list[Server]) -> Server:
         while not self.stopped.is_set():
             with self._lock:
-                usable = [server for server in self._servers if not server.dropped_for]
-                if not usable and (fault := self._servers[0].dropped_for):
+                usable = [server for server in servers if not server.dropped_for]
+                if not usable and (fault := servers[0].dropped_for):
                     raise fault.gives(fault.problem) from fault
                 now = time.monotonic()
                 if ready := [s for s in usable if s.paused_until <= now and s.in_flight + 1 <= s.max_in_flight]:

@@ -80,7 +80,9 @@ def caption(clips: Sequence[Clip], chat: Chat, template: str | None, hooks: Hook
 def _hear(ask: Callable[[Connection, np.ndarray], str], connection: Connection, clip: Clip) -> str | None:
     # The control is as long as the clip, so that a server whose context is too small costs no team a score.
     samples = load_audio(clip.path)
-    return unless_refused(lambda: ask(connection, samples), lambda: ask(connection, sample_speech(clip.seconds)))
+    return unless_refused(
+        connection, lambda: ask(connection, samples), lambda: ask(connection, sample_speech(clip.seconds))
+    )
 
 
 def audio_part(samples: np.ndarray) -> dict[str, Any]:

@@ -140,6 +140,7 @@ class JudgeClient:
             clip = quote(request.item.audio)
             try:
                 return unless_refused(
+                    connection,
                     lambda: chat.ask_once(connection, prompts.messages(request.prompt)),
                     lambda: chat.ask_once(connection, prompts.messages(self._control(request.item))),
                 )
