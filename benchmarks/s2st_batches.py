@@ -1,6 +1,6 @@
 """Whether a clip's transcript depends on the others in its batch, and on the precision.
 
-python -m benchmarks.s2st_batches [MODEL]        (about 5 minutes)
+python -m benchmarks.s2st_batches [MODEL]        (about 3 minutes)
 
 On a GPU it takes large-v3-turbo and all of Debian's English Asterisk prompts of 3 to 30 s, in float32 and float16. On
 a CPU it takes whisper-tiny and 80 of them, in float32. It fails if a text differs in a precision that it ran.

@@ -2,8 +2,8 @@
 
 python -m benchmarks.s2st_language [MODEL] [--mandarin TABLE]        (about 5 minutes with openai/whisper-base)
 
-The thresholds were chosen on the first 60 of Debian's Asterisk prompts in English, Spanish and French. This takes the
-next 60 of those, and 60 in Italian and Russian, whose speakers are new too. Each is tried against every other language.
+The thresholds were chosen on the first 60 of Debian's Asterisk prompts in English, Spanish and French. This takes up to
+60 later ones, and 60 in Italian and Russian, whose speakers are new too. Each is tried against every other language.
 """
 
 import argparse
