@@ -17,6 +17,7 @@ SERVED_SETUP = """
 import shutil
 from speechboard_scoring.tasks.s2st import S2st
 S2st.model_trials = lambda *_: {"llm": lambda: None}  # the servers were up when the setup was made
+S2st.model_pins, S2st.seconds_an_item = lambda *_: {}, lambda *_: None
 folder = os.environ["SPEECHBOARD_DATA_DIR"]
 reference = pathlib.Path(shutil.make_archive(folder + "/reference", "zip", "fixtures/steb/references/zh-en"))
 options = {"source_language": "zh", "target_language": "en", "asr": "whisper", "captioner": "ears", "llm": "judge"}

@@ -59,7 +59,8 @@ def test_client_depends_on_what_it_imports_and_on_nothing_else(wheel, package):
 
 def test_client_gives_away_no_example_and_no_code_of_the_site(wheel):
     names = [name for name in wheel.namelist() if ".dist-info/" not in name]
-    assert [name for name in names if not re.search(r"(\.py|\.mo|/py\.typed|/prompts/\w+\.txt)$", name)] == []
+    others = [name for name in names if not re.search(r"(\.py|\.mo|/py\.typed|/prompts/\w+\.txt)$", name)]
+    assert others == ["speechboard_scoring/audio/sample.ogg"]  # Trials and refused clips need this speech.
     parts = {name.split("/")[1] for name in names if name.startswith("speechboard/")}
     assert parts == {"__init__.py", "__main__.py", "cli", "core"}
 
