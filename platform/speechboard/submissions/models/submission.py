@@ -1,9 +1,7 @@
-import os
-import socket
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
@@ -20,7 +18,7 @@ from speechboard.core.database import database_now
 from speechboard.core.jobs import RUNNING_AFTER, TRANSITIONS, Job, Status
 from speechboard.core.languages import TranslatedMessage, restored
 from speechboard.teams.models import Team
-from speechboard_scoring.messages import Message, from_wording, translated
+from speechboard_scoring.messages import Message, translated
 
 
 class Submission(models.Model):
@@ -369,55 +367,3 @@ class PartialUpload(models.Model):
         with suppress(FileNotFoundError):
             return datetime.fromtimestamp(self.path.stat().st_mtime, UTC)
         return self.created_at
-
-
-class WorkerSighting(models.Model):
-    """Each worker renews its row while it lives."""
-
-    name = models.CharField(max_length=300, primary_key=True)
-    queues = models.CharField(max_length=100)
-    seen_at = models.DateTimeField()
-
-    RENEW_SECONDS = 10
-
-    def __str__(self) -> str:
-        return self.name
-
-    @staticmethod
-    def own_name() -> str:
-        return f"{socket.gethostname()}, process {os.getpid()}"
-
-    @classmethod
-    def alive(cls) -> "models.QuerySet[WorkerSighting]":
-        return cls.objects.filter(seen_at__gt=database_now() - timedelta(seconds=3 * cls.RENEW_SECONDS))
-
-
-class UnfitWorker(models.Model):
-    """A model worker that could not run exactly a setup's models when it last tried."""
-
-    name = models.CharField(max_length=300)
-    setup = models.ForeignKey(Setup, models.CASCADE, related_name="+")
-    tried_at = models.DateTimeField()
-    reason_wording = models.JSONField(default=str)
-    log = models.TextField()
-
-    class Meta:
-        unique_together = [("name", "setup")]
-
-    def __str__(self) -> str:
-        return self.name
-
-    @property
-    def reason_message(self) -> str:
-        return from_wording(self.reason_wording)
-
-
-class ModelResult(models.Model):
-    """This caches what a model made of one input. Deleting rows costs time and loses nothing."""
-
-    key = models.CharField(max_length=64, primary_key=True)
-    value = models.TextField()  # JSON is kept as text, since PostgreSQL's JSON type refuses some strings.
-    used_on = models.DateField(default=timezone.localdate, db_index=True)
-
-    def __str__(self) -> str:
-        return self.key

@@ -1,0 +1,33 @@
+from speechboard.submissions.models.submission import (
+    Arrival,
+    Attachment,
+    Certification,
+    Choice,
+    Declaration,
+    Evaluation,
+    Original,
+    PartialUpload,
+    PartJob,
+    Progress,
+    Submission,
+    Void,
+)
+from speechboard.submissions.models.workers import ModelResult, UnfitWorker, WorkerSighting
+
+__all__ = [
+    "Arrival",
+    "Attachment",
+    "Certification",
+    "Choice",
+    "Declaration",
+    "Evaluation",
+    "ModelResult",
+    "Original",
+    "PartJob",
+    "PartialUpload",
+    "Progress",
+    "Submission",
+    "UnfitWorker",
+    "Void",
+    "WorkerSighting",
+]
