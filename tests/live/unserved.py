@@ -21,7 +21,9 @@ start_django(pathlib.Path(os.environ["SPEECHBOARD_DATA_DIR"]), migrate={})
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 PBKDF2PasswordHasher.iterations = 1  # or each new person would take half a second
 from django.utils import timezone
+from speechboard.challenges.models import *
 from speechboard.submissions.models import *
+from speechboard.teams.models import Team
 from tests.site.cast import *
 """
 
