@@ -46,6 +46,7 @@ class TaskConformance:
     def test_the_example_is_valid(self, tmp_path: Path) -> None:
         reference = self._reference(tmp_path, self._key())
         example = self._scorer.example(self._scorer.inputs_type.model_validate_json(self._inputs(reference)))
+        assert example, "Teams need a valid file to start from."
         (tmp_path / example.name).write_bytes(example.content)
         result = evaluate(self.task, reference, tmp_path / example.name, self.options)
         assert result.valid, result.findings

@@ -95,21 +95,25 @@ def evaluate(
     hooks: Hooks | None = None,
 ) -> Result:
     """Checks a submission and scores it. Each path is a file, a folder or an archive."""
-    return run_task(task, Path(reference), Path(submission), options or {}, hooks or Hooks())
+    return run_task(get_task(task), Path(reference), Path(submission), options or {}, hooks or Hooks())
 
 
 def run_task(
-    task: str, reference: Path, submission: Path, options: Mapping[str, object], hooks: Hooks, only_totals: bool = False
+    scorer: AnyTask,
+    reference: Path,
+    submission: Path,
+    options: Mapping[str, object],
+    hooks: Hooks,
+    only_totals: bool = False,
 ) -> Result:
     """With `only_totals`, the result has its metrics and slices, and its statistics must not be used."""
-    scorer = get_task(task)
     parsed = scorer.parse_options(options)
     with (
         load_reference(scorer, reference, parsed) as (loaded, warnings),
         open_submission(scorer, submission, scorer.inputs(loaded.content), parsed) as (answers, findings),
     ):
         if answers is None:
-            return Result(task, scorer.signature(parsed), findings, reference_findings=warnings)
+            return Result(scorer.name, scorer.signature(parsed), findings, reference_findings=warnings)
         # This comes after the check, so that a faulty file is refused without a wait for models.
         pins = model_pins(scorer, parsed)
         loaded = replace(loaded, options=loaded.options.model_copy(update=pins))
@@ -117,7 +121,7 @@ def run_task(
     metrics, findings = scorer.averaged_metrics(parsed), [*findings, *scorer.score_findings(table)]
     sliced = slices(metrics, table, [*scorer.slices, *attribute_names(table)])
     signature = scorer.signature(parsed.model_copy(update=pins))
-    return Result(task, signature, findings, table, totals(metrics, table), sliced, warnings, noun)
+    return Result(scorer.name, signature, findings, table, totals(metrics, table), sliced, warnings, noun)
 
 
 @contextmanager

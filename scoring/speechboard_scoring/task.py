@@ -82,7 +82,8 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
         """Returns what teams are given. Checks and the example see nothing else, so they cannot leak an answer."""
 
     @abstractmethod
-    def example(self, inputs: InputsT) -> Example: ...
+    def example(self, inputs: InputsT) -> Example | None:
+        """Only the task of an organizer's program has none."""
 
     @abstractmethod
     def check(

@@ -9,6 +9,7 @@ import pytest
 
 from speechboard_scoring import Hooks, evaluate
 from speechboard_scoring.evaluation import run_task
+from speechboard_scoring.task import get_task
 
 CASES = sorted(Path(__file__).parent.glob("cases/*/*/case.json"))
 
@@ -53,7 +54,8 @@ def test_case_gives_its_expected_result(path):
 @pytest.mark.parametrize("path", CASES, ids=lambda path: "/".join(path.parts[-3:-1]))
 def test_totals_alone_are_those_of_the_whole_table(path):
     case = json.loads(path.read_text(encoding="utf-8"))
-    given = case["task"], path.parent / case["reference"], path.parent / case["submission"], case.get("options", {})
+    paths = path.parent / case["reference"], path.parent / case["submission"]
+    given = get_task(case["task"]), *paths, case.get("options", {})
     light, whole = (run_task(*given, Hooks(), only_totals) for only_totals in (True, False))
     assert (light.metrics, light.slices, light.findings) == (whole.metrics, whole.slices, whole.findings)
 

@@ -26,6 +26,7 @@ from speechboard_scoring.messages.findings import Unreadable, quote
 _CHUNK = limits.MIB
 _ZIP_ENCRYPTED, _ZIP_UTF8_NAME = 0x1, 0x800
 _ZIP_INDEX_BYTES = 32 * limits.MIB
+_ZIPS_INSIDE = (".npz", ".pt", ".pth")  # A scoring program reads the files of NumPy and torch whole.
 _UNSUPPORTED = {
     "RAR": rb"Rar!\x1a\x07",
     "7z": rb"7z\xbc\xaf\x27\x1c",
@@ -69,7 +70,7 @@ def open_files(path: Path, budget: Budget | None = None) -> Iterator[list[File]]
         if re.match(magic, head):
             message = Message("{kind} archives cannot be read. Pack the files as zip or tar.gz.", kind=kind)
             raise Unreadable(message, file.name, code="unsupported-archive")
-    if (unpacker := unpacker_for(head)) is None:
+    if file.suffix in _ZIPS_INSIDE or (unpacker := unpacker_for(head)) is None:
         yield [file]
         return
     with tempfile.TemporaryDirectory(prefix="speechboard-") as folder:

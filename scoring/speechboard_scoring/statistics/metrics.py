@@ -45,6 +45,7 @@ class Metric:
     can_rank: bool = True
     ideal: float | None = None  # Where neither direction is better, this value is best.
     has_interval: bool = True  # It is False where the bootstrap misleads, and then there is no p-value either.
+    is_total: bool = False  # A program gives it for the whole test set alone, so nothing can be resampled.
 
     def __post_init__(self) -> None:
         if self.better not in ("higher", "lower", None):
@@ -68,6 +69,11 @@ class Metric:
     def why_no_interval(self) -> str:
         if self.has_interval:
             return ""
+        if self.is_total:
+            return Message(
+                "{metric} has no interval, p-value or rank range, as the scoring program gives only its total.",
+                metric=self.label,
+            )
         return Message(
             "{metric} has no interval, p-value or rank range, as resampling makes it look more certain than it is.",
             metric=self.label,
@@ -80,6 +86,7 @@ class Metric:
         """Returns all but the computation as JSON data. The description keeps its template, to be translated later."""
         left_out = {"aggregate"} | ({"ideal"} if self.ideal is None else set())
         left_out |= {"has_interval"} if self.has_interval else set()
+        left_out |= set() if self.is_total else {"is_total"}
         values = {field.name: getattr(self, field.name) for field in fields(Metric) if field.name not in left_out}
         return values | {"description": wording_of(self.description)}
 

@@ -13,7 +13,7 @@ from speechboard.cli.score.arguments import add_option_arguments, existing_path,
 from speechboard.cli.score.exits import INVALID_SUBMISSION, run_action
 from speechboard.cli.score.hooks import command_hooks
 from speechboard.cli.words import with_severity
-from speechboard_scoring import ModelUnavailable, Result, UsageError, evaluate, task_names
+from speechboard_scoring import ModelUnavailable, Result, UsageError, task_names
 from speechboard_scoring.evaluation import open_reference, run_task, try_models
 from speechboard_scoring.messages import Message, listed, localized, translated
 from speechboard_scoring.options import Options
@@ -39,6 +39,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             f"--{side}", type=existing_path, required=True, metavar="PATH", help=localized("a file, folder or archive")
         )
+    parser.add_argument(
+        "--program",
+        type=existing_path,
+        metavar="PATH",
+        help=localized("for the task program: a scoring script, or a folder or archive with its metadata.yaml"),
+    )
     add_option_arguments(parser)
     parser.add_argument("--json", action="store_true", help=localized("print one JSON object instead of tables"))
     parser.add_argument("--intervals", action="store_true", help=localized("give each ranking metric a 95%% interval"))
@@ -60,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.set_defaults(act=_score)
     parser.epilog = localized(
-        "Exit status: 0 scored, 1 invalid submission, 2 wrong usage or invalid reference, 3 a model is unavailable."
+        "Exit status: 0 scored, 1 invalid submission, 2 wrong usage or invalid reference, 3 a model or the sandbox is unavailable."
     )
 
 
@@ -76,11 +82,7 @@ def _score(arguments: argparse.Namespace) -> int:
         _tell(caveat)
     if given.get("preset") and task.queue(options) == "gpu":
         _check_models(task, arguments.reference, options)
-    with command_hooks(arguments.cache, 0 if task.queue(options) == "gpu" else QUIET_SECONDS) as hooks:
-        only_totals = not (arguments.items or arguments.summary or arguments.intervals or arguments.compare)
-        result, other = run_task(task.name, arguments.reference, arguments.submission, given, hooks, only_totals), None
-        if arguments.compare and result.valid:
-            other = evaluate(task.name, arguments.reference, arguments.compare, given, hooks)
+    task, result, other = _results(arguments, task, given)
 
     for finding in result.reference_findings:
         _tell(Message("warning about the reference: {finding}", finding=finding.describe()))
@@ -94,7 +96,7 @@ def _score(arguments: argparse.Namespace) -> int:
     else:
         from speechboard.cli.score.report import print_report  # rich is slow to import.
 
-        print_report(result, given, uncertainty)
+        print_report(task, result, given, uncertainty)
     if other:
         _tell_findings(arguments.compare, other)
     try:
@@ -103,6 +105,25 @@ def _score(arguments: argparse.Namespace) -> int:
         raise UsageError(Message("The results could not be written: {error}.", error=error)) from None
     gc.freeze()  # This spares the interpreter a last search of pandas for garbage.
     return 0 if result.valid and (other is None or other.valid) else INVALID_SUBMISSION
+
+
+def _results(
+    arguments: argparse.Namespace, task: AnyTask, given: dict[str, object]
+) -> tuple[AnyTask, Result, Result | None]:
+    """Returns the task that scored, and the results of the submission and of the one to compare."""
+    if (task.name == "program") != bool(arguments.program):
+        raise UsageError(Message("The task program needs --program, and no other task takes it."))
+    if arguments.program:
+        from speechboard.cli.score.program import score_with_program  # Only this task needs it.
+
+        return score_with_program(arguments, given)
+    is_slow = task.queue(task.parse_options(given)) == "gpu"
+    with command_hooks(arguments.cache, 0 if is_slow else QUIET_SECONDS) as hooks:
+        only_totals = not (arguments.items or arguments.summary or arguments.intervals or arguments.compare)
+        result = run_task(task, arguments.reference, arguments.submission, given, hooks, only_totals)
+        if not (arguments.compare and result.valid):
+            return task, result, None
+        return task, result, run_task(task, arguments.reference, arguments.compare, given, hooks)
 
 
 def _check_models(task: AnyTask, reference_path: Path, options: Options) -> None:
@@ -116,6 +137,7 @@ def _check_models(task: AnyTask, reference_path: Path, options: Options) -> None
 
 def _check_outputs(arguments: argparse.Namespace) -> None:
     taken = {path.resolve() for path in (arguments.reference, arguments.submission, arguments.compare) if path}
+    taken |= {arguments.program.resolve()} if arguments.program else set()
     for name in ("items", "summary", "cache"):
         if path := getattr(arguments, name):
             if path.resolve() in taken:

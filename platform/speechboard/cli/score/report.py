@@ -17,7 +17,7 @@ from speechboard_scoring.messages import Message, joined, lines, localized, tran
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import direction
 from speechboard_scoring.statistics.slicing import Values
-from speechboard_scoring.task import AnyTask, get_task
+from speechboard_scoring.task import AnyTask
 
 if TYPE_CHECKING:
     from speechboard.cli.score.uncertainty import Gap, Uncertainty
@@ -28,12 +28,13 @@ SLICE_ROWS_SHOWN = 40
 SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}
 
 
-def print_report(result: Result, options: Mapping[str, object], uncertainty: "Uncertainty | None") -> None:
+def print_report(
+    task: AnyTask, result: Result, options: Mapping[str, object], uncertainty: "Uncertainty | None"
+) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show Chinese.
     # Ids and messages hold users' text, which must never act as markup.
     console = Console(markup=False, emoji=False, highlight=False)
-    task = get_task(result.task)
     console.print(Text.assemble((translated(task.title), "bold"), (f"  {result.task}", "dim")), end="\n\n")
 
     if result.valid:
