@@ -1,8 +1,11 @@
 import gc
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.parts import require
 
 os.environ["LANGUAGE"] = "en"  # the commands follow the locale
 
@@ -35,3 +38,8 @@ def pytest_collection_finish():
 
 
 collect_ignore = ["with_vllm"]  # `make test-vllm` names it.
+
+
+@pytest.fixture
+def bubblewrap():
+    require(shutil.which("bwrap"), "needs bubblewrap")

@@ -49,6 +49,7 @@ urlpatterns = [
     path("phases/<int:phase_id>/attach", uploads.attach_file, name="attach"),
     path("submissions/<int:submission_id>/", submissions.submission, name="submission"),
     path("submissions/<int:submission_id>/file", submissions.submission_file, name="submission_file"),
+    path("submissions/<int:submission_id>/detailed-results", submissions.detailed_results, name="detailed_results"),
     path("submissions/<int:submission_id>/cancel", submissions.cancel_submission, name="cancel_submission"),
     path("submissions/<int:submission_id>/score", submissions.score_submission, name="score_submission"),
     path("submissions/<int:submission_id>/choose", submissions.choose_submission, name="choose_submission"),

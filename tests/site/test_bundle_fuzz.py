@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speechboard.challenges.bundles.reading import BundleError, open_bundle
+from speechboard.challenges.bundles.opening import open_bundle
+from speechboard.challenges.bundles.reading import BundleError
 from speechboard.config.resources import RESOURCES
 from tests.examples import examples
 from tests.scoring.mutations import WORDS, mutate

@@ -17,7 +17,7 @@ from django.urls import resolve
 from django.utils import formats
 
 from speechboard.challenges.bundles.importing import apply_bundle
-from speechboard.challenges.bundles.reading import open_bundle
+from speechboard.challenges.bundles.opening import open_bundle
 from speechboard.challenges.models import (
     Announcement,
     Challenge,

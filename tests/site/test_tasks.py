@@ -12,8 +12,9 @@ from speechboard.challenges.models import Phase
 from speechboard.challenges.screening import why_held
 from speechboard_scoring.conformance import TaskConformance
 from speechboard_scoring.statistics.metrics import Metric
-from speechboard_scoring.task import get_task, task_names
+from speechboard_scoring.task import get_task
 from speechboard_scoring.tasks.slu import Slu
+from tests.scoring.programs import BUILT_IN
 from tests.site.admin_form import AdminForm
 from tests.site.cast import change, data_file, drain, edit, file, make_phase, member, scored
 
@@ -59,7 +60,7 @@ def test_reference_of_another_packages_task_is_found_in_data(plain_wer, challeng
 
 
 def test_no_part_of_the_site_names_a_task():
-    named = re.compile("|".join(rf"""["']{re.escape(name)}["']""" for name in task_names()))
+    named = re.compile("|".join(rf"""["']{re.escape(name)}["']""" for name in BUILT_IN))
     parts = [path for path in (ROOT / "platform").rglob("*.py") if not {"cli", "migrations"} & set(path.parts)]
     assert len(parts) > 50
     assert [path for path in parts if named.search(path.read_text())] == []

@@ -99,7 +99,7 @@ def phases(request: HttpRequest) -> PhaseList:
                 task=phase.task.slug,
                 phase=phase.slug,
                 kind=phase.task.kind,
-                ranking_metric=phase.task.ranking_key,
+                ranking_metric=phase.ranking_key,
                 open=phase.takes_uploads or bool(team and is_extended(team, phase)),
                 opens_at=phase.opens_at,
                 closes_at=team.deadline(phase) if team else phase.deadline,
@@ -129,7 +129,7 @@ def leaderboard(request: HttpRequest, phase_id: int) -> Leaderboard:
     return Leaderboard(
         items=[RowOut.model_validate(row) for row in board.rows],
         late=[RowOut.model_validate(row) for row in board.late],
-        ranking_metric=phase.task.ranking_key,
+        ranking_metric=phase.ranking_key,
         subset=board.subset,
         groups=GroupsOut(by=setup.group_noun, count=count) if setup and count else None,
         signature=setup.signature if setup else None,

@@ -157,7 +157,7 @@ def _described(found: Submission, allowed: Access) -> SubmissionOut:
         place_in_queue=evaluation.place_in_queue,
         progress=evaluation.progress,
         reason=translated(evaluation.reason_message),
-        findings=[FindingOut(**each) for each in evaluation.shown_findings],
+        findings=[FindingOut(**each) for each in allowed.findings(evaluation)],
         metrics=allowed.metrics(evaluation),
         signature=evaluation.setup.signature,
         libraries=evaluation.libraries,

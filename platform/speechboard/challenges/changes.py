@@ -136,6 +136,10 @@ class Change:
         return cls(place, describe_change(name, old, new), _MOVES_RANKS)
 
 
+class LeftOut(Change):
+    """Something of another platform's bundle that was not carried over, or not as it was."""
+
+
 def _phases_ranked_by(row: models.Model | None) -> Sequence[Phase]:
     if isinstance(row, Phase):  # Its weight also moves an overall ranking that includes other phases.
         return [row, *Phase.objects.of([row.challenge]).exclude(overall_weight=0)]

@@ -17,5 +17,10 @@ def is_synthetic(reference_sha256: str) -> bool:
     return reference_sha256 in _listed()["references"]
 
 
+def is_shipped_program(sha256: str) -> bool:
+    """It came with Speechboard, so it needs no approval."""
+    return sha256 in _listed()["programs"]
+
+
 def placeholders_in(text: str) -> set[str]:
     return {placeholder for placeholder in _listed()["texts"] if placeholder in text}

@@ -57,6 +57,9 @@ def _unused_setup(exposure: Exposure) -> list[Change]:
     if setup.is_faulty or setup.is_held:
         text = Message("setup {version} cannot be used", version=setup.version)
         return [Change(exposure.place, text, gettext_lazy("The phase's page says what to mend."))]
+    if setup.awaits_approval:
+        text = Message("the program of setup {version} waits for approval", version=setup.version)
+        return [Change(exposure.place, text, gettext_lazy("Until then, teams get the earlier reference, or none."))]
     if setup.is_pending and setup.is_finished:
         text = Message("setup {version} waits for its switch", version=setup.version)
         return [Change(exposure.place, text, gettext_lazy("Until then, teams get the earlier reference, or none."))]

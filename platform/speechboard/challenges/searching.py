@@ -98,8 +98,10 @@ def _key(setup: Setup) -> str:
 def _answers(setup: Setup, scratch: Path) -> tuple[list[Reading], bool]:
     """Returns the readings of the reference, and whether the task could parse it."""
     path = fetch(setup.reference_key, scratch / "reference" / plain_name(setup.reference_name))
+    task = setup.phase.task
     try:
-        readings = parsed_answers(setup.phase.task.scorer, setup.parse_options(), path, scratch)
+        # Only its program knows the format of such a reference.
+        readings = [] if task.takes_program else parsed_answers(task.scorer, setup.parse_options(), path, scratch)
     except UsageError:
         readings = []
     answers = (readings, True) if readings else ([line_answers(path, scratch)], False)

@@ -27,33 +27,43 @@ def add_setup(
     private_share: float | None = None,
     private_groups: Sequence[str] = (),
     split_seed: str = "",
+    program: File | None = None,
+    example: File | None = None,
 ) -> Setup:
-    """Stores a new version for a worker to check. Without `reference`, that of the base setup is used again."""
+    """Stores a new version for a worker to check. For a file that is not given, that of the base setup is used."""
     previous = phase.base_setup
-    if reference is not None:
-        stored = store("references", reference)
-        key, name, sha256 = stored.key, stored.name, stored.sha256
-    elif previous:
-        key, name, sha256 = previous.reference_key, previous.reference_name, previous.reference_sha256
-    else:
+    if not (previous or reference is not None):
         raise Refused(_("The first setup of a phase needs a reference."))
+    if phase.task.takes_program and not (previous or program is not None):
+        raise Refused(_("The first setup of this phase needs a scoring program."))
+    files, stored_keys = _files_of(previous) if previous else {}, []
+    for role, file in zip(phase.task.uploads, (reference, program, example), strict=False):
+        if file is not None:
+            stored = store(f"{role}s", file)
+            files |= {f"{role}_key": stored.key, f"{role}_name": stored.name, f"{role}_sha256": stored.sha256}
+            stored_keys.append(stored.key)
+    sha256, hashes = files["reference_sha256"], (files.get("program_sha256", ""), files.get("example_sha256", ""))
     with transaction.atomic():
         latest = phase.locked().setups.first()
         is_under_way = latest and latest.is_pending and not latest.is_faulty
-        if latest and is_under_way and latest.matches(sha256, options, private_share, private_groups, split_seed):
-            if reference is not None:
+        wanted = sha256, options, private_share, private_groups, split_seed, hashes
+        if latest and is_under_way and latest.matches(*wanted):
+            for key in stored_keys:
                 delete_after_commit(key)
             return latest  # This was a second click.
         return _create(
             phase,
-            reference_key=key,
-            reference_name=name,
-            reference_sha256=sha256,
             options=options,
             private_share=private_share,
             private_groups=sorted(private_groups),
             split_seed=split_seed or usual_seed(phase, sha256) or secrets.token_hex(16),
+            **files,
         )
+
+
+def _files_of(setup: Setup) -> dict[str, str]:
+    names = [f"{role}_{part}" for role in setup.phase.task.uploads for part in ("key", "name", "sha256")]
+    return {name: getattr(setup, name) for name in names}
 
 
 def replace_reference(phase: Phase, reference: File, user: User | None = None) -> Setup:
@@ -83,14 +93,12 @@ def renew_setup(setup: Setup) -> Setup:
 def _copy(setup: Setup, **fields: object) -> Setup:
     return _create(
         setup.phase,
-        reference_key=setup.reference_key,
-        reference_name=setup.reference_name,
-        reference_sha256=setup.reference_sha256,
         options=setup.stated_options,
         private_share=setup.private_share,
         private_groups=setup.listed_groups,
         split_seed=setup.split_seed,
         task_version=setup.phase.task.scorer.version,
+        **_files_of(setup),
         **fields,
     )
 

@@ -103,13 +103,17 @@ class Job(models.Model):
     def renew(self) -> None:
         self.write(due_at=_from_now(settings.LEASE_SECONDS))
 
-    def move(self, status: Status, *, delay: float = 0, **fields: Any) -> None:
-        """Changes the state and gives up the lease. A row that now waits is due after `delay` seconds."""
+    def move(self, status: Status, *, delay: float | None = 0, **fields: Any) -> None:
+        """Changes the state and gives up the lease. A row that now waits is due after `delay` seconds.
+
+        With no `delay` at all, it waits until someone sets `due_at`.
+        """
         if status not in TRANSITIONS.get(self.status, ()):
             raise Superseded(f"{self} is {self.status} and cannot become {status}.")
         if status in RUNNING_AFTER:
-            self.write(status=status, lease=None, due_at=_from_now(delay), finished_at=None, **fields)
-            if not delay:
+            due_at = None if delay is None else _from_now(delay)
+            self.write(status=status, lease=None, due_at=due_at, finished_at=None, **fields)
+            if delay == 0:
                 wake(self.queue)
         else:
             self.write(status=status, lease=None, due_at=None, finished_at=database_now(), **fields)

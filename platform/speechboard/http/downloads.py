@@ -39,6 +39,6 @@ def written_attachment(write: Callable[[IO[bytes]], None], name: str) -> FileRes
 
 def example_attachment(access: Access) -> FileResponse:
     setup = access.phase.active_setup
-    if setup is None or not access.may_have_example:
+    if setup is None or not access.has_example:
         raise Http404
     return stored_attachment(setup.example_key, setup.example_name)

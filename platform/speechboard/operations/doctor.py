@@ -13,6 +13,7 @@ from django.db.models import Q
 from django.utils import timezone
 from redis import Redis
 
+from speechboard.challenges.approvals import awaiting_approval
 from speechboard.challenges.models import Phase, Setup
 from speechboard.core import storage
 from speechboard.core.database import database_now
@@ -26,7 +27,9 @@ from speechboard.submissions.models import Evaluation, WorkerSighting
 from speechboard.teams.models import Allowance
 from speechboard.workers.runner import HANDLERS
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES, format_size
+from speechboard_scoring.hooks import ModelMissing
 from speechboard_scoring.inference.local.device import describe_device, why_gpu_is_unused
+from speechboard_scoring.tasks.program.sandbox import check_sandbox
 
 STALLED_AFTER = timedelta(minutes=1)
 
@@ -47,7 +50,8 @@ def examine() -> Iterator[tuple[str, Line]]:
         yield "workers", ("note", "Workers and model servers are not checked until the database is in order.")
         return
     fix = "Check the database, and that each task's package is installed."
-    yield from run_checks([Check("workers", _workers, fix), Check("scorers", _scorers, fix)])
+    sandbox = Check("sandbox", _sandbox, "Check that bwrap can be run.")
+    yield from run_checks([Check("workers", _workers, fix), Check("scorers", _scorers, fix), sandbox])
     device = Check("device", _device, "Check that torch can be imported.")
     yield from run_checks([device, *server_checks(_setups_in_use())])
 
@@ -163,6 +167,21 @@ def _scorers() -> Iterator[Line]:
         yield "ok", "Every board has the scores of the installed scorers."
 
 
+def _sandbox() -> Iterator[Line]:
+    queues = {_queue_of(setup) for setup in _setups_in_use() if setup.program_key}
+    # The workers that run them may all be on other machines.
+    serving = [each for each in WorkerSighting.alive() if queues & set(each.queues.split())]
+    is_needed = bool(queues) and (not serving or any(each.is_on_this_machine for each in serving))
+    try:
+        check_sandbox()
+    except ModelMissing as error:
+        yield "FAULT" if is_needed else "note", f"Scoring programs cannot run on this machine. {error.__cause__}"
+    else:
+        yield "ok", "bubblewrap can keep scoring programs apart."
+    for setup in awaiting_approval():
+        yield "note", f"The program of {setup} waits for an administrator's approval, on the phase's page."
+
+
 def _is_stalled(queue: str) -> bool:
     now = database_now()
     if not any(model.due(queue).filter(due_at__lt=now - STALLED_AFTER).exists() for model in HANDLERS):
@@ -185,4 +204,4 @@ def _setups_in_use() -> list[Setup]:
 
 
 def _queue_of(setup: Setup) -> str:
-    return setup.phase.task.scorer.queue(setup.parse_options())
+    return setup.scorer.queue(setup.parse_options())

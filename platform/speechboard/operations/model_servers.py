@@ -1,7 +1,6 @@
 """Asks the model servers that the environment names whether they serve what the setups need."""
 
 import os
-import socket
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -63,7 +62,7 @@ def _problem(role: str, url: str, key: str, models: set[str]) -> str | None:
 
 def model_workers_are_elsewhere() -> bool:
     workers = WorkerSighting.alive().filter(queues__contains="gpu")
-    return workers.exists() and not workers.filter(name__startswith=f"{socket.gethostname()},").exists()
+    return workers.exists() and not any(worker.is_on_this_machine for worker in workers)
 
 
 def _variable(role: str, name: str) -> str:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 from urllib.parse import unquote
 
 import pandas as pd
@@ -97,6 +98,26 @@ class Access:
         is_held = phase.active_setup is not None and phase.active_setup.is_held
         return self.is_organizer or (admitted and not (is_held or (phase.opens_at and timezone.now() < phase.opens_at)))
 
+    @cached_property
+    def has_example(self) -> bool:
+        """A program's example is its organizer's own, and is often the reference itself."""
+        setup = self.phase.active_setup
+        if setup is None or not self.may_have_example:
+            return False
+        if self.is_organizer or not setup.program_key:
+            return True
+        others = Setup.objects.filter(example_sha256=setup.example_sha256).exclude(phase=self.phase)
+        return self.phase.shows_program_output(setup) and not any(other.is_hidden for other in others)
+
+    def sees_program_output(self, evaluation: Evaluation) -> bool:
+        """This covers a scoring program's findings, its log and its detailed results."""
+        is_shown = self.is_organizer or self.phase.shows_program_output(evaluation.setup)
+        return is_shown and self.may_open(evaluation.submission)
+
+    def findings(self, evaluation: Evaluation) -> list[dict[str, Any]]:
+        has_more = evaluation.program_findings and self.sees_program_output(evaluation)
+        return evaluation.all_findings if has_more else evaluation.shown_findings
+
     def name_of(self, team: Team) -> str | None:
         """Returns None on anonymous boards, where the system's name and the affiliation are withheld too."""
         return team.name if self.sees_names or team.is_baseline else None
@@ -158,7 +179,7 @@ class Access:
         return setup is not None and (self.sees_all or self._items_are_released(setup))
 
     def has_report(self, evaluation: Evaluation) -> bool:
-        released = self.is_organizer or self._items_are_released(evaluation.setup)
+        released = (self.is_organizer or self._items_are_released(evaluation.setup)) and evaluation.setup.has_items
         return released and self.may_open(evaluation.submission) and evaluation.status == Status.SCORED
 
     def statistics(self, evaluation: Evaluation) -> pd.DataFrame | None:

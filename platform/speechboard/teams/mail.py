@@ -38,7 +38,14 @@ def notify(challenge: Challenge, teams: Iterable[Team], subject: Words, text: Wo
 def notify_organizers(challenge: Challenge, subject: Words, text: Words, path: str) -> None:
     """A challenge that was imported on the command line has no organizers, so the administrators get its mail."""
     organizers = challenge.organizers.all()
-    _post(challenge, organizers if organizers.exists() else User.objects.filter(is_superuser=True), subject, text, path)
+    if organizers.exists():
+        _post(challenge, organizers, subject, text, path)
+    else:
+        notify_administrators(challenge, subject, text, path)
+
+
+def notify_administrators(challenge: Challenge, subject: Words, text: Words, path: str) -> None:
+    _post(challenge, User.objects.filter(is_superuser=True), subject, text, path)
 
 
 def _post(challenge: Challenge, people: QuerySet[User], subject: Words, text: Words, path: str) -> None:

@@ -39,9 +39,13 @@ class OrganizerSite(admin.AdminSite):
         return request.user.is_active and getattr(request.user, "is_organizer", False)
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
-        from speechboard.challenges.models import Challenge  # This module is loaded before the models are.
+        # This module is loaded before the models are.
+        from speechboard.challenges.approvals import awaiting_approval
+        from speechboard.challenges.models import Challenge
 
-        return super().index(request, {"own_challenges": Challenge.objects.organized_by(request.user)})
+        waiting = awaiting_approval() if request.user.is_superuser else []
+        own = Challenge.objects.organized_by(request.user)
+        return super().index(request, {"own_challenges": own, "awaiting_approval": waiting})
 
     def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         """There is one sign-in page, so its rate limit cannot be sidestepped here."""

@@ -93,7 +93,7 @@ class BoardRows:
     @cached_property
     def _bars(self) -> Mapping[int, Bar]:
         board = self._view.board
-        key = board.phase.task.ranking_key
+        key = board.phase.ranking_key
         scores = ((row, row.score(key)) for row in self.page)
         spans = {
             row.submission_id: (score, row.interval) for row, score in scores if row.interval and score is not None

@@ -80,7 +80,7 @@ def _context(allowed: Access, unfiltered: Board, view: View, listing: BoardRows)
         "is_wide": bool(view.heat) or len(view.columns) + len(shown.questions) > MAX_NARROW_COLUMNS,
         "is_searchable": count >= MIN_SEARCHABLE_ROWS or bool(listing.search),
         "kept_query": {name: value for name, value in listing.query.items() if not name.startswith(WHERE)},
-        "sort": view.sort.key if view.sort else phase.task.ranking_key,
+        "sort": view.sort.key if view.sort else phase.ranking_key,
         "views": views,
         "slice_columns": list(whole.slices),
         "slice_column": whole.slice_column,

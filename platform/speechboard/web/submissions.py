@@ -11,6 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from speechboard.challenges.audit import audit
+from speechboard.challenges.models import Phase
 from speechboard.challenges.replies import Given, given_under
 from speechboard.core.errors import Refused
 from speechboard.http.arrival import last_byte_of
@@ -29,7 +30,7 @@ from speechboard.submissions.contest.choices import (
     marks,
     why_not_cancelled,
 )
-from speechboard.submissions.models import Original, Submission
+from speechboard.submissions.models import Evaluation, Original, Submission
 from speechboard.submissions.uploads.declarations import (
     PREFIX,
     changeable_questions,
@@ -57,6 +58,9 @@ def submission(request: SignedInRequest, submission_id: int) -> HttpResponse:
         "submission": found,
         "evaluation": evaluation,
         "access": allowed,
+        "findings": allowed.findings(evaluation),
+        "sees_program_output": allowed.sees_program_output(evaluation),
+        "withholds_program_output": allowed.is_organizer and _has_withheld_output(evaluation, phase),
         "subset": allowed.subset(evaluation.setup),
         "may_choose": allowed.team == found.team and can_be_chosen(found),
         "mark": marks(found.team, phase).get(found.pk),
@@ -86,6 +90,15 @@ def submission_file(request: SignedInRequest, submission_id: int) -> FileRespons
         action = Message('Downloaded submission {number} of "{team}".', number=found.pk, team=found.team)
         audit(request.user, found.phase.challenge, action)
     return stored_attachment(Original.key_of(found.sha256, found.file_key), found.file_name)
+
+
+@login_required
+def detailed_results(request: SignedInRequest, submission_id: int) -> FileResponse:
+    found, allowed = load_submission(request.user, submission_id)
+    evaluation = found.evaluation
+    if not (evaluation.detailed_results_key and allowed.sees_program_output(evaluation)):
+        raise Http404
+    return stored_attachment(evaluation.detailed_results_key, "detailed_results.html")
 
 
 def _action(act: Callable[[SignedInRequest, Submission, Access], Submission | None]) -> Callable[..., HttpResponse]:
@@ -162,6 +175,11 @@ def _declared_in(request: SignedInRequest, found: Submission) -> Given:
     if not form.is_valid():
         raise Refused(form.first_error())
     return form.replies()
+
+
+def _has_withheld_output(evaluation: Evaluation, phase: Phase) -> bool:
+    has_output = evaluation.program_findings or evaluation.program_log or evaluation.detailed_results_key
+    return bool(has_output) and not phase.shows_program_output(evaluation.setup)
 
 
 def _is_own(found: Submission, allowed: Access) -> bool:

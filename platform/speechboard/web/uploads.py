@@ -19,7 +19,7 @@ from speechboard.http.refusals import refusal_response
 from speechboard.results.reports.history import history
 from speechboard.results.visibility import access
 from speechboard.submissions.uploads.declarations import PREFIX, attach, declaration_questions
-from speechboard.submissions.uploads.quota import quota_of
+from speechboard.submissions.uploads.quota import quota_of, refusals_left
 from speechboard.submissions.uploads.resumable import discard, discardable_uploads
 from speechboard.submissions.uploads.submitting import REPEATED, admit, submit
 from speechboard.teams.registration import team_of
@@ -120,6 +120,7 @@ def _page(request: SignedInRequest, phase: Phase, form: UploadForm, status: int 
         "obstacle": obstacle,
         "form": form,
         "quota": quota_of(team, phase, now) if team else None,
+        "refusals_left": refusals_left(team, phase, now) if team else None,
         "history": history(allowed, team) if team else [],
         "unfinished": discardable_uploads(request.user, allowed.team),
     }

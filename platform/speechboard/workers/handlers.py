@@ -1,27 +1,24 @@
 """What each kind of job does once it is claimed: fetch its files, run a step, record the outcome."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import ObjectDoesNotExist
-from django.core.files import File
 from django.db import transaction
 
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Setup, TrackTask
 from speechboard.challenges.models.setup import signature_texts
-from speechboard.challenges.orphans import schedule_deletion
-from speechboard.core.jobs import Status, Superseded, storable_log
-from speechboard.core.storage import fetch, read_bytes, store, store_bytes
+from speechboard.core.jobs import Status, storable_log
+from speechboard.core.storage import fetch, read_bytes, store_bytes
 from speechboard.submissions.evaluations import fitness, parts, rescoring, upgrades
 from speechboard.submissions.models import Certification, Evaluation, PartJob
-from speechboard.workers import pinning, splits, steps
+from speechboard.workers import pinning, program_steps, programs, splits, steps
 from speechboard.workers.hooks import CachingHooks, EvaluationHooks
-from speechboard.workers.sandbox import Outage, Sandbox
+from speechboard.workers.sandbox import Outage
+from speechboard.workers.workspace import Workspace, recording, rules_of, store_file
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message, sentences, wording_of
 from speechboard_scoring.messages.findings import Finding
@@ -33,35 +30,33 @@ class CannotRun(Exception):
     """The job fails at once, with this reason."""
 
 
-@dataclass(frozen=True)
-class Workspace:
-    sandbox: Sandbox
-    folder: Path
-
-    @property
-    def details_path(self) -> Path:
-        return self.folder / "details"
-
-
 def check_setup(setup: Setup, space: Workspace) -> None:
     if setup.is_ahead:
         raise Outage(Message("This worker lacks the release of the task that the setup is for."), "")
     try:
-        rules = _rules(setup)
+        rules = rules_of(setup)
     except UsageError as error:
         setup.move(Status.REJECTED, findings=steps.as_json([Finding("error", str(error))]))
         return
-    if setup.status == Status.CHECKING:
-        _check_reference(setup, rules, space)
-    else:
-        _try_models(setup, rules, space)
+    if not setup.phase.task.takes_program:
+        if setup.status == Status.CHECKING:
+            _check_reference(setup, rules, space.fetch_reference(setup), space)
+        else:
+            _try_models(setup, rules, space)
+    elif setup.status == Status.CHECKING:
+        programs.read_program(setup, space)
+    elif (trial := programs.try_program(setup, space)) and trial.test_set:
+        _check_reference(setup, rules_of(setup), trial.test_set, space, trial.findings)
 
 
-def _check_reference(setup: Setup, rules: steps.Rules, space: Workspace) -> None:
-    path, wanted = _fetch_reference(setup, space), _wanted_split(setup, rules, space)
+def _check_reference(
+    setup: Setup, rules: steps.Rules, path: Path, space: Workspace, warnings: Sequence[Finding] = ()
+) -> None:
+    wanted = _wanted_split(setup, rules, space)
     prepared, findings = space.sandbox.run(
         space.folder, Hooks(), steps.prepare_reference, rules, path, wanted, space.details_path
     )
+    findings += warnings
     if prepared is None:
         setup.move(Status.REJECTED, findings=steps.as_json(findings))
         return
@@ -85,11 +80,13 @@ def _check_reference(setup: Setup, rules: steps.Rules, space: Workspace) -> None
         "board_slices": prepared.board_slices,
         "item_count": prepared.item_count,
         "inputs_key": store_bytes("inputs", prepared.inputs),
-        "example_key": store_bytes("examples", prepared.example.content),
-        "example_name": prepared.example.name,
-        "details_key": _store_file("details", prepared.details),
+        "details_key": store_file("details", prepared.details),
     }
-    with _recording(learned):
+    if example := prepared.example:
+        learned |= {"example_key": store_bytes("examples", example.content), "example_name": example.name}
+    else:
+        learned |= {"test_set_key": store_file("test-sets", path), "example_metrics": prepared.metrics, "log": ""}
+    with recording(learned):
         # An upgrade has the models of the active setup, and must not end because one of them is down for a while.
         if prepared.has_models and not setup.upgrade_of_id:
             setup.move(Status.QUEUED, queue=rules.task.queue(rules.options), attempts=0, **learned)
@@ -124,7 +121,8 @@ def _earlier_split(setup: Setup, space: Workspace) -> splits.Earlier | None:
     if not (setup.phase.submissions.exists() or options.group_by == LEGACY):
         return None
     return splits.Earlier(
-        fetch(active.reference_key, space.folder / "earlier" / active.reference_name),
+        active.scorer if active.program else None,
+        space.fetch_test_set(active, "earlier"),
         options.model_dump(mode="json", exclude_unset=True),
         active.private_groups,
         is_drawn_alike=(active.private_share, active.split_seed) == (setup.private_share, setup.split_seed),
@@ -157,7 +155,8 @@ def _try_models(setup: Setup, rules: steps.Rules, space: Workspace) -> None:
 def _accept(setup: Setup, rules: steps.Rules, **learned: Any) -> None:
     setup.phase.challenge.lock()
     setup.phase.locked()  # The phase is locked before the setup's own row, as when a setup is discarded.
-    TrackTask.objects.filter(pk=setup.phase.task_id, usual_metric="").update(usual_metric=rules.task.ranking_metric)
+    usual = setup.phase.task.scorer.ranking_metric
+    TrackTask.objects.filter(pk=setup.phase.task_id, usual_metric="").update(usual_metric=usual)
     options = setup.parse_options()  # These have no pins, so that a correction can be compared with them.
     setup.move(
         Status.CHECKED,
@@ -178,24 +177,31 @@ def evaluate(evaluation: Evaluation, space: Workspace) -> None:
         return
     if evaluation.status == Status.SCORING and not parts.parts_are_done(evaluation):
         return
-    rules = _rules(evaluation.setup)
+    rules = rules_of(evaluation.setup)
     if evaluation.status == Status.CHECKING:
-        _check(evaluation, rules, _fetch_submission(evaluation, space), space)
+        _check(evaluation, rules, space.fetch_submission(evaluation), space)
+    elif rules.program:
+        _score_by_program(evaluation, rules, space.fetch_submission(evaluation), space)
     elif evaluation.queue != "gpu":
-        _score(evaluation, rules, _fetch_submission(evaluation, space), space)
+        _score(evaluation, rules, space.fetch_submission(evaluation), space)
     elif pinned := pinning.rules_if_fit(evaluation, rules, space.sandbox, space.folder):
-        _score(evaluation, pinned, _fetch_submission(evaluation, space), space)
+        _score(evaluation, pinned, space.fetch_submission(evaluation), space)
 
 
 def _check(evaluation: Evaluation, rules: steps.Rules, path: Path, space: Workspace) -> None:
-    inputs = read_bytes(evaluation.setup.inputs_key)
-    valid, findings = space.sandbox.run(
-        space.folder, Hooks(), steps.check_submission, rules, path, inputs, evaluation.is_rescore
-    )
-    outcome: dict[str, Any] = {"findings": steps.as_json(findings), "reason": "", "waiting_since": None}
+    outcome: dict[str, Any] = {"reason": "", "waiting_since": None}
+    if rules.program:
+        valid, findings = space.sandbox.run(space.folder, Hooks(), program_steps.check_upload, rules.program, path)
+        outcome |= {"program_findings": [], "program_log": "", "was_refused": False}  # This may be a retry.
+    else:
+        inputs = read_bytes(evaluation.setup.inputs_key)
+        valid, findings = space.sandbox.run(
+            space.folder, Hooks(), steps.check_submission, rules, path, inputs, evaluation.is_rescore
+        )
+    outcome["findings"] = steps.as_json(findings)
     if not valid:
         evaluation.move(Status.REJECTED, **outcome)
-    elif evaluation.submission.check_only:
+    elif evaluation.submission.check_only and not rules.program:  # Only a run shows whether a program takes it.
         evaluation.move(Status.CHECKED, **outcome)
     else:
         queue = "score" if rules.is_shared else rules.task.queue(rules.options)
@@ -203,7 +209,7 @@ def _check(evaluation: Evaluation, rules: steps.Rules, path: Path, space: Worksp
 
 
 def _score(evaluation: Evaluation, rules: steps.Rules, path: Path, space: Workspace) -> None:
-    reference = _fetch_reference(evaluation.setup, space)
+    reference = space.fetch_test_set(evaluation.setup)
     evaluation.write(stage="")
     sharing = (
         steps.Sharing(settings.PART_SECONDS, space.folder) if rules.is_shared and evaluation.queue != "gpu" else None
@@ -224,10 +230,26 @@ def _score(evaluation: Evaluation, rules: steps.Rules, path: Path, space: Worksp
     if scores is None:
         evaluation.move(Status.REJECTED, findings=steps.as_json(findings), reason="")
         return
-    keys: dict[str, Any] = {
+    _record_scores(evaluation, rules, scores)
+
+
+def _score_by_program(evaluation: Evaluation, rules: steps.Rules, path: Path, space: Workspace) -> None:
+    if (outcome := programs.score(evaluation, rules, path, space)) is None:
+        return
+    scores, run = outcome
+    if evaluation.submission.check_only:
+        # Its log would tell the score, which a check is not to give.
+        evaluation.move(Status.CHECKED, reason="", program_findings=steps.as_json(run.findings))
+        return
+    detailed = store_file("detailed-results", run.detailed_results)
+    _record_scores(evaluation, rules, scores, detailed_results_key=detailed, **programs.words_of(run, run.findings))
+
+
+def _record_scores(evaluation: Evaluation, rules: steps.Rules, scores: steps.Scores, **others: Any) -> None:
+    keys: dict[str, Any] = others | {
         "statistics_key": store_bytes("statistics", scores.statistics),
         "draws_key": store_bytes("draws", scores.draws),
-        "details_key": _store_file("details", scores.details),
+        "details_key": store_file("details", scores.details),
     }
     results: dict[str, Any] = {"metrics": scores.metrics, "slices": scores.slices, "intervals": scores.intervals}
     results["findings"] = [*evaluation.findings, *steps.as_json(scores.findings)]
@@ -235,7 +257,7 @@ def _score(evaluation: Evaluation, rules: steps.Rules, path: Path, space: Worksp
     results["libraries"] = rules.task.library_versions(rules.options)
     for libraries in evaluation.parts.values_list("libraries", flat=True):
         results["libraries"] |= libraries
-    with _recording(keys), transaction.atomic():
+    with recording(keys), transaction.atomic():
         phase = evaluation.setup.phase.locked()
         evaluation.move(Status.SCORED, reason="", **results, **keys)
         if evaluation.setup_id == phase.active_setup_id:
@@ -249,7 +271,7 @@ def _share(evaluation: Evaluation, lacking: steps.Lacking) -> None:
         raise CannotRun(
             Message("The model workers do not give what this worker looks for. They may run different releases.")
         )
-    parts.add_parts(evaluation, [(_store_file("parts", path), size) for path, size in lacking.parts])
+    parts.add_parts(evaluation, [(store_file("parts", path), size) for path, size in lacking.parts])
 
 
 def run_part(part: PartJob, space: Workspace) -> None:
@@ -257,7 +279,7 @@ def run_part(part: PartJob, space: Workspace) -> None:
         return
     if part.setup.is_ahead:
         raise Outage(Message("A model worker lacks the release of the task that the setup is for."), "")
-    rules = pinning.rules_if_fit(part, _rules(part.setup, with_withdrawn=False), space.sandbox, space.folder)
+    rules = pinning.rules_if_fit(part, rules_of(part.setup, with_withdrawn=False), space.sandbox, space.folder)
     if rules is None:
         return
     parts.begin_part(part)
@@ -270,49 +292,12 @@ def certify(certification: Certification, space: Workspace) -> None:
     evaluation = certification.evaluation
     if not evaluation.setup.is_current:
         raise CannotRun(Message("The scorer that gave these scores has been replaced."))
-    rules = _rules(evaluation.setup)
+    rules = rules_of(evaluation.setup)
     other = rules.task.cross_check(rules.options)
     rules = replace(rules, option_values=other.model_dump(mode="json") if other else rules.option_values)
-    paths = _fetch_submission(evaluation, space), _fetch_reference(evaluation.setup, space)
+    paths = space.fetch_submission(evaluation), space.fetch_test_set(evaluation.setup)
     scores, _ = space.sandbox.run(space.folder, Hooks(), steps.score_submission, rules, *paths)
     agrees = isinstance(scores, steps.Scores) and scores.metrics == evaluation.metrics
     log = "" if agrees else f"Stored: {evaluation.metrics}\nComputed again: {getattr(scores, 'metrics', None)}"
     certification.move(Status.SCORED, agrees=agrees, signature=rules.task.signature(rules.options), log=log, reason="")
     invalidate_boards(evaluation.setup.phase)
-
-
-@contextmanager
-def _recording(fields: Mapping[str, Any]) -> Iterator[None]:
-    """If the row was taken over or deleted meanwhile, the files that were stored for it go too."""
-    try:
-        yield
-    except (Superseded, ObjectDoesNotExist):
-        schedule_deletion(key for name, key in fields.items() if name.endswith("_key"))
-        raise
-
-
-def _store_file(folder: str, path: Path | None) -> str:
-    if path is None:
-        return ""
-    with path.open("rb") as file:
-        return store(folder, File(file)).key
-
-
-def _rules(setup: Setup, *, with_withdrawn: bool = True) -> steps.Rules:
-    task = setup.phase.task
-    values = setup.parse_options().model_dump(mode="json", exclude_unset=True)
-    keys = [description["key"] for description in setup.metric_descriptions]
-    others = setup.siblings().exclude(reference_sha256=setup.reference_sha256)
-    inputs_keys = dict(others.values_list("reference_sha256", "inputs_key")).values() if with_withdrawn else []
-    other_inputs = list(map(read_bytes, inputs_keys))
-    return steps.Rules(
-        task.kind, values, task.ranking_key, setup.private_groups, keys, setup.board_slices, other_inputs, setup.pins
-    )
-
-
-def _fetch_submission(evaluation: Evaluation, space: Workspace) -> Path:
-    return fetch(evaluation.submission.file_key, space.folder / "submission" / evaluation.submission.file_name)
-
-
-def _fetch_reference(setup: Setup, space: Workspace) -> Path:
-    return fetch(setup.reference_key, space.folder / "reference" / setup.reference_name)

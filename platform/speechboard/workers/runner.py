@@ -28,6 +28,7 @@ from speechboard.submissions.models import Certification, Evaluation, PartJob
 from speechboard.workers import handlers
 from speechboard.workers.keepers import cpu_keeper, model_keeper
 from speechboard.workers.sandbox import DISK_FULL, Outage, OverLimits, StorageOutage, Unfit
+from speechboard.workers.workspace import Workspace
 from speechboard_scoring.messages import Message, sentences
 
 logger = logging.getLogger(__name__)
@@ -38,7 +39,7 @@ MIN_PAUSE_SECONDS = 10
 MAX_STORAGE_PAUSE_SECONDS = 60
 
 # Jobs are claimed in this order.
-HANDLERS: dict[type[Job], Callable[[Any, handlers.Workspace], None]] = {
+HANDLERS: dict[type[Job], Callable[[Any, Workspace], None]] = {
     Setup: handlers.check_setup,
     Evaluation: handlers.evaluate,
     PartJob: handlers.run_part,
@@ -119,7 +120,7 @@ def _attempt(job: Job) -> None:
             (model_keeper if job.queue == "gpu" else cpu_keeper).lend() as sandbox,
             _renewing(job, on_loss=sandbox.kill),
         ):
-            HANDLERS[type(job)](job, handlers.Workspace(sandbox, Path(folder)))
+            HANDLERS[type(job)](job, Workspace(sandbox, Path(folder)))
     except Superseded:
         raise
     except (OverLimits, handlers.CannotRun) as error:

@@ -22,6 +22,7 @@ SIDES = ("public", "private")
 class Earlier(NamedTuple):
     """This is the active setup, on whose public subset teams may have seen scores."""
 
+    program: AnyTask | None  # Its items are read with the metrics of its own program, if it has one.
     reference: Path
     option_values: dict[str, object]
     private_groups: list[str]
@@ -46,7 +47,7 @@ class Split(NamedTuple):
 
 def make_split(task: AnyTask, blank: Grouped, average: str, wanted: Wanted) -> Split:
     table = blank.table
-    before = _rows_of(task, wanted.earlier) if wanted.earlier else None
+    before = _rows_of(wanted.earlier.program or task, wanted.earlier) if wanted.earlier else None
     private = drawn = draw_split(table, wanted.share, wanted.seed, average) if wanted.share else wanted.listed
     fewest = dict.fromkeys(SIDES, MIN_GROUPS_PER_SIDE)
     if wanted.share and wanted.earlier and wanted.earlier.is_drawn_alike and before is not None:

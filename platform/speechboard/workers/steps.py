@@ -23,6 +23,10 @@ from speechboard_scoring.statistics.resampling import Interval, interval, resamp
 from speechboard_scoring.statistics.slicing import Values
 from speechboard_scoring.statistics.subsets import subsets
 from speechboard_scoring.task import AnyTask, get_task
+from speechboard_scoring.tasks.program import ProgramTask
+from speechboard_scoring.tasks.program.program import Program
+
+NO_RANKING_SCORE = "no-ranking-score"
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Rules:
     board_slices: list[str]
     other_inputs: Sequence[bytes] = ()  # These come from the phase's other references.
     pins: Mapping[str, str] | None = None  # They are None until a model worker has set them.
+    program: Program | None = None
 
     @property
     def is_shared(self) -> bool:
@@ -53,7 +58,7 @@ class Rules:
 
     @property
     def task(self) -> AnyTask:
-        return get_task(self.kind)
+        return ProgramTask(self.program) if self.program else get_task(self.kind)
 
     @property
     def options(self) -> Options:
@@ -72,7 +77,8 @@ class Rules:
 @dataclass(frozen=True)
 class Prepared:
     inputs: bytes
-    example: Example
+    example: Example | None
+    metrics: Values  # These are the scores of a program's example.
     split: splits.Split
     grouping: dict[str, Any]
     giveaway: str
@@ -161,6 +167,7 @@ def prepare_reference(
     prepared = Prepared(
         inputs=inputs.model_dump_json().encode(),
         example=task.example(inputs),
+        metrics=totals(rules.metrics, blank.table) if rules.program else {},
         split=split,
         grouping=describe_groups(task, blank, split.private_groups, shown),
         giveaway=giveaway or "",
@@ -236,7 +243,7 @@ def score_submission(
             "This board ranks by {ranking_metric}, which cannot be computed from what this file holds.",
             ranking_metric=rules.ranking_metric,
         )
-        return None, [Finding("error", problem, code="no-ranking-score"), *findings]
+        return None, [Finding("error", problem, code=NO_RANKING_SCORE), *findings]
     sliced = {
         name: by_key
         for name, rows in parts.items()

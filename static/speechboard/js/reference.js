@@ -1,31 +1,40 @@
 "use strict";
 
-// The reference goes ahead of its form, resumably; the form then only names it.
-const reference = document.getElementById("id_reference");
-const uploaded = reference.form.elements.uploaded_reference;
-const note = document.createElement("p");
-note.setAttribute("role", "status");
-note.textContent = uploaded.value && uploaded.dataset.waiting;
-const cancel = Object.assign(document.createElement("button"), { type: "button", className: "button", textContent: uploaded.dataset.cancel, hidden: true });
-reference.after(note, cancel);
+// A setup's files go ahead of their form, resumably; the form then only names them.
+const files = [...document.querySelectorAll("[data-file]")].map((uploaded) => {
+  const input = document.getElementById(uploaded.dataset.file);
+  const note = document.createElement("p");
+  note.setAttribute("role", "status");
+  note.textContent = uploaded.value && uploaded.dataset.waiting;
+  const cancel = Object.assign(document.createElement("button"), { type: "button", className: "button", textContent: uploaded.dataset.cancel, hidden: true });
+  input.after(note, cancel);
+  return { uploaded, input, note, cancel };
+});
 
-reference.form.addEventListener("submit", async (event) => {
-  if (!reference.files.length) return;
-  event.preventDefault();
-  if (reference.disabled) return;
-  reference.disabled = true;
+async function sendAhead({ uploaded, input, note, cancel }) {
+  input.disabled = true;
   cancel.hidden = false;
-  reference.scrollIntoView({ block: "center" });
+  input.scrollIntoView({ block: "center" });
   try {
     const show = (share, words) => (note.textContent = words);
-    const { id } = await sendResumably(reference.form, uploaded.dataset.endpoint, reference.files[0], { role: "reference" }, show, cancel);
+    const { id } = await sendResumably(input.form, uploaded.dataset.endpoint, input.files[0], { role: "reference" }, show, cancel);
     uploaded.value = id;
-    reference.value = "";
-    reference.form.requestSubmit(event.submitter);
+    input.value = "";
+    note.textContent = uploaded.dataset.waiting;
+    return true;
   } catch (error) {
     note.textContent = error.message;
+    return false;
   } finally {
-    reference.disabled = false;
+    input.disabled = false;
     cancel.hidden = true;
   }
+}
+
+files[0].input.form.addEventListener("submit", async (event) => {
+  const next = files.find(({ input }) => input.files.length);
+  if (!next) return;
+  event.preventDefault();
+  if (files.some(({ input }) => input.disabled)) return;
+  if (await sendAhead(next)) next.input.form.requestSubmit(event.submitter);
 });

@@ -81,10 +81,16 @@ def _phase(phase: Phase, archive: zipfile.ZipFile) -> dict[str, Any]:
     entry, setup = _fields(phase, schema.PhaseEntry), phase.active_setup or phase.base_setup
     if setup is None:
         return entry
-    name = f"references/{phase.path}/{setup.reference_name}"
-    add_to_zip(setup.reference_key, archive, name)
-    entry |= {"reference": name, "options": setup.stated_options}
-    return entry | setup.stated_split
+    for role in phase.task.uploads:
+        if key := getattr(setup, f"{role}_key"):
+            entry[role] = f"{role}s/{phase.path}/{getattr(setup, f'{role}_name')}"
+            add_to_zip(key, archive, entry[role])
+    if setup.program and setup.program.environment:
+        # This is a record, which can serve as the program's requirements.txt.
+        archive.writestr(
+            f"versions/{phase.path}.txt", "".join(f"{each}\n" for each in setup.program.environment.packages)
+        )
+    return entry | {"options": setup.stated_options} | setup.stated_split
 
 
 def _fields(row: models.Model, entry: type[schema.Entry]) -> dict[str, Any]:

@@ -17,7 +17,8 @@ from django.utils.translation import gettext as _
 from speechboard.accounts.models import User
 from speechboard.challenges.audit import audit
 from speechboard.challenges.bundles.files import open_data_files, open_images
-from speechboard.challenges.bundles.reading import Bundle, BundleError, fault, open_bundle, placed
+from speechboard.challenges.bundles.opening import open_bundle
+from speechboard.challenges.bundles.reading import Bundle, BundleError, fault, placed
 from speechboard.challenges.bundles.schema import (
     DataFileEntry,
     Entry,
@@ -51,10 +52,12 @@ from speechboard.challenges.terms import languages_left_behind, set_terms
 from speechboard.core.errors import NotAllowed
 from speechboard.core.languages import Translatable, check_translatable, translation_key
 from speechboard.core.zones import zone_named
-from speechboard_scoring.messages import Message, joined, lines, sentences, translated
+from speechboard_scoring.messages import Message, joined, lines, listed, sentences, translated
 
 M = TypeVar("M", bound=Translatable)
 N = TypeVar("N", bound=Named)
+
+NOT_CARRIED_OVER = Message("Not carried over, or not as it was:")
 
 Tell = Callable[[list[Change]], object]
 
@@ -72,14 +75,15 @@ def apply_bundle(bundle: Bundle, user: User | None, consent: str = "", tell: Tel
             challenge = run.save_challenge()
             if unanswered(run.changes, consent):
                 raise NeedsConsent(run.changes)
-            audit(user, challenge, lines([Message("Imported a bundle."), *run.changes]))
+            left_out = [listed(NOT_CARRIED_OVER, bundle.left_out)] if bundle.left_out else []
+            audit(user, challenge, lines([Message("Imported a bundle."), *left_out, *run.changes]))
             invalidate_boards(challenge)
         for setup in run.setups:
             setup.apply(user)
         for store in run.to_store:  # These come after the references, which data files are screened for.
             store()
     if tell:
-        tell(run.changes)
+        tell([*run.changes, *bundle.left_out])
     return challenge
 
 
@@ -95,6 +99,13 @@ class _Import:
     def save_challenge(self) -> Challenge:
         manifest, user = self.bundle.manifest, self.user
         existing = Challenge.objects.select_for_update(no_key=True).filter(slug=manifest.slug).first()
+        if existing and self.bundle.is_converted:
+            # Its slug comes from its title, so it could overwrite another challenge, or undo the work on this one.
+            problem = _(
+                'A challenge with the slug "{slug}" exists already, and a Codabench bundle never updates one. '
+                "Change it on this site, or give the bundle another title."
+            )
+            raise BundleError(problem.format(slug=manifest.slug))
         if user and existing and not existing.is_organized_by(user):
             problem = _('another challenge has the slug "{slug}". Choose another one.')
             raise fault("slug", problem.format(slug=manifest.slug))

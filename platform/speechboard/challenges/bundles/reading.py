@@ -1,26 +1,31 @@
-"""Opening a bundle: a folder or archive with `challenge.yaml`, Markdown pages and references."""
+"""Reading a bundle: a folder or archive with `challenge.yaml`, Markdown pages and references."""
 
+import io
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
 from django.core.files import File as DjangoFile
 from django.utils.translation import gettext as _
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from speechboard.challenges.bundles.schema import Manifest
+from speechboard.challenges.changes import LeftOut
 from speechboard.core.errors import Refused
-from speechboard_scoring.files import File, open_files, read_lines
+from speechboard_scoring.files import File, read_lines
 from speechboard_scoring.files.packing import write_zip
 from speechboard_scoring.messages import Message, translated
-from speechboard_scoring.messages.findings import Findings, Unreadable
+from speechboard_scoring.messages.findings import Findings
 from speechboard_scoring.messages.phrases import own_words
 from speechboard_scoring.options import validation_reason
+
+M = TypeVar("M", bound=BaseModel)
 
 MANIFEST = "challenge.yaml"
 MAX_TEXT_BYTES = 1 << 20
@@ -50,31 +55,29 @@ def placed(place: str, problem: str) -> str:
     return _("{place}: {problem}").format(place=place, problem=problem)
 
 
+def find_in(files: Mapping[str, File], name: str) -> dict[str, File]:
+    """Returns a folder's files by their paths in it, or one file under the empty name."""
+    name = posixpath.normpath(name.replace("\\", "/"))
+    if name in files:
+        return {"": files[name]}
+    return {path.removeprefix(f"{name}/"): file for path, file in files.items() if path.startswith(f"{name}/")}
+
+
+@dataclass(frozen=True)
 class Bundle:
-    def __init__(self, files: Sequence[File]) -> None:
-        manifests = [file for file in files if posixpath.basename(file.name).lower() in (MANIFEST, "challenge.yml")]
-        if not manifests:
-            problem = _("This is not a bundle: it has no {file}. `speechboard init FOLDER` writes one to start from.")
-            raise BundleError(problem.format(file=MANIFEST))
-        if len(manifests) > 1:
-            problem = _("A bundle holds one {file}, and this one holds {count}.")
-            raise BundleError(problem.format(file=MANIFEST, count=len(manifests)))
-        root = manifests[0].name.removesuffix(posixpath.basename(manifests[0].name))
-        self._files = {file.name.removeprefix(root): file for file in files if file.name.startswith(root)}
-        self.manifest = _parse(_text(manifests[0]))
+    files: Mapping[str, File]  # The keys are paths from the manifest's folder.
+    manifest: Manifest
+    is_converted: bool = False  # It was made for another platform.
+    left_out: Sequence[LeftOut] = ()
 
     def text(self, name: str, key: str) -> str:
         files = self.find(name, key)
         if list(files) != [""]:
             raise fault(key, _('"{name}" is a folder. Name a file.').format(name=name))
-        return _text(files[""])
+        return text_of(files[""])
 
     def find(self, name: str, key: str) -> dict[str, File]:
-        """Returns a folder's files by their paths in it, or one file under the empty name."""
-        name = posixpath.normpath(name.replace("\\", "/"))
-        if name in self._files:
-            return {"": self._files[name]}
-        inside = {path.removeprefix(f"{name}/"): f for path, f in self._files.items() if path.startswith(f"{name}/")}
+        inside = find_in(self.files, name)
         if not inside:
             problem = _('the bundle holds no "{name}". Paths start at the folder of {file}.')
             raise fault(key, problem.format(name=name, file=MANIFEST))
@@ -91,16 +94,6 @@ class Bundle:
         with TemporaryFile() as packed:
             write_zip(files, packed)
             yield DjangoFile(packed, f"{Path(name).name}.zip")
-
-
-@contextmanager
-def open_bundle(path: Path) -> Iterator[Bundle]:
-    try:
-        with open_files(path) as files:
-            yield Bundle(files)
-    except Unreadable as error:
-        file, line = error.finding.file or path.name, error.finding.line
-        raise fault(_line(line, file) if line else file, translated(error)) from None
 
 
 class _Loader(yaml.SafeLoader):
@@ -142,29 +135,37 @@ class _Loader(yaml.SafeLoader):
 
 
 def _fault_at(node: yaml.Node, message: str) -> BundleError:
-    return fault(_line(node.start_mark.line + 1), message)
+    return fault(line_of(node.start_mark.line + 1, node.start_mark.name), message)
 
 
-def _line(number: int, file: str = MANIFEST) -> str:
+def line_of(number: int, file: str) -> str:
     return _("{file}, line {number}").format(file=file, number=number)
 
 
-def _parse(text: str) -> Manifest:
+def parse(text: str, model: type[M], file: str) -> M:
+    stream = io.StringIO(text)
+    stream.name = file  # The marks of its nodes then name it.
     try:
-        values = yaml.load(text, _Loader)
-        return Manifest.model_validate(values, context=values if isinstance(values, dict) else None)
+        return validated(yaml.load(stream, _Loader), model, file)
+    except BundleError as error:
+        problems = list(error.problems)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        problems = [placed(_line(line), _("this is not valid YAML ({cause}).").format(cause=error.problem))]
-    except ValidationError as error:
-        problems = [placed(_key(each["loc"]), _reason(each)) for each in error.errors()]
+        problems = [placed(line_of(line, file), _("this is not valid YAML ({cause}).").format(cause=error.problem))]
     except (yaml.YAMLError, OverflowError, RecursionError, ValueError) as error:
-        problems = [_("{file} is not valid YAML: {cause}").format(file=MANIFEST, cause=error)]
+        problems = [_("{file} is not valid YAML: {cause}").format(file=file, cause=error)]
     if found := _FALSE_SPACE.search(text):
         line = text.count("\n", 0, found.start()) + 1
         problem = _("YAML does not take {character} for a space. Type a plain one.")
-        problems.append(placed(_line(line), problem.format(character=ascii(found[1]))))
+        problems.append(placed(line_of(line, file), problem.format(character=ascii(found[1]))))
     raise BundleError(*problems)
+
+
+def validated(values: object, model: type[M], file: str) -> M:
+    try:
+        return model.model_validate(values, context=values if isinstance(values, dict) else None)
+    except ValidationError as error:
+        raise BundleError(*(placed(_key(each["loc"]) or file, _reason(each)) for each in error.errors())) from None
 
 
 def _check_size(root: yaml.Node) -> None:
@@ -180,12 +181,13 @@ def _check_size(root: yaml.Node) -> None:
             pending += node.value
         if len(pending) > MAX_TEXT_BYTES:
             break
-    raise BundleError(_("{file} stands for over a million values. Use fewer aliases.").format(file=MANIFEST))
+    problem = _("{file} stands for over a million values. Use fewer aliases.")
+    raise BundleError(problem.format(file=root.start_mark.name))
 
 
 def _key(location: Sequence[int | str]) -> str:
     parts = (part for part in location if part != "[key]")  # pydantic adds this for a fault in a key itself.
-    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in parts).lstrip(".") or MANIFEST
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in parts).lstrip(".")
 
 
 def _reason(problem: Mapping[str, Any]) -> str:
@@ -198,7 +200,7 @@ def _reason(problem: Mapping[str, Any]) -> str:
     return _("{reason}.").format(reason=plain.get(problem["type"]) or translated(reason))
 
 
-def _text(file: File) -> str:
+def text_of(file: File) -> str:
     if file.path.stat().st_size > MAX_TEXT_BYTES:
         problem = _("{name} is larger than 1 MiB, the limit for a page or for {file}.")
         raise BundleError(problem.format(name=file.name, file=MANIFEST))

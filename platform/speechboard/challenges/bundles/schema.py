@@ -156,6 +156,8 @@ class PhaseEntry(Named):
     translations: dict[Language, TitleTexts | None] | None = {}
 
     reference: str | None = None
+    program: str | None = None
+    example: str | None = None
     options: dict[str, Any] = {}
     option_files: dict[str, str] = {}
     private_share: float | None = Field(None, gt=0, lt=1)

@@ -15,6 +15,7 @@ from speechboard.challenges.changes import Change
 from speechboard.challenges.exposure import Exposure
 from speechboard.challenges.legacy_encodings import copy_key
 from speechboard.challenges.models import Phase, Setup
+from speechboard.challenges.models.task import UPLOADS
 from speechboard.challenges.setups import add_setup, discard_setup
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import UNFINISHED
@@ -22,12 +23,14 @@ from speechboard.core.storage import sha256_of
 from speechboard_scoring.messages import Message, joined, translated
 from speechboard_scoring.options import UsageError
 
-_SETUP_KEYS = {"options", "option_files", "private_share", "private_groups", "split_seed"}
+_SETUP_KEYS = {"options", "option_files", "private_share", "private_groups", "split_seed", *UPLOADS[1:]}
 
 
 @dataclass(frozen=True)
 class Reference:
-    file: File | None  # It is None for the reference that the phase has already.
+    """A reference, or a program or its example."""
+
+    file: File | None  # It is None for the one that the phase has already.
     sha256: str
 
 
@@ -39,6 +42,8 @@ class WantedSetup:
     private_share: float | None
     private_groups: list[str]
     split_seed: str
+    program: Reference
+    example: Reference
 
     @property
     def has_split(self) -> bool:
@@ -72,6 +77,10 @@ class WantedSetup:
             return [*found, Change(place, Message("its reference is to be checked"))]
         if base.reference_sha256 != self.reference.sha256:
             found.append(Change(place, Message("a new setup has another reference")))
+        if base.program_sha256 != self.program.sha256:
+            found.append(Change(place, Message("a new setup has another program")))
+        if base.example_sha256 != self.example.sha256:
+            found.append(Change(place, Message("a new setup has another example submission")))
         if not base.has_rules(self.options, base.private_share, base.listed_groups):
             found.append(Change.of_field(place, "options", base.stated_options, self.options))
         return found
@@ -79,16 +88,15 @@ class WantedSetup:
     def apply(self, user: User | None) -> None:
         self.phase.refresh_from_db()
         if not self.exists:
-            add_setup(
-                self.phase, self.reference.file, self.options, self.private_share, self.private_groups, self.split_seed
-            )
+            split = self.private_share, self.private_groups, self.split_seed
+            add_setup(self.phase, self.reference.file, self.options, *split, self.program.file, self.example.file)
         for setup in self._overtaken():
             with suppress(Refused):  # A worker has just passed it over.
                 discard_setup(user, setup)
 
     def _matches(self, setup: Setup) -> bool:
         split = self.private_share, self.private_groups, self.split_seed
-        return setup.matches(self.reference.sha256, self.options, *split)
+        return setup.matches(self.reference.sha256, self.options, *split, (self.program.sha256, self.example.sha256))
 
     def _overtaken(self) -> list[Setup]:
         """Returns the other unchecked setups, which could become active by themselves."""
@@ -97,7 +105,7 @@ class WantedSetup:
 
 
 def open_references(bundle: Bundle, stack: ExitStack) -> tuple[dict[str, Reference], list[Change]]:
-    """Returns the references by their names in the manifest, and a note on each that was converted."""
+    """Returns the files of the setups by their names in the manifest, and a note on each that was converted."""
     references, notes = {}, []
     for key, path, name in _named_references(bundle):
         if name in references:
@@ -120,9 +128,10 @@ def _named_references(bundle: Bundle) -> Iterator[tuple[str, str, str]]:
     for track_index, track in enumerate(bundle.manifest.tracks):
         for task_index, task in enumerate(track.tasks):
             for index, phase in enumerate(task.phases):
-                if phase.reference:
-                    key = f"tracks[{track_index}].tasks[{task_index}].phases[{index}].reference"
-                    yield key, f"{track.slug}/{task.slug}/{phase.slug}", phase.reference
+                key = f"tracks[{track_index}].tasks[{task_index}].phases[{index}]"
+                for role, name in phase.model_dump(include=set(UPLOADS)).items():
+                    if name:
+                        yield f"{key}.{role}", f"{track.slug}/{task.slug}/{phase.slug}", name
 
 
 def wanted_setup(
@@ -149,4 +158,15 @@ def wanted_setup(
     is_copy = base and reference and base.reference_key == copy_key(reference.sha256)
     if base and (is_copy or (not reference and stated & _SETUP_KEYS)):
         reference = Reference(None, base.reference_sha256)
-    return WantedSetup(phase, reference, options, share, groups, entry.split_seed) if reference else None
+    if (entry.program or entry.example) and not (phase.task.takes_program and reference):
+        raise fault(key, _("program and example need a reference, and a task of the kind program."))
+    if reference is None:
+        return None
+    kept = base.program_hashes if base else ("", "")
+    program, example = (
+        references[name] if name else Reference(None, sha256)
+        for name, sha256 in zip((entry.program, entry.example), kept, strict=True)
+    )
+    if phase.task.takes_program and not program.sha256:
+        raise fault(key, _("name its scoring program under program, and a valid submission under example."))
+    return WantedSetup(phase, reference, options, share, groups, entry.split_seed, program, example)

@@ -110,6 +110,10 @@ class Phase(Translatable):
         return self.active_setup.metrics if self.active_setup else self.task.metrics()
 
     @property
+    def ranking_key(self) -> str:
+        return self.task.ranking_key or self.metrics[0].key
+
+    @property
     def base_setup(self) -> Setup | None:
         """Changes build on this setup, so that none of them undoes a correction that is on its way."""
         return self.waiting_correction or self.active_setup or self.setups.filter(is_discarded=False).first()
@@ -200,6 +204,11 @@ class Phase(Translatable):
     def hides_reference(self, setup: Setup) -> bool:
         """Returns whether teams would see less than all of that setup's reference."""
         return not self.has_released_items and (self.feedback != Feedback.FULL or setup.has_split)
+
+    def shows_program_output(self, setup: Setup) -> bool:
+        """What a program says has seen all of the reference, which may since have been replaced by one to be shown."""
+        is_in_use = self.active_setup is not None and self.active_setup.reference_sha256 == setup.reference_sha256
+        return self.feedback == Feedback.FULL and not setup.has_split and is_in_use
 
     @property
     def results_wait(self) -> bool:

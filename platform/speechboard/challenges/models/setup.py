@@ -12,6 +12,8 @@ from speechboard_scoring.options import Options, UsageError
 from speechboard_scoring.statistics.groups import what_is_drawn
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.task import AnyTask
+from speechboard_scoring.tasks.program import ProgramTask
+from speechboard_scoring.tasks.program.program import Program
 
 
 class Setup(Job):
@@ -28,6 +30,11 @@ class Setup(Job):
     reference_key = models.CharField(max_length=100, editable=False)
     reference_name = models.CharField(max_length=255, editable=False)
     reference_sha256 = models.CharField("reference SHA-256", max_length=64, editable=False)
+    # A scoring program comes with an example of its organizer's, where any other task makes one.
+    program_key = models.CharField(max_length=100, default="", editable=False)
+    program_name = models.CharField(max_length=255, default="", editable=False)
+    program_sha256 = models.CharField(max_length=64, default="", editable=False)
+    example_sha256 = models.CharField(max_length=64, default="", editable=False)
     options = models.JSONField(default=dict, blank=True)  # These are as the organizer gave them.
     private_share = models.FloatField(null=True, blank=True)
     split_seed = models.CharField(max_length=64, editable=False)
@@ -57,6 +64,9 @@ class Setup(Job):
     details_key = models.CharField(max_length=100, editable=False)
     example_key = models.CharField(max_length=100, editable=False)
     example_name = models.CharField(max_length=255, editable=False)
+    program_facts = models.JSONField(null=True, editable=False)  # These include the versions of its packages.
+    test_set_key = models.CharField(max_length=100, default="", editable=False)  # It holds the example's items.
+    example_metrics = models.JSONField(default=dict, editable=False)
 
     # These fields say where the setup stands in its phase. They move no score, and do change.
     # A setup is pending until it is switched to, passed over or discarded.
@@ -77,6 +87,27 @@ class Setup(Job):
         return TranslatedMessage(Message("Setup {version} of {phase}", version=self.version, phase=self.phase))
 
     @property
+    def program(self) -> Program | None:
+        """Returns None for a built-in task, and until a worker has read the program."""
+        return Program.model_validate(self.program_facts) if self.program_facts else None
+
+    @property
+    def scorer(self) -> AnyTask:
+        return ProgramTask(self.program) if self.program_facts else self.phase.task.scorer
+
+    @property
+    def program_hashes(self) -> tuple[str, str]:
+        return self.program_sha256, self.example_sha256
+
+    @property
+    def awaits_approval(self) -> bool:
+        return self.status == Status.QUEUED and self.due_at is None
+
+    @property
+    def has_items(self) -> bool:
+        return self.program is None or bool(self.program.item_fields)
+
+    @property
     def metrics(self) -> list[Metric]:
         """Returns the metrics as the check described them, the ranking metric first. They compute nothing."""
         task = self.phase.task
@@ -92,7 +123,7 @@ class Setup(Job):
 
     @property
     def file_help(self) -> str:
-        scorer = self.phase.task.scorer
+        scorer = self.scorer
         try:
             return scorer.file_help_under(self.parse_options())
         except UsageError:
@@ -103,9 +134,11 @@ class Setup(Job):
         """Returns its status, in words that fit a setup."""
         if self.is_discarded:
             return gettext("Discarded")
+        if self.awaits_approval:
+            return gettext("Waiting for approval")
         trial: dict[str, str] = {
-            Status.QUEUED: gettext("Waiting for a model worker"),
-            Status.SCORING: gettext("Trying its models"),
+            Status.QUEUED: gettext("Waiting for a model worker") if self.queue == "gpu" else self.get_status_display(),
+            Status.SCORING: gettext("Trying its program") if self.program_key else gettext("Trying its models"),
         }
         return trial.get(self.status, self.get_status_display())
 
@@ -197,7 +230,7 @@ class Setup(Job):
         return scorer.parse_options(self.options)
 
     def signature_with(self, pins: Mapping[str, str]) -> str:
-        return self.phase.task.scorer.signature(self.parse_options().model_copy(update=pins))
+        return self.scorer.signature(self.parse_options().model_copy(update=pins))
 
     @property
     def stated_options(self) -> dict[str, object]:
@@ -222,17 +255,24 @@ class Setup(Job):
         return has_options and (private_share, sorted(groups)) in spellings
 
     def matches(
-        self, sha256: str, options: Mapping[str, object], private_share: float | None, groups: Iterable[str], seed: str
+        self,
+        sha256: str,
+        options: Mapping[str, object],
+        private_share: float | None,
+        groups: Iterable[str],
+        seed: str,
+        program_hashes: tuple[str, str],
     ) -> bool:
         """Returns whether a new setup made of these would equal this one. An empty seed keeps the phase's."""
         has_seed = seed in ("", self.split_seed) or not private_share
-        return self.reference_sha256 == sha256 and has_seed and self.has_rules(options, private_share, groups)
+        has_files = (self.reference_sha256, self.program_hashes) == (sha256, program_hashes)
+        return has_files and has_seed and self.has_rules(options, private_share, groups)
 
     @property
     def is_current(self) -> bool:
         """The installed scorer gives the scores that the one that checked this setup gave."""
         try:
-            scorer, options = self.phase.task.scorer, self.parse_options()
+            scorer, options = self.scorer, self.parse_options()
         except UsageError:
             return False
         # A part that only one of them has is an option that was added or renamed, which moves no score.
@@ -254,6 +294,15 @@ class Setup(Job):
     def is_outdated(self) -> bool:
         """Its scorer has been replaced, so nothing more can be scored under it."""
         return self.status == Status.CHECKED and not self.is_current and not self.is_ahead
+
+
+class Approval(models.Model):
+    """An administrator has let the program with this hash run. The audit log says who, and when."""
+
+    sha256 = models.CharField(max_length=64, unique=True)
+
+    def __str__(self) -> str:
+        return self.sha256
 
 
 def signature_texts(scorer: AnyTask, options: Options) -> dict[str, str]:

@@ -11,6 +11,10 @@ from speechboard_scoring.messages import joined, translated
 from speechboard_scoring.options import UsageError
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.task import AnyTask, get_task, task_names
+from speechboard_scoring.tasks.program import ProgramTask
+
+# An organizer gives a setup these files. Its fields, its form and a bundle's keys are named after them.
+UPLOADS = ("reference", "program", "example")
 
 
 def kind_choices() -> list[tuple[str, str]]:
@@ -68,7 +72,16 @@ class TrackTask(Translatable):
         return get_task(self.kind)
 
     @property
+    def takes_program(self) -> bool:
+        return self.kind == ProgramTask.name
+
+    @property
+    def uploads(self) -> tuple[str, ...]:
+        return UPLOADS if self.takes_program else UPLOADS[:1]
+
+    @property
     def ranking_key(self) -> str:
+        """It is empty where each setup's program says which metric ranks. `Phase.ranking_key` never is."""
         return self.ranking_metric or self.usual_metric or self.scorer.ranking_metric
 
     @property
@@ -77,10 +90,25 @@ class TrackTask(Translatable):
 
     def metrics(self) -> list[Metric]:
         """Returns the metrics under the default options. A setup has its own."""
+        if declared := self._metrics_of_programs():
+            return declared
         return self.ranking_first(self.scorer.metrics(self.scorer.parse_options({})))
 
+    def _metrics_of_programs(self) -> list[Metric]:
+        phases = self.phases.exclude(active_setup=None) if self.pk and self.takes_program else []
+        return list({metric.key: metric for phase in phases for metric in phase.metrics}.values())
+
+    @property
+    def knows_its_metrics(self) -> bool:
+        """A program's are known once it has been tried. A template's program is yet to be replaced."""
+        if not self.takes_program:
+            return True
+        return bool(self.pk) and any(phase.has_real_reference for phase in self.phases.all())
+
     def ranking_first(self, metrics: Iterable[Metric]) -> list[Metric]:
-        return sorted(metrics, key=lambda metric: metric.key != self.ranking_key)
+        listed = list(metrics)
+        ranking = self.ranking_key or next((metric.key for metric in listed if metric.can_rank), "")
+        return sorted(listed, key=lambda metric: metric.key != ranking)
 
     def clean_fields(self, exclude: Collection[str] | None = None) -> None:
         """Django would only say that a kind which is not installed is not a valid choice."""
@@ -102,7 +130,7 @@ class TrackTask(Translatable):
         setups = [phase.active_setup for phase in phases if phase.active_setup]
         usable = [{metric.key for metric in each.metrics if metric.can_rank} & set(each.rankable) for each in setups]
         choices = set.intersection(*usable) if usable else {m.key for m in self.metrics() if m.can_rank}
-        if self.ranking_key not in choices:
+        if self.ranking_key and self.knows_its_metrics and self.ranking_key not in choices:
             problem = gettext('This task cannot rank by "{metric}". Choose from: {choices}.')
             listed = translated(joined(sorted(choices)))
             raise ValidationError({"ranking_metric": problem.format(metric=self.ranking_key, choices=listed)})
@@ -169,12 +197,12 @@ class PublishedResult(models.Model):
             problem = gettext("Write an object from metric to number. Metrics: {metrics}.")
             raise ValidationError({field: problem.format(metrics=listed)})
         for key, value in values.items():
-            if key not in known:
+            if key not in known and self.task.knows_its_metrics:
                 problem = gettext('There is no metric "{key}". Metrics: {metrics}.')
                 raise ValidationError({field: problem.format(key=key, metrics=listed)})
             if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e9:
                 raise ValidationError({field: gettext('"{key}" must be a number.').format(key=key)})
-            if known[key].percent and value > 5:
+            if key in known and known[key].percent and value > 5:
                 problem = gettext('"{key}" is a fraction: write {fraction} for {percentage}.')
                 figures = {"fraction": f"{value / 100:g}", "percentage": f"{value:g}%"}
                 raise ValidationError({field: problem.format(key=key, **figures)})

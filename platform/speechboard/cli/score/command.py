@@ -66,7 +66,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.set_defaults(act=_score)
     parser.epilog = localized(
-        "Exit status: 0 scored, 1 invalid submission, 2 wrong usage or invalid reference, 3 a model or the sandbox is unavailable."
+        "Exit status: 0 scored, 1 invalid submission, 2 wrong usage or invalid reference, "
+        "3 a model or the sandbox is unavailable."
     )
 
 

@@ -14,11 +14,13 @@ from django.utils import timezone
 
 from speechboard.accounts.models import User
 from speechboard.accounts.tokens import create_token
+from speechboard.challenges.approvals import approve, unapproved
 from speechboard.challenges.bundles.importing import apply_bundle
-from speechboard.challenges.bundles.reading import open_bundle
+from speechboard.challenges.bundles.opening import open_bundle
 from speechboard.challenges.bundles.schema import Manifest
 from speechboard.challenges.models import Challenge, Phase, Setup
 from speechboard.cli.server.running import RunningSite
+from speechboard.core.jobs import Status
 from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.submissions.models import Evaluation
 from speechboard.submissions.uploads.submitting import submit
@@ -60,6 +62,8 @@ def _load(site: RunningSite, folder: Path, script: dict[str, Any], has_model_wor
     with open_bundle(folder) as bundle:
         _leave_out_missing_models(bundle.manifest)
         challenge = apply_bundle(bundle, _account("organizer")[0])
+    for setup in unapproved(challenge):
+        approve(None, setup)
     setups = Setup.objects.filter(phase__task__track__challenge=challenge)
     site.wait_until(lambda: not setups.exclude(due_at=None).exclude(queue="gpu").exists(), WAIT_SECONDS)
     if not has_model_worker:  # A phase opens only once its models have been tried, so they are tried here.
@@ -67,6 +71,8 @@ def _load(site: RunningSite, folder: Path, script: dict[str, Any], has_model_wor
             run_next("gpu")
         model_keeper.close()
     site.wait_until(lambda: not setups.exclude(due_at=None).exists(), WAIT_SECONDS)
+    for setup in setups.filter(status=Status.REJECTED):
+        print(f'"{challenge}" is not open. {setup.findings[0]["message"]}', flush=True)
     _member("participant", challenge, "Demo team")
     phases = {phase.path: phase for phase in Phase.objects.of([challenge])}
     for index, (login, team) in enumerate(reversed(script["teams"].items())):

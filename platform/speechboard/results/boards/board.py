@@ -146,7 +146,9 @@ def build_board(access: Access, setup: Setup | None = None) -> Board:
     phase, setup = access.phase, setup or access.phase.active_setup
     subset, role_of = access.subset(setup), roles(phase, setup)
     by_id = shown_evaluations(setup, role_of) if setup else {}
-    rows, evaluations = _rows(access, by_id, role_of), {each.submission_id: each for each in by_id.values()}
+    metrics = setup.metrics if setup else phase.metrics
+    rows = _rows(access, by_id, role_of, metrics[0].key)
+    evaluations = {each.submission_id: each for each in by_id.values()}
     questions = access.public_questions()
     _add_declarations(rows, questions)
     if access.sees_final and phase.challenge.requires_description and not awaits_descriptions:
@@ -157,7 +159,6 @@ def build_board(access: Access, setup: Setup | None = None) -> Board:
     if subset is None:
         listed = sorted((row for row in rows if row.role == COUNTED), key=lambda row: row.team.casefold())
         return Board(phase, None, [], listed, [], questions=questions)
-    metrics = setup.metrics if setup else phase.metrics
     contenders = [row for row in rows if row.role == COUNTED]
     drawn = [each for row in contenders if (each := access.draws(evaluations[row.submission_id], metrics[0].key))]
     if drawn and len(drawn) == len(contenders):
@@ -177,11 +178,13 @@ def build_board(access: Access, setup: Setup | None = None) -> Board:
     )
 
 
-def _rows(access: Access, evaluations: Mapping[int, Evaluation], role_of: Mapping[int, str]) -> list[Row]:
+def _rows(
+    access: Access, evaluations: Mapping[int, Evaluation], role_of: Mapping[int, str], ranking_key: str
+) -> list[Row]:
     teams = Team.objects.filter(challenge=access.phase.challenge)
     # Hundreds of model instances would take as long as all the rest.
     named: Any = teams.values_list("pk", "name", "alias", "affiliation", "is_baseline", named=True)
-    team_of, ranking_key, rows = {team.pk: team for team in named}, access.phase.task.ranking_key, []
+    team_of, rows = {team.pk: team for team in named}, []
     facts = ("submission__team", "submission__system_name", "submission__received_at", "certification__agrees")
     for pk, team_id, system, received_at, agrees in Evaluation.objects.filter(pk__in=role_of).values_list("pk", *facts):
         evaluation, team = evaluations[pk], team_of[team_id]

@@ -77,7 +77,7 @@ def contrasts(access: Access, first_id: int, second_id: int, slice_key: str | No
     evaluations = Evaluation.objects.filter(setup=access.phase.active_setup).select_related("setup")
     pair = [evaluations.get(submission=pk) for pk in (first_id, second_id)]
     first, second = ((access.slices(each).get(slice_key) if slice_key else access.metrics(each)) or {} for each in pair)
-    found, ranking_key = [], access.phase.task.ranking_key
+    found, ranking_key = [], access.phase.ranking_key
     for metric in columns_of(access.phase.metrics, [first, second]):
         one, other = first.get(metric.key), second.get(metric.key)
         if one is not None and other is not None:

@@ -32,7 +32,8 @@ def contending(phase: Phase, scores: Scores, team: Team | None = None, *, late: 
 
 def roles(phase: Phase, setup: Setup | None, team: Team | None = None) -> dict[int, str]:
     """Returns the evaluations that stand on the board, by id, each with its role."""
-    metric = phase.metrics[0]
+    # Under another setup, as in a preview, another program may rank by another metric.
+    metric = (setup if setup and setup.pk != phase.active_setup_id else phase).metrics[0]
     # "Best" goes by what teams saw before the reveal, and does so afterwards too. Choosing by a hidden
     # score would leak it, and would reward the teams that sent the most.
     seen = feedback_subset(phase, setup) if counts_best(phase) else None

@@ -73,6 +73,7 @@ def queue_states(challenge: Challenge) -> list[QueueState]:
         oldest = waiting.filter(is_rescore=False).aggregate(time=Min("submission__received_at"))["time"]
         running = unfinished.filter(status__in=WAITING_BEFORE).count()
         setups = Setup.objects.filter(phase__task__track__challenge=challenge, queue=queue, status__in=RUNNING_AFTER)
+        setups = setups.exclude(due_at=None)  # Those wait for an approval, and not for a worker.
         states.append(
             QueueState(queue, waiting.count() + setups.count(), running, oldest, sum(queue in each for each in workers))
         )

@@ -74,6 +74,8 @@ def why_no_report(allowed: Access, evaluation: Evaluation) -> str:
         if evaluation.is_finished:
             return _("This submission was not scored, so it has no report.")
         return _("This submission is not scored yet. A report needs its scores.")
+    if not evaluation.setup.has_items:
+        return _("The scoring program gives totals only.")
     if allowed.phase.is_revealed:
         return _("A report would give the reference away, and the organizers have not released it.")
     if allowed.phase.feedback == Feedback.NONE:
@@ -89,13 +91,13 @@ def why_no_report(allowed: Access, evaluation: Evaluation) -> str:
 
 def computable(setup: Setup, columns: Sequence[Metric]) -> list[Metric]:
     """Gives a setup's stored metrics their functions, so that they can be computed on parts of its statistics."""
-    installed = {metric.key: metric for metric in setup.phase.task.scorer.averaged_metrics(setup.parse_options())}
+    installed = {metric.key: metric for metric in setup.scorer.averaged_metrics(setup.parse_options())}
     return [replace(column, aggregate=installed[column.key].aggregate) for column in columns]
 
 
 def whole_report(allowed: Access, evaluation: Evaluation, columns: Sequence[Metric]) -> WholeReport:
     assert allowed.has_report(evaluation)
-    scorer, options = allowed.phase.task.scorer, evaluation.setup.parse_options()
+    scorer, options = evaluation.setup.scorer, evaluation.setup.parse_options()
 
     def compute() -> WholeReport:
         table = allowed.statistics(evaluation)

@@ -47,7 +47,8 @@ def renew(organizer: Viewer, setup: Setup) -> Setup:
         raise Refused(_("This setup needs no other scorer."))
     under_way = phase.setups.filter(is_pending=True, reference_key=setup.reference_key, version__gt=setup.version)
     for other in under_way.exclude(status__in=[Status.REJECTED, Status.FAILED]):
-        if other.has_rules(setup.stated_options, setup.private_share, setup.listed_groups) and not other.is_outdated:
+        has_its_rules = other.has_rules(setup.stated_options, setup.private_share, setup.listed_groups)
+        if has_its_rules and other.program_hashes == setup.program_hashes and not other.is_outdated:
             raise Refused(_("Setup {version} is this setup for the present scorer.").format(version=other.version))
     renewed = renew_setup(setup)
     audit(

@@ -3,7 +3,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from django.conf import settings
 from django.db import models
@@ -19,6 +19,9 @@ from speechboard.core.jobs import RUNNING_AFTER, TRANSITIONS, Job, Status
 from speechboard.core.languages import TranslatedMessage, restored
 from speechboard.teams.models import Team
 from speechboard_scoring.messages import Message, translated
+from speechboard_scoring.messages.findings import Finding
+
+REFUSED = "program-refused"  # A finding of this code stands in for the program's own.
 
 
 class Submission(models.Model):
@@ -183,6 +186,11 @@ class Evaluation(Job):
     draws_key = models.CharField(max_length=100)
     details_key = models.CharField(max_length=100)
     statistics_key = models.CharField(max_length=100)
+    # What a scoring program wrote has seen the reference, so these three are kept apart from the findings.
+    program_findings = models.JSONField(default=list)
+    program_log = models.TextField(default="")
+    detailed_results_key = models.CharField(max_length=100, default="")
+    was_refused = models.BooleanField(default=False, help_text="A program ran on it and gave no score.")
     stage = models.CharField(max_length=100)
     stage_wording = models.JSONField(default=str)
     stage_done = models.PositiveIntegerField(default=0)
@@ -215,6 +223,12 @@ class Evaluation(Job):
     @property
     def can_be_cancelled(self) -> bool:
         return Status.CANCELLED in TRANSITIONS.get(self.status, ()) and not self.is_rescore
+
+    @property
+    def all_findings(self) -> list[dict[str, Any]]:
+        """These include a program's own, so they are for those whom `Access` lets see that."""
+        said = [Finding.from_stored(stored).for_reader() for stored in self.program_findings]
+        return [*said, *(finding for finding in self.shown_findings if finding["code"] != REFUSED)]
 
     @property
     def awaits_switch(self) -> bool:

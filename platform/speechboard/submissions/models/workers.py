@@ -28,6 +28,10 @@ class WorkerSighting(models.Model):
     def own_name() -> str:
         return f"{socket.gethostname()}, process {os.getpid()}"
 
+    @property
+    def is_on_this_machine(self) -> bool:
+        return self.name.startswith(f"{socket.gethostname()},")
+
     @classmethod
     def alive(cls) -> "models.QuerySet[WorkerSighting]":
         return cls.objects.filter(seen_at__gt=database_now() - timedelta(seconds=3 * cls.RENEW_SECONDS))

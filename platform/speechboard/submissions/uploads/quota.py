@@ -8,13 +8,14 @@ from django.utils.translation import gettext as _
 
 from speechboard.challenges.models import Phase
 from speechboard.core.errors import OverLimit
-from speechboard.core.jobs import Status
+from speechboard.core.jobs import UNFINISHED, Status
 from speechboard.core.zones import day_around, time_text
 from speechboard.submissions.models import Evaluation, Submission
 from speechboard.teams.models import Team
 
 REFUNDED = (Status.REJECTED, Status.FAILED, Status.CANCELLED)
 FREE_UPLOADS_AN_HOUR = 30
+REFUSALS_A_DAY = 10
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,6 @@ def quota_of(team: Team, phase: Phase, now: datetime) -> Quota:
         today=Count("id", filter=today),
         extra=Count("id", filter=~usual),
     )
-    granted = team.allowances.filter(phase=phase).values_list("extra_submissions", flat=True).first() or 0
     # The total protects the contest. Late submissions come after it, and only the daily quota holds for them.
     total = None if phase.is_late(now) else phase.total_quota
     left_today, left_in_total = _left(phase.daily_quota, used["today"]), _left(total, used["total"])
@@ -71,7 +71,7 @@ def quota_of(team: Team, phase: Phase, now: datetime) -> Quota:
         left_today = min(left_today, left_in_total)
     deadline = None if phase.is_late(now) else team.deadline(phase)
     gets_more = phase.daily_quota and left_in_total != 0 and (deadline is None or next_midnight <= deadline)
-    extra = max(0, granted - used["extra"])
+    extra = max(0, _granted(team, phase) - used["extra"])
     return Quota(left_today, left_in_total, extra, next_midnight if gets_more else None, zone)
 
 
@@ -91,6 +91,37 @@ def limit_free_uploads(submission: Submission) -> None:
     if len(times) == FREE_UPLOADS_AN_HOUR and not submission.team.is_baseline:
         again = submission.challenge.time_text(times[-1] + timedelta(hours=1, minutes=1))
         raise OverLimit(refusal.format(limit=FREE_UPLOADS_AN_HOUR, time=again))
+
+
+def refusals_left(team: Team, phase: Phase, now: datetime) -> int | None:
+    """Returns how many more files a program may refuse today, or None where there is no limit.
+
+    A refusal costs no quota, and may depend on the hidden reference. A file that still waits could become one.
+    """
+    setup = phase.active_setup
+    if team.is_baseline or not (setup and setup.program_key and phase.hides_reference(setup)):
+        return None
+    midnight, next_midnight = day_around(now, phase.challenge.zone)
+    today = team.submissions.filter(phase=phase, received_at__gte=midnight, received_at__lt=next_midnight)
+    counted = Evaluation.objects.filter(Q(was_refused=True) | Q(status__in=UNFINISHED), is_rescore=False)
+    return _left(REFUSALS_A_DAY + _granted(team, phase), counted.filter(submission__in=today).count())
+
+
+def limit_refusals(submission: Submission) -> None:
+    if (
+        submission.phase.task.takes_program
+        and refusals_left(submission.team, submission.phase, submission.received_at) == 0
+    ):
+        refusal = _(
+            "The scoring program has refused, or has yet to try, as many of your team's files as one day allows. "
+            "You get more on {time}. Before that, the organizers can give you an extra submission."
+        )
+        tomorrow = day_around(submission.received_at, submission.challenge.zone)[1]
+        raise OverLimit(refusal.format(time=submission.challenge.time_text(tomorrow)))
+
+
+def _granted(team: Team, phase: Phase) -> int:
+    return team.allowances.filter(phase=phase).values_list("extra_submissions", flat=True).first() or 0
 
 
 def _left(limit: int | None, used: int) -> int | None:

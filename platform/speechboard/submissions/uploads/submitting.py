@@ -35,7 +35,7 @@ from speechboard.submissions.uploads.declarations import (
     read_declarations,
     record_declarations,
 )
-from speechboard.submissions.uploads.quota import REFUNDED, limit_free_uploads, quota_of
+from speechboard.submissions.uploads.quota import REFUNDED, limit_free_uploads, limit_refusals, quota_of
 from speechboard.teams.models import Team
 from speechboard.teams.registration import baseline_team, team_of, terms_to_accept
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES
@@ -234,6 +234,7 @@ def _judge(submission: Submission, team: Team) -> Submission | None:
     if repeated := _repeated(submission):
         return repeated
     limit_free_uploads(submission)
+    limit_refusals(submission)
     if not submission.check_only:
         quota = quota_of(team, phase, submission.received_at)
         if quota.is_spent:

@@ -14,8 +14,8 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from speechboard.challenges.bundles.importing import import_bundle
-from speechboard.challenges.changes import Change, NeedsConsent
+from speechboard.challenges.bundles.importing import NOT_CARRIED_OVER, import_bundle
+from speechboard.challenges.changes import Change, LeftOut, NeedsConsent
 from speechboard.core.errors import Refused
 from speechboard.web.requests import SignedInRequest, admin_page
 from speechboard_scoring.messages import translated
@@ -25,7 +25,10 @@ CHANGES_SHOWN = 12  # The audit log has them all.
 
 class BundleForm(forms.Form):
     bundle = forms.FileField(
-        label=gettext_lazy("Bundle"), help_text=gettext_lazy("A zip with challenge.yaml, its pages and its references.")
+        label=gettext_lazy("Bundle"),
+        help_text=gettext_lazy(
+            "A zip with challenge.yaml, its pages and its references. Or a Codabench bundle whose teams upload results."
+        ),
     )
 
 
@@ -59,8 +62,13 @@ def _import(request: SignedInRequest, upload: uuid.UUID, consent: str) -> HttpRe
     except Refused as refusal:
         response = _page(request, problems=translated(refusal).splitlines())
     else:
+        left_out = [change for change in changes if isinstance(change, LeftOut)]
+        changes = [change for change in changes if change not in left_out]
         context = {"challenge": challenge, "changes": changes[:CHANGES_SHOWN], "more": len(changes[CHANGES_SHOWN:])}
         messages.success(request, render_to_string("admin/_imported.html", context))
+        if left_out:
+            context = {"heading": NOT_CARRIED_OVER, "left_out": left_out}
+            messages.warning(request, render_to_string("admin/_left_out.html", context))
         response = redirect("admin:dashboard", challenge.pk)
     shutil.rmtree(folder, ignore_errors=True)
     return response

@@ -7,13 +7,14 @@ from django.utils.translation import gettext as _
 
 from speechboard.challenges.models import TrackTask
 from speechboard_scoring.messages import translated
+from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.task import task_names
 
 
 def ranking_choices(task: TrackTask) -> list[tuple[str, Any]]:
     """The choices are grouped by kind, as the same form chooses the kind. The task's own check refuses a mismatch."""
     groups = {
-        name: {metric.key: translated(metric.label) for metric in TrackTask(kind=name).metrics() if metric.can_rank}
+        name: {metric.key: translated(metric.label) for metric in _known_metrics(task, name) if metric.can_rank}
         for name in task_names()
     }
     if task.pk:
@@ -22,7 +23,15 @@ def ranking_choices(task: TrackTask) -> list[tuple[str, Any]]:
         keys = [key for phase in phases if phase.active_setup for key in phase.active_setup.rankable]
         for key in filter(None, [*keys, task.ranking_metric]):
             groups.setdefault(task.kind, {}).setdefault(key, key)
-    return [("", _("The kind's usual one")), *((name, list(labels.items())) for name, labels in groups.items())]
+    return [
+        ("", _("The kind's usual one")),
+        *((name, list(labels.items())) for name, labels in groups.items() if labels),
+    ]
+
+
+def _known_metrics(task: TrackTask, kind: str) -> list[Metric]:
+    of_kind = task if task.kind == kind else TrackTask(kind=kind)
+    return of_kind.metrics() if of_kind.knows_its_metrics else []
 
 
 def reference_help(kind: str) -> str:

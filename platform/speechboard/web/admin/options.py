@@ -48,6 +48,8 @@ def _as_text(value: object) -> str:
         return value or '""'
     if isinstance(value, dict) and value:
         return yaml.safe_dump(value, allow_unicode=True, sort_keys=False).strip()
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return yaml.safe_dump(value, allow_unicode=True, sort_keys=False, default_flow_style=None, width=200).strip()
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return json.dumps(value, ensure_ascii=False)
@@ -127,7 +129,7 @@ def _field(name: str, schema: Mapping[str, Any], unstated: str) -> forms.Field:
         return _Text(widget=large, strip=False, **common)
     if types <= {"string", "number", "integer"}:
         return _Text(widget=forms.TextInput({"class": "vTextField"} | hint), **common)
-    if types == {"array"}:
+    if types == {"array"} and not any("$ref" in shape.get("items", {}) for shape in shapes):
         return _List(widget=forms.TextInput({"class": "vTextField"} | hint), **common)
     return _Structure(widget=forms.Textarea({"rows": 3, "class": "vLargeTextField"} | hint), **common)
 

@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterable
+from contextlib import ExitStack
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -19,6 +20,7 @@ from speechboard.challenges.audit import audit
 from speechboard.challenges.changes import Change
 from speechboard.challenges.exposure import Exposure, check_feedback, exposing_changes
 from speechboard.challenges.models import Feedback, Phase, Setup, TrackTask
+from speechboard.challenges.models.task import UPLOADS
 from speechboard.challenges.setups import add_setup
 from speechboard.core.languages import as_written
 from speechboard.core.storage import movable, sha256_of
@@ -30,7 +32,7 @@ from speechboard.web.admin.kinds import reference_help
 from speechboard.web.admin.merging import MergingForm
 from speechboard.web.admin.options import HELP, PREFIX, Unstated, option_fields, shown_options
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin, change_url
-from speechboard.web.admin.setups import decide, preview, reference
+from speechboard.web.admin.setups import decide, preview, setup_file
 from speechboard.web.admin.times import time_column
 from speechboard.web.admin.translating import edited_fields
 from speechboard_scoring.messages import Message, sentences, translated
@@ -44,6 +46,23 @@ class PhaseForm(MergingForm):
     """A phase together with its next setup."""
 
     reference = forms.FileField(label=gettext_lazy("Reference"), required=False)
+    program = forms.FileField(
+        label=gettext_lazy("Scoring program"),
+        required=False,
+        help_text=gettext_lazy(
+            "A zip with its <code>metadata.yaml</code>, as for Codabench, or one Python script. It reads "
+            "<code>/app/input/ref</code> and <code>/app/input/res</code>, and writes "
+            "<code>/app/output/scores.json</code>."
+        ),
+    )
+    example = forms.FileField(
+        label=gettext_lazy("Example submission"),
+        required=False,
+        help_text=gettext_lazy(
+            "A valid submission, such as a baseline. The program is tried on it first. "
+            "Teams can download it only where feedback is full."
+        ),
+    )
     private_share = forms.FloatField(
         label=gettext_lazy("Private share"),
         required=False,
@@ -63,11 +82,11 @@ class PhaseForm(MergingForm):
     organizer: User
     sent_sha256 = ""  # This is the hash of the reference that came with the form.
 
-    SETUP_FIELDS = ("reference", "private_share", "private_groups")
+    SETUP_FIELDS = (*UPLOADS, "private_share", "private_groups")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.uploaded: PartialUpload | None = None
+        self.uploaded: dict[str, PartialUpload] = {}  # The page's script sent these files ahead of the form.
         self.wants_setup = False
         self.base: Setup | None = self.instance.base_setup if self.instance.pk else None
         self.options: dict[str, object] = self.base.stated_options if self.base else {}
@@ -79,6 +98,7 @@ class PhaseForm(MergingForm):
             self.fields["feedback"].choices = [("", _("Choose…")), *reversed(Feedback.choices)]  # type: ignore[attr-defined]
             self.initial["feedback"] = ""
         kind = task.kind if (task := self._known_task()) else "generic"
+        self.uploads = task.uploads if task else ("reference",)
         self.fields["reference"].help_text = translated(sentences(reference_help(kind).strip(), REFERENCE_USE))
 
     def _known_task(self) -> TrackTask | None:
@@ -89,9 +109,12 @@ class PhaseForm(MergingForm):
         except forms.ValidationError:
             return None
 
+    def is_sent(self, role: str) -> bool:
+        return bool(self.cleaned_data.get(role)) or role in self.uploaded
+
     def _differs_from_base(self) -> bool:
         cleaned, base = self.cleaned_data, self.base
-        if cleaned["reference"] or self.uploaded:
+        if any(map(self.is_sent, self.uploads)):
             return True
         if base is None:
             return bool(self.options or cleaned["private_share"] or cleaned["private_groups"])
@@ -107,15 +130,12 @@ class PhaseForm(MergingForm):
         return [*(super().changes(stored) if stored else Change.of_new_phase(after.place, phase)), *exposing]
 
     def add_setup(self, phase: Phase) -> None:
-        values: dict[str, Any] = {name: self.cleaned_data[name] for name in self.SETUP_FIELDS}
-        values["options"] = self.options
-        if self.uploaded is None:
-            add_setup(phase, **values)
-            return
-        with movable(self.uploaded.path, self.uploaded.name) as file:
-            values["reference"] = file
-            add_setup(phase, **values)
-        discard(self.uploaded)
+        values: dict[str, Any] = {name: self.cleaned_data.get(name) for name in self.SETUP_FIELDS}
+        with ExitStack() as stack:
+            values |= {role: stack.enter_context(movable(each.path, each.name)) for role, each in self.uploaded.items()}
+            add_setup(phase, options=self.options, **values)
+        for each in self.uploaded.values():
+            discard(each)
 
     def clean_private_groups(self) -> list[str]:
         groups = sorted({line.strip() for line in self.cleaned_data["private_groups"].splitlines()} - {""})
@@ -143,10 +163,11 @@ class PhaseForm(MergingForm):
 
     def clean(self) -> None:
         super().clean()
-        if identifier := self.data.get("uploaded_reference"):
-            self.uploaded = waiting_reference(identifier)
-            if self.uploaded is None:
-                self.add_error("reference", _("The uploaded reference is gone or incomplete. Choose the file again."))
+        for role in (role for role in self.uploads if self.data.get(f"uploaded_{role}")):
+            if waiting := waiting_reference(self.data[f"uploaded_{role}"]):
+                self.uploaded[role] = waiting
+            else:
+                self.add_error(role, _("The uploaded file is gone or incomplete. Choose it again."))
         task = self._known_task()
         if task is None or any(name in self.SETUP_FIELDS or name.startswith(PREFIX) for name in self.errors):
             return
@@ -164,8 +185,11 @@ class PhaseForm(MergingForm):
                 self.add_error(field, translated(error))
                 return
             self.options = options.model_dump(mode="json", exclude_unset=True)
-            if not (self.base or self.uploaded or self.cleaned_data["reference"]):
+            if not (self.base or self.is_sent("reference")):
                 self.add_error("reference", _("These settings belong to a reference. Upload one with them."))
+            for role in self.uploads[1:]:
+                if not (self.is_sent(role) or (self.base and getattr(self.base, f"{role}_key"))):
+                    self.add_error(role, _("This phase cannot score without this file. Upload it too."))
 
 
 def _sent_sha256(request: HttpRequest) -> str:
@@ -196,9 +220,11 @@ class PhaseAdmin(ScopedAdmin):
         options = list(self._option_fields(request, obj))
         # A task with many would bury the dates.
         folded = ["collapse"] if len(options) > MAX_OPTIONS_UNFOLDED else []
+        task = obj.task if obj else self.parent_of_new(request)
+        files = task.uploads if task else ["reference"]
         return [
             (None, {"fields": ["task", "title", "slug"]}),
-            (_("Reference"), {"fields": ["versions", *PhaseForm.SETUP_FIELDS]}),
+            (_("Reference"), {"fields": ["versions", *files, "private_share", "private_groups"]}),
             (_("Scoring options"), {"fields": options, "description": HELP, "classes": folded}),
             (_("Dates and quotas"), {"fields": ["opens_at", "closes_at", "daily_quota", "total_quota"]}),
             (_("What teams see"), {"fields": shown}),
@@ -208,6 +234,12 @@ class PhaseAdmin(ScopedAdmin):
         # The file may have gigabytes, so it is hashed before the challenge is locked.
         request.sent_sha256 = _sent_sha256(request)
         return super().changeform_view(request, *args, **kwargs)
+
+    def get_object(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        """A read-only field is given its row and not the request, so the row says who is looking."""
+        if phase := super().get_object(request, *args, **kwargs):
+            phase.shown_to_administrator = request.user.is_superuser
+        return phase
 
     def get_form(self, request: Any, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         known = {"organizer": request.user, "sent_sha256": request.sent_sha256}
@@ -225,8 +257,8 @@ class PhaseAdmin(ScopedAdmin):
         guarded = self.admin_site.admin_view
         return [
             path("<int:phase_id>/setups/<int:version>/", guarded(preview), name="preview"),
-            path("<int:phase_id>/setups/<int:version>/reference", guarded(reference), name="reference"),
             path("<int:phase_id>/setups/<int:version>/decide", guarded(decide), name="decide"),
+            path("<int:phase_id>/setups/<int:version>/<slug:role>", guarded(setup_file), name="setup_file"),
             *super().get_urls(),
         ]
 
@@ -237,7 +269,9 @@ class PhaseAdmin(ScopedAdmin):
         if form.wants_setup:
             # The admin saves in a transaction, and storing a large file inside it would block every other writer.
             transaction.on_commit(lambda: form.add_setup(obj))
-            audit(request.user, obj.challenge, Message('Added a setup to "{phase}".', phase=as_written(obj)))
+            action = Message('Added a setup to "{phase}".', phase=as_written(obj))
+            new_program = Message("It has a new program.") if form.is_sent("program") else ""
+            audit(request.user, obj.challenge, sentences(action, new_program))
             messages.info(request, _("A worker is checking the reference. The result appears below."))
 
     def response_post_save_add(self, request: HttpRequest, obj: Phase) -> HttpResponseRedirect:
@@ -255,4 +289,5 @@ class PhaseAdmin(ScopedAdmin):
         if setups:  # A worker may have activated one of them since the phase was read.
             phase.refresh_from_db(fields=["active_setup"])
         shown = [(setup, model_work(setup)) for setup in setups]
-        return render_to_string("admin/_setups.html", {"phase": phase, "setups": shown})
+        context = {"phase": phase, "setups": shown, "is_administrator": getattr(phase, "shown_to_administrator", False)}
+        return render_to_string("admin/_setups.html", context)

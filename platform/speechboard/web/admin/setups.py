@@ -1,14 +1,15 @@
-"""A setup's reference, the preview of switching to it, and giving it up."""
+"""A setup's files, the preview of switching to it, and the decisions on it."""
 
 from copy import copy
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import FileResponse, HttpResponse
+from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from speechboard.challenges.approvals import approve
 from speechboard.challenges.audit import audit
 from speechboard.challenges.changes import Change
 from speechboard.challenges.exposure import Exposure, exposing_changes
@@ -28,11 +29,17 @@ from speechboard_scoring.messages import Message
 CHANGES_A_PAGE = 100
 
 
-def reference(request: SignedInRequest, phase_id: int, version: int) -> FileResponse:
+def setup_file(request: SignedInRequest, phase_id: int, version: int, role: str) -> FileResponse:
     setup = get_object_or_404(own(Setup, request), phase=phase_id, version=version)
-    action = Message("Downloaded the reference of {setup}.", setup=as_written(setup))
-    audit(request.user, setup.phase.challenge, action)
-    return stored_attachment(Original.key_of(setup.reference_sha256, setup.reference_key), setup.reference_name)
+    if role not in setup.phase.task.uploads or not (key := getattr(setup, f"{role}_key")):
+        raise Http404
+    actions = {
+        "reference": Message("Downloaded the reference of {setup}.", setup=as_written(setup)),
+        "program": Message("Downloaded the program of {setup}.", setup=as_written(setup)),
+        "example": Message("Downloaded the example submission of {setup}.", setup=as_written(setup)),
+    }
+    audit(request.user, setup.phase.challenge, actions[role])
+    return stored_attachment(Original.key_of(getattr(setup, f"{role}_sha256"), key), getattr(setup, f"{role}_name"))
 
 
 def preview(request: SignedInRequest, phase_id: int, version: int) -> HttpResponse:
@@ -83,6 +90,9 @@ def decide(request: SignedInRequest, phase_id: int, version: int) -> HttpRespons
         if "discard" in request.POST:
             discard_setup(request.user, setup)
             messages.success(request, _("Setup {version} is discarded.").format(version=setup.version))
+        elif "approve" in request.POST and setup.program_key:
+            approve(request.user, setup)
+            messages.success(request, _("The program is approved. A worker tries it on its example."))
         elif "models" in request.POST:
             try_models_again(request.user, setup)
             messages.success(request, _("A model worker is trying them, as a new setup."))

@@ -84,8 +84,8 @@ def _make(environment: Environment, folder: Path) -> None:
         flags = ["--no-deps", "--python", folder / "bin/python", *_WHEELS_ONLY]
         _uv(folder.parent, "pip", "install", "--requirements", "-", *flags, lines=environment.packages)
         # The environment's own Python would run the packages' start-up code here, outside the sandbox.
-        compiling = [(folder / "bin/python").resolve(), "-I", "-m", "compileall", "-qq", "-j0", folder / "lib"]
-        subprocess.run(compiling, capture_output=True)
+        compiling = ["-I", "-m", "compileall", "-qq", "-j0", str(folder / "lib")]
+        subprocess.run([(folder / "bin/python").resolve(), *compiling], capture_output=True)
 
 
 def _link_python_2(environment: Environment, folder: Path) -> None:

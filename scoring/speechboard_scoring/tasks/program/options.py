@@ -69,7 +69,7 @@ class Column(BaseModel):
     description: Annotated[str, Field(max_length=500), AfterValidator(_printable)] = ""
     better: Literal["higher", "lower", "neither"]
     percent: bool = False
-    decimals: int | None = Field(None, ge=0, le=10)
+    decimals: int | None = Field(default=None, ge=0, le=10)
     mean: ItemField | None = None
     ratio: tuple[ItemField, ItemField] | None = None
     computation: Literal["avg", "sum", "min", "max"] | None = None
@@ -100,7 +100,8 @@ class Declared(BaseModel):
         default=[],
         description=Message(
             "The board's columns, if the program's metadata.yaml lists none. The first one ranks. Write a line for "
-            "each, as in: - {key: eer, label: EER, better: lower, percent: true}"
+            "each, as in: {example}",
+            example="- {key: eer, label: EER, better: lower, percent: true}",
         ),
     )
     slices: list[ItemField] = Field(

@@ -37,7 +37,7 @@ def written_scores(file: File) -> dict[str, object]:
         message = Message("The program wrote JSON that cannot be read: {reason}.", reason=error)
         raise Unreadable(message, file.name, code="bad-scores") from None
     if not isinstance(values, dict):
-        message = Message('The program must write one object of numbers, as in {"accuracy": 0.75}.')
+        message = Message("The program must write one object of numbers, as in {example}.", example='{"wer": 0.25}')
         raise Unreadable(message, file.name, code="bad-scores")
     return values
 

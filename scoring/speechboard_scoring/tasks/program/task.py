@@ -99,7 +99,7 @@ class ProgramTask(Task[ProgramOptions, Rows, Inputs, Row]):
         import pandas as pd
 
         table = pd.DataFrame([(answers or reference)[item] for item in reference])
-        return table.assign(group=[row[GROUP] for row in reference.values()])
+        return table.assign(group=[str(row[GROUP]) for row in reference.values()])
 
     def report(self, statistics: pd.DataFrame, options: ProgramOptions) -> Report:
         import pandas as pd

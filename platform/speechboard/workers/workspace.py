@@ -1,0 +1,76 @@
+"""What every kind of job needs: its folder, the rules of its setup, and its files from and to the storage."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from django.core.exceptions import ObjectDoesNotExist
+from django.core.files import File
+
+from speechboard.challenges.models import Setup
+from speechboard.challenges.orphans import schedule_deletion
+from speechboard.core.jobs import Superseded
+from speechboard.core.storage import fetch, read_bytes, store
+from speechboard.submissions.models import Evaluation
+from speechboard.workers.sandbox import Sandbox
+from speechboard.workers.steps import Rules
+
+
+@dataclass(frozen=True)
+class Workspace:
+    sandbox: Sandbox
+    folder: Path
+
+    @property
+    def details_path(self) -> Path:
+        return self.folder / "details"
+
+    def fetch_submission(self, evaluation: Evaluation) -> Path:
+        return fetch(evaluation.submission.file_key, self.folder / "submission" / evaluation.submission.file_name)
+
+    def fetch_reference(self, setup: Setup, folder: str = "reference") -> Path:
+        return fetch(setup.reference_key, self.folder / folder / setup.reference_name)
+
+    def fetch_test_set(self, setup: Setup, folder: str = "test-set") -> Path:
+        """Returns what the task reads. That is the reference itself, unless a program reads that."""
+        if setup.test_set_key:
+            return fetch(setup.test_set_key, self.folder / folder / "test-set.zip")
+        return self.fetch_reference(setup, folder)
+
+
+def rules_of(setup: Setup, *, with_withdrawn: bool = True) -> Rules:
+    task = setup.phase.task
+    values = setup.parse_options().model_dump(mode="json", exclude_unset=True)
+    keys = [description["key"] for description in setup.metric_descriptions]
+    others = setup.siblings().exclude(reference_sha256=setup.reference_sha256)
+    inputs_keys = dict(others.values_list("reference_sha256", "inputs_key")).values() if with_withdrawn else []
+    return Rules(
+        task.kind,
+        values,
+        task.ranking_key or setup.scorer.ranking_metric,
+        setup.private_groups,
+        keys,
+        setup.board_slices,
+        list(map(read_bytes, inputs_keys)),
+        setup.pins,
+        setup.program,
+    )
+
+
+@contextmanager
+def recording(fields: Mapping[str, Any]) -> Iterator[None]:
+    """If the row was taken over or deleted meanwhile, the files that were stored for it go too."""
+    try:
+        yield
+    except (Superseded, ObjectDoesNotExist):
+        schedule_deletion(key for name, key in fields.items() if name.endswith("_key"))
+        raise
+
+
+def store_file(folder: str, path: Path | None) -> str:
+    if path is None:
+        return ""
+    with path.open("rb") as file:
+        return store(folder, File(file)).key

@@ -1,0 +1,467 @@
+import json
+import re
+import subprocess
+import zipfile
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from speechboard.challenges.bundles.exporting import export_bundle
+from speechboard.challenges.bundles.importing import import_bundle
+from speechboard.challenges.bundles.reading import BundleError
+from speechboard.challenges.models import Approval, Challenge, Phase
+from speechboard.challenges.screening import why_held
+from speechboard.challenges.setups import add_setup, replace_reference
+from speechboard.core.errors import OverLimit
+from speechboard.core.storage import read_bytes, sha256_of
+from speechboard.operations import doctor
+from speechboard.submissions.contest.reveal import awaited_uploads
+from speechboard.submissions.deleting import delete_challenge
+from speechboard.submissions.evaluations import rescoring
+from speechboard.submissions.evaluations.retrying import retry
+from speechboard.submissions.uploads import quota
+from speechboard.submissions.uploads.submitting import submit
+from speechboard.teams.models import Mail
+from speechboard.teams.registration import team_of
+from speechboard_scoring.tasks.program import ProgramTask
+from tests.scoring.programs import ACCURACY, ANSWERED, TOTAL_ACCURACY, labels, needs_bubblewrap, program
+from tests.site.admin_form import AdminForm
+from tests.site.cast import (
+    board_rows,
+    change,
+    data_file,
+    drain,
+    edit,
+    file,
+    make_challenge,
+    make_phase,
+    person,
+    scored,
+    stored_files,
+    zipped,
+)
+
+pytestmark = needs_bubblewrap
+
+TALKATIVE = """
+    write("findings.jsonl", {"severity": "error" if "stop" in answers else "warning", "message": "It was zebra."})
+    open("/app/output/detailed_results.html", "w").write("<script>zebra</script>")
+    if "nan" in answers:
+        scores["answered"] = float("nan")
+"""
+_ZIPS = {}  # A zip holds the time, and an approval is of its very bytes.
+
+
+def packed(files):
+    return file(_ZIPS.setdefault(json.dumps(files), zipped(files).read()), "program.zip")
+
+
+def approved(files):
+    Approval.objects.get_or_create(sha256=sha256_of(packed(files)))
+    return packed(files)
+
+
+def sent(wrong=0, more="", name="answers.txt"):
+    return file(labels(wrong) + more, name)
+
+
+def program_phase(challenge, files=None, setup=None, key=None, **fields):
+    own = {"program": approved(files or program()), "example": sent(12)} | (setup or {})
+    return make_phase(challenge, ProgramTask.name, file(key or labels(), "key.txt"), setup=own, **fields)
+
+
+def fault(phase):
+    setup = phase.setups.first()
+    assert setup.status == "rejected"
+    return " ".join(finding["message"] for finding in setup.findings)
+
+
+def everything_shown(client, submission):
+    pages = [
+        submission.get_absolute_url(),
+        f"/api/v1/submissions/{submission.pk}",
+        f"/phases/{submission.phase_id}/submit/",
+    ]
+    return " ".join(client.get(url).text for url in pages)
+
+
+def test_from_the_form_through_an_approval_to_a_board(challenge, organizer, owner, visit, monkeypatch, settings):
+    settings.SENDS_MAIL = True
+    administrator = person("root", is_superuser=True)
+    task = challenge.tracks.create(slug="one", title="One").tasks.create(slug="own", title="Own", kind="program")
+    phase = task.phases.create(slug="dev", title="Dev", feedback="full")
+    started = []
+    real = subprocess.Popen.__init__
+    monkeypatch.setattr(subprocess.Popen, "__init__", lambda *all, **named: started.append(all) or real(*all, **named))
+
+    lacking = AdminForm(organizer, phase).save(reference=file(labels(), "key.txt")).context["adminform"].form.errors
+    assert set(lacking) == {"program", "example"}
+    edit(phase, reference=file(labels(), "key.txt"), program=packed(program()), example=sent(12))
+    drain()
+    page, decide = f"/admin/challenges/phase/{phase.pk}/change/", f"/admin/challenges/phase/{phase.pk}/setups/1/decide"
+    assert phase.setups.get().awaits_approval
+    assert [each.recipient for each in Mail.objects.all()] == [administrator.email]
+    assert "waits for your approval" in visit(administrator).get("/admin/").text
+    assert ['name="approve"' in visit(each).get(page).text for each in (organizer, administrator)] == [False, True]
+    visit(organizer).post(decide, {"approve": ""})
+    drain()
+    assert phase.setups.get().awaits_approval
+    for _ in range(2):
+        visit(administrator).post(decide, {"approve": ""})
+    assert started == []  # Neither the pages nor the check ran anything.
+    drain()
+    assert (
+        challenge.audit_entries.filter(action__startswith="Approved the program", actor=str(administrator)).count() == 1
+    )
+    assert "<strong>50.00%</strong>" in visit(organizer).get(page).text
+
+    started.clear()
+    visit(owner).post(f"/api/v1/phases/{phase.pk}/submissions", {"file": sent(6)})
+    assert started == []
+    drain()
+    assert started
+    (row,) = board_rows(visit(), phase)
+    assert row["metrics"] == {"accuracy": 0.75, "answered": 24}
+
+
+def test_another_program_needs_its_own_approval_and_another_reference_does_not(challenge, owner):
+    phase = program_phase(challenge)
+    replace_reference(phase, file(labels(1), "key.txt"))
+    drain()
+    phase.refresh_from_db()
+    assert phase.active_setup.version == 2
+    add_setup(phase, None, {}, program=packed(program("# Another.")))
+    drain()
+    assert phase.setups.first().awaits_approval
+    assert scored(owner, phase, sent()).evaluation.setup.version == 2
+
+
+def test_rows_give_intervals_ranges_slices_a_private_subset_and_a_report(challenge, organizer, owner, rival, visit):
+    phase = program_phase(challenge, program(slices=["label"]), {"private_share": 0.5}, feedback="scores")
+    assert phase.active_setup.group_counts == {"all": 12, "public": 6, "private": 6}
+    own = scored(owner, phase, sent(6))
+    by_subset = own.evaluation.metrics
+    assert by_subset["public"]["accuracy"] + by_subset["private"]["accuracy"] == pytest.approx(1.5)
+    # A total is of the private items too.
+    assert visit(owner).get(f"/api/v1/submissions/{own.pk}").json()["metrics"] == by_subset["public"] | {
+        "answered": None
+    }
+
+    phase = program_phase(challenge, program(slices=["label"]), slug="open", key=labels().replace("zebra", "yak"))
+    own, _ = scored(owner, phase, sent(2)), scored(rival, phase, sent(23))
+    first, second = board_rows(visit(), phase)
+    assert first["interval"][0] < 7 / 24 < first["interval"][1]
+    assert (first["rank_range"], second["rank_range"]) == ([1, 1], [2, 2])
+    assert own.evaluation.slices["all"]["label: okapi"]["accuracy"] == 7 / 8
+    report = visit(owner).get(f"/submissions/{own.pk}/report/")
+    assert [item.cells["right"] for item in report.context["items"]] == [0] * 17 + [1] * 7
+    assert "total:" not in report.text
+
+
+def test_totals_alone_have_no_interval_no_report_and_no_private_subset(challenge, owner, rival, visit):
+    files = program(metrics=[TOTAL_ACCURACY])
+    phase = program_phase(challenge, files)
+    own, other = scored(owner, phase, sent(6)), scored(rival, phase, sent(7))
+    assert [(row["metrics"], row["interval"]) for row in board_rows(visit(), phase)][0] == ({"accuracy": 0.75}, None)
+    for url in (
+        phase.get_absolute_url(),
+        own.get_absolute_url(),
+        f"/phases/{phase.pk}/compare/?a={own.pk}&b={other.pk}",
+    ):
+        text = visit(owner).get(url).text
+        assert "gives only its total" in text and "too few" not in text.lower()
+    assert "gives totals only" in visit(owner).get(f"/submissions/{own.pk}/report/").text
+    assert "cannot have a private subset" in fault(
+        program_phase(challenge, files, {"private_share": 0.5}, slug="split")
+    )
+
+
+@pytest.mark.parametrize(
+    ("files", "setup", "words"),
+    [
+        (program(metrics=[]), {}, "needs a metric to rank by"),
+        (program(), {"example": None}, "needs an example submission"),
+        (
+            program(),
+            {"example": file("junk", "answers.txt")},
+            "does not score its example submission. The program ended",
+        ),
+        (program('scores["accuracy"] = 0.9'), {}, "but its rows in items.jsonl give 0.5"),
+        (program('del scores["answered"]'), {}, 'wrote no "answered"'),
+        (program(slices=["dialect"]), {}, 'no row with "dialect"'),
+        (program(metrics=[ANSWERED, ACCURACY]), {"private_share": 0.5}, "or rank by one of: accuracy"),
+        ({"a.py": "", "b.py": ""}, {}, "has no metadata.yaml"),
+    ],
+)
+def test_a_setup_that_cannot_score_says_why(challenge, files, setup, words):
+    phase = program_phase(challenge, files, setup)
+    assert words in fault(phase) and phase.active_setup is None
+
+
+def test_a_script_alone_takes_its_metrics_from_the_form(challenge, organizer, owner):
+    script = file(program()["score.py"], "score.py")
+    Approval.objects.create(sha256=sha256_of(script))
+    phase = program_phase(challenge, setup={"program": script})
+    edit(phase, option_metrics="- {key: answered, better: lower}\n- {key: accuracy, better: higher}")
+    drain()
+    phase.refresh_from_db()
+    assert [metric.key for metric in phase.metrics] == ["answered", "accuracy"]
+    assert AdminForm(organizer, phase).save().status_code == 302
+    assert phase.setups.count() == 2
+
+
+def test_under_full_feedback_a_team_reads_all_that_the_program_said(challenge, owner, rival, visit):
+    phase, team = program_phase(challenge, program(TALKATIVE)), visit(owner)
+    good, refused, crashed = (scored(owner, phase, sent(more=more)) for more in ("", "stop now\n", "junk\n"))
+    assert [each.evaluation.status for each in (good, refused, crashed)] == ["scored", "rejected", "rejected"]
+    assert [each["message"] for each in team.get(f"/api/v1/submissions/{refused.pk}").json()["findings"]] == [
+        "It was zebra."
+    ]
+    assert "ValueError" in team.get(crashed.get_absolute_url()).text
+    assert "The first answer is okapi" in (page := team.get(good.get_absolute_url()).text)
+    assert "<script>zebra" not in page
+
+    url = f"/submissions/{good.pk}/detailed-results"
+    download = team.get(url)
+    assert (download["Content-Type"], download.getvalue()) == ("application/octet-stream", b"<script>zebra</script>")
+    assert download["Content-Disposition"].startswith("attachment")
+    assert visit(rival).get(url).status_code == 404
+    assert team.get(f"/phases/{phase.pk}/example").getvalue().decode() == labels(12)
+    assert quota.refusals_left(good.team, phase, timezone.now()) is None
+
+
+@pytest.mark.parametrize(("feedback", "share"), [("scores", None), ("none", None), ("full", 0.5)])
+def test_elsewhere_a_team_reads_only_the_organizers_fixed_text(challenge, organizer, owner, visit, feedback, share):
+    setup = {"private_share": share, "options": {"refusal": "See the rules."}}
+    phase, team = program_phase(challenge, program(TALKATIVE), setup, feedback=feedback), visit(owner)
+    uploads = [scored(owner, phase, sent(more=more)) for more in ("", "stop now\n", "junk\n", "nan x\n")]
+    uploads.append(scored(owner, phase, sent(1), check_only=True))
+    assert [each.evaluation.status for each in uploads] == ["scored", "rejected", "rejected", "failed", "checked"]
+    for each in uploads:
+        shown = everything_shown(team, each)
+        assert not any(word in shown for word in ("zebra", "okapi", "ValueError", "NaN", "detailed-results"))
+        assert ("See the rules." in shown) == (each.evaluation.status == "rejected")
+    assert all("zebra" in everything_shown(visit(organizer), each) for each in uploads[:2])
+    urls = [
+        f"/submissions/{uploads[0].pk}/detailed-results",
+        f"/phases/{phase.pk}/example",
+        f"/api/v1/phases/{phase.pk}/example",
+    ]
+    assert [team.get(url).status_code for url in urls] == [404] * 3
+    assert "Download an example" not in team.get(f"/phases/{phase.pk}/submit/").text
+
+
+def test_what_was_said_of_a_hidden_reference_stays_hidden_when_an_open_one_replaces_it(challenge, owner, visit):
+    phase = program_phase(challenge, feedback="none")
+    crashed = scored(owner, phase, sent(more="junk\n"))
+    replace_reference(phase, file(labels(3), "key.txt"))
+    drain()
+    change(phase, feedback="full")
+    assert "ValueError" not in everything_shown(visit(owner), crashed)
+
+
+def test_an_example_that_a_hidden_phase_has_too_is_not_given_out(challenge, owner, visit):
+    phase = program_phase(challenge)
+    program_phase(challenge, slug="test", key=labels(2), feedback="none")
+    assert visit(owner).get(f"/phases/{phase.pk}/example").status_code == 404
+
+
+def test_refusals_cost_no_quota_and_have_a_daily_limit_which_waiting_files_count_against(
+    challenge, owner, visit, monkeypatch
+):
+    monkeypatch.setattr(quota, "REFUSALS_A_DAY", 4)
+    phase = program_phase(challenge, program(TALKATIVE), feedback="scores", daily_quota=2)
+    team = team_of(owner, challenge)
+    scored(owner, phase, sent(more="stop now\n"))
+    scored(owner, phase, sent(more="junk\n"), check_only=True)
+    scored(owner, phase, sent(more="nan x\n"))
+    scored(owner, phase, file(b"PK\x03\x04", "cut.zip"))  # The program never saw this one.
+    assert quota.quota_of(team, phase, timezone.now()).remaining == 2
+    assert "Left today: 1." in visit(owner).get(f"/phases/{phase.pk}/submit/").text
+    submit(owner, phase, sent(1))
+    with pytest.raises(OverLimit, match="as many of your team's files as one day allows"):
+        submit(owner, phase, sent(2), check_only=True)
+    drain()
+    scored(owner, phase, sent(more="stop again\n"))
+    assert visit(owner).post(f"/api/v1/phases/{phase.pk}/submissions", {"file": sent(3)}).status_code == 429
+    assert quota.refusals_left(team, phase, timezone.now() + timedelta(days=1)) == 4
+    team.allowances.create(phase=phase, extra_submissions=1)
+    assert scored(owner, phase, sent(3)).evaluation.status == "scored"
+
+
+def test_bad_output_fails_holds_the_results_and_is_scored_once_the_program_is_mended(
+    challenge, organizer, owner, visit
+):
+    phase = program_phase(challenge, program(TALKATIVE), feedback="none")
+    upload = scored(owner, phase, sent(more="nan x\n"))
+    assert (upload.evaluation.metrics, list(awaited_uploads(phase))) == ({}, [upload])
+    assert (
+        "which is not a finite number"
+        in visit(organizer).get(f"/admin/challenges/challenge/{challenge.pk}/dashboard/").text
+    )
+    add_setup(phase, None, {}, program=approved(program()))
+    drain()
+    retry(organizer, upload.evaluation)
+    drain()
+    upload.refresh_from_db()
+    evaluation = upload.evaluation
+    assert (evaluation.metrics["all"]["answered"], evaluation.was_refused, evaluation.program_findings) == (
+        25,
+        False,
+        [],
+    )
+
+
+def test_a_crash_is_not_the_files_fault_if_the_example_crashes_too(challenge, owner, settings):
+    phase = program_phase(challenge)
+    (settings.MEDIA_ROOT / phase.active_setup.reference_key).write_text("spoilt on the disk")
+    evaluation = scored(owner, phase, sent()).evaluation
+    assert (evaluation.status, evaluation.was_refused) == ("queued", False)
+    assert "even on its own example" in evaluation.reason and "ValueError" in evaluation.log
+
+
+@pytest.mark.forks
+def test_without_a_sandbox_uploads_wait_setups_say_so_and_doctor_finds_a_fault(challenge, owner, monkeypatch, tmp_path):
+    phase = program_phase(challenge)
+    assert [verdict for verdict, _ in doctor._sandbox()] == ["ok"]
+    monkeypatch.setenv("PATH", str(tmp_path))
+    evaluation = scored(owner, phase, sent()).evaluation
+    assert evaluation.status == "queued" and "no sandbox" in evaluation.reason
+    assert "apt install bubblewrap" in fault(program_phase(challenge, slug="other"))
+    ((verdict, words),) = doctor._sandbox()
+    assert verdict == "FAULT" and "apt install bubblewrap" in words
+
+
+@pytest.mark.forks
+def test_on_a_worker_it_sees_no_file_of_the_site_and_has_the_jobs_limits(challenge, organizer, owner, settings):
+    other = make_phase(make_challenge("other", organizer), feedback="none")
+    paths = [settings.MEDIA_ROOT / other.active_setup.reference_key, settings.DATA_DIR, settings.FILE_UPLOAD_TEMP_DIR]
+    assert all(path.exists() for path in paths)
+    change = f"""
+        scores["answered"] = sum(map(os.path.exists, {list(map(str, paths))}))
+        if "slow" in answers:
+            import time; time.sleep(60)
+    """
+    phase = program_phase(challenge, program(change), feedback="scores")
+    assert scored(owner, phase, sent()).evaluation.metrics["all"]["answered"] == 0
+    settings.JOB_SECONDS = 2
+    slow = scored(owner, phase, sent(more="slow x\n")).evaluation
+    assert (slow.status, slow.was_refused) == ("failed", True)
+
+
+def test_a_corrected_program_is_previewed_by_its_own_ranking_and_then_switched_to(
+    challenge, organizer, owner, rival, visit
+):
+    phase = program_phase(challenge)
+    scored(owner, phase, sent(2))
+    scored(rival, phase, sent(6, "extra x\n"))
+    before = phase.active_setup.signature
+    corrected = add_setup(phase, None, {}, program=approved(program(metrics=[ANSWERED])))
+    drain()
+    assert [row["team"] for row in board_rows(visit(), phase)] == ["Team owner", "Team rival"]
+    preview = visit(organizer).get(f"/admin/challenges/phase/{phase.pk}/setups/2/")
+    assert [(move.team, move.places_gained) for move in preview.context["moves"]] == [
+        ("Team rival", 1),
+        ("Team owner", -1),
+    ]
+    corrected.refresh_from_db()
+    rescoring.switch(organizer, corrected)
+    board = visit().get(f"/api/v1/phases/{phase.pk}/leaderboard").json()
+    assert (board["ranking_metric"], board["items"][0]["team"]) == ("answered", "Team rival")
+    assert corrected.signature != before and corrected.is_current
+
+
+def test_a_correction_keeps_the_private_subset_and_the_versions(challenge, owner):
+    phase = program_phase(challenge, setup={"private_share": 0.5}, feedback="scores")
+    first = phase.active_setup
+    facts = first.program_facts
+    scored(owner, phase, sent())
+    renamed = program('for item in items: item["hit"] = item.pop("right")', [ACCURACY | {"mean": "hit"}])
+    second = add_setup(phase, None, {}, 0.5, program=approved(renamed))
+    drain()
+    second.refresh_from_db()
+    assert (second.private_groups, second.findings) == (first.private_groups, [])
+
+    # No such environment can be made, so a setup that is rejected for it has taken it over.
+    change(second, program_facts=facts | {"environment": {"python": "3.0", "packages": []}})
+    replace_reference(phase, file(labels(1), "key.txt"))
+    drain()
+    assert "cannot be installed" in fault(phase)
+
+
+def test_an_export_holds_the_program_and_gives_the_same_setup_elsewhere(challenge, organizer, tmp_path, visit):
+    phase = program_phase(
+        challenge, setup={"private_share": 0.5, "options": {"metrics": [ACCURACY]}}, feedback="scores"
+    )
+    before, path, changes = phase.active_setup, tmp_path / "cup.zip", []
+    with path.open("wb") as target:
+        export_bundle(Challenge.objects.get(), target)
+    import_bundle(path, organizer, tell=changes.extend)
+    assert (changes, phase.setups.count()) == ([], 1)
+    assert "versions/one/program/dev.txt" in zipfile.ZipFile(path).namelist()
+
+    download = visit(organizer).get(f"/admin/challenges/phase/{phase.pk}/setups/1/program")
+    assert download.getvalue() == read_bytes(before.program_key)
+    assert challenge.audit_entries.first().action.startswith("Downloaded the program of")
+    assert (
+        visit(person("other", is_staff=True)).get(f"/admin/challenges/phase/{phase.pk}/setups/1/program").status_code
+        == 404
+    )
+
+    change(challenge, slug="old")
+    import_bundle(path, organizer)
+    drain()
+    after = Phase.objects.get(task__track__challenge__slug="cup").active_setup
+    assert (after.signature, after.private_groups) == (before.signature, before.private_groups)
+
+
+def test_a_bundle_may_name_a_program_only_for_its_kind_and_must_there(challenge, tmp_path):
+    (tmp_path / "key.txt").write_text("id,answer\nq1,A\n")
+    for kind, more, words in [
+        ("slu", ", program: key.txt", "of the kind program"),
+        ("program", "", "name its scoring program"),
+    ]:
+        phases = f"[{{slug: a, title: A, reference: key.txt{more}}}]"
+        tracks = f"[{{slug: a, title: A, tasks: [{{slug: a, title: A, kind: {kind}, phases: {phases}}}]}}]"
+        (tmp_path / "challenge.yaml").write_text(f"slug: new\ntitle: New\ntracks: {tracks}")
+        with pytest.raises(BundleError, match=words):
+            import_bundle(tmp_path)
+    assert Challenge.objects.count() == 1
+
+
+def test_a_second_click_adds_no_setup_and_deleting_leaves_no_file(
+    challenge, organizer, owner, django_capture_on_commit_callbacks
+):
+    before = stored_files()
+    phase = program_phase(challenge, program(TALKATIVE))
+    with django_capture_on_commit_callbacks(execute=True):
+        assert len({add_setup(phase, None, {}, program=packed(program("# New."))).pk for _ in range(2)}) == 1
+    scored(owner, phase, sent())
+    delete_challenge(organizer, challenge, challenge.title)
+    assert stored_files() == before
+
+
+def test_a_data_file_that_holds_the_lines_of_the_reference_is_held_back(challenge):
+    key = "".join(f"u{number:03} phrase-{number * 7919 % 1000}-of-the-key\n" for number in range(40))
+    program_phase(challenge, key=key, feedback="none")
+    copy = data_file(challenge, zipped({"kit/labels.txt": key}), audience="teams")
+    assert "hidden reference" in why_held(copy)
+
+
+def test_a_label_stays_text_on_pages_and_in_exports(challenge, owner, rival, visit):
+    label, key = r"=<b>{a}_$x\input", "-eval a/b (%)"
+    phase = program_phase(
+        challenge, program(f'scores[{key!r}] = scores["accuracy"]', [ACCURACY | {"key": key, "label": label}])
+    )
+    scored(owner, phase, sent(2))
+    scored(rival, phase, sent(9))
+    page = visit().get(phase.get_absolute_url(), {"sort": key})
+    assert "=&lt;b&gt;{a}" in page.text and "<b>{a}" not in page.text
+    assert board_rows(visit(), phase)[0]["metrics"] == {key: 22 / 24}
+    files = {each: visit().get(each) for each in set(re.findall(r'href="(/phases/\d+/[^"]*\.\w+)[?"]', page.text))}
+    assert len(files) > 4 and {each.status_code for each in files.values()} == {200}
+    texts = {url.rpartition(".")[2]: each.getvalue().decode(errors="replace") for url, each in files.items()}
+    assert (
+        r"\input" not in texts["tex"] and f",{key}," not in texts["csv"] and "<b>" not in texts["md"].replace(r"\<", "")
+    )
