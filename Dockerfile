@@ -16,8 +16,9 @@ RUN python -m venv /opt/comet && /opt/comet/bin/pip install --requirement requir
 RUN python -m venv /opt/steb && /opt/steb/bin/pip install --requirement requirements-steb.txt
 
 FROM python:3.11-slim-bookworm AS base
-# For Chinese, Japanese and Korean names in charts. It takes 5 MB, where Noto Sans CJK takes 90.
-RUN apt-get update && apt-get install -y --no-install-recommends fonts-wqy-microhei && rm -rf /var/lib/apt/lists/*
+# The font is for Chinese, Japanese and Korean names in charts. It takes 5 MB, where Noto Sans CJK takes 90.
+# Organizers' scoring programs run under bubblewrap, in a container that compose.programs.yaml has let do that.
+RUN apt-get update && apt-get install -y --no-install-recommends fonts-wqy-microhei bubblewrap && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --create-home speechboard && install -d -o speechboard -m 700 /data /models
 ENV PATH=/opt/speechboard/bin:$PATH SPEECHBOARD_DATA_DIR=/data HF_HOME=/models PYTHONUNBUFFERED=1
 USER 10001

@@ -25,7 +25,8 @@ def compose(tmp_path):
     candidates.append([shutil.which("docker"), "compose"])
     working = (c for c in candidates if c[0] and subprocess.run([*c, "version"], capture_output=True).returncode == 0)
     program = require(next(working, None), "needs Docker Compose")
-    shutil.copy(ROOT / "compose.yaml", tmp_path)
+    for path in ROOT.glob("compose*.yaml"):
+        shutil.copy(path, tmp_path)
 
     def resolve(settings, *flags):
         (tmp_path / ".env").write_text(settings)
@@ -59,6 +60,15 @@ def test_the_services_run_real_commands_and_only_the_site_has_a_port(compose):
             parser = ArgumentParser()
             import_module(f"speechboard.cli.server.{command}").add_arguments(parser)
             assert parser.parse_known_args(arguments)[1] == []
+
+
+def test_only_the_workers_that_run_programs_are_let_make_a_sandbox_and_only_if_asked(compose):
+    def loosened(*flags):
+        services = json.loads(compose("POSTGRES_PASSWORD=1\nREDIS_PASSWORD=2", "--profile=gpu", *flags).stdout)
+        return {name for name, service in services["services"].items() if service.get("security_opt")}
+
+    assert loosened() == set()
+    assert loosened("--file=compose.yaml", "--file=compose.programs.yaml") == {"worker", "model-worker"}
 
 
 def test_the_gpu_profile_has_every_model_of_stebs_preset(compose):

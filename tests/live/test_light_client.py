@@ -13,8 +13,8 @@ from packaging.requirements import Requirement
 
 from speechboard.cli.main import main
 from speechboard.config.resources import RESOURCES as ROOT
-from speechboard_scoring import task_names
 from tests.live.server import environment
+from tests.scoring.programs import BUILT_IN, needs_bubblewrap
 
 CASES = ROOT / "tests/scoring/cases"
 CASE_OF_TASK = {
@@ -66,11 +66,19 @@ def score(task, *options):
     return ["score", task, *paths, "--json", *(f"--option={option}" for option in options)]
 
 
-@pytest.mark.parametrize("task", task_names())
+@pytest.mark.parametrize("task", BUILT_IN)
 def test_scores_are_those_of_the_whole_package(light, task, capsys):
     assert main(score(task)) == 0
     result = light(*score(task))
     assert (result.returncode, result.stdout) == (0, capsys.readouterr().out), result.stderr
+
+
+@needs_bubblewrap
+def test_a_scoring_program_runs(light, tmp_path):
+    given = {"program": "program", "reference": "reference", "submission": "example"}
+    paths = [f"--{side}={ROOT / 'fixtures/alignment' / name}" for side, name in given.items()]
+    result = light("score", "program", *paths, "--json", XDG_CACHE_HOME=str(tmp_path))
+    assert json.loads(result.stdout or "{}").get("valid"), result.stderr
 
 
 def test_commands_of_teams_and_of_stance_start(light, tmp_path):

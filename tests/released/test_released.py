@@ -12,6 +12,7 @@ from speechboard_scoring import task_names
 from tests.live.server import Server, open_phase, outcome, upload_example
 from tests.live.unserved import UnservedSite, already_migrated
 from tests.released.looking import DESCRIBE, LOOK, UPLOAD
+from tests.scoring.programs import needs_bubblewrap
 
 pytestmark = pytest.mark.slow
 
@@ -103,11 +104,12 @@ def test_bundle_is_imported_and_each_phase_scores_an_upload(release, tmp_path):
     assert set(uploads) < set(phases(release))
 
 
+@needs_bubblewrap
 @each_release
 def test_demo_scores_every_task_in_a_released_data_folder(release, tmp_path):
     shutil.unpack_archive(release / "data.zip", tmp_path / "data")
     # The demo that made the folder has loaded the others.
-    with Server("demo", tmp_path, "--model-workers=0", examples=["fourtasks"]) as server:
+    with Server("demo", tmp_path, "--model-workers=0", examples=["alignment", "fourtasks"]) as server:
         api = server.api()
         sent = {kind: upload_example(api, kind) for kind in task_names()}
         for kind, submission in sent.items():

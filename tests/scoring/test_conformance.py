@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from speechboard_scoring import task_names
 from speechboard_scoring.conformance import TaskConformance
 from speechboard_scoring.tasks.slu import Slu
 from speechboard_scoring.tasks.slu.task import SluInputs
+from tests.scoring.programs import BUILT_IN
 
 TEXTS = "the train leaves at eight today", "we meet by the river tomorrow"
 
@@ -93,7 +93,7 @@ class TestVerification(TaskConformance):
 
 
 def test_every_task_is_put_through_them():
-    assert {each.task for each in TaskConformance.__subclasses__()} >= set(task_names())
+    assert {each.task for each in TaskConformance.__subclasses__()} >= set(BUILT_IN)
 
 
 def test_inputs_that_hold_the_answers_are_caught(tmp_path, monkeypatch):

@@ -202,6 +202,14 @@ def test_a_folder_around_the_files_changes_nothing_and_one_that_is_read_stays(sc
     assert score(reading, **wrapped)[1]["metrics"]["accuracy"] == 0.75
 
 
+def test_a_folder_that_changes_the_score_without_a_crash_is_asked_about(score):
+    forgiving = program(
+        code='write("scores.json", {"found": os.path.exists("/app/input/res/answers.txt")})', metrics=[]
+    )
+    status, _, errors = score(forgiving, submission={"baseline/answers.txt": ""})
+    assert status == 2 and "different scores with and without it" in errors
+
+
 def test_a_file_of_numpy_arrives_whole_though_it_is_a_zip(score, tmp_path):
     np.savez(tmp_path / "answers.npz", a=[1])
     code = 'write("scores.json", {"whole": os.listdir("/app/input/res") == ["answers.npz"]})'
@@ -216,13 +224,14 @@ def test_a_file_of_numpy_arrives_whole_though_it_is_a_zip(score, tmp_path):
         (["wav/1.wav", "wav/2.wav"], ["mine/wav/1.wav", "mine/wav/2.wav"], ["wav/1.wav", "wav/2.wav"]),
         (["dev/a.txt", "test/a.txt"], ["mine/test/a.txt"], ["test/a.txt"]),
         (["answers.txt"], ["mine/best.TXT"], ["answers.txt"]),
+        (["en/a.txt"], ["de/a.txt"], ["en/a.txt"]),
         (["answers.txt"], ["answers.json"], ["answers.json"]),
     ],
 )
 def test_a_submission_is_laid_out_as_the_example_was(example, sent, laid_out, tmp_path):
     layout, findings = Layout.of({name: File(name, tmp_path) for name in example}, unwraps_reference=False), Findings()
     assert list(layout.of_submission([File(name, tmp_path) for name in sent], findings)) == laid_out
-    assert [each.code for each in findings.to_list()] == ["renamed"] * (sent == ["mine/best.TXT"])
+    assert [each.code for each in findings.to_list()] == ["renamed"] * (sent in (["mine/best.TXT"], ["de/a.txt"]))
 
 
 @pytest.mark.parametrize("names", [["a", "a/b"], ["x" * 300], []])
@@ -288,7 +297,8 @@ def test_options_take_the_place_of_the_metadata(tmp_path):
 def test_an_environment_is_made_once_has_only_its_packages_and_then_needs_no_index(score, monkeypatch, tmp_path):
     code = """
         import importlib.util, six
-        write("scores.json", {"minor": int(six.__version__.split(".")[1]), "ours": bool(importlib.util.find_spec("numpy"))})
+        has_numpy = bool(importlib.util.find_spec("numpy"))
+        write("scores.json", {"minor": int(six.__version__.split(".")[1]), "ours": has_numpy})
     """
     files = program(code=code, metrics=[]) | {"requirements.txt": "six==1.16.0  # old\n"}
     assert score(files, f"--summary={tmp_path / 'summary.json'}")[1]["metrics"] == {"minor": 16, "ours": 0}

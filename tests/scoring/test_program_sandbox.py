@@ -78,7 +78,8 @@ def test_it_reads_its_own_reference_and_no_other_file(run, tmp_path):
 def test_a_data_folder_inside_a_folder_of_the_system_is_covered(run, tmp_path, monkeypatch):
     shared = folder_of(tmp_path / "share", {"site/key.txt": "hidden", "font.txt": "open"})
     monkeypatch.setattr(sandbox, "_SYSTEM", (*sandbox._SYSTEM, str(shared)))
-    code = f'write("scores.json", {{name: works(lambda: open("{shared}/" + name)) for name in ("site/key.txt", "font.txt")}})'
+    names = ("site/key.txt", "font.txt")
+    code = f'write("scores.json", {{name: works(lambda: open("{shared}/" + name)) for name in {names}}})'
     assert scores(run(code)) == {"site/key.txt": True, "font.txt": True}
     assert scores(run(code, [shared / "site"])) == {"site/key.txt": False, "font.txt": True}
 
@@ -121,25 +122,26 @@ write("scores.json", {"processes": len(pids)})
 
 def test_it_cannot_connect_to_this_machine(run, tmp_path_factory):
     path, abstract = str(tmp_path_factory.mktemp("s") / "s"), f"\0{uuid.uuid4()}"
-    with socket.create_server(("127.0.0.1", 0)) as port, socket.socket(socket.AF_UNIX) as first:
-        with socket.socket(socket.AF_UNIX) as second:
-            for server, name in ((first, path), (second, abstract)):
-                server.bind(name)
-                server.listen()
-            targets = [
-                (socket.AF_INET.value, port.getsockname()),
-                *((socket.AF_UNIX.value, n) for n in (path, abstract)),
-            ]
-            attempts = f"import socket\nreached = sum(works(lambda: socket.socket(kind).connect(to)) for kind, to in {targets})"
-            outside = {}
-            exec(ATTEMPTS + attempts, outside)
-            ended = run(attempts + '\nwrite("scores.json", {"reached": reached})')
+    with (
+        socket.create_server(("127.0.0.1", 0)) as port,
+        socket.create_server(path, family=socket.AF_UNIX) as by_path,
+        socket.create_server(abstract, family=socket.AF_UNIX) as by_name,
+    ):
+        targets = [(server.family.value, server.getsockname()) for server in (port, by_path, by_name)]
+        attempts = f"""
+import socket
+reached = sum(works(lambda: socket.socket(kind).connect(address)) for kind, address in {targets})
+"""
+        outside = {}
+        exec(ATTEMPTS + attempts, outside)
+        ended = run(attempts + 'write("scores.json", {"reached": reached})')
     assert outside["reached"] == 3
     assert scores(ended) == {"reached": 0}
 
 
 def lingering(marker):
-    return f'import subprocess\nsubprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)", "{marker}"], start_new_session=True)'
+    command = f'[sys.executable, "-c", "import time; time.sleep(60)", "{marker}"]'
+    return f"import subprocess\nsubprocess.Popen({command}, start_new_session=True)"
 
 
 def test_what_it_started_ends_with_it(run):
@@ -188,7 +190,8 @@ def test_past_a_limit_it_is_stopped_and_its_scores_do_not_count(run, code, limit
 
 
 def test_memory_that_forked_processes_share_counts_once(run):
-    code = f"{HOARD}\nimport time\nis_first = os.fork() and os.fork() and os.fork()\ntime.sleep(0.6)\nis_first or os._exit(0)"
+    forking = "is_first = os.fork() and os.fork() and os.fork()"
+    code = f"{HOARD}\nimport time\n{forking}\ntime.sleep(0.6)\nis_first or os._exit(0)"
     assert scores(run(code + DONE, memory_mb=150)) == {"done": 1}
 
 

@@ -22,8 +22,9 @@ from speechboard_scoring.screening import contents
 from speechboard_scoring.screening.plugins import fields_of, withheld
 from speechboard_scoring.screening.references import parsed_answers
 from speechboard_scoring.screening.search import search
-from speechboard_scoring.task import get_task, task_names
+from speechboard_scoring.task import get_task
 from tests.scoring.packed import as_bytes, tarred, workbook, zipped
+from tests.scoring.programs import BUILT_IN
 
 ITEMS = 60
 
@@ -163,7 +164,7 @@ def match(readings, content, name="data"):
 
 
 def test_every_task_is_tried():
-    assert {own.task for own in SETS.values()} == set(task_names())
+    assert {own.task for own in SETS.values()} == set(BUILT_IN)
 
 
 @each_set

@@ -52,7 +52,7 @@ COMPETITION = {
 }
 FILES = {
     "pages/terms.md": "Be fair.",
-    "pages/overview.html": "<html><head><title>No</title></head><body>\n\n    <h2>Calls</h2>\n\n    <p>Of <b>animals</b>.</p>",
+    "pages/overview.html": "<head><title>No</title></head>\n\n    <h2>Calls</h2>\n\n    <p>Of <b>animals</b>.</p>",
     "pages/data.md": "![A wave](wave.png) ![Far](https://example.org/far.png)",
     "pages/wave.png": b"\x89PNG",
     "dev.zip": zipped({"key.txt": labels()}).read(),
@@ -203,7 +203,8 @@ CODALAB = {
     "end_date": None,
     "html": {"overview": "pages/overview.html", "terms": "pages/terms.md"},
     "phases": {
-        2: {"phasenumber": 2, "label": "Test", "start_date": "2030-02-01", **FILES_OF_A_PHASE},
+        2: {"phasenumber": 2, "label": "Test", "start_date": "2030-02-01", **FILES_OF_A_PHASE}
+        | {"leaderboard_management_mode": "hide_results", "reference_data": "test"},
         1: {"phasenumber": 1, "label": "Dev", "start_date": "2030-01-01", "max_submissions": 7, **FILES_OF_A_PHASE},
     },
     "leaderboard": {
@@ -223,6 +224,7 @@ def test_a_bundle_of_codalab_is_taken_too_unless_it_runs_code(tmp_path):
     first, second = Phase.objects.all()
     assert (challenge.registration, challenge.pages.get().title, first.total_quota) == ("open", "Overview", 7)
     assert (first.closes_at, second.closes_at) == (second.opens_at, None)
+    assert (first.feedback, second.feedback) == ("scores", "none")
     assert first.base_setup.options["metrics"][0] == {
         "key": "accuracy",
         "label": "Errors",

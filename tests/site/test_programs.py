@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from speechboard.challenges.approvals import awaiting_approval
 from speechboard.challenges.bundles.exporting import export_bundle
 from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.bundles.reading import BundleError
@@ -16,16 +17,17 @@ from speechboard.challenges.setups import add_setup, replace_reference
 from speechboard.core.errors import OverLimit
 from speechboard.core.storage import read_bytes, sha256_of
 from speechboard.operations import doctor
+from speechboard.results.boards.overall import overall_problem
 from speechboard.submissions.contest.reveal import awaited_uploads
 from speechboard.submissions.deleting import delete_challenge
 from speechboard.submissions.evaluations import rescoring
 from speechboard.submissions.evaluations.retrying import retry
 from speechboard.submissions.uploads import quota
-from speechboard.submissions.uploads.submitting import submit
+from speechboard.submissions.uploads.submitting import require_quota, submit, submit_checked
 from speechboard.teams.models import Mail
 from speechboard.teams.registration import team_of
 from speechboard_scoring.tasks.program import ProgramTask
-from tests.scoring.programs import ACCURACY, ANSWERED, TOTAL_ACCURACY, labels, needs_bubblewrap, program
+from tests.scoring.programs import ACCURACY, ANSWERED, LABELS, TOTAL_ACCURACY, labels, needs_bubblewrap, program
 from tests.site.admin_form import AdminForm
 from tests.site.cast import (
     board_rows,
@@ -163,7 +165,8 @@ def test_totals_alone_have_no_interval_no_report_and_no_private_subset(challenge
     files = program(metrics=[TOTAL_ACCURACY])
     phase = program_phase(challenge, files)
     own, other = scored(owner, phase, sent(6)), scored(rival, phase, sent(7))
-    assert [(row["metrics"], row["interval"]) for row in board_rows(visit(), phase)][0] == ({"accuracy": 0.75}, None)
+    first, _ = board_rows(visit(), phase)
+    assert (first["metrics"], first["interval"], first["rank_range"]) == ({"accuracy": 0.75}, None, None)
     for url in (
         phase.get_absolute_url(),
         own.get_absolute_url(),
@@ -465,3 +468,68 @@ def test_a_label_stays_text_on_pages_and_in_exports(challenge, owner, rival, vis
     assert (
         r"\input" not in texts["tex"] and f",{key}," not in texts["csv"] and "<b>" not in texts["md"].replace(r"\<", "")
     )
+
+
+def test_what_was_said_before_a_private_subset_stays_hidden_under_full_feedback(challenge, owner, visit):
+    phase = program_phase(challenge, feedback="scores")
+    crashed = scored(owner, phase, sent(more="junk\n"))
+    add_setup(phase, None, {}, 0.5)
+    drain()
+    change(phase, feedback="full")
+    assert phase.active_setup.has_split and "ValueError" not in everything_shown(visit(owner), crashed)
+
+
+def test_an_example_that_came_with_another_reference_is_given_out_only_once_it_is_uploaded_again(challenge):
+    phase = program_phase(challenge)
+    shared = [phase.shares_example]
+    for files in ({"reference": file(labels(3), "key.txt")}, {"reference": None, "example": sent(12)}):
+        add_setup(phase, options={}, **files)
+        drain()
+        phase.refresh_from_db()
+        shared.append(phase.shares_example)
+    assert shared == [True, False, True]
+
+
+def test_a_file_that_passed_its_check_can_be_submitted_after_the_last_refusal(challenge, owner, monkeypatch):
+    monkeypatch.setattr(quota, "REFUSALS_A_DAY", 1)
+    phase = program_phase(challenge, feedback="none")
+    checked = scored(owner, phase, sent(), check_only=True)
+    scored(owner, phase, sent(more="junk\n"))
+    with pytest.raises(OverLimit):
+        require_quota(owner, phase, 1, timezone.now())
+    assert submit_checked(owner, checked).evaluation.status == "received"
+
+
+def test_a_program_that_was_passed_over_no_longer_waits_for_approval(challenge):
+    phase = program_phase(challenge, setup={"program": packed(program("# Never approved."))})
+    assert list(awaiting_approval()) == [phase.setups.get()]
+    add_setup(phase, None, {}, program=approved(program()))
+    drain()
+    assert list(phase.setups.values_list("status", flat=True)) == ["checked", "cancelled"]
+
+
+def test_data_is_confirmed_by_hand_in_the_programs_own_challenge_and_goes_on_in_others(challenge, organizer):
+    other = make_challenge("other", organizer)
+    elsewhere = data_file(other, file("Read me first.", "notes.txt"), audience="teams", uploaded_by=organizer)
+    program_phase(challenge, setup={"program": packed(program("# Not yet approved."))}, feedback="none")
+    own = data_file(challenge, file("Read me first.", "notes.txt"), audience="teams")
+    elsewhere.refresh_from_db()
+    assert ("could not be compared" in why_held(own), why_held(elsewhere)) == (True, "")
+
+
+def test_an_overall_mean_needs_one_direction_as_well_as_one_key(challenge):
+    change(challenge, overall="weighted_mean")
+    phases = [
+        program_phase(challenge, program(metrics=[ANSWERED | {"better": better}]), slug=better, overall_weight=1)
+        for better in ("higher", "lower")
+    ]
+    assert "cannot average different metrics" in overall_problem(challenge, phases)
+
+
+def test_an_attribute_may_have_the_name_of_a_field(challenge, owner, visit):
+    table = "id,right\n" + "".join(f"{item},side {item[-1]}\n" for item in LABELS)
+    reference = zipped({"key.txt": labels(), "attributes.csv": table})
+    phase = make_phase(
+        challenge, ProgramTask.name, reference, setup={"program": approved(program()), "example": sent()}
+    )
+    assert "side 1" in visit(owner).get(f"/submissions/{scored(owner, phase, sent(3)).pk}/report/").text

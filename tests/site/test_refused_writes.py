@@ -15,7 +15,7 @@ from speechboard.operations import doctor, health
 from speechboard.submissions.models import Submission
 from speechboard.submissions.uploads.submitting import submit
 from speechboard.web import held_uploads
-from speechboard.workers import handlers, runner
+from speechboard.workers import runner, workspace
 from tests.site.cast import answers, drain
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -97,9 +97,9 @@ def test_upload_is_held_and_pages_are_still_read(fault, phase, owner, visit, mon
 
 
 def test_running_job_starts_again_and_uses_no_attempt(fault, phase, owner, monkeypatch):
-    submission, real = submit(owner, phase, answers("ABCD")), handlers.fetch
+    submission, real = submit(owner, phase, answers("ABCD")), workspace.fetch
     with ExitStack() as outage, monkeypatch.context() as patch:
-        patch.setattr(handlers, "fetch", lambda *file: (outage.enter_context(fault()), real(*file))[1])
+        patch.setattr(workspace, "fetch", lambda *file: (outage.enter_context(fault()), real(*file))[1])
         pauses = end_at_the_first_pause(patch, runner, outage)
         assert runner.run_next("check")
     assert (pauses, submission.evaluation.status, submission.evaluation.attempts) == ([1], "received", 0)

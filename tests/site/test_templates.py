@@ -23,7 +23,9 @@ LARGE_WHISPER = "openai/whisper-large-v3-turbo"
 @pytest.mark.parametrize(
     "name", [pytest.param(name, marks=[pytest.mark.slow] * (name == "steb")) for name in templates()]
 )
-def test_a_template_is_a_draft_whose_phases_take_their_examples(name, tmp_path, organizer):
+def test_a_template_is_a_draft_whose_phases_take_their_examples(name, tmp_path, organizer, request):
+    if name == "program":
+        request.getfixturevalue("bubblewrap")
     assert main(["init", "--template", name, str(tmp_path / "My Cup")]) == 0
     if name == "steb":
         require(find_spec("torch") and is_available(WHISPER), f"needs the models extra and {WHISPER}")

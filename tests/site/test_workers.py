@@ -189,7 +189,7 @@ def test_job_waits_for_unreachable_storage_and_uses_no_attempt(owner, phase, mon
     def unreachable(*args):
         raise EndpointConnectionError(endpoint_url="the bucket")
 
-    monkeypatch.setattr("speechboard.workers.handlers.fetch", unreachable)
+    monkeypatch.setattr("speechboard.workers.workspace.fetch", unreachable)
     evaluation = scored(owner, phase, "ABCD").evaluation
     assert (evaluation.status, evaluation.attempts) == ("received", 0)
     assert "storage cannot be reached" in evaluation.reason
@@ -227,7 +227,7 @@ def test_job_that_meets_an_outage_of_the_database_starts_again_and_uses_no_attem
         raise OperationalError("the connection is closed")
 
     submission = submit(owner, phase, answers("ABCD"))
-    monkeypatch.setattr("speechboard.workers.handlers.fetch", gone)
+    monkeypatch.setattr("speechboard.workers.workspace.fetch", gone)
     assert run_next("check")
     waiting = submission.evaluation
     assert (waiting.status, waiting.attempts, Evaluation.claim("check")) == ("received", 0, waiting)

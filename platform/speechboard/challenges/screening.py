@@ -118,7 +118,11 @@ def _concern(data: DataFile, setup: Setup) -> Concern | None:
         match = comparison.match
         text, extent, is_whole = _found_text(comparison, what), f"{match.found}-{match.total}", match.is_whole
     elif comparison and not comparison.is_parsed and setup.is_hidden and is_in_use(setup):
-        if setup.status != Status.CHECKED:
+        if setup.program_key:
+            # No program's reference can be read, so asking here would stop downloads in every other challenge.
+            if data.was_downloaded or not is_own:
+                return None
+        elif setup.status != Status.CHECKED:
             return None  # Its check will refuse it.
         text = Message("It could not be compared with {reference}, whose answers cannot be read.", reference=what)
         return Concern(f"unparsed-{setup.reference_sha256}", text)

@@ -100,14 +100,8 @@ class Access:
 
     @cached_property
     def has_example(self) -> bool:
-        """A program's example is its organizer's own, and is often the reference itself."""
-        setup = self.phase.active_setup
-        if setup is None or not self.may_have_example:
-            return False
-        if self.is_organizer or not setup.program_key:
-            return True
-        others = Setup.objects.filter(example_sha256=setup.example_sha256).exclude(phase=self.phase)
-        return self.phase.shows_program_output(setup) and not any(other.is_hidden for other in others)
+        has_one = self.phase.active_setup is not None
+        return has_one and self.may_have_example and (self.is_organizer or self.phase.shares_example)
 
     def sees_program_output(self, evaluation: Evaluation) -> bool:
         """This covers a scoring program's findings, its log and its detailed results."""

@@ -80,6 +80,9 @@ def _queue_trial(setup: Setup, **fields: Any) -> None:
     if is_approved(setup.program_sha256):
         resume(setup.program_sha256)
         return
+    if not setup.is_pending:  # A later setup is in use already.
+        setup.move(Status.CANCELLED)
+        return
     words = gettext_lazy("The scoring program of {phase} does not run until you approve it.")
     path = reverse("admin:challenges_phase_change", args=[setup.phase_id])
     subject = gettext_lazy("A scoring program waits for you")

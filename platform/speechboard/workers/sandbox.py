@@ -64,7 +64,7 @@ class Sandbox:
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
-        self._first_bytes = psutil.Process().memory_info().rss
+        self._first_bytes = _own_bytes(psutil.Process())
         context = multiprocessing.get_context("fork")
         self._pipe, far_end = context.Pipe()
         self._process = context.Process(target=_serve, args=(far_end, self._pipe))
@@ -102,7 +102,7 @@ class Sandbox:
     @property
     def growth_mb(self) -> float:
         try:
-            return (psutil.Process(self._process.pid).memory_info().rss - self._first_bytes) / (1 << 20)
+            return (_own_bytes(psutil.Process(self._process.pid)) - self._first_bytes) / (1 << 20)
         except psutil.NoSuchProcess:
             return math.inf
 
@@ -132,6 +132,12 @@ class Sandbox:
                 raise OverLimits(
                     Message("It needed more memory than the limit of {memory_mb} MB.", memory_mb=self.limits.memory_mb)
                 )
+
+
+def _own_bytes(process: psutil.Process) -> int:
+    """Mapped libraries are left out. A fork starts without their pages, which would hide as much of its growth."""
+    memory = process.memory_info()
+    return memory.rss - getattr(memory, "shared", 0)
 
 
 class _ParentHooks(Hooks):

@@ -207,8 +207,23 @@ class Phase(Translatable):
 
     def shows_program_output(self, setup: Setup) -> bool:
         """What a program says has seen all of the reference, which may since have been replaced by one to be shown."""
-        is_in_use = self.active_setup is not None and self.active_setup.reference_sha256 == setup.reference_sha256
-        return self.feedback == Feedback.FULL and not setup.has_split and is_in_use
+        active = self.active_setup
+        if active is None or active.reference_sha256 != setup.reference_sha256:
+            return False
+        return self.feedback == Feedback.FULL and not (active.has_split or setup.has_split)
+
+    @property
+    def shares_example(self) -> bool:
+        """A program's example is its organizer's own. It often holds the answers of the reference that it came with."""
+        setup = self.active_setup
+        if setup is None or not setup.program_key:
+            return setup is not None
+        if not self.shows_program_output(setup):
+            return False
+        came_with = self.setups.filter(example_key=setup.example_key).values_list("reference_sha256", flat=True).last()
+        is_same_file = models.Q(example_sha256=setup.example_sha256) | models.Q(reference_sha256=setup.example_sha256)
+        elsewhere = Setup.objects.filter(is_same_file).exclude(phase=self)
+        return came_with == setup.reference_sha256 and not any(other.is_hidden for other in elsewhere)
 
     @property
     def results_wait(self) -> bool:

@@ -34,7 +34,8 @@ def overall_problem(scope: Scope, phases: Sequence[Phase]) -> str | None:
         name = _('The overall ranking of "{track}"').format(track=scope.local.title)
     if scope.overall and not metrics:
         return _("{ranking} has no boards. Give some phases a weight in it.").format(ranking=name)
-    if scope.overall == Challenge.Overall.WEIGHTED_MEAN and len({metric.key for metric in metrics}) > 1:
+    kinds = {(metric.key, metric.better, metric.percent) for metric in metrics}  # Two programs may share a key.
+    if scope.overall == Challenge.Overall.WEIGHTED_MEAN and len(kinds) > 1:
         problem = _("{ranking} cannot average different metrics. Use the mean rank, or change the weights.")
         return problem.format(ranking=name)
     return None

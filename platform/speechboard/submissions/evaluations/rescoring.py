@@ -1,17 +1,20 @@
 """Corrections: scoring a phase again under a new setup, and switching to it."""
 
+from contextlib import suppress
+
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import Viewer
+from speechboard.challenges.approvals import awaiting_approval
 from speechboard.challenges.audit import audit
 from speechboard.challenges.exposure import is_unasked_copy
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Phase, Setup
 from speechboard.core.database import database_now
 from speechboard.core.errors import Refused
-from speechboard.core.jobs import UNFINISHED, Status
+from speechboard.core.jobs import UNFINISHED, Status, Superseded
 from speechboard.core.languages import as_written
 from speechboard.core.queues import wake
 from speechboard.submissions.models import Evaluation, Submission
@@ -101,6 +104,9 @@ def activate(setup: Setup) -> None:
     if setup.upgrade_of_id is None:  # An upgrade decides nothing about the organizers' own corrections.
         passed_over |= Q(version__lt=setup.version)
     phase.setups.filter(passed_over).update(is_pending=False)
+    for unapproved in awaiting_approval().filter(phase=phase, is_pending=False):
+        with suppress(Superseded):  # It has just been approved.
+            unapproved.move(Status.CANCELLED)
     Phase.objects.filter(pk=phase.pk).update(active_setup=setup)
     invalidate_boards(phase)
     _resume_uploads(phase)

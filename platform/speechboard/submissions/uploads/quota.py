@@ -103,21 +103,21 @@ def refusals_left(team: Team, phase: Phase, now: datetime) -> int | None:
         return None
     midnight, next_midnight = day_around(now, phase.challenge.zone)
     today = team.submissions.filter(phase=phase, received_at__gte=midnight, received_at__lt=next_midnight)
-    counted = Evaluation.objects.filter(Q(was_refused=True) | Q(status__in=UNFINISHED), is_rescore=False)
+    counted = Evaluation.objects.filter(Q(was_refused=True) | Q(status__in=UNFINISHED), setup=setup, is_rescore=False)
     return _left(REFUSALS_A_DAY + _granted(team, phase), counted.filter(submission__in=today).count())
 
 
-def limit_refusals(submission: Submission) -> None:
-    if (
-        submission.phase.task.takes_program
-        and refusals_left(submission.team, submission.phase, submission.received_at) == 0
-    ):
+def limit_refusals(team: Team, phase: Phase, now: datetime, same_file: Q) -> None:
+    """A file that the program has taken before, as in a check, can tell nothing new."""
+    if not phase.task.takes_program or refusals_left(team, phase, now) != 0:
+        return
+    taken = Evaluation.objects.filter(setup=phase.active_setup, status__in=[Status.CHECKED, Status.SCORED])
+    if not team.submissions.filter(same_file, evaluations__in=taken).exists():
         refusal = _(
             "The scoring program has refused, or has yet to try, as many of your team's files as one day allows. "
             "You get more on {time}. Before that, the organizers can give you an extra submission."
         )
-        tomorrow = day_around(submission.received_at, submission.challenge.zone)[1]
-        raise OverLimit(refusal.format(time=submission.challenge.time_text(tomorrow)))
+        raise OverLimit(refusal.format(time=phase.challenge.time_text(day_around(now, phase.challenge.zone)[1])))
 
 
 def _granted(team: Team, phase: Phase) -> int:

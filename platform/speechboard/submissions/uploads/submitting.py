@@ -184,6 +184,8 @@ def require_quota(user: User, phase: Phase, size: int, now: datetime) -> None:
     quota, last = quota_of(team, phase, now), team.submissions.filter(phase=phase, check_only=False).first()
     if quota.is_spent and not (last and last.size == size):
         raise OverLimit(quota.refusal)
+    if not (last and last.size == size):
+        limit_refusals(team, phase, now, Q(size=size))
 
 
 def is_extended(team: Team, phase: Phase) -> bool:
@@ -234,7 +236,7 @@ def _judge(submission: Submission, team: Team) -> Submission | None:
     if repeated := _repeated(submission):
         return repeated
     limit_free_uploads(submission)
-    limit_refusals(submission)
+    limit_refusals(team, phase, submission.received_at, Q(sha256=submission.sha256))
     if not submission.check_only:
         quota = quota_of(team, phase, submission.received_at)
         if quota.is_spent:

@@ -41,18 +41,23 @@ class Layout(BaseModel):
         """Lays a submission out as the example was."""
         if not files:
             raise Unreadable(Message("The folder or archive is empty. Add your files."), code="no-file-to-read")
-        paths = paths_of(files)
+        paths, own_folder = paths_of(files), ""
         while (top := _common_folder(paths).partition("/")[0]) and top not in self.top_folders:
-            paths = {name.removeprefix(f"{top}/"): file for name, file in paths.items()}
+            paths, own_folder = {name.removeprefix(f"{top}/"): file for name, file in paths.items()}, top
         if self.folder and not any(name.partition("/")[0] in self.top_folders for name in paths):
             paths = {f"{self.folder}/{name}": file for name, file in paths.items()}
+            if own_folder:
+                findings.warning("renamed", _scored_as(f"{self.folder}/"), f"{own_folder}/")
         if len(paths) == len(self.names) == 1 and list(paths) != self.names:
             (file,), expected = paths.values(), PurePosixPath(self.names[0])
             if file.suffix == expected.suffix.lower():
-                message = Message("It is scored as {name}, which the program reads.", name=quote(expected.name))
-                findings.warning("renamed", message, file.name)
+                findings.warning("renamed", _scored_as(expected.name), file.name)
                 return {self.names[0]: file}
         return paths
+
+
+def _scored_as(name: str) -> str:
+    return Message("It is scored as {name}, which the program reads.", name=quote(name))
 
 
 def paths_of(files: Sequence[File]) -> Paths:

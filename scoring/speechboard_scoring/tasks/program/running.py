@@ -97,20 +97,37 @@ def run_program(program: Program, sources: Sources, host: Host, folder: Path) ->
 def try_program(program: Program, sources: Sources, host: Host, folder: Path) -> tuple[Program, Run]:
     """Runs it on its example, and returns it with the layout that worked.
 
-    The files first lie as they were packed, as on Codabench. A folder around all of them may be meant or not.
+    A folder around all of the example's files, or the reference's, may be meant or not. So both ways are tried.
     """
-    runs = []
     with _opened(sources) as (files, reference, example):
         if not example:
-            raise Unreadable(Message("The folder or archive is empty. Add your files."), sources.submission.name)
+            message = Message("The folder or archive is empty. Add your files.")
+            raise Unreadable(message, sources.submission.name, code="no-file-to-read")
+        tries = []
         for references, examples in product(_ways_to_lie(reference), _ways_to_lie(example)):
-            runs.append(run := _run(program, files, references, examples, host, folder))
-            if run.ending == Ending.SCORED:
-                layout = Layout.of(examples, unwraps_reference=references != paths_of(reference))
-                return program.model_copy(update={"layout": layout}), run
-            if run.ending == Ending.BROKEN:
-                break
-    return program, runs[-1]
+            layout = Layout.of(examples, unwraps_reference=references != paths_of(reference))
+            tries.append((layout, _run(program, files, references, examples, host, folder)))
+    scored = [(layout, run) for layout, run in tries if run.ending == Ending.SCORED]
+    if not scored:
+        # What the program said of the files is more use than a crash on paths that it does not read.
+        return program, min((run for _, run in reversed(tries)), key=lambda run: run.ending == Ending.CRASHED)
+    # Some programs write a score of 0 for a file that they do not find, which every team would then get.
+    if len({_ranking_score(program, run) for _, run in scored}) > 1:
+        message = Message(
+            "All files of the submission or the reference lie in one folder, and the program gives different scores "
+            "with and without it. Pack them without that folder or, if the program reads it, put any file beside it."
+        )
+        raise Unreadable(message, code="ambiguous-folder")
+    layout, run = scored[0]
+    return program.model_copy(update={"layout": layout}), run
+
+
+def _ranking_score(program: Program, run: Run) -> str:
+    """Other columns may differ from run to run, as a duration does."""
+    assert run.scores
+    written = written_scores(run.scores)
+    keys = next((column.of or [column.key] for column in program.columns), list(written)[:1])
+    return repr([written.get(key) for key in keys])
 
 
 def write_test_set(program: Program, trial: Run, reference: Path, folder: Path) -> Path:

@@ -16,7 +16,6 @@ from speechboard_scoring.options import UsageError
 from speechboard_scoring.reporting import Report, worst_first
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import direction
-from speechboard_scoring.statistics.slicing import attribute_names
 from speechboard_scoring.task import Task, plain_cells
 from speechboard_scoring.tasks.program.metrics import ROW_COUNT, TOTAL, agrees, metric_of
 from speechboard_scoring.tasks.program.options import GROUP, ITEM, Column, ProgramOptions
@@ -104,7 +103,7 @@ class ProgramTask(Task[ProgramOptions, Rows, Inputs, Row]):
     def report(self, statistics: pd.DataFrame, options: ProgramOptions) -> Report:
         import pandas as pd
 
-        rows = _without_totals(statistics).drop(columns=attribute_names(statistics), errors="ignore")
+        rows = _without_totals(statistics)
         if rows[ITEM].equals(rows[GROUP]):
             rows = rows.drop(columns=GROUP)
         column = next((each for each in self.columns if each.item_fields and each.better != "neither"), None)

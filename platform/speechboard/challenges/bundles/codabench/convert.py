@@ -98,6 +98,10 @@ class _Conversion:
         board, *others = self.competition.leaderboards
         for other in others:
             self._note(Message("Leaderboard {name}", name=quote(other.title)), Message("only the first one is shown"))
+        if board.submission_rule not in ("Force_Best", "Force_Last"):
+            self._note(
+                "submission_rule", Message("a team's latest submission counts, unless it marks another as primary")
+            )
         options, tasks = {"metrics": self._columns(board)}, list[dict[str, Any]]()
         count = max(len(phase.tasks) for phase in self.phases)
         if count > 1:

@@ -8,7 +8,7 @@ from dateutil import parser
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from speechboard.challenges.bundles.reading import parse, text_of
+from speechboard.challenges.bundles.reading import parse, text_of, validated
 from speechboard_scoring.files import File
 
 MANIFEST = "competition.yaml"
@@ -118,6 +118,7 @@ class _OldPhase(Rules):
     start_date: Moment = None
     is_scoring_only: bool = True
     is_parallel_parent: bool = False
+    leaderboard_management_mode: str = ""
     scoring_program: str = ""
     reference_data: str = ""
     ingestion_program: str = ""
@@ -158,29 +159,29 @@ def _from_codalab(old: _OldCompetition) -> Competition:
     tasks, phases = [], []
     for index, stage in enumerate(stages):
         files = stage.model_dump(include={"scoring_program", "reference_data", "ingestion_program"})
-        tasks.append(Task(index=index, name=stage.label, **files))
+        tasks.append({"index": index, "name": stage.label, **files})
         later = (each.start_date for each in stages[index + 1 :] if each.start_date != stage.start_date)
-        stated = {"name": stage.label, "start": stage.start_date, "end": next(later, old.end_date), "tasks": [index]}
-        rules = stage.model_dump(include=set(Rules.model_fields)) | {"takes_code": not stage.is_scoring_only}
-        phases.append(Phase.model_validate((stage.model_extra or {}) | rules | stated | {"index": index}))
+        rules = (stage.model_extra or {}) | stage.model_dump(include=set(Rules.model_fields))
+        rules["hide_output"] |= stage.leaderboard_management_mode == "hide_results"
+        dates = {"start": stage.start_date, "end": next(later, old.end_date)}
+        work = {"tasks": [index], "takes_code": not stage.is_scoring_only}
+        phases.append(rules | dates | work | {"index": index, "name": stage.label})
     ranked = sorted(old.leaderboard.columns.items(), key=lambda pair: pair[1].rank)
     columns = [
-        Column.model_validate(
-            {name: value for name, value in (each.model_extra or {}).items() if name != "leaderboard"}
-            | {"key": key, "title": each.label, "index": index, "hidden": each.hidden}
-            | {"sorting": each.sort, "precision": each.numeric_format}
-        )
+        {name: value for name, value in (each.model_extra or {}).items() if name != "leaderboard"}
+        | {"key": key, "title": each.label, "index": index, "hidden": each.hidden}
+        | {"sorting": each.sort, "precision": each.numeric_format}
         for index, (key, each) in enumerate(ranked)
     ]
     rule = "Force_Best" if old.force_best_submission_to_leaderboard else "Add"
-    return Competition.model_construct(
-        **old.model_dump(exclude=set(_OldCompetition.model_fields) | set(Competition.model_fields)),
-        title=old.title,
-        description=old.description,
-        terms=old.html.get("terms", ""),
-        registration_auto_approve=not old.has_registration,
-        pages=[Page(title=title.capitalize(), file=name) for title, name in old.html.items() if title != "terms"],
-        tasks=tasks,
-        phases=phases,
-        leaderboards=[Leaderboard(columns=columns, submission_rule=rule)],
-    )
+    values = (old.model_extra or {}) | {
+        "title": old.title,
+        "description": old.description,
+        "terms": old.html.get("terms", ""),
+        "registration_auto_approve": not old.has_registration,
+        "pages": [{"title": title.capitalize(), "file": name} for title, name in old.html.items() if title != "terms"],
+        "tasks": tasks,
+        "phases": phases,
+        "leaderboards": [{"columns": columns, "submission_rule": rule}],
+    }
+    return validated(values, Competition, MANIFEST)

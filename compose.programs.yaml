@@ -1,0 +1,9 @@
+# Add this file if a challenge has its own scoring program. docs/programs.md explains it.
+x-sandbox: &sandbox
+  # Docker's defaults forbid the namespaces and mounts from which bubblewrap makes its sandbox.
+  security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
+  pids_limit: 4096
+
+services:
+  worker: *sandbox
+  model-worker: *sandbox
