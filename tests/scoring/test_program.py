@@ -30,7 +30,6 @@ pytestmark = needs_bubblewrap
 def score(tmp_path, capsys, monkeypatch):
     """Returns the exit status, the JSON and the errors. Files are given as mappings, or as paths."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setenv("UV_CACHE_DIR", os.environ.get("UV_CACHE_DIR", os.path.expanduser("~/.cache/uv")))  # noqa: PTH111
 
     def run(files, *flags, reference=None, submission=None):
         sides = {
@@ -102,7 +101,7 @@ def test_rows_give_intervals_slices_and_a_comparison(score, tmp_path):
     _, result, _ = score(program(slices=["label"]), "--intervals", f"--compare={other}")
     low, high = result["intervals"]["accuracy"]
     assert low < 0.75 < high and result["intervals"]["answered"] is None
-    assert result["groups"] == {"by": "group", "count": 12}
+    assert result["groups"] == {"by": "group that the program names", "count": 12}
     assert result["slices"]["label"]["okapi"] == {"accuracy": 0.75, "answered": None}
     assert result["comparison"]["accuracy"]["difference"] == pytest.approx(14 / 24)
 

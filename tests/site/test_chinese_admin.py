@@ -52,6 +52,7 @@ NAMES = re.compile(
 ENGLISH_WORD = re.compile(r"\b[A-Z]?[a-z]{2,}\b", re.ASCII)
 # Slugs, queues, and the names and values of fields, which the admin shows as a bundle writes them.
 IDENTIFIERS = {"cup", "check", "score", "gpu", "zip", "anonymous", "True", "False", "average", "pooled", "groups"}
+IDENTIFIERS |= {"key", "eer", "label", "better", "lower", "percent", "true"}
 IDENTIFIERS |= {"auto", "item", "legacy", "choice", "words", "tcpwer", "der", "auroc", *task_names()}
 # Values, which are typed as they are.
 NOT_PROSE = "//script | //code | //pre | //textarea | //select[@name='time_zone' or starts-with(@name, 'option_')]"

@@ -105,7 +105,7 @@ def test_its_pages_terms_phases_dates_quotas_and_columns_become_a_draft(tmp_path
     ]
     wanted = [
         "docker_image",
-        "image.",
+        "stands for image.",
         "far.png",
         '"secret"',
         "2030-01-31 begins",
@@ -178,6 +178,7 @@ def test_a_phase_with_two_tasks_gets_two_boards(tmp_path):
         ),
         (lambda c: c["phases"][0].update(tasks=[7]), "no task with the index 7"),
         (lambda c: c["phases"][0].update(start="March"), r"phases\[0\].start: write a date and a time"),
+        (lambda c: c["phases"][0].update(end="2029-01-01"), 'Phase "Final": A phase must close after'),
         (lambda c: c["leaderboards"][0].update(primary_index=9), "no column with the index 9"),
         (lambda c: c.pop("leaderboards"), "leaderboards: this key is required"),
     ],

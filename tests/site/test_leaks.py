@@ -20,8 +20,10 @@ from django.urls import URLResolver, get_resolver, reverse
 from django.utils.regex_helper import normalize
 
 from speechboard.challenges.images import put_image
+from speechboard.challenges.models.task import UPLOADS
 from speechboard.challenges.setups import add_setup, discard_setup
 from speechboard.challenges.terms import set_terms
+from speechboard.core.storage import store_bytes
 from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.submissions.uploads.declarations import redeclare
 from speechboard.submissions.uploads.resumable import begin
@@ -31,6 +33,7 @@ from speechboard.teams.downloads import log_download
 from speechboard.teams.models import Acceptance
 from speechboard.teams.registration import membership_of
 from speechboard.web.admin.dashboard import EXPORTS
+from speechboard_scoring import Finding
 from tests.site.cast import change, data_file, drain, file, make_challenge, make_phase, member, person, scored
 
 REFERENCE_TEXT, OWNERS_TEXT, DATA_LINK = "plantedreference", "ownersownwords", "planteddatalink"
@@ -86,6 +89,12 @@ class World:
         self.spare = self.send(self.owner, OWNERS_TEXT, lambda index: 14 + index % 7 + 9 * (index % 2))
         self.counted = self.send(self.owner, OWNERS_TEXT, lambda index: 3 + index % 5 + 4 * (index % 2))
         self.rivals = self.send(self.rival, "other", lambda index: 8 + index % 3 + 5 * (index % 2))
+        # A scoring program would leave these, and they are guarded whatever the task.
+        said = Finding("warning", REFERENCE_TEXT).to_stored()
+        detailed = store_bytes("detailed-results", REFERENCE_TEXT.encode())
+        change(
+            self.counted.evaluation, program_findings=[said], program_log=REFERENCE_TEXT, detailed_results_key=detailed
+        )
         add_setup(self.phase, None, {"collar": 1}, **split)
         drain()
 
@@ -126,6 +135,7 @@ class World:
             "challenge_id": [self.challenge.pk],
             "phase_id": [self.phase.pk],
             "version": [self.phase.setups.first().version],
+            "role": UPLOADS,
             "team_id": [self.membership.team_id],
             "membership_id": [self.membership.pk],
             "invitation": [self.membership.team.invitation],

@@ -59,6 +59,7 @@ def report(request: SignedInRequest, found: Submission, allowed: Access) -> Http
         return _no_report(request, found, allowed, why_no_report(allowed, found.evaluation))
     context, setup = _context(found, allowed), found.evaluation.setup
     task, columns = found.phase.task.scorer, computable(setup, context["columns"])
+    columns = [column for column in columns if not column.is_total]  # No part of the test set has a total.
     whole = whole_report(allowed, found.evaluation, columns)
     page, listed = page_of_items(whole, request.GET.get("page"), columns)
     context |= {

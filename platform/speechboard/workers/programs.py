@@ -12,6 +12,7 @@ from speechboard.challenges.approvals import is_approved, resume
 from speechboard.challenges.models import Setup
 from speechboard.core.jobs import Job, Status, storable_log
 from speechboard.core.storage import fetch
+from speechboard.submissions.evaluations import fitness
 from speechboard.submissions.models import Evaluation
 from speechboard.submissions.models.submission import REFUSED
 from speechboard.teams.mail import notify_administrators
@@ -115,6 +116,7 @@ def score(evaluation: Evaluation, rules: steps.Rules, path: Path, space: Workspa
     if run.ending == Ending.CRASHED and (again := _run(evaluation, example, space)).ending != Ending.SCORED:
         log = "\n".join([again.log, *(finding.describe() for finding in again.findings)])
         raise Outage(Message("The scoring program does not work at the moment, even on its own example."), log)
+    fitness.note_fit(evaluation.setup)
     if run.ending != Ending.SCORED:
         _end(evaluation, run, run.findings, is_files_fault=run.ending != Ending.BROKEN)
         return None

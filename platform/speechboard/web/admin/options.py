@@ -34,7 +34,8 @@ def option_fields(options_type: type[Options], preset: Mapping[str, object] | No
         if preset and name in preset:
             unstated = _("From the preset ({value})").format(value=_label(preset[name]))
         else:
-            unstated = _("The default ({value})").format(value=_label(schema.get("default")))
+            default = schema.get("default")
+            unstated = _("The default ({value})").format(value=_label(None if default == "" else default))
         fields[PREFIX + name] = _field(name, schema, unstated)
     return fields
 

@@ -62,7 +62,7 @@ def install(environment: Environment, root: Path) -> Path:
     with _scratch(root) as scratch:
         draft = Path(scratch, "environment")
         (_link_python_2 if environment.python == PYTHON_2 else _make)(environment, draft)
-        if not (folder / "bin/python").exists():
+        if folder.exists() and not (folder / "bin/python").exists():
             shutil.rmtree(folder, ignore_errors=True)
         with suppress(OSError):  # Another worker was first.
             draft.rename(folder)

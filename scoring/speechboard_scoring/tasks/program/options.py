@@ -24,7 +24,9 @@ def is_key(text: str) -> bool:
 def _key(text: str) -> str:
     if not is_key(text):
         message = Message(
-            "{key} cannot be a key; use up to 40 letters, digits, spaces and the marks _.,@%()/+-", key=quote(text)
+            "{key} cannot be a key; use up to 40 letters, digits, spaces and the marks {marks}",
+            key=quote(text),
+            marks="_.,@%()/+-",
         )
         raise ValueError(message)
     return text

@@ -84,7 +84,7 @@ def run_sandboxed(command: str, job: Path, environment: Path, host: Host, with_g
     limits, log_path = host.limits, job / "log"
     # These two stop what is too quick for the watch, which then names the limit.
     ceilings = f"ulimit -c 0 -u {2 * limits.threads} -f {limits.written_bytes // 1024 + 1} 2>/dev/null"
-    shell = ["bash", "-c", f'{ceilings}; exec bash -e -o pipefail -c "$0"', command]
+    shell: list[str | bytes] = ["bash", "-c", f'{ceilings}; exec bash -e -o pipefail -c "$0"', command.encode()]
     arguments = [_bwrap(), *_ISOLATION, *_file_system(job, environment, host, with_gpu), *shell]
     watch = _Watch(job, limits)
     with log_path.open("wb") as log:

@@ -44,6 +44,7 @@ class ProgramTask(Task[ProgramOptions, Rows, Inputs, Row]):
     file_help = Message("Upload what the challenge's pages ask for, as one file or a zip.")
     options_type = ProgramOptions
     inputs_type = Inputs
+    group_noun = Message("group that the program names")
     item_noun = Message("item")
 
     def __init__(self, program: Program | None = None) -> None:
@@ -104,6 +105,8 @@ class ProgramTask(Task[ProgramOptions, Rows, Inputs, Row]):
         import pandas as pd
 
         rows = _without_totals(statistics)
+        counts = [name for name in self.fields if (rows[name] % 1 == 0).all() and rows[name].abs().max() < 1e15]
+        rows = rows.astype(dict.fromkeys(counts, int))
         if rows[ITEM].equals(rows[GROUP]):
             rows = rows.drop(columns=GROUP)
         column = next((each for each in self.columns if each.item_fields and each.better != "neither"), None)

@@ -20,7 +20,7 @@ from speechboard.challenges.changes import LeftOut
 from speechboard.challenges.images import MAX_BYTES, content_type
 from speechboard.core.storage import plain_name
 from speechboard_scoring.files import File
-from speechboard_scoring.messages import Message, joined
+from speechboard_scoring.messages import Message, joined, translated
 from speechboard_scoring.messages.findings import quote
 from speechboard_scoring.tasks.program import ProgramTask
 
@@ -118,6 +118,8 @@ class _Conversion:
     def _rules(self, phase: Phase, board: Leaderboard) -> dict[str, Any]:
         place = Message("Phase {path}", path=quote(phase.name))
         self._note_extras(place, phase)
+        if phase.start and phase.end and phase.end <= phase.start:
+            raise fault(translated(place), _("A phase must close after it opens."))
         if phase.end and not (phase.end.hour or phase.end.minute or phase.end.second):
             text = Message("it closes as {day} begins, in UTC; check that", day=phase.end.date().isoformat())
             self._note(place, text)
@@ -234,7 +236,7 @@ class _Conversion:
         for key in (key for key in extras if key in _ADVICE):
             self._note(joined([place, key]), _ADVICE[key])
         if others := [key for key in extras if key not in _ADVICE]:
-            self._note(place or MANIFEST, joined(others))
+            self._note(place or MANIFEST, Message("nothing here stands for {keys}", keys=joined(others)))
 
     def _note(self, place: str, text: str) -> None:
         self.left_out.append(LeftOut(place, text))

@@ -160,7 +160,8 @@ def _from_codalab(old: _OldCompetition) -> Competition:
     for index, stage in enumerate(stages):
         files = stage.model_dump(include={"scoring_program", "reference_data", "ingestion_program"})
         tasks.append({"index": index, "name": stage.label, **files})
-        later = (each.start_date for each in stages[index + 1 :] if each.start_date != stage.start_date)
+        starts = [each.start_date for each in stages[index + 1 :] if each.start_date]
+        later = (start for start in starts if stage.start_date is None or start > stage.start_date)
         rules = (stage.model_extra or {}) | stage.model_dump(include=set(Rules.model_fields))
         rules["hide_output"] |= stage.leaderboard_management_mode == "hide_results"
         dates = {"start": stage.start_date, "end": next(later, old.end_date)}
