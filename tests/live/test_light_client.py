@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
+from uv import find_uv_bin
 
 from speechboard.cli.main import main
 from speechboard.config.resources import RESOURCES as ROOT
@@ -51,6 +52,7 @@ def light(tmp_path_factory):
     subprocess.run([sys.executable, "-m", "pip", *install, ROOT / "client"], check=True)
     (client,) = distributions(path=[str(packages)])
     link_dependencies(client, packages)
+    (home / "bin/uv").symlink_to(find_uv_bin())  # Its wheel would put it there.
 
     def run(*arguments, **variables):
         command = [home / "bin/python", "-I", "-m", "speechboard", *arguments]
