@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from tests.live.server import Server
 from tests.live.steps import become_administrator, drop_file, expect_status, register_team
+from tests.scoring.programs import folder_of, labels, needs_bubblewrap, program
 
 
 def create_challenge(page, reference):
@@ -61,3 +62,36 @@ def test_from_an_empty_site_to_a_row_on_the_board(tmp_path, new_page, dyads, red
         row = page.get_by_role("row").filter(has_text="Testers")
         for text in ("Cascade", "25.94", "24.99", "10.25"):
             expect(row).to_contain_text(text)
+
+
+@needs_bubblewrap
+def test_from_a_script_and_a_key_to_a_row_on_the_board(tmp_path, new_page):
+    files = folder_of(tmp_path / "disk", program() | {"key.txt": labels(), "answers.txt": labels(wrong=6)})
+    with Server("serve", tmp_path, "--model-workers=0") as server:
+        page = new_page(server)
+        become_administrator(page, server)
+        page.goto("/admin/challenges/challenge/templates/")
+        page.locator("[value=program]").check()
+        page.locator("[name=title]").fill("Calls")
+        page.locator("[name=slug]").fill("calls")
+        page.keyboard.press("Enter")
+        page.get_by_role("link", name="Main task / Development").click()
+        for role, name in {"reference": "key.txt", "program": "score.py", "example": "answers.txt"}.items():
+            page.locator(f"#id_{role}").set_input_files(files / name)
+        page.locator("#id_option_metrics").fill("- {key: accuracy}")
+        page.get_by_role("button", name="Save", exact=True).click()
+
+        # The three files outlast a fault in the form.
+        expect(page.locator(".errorlist")).to_contain_text("better")
+        page.locator("#id_option_metrics").fill("- {key: accuracy, better: higher, percent: true, mean: right}")
+        page.get_by_role("button", name="Save", exact=True).click()
+        page.get_by_role("button", name="Approve the program").click()
+        expect(page.locator("#setups")).to_contain_text("accuracy 75.00%")
+
+        page.get_by_role("link", name="Dashboard").click()
+        page.get_by_role("link", name="Submit a baseline").first.click()
+        drop_file(page, "answers.txt", labels(wrong=3))
+        page.get_by_role("button", name="Submit for scoring").click()
+        expect_status(page, "Scored")
+        page.get_by_role("link", name="See the leaderboard").click()
+        expect(page.get_by_role("row").filter(has_text="Organizers")).to_contain_text("87.50")
