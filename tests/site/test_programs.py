@@ -56,7 +56,7 @@ def test_from_the_form_through_an_approval_to_a_board(challenge, organizer, owne
     page, decide = f"/admin/challenges/phase/{phase.pk}/change/", f"/admin/challenges/phase/{phase.pk}/setups/1/decide"
     assert phase.setups.get().awaits_approval
     assert [each.recipient for each in Mail.objects.all()] == [administrator.email]
-    assert "waits for your approval" in visit(administrator).get("/admin/").text
+    assert f">{phase}</a> waits for your approval" in visit(administrator).get("/admin/").text
     assert ['name="approve"' in visit(each).get(page).text for each in (organizer, administrator)] == [False, True]
     visit(organizer).post(decide, {"approve": ""})
     drain()
