@@ -1,6 +1,7 @@
 """Phases that have a scoring program, and what is sent to them."""
 
 import json
+import re
 
 from speechboard.challenges.models import Approval
 from speechboard.core.storage import sha256_of
@@ -51,4 +52,6 @@ def everything_shown(client, submission):
         f"/api/v1/submissions/{submission.pk}",
         f"/phases/{submission.phase_id}/submit/",
     ]
-    return " ".join(client.get(url).text for url in pages)
+    shown = " ".join(client.get(url).text for url in pages)
+    # A CSRF token is random, so now and then it spells a short word such as NaN.
+    return re.sub(r'name="csrfmiddlewaretoken" value="\w+"', "", shown)
