@@ -1,4 +1,4 @@
-"""Seeded, synthetic references and submissions for asr, diarization, translation and verification.
+"""Seeded, synthetic references and submissions for the tasks of `more_tasks`.
 
 Each function writes `ref` and `hyp` files into a folder and returns their paths.
 """
@@ -147,3 +147,38 @@ def verification(folder: Path, trials: int, seed: int = 0) -> Paths:
     scores = [f"{rng.gauss(0.5 * label, 0.13):.6f} {trial}" for trial, label in labels.items()]
     rng.shuffle(scores)
     return _write(folder, ".txt", [f"{label} {trial}" for trial, label in labels.items()], scores)
+
+
+def _tables(folder: Path, headers: tuple[str, str], cells: list[tuple[str, str]], rng: random.Random) -> Paths:
+    """Ids have the length of MSP-Podcast's, and the submission comes in another order than the reference."""
+    ids = [f"CLIP-{number:015}.wav" for number in rng.sample(range(10**15), len(cells))]
+    reference, submission = ([f"{item},{row[side]}" for item, row in zip(ids, cells, strict=True)] for side in (0, 1))
+    rng.shuffle(submission)
+    return _write(folder, ".csv", [f"id,{headers[0]}", *reference], [f"id,{headers[1]}", *submission])
+
+
+def classification(folder: Path, rows: int, seed: int = 0) -> Paths:
+    rng, classes = random.Random(seed), ["neutral", "happy", "sad", "angry", "surprise", "contempt", "fear", "disgust"]
+    labels = rng.choices(classes, range(len(classes), 0, -1), k=rows)
+    cells = [(label, label if rng.random() < 0.5 else rng.choice(classes)) for label in labels]
+    return _tables(folder, ("label", "prediction"), cells, rng)
+
+
+def regression(folder: Path, rows: int, seed: int = 0, targets: str = "mos") -> Paths:
+    """A true value is the mean of eight ratings from 1 to 5."""
+    rng, cells = random.Random(seed), []
+    for _ in range(rows):
+        true = [rng.randrange(8, 41) / 8 for _ in targets.split(",")]
+        cells.append((",".join(map(str, true)), ",".join(f"{rng.gauss(each, 0.6):.6f}" for each in true)))
+    return _tables(folder, (targets, targets), cells, rng)
+
+
+def three_targets(folder: Path, rows: int, seed: int = 0) -> Paths:
+    return regression(folder, rows, seed, "arousal,valence,dominance")
+
+
+def detection(folder: Path, rows: int, seed: int = 0) -> Paths:
+    rng = random.Random(seed)
+    labels = (rng.random() < 0.2 for _ in range(rows))
+    cells = [("bonafide" if label else "spoof", f"{rng.gauss(6 * label - 3, 2.5):.6f}") for label in labels]
+    return _tables(folder, ("label", "score"), cells, rng)

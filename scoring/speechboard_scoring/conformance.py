@@ -29,6 +29,7 @@ class TaskConformance:
     reference_name, submission_name = "reference.txt", "submission.txt"
     reference_header = submission_header = ""
     usual_warnings = 0  # Even a right submission, as it is written here, draws this many.
+    missing_is_error = False  # No answer can stand in for a missing one, as with a number.
     repeats_add_up = False  # An id may have many lines, as a session has turns.
 
     def reference_line(self, item: str, answer: int) -> str:
@@ -53,6 +54,9 @@ class TaskConformance:
 
     def test_a_missing_item_is_warned_of_and_gains_nothing(self, tmp_path: Path) -> None:
         whole, partial = self._score(tmp_path, self._key()), self._score(tmp_path, self._key()[1:])
+        if self.missing_is_error:
+            assert not partial.valid and self._has(partial.findings, "error", self.ids[0]), partial.findings
+            return
         assert partial.valid and len(partial.findings) > len(whole.findings), partial.findings
         assert _column(partial, "item") == _column(whole, "item"), "A missing item must keep its row."
         assert self._merit(partial) < self._merit(whole), "A missing item must stay in the ranking metric."
@@ -102,11 +106,17 @@ class TaskConformance:
     def test_stored_statistics_give_the_same_scores_and_a_report(self, tmp_path: Path) -> None:
         import pandas as pd
 
-        result = self._score(tmp_path, self._mixed()[1:])
+        result = self._score(tmp_path, self._mixed()[0 if self.missing_is_error else 1 :])
         assert result.statistics is not None
         stored = pd.DataFrame(json.loads(json.dumps(plain_cells(result.statistics).to_dict("list"), allow_nan=False)))
         assert {metric.key: metric.of(stored) for metric in self._scorer.metrics(self._options)} == result.metrics
         assert set(self._scorer.report(stored, self._options).rows.index) <= set(stored.index)
+
+    def test_a_comparison_can_tell_a_wrong_item_from_a_right_one(self, tmp_path: Path) -> None:
+        right, mixed = (self._score(tmp_path, answers).statistics for answers in (self._key(), self._mixed()))
+        assert right is not None and mixed is not None
+        gaps = self._scorer.item_losses(mixed, self._ranking) - self._scorer.item_losses(right, self._ranking)
+        assert gaps.shape == (len(right),) and not (gaps < -1e-9).any(), "A right answer must not lose more."
 
     def test_attributes_are_slices_and_can_be_averaged(self, tmp_path: Path) -> None:
         groups = list(dict.fromkeys(_column(self._score(tmp_path, self._key()), "group")))

@@ -125,9 +125,14 @@ def run_task(
 
 
 @contextmanager
-def load_reference(task: AnyTask, path: Path, options: Options) -> Iterator[tuple[LoadedReference, list[Finding]]]:
-    """Yields the reference and its warnings. Files unpacked from an archive last until the block ends."""
-    with _read(path, lambda files, found: _load(task, files, options, found)) as (loaded, findings):
+def load_reference(
+    task: AnyTask, path: Path, options: Options, *, was_accepted: bool = False
+) -> Iterator[tuple[LoadedReference, list[Finding]]]:
+    """Yields the reference and its warnings. Files unpacked from an archive last until the block ends.
+
+    If it `was_accepted` before, its groups and attributes are not checked again, which takes as long as scoring.
+    """
+    with _read(path, lambda files, found: _load(task, files, options, found, was_accepted)) as (loaded, findings):
         if loaded is None:
             raise InvalidReference(findings)
         yield loaded, findings
@@ -197,7 +202,9 @@ def totals(metrics: Sequence[Metric], table: pd.DataFrame) -> Values:
     return {metric.key: metric.of(table) for metric in metrics}
 
 
-def _load(task: AnyTask, files: Sequence[File], options: Options, findings: Findings) -> LoadedReference:
+def _load(
+    task: AnyTask, files: Sequence[File], options: Options, findings: Findings, was_accepted: bool
+) -> LoadedReference:
     files, attributes = take_attributes(files, findings)
     content = task.read_reference(files, options, findings)
     if _lacks_presets_column(task, options, attributes):
@@ -211,9 +218,9 @@ def _load(task: AnyTask, files: Sequence[File], options: Options, findings: Find
         options = options.model_copy(update={"average": POOLED})
     average, group_by = options.average, options.group_by
     utt2spk = None if group_by == LEGACY else read_utt2spk(files, findings)
-    grouping = Grouping(task, group_by, attributes, utt2spk, {} if findings.has_errors else task.group_columns(content))
+    grouping = Grouping(task, group_by, attributes, utt2spk, content)
     needs_check = attributes or utt2spk or average != POOLED or group_by not in (AUTO, LEGACY)
-    if needs_check and not findings.has_errors:
+    if needs_check and not (was_accepted or findings.has_errors):
         blank = task.score(content, {}, options, Hooks())
         grouping.check(blank, findings)
         if not findings.has_errors:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from speechboard_scoring.formats.attributes import FILE_NAMES, Attributes
-from speechboard_scoring.formats.group_columns import GROUP_COLUMNS, GroupColumns
+from speechboard_scoring.formats.group_columns import GROUP_COLUMNS, SYSTEM, GroupColumns
 from speechboard_scoring.formats.utt2spk import Utt2Spk
 from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.messages.findings import Findings, quote, some_of
@@ -35,7 +36,11 @@ class Grouping:
     group_by: str
     attributes: Attributes | None
     utt2spk: Utt2Spk | None
-    columns: GroupColumns
+    reference: object
+
+    @cached_property
+    def columns(self) -> GroupColumns:
+        return self.task.group_columns(self.reference)
 
     def apply(self, scored: pd.DataFrame) -> Grouped:
         """`scored` is a table as the task made it."""
@@ -69,12 +74,12 @@ class Grouping:
 
     def _automatic(self, table: pd.DataFrame) -> Groups:
         """An item whose speaker or session is not known stays in the group that the task's own rule gives it."""
-        own = self.task.own_groups(table)
-        for name in GROUP_COLUMNS:
+        for name in (SYSTEM, *GROUP_COLUMNS):
             if cells := next(filter(any, self._sources(table, name)), None):
-                names = [cell or other for cell, other in zip(cells, own.names, strict=True)]
+                others = cells if all(cells) else self.task.own_groups(table).names
+                names = [cell or other or "" for cell, other in zip(cells, others, strict=True)]
                 return Groups(names, own_words(name, NOUNS))
-        return own
+        return self.task.own_groups(table)
 
     def _sources(self, table: pd.DataFrame, name: str) -> Iterator[Cells]:
         """Yields whatever may name the speaker, or the session, of each item. The strongest comes first."""

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 TIMELINE_WIDTH = 1000
+HEAT_LEVELS = 6  # The style sheet has a colour for each level from 0 to this.
 ERROR_TITLES = {
     "substitutions": Message("Substitutions"),
     "deletions": Message("Deletions"),

@@ -9,6 +9,7 @@ from importlib.metadata import entry_points
 from inspect import get_annotations
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from speechboard_scoring.answers import ReferenceAnswer
@@ -26,7 +27,9 @@ from speechboard_scoring.printing.analysis import Analysis
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.statistics.averaging import GROUPS, POOLED, averaged
 from speechboard_scoring.statistics.groups import AUTO, LEGACY, Groups
-from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.metrics import Floats, Metric
+from speechboard_scoring.statistics.ranking import direction
+from speechboard_scoring.statistics.slicing import within
 from speechboard_scoring.system.libraries import installed_versions
 
 if TYPE_CHECKING:
@@ -222,6 +225,18 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
     @property
     def has_item_report(self) -> bool:
         return type(self).item_report is not Task.item_report
+
+    def item_losses(self, statistics: pd.DataFrame, metric: Metric) -> Floats:
+        """Returns how badly each row was done, or NaN. `speechboard compare` shows where systems differ most in this.
+
+        By default it follows from the metric on that row alone.
+        """
+        (values,) = within([metric], statistics, list(np.arange(len(statistics))[:, None]))
+        return -direction(metric) * values
+
+    def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
+        """Returns, by heading, what a comparison shows of a row. By default that is every cell of the task's own."""
+        return {name: cell for name, cell in row.items() if name not in ("item", "group")}
 
     def analysis(self, systems: Mapping[str, pd.DataFrame], metric: Metric, options: OptionsT) -> Analysis:
         """Returns tables and figures that set several systems side by side. Their statistics have the same rows."""

@@ -4,11 +4,12 @@ import errno
 import hashlib
 import os
 import shutil
+import tempfile
 import time
 import uuid
 import zipfile
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -21,10 +22,16 @@ from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.db import models, transaction
 
 from speechboard.core.capacity import outside_page_slot
+from speechboard.core.compression import compress, compress_stream, decompressed
 from speechboard.core.errors import DiskFull
 
 NAME_BYTES = 200
 RESERVED_BYTES = 128 << 20
+
+COMPRESSED = ".zst"  # A key that ends in this names a file that is kept compressed.
+COMPRESSED_SIZES = range(1 << 20, 512 << 20)
+SAMPLE_BYTES = 1 << 18
+MAX_COMPRESSED_SHARE = 0.7
 
 _S3_GONE = ("NoSuchBucket", "NoSuchUpload")  # These come with 404, but say nothing of a stored file.
 
@@ -45,10 +52,20 @@ def store(folder: str, file: File) -> StoredFile:
     return store_under(new_key(folder), file)
 
 
+def upload_key(folder: str, file: File) -> str:
+    """Returns a key under which a long list is kept compressed. A larger file would keep its sender waiting."""
+    if file.size not in COMPRESSED_SIZES:
+        return new_key(folder)
+    file.seek(0)
+    sample = file.read(SAMPLE_BYTES)
+    return new_key(folder) + (COMPRESSED if len(compress(sample)) < MAX_COMPRESSED_SHARE * len(sample) else "")
+
+
 def store_under(key: str, file: File) -> StoredFile:
+    """The size and the hash are those of the file as it came."""
     name, size, sha256 = plain_name(file.name or ""), file.size, sha256_of(file)
     try:
-        with _kept_in_place(file) as content:
+        with _compressed(file) if key.endswith(COMPRESSED) else _kept_in_place(file) as content:
             key = default_storage.save(key, content)
     except OSError:
         default_storage.delete(key)
@@ -56,6 +73,15 @@ def store_under(key: str, file: File) -> StoredFile:
     with suppress(NotImplementedError), open(default_storage.path(key), "rb") as saved:  # noqa: PTH123
         os.fsync(saved.fileno())  # A receipt must outlast a power cut.
     return StoredFile(key, name, size, sha256)
+
+
+@contextmanager
+def _compressed(file: File) -> Iterator[File]:
+    with tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as copy:
+        file.seek(0)
+        compress_stream(file, file.size, copy)
+        copy.seek(0)
+        yield File(copy, file.name)
 
 
 def _kept_in_place(file: File) -> AbstractContextManager[File]:
@@ -134,7 +160,7 @@ def read_range(key: str, start: int, size: int) -> bytes:
 
 @outside_page_slot()
 def open_stream(key: str, start: int = 0) -> tuple[IO[bytes], int]:
-    """Returns the content, to be read once from `start`, and its size from there."""
+    """Returns the bytes as they are kept, to be read once from `start`, and their size from there."""
     file = default_storage.open(key)
     if remote := getattr(file, "obj", None):  # On S3, the first read would wait for the whole file.
         answer = remote.get(Range=f"bytes={start}-") if start else remote.get()
@@ -142,6 +168,12 @@ def open_stream(key: str, start: int = 0) -> tuple[IO[bytes], int]:
     size = file.size
     file.seek(start)
     return file, size - start
+
+
+def open_content(key: str) -> IO[bytes]:
+    """Returns the file as it came, to be read once."""
+    stream, _ = open_stream(key)
+    return decompressed(stream) if key.endswith(COMPRESSED) else stream
 
 
 def is_outage(error: BaseException) -> bool:
@@ -163,6 +195,10 @@ def is_outage(error: BaseException) -> bool:
 def fetch(key: str, target: Path) -> Path:
     """Puts a stored file at `target`, without copying it where both are on one disk."""
     target.parent.mkdir(parents=True, exist_ok=True)
+    if key.endswith(COMPRESSED):
+        with closing(open_content(key)) as content, target.open("wb") as copy:
+            shutil.copyfileobj(content, copy, SAMPLE_BYTES)
+        return target
     try:
         os.link(default_storage.path(key), target)
     except (NotImplementedError, OSError):
@@ -175,7 +211,7 @@ def fetch(key: str, target: Path) -> Path:
 
 
 def add_to_zip(key: str, archive: zipfile.ZipFile, name: str) -> None:
-    with default_storage.open(key) as source, archive.open(name, "w", force_zip64=True) as copy:
+    with closing(open_content(key)) as source, archive.open(name, "w", force_zip64=True) as copy:
         shutil.copyfileobj(source, copy)
 
 

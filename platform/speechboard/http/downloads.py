@@ -10,15 +10,24 @@ from django.conf import settings
 from django.http import FileResponse, Http404
 
 from speechboard.core.capacity import acquired_or_busy
-from speechboard.core.storage import open_stream
+from speechboard.core.storage import open_content, open_stream
 from speechboard.results.visibility import Access
+from speechboard.submissions.models import Original, Submission
 
 # Writing an export may copy gigabytes, and holds a page's slot and its database connection meanwhile.
 _writers = threading.BoundedSemaphore(2)
 
 
 def stored_attachment(key: str, name: str) -> FileResponse:
-    stream, size = open_stream(key)
+    return _streamed(*open_stream(key), name)
+
+
+def upload_attachment(submission: Submission) -> FileResponse:
+    key = Original.key_of(submission.sha256, submission.file_key)
+    return _streamed(open_content(key), submission.size, submission.file_name)
+
+
+def _streamed(stream: IO[bytes], size: int, name: str) -> FileResponse:
     response = FileResponse(stream, as_attachment=True, filename=name, content_type="application/octet-stream")
     response["Content-Length"] = size
     return response

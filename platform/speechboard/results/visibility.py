@@ -204,7 +204,7 @@ class Access:
         return evaluation.statistics_key, evaluation.setup_id, self.subset(evaluation.setup)
 
     def _rows(self, evaluation: Evaluation) -> pd.DataFrame:
-        table = statistics.decode(read_bytes(evaluation.statistics_key))
+        table = statistics.decode(read_bytes(evaluation.statistics_key), lambda: read_bytes(evaluation.setup.items_key))
         return subsets(table, evaluation.setup.private_groups)[self.subset(evaluation.setup) or "all"]
 
     def item(self, evaluation: Evaluation, number: int) -> tuple[pd.DataFrame, dict[str, details.Detail | None]] | None:

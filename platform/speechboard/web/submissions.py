@@ -15,7 +15,7 @@ from speechboard.challenges.models import Phase
 from speechboard.challenges.replies import Given, given_under
 from speechboard.core.errors import Refused
 from speechboard.http.arrival import last_byte_of
-from speechboard.http.downloads import stored_attachment
+from speechboard.http.downloads import stored_attachment, upload_attachment
 from speechboard.http.loading import load_submission
 from speechboard.results.boards.board import columns_of
 from speechboard.results.boards.counting import roles
@@ -30,7 +30,7 @@ from speechboard.submissions.contest.choices import (
     marks,
     why_not_cancelled,
 )
-from speechboard.submissions.models import Evaluation, Original, Submission
+from speechboard.submissions.models import Evaluation, Submission
 from speechboard.submissions.uploads.declarations import (
     PREFIX,
     changeable_questions,
@@ -89,7 +89,7 @@ def submission_file(request: SignedInRequest, submission_id: int) -> FileRespons
     if allowed.team != found.team:
         action = Message('Downloaded submission {number} of "{team}".', number=found.pk, team=found.team)
         audit(request.user, found.phase.challenge, action)
-    return stored_attachment(Original.key_of(found.sha256, found.file_key), found.file_name)
+    return upload_attachment(found)
 
 
 @login_required

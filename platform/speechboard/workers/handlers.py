@@ -80,6 +80,7 @@ def _check_reference(
         "board_slices": prepared.board_slices,
         "item_count": prepared.item_count,
         "inputs_key": store_bytes("inputs", prepared.inputs),
+        "items_key": store_bytes("items", prepared.items),
         "details_key": store_file("details", prepared.details),
     }
     if example := prepared.example:
@@ -223,6 +224,7 @@ def _score(evaluation: Evaluation, rules: steps.Rules, path: Path, space: Worksp
         reference,
         space.details_path,
         sharing,
+        space.fetch_items(evaluation.setup),
     )
     if isinstance(scores, steps.Lacking):
         _share(evaluation, scores)

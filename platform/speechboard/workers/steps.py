@@ -77,6 +77,7 @@ class Rules:
 @dataclass(frozen=True)
 class Prepared:
     inputs: bytes
+    items: bytes
     example: Example | None
     metrics: Values  # These are the scores of a program's example.
     split: splits.Split
@@ -165,6 +166,7 @@ def prepare_reference(
         return None, [Finding("error", problem, code="unrankable-metric"), *findings]
     shown = board_slices.choose(blank.table, average, task.board_slice)
     prepared = Prepared(
+        items=statistics.encode_items(blank.table),
         inputs=inputs.model_dump_json().encode(),
         example=task.example(inputs),
         metrics=totals(rules.metrics, blank.table) if rules.program else {},
@@ -214,11 +216,12 @@ def score_submission(
     reference_path: Path,
     details_path: Path | None = None,
     sharing: Sharing | None = None,
+    items_path: Path | None = None,
 ) -> tuple[Scores | Lacking | None, list[Finding]]:
-    """With `sharing`, no model runs here."""
+    """With `sharing`, no model runs here. With the setup's items, the groups need not be made again."""
     task, options = rules.task, rules.options
     with (
-        load_reference(task, reference_path, options) as (reference, _),
+        load_reference(task, reference_path, options, was_accepted=items_path is not None) as (reference, _),
         open_submission(task, path, task.inputs(reference.content), options, rules.withdrawn, was_accepted=True) as (
             answers,
             findings,
@@ -234,7 +237,9 @@ def score_submission(
                     (part_files.pack(part, sharing.folder / f"part-{n}"), part.size) for n, part in enumerate(lacking)
                 ]
                 return Lacking(files), findings
-        table = reference.score(answers, hooks)
+        scored = task.score(reference.content, answers, reference.options, hooks)
+        grouped = statistics.with_items(scored, items_path.read_bytes()) if items_path else None
+        table = reference.grouping.apply(scored).table if grouped is None else grouped
         kept = details_path and details.write(details_path, task.answer_details(reference.content, answers), len(table))
     parts = subsets(table, rules.private_groups)
     metrics = {name: totals(rules.metrics, rows) for name, rows in parts.items()}
@@ -252,7 +257,7 @@ def score_submission(
     rankable = [metric for metric in rules.metrics if metric.can_rank]
     drawn = {name: resample(rankable, rows, options.average) for name, rows in parts.items()}
     intervals = {name: {key: interval(each) for key, each in by_key.items()} for name, by_key in drawn.items()}
-    stored, notes = statistics.encode(table), task.score_findings(table)
+    stored, notes = statistics.encode(table, has_setups_items=grouped is not None), task.score_findings(table)
     return Scores(stored, metrics, sliced, draws.encode(drawn), intervals, kept, notes), findings
 
 

@@ -33,6 +33,9 @@ class Workspace:
     def fetch_reference(self, setup: Setup, folder: str = "reference") -> Path:
         return fetch(setup.reference_key, self.folder / folder / setup.reference_name)
 
+    def fetch_items(self, setup: Setup) -> Path | None:
+        return fetch(setup.items_key, self.folder / "items") if setup.items_key else None
+
     def fetch_test_set(self, setup: Setup, folder: str = "test-set") -> Path:
         """Returns what the task reads. That is the reference itself, unless a program reads that."""
         if setup.test_set_key:

@@ -24,14 +24,16 @@ def find_separator(lines: Sequence[str], columns: Columns) -> str:
     """Returns the separator that reveals the header, or else the one that splits the most lines into the columns."""
 
     def fit(separator: str) -> tuple[int, int, int]:
-        rows = [_lenient_cells(line[:_SNIFF_LENGTH], separator) for line in lines]
+        rows = [lenient_cells(line[:_SNIFF_LENGTH], separator) for line in lines]
         found = max((columns_found(cells, columns) for cells in rows), default=0)
         return found, sum(len(cells) > 1 for cells in rows), sum(len(cells) == len(columns) for cells in rows)
 
     return max(_SEPARATORS, key=fit)
 
 
-def delimited_rows(file: File, lines: Iterator[str], separator: str, findings: Findings) -> Iterator[Row]:
+def delimited_rows(
+    file: File, lines: Iterator[str], separator: str, findings: Findings, first_line: int = 1
+) -> Iterator[Row]:
     last = ""
 
     def feed() -> Iterator[str]:
@@ -42,7 +44,7 @@ def delimited_rows(file: File, lines: Iterator[str], separator: str, findings: F
     # Without `strict`, a stray quote would silently swallow the rows after it.
     reader = csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True)
     while True:
-        start = reader.line_num + 1
+        start = reader.line_num + first_line
         try:
             cells = next(reader)
         except StopIteration:
@@ -54,16 +56,16 @@ def delimited_rows(file: File, lines: Iterator[str], separator: str, findings: F
                     limit=limits.MAX_CELL_LENGTH,
                 )
                 raise Unreadable(message, file.name, start, code="long-cell") from None
-            if reader.line_num > start or last.count('"') % 2:
+            if reader.line_num + first_line > start + 1 or last.count('"') % 2:
                 message = Message(
                     "A double quote that opens a cell is not closed at its end. Close it, and double any inside."
                 )
                 findings.error("open-quote", message, file.name, start)
                 continue
-            cells = _lenient_cells(last, separator)  # This allows a space after a closing quote.
+            cells = lenient_cells(last, separator)  # This allows a space after a closing quote.
             if separator == "\t" and _QUOTE_THEN_TEXT.search(last):
                 cells = last.split("\t")  # Tab-separated files seldom quote, so these marks belong to the text.
-        if separator == "\t" and reader.line_num > start and any(map(_ROW_IN_A_CELL.search, cells)):
+        if separator == "\t" and reader.line_num + first_line > start + 1 and any(map(_ROW_IN_A_CELL.search, cells)):
             message = Message(
                 "A double quote opens a cell that swallows the next rows. If it is text, quote it and double it."
             )
@@ -73,5 +75,5 @@ def delimited_rows(file: File, lines: Iterator[str], separator: str, findings: F
         yield start, list(map(str.strip, cells))
 
 
-def _lenient_cells(line: str, separator: str) -> list[str]:
+def lenient_cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])

@@ -1,7 +1,7 @@
 """Records from a table, a workbook or JSON, told apart by their content."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 from speechboard_scoring.files import limits
@@ -20,7 +20,7 @@ RECORD_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson")
 
 # A table's title may also open with a bracket, as in "[draft] results".
 _JSON_START = re.compile(r'\{|\[\s*([\[\]{"]|$)')
-_TABLE_MARKS = b";\t" + JSON_MARKS  # A cell may hold JSON.
+TABLE_MARKS = b";\t" + JSON_MARKS  # A cell may hold JSON.
 
 
 def read_records(file: File, columns: Columns, findings: Findings, *, pairs: bool = False) -> Iterator[Record]:
@@ -68,16 +68,20 @@ def read_table(file: File, findings: Findings) -> tuple[list[str], Iterator[Reco
     return [], iter(())
 
 
+def is_json(first_lines: Sequence[str]) -> bool:
+    """The second line counts too, so that JSON Lines with a broken first line is not taken for a table."""
+    return any(map(_JSON_START.match, first_lines[:1])) or any(line.startswith('{"') for line in first_lines[1:2])
+
+
 def _text_records(file: File, columns: Columns, findings: Findings, pairs: bool) -> Iterator[Record]:
     refuse_fence(file)
     lines = raw_lines(file)
     head, filled = peek(lines, limits.MAX_TITLE_ROWS + 1)
     lines = chain(head, lines)
-    # The second line counts too, so that JSON Lines with a broken first line is not taken for a table.
-    if any(map(_JSON_START.match, filled[:1])) or any(line.startswith('{"') for line in filled[1:2]):
+    if is_json(filled):
         aliases = list(columns.values())
         return json_records(file, lines, findings, (aliases[0], aliases[1]) if pairs else None)
-    spend_cells(file, _TABLE_MARKS)
+    spend_cells(file, TABLE_MARKS)
     separator = find_separator(filled, columns)
     rows = delimited_rows(file, lines, separator, findings)
     return table_records(file, rows, columns, findings, pairs=pairs, decimal_comma=separator != ",")

@@ -33,7 +33,7 @@ def table_records(
     line, header = head[best]
     if found[best] == len(columns):
         names, head = _names(file, line, header, columns), head[best + 1 :]
-    elif pairs and not found[best] and max(_width(cells) for _, cells in head) == len(columns):
+    elif pairs and not found[best] and max(width_of(cells) for _, cells in head) == len(columns):
         names, header = [aliases[0] for aliases in columns.values()], []
     else:
         raise _no_header(file, line, header, columns)
@@ -42,13 +42,7 @@ def table_records(
         if cells == header:  # Tables that are joined with cat repeat it.
             continue
         if len(cells) > len(names) and any(cells[len(names) :]):
-            message = Message(
-                "The row has {count:,} cells, but the table has {columns} columns. "
-                "Put double quotes around a cell that holds the separator.",
-                count=_width(cells),
-                columns=len(names),
-            )
-            findings.error("too-many-cells", message, file.name, line)
+            report_too_many_cells(file, line, cells, len(names), findings)
             continue
         if len(cells) < len(names):
             file.budget.spend(Unit.CELLS, len(names) - len(cells), file.name, line)
@@ -56,6 +50,16 @@ def table_records(
         yield Record(
             file.name, line, dict(zip(names, cells, strict=False)), decimal_comma, not header and line == head[0][0]
         )
+
+
+def report_too_many_cells(file: File, line: int, cells: list[str], columns: int, findings: Findings) -> None:
+    message = Message(
+        "The row has {count:,} cells, but the table has {columns} columns. "
+        "Put double quotes around a cell that holds the separator.",
+        count=width_of(cells),
+        columns=columns,
+    )
+    findings.error("too-many-cells", message, file.name, line)
 
 
 def report_unnamed_header(record: Record, names: Sequence[str], findings: Findings) -> None:
@@ -71,12 +75,12 @@ def report_unnamed_header(record: Record, names: Sequence[str], findings: Findin
     findings.error("unnamed-header", message, record.file, record.line)
 
 
-def _width(cells: list[str]) -> int:
+def width_of(cells: list[str]) -> int:
     return max(index for index, cell in enumerate(cells, 1) if cell)
 
 
 def _names(file: File, line: int, header: list[str], columns: Columns) -> list[str]:
-    if _width(header) > limits.MAX_COLUMNS:
+    if width_of(header) > limits.MAX_COLUMNS:
         raise too_wide(file, line)
     names = [field_name(cell) for cell in header[: limits.MAX_COLUMNS]]
     for name in chain.from_iterable(columns.values()):

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 from weakref import WeakSet
 
 from speechboard_scoring.messages import Message, counted
-from speechboard_scoring.messages.findings import Finding, Findings, ItemNumber, place_of, quote
+from speechboard_scoring.messages.findings import Finding, Findings, ItemNumber, Severity, place_of, quote
 from speechboard_scoring.messages.phrases import first_examples
 
 AnswerT = TypeVar("AnswerT")
@@ -50,6 +50,7 @@ def report_missing(
     findings: Findings,
     file: str | None = None,
     line: int | None = None,
+    severity: Severity = "warning",
 ) -> None:
     """Warns once of all missing items, if there are any. `cost` is a whole sentence on what they earn.
 
@@ -66,7 +67,7 @@ def report_missing(
         examples=first_examples(missing),
         cost=cost,
     )
-    findings.add(f"missing {noun}", Finding("warning", message, file, line, "missing-item"))
+    findings.add(f"missing {noun}", Finding(severity, message, file, line, "missing-item"))
 
 
 def report_empty(noun: str, findings: Findings) -> None:

@@ -18,6 +18,7 @@ from speechboard_scoring.files.records import read_records
 from speechboard_scoring.files.tables import columns_found
 from speechboard_scoring.files.text import lines_of, refuse_fence, text_blocks
 from speechboard_scoring.files.workbooks import is_workbook
+from speechboard_scoring.formats.value_cells import Numbers
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Findings, quote
 from speechboard_scoring.statistics.metrics import Floats
@@ -57,9 +58,7 @@ def _labels(texts: Sequence[str]) -> Floats:
 
 
 def _scores(texts: Sequence[str]) -> Floats:
-    if "_" in "".join(texts):  # Python would read 1_0 as ten.
-        raise ValueError
-    return _finite(np.fromiter(map(float, texts), float, len(texts)))
+    return _finite(Numbers().parse(texts, decimal_comma=False))
 
 
 def _finite(values: Floats) -> Floats:

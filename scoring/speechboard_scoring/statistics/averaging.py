@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -23,7 +24,7 @@ def averaged(metric: Metric, average: str, group_noun: str) -> Metric:
     if average == POOLED:
         return metric
     over = group_noun if average == GROUPS else average
-    prepare = partial(_over_groups, metric) if average == GROUPS else partial(_over_values, metric, average)
+    prepare = partial(_over_groups, metric) if average == GROUPS else partial(over_values, metric.on, average)
     description = Message(
         "{description} This is the plain mean of that figure for each {noun}.",
         description=metric.description,
@@ -53,13 +54,16 @@ def strata(table: pd.DataFrame, average: str) -> Places:
     return connected_components(links, directed=False)[1][values].astype(np.intp)
 
 
-def _over_values(metric: Metric, name: str, table: pd.DataFrame) -> Weighing:
+def over_values(prepare: Callable[[pd.DataFrame], Weighing], name: str, table: pd.DataFrame) -> Weighing:
     """A value that a weighting leaves out, as a slice may, does not count. An undefined one spoils the mean."""
     column = slice_column(table, name)
     if column is None:  # Under a preset, a reference without the column is all of one value.
-        return metric.on(table)
+        return prepare(table)
     parts = rows_by_code(column.factorize(sort=True)[0])
-    weighings = [metric.on(table.iloc[rows]) for rows in parts]
+    if len(parts) == 1 and len(parts[0]) == len(table):
+        whole = prepare(table)
+        return lambda weights: np.where(weights.any(axis=1), whole(weights), np.nan)
+    weighings = [prepare(table.iloc[rows]) for rows in parts]
 
     def weigh(weights: Floats) -> Floats:
         total, count = np.zeros((2, len(weights)))

@@ -6,9 +6,10 @@ A clue is a number that anyone can compute from the ids. It tells if some thresh
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import quote
@@ -18,6 +19,7 @@ MIN_GAP = 0.2  # The shares of the two labels that pass a threshold must differ 
 # By the Kolmogorov-Smirnov bound, chance gives this much evidence to about one clue in 100,000.
 MIN_EVIDENCE = 6
 WORDS_TRIED = 50
+CLASSES_TRIED = 20
 
 _WORD = re.compile(r"\d+|[^\W\d_]+")
 
@@ -72,9 +74,9 @@ def clues_in_ids(ours: Sequence[str], others: Sequence[str]) -> Iterator[Clue]:
     yield Clue(how, *([ranks[each] for each in side] for side in (ours, others)))
 
 
-def how_ids_tell_labels(ids: Sequence[str], labels: Sequence[Hashable]) -> str | None:
+def how_ids_tell_labels(ids: Sequence[str], labels: Sequence[Hashable], tried: Sequence[Hashable] = ()) -> str | None:
     """The items have one of a few labels each, and are in the order in which teams see them."""
-    for label in dict.fromkeys(labels):
+    for label in tried or dict.fromkeys(labels):
         ours = sample_of([place for place, each in enumerate(labels) if each == label])
         others = sample_of([place for place, each in enumerate(labels) if each != label])
         clues = [
@@ -84,6 +86,14 @@ def how_ids_tell_labels(ids: Sequence[str], labels: Sequence[Hashable]) -> str |
         if clue := next((clue for clue in clues if clue.tells), None):
             return clue.how
     return None
+
+
+def how_ids_tell_classes(ids: Sequence[str], labels: NDArray[Any]) -> str | None:
+    """Teams see the ids sorted. Of many classes, only the commonest have enough items to tell."""
+    order = sorted(range(len(ids)), key=ids.__getitem__)
+    in_order = labels[order].tolist()
+    commonest = [label for label, _ in Counter(in_order).most_common(CLASSES_TRIED)]
+    return how_ids_tell_labels([ids[place] for place in order], in_order, commonest)
 
 
 def how_ids_spell_texts(ids: Sequence[str], texts: Sequence[str]) -> str | None:

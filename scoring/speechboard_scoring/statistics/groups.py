@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,8 +11,6 @@ from speechboard_scoring.messages import Message, counted
 AUTO, ITEM, LEGACY = "auto", "item", "legacy"
 
 MIN_PREFIXES = 10
-
-_SEPARATOR = re.compile("[-_]")
 
 
 class Groups(NamedTuple):
@@ -27,7 +24,7 @@ def by_id_prefix(ids: Sequence[str], noun: str) -> Groups:
     >>> by_id_prefix(["1089-134686-0000", "1089-134686-0001", "dev_3"], "utterance").names
     ['1089-134686-0000', '1089-134686-0001', 'dev_3']
     """
-    prefixes = [_SEPARATOR.split(each, maxsplit=1)[0] or each for each in ids]
+    prefixes = [each.partition("_")[0].partition("-")[0] or each for each in ids]
     if prefixes == list(ids) or len(set(prefixes)) < MIN_PREFIXES:
         return Groups(ids, noun)
     return Groups(prefixes, Message("id prefix"))

@@ -28,6 +28,8 @@ class Staged:
     """An aggregation that does its work on the table once, however many weightings follow."""
 
     prepare: Callable[[pd.DataFrame], Weighing]
+    # Given each row's group, this returns the same for weights on the groups, which is far quicker on a long table.
+    prepare_groups: Callable[[pd.DataFrame, NDArray[np.intp]], Weighing] | None = None
 
     def __call__(self, table: pd.DataFrame, weights: Floats) -> Floats:
         return self.prepare(table)(weights)
@@ -94,12 +96,18 @@ class Metric:
     def from_description(description: Mapping[str, Any]) -> Metric:
         """The metric that this returns shows and ranks stored values, but computes none."""
         words = {"label": Message(description["label"]), "description": from_wording(description["description"])}
-        return Metric(aggregate=lambda table, weights: np.full(len(weights), np.nan), **{**description, **words})
+        return Metric(aggregate=lambda table, weights: undefined(weights), **{**description, **words})
 
     def on(self, table: pd.DataFrame) -> Weighing:
         if isinstance(self.aggregate, Staged):
             return self.aggregate.prepare(table)
         return partial(self.aggregate, table)
+
+    def on_groups(self, table: pd.DataFrame, groups: NDArray[np.intp]) -> Weighing | None:
+        """Returns None unless the metric can take weights on groups."""
+        if isinstance(self.aggregate, Staged) and self.aggregate.prepare_groups:
+            return self.aggregate.prepare_groups(table, groups)
+        return None
 
     def of(self, table: pd.DataFrame) -> float | None:
         """Returns the value over all rows, or None where it is undefined."""
@@ -108,6 +116,10 @@ class Metric:
 
 def known(value: float) -> float | None:
     return float(value) if np.isfinite(value) else None
+
+
+def undefined(weights: Floats) -> Floats:
+    return np.full(len(weights), np.nan)
 
 
 def divide(numerator: Floats, denominator: Floats) -> Floats:
@@ -120,7 +132,7 @@ def ratio(numerator: str, denominator: str) -> Aggregation:
 
     def prepare(table: pd.DataFrame) -> Weighing:
         if numerator not in table:
-            return lambda weights: np.full(len(weights), np.nan)
+            return undefined
         above, below = table[numerator].to_numpy(float), table[denominator].to_numpy(float)
         return lambda weights: divide(weights @ above, weights @ below)
 
@@ -132,7 +144,7 @@ def mean(column: str) -> Aggregation:
 
     def aggregate(table: pd.DataFrame, weights: Floats) -> Floats:
         if column not in table:
-            return np.full(len(weights), np.nan)
+            return undefined(weights)
         values = table[column].to_numpy(float)
         present = ~np.isnan(values)
         return divide(weights @ np.where(present, values, 0.0), weights @ present.astype(float))

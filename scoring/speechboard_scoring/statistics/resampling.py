@@ -5,7 +5,7 @@ docs/uncertainty.md has the method, and benchmarks/calibration.py the evidence f
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,12 +77,21 @@ def resample(metrics: Sequence[Metric], table: pd.DataFrame, average: str = POOL
     sizes = np.array([len(each) for each in members])
     if len(groups) < MIN_GROUPS or sizes.min() < MIN_STRATUM:
         return {}
-    weighings = {metric.key: metric.on(table) for metric in metrics if metric.has_interval}
-    values = {key: known(weigh(np.ones((1, len(table))))[0]) for key, weigh in weighings.items()}
-    defined = {key: value for key, value in values.items() if value is not None}
-    if not defined:
+    wanted = [metric for metric in metrics if metric.has_interval]
+    by_groups = {metric.key: weigh for metric in wanted if (weigh := metric.on_groups(table, codes))}
+    by_rows = {metric.key: metric.on(table) for metric in wanted if metric.key not in by_groups}
+
+    def weigh_all(keys: Iterable[str], counts: Floats) -> list[Floats]:
+        weights = counts[:, codes] if by_rows else counts
+        return [by_rows[key](weights) if key in by_rows else by_groups[key](counts) for key in keys]
+
+    keys = [metric.key for metric in wanted]
+    values = (known(value) for (value,) in weigh_all(keys, np.ones((1, len(groups)))))
+    if not (defined := {key: value for key, value in zip(keys, values, strict=True) if value is not None}):
         return {}
-    batches = [[weighings[key](weights) for key in defined] for weights in _weights(codes, members)]
+    draws = min(DRAWS, max(MIN_DRAWS, WEIGHTS_IN_ALL // len(table)))
+    at_once = max(1, WEIGHTS_AT_ONCE // len(table if by_rows else groups))
+    batches = [weigh_all(defined, counts) for counts in _counts(members, draws, at_once)]
     return {
         key: Draws(value, samples, _worth(sizes))
         for (key, value), samples in zip(defined.items(), np.concatenate(batches, axis=1), strict=True)
@@ -176,10 +185,8 @@ def _worth(sizes: Places) -> int:
     return round(freedom * sizes.sum() / (sizes - 1).sum())
 
 
-def _weights(codes: Places, members: Sequence[Places]) -> Iterator[Floats]:
-    """Yields how often each row is drawn, for a few draws at a time. `members` has the groups of each stratum."""
-    draws = min(DRAWS, max(MIN_DRAWS, WEIGHTS_IN_ALL // len(codes)))
-    at_once = max(1, WEIGHTS_AT_ONCE // len(codes))
+def _counts(members: Sequence[Places], draws: int, at_once: int) -> Iterator[Floats]:
+    """Yields how often each group is drawn, for a few draws at a time. `members` has the groups of each stratum."""
     in_order, sizes = np.concatenate(members), np.array([len(each) for each in members])
     # Drawing all n of a small stratum would understate its variance by 1/n, so one less is drawn (Rao and Wu, 1988).
     picks = sizes if len(sizes) == 1 else sizes - 1
@@ -190,7 +197,7 @@ def _weights(codes: Places, members: Sequence[Places]) -> Iterator[Floats]:
         size = min(at_once, draws - done)
         picked = in_order[starts + ((bits.random_raw((size, len(among))) >> 32) * among >> 32).astype(np.intp)]
         counts = np.bincount((picked + groups * np.arange(size)[:, None]).ravel(), minlength=size * groups)
-        yield counts.reshape(size, groups).astype(float)[:, codes]
+        yield counts.reshape(size, groups).astype(float)
 
 
 def _deviations(systems: Sequence[Draws]) -> Floats:

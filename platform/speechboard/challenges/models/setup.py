@@ -61,6 +61,8 @@ class Setup(Job):
     # An earlier release let its hidden phase go live, whatever its ids tell. An update must not stop a contest.
     was_live = models.BooleanField(default=False, editable=False)
     inputs_key = models.CharField(max_length=100, editable=False)
+    # These are the columns that the statistics of all its evaluations share. A setup of release 0.2.0 has none.
+    items_key = models.CharField(max_length=100, default="", editable=False)
     details_key = models.CharField(max_length=100, editable=False)
     example_key = models.CharField(max_length=100, editable=False)
     example_name = models.CharField(max_length=255, editable=False)

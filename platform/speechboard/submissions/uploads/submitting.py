@@ -23,7 +23,7 @@ from speechboard.core.database import release_connection
 from speechboard.core.errors import NotAllowed, OverLimit, Refused, TooLarge
 from speechboard.core.jobs import Status
 from speechboard.core.queues import wake
-from speechboard.core.storage import new_key, sha256_of, store_under
+from speechboard.core.storage import sha256_of, store_under, upload_key
 from speechboard.submissions.contest.reveal import LEFT_OUT
 from speechboard.submissions.evaluations.turns import next_turn
 from speechboard.submissions.models import Evaluation, Submission
@@ -79,7 +79,7 @@ def submit(
         same = team.submissions.filter(phase=phase, received_at=received_at, check_only=check_only).first()
         if same and same.sha256 == sha256_of(file):
             return same  # It was recorded just before an outage, and this is the retry.
-        schedule_deletion_unless_referenced(key := new_key("submissions"))
+        schedule_deletion_unless_referenced(key := upload_key("submissions", file))
         release_connection()
         stored = store_under(key, file)
         submission = Submission(

@@ -1,22 +1,20 @@
 """From files to a label or a score for each trial."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from speechboard_scoring.families.detectors import report_decisions, report_one_label
 from speechboard_scoring.files import RECORD_SUFFIXES, File, pick_files, report_passed_over, report_unused
+from speechboard_scoring.formats.by_item import ByItem, are_distinct, hashes_of, places_among
 from speechboard_scoring.formats.items import Items, report_empty, report_missing
 from speechboard_scoring.formats.trials import LABEL, SCORE, Value, trial_blocks, trial_lines
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, quote
 from speechboard_scoring.statistics.metrics import Floats
-
-MIN_TRIALS_JUDGED = 100
 
 _TRIAL = Message("trial")
 _SUFFIXES = (".txt", ".tsv", ".lst", ".trials", ".key", ".score", ".scores")
@@ -25,27 +23,6 @@ _SUFFIXES = (".txt", ".tsv", ".lst", ".trials", ".key", ".score", ".scores")
 class Key(NamedTuple):
     trials: list[str]
     is_target: NDArray[np.bool_]
-
-
-class Scores(Mapping[str, float]):
-    """Holds the scores as two rows in the order of the key, since a dict of a million takes seconds to fill."""
-
-    def __init__(self, trials: Sequence[str], row: Floats) -> None:
-        self.trials, self.row = trials, row  # NaN for a missing trial
-
-    @cached_property
-    def _by_trial(self) -> dict[str, float]:
-        pairs = zip(self.trials, self.row.tolist(), strict=True)
-        return {trial: score for trial, score in pairs if not math.isnan(score)}
-
-    def __getitem__(self, trial: str) -> float:
-        return self._by_trial[trial]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._by_trial)
-
-    def __len__(self) -> int:
-        return len(self._by_trial)
 
 
 def read_key(files: Sequence[File], findings: Findings) -> Key:
@@ -58,12 +35,11 @@ def read_key(files: Sequence[File], findings: Findings) -> Key:
         trials, labels = list(by_trial), np.array(list(by_trial.values()))
     if not trials:
         report_empty(_TRIAL, findings)
-    elif labels.min() == labels.max():
-        findings.error("one-label", Message("All trials have the same label. The metrics need targets and nontargets."))
+    report_one_label(labels, findings)
     return Key(trials, labels == 1)
 
 
-def read_scores(files: Sequence[File], trials: Sequence[str], findings: Findings) -> Scores:
+def read_scores(files: Sequence[File], trials: Sequence[str], findings: Findings) -> ByItem:
     """Whatever a finding names comes from the trials sorted, since the order of a key often follows its labels."""
     picked = _pick(files, "scores")
     report_passed_over(files, picked, _SUFFIXES, findings)
@@ -72,18 +48,13 @@ def read_scores(files: Sequence[File], trials: Sequence[str], findings: Findings
     except ValueError:
         by_trial = _read_lines(picked, SCORE, Items(_TRIAL, findings, sorted(trials)), findings)
         row = np.array([by_trial.get(trial, np.nan) for trial in trials])
-    given = row[~np.isnan(row)]
-    if not len(given):
+    if np.isnan(row).all():
         report_empty(_TRIAL, findings)
-        return Scores(trials, row)
+        return ByItem(trials, row)
     missing = sorted(trials[place] for place in np.flatnonzero(np.isnan(row)).tolist())
     report_missing(missing, _TRIAL, Message("A missing trial gets the worst score for its label."), findings)
-    if len(given) >= MIN_TRIALS_JUDGED and ((given == given.min()) | (given == given.max())).all():
-        message = Message(
-            "The scores take at most two values, like decisions. Send the scores from before any threshold."
-        )
-        findings.warning("decisions", message)
-    return Scores(trials, row)
+    report_decisions(row, findings)
+    return ByItem(trials, row)
 
 
 def _pick(files: Sequence[File], kaldi_name: str) -> list[File]:
@@ -102,29 +73,20 @@ def _faultless_key(files: Sequence[File]) -> tuple[list[str], Floats]:
         for own, values in trial_blocks(file, LABEL, ()):
             trials += own
             labels.append(values)
-    if not np.diff(np.sort(_hashes(trials))).all():
+    if not are_distinct(hashes_of(trials)):
         raise ValueError
     return trials, np.concatenate(labels)
 
 
 def _faultless_scores(files: Sequence[File], trials: Sequence[str]) -> Floats:
     """Raises ValueError if a line is faulty, or a trial is unknown or repeated."""
-    blocks = [(_hashes(own), values) for file in files for own, values in trial_blocks(file, SCORE, trials)]
+    blocks = [(hashes_of(own), values) for file in files for own, values in trial_blocks(file, SCORE, trials)]
     given, scores = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
-    wanted = _hashes(trials)
-    by_wanted, by_given = np.argsort(wanted), np.argsort(given)
-    wanted, given = wanted[by_wanted], given[by_given]
-    places = wanted.searchsorted(given).clip(max=len(wanted) - 1)
-    if not ((wanted[places] == given).all() and np.diff(given).all() and np.diff(wanted).all()):
+    if (places := places_among(hashes_of(trials), given)) is None:
         raise ValueError
     row = np.full(len(trials), np.nan)
-    row[by_wanted[places]] = scores[by_given]
+    row[places] = scores
     return row
-
-
-def _hashes(trials: Sequence[str]) -> NDArray[np.int64]:
-    """They have 64 bits, and two that are equal in one list send it to the reader of lines, which compares the ids."""
-    return np.fromiter(map(hash, trials), np.int64, len(trials))
 
 
 def _read_lines(files: Sequence[File], value: Value, items: Items[float], findings: Findings) -> dict[str, float]:

@@ -2,40 +2,37 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from sys import intern
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from speechboard_scoring.answers import LabelAnswer
+from speechboard_scoring.families.detector_report import trial_facts, trials_report
+from speechboard_scoring.families.detectors import CostOptions, detector_metrics, trial_losses
 from speechboard_scoring.files import File
 from speechboard_scoring.files.allowances import reading_limits
 from speechboard_scoring.files.budget import Limits
+from speechboard_scoring.formats.by_item import in_order
 from speechboard_scoring.formats.examples import Example
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Findings
-from speechboard_scoring.options import Options
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.statistics.groups import Groups
-from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.metrics import Floats, Metric
 from speechboard_scoring.task import Task
 from speechboard_scoring.tasks.verification.giveaways import how_ids_tell, label_answers
-from speechboard_scoring.tasks.verification.reading import Key, Scores, read_key, read_scores
-from speechboard_scoring.tasks.verification.report import trials_report
+from speechboard_scoring.tasks.verification.reading import Key, read_key, read_scores
 from speechboard_scoring.tasks.verification.speakers import enrolled_speakers
-from speechboard_scoring.tasks.verification.statistics import metrics_for
-
-
-class VerificationOptions(Options):
-    p_target: float = Field(0.05, gt=0, lt=1, description=Message("The prior of a target trial in minDCF."))
 
 
 class VerificationInputs(BaseModel):
     trials: list[str]  # These are in the order of the key, which must reach no team.
 
 
-class Verification(Task[VerificationOptions, Key, VerificationInputs, float]):
+class Verification(Task[CostOptions, Key, VerificationInputs, float]):
     name = "verification"
     title = Message("Speaker verification")
     version = 1
@@ -43,17 +40,17 @@ class Verification(Task[VerificationOptions, Key, VerificationInputs, float]):
         "A text file with a line for each trial, in any order: `score enrol test` or `enrol test score`. "
         "A higher score means more surely the same speaker. A table with `enrol`, `test` and `score` also works."
     )
-    options_type = VerificationOptions
+    options_type = CostOptions
     inputs_type = VerificationInputs
     ranking_metric = "min_dcf"
     signed_options = ("p_target",)
     group_noun = Message("enrolled speaker")
     item_noun = Message("trial")
 
-    def metrics(self, options: VerificationOptions) -> Sequence[Metric]:
-        return metrics_for(options.p_target)
+    def metrics(self, options: CostOptions) -> Sequence[Metric]:
+        return detector_metrics(options.costs)
 
-    def read_reference(self, files: Sequence[File], options: VerificationOptions, findings: Findings) -> Key:
+    def read_reference(self, files: Sequence[File], options: CostOptions, findings: Findings) -> Key:
         return read_key(files, findings)
 
     def inputs(self, reference: Key) -> VerificationInputs:
@@ -74,25 +71,19 @@ class Verification(Task[VerificationOptions, Key, VerificationInputs, float]):
         return Example("scores.txt", "".join(lines).encode())
 
     def check(
-        self, files: Sequence[File], inputs: VerificationInputs, options: VerificationOptions, findings: Findings
+        self, files: Sequence[File], inputs: VerificationInputs, options: CostOptions, findings: Findings
     ) -> Mapping[str, float]:
         return read_scores(files, inputs.trials, findings)
 
-    def score(
-        self, reference: Key, answers: Mapping[str, float], options: VerificationOptions, hooks: Hooks
-    ) -> pd.DataFrame:
+    def score(self, reference: Key, answers: Mapping[str, float], options: CostOptions, hooks: Hooks) -> pd.DataFrame:
         # These are the legacy groups, by which stored setups are split. `own_groups` has the rule for all others.
         groups = [intern(trial.partition("/")[0].partition(" ")[0]) for trial in reference.trials]
-        if isinstance(answers, Scores) and answers.trials == reference.trials:
-            scores = answers.row
-        else:
-            scores = np.array([answers.get(trial, np.nan) for trial in reference.trials])
         return pd.DataFrame(
             {
                 "item": pd.Series(reference.trials, dtype=object),
                 "group": pd.Series(groups, dtype=object),
                 "target": reference.is_target.astype(np.int8),
-                "score": scores,
+                "score": in_order(answers, reference.trials)[:, 0],
             }
         )
 
@@ -107,5 +98,14 @@ class Verification(Task[VerificationOptions, Key, VerificationInputs, float]):
         fix = Message("`speechboard verification blind` writes a key with opaque ids, and its renaming table.")
         return how and sentences(how, fix)
 
-    def report(self, statistics: pd.DataFrame, options: VerificationOptions) -> Report:
-        return trials_report(statistics, options.p_target)
+    def report(self, statistics: pd.DataFrame, options: CostOptions) -> Report:
+        return trials_report(statistics, options.costs)
+
+    def item_losses(self, statistics: pd.DataFrame, metric: Metric) -> Floats:
+        return trial_losses(statistics)
+
+    def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
+        return trial_facts(row)
+
+    def warm_up(self) -> None:
+        import scipy.sparse  # noqa: F401

@@ -1,14 +1,16 @@
 """The DET curve, the scores of both labels, and the trials that are furthest on the wrong side."""
 
+from collections.abc import Mapping
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from speechboard_scoring.measures.detection import crossing, detection_costs
+from speechboard_scoring.families.detectors import trials_of
+from speechboard_scoring.measures.detection import Costs, Curve, interpolated_eer
+from speechboard_scoring.messages import Message
 from speechboard_scoring.reporting import Report, histogram
-from speechboard_scoring.tasks.verification.statistics import rates_of, worst_case_scores
 
 TRIALS_LISTED = 100  # of each label
 BINS = 30
@@ -19,14 +21,15 @@ GRID = (0.001, 0.01, 0.05, 0.2, 0.5)
 _NORMAL = NormalDist()
 
 
-def trials_report(table: pd.DataFrame, p_target: float) -> Report:
-    scores, is_target = worst_case_scores(table), table["target"].to_numpy(bool)
+def trials_report(table: pd.DataFrame, costs: Costs) -> Report:
+    scores, is_target = trials_of(table)
     if is_target.all() or not is_target.any():
         return Report(table.iloc[:0])
-    rates = rates_of(table)(np.ones((1, len(table))))
-    miss, false_alarm = rates.miss[0], rates.false_alarm[0]
-    best, eer = int(detection_costs(rates, p_target)[0].argmin()), float(crossing(rates)[0])
-    threshold = float(rates.thresholds[best])
+    curve, whole = Curve(scores, is_target), np.ones((1, len(table)))
+    (miss,), (false_alarm,) = curve.rates(whole)
+    best, eer = int(costs.of(miss, false_alarm).argmin()), float(interpolated_eer(curve.crossing(whole))[0])
+    least = costs.of(miss, false_alarm)[best]
+    threshold = float(curve.thresholds[best])
     # Evenly along the curve as it is drawn, so that its ends keep their detail.
     steps = np.linspace(_NORMAL.inv_cdf(MIN_RATE), _NORMAL.inv_cdf(MAX_RATE), CURVE_POINTS)
     levels = np.array([_NORMAL.cdf(step) for step in steps])
@@ -38,8 +41,8 @@ def trials_report(table: pd.DataFrame, p_target: float) -> Report:
         "grid": [{"label": f"{100 * rate:g}", **_point(rate, rate)} for rate in GRID],
         "eer": _point(eer, eer),
         "best": _point(false_alarm[best], miss[best]),
-        "operating": {"miss": 100 * miss[best], "false_alarm": 100 * false_alarm[best], "p_target": p_target},
-        "threshold": f"{threshold:.4g}" if np.isfinite(threshold) else None,
+        "operating": {"miss": 100 * miss[best], "false_alarm": 100 * false_alarm[best]},
+        "threshold": f"{threshold:.4g}" if np.isfinite(threshold) and least < 1 else None,
         "missing": int(table["score"].isna().sum()),
         **_distributions(table["score"].to_numpy(float), is_target),
     }
@@ -52,6 +55,11 @@ def trials_report(table: pd.DataFrame, p_target: float) -> Report:
     # The labels take turns, so that the first page has both.
     order = np.argsort(np.concatenate([np.arange(len(each)) for each in worst]), kind="stable")
     return Report(table.iloc[np.concatenate(worst)[order]], data=data)
+
+
+def trial_facts(row: Mapping[str, Any]) -> dict[str, object]:
+    label = Message("target") if row["target"] else Message("nontarget")
+    return {Message("Label"): label, Message("Score"): row["score"]}
 
 
 def _point(false_alarm: float, miss: float) -> dict[str, float]:

@@ -1,0 +1,1 @@
+"""What several tasks have in common, since a task never imports another."""
