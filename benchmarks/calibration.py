@@ -1,6 +1,6 @@
 """How often intervals hold the true value, and how often equal systems are called different. All data is synthetic.
 
-python -m benchmarks.calibration
+python -m benchmarks.calibration [SCENARIO]...        (about an hour for all)
 """
 
 import sys
@@ -8,20 +8,32 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
+from itertools import combinations, islice, product
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from benchmarks.calibration_tables import attributes, emotions, ratings, recordings, spoofs
+from speechboard_scoring.families.detectors import detector_metrics
 from speechboard_scoring.measures.bleu import ORDERS, count_columns
+from speechboard_scoring.measures.detection import Costs, nearest_eer
 from speechboard_scoring.statistics import resampling
 from speechboard_scoring.statistics.averaging import GROUPS, POOLED, averaged
 from speechboard_scoring.statistics.metrics import Floats, Metric, mean, ratio
-from speechboard_scoring.statistics.resampling import LEVEL, MIN_GROUPS, compare, interval, rank_ranges, resample
+from speechboard_scoring.statistics.resampling import (
+    LEVEL,
+    MIN_GROUPS,
+    compare,
+    compare_together,
+    interval,
+    rank_ranges,
+    resample,
+)
+from speechboard_scoring.tasks.classification.statistics import METRICS as CLASS_METRICS
+from speechboard_scoring.tasks.regression.statistics import METRICS as NUMBER_METRICS
 from speechboard_scoring.tasks.s2st.metrics import BLEU
 from speechboard_scoring.tasks.stance.metrics import METRICS as STANCE_METRICS
-from speechboard_scoring.tasks.verification.statistics import metrics_for
 
 TRIALS = {5: 600, MIN_GROUPS: 1000, 20: 600, 50: 600, 200: 600}  # by the number of groups
 RANK_TRIALS = {5: 1000, 20: 600, 100: 200, 200: 200}  # by the number of systems
@@ -153,7 +165,9 @@ class Scenario:
 
 ACCURACY = Metric("accuracy", "Accuracy", "", mean("correct"))
 WER = Metric("wer", "WER", "", ratio("errors", "words"), "lower")
-MIN_DCF, EER = metrics_for(0.05)
+MIN_DCF, EER, _, _ = detector_metrics(Costs(0.05))
+SPOOF_METRICS = detector_metrics(Costs(0.95, 1, 10), nearest_eer)[1:]
+OF_RECORDINGS, OF_SYSTEMS = NUMBER_METRICS[:5], NUMBER_METRICS[5:]
 SCENARIOS = {
     "wer": Scenario("WER, uneven sessions", WER, meetings),
     "sessions": Scenario("Accuracy, 2 to 15 questions a session", ACCURACY, sessions),
@@ -168,6 +182,17 @@ SCENARIOS = {
     "even": Scenario("WER, mean of 5 equal scenarios", WER, scenarios([1] * 5), "scenario"),
     "uneven": Scenario("WER, mean of 3 scenarios, sized 1 : 3 : 6", WER, scenarios([1, 3, 6]), "scenario"),
     "types": Scenario("Accuracy, mean of 3 types that share sessions", ACCURACY, typed_questions, "type"),
+    **{
+        each.key: Scenario(f"{each.label}, 8 uneven classes, 30 a speaker", each, emotions)
+        for each in CLASS_METRICS[:2]
+    },
+    "single_f1": Scenario("Macro F1, 4 classes, single recordings", CLASS_METRICS[0], recordings),
+    **{each.key: Scenario(f"{each.label}, 10 recordings a speaker", each, attributes) for each in OF_RECORDINGS},
+    **{each.key: Scenario(f"{each.label}, 10 recordings a system", each, ratings) for each in OF_SYSTEMS},
+    **{
+        f"spoof_{each.key}": Scenario(f"{each.label} of ASVspoof 5, 40 a speaker", each, spoofs)
+        for each in SPOOF_METRICS
+    },
 }
 
 
@@ -206,26 +231,44 @@ def print_seconds(label: str, work: Callable[..., object], *arguments: object) -
     print(f"{label}: {time.perf_counter() - started:.2f} s")
 
 
-def main() -> None:
-    print_rank_coverage()
-    resampling.MIN_GROUPS = min(TRIALS)  # to show why the limit is where it is
-    print("| Covered / called different, % |", " | ".join(f"{groups} groups" for groups in TRIALS), "|")
-    print("| --- |" + " ---: |" * len(TRIALS))
-    too_narrow = []
-    for key, scenario in SCENARIOS.items():
-        rates = [scenario.rates(groups, trials) for groups, trials in TRIALS.items()]
-        shown = [each[0] for groups, each in zip(TRIALS, rates, strict=True) if each and groups >= MIN_GROUPS]
-        if min(shown) < MIN_COVERAGE and (key != "min_dcf" or MIN_DCF.has_interval):
-            too_narrow.append(scenario.name)
-        cells = (f"{100 * each[0]:.1f} / {100 * each[1]:.1f}" if each else "none given" for each in rates)
-        print(f"| {scenario.name} |", " | ".join(cells), "|", flush=True)
+def print_false_pairs() -> None:
+    """Among equal systems, some pair should be called different on no more than 5% of the test sets."""
+    for count, groups in product((3, 12), (MIN_GROUPS, 50, 200)):
+        random, called = np.random.default_rng([count, groups]), []
+        for _ in range(TRIALS[groups]):
+            draws = [resample([WER], table)["wer"] for table in islice(meetings(random, groups), count)]
+            called.append(any(each.p_value < LEVEL for _, each in compare_together(list(combinations(draws, 2)))))
+        print(f"{count} equal systems, {groups} groups: some pair differs on {np.mean(called):.1%}", flush=True)
+
+
+def print_times() -> None:
     random = np.random.default_rng(0)
     for key, groups in (("bleu", 20_000), ("auroc", 36_000)):
         metric, table = SCENARIOS[key].metric, next(SCENARIOS[key].systems(random, groups))
         print_seconds(f"Draws of {metric.label}, {groups:,} groups", resample, [metric], table)
     systems = meetings(random, 50)
     board = [resample([SCENARIOS["wer"].metric], next(systems))["wer"] for _ in range(500)]
-    print_seconds("Rank ranges of 500 systems", rank_ranges, board, True)
+    print_seconds("Rank ranges of 500 systems", rank_ranges, board, WER)
+
+
+def main() -> None:
+    wanted = sys.argv[1:] or ["boards", *SCENARIOS, "times"]
+    if "boards" in wanted:
+        print_rank_coverage()
+        print_false_pairs()
+    resampling.MIN_GROUPS = min(TRIALS)  # to show why the limit is where it is
+    print("| Covered / called different, % |", " | ".join(f"{groups} groups" for groups in TRIALS), "|")
+    print("| --- |" + " ---: |" * len(TRIALS))
+    too_narrow = []
+    for key, scenario in ((key, SCENARIOS[key]) for key in wanted if key in SCENARIOS):
+        rates = [scenario.rates(groups, trials) for groups, trials in TRIALS.items()]
+        shown = [each[0] for groups, each in zip(TRIALS, rates, strict=True) if each and groups >= MIN_GROUPS]
+        if min(shown) < MIN_COVERAGE and (key != "min_dcf" or MIN_DCF.has_interval):
+            too_narrow.append(scenario.name)
+        cells = (f"{100 * each[0]:.1f} / {100 * each[1]:.1f}" if each else "none given" for each in rates)
+        print(f"| {scenario.name} |", " | ".join(cells), "|", flush=True)
+    if "times" in wanted:
+        print_times()
     if too_narrow:
         sys.exit(f"These intervals are shown, and cover less than {MIN_COVERAGE:.0%}: {'; '.join(too_narrow)}.")
 

@@ -85,7 +85,11 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["django.templatetags.i18n", "speechboard.web.templatetags.speechboard"],
+            "builtins": [
+                "django.templatetags.i18n",
+                "speechboard.display.tags",
+                "speechboard.web.templatetags.speechboard",
+            ],
         },
     }
 ]

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from pydantic import BaseModel
 
@@ -59,6 +60,24 @@ class Result:
     def valid(self) -> bool:
         return self.statistics is not None
 
+    @property
+    def has_errors(self) -> bool:
+        return any(finding.severity == "error" for finding in self.findings)
+
+
+class Details(NamedTuple):
+    """These give what a report needs beyond the statistics. A submission is named by its place."""
+
+    of_reference: Callable[[], Iterable[bytes] | None] = lambda: None
+    of_submission: Callable[[int], Iterable[bytes] | None] = lambda place: None
+
+
+class Scoring(NamedTuple):
+    task: AnyTask
+    options: Options
+    results: list[Result]
+    details: Details = Details()
+
 
 @dataclass(frozen=True)
 class LoadedReference:
@@ -98,30 +117,60 @@ def evaluate(
     return run_task(get_task(task), Path(reference), Path(submission), options or {}, hooks or Hooks())
 
 
-def run_task(
+def run_task(scorer: AnyTask, reference: Path, submission: Path, options: Mapping[str, object], hooks: Hooks) -> Result:
+    with run_tasks(scorer, reference, [submission], options, hooks) as scoring:
+        return scoring.results[0]
+
+
+@contextmanager
+def run_tasks(
     scorer: AnyTask,
     reference: Path,
-    submission: Path,
+    submissions: Sequence[Path],
     options: Mapping[str, object],
     hooks: Hooks,
     only_totals: bool = False,
-) -> Result:
-    """With `only_totals`, the result has its metrics and slices, and its statistics must not be used."""
+    needs_all: bool = False,
+) -> Iterator[Scoring]:
+    """Reads the reference once, and checks all submissions before it scores any. Details last until the block ends.
+
+    None after a faulty one is scored, and if it `needs_all`, none at all. With `only_totals`, a result has its
+    metrics and slices, and its statistics must not be used.
+    """
     parsed = scorer.parse_options(options)
-    with (
-        load_reference(scorer, reference, parsed) as (loaded, warnings),
-        open_submission(scorer, submission, scorer.inputs(loaded.content), parsed) as (answers, findings),
-    ):
-        if answers is None:
-            return Result(scorer.name, scorer.signature(parsed), findings, reference_findings=warnings)
-        # This comes after the check, so that a faulty file is refused without a wait for models.
-        pins = model_pins(scorer, parsed)
-        loaded = replace(loaded, options=loaded.options.model_copy(update=pins))
-        table, noun = (loaded.score_for_totals if only_totals else loaded.score_in_groups)(answers, hooks)
-    metrics, findings = scorer.averaged_metrics(parsed), [*findings, *scorer.score_findings(table)]
-    sliced = slices(metrics, table, [*scorer.slices, *attribute_names(table)])
-    signature = scorer.signature(parsed.model_copy(update=pins))
-    return Result(scorer.name, signature, findings, table, totals(metrics, table), sliced, warnings, noun)
+    with ExitStack() as stack:
+        loaded, warnings = stack.enter_context(load_reference(scorer, reference, parsed))
+        inputs = scorer.inputs(loaded.content)
+        checked = [stack.enter_context(open_submission(scorer, path, inputs, parsed)) for path in submissions]
+        results = [
+            Result(scorer.name, scorer.signature(parsed), own, reference_findings=warnings) for _, own in checked
+        ]
+        valid: list[Any] = list(takewhile(lambda answers: answers is not None, (answers for answers, _ in checked)))
+        if valid and (len(valid) == len(checked) or not needs_all):
+            # This comes after the checks, so that a faulty file is refused without a wait for models.
+            pins = model_pins(scorer, parsed)
+            loaded = replace(loaded, options=loaded.options.model_copy(update=pins))
+            signature = scorer.signature(parsed.model_copy(update=pins))
+            for place, answers in enumerate(valid):
+                grouped = (loaded.score_for_totals if only_totals else loaded.score_in_groups)(answers, hooks)
+                results[place] = _with_scores(replace(results[place], signature=signature), scorer, parsed, grouped)
+        details = Details(
+            lambda: scorer.reference_details(loaded.content),
+            lambda place: scorer.answer_details(loaded.content, valid[place]),
+        )
+        yield Scoring(scorer, parsed, results, details)
+
+
+def _with_scores(checked: Result, scorer: AnyTask, options: Options, grouped: Grouped) -> Result:
+    table, metrics = grouped.table, scorer.averaged_metrics(options)
+    return replace(
+        checked,
+        findings=[*checked.findings, *scorer.score_findings(table)],
+        statistics=table,
+        metrics=totals(metrics, table),
+        slices=slices(metrics, table, [*scorer.slices, *attribute_names(table)]),
+        group_noun=grouped.noun,
+    )
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from speechboard_scoring import Hooks, evaluate
-from speechboard_scoring.evaluation import run_task
+from speechboard_scoring.evaluation import run_task, run_tasks
 from speechboard_scoring.task import get_task
 
 CASES = sorted(Path(__file__).parent.glob("cases/*/*/case.json"))
@@ -56,7 +56,9 @@ def test_totals_alone_are_those_of_the_whole_table(path):
     case = json.loads(path.read_text(encoding="utf-8"))
     paths = path.parent / case["reference"], path.parent / case["submission"]
     given = get_task(case["task"]), *paths, case.get("options", {})
-    light, whole = (run_task(*given, Hooks(), only_totals) for only_totals in (True, False))
+    task, reference, submission, options = given
+    with run_tasks(task, reference, [submission], options, Hooks(), only_totals=True) as scoring:
+        (light,), whole = scoring.results, run_task(*given, Hooks())
     assert (light.metrics, light.slices, light.findings) == (whole.metrics, whole.slices, whole.findings)
 
 

@@ -12,9 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from speechboard.results.boards.overview import Column, RankedScore
-from speechboard.results.exports import TABLE_FORMATS
-from speechboard.results.exports.sheets import Origin, Sheet, SheetRow
+from speechboard.display.sheets import Column, Origin, RankedScore, Sheet, SheetRow
+from speechboard.display.writers import TABLE_FORMATS
 from speechboard_scoring.printing.layout import one_line
 from speechboard_scoring.statistics.metrics import Metric, mean
 from tests.parts import require

@@ -1,6 +1,7 @@
 """The Leaderboards page, which sets the tracks side by side."""
 
-from speechboard.results.boards.overview import Column, Line, Overview, RankedScore, published_tables
+from speechboard.display.sheets import Column, RankedScore
+from speechboard.results.boards.overview import Line, Overview, published_tables
 from speechboard.teams.registration import team_of
 from tests.site.cast import change, edit, make_phase, member, scored
 

@@ -16,6 +16,7 @@ COMMANDS = {
     "demo": ("server.demo", Message("Run the site with the example challenges loaded.")),
     "serve": ("server.serve", Message("Run the site with its workers.")),
     "score": ("score.command", Message("Check and score a submission on this machine.")),
+    "compare": ("score.compare", Message("Rank several systems on this machine, with intervals, tests and a report.")),
     "s2st": ("score.s2st", Message("Make a reference for speech translation, or read STEB's prompts.")),
     "stance": ("score.stance", Message("Cut clips, run a judge, make a blind test set, or analyze runs.")),
     "verification": ("score.verification", Message("Give a key of trials opaque ids, for a hidden test set.")),

@@ -54,4 +54,7 @@ def _files() -> dict[str, str]:
         for pattern in patterns:
             for path in sorted(folder.glob(pattern)):
                 files[str(path)] = path.relative_to(folder.parent).as_posix()
+    for name, patterns in _CLIENT["resources"].items():
+        for path in sorted(path for pattern in patterns for path in (RESOURCES / name).glob(pattern)):
+            files[str(path)] = f"speechboard/{path.relative_to(RESOURCES).as_posix()}"
     return files

@@ -23,11 +23,12 @@ from speechboard.core.jobs import Status
 from speechboard.core.languages import Translatable
 from speechboard.core.storage import read_bytes
 from speechboard.submissions.contest.reveal import publish_if_ready
-from speechboard.submissions.evaluations import board_slices, details, draws, statistics
+from speechboard.submissions.evaluations import details, draws, statistics
 from speechboard.submissions.models import Evaluation, Submission
 from speechboard.teams.models import Team
 from speechboard.teams.registration import team_of, terms_to_accept
 from speechboard_scoring.printing.analysis import Analysis
+from speechboard_scoring.statistics import board_slices
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.resampling import Draws, Interval, resample
 from speechboard_scoring.statistics.slicing import Values

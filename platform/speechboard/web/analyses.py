@@ -7,10 +7,10 @@ from django.shortcuts import render
 from django.urls import path
 from django.utils.http import urlencode
 
+from speechboard.display.sheets import untranslated
 from speechboard.http.downloads import attachment
 from speechboard.http.loading import load_board_access
 from speechboard.results.boards.analyses import Selection, analyze, file_of
-from speechboard.results.exports.sheets import untranslated
 from speechboard.results.visibility import Access
 from speechboard.web.exports import hand_out
 from speechboard_scoring.printing.analysis import MAX_SYSTEMS

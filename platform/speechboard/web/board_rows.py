@@ -8,11 +8,11 @@ from functools import cached_property
 from django.core.paginator import Page, Paginator
 from django.utils.http import urlencode
 
-from speechboard.results.boards.board import UNDESCRIBED, Row
-from speechboard.results.boards.counting import COUNTED, LATE
+from speechboard.display.bars import Bar, bars
+from speechboard.display.heat import HeatCell
+from speechboard.display.rows import COUNTED, LATE, UNDESCRIBED
+from speechboard.results.boards.board import Row
 from speechboard.results.boards.view import View
-from speechboard.results.charts.bars import Bar, bars
-from speechboard.results.charts.heat import HeatCell
 from speechboard.teams.models import Team
 
 PAGE_ROWS = 50

@@ -6,14 +6,15 @@ from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
 from speechboard.challenges.audit import audit
+from speechboard.display.sheets import untranslated
+from speechboard.display.writers import TABLE_FORMATS
 from speechboard.http.downloads import attachment
 from speechboard.http.loading import load_board_access, load_challenge
 from speechboard.results.boards.caching import current_board
 from speechboard.results.boards.overview import published_tables, scored_tables
 from speechboard.results.boards.view import View, view_of
 from speechboard.results.charts.files import chart_file, charts_of
-from speechboard.results.exports import TABLE_FORMATS
-from speechboard.results.exports.sheets import board_sheet, overview_sheet, untranslated
+from speechboard.results.exports.sheets import board_sheet, overview_sheet
 from speechboard.results.visibility import Access
 from speechboard_scoring.messages import Message
 from speechboard_scoring.printing.figures import FIGURE_FORMATS

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from speechboard.challenges.models import Challenge, Question
 from speechboard.challenges.replies import MAX_FILE_BYTES, NO, YES, Given, longest_text
-from speechboard.results.labels import titled
+from speechboard.display.labels import titled
 from speechboard.web.markdown import render_markdown
 from speechboard_scoring.messages import sentences, translated
 

@@ -12,19 +12,11 @@ from django.urls import path
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 
+from speechboard.display.reports import item_template, items, page_of, report_context, report_templates
+from speechboard.display.rows import columns_of
 from speechboard.http.loading import load_submission
 from speechboard.http.ranges import asked_range
-from speechboard.results.boards.board import columns_of
-from speechboard.results.reports.report import (
-    breakdowns,
-    computable,
-    item_data,
-    items,
-    page_of,
-    page_of_items,
-    whole_report,
-    why_no_report,
-)
+from speechboard.results.reports.report import computable, item_data, whole_report, why_no_report
 from speechboard.results.visibility import Access
 from speechboard.submissions.evaluations.details import Detail
 from speechboard.submissions.models import Submission
@@ -61,16 +53,8 @@ def report(request: SignedInRequest, found: Submission, allowed: Access) -> Http
     task, columns = found.phase.task.scorer, computable(setup, context["columns"])
     columns = [column for column in columns if not column.is_total]  # No part of the test set has a total.
     whole = whole_report(allowed, found.evaluation, columns)
-    page, listed = page_of_items(whole, request.GET.get("page"), columns)
-    context |= {
-        "columns": columns,
-        "data": whole.data,
-        "item_count": whole.item_count,
-        "page_of_items": page,
-        "items": listed,
-        "breakdowns": list(breakdowns(setup, whole, request.GET)),
-    }
-    return render(request, [f"reports/{task.name}.html", "reports/parts/generic.html"], context)
+    context |= report_context(task, whole, columns, setup.slice_titles, request.GET)
+    return render(request, report_templates(task), context)
 
 
 @_report_view
@@ -88,7 +72,7 @@ def report_item(request: SignedInRequest, found: Submission, allowed: Access, it
         return render(request, "reports/parts/none.html", context)
     data = item_data(allowed, found.evaluation, context["item"], sides["reference"], sides["answer"])
     context |= {"data": data, "page_of_rows": page_of(data.get("rows", []), request.GET.get("page"))}
-    return render(request, f"reports/{task.name}-item.html", context)
+    return render(request, item_template(task), context)
 
 
 @login_required

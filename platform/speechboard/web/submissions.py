@@ -14,12 +14,12 @@ from speechboard.challenges.audit import audit
 from speechboard.challenges.models import Phase
 from speechboard.challenges.replies import Given, given_under
 from speechboard.core.errors import Refused
+from speechboard.display.labels import titled
+from speechboard.display.rows import columns_of
 from speechboard.http.arrival import last_byte_of
 from speechboard.http.downloads import stored_attachment, upload_attachment
 from speechboard.http.loading import load_submission
-from speechboard.results.boards.board import columns_of
 from speechboard.results.boards.counting import roles
-from speechboard.results.labels import titled
 from speechboard.results.reports.report import why_no_report
 from speechboard.results.visibility import Access
 from speechboard.submissions.contest.choices import (

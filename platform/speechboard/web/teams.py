@@ -12,9 +12,9 @@ from django.views.decorators.http import require_POST
 from speechboard.challenges.audit import audit
 from speechboard.challenges.models import Phase, TrackTask
 from speechboard.core.errors import Refused
+from speechboard.display.labels import titled
 from speechboard.http.downloads import stored_attachment
 from speechboard.http.loading import load_challenge
-from speechboard.results.labels import titled
 from speechboard.results.reports.history import history
 from speechboard.results.visibility import access
 from speechboard.submissions.uploads.quota import quota_of

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from speechboard.submissions.evaluations import board_slices
 from speechboard_scoring.evaluation import InvalidReference, load_reference
 from speechboard_scoring.grouping import Grouped
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message, wording_of
 from speechboard_scoring.messages.findings import Finding
 from speechboard_scoring.options import Options
+from speechboard_scoring.statistics import board_slices
 from speechboard_scoring.statistics.groups import AUTO, LEGACY, groups_text
 from speechboard_scoring.statistics.metrics import Floats, Metric
 from speechboard_scoring.statistics.subsets import subsets

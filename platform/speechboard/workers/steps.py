@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from speechboard.submissions.evaluations import board_slices, details, draws, statistics
+from speechboard.submissions.evaluations import details, draws, statistics
 from speechboard.workers import part_files, splits
 from speechboard.workers.groups import describe_groups, legacy_findings
 from speechboard_scoring.evaluation import InvalidReference, load_reference, open_submission, totals
@@ -18,6 +18,7 @@ from speechboard_scoring.messages import Message, joined, sentences
 from speechboard_scoring.messages.findings import Finding
 from speechboard_scoring.options import Options
 from speechboard_scoring.screening.references import answers_digest
+from speechboard_scoring.statistics import board_slices
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.resampling import Interval, interval, resample
 from speechboard_scoring.statistics.slicing import Values

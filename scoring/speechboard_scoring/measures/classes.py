@@ -21,7 +21,9 @@ def counts_of(labels: Places, predictions: Places, classes: int, weights: Floats
     hits = np.where(labels == predictions, labels, -1)
     return Counts(
         *(
-            np.reshape([np.bincount(codes, row, classes + 1)[1:] for row in weights], (len(weights), classes))
+            np.reshape([np.bincount(codes, row, classes + 1)[1:] for row in weights], (len(weights), classes)).astype(
+                float
+            )
             for codes in (labels + 1, predictions + 1, hits + 1)
         )
     )

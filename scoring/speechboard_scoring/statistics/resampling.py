@@ -6,7 +6,7 @@ docs/uncertainty.md has the method, and benchmarks/calibration.py the evidence f
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -115,14 +115,34 @@ def interval(draws: Draws) -> Interval | None:
 
 def compare(first: Draws, second: Draws) -> Comparison:
     """Compares two systems on one reference. The interval leaves out 0 exactly when the p-value is below 0.05."""
+    return _floored(_compare(first, second))
+
+
+def compare_together(pairs: Sequence[tuple[Draws, Draws]]) -> list[tuple[Comparison, Comparison]]:
+    """Returns each pair's comparison, and the same with its p-value corrected for all of them (Holm, 1979).
+
+    The floor comes after the correction. Otherwise none of over 50 pairs could ever differ.
+    """
+    alone = [_compare(*pair) for pair in pairs]
+    p_values = np.array([each.p_value for each in alone])
+    order, corrected = np.argsort(p_values), np.empty(len(alone))
+    corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(alone), 0, -1)).clip(max=1)
+    pairs_of = zip(alone, corrected.tolist(), strict=True)
+    return [(_floored(each), _floored(replace(each, p_value=p_value))) for each, p_value in pairs_of]
+
+
+def _floored(comparison: Comparison) -> Comparison:
+    return replace(comparison, p_value=max(comparison.p_value, MIN_P))
+
+
+def _compare(first: Draws, second: Draws) -> Comparison:
     ours, theirs = _deviations([first, second])
     error = float(np.linalg.norm(ours - theirs))
     is_tie = math.isclose(first.value, second.value, rel_tol=ROUNDING)
     difference = 0.0 if is_tie else first.value - second.value
     p_value = 1.0
     if difference:
-        tail = float(stdtr(_degrees_of_freedom(first), -abs(difference) / error)) if error else 0.0
-        p_value = max(2 * tail, MIN_P)
+        p_value = 2 * float(stdtr(_degrees_of_freedom(first), -abs(difference) / error)) if error else 0.0
     margin = _critical_t(first) * error
     return Comparison(difference, (difference - margin, difference + margin), p_value)
 

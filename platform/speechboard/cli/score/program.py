@@ -3,13 +3,13 @@
 import argparse
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from speechboard_scoring import Hooks, InvalidReference, Result, UsageError
-from speechboard_scoring.evaluation import run_task
+from speechboard_scoring.evaluation import Scoring, run_task
 from speechboard_scoring.files import open_files
 from speechboard_scoring.messages import Message, listed
 from speechboard_scoring.messages.findings import Finding, Findings, Unreadable
@@ -30,17 +30,18 @@ from speechboard_scoring.tasks.program.sandbox import Host, Limits
 
 
 def score_with_program(
-    arguments: argparse.Namespace, given: Mapping[str, object]
-) -> tuple[ProgramTask, Result, Result | None]:
-    """Returns the task, and the results of the submission and of the one to compare. The first is the example."""
+    arguments: argparse.Namespace, submissions: Sequence[Path], given: Mapping[str, object]
+) -> Scoring:
+    """The first submission is the example. If it is faulty, it has the only result."""
     options = ProgramTask().parse_options(given)
     program = read_program(arguments.program, options)
     # On one's own machine, a program may take the time and the memory that there are.
     host = Host(_environments(), Limits(seconds=float("inf"), memory_mb=sys.maxsize))
     program = with_environment(program, host)
-    sources = Sources(arguments.program, arguments.reference, arguments.submission)
-    if unreadable := _unreadable(arguments.submission):
-        return ProgramTask(program), Result(ProgramTask.name, ProgramTask(program).signature(options), unreadable), None
+    sources = Sources(arguments.program, arguments.reference, submissions[0])
+    if unreadable := _unreadable(submissions[0]):
+        task = ProgramTask(program)
+        return Scoring(task, options, [Result(task.name, task.signature(options), unreadable)])
     with TemporaryDirectory(prefix="speechboard-") as name:
         folder = Path(name)
         program, run = try_program(program, sources, host, folder)
@@ -50,11 +51,14 @@ def score_with_program(
         task, test_set = ProgramTask(program), folder / "test-set"
         if run.ending == Ending.SCORED:
             write_test_set(program, run, arguments.reference, test_set)
-        result, other = _result(task, run, test_set, given), None
-        if arguments.compare and result.valid:
-            run = run_program(program, sources._replace(submission=arguments.compare), host, folder)
-            other = _result(task, run, test_set, given)
-    return task, result, other
+        results = [_result(task, run, test_set, given)]
+        for other in submissions[1:] if results[0].valid else ():
+            if unreadable := _unreadable(other):
+                results.append(Result(task.name, task.signature(options), unreadable))
+            else:
+                run = run_program(program, sources._replace(submission=other), host, folder)
+                results.append(_result(task, run, test_set, given))
+    return Scoring(task, options, results)
 
 
 def _unreadable(submission: Path) -> list[Finding]:

@@ -1,16 +1,12 @@
 """A result as tables and findings, for a person at a terminal."""
 
-import io
-import sys
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from rich import box
-from rich.cells import cell_len
-from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from speechboard.cli.score.terminal import column_width, heading_of, new_console, new_table, panels_of
 from speechboard.cli.words import span, word
 from speechboard_scoring import Finding, Result
 from speechboard_scoring.messages import Message, joined, lines, localized, translated
@@ -31,11 +27,7 @@ SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}
 def print_report(
     task: AnyTask, result: Result, options: Mapping[str, object], uncertainty: "Uncertainty | None"
 ) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show Chinese.
-    # Ids and messages hold users' text, which must never act as markup.
-    console = Console(markup=False, emoji=False, highlight=False)
-    console.print(Text.assemble((translated(task.title), "bold"), (f"  {result.task}", "dim")), end="\n\n")
+    console = new_console(task)
 
     if result.valid:
         declared = task.metrics(task.parse_options(options))
@@ -69,7 +61,7 @@ def _totals_table(
     values: Values, metrics: Sequence[Metric], ranking_metric: str, uncertainty: "Uncertainty | None"
 ) -> Table:
     intervals, undrawn = (uncertainty.intervals, uncertainty.undrawn) if uncertainty else (None, [])
-    table = _table(localized("Total"))
+    table = new_table(localized("Total"))
     table.add_column(localized("Score"), justify="right")
     if intervals:
         table.add_column(localized("95% interval"), justify="right")
@@ -77,7 +69,7 @@ def _totals_table(
     for metric in metrics:
         ranks = metric.key == ranking_metric
         note = translated(joined([metric.direction_text, Message("ranks the board") if ranks else ""]))
-        cells = [_heading(metric), metric.format(values[metric.key])]
+        cells = [heading_of(metric), metric.format(values[metric.key])]
         if intervals:
             cells.append(_span(metric, intervals[metric.key], undrawn) if metric.key in intervals else "")
         table.add_row(*cells, note, style="bold" if ranks else None)
@@ -85,7 +77,7 @@ def _totals_table(
 
 
 def _comparison_table(gaps: Mapping[str, "Gap"], metrics: Sequence[Metric], undrawn: Sequence[str]) -> Table:
-    table = _table(localized("Compared"))
+    table = new_table(localized("Compared"))
     for heading in (Message("Other"), Message("Difference"), Message("95% interval"), "p"):
         table.add_column(translated(heading), justify="right")
     table.add_column(localized("This one is"))
@@ -93,7 +85,7 @@ def _comparison_table(gaps: Mapping[str, "Gap"], metrics: Sequence[Metric], undr
     for metric in metrics:
         if gap := gaps.get(metric.key):
             table.add_row(
-                _heading(metric),
+                heading_of(metric),
                 metric.format(gap.other),
                 metric.format(gap.difference),
                 _span(metric, gap.interval, undrawn),
@@ -125,31 +117,22 @@ def _slice_tables(
     title = localized("By {column}", column=task.slice_name(name))
     shown = list(rows.items())[:SLICE_ROWS_SHOWN]
     labels = [translated(task.slice_value(name, label)) if label.isprintable() else repr(label) for label, _ in shown]
-    available = width - min(_width([title, *labels]), width // 3) - 1
-    panels: list[list[Metric]] = []
-    left = 0
-    for metric in metrics:
-        needed = _width([_heading(metric), *(metric.format(values[metric.key]) for _, values in shown)])
-        if needed > left:
-            panels.append([])
-            left = available
-        panels[-1].append(metric)
-        left -= needed
+    available = width - min(column_width([title, *labels]), width // 3) - 1
+    widths = [
+        column_width([heading_of(each), *(each.format(values[each.key]) for _, values in shown)]) for each in metrics
+    ]
+    panels = filter(None, panels_of(metrics, widths, available, first_width=available))
 
     tables = []
     for panel in panels:
-        tables.append(table := _table(title))
+        tables.append(table := new_table(title))
         for metric in panel:
-            table.add_column(_heading(metric), justify="right", overflow="fold")
+            table.add_column(heading_of(metric), justify="right", overflow="fold")
         for label, (_, values) in zip(labels, shown, strict=True):
             table.add_row(label, *(metric.format(values[metric.key]) for metric in panel))
         if len(rows) > SLICE_ROWS_SHOWN:
             table.caption = localized("{count:,} more with --json", count=len(rows) - SLICE_ROWS_SHOWN)
     return tables
-
-
-def _width(cells: Sequence[str]) -> int:
-    return max(map(cell_len, cells)) + 3
 
 
 def _findings_table(findings: Sequence[Finding]) -> Table:
@@ -161,13 +144,3 @@ def _findings_table(findings: Sequence[Finding]) -> Table:
         message = Text.assemble((f"{place}\n" if place else "", "cyan"), translated(finding.message))
         table.add_row(Text(translated(word(finding.severity)), SEVERITY_STYLES[finding.severity]), message)
     return table
-
-
-def _table(first_heading: str) -> Table:
-    table = Table(box=box.ROUNDED, border_style="dim")
-    table.add_column(first_heading, overflow="fold")
-    return table
-
-
-def _heading(metric: Metric) -> str:
-    return translated(metric.label) + (" %" if metric.percent else "")

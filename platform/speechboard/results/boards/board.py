@@ -1,6 +1,6 @@
 """A phase's leaderboard, derived from the evaluations of its active setup."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -8,51 +8,33 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from speechboard.challenges.models import Phase, Question, Setup
-from speechboard.results.boards.counting import COUNTED, LATE, roles
+from speechboard.display.labels import titled
+from speechboard.display.rows import COUNTED, LATE, SUBSETS, UNDESCRIBED, ScoredRow, add_rank_ranges, columns_of, ranked
+from speechboard.results.boards.counting import roles
 from speechboard.results.boards.scores import shown_evaluations
-from speechboard.results.labels import titled
 from speechboard.results.visibility import Access
-from speechboard.submissions.evaluations import board_slices
 from speechboard.submissions.models import Declaration, Evaluation
 from speechboard.teams.descriptions import described_teams
 from speechboard.teams.models import Team
 from speechboard_scoring.messages import Message, joined, translated
+from speechboard_scoring.statistics import board_slices
 from speechboard_scoring.statistics.metrics import Metric
-from speechboard_scoring.statistics.ranking import merit, ranks
-from speechboard_scoring.statistics.resampling import Interval, rank_ranges
-from speechboard_scoring.statistics.slicing import Values
-
-UNDESCRIBED = "undescribed"  # It would count, but for the missing system description.
+from speechboard_scoring.statistics.ranking import merit
 
 ORGANIZERS = Message("Organizers")  # The baselines' team is made with this name.
 FINAL, PROVISIONAL = Message("final"), Message("provisional")
-SUBSETS: Mapping[str | None, str] = {"public": Message("public subset"), "private": Message("private subset")}
 
 
 def standing_of(phase: Phase) -> str:
     return FINAL if phase.is_final else PROVISIONAL
 
 
-@dataclass
-class Row:
+@dataclass(kw_only=True)
+class Row(ScoredRow):
     team_id: int
-    team: str
     affiliation: str
-    system: str
-    role: str
-    submission_id: int
     received_at: datetime
-    metrics: Values | None
-    slices: dict[str, Values]
     certified: bool
-    interval: Interval | None  # It is that of the ranking metric.
-    rank: int | None = None
-    rank_range: tuple[int, int] | None = None
-    declarations: dict[str, str] = field(default_factory=dict)  # These are the public ones, by slug.
-
-    def score(self, key: str) -> float | None:
-        """Returns None if the score is hidden or was not computed."""
-        return (self.metrics or {}).get(key)
 
 
 @dataclass(frozen=True)
@@ -70,8 +52,8 @@ class Board:
 
     @property
     def is_certified(self) -> bool:
-        ranked = [row for row in self.rows if row.rank]
-        return bool(ranked) and all(row.certified for row in ranked)
+        with_rank = [row for row in self.rows if row.rank]
+        return bool(with_rank) and all(row.certified for row in with_rank)
 
     @property
     def standing(self) -> str:
@@ -107,7 +89,7 @@ class Board:
         ]
         metrics = self.phase.metrics
         columns = columns_of(metrics, (row.metrics for row in rows))
-        return replace(self, columns=columns, rows=_ranked(rows, metrics[0]), late=[], slices={}, by="")
+        return replace(self, columns=columns, rows=ranked(rows, metrics[0]), late=[], slices={}, by="")
 
     def declaring(self, wanted: Mapping[str, str]) -> "Board":
         """Returns the rows that have declared these values, ranked among themselves."""
@@ -117,9 +99,7 @@ class Board:
             [replace(row, rank_range=None) for row in part if wanted.items() <= row.declarations.items()]
             for part in (self.rows, self.late)
         )
-        return replace(
-            self, rows=_ranked(rows, self.columns[0]) if self.subset else rows, late=late, where=dict(wanted)
-        )
+        return replace(self, rows=ranked(rows, self.columns[0]) if self.subset else rows, late=late, where=dict(wanted))
 
     @property
     def condition(self) -> str:
@@ -159,11 +139,7 @@ def build_board(access: Access, setup: Setup | None = None) -> Board:
     if subset is None:
         listed = sorted((row for row in rows if row.role == COUNTED), key=lambda row: row.team.casefold())
         return Board(phase, None, [], listed, [], questions=questions)
-    contenders = [row for row in rows if row.role == COUNTED]
-    drawn = [each for row in contenders if (each := access.draws(evaluations[row.submission_id], metrics[0].key))]
-    if drawn and len(drawn) == len(contenders):
-        for row, span in zip(contenders, rank_ranges(drawn, metrics[0]), strict=True):
-            row.rank_range = span
+    add_rank_ranges(rows, metrics[0], lambda row: access.draws(evaluations[row.submission_id], metrics[0].key))
     keys = {key for row in rows if row.role != LATE for key in row.slices}
     scorer = phase.task.scorer
     slices = board_slices.by_column(keys, scorer.board_slice, setup.board_slices if setup else [])
@@ -171,8 +147,8 @@ def build_board(access: Access, setup: Setup | None = None) -> Board:
         phase,
         subset,
         columns_of(metrics, (row.metrics for row in rows)),
-        _ranked([row for row in rows if row.role != LATE], metrics[0]),
-        _ranked([row for row in rows if row.role == LATE], metrics[0]),
+        ranked([row for row in rows if row.role != LATE], metrics[0]),
+        ranked([row for row in rows if row.role == LATE], metrics[0]),
         {name: {key: scorer.slice_value(name, value) for key, value in each.items()} for name, each in slices.items()},
         questions=questions,
     )
@@ -212,16 +188,3 @@ def _add_declarations(rows: Sequence[Row], questions: Sequence[Question]) -> Non
     declarations = Declaration.objects.filter(submission__in=by_id, question__in=questions)
     for submission_id, slug, value in declarations.values_list("submission", "question__slug", "value"):
         by_id[submission_id].declarations[slug] = value
-
-
-def columns_of(metrics: Sequence[Metric], results: Iterable[Values | None]) -> list[Metric]:
-    """Returns the ranking metric, and each other one that was computed for some result."""
-    computed = {key for values in results for key, value in (values or {}).items() if value is not None}
-    return [metrics[0], *(metric for metric in metrics[1:] if metric.key in computed)]
-
-
-def _ranked(rows: list[Row], metric: Metric) -> list[Row]:
-    counted = [row for row in rows if row.role == COUNTED]
-    for row, rank in zip(counted, ranks(metric, (row.score(metric.key) for row in counted)), strict=True):
-        row.rank = rank
-    return sorted(rows, key=lambda row: (-merit(metric, row.score(metric.key)), row.submission_id))

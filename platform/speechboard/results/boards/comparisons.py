@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from speechboard.core.jobs import Status
-from speechboard.results.boards.board import UNDESCRIBED, Row, columns_of
+from speechboard.display.bars import Bar, bars
+from speechboard.display.labels import label, titled
+from speechboard.display.rows import COUNTED, UNDESCRIBED, columns_of
+from speechboard.results.boards.board import Row
 from speechboard.results.boards.caching import current_board
-from speechboard.results.boards.counting import COUNTED
-from speechboard.results.charts.bars import Bar, bars
-from speechboard.results.labels import label, titled
 from speechboard.results.reports.report import computable
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Evaluation

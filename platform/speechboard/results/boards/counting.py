@@ -6,6 +6,7 @@ import numpy as np
 
 from speechboard.challenges.models import Phase, Setup
 from speechboard.core.jobs import Status
+from speechboard.display.rows import BASELINE, CONTRASTIVE, COUNTED, LATE
 from speechboard.results.boards.scores import Scores, scores_of
 from speechboard.results.visibility import feedback_subset, final_subset
 from speechboard.submissions.models import Choice, Evaluation, Void
@@ -13,8 +14,6 @@ from speechboard.teams.models import Team
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import direction
 from speechboard_scoring.statistics.slicing import Places
-
-COUNTED, CONTRASTIVE, BASELINE, LATE = "counted", "contrastive", "baseline", "late"
 
 
 def counts_best(phase: Phase) -> bool:

@@ -5,38 +5,19 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, pgettext
+from django.utils.translation import pgettext
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.models import Challenge, Phase, Setup, Track, TrackTask
-from speechboard.results.boards.board import FINAL, PROVISIONAL, UNDESCRIBED, Board
+from speechboard.display.rows import BASELINE, CONTRASTIVE, UNDESCRIBED
+from speechboard.display.sheets import NO_DESCRIPTION, Column, RankedScore
+from speechboard.results.boards.board import FINAL, PROVISIONAL, Board
 from speechboard.results.boards.caching import current_board
-from speechboard.results.boards.counting import BASELINE, CONTRASTIVE
 from speechboard.results.boards.overall import Scope, overall_metric, overall_parts, overall_problem, overall_standings
 from speechboard.results.visibility import access
 from speechboard_scoring.messages import translated
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.slicing import Values
-
-NO_DESCRIPTION = gettext_lazy("no system description")
-
-
-@dataclass(frozen=True)
-class Column:
-    title: str
-    metric: Metric
-    url: str = ""
-    standing: str = ""  # It says whether the scores are final or provisional.
-    is_final: bool = False
-    slice: str | None = None  # A column of a heat map shows the slice with this key.
-
-
-@dataclass(frozen=True)
-class RankedScore:
-    text: str = "–"
-    rank: int | None = None
-    value: float | None = None
-    note: str = ""  # It says why the score has no rank.
 
 
 @dataclass

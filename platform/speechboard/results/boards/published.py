@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from speechboard.challenges.models import Phase, PublishedResult
-from speechboard.results.boards.board import columns_of
+from speechboard.display.rows import columns_of
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.slicing import Values
 

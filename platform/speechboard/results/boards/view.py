@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from speechboard.display.heat import HeatMap, heat_map
 from speechboard.results.boards.board import Board
-from speechboard.results.charts.heat import HeatMap, heat_map
 from speechboard_scoring.statistics.metrics import Metric
 
 WHERE = "where."  # In a query, this stands before a question's slug.
@@ -48,4 +48,5 @@ def view_of(board: Board, query: Mapping[str, str]) -> View:
     shown = whole.of_slice(wanted) if wanted in whole.slice_values else whole
     chosen = wanted if wanted in whole.slice_values or wanted == ALL_METRICS else ""
     sort = next((each for each in shown.columns[1:] if each.key == query.get("sort") and each.is_ordered), None)
-    return View(whole, shown.sorted_by(sort) if sort else shown, chosen, sort, None if chosen else heat_map(shown))
+    heat = None if chosen else heat_map(shown.columns, shown.slice_values, shown.rows + shown.late)
+    return View(whole, shown.sorted_by(sort) if sort else shown, chosen, sort, heat)

@@ -9,8 +9,9 @@ from typing import TypeVar
 import numpy as np
 from django.utils.translation import gettext as _
 
+from speechboard.display.rows import COUNTED
 from speechboard.results.boards.board import Board
-from speechboard.results.boards.counting import COUNTED, contending
+from speechboard.results.boards.counting import contending
 from speechboard.results.boards.scores import scores_of
 from speechboard.results.reports.history import Entry
 from speechboard.results.visibility import Access, feedback_subset

@@ -1,14 +1,10 @@
-"""Sheets as LaTeX tables."""
+"""Whether a table's LaTeX is beyond pdfLaTeX."""
 
+from speechboard.display.sheets import untranslated
 from speechboard.results.boards.overview import Overview
 from speechboard.results.boards.view import View
-from speechboard.results.exports.layout import legend, printed_columns
-from speechboard.results.exports.sheets import Sheet, board_title, untranslated
-from speechboard_scoring.printing.latex import latex_table, needs_unicode_engine
-
-
-def write_latex(sheet: Sheet) -> bytes:
-    return latex_table(sheet.stem, sheet.title, legend(sheet), printed_columns(sheet), list(map(str, sheet.origins)))
+from speechboard.results.exports.sheets import board_title
+from speechboard_scoring.printing.latex import needs_unicode_engine
 
 
 def board_needs_unicode(view: View) -> bool:

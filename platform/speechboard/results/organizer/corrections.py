@@ -9,8 +9,9 @@ from speechboard.challenges.models import Setup
 from speechboard.core.errors import Refused
 from speechboard.core.jobs import Status
 from speechboard.core.queues import wake
+from speechboard.display.rows import COUNTED
 from speechboard.results.boards.board import Row, build_board
-from speechboard.results.boards.counting import COUNTED, roles
+from speechboard.results.boards.counting import roles
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Certification, Evaluation, Submission
 from speechboard_scoring.messages import Message

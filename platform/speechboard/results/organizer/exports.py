@@ -10,9 +10,10 @@ from django.utils.text import slugify
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.models import Challenge, Phase, Question
 from speechboard.core.storage import add_to_zip
+from speechboard.display.rows import COUNTED
+from speechboard.display.writers import spreadsheet_csv
 from speechboard.results.boards.board import standing_of
-from speechboard.results.boards.counting import COUNTED, roles
-from speechboard.results.exports import spreadsheet_csv
+from speechboard.results.boards.counting import roles
 from speechboard.results.organizer.listings import all_scores, answers_of, teams_in_full
 from speechboard.results.visibility import access
 from speechboard.submissions.models import Evaluation, Original, Submission

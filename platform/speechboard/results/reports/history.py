@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from speechboard.challenges.models import Phase
-from speechboard.results.boards.counting import COUNTED, counts_best, roles
+from speechboard.display.rows import COUNTED
+from speechboard.results.boards.counting import counts_best, roles
 from speechboard.results.visibility import Access
 from speechboard.submissions.contest.choices import marks
 from speechboard.submissions.models import Choice, Evaluation, Submission, Void

@@ -6,11 +6,11 @@ from django import template
 from django.urls import reverse
 
 from speechboard.challenges.models import Challenge
+from speechboard.display.writers import TABLE_FORMATS
 from speechboard.results.boards.caching import current_records
 from speechboard.results.boards.overview import Line, Overview
 from speechboard.results.charts.inline import plot
 from speechboard.results.charts.progress import Timeline, team_progress
-from speechboard.results.exports import TABLE_FORMATS
 from speechboard.results.exports.latex import table_needs_unicode
 from speechboard.web.exports import Links
 

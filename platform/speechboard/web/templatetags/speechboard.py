@@ -1,7 +1,5 @@
-import re
-from collections.abc import Iterable, Mapping
-from datetime import date, datetime, time, timedelta, tzinfo
-from functools import lru_cache
+from collections.abc import Iterable
+from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
 from django import template
@@ -10,42 +8,24 @@ from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.html import escape
 from django.utils.http import urlencode
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext, pgettext, to_locale
+from django.utils.translation import ngettext, pgettext
 
 from speechboard.challenges.models import Challenge, DataFile, Phase, Question
 from speechboard.core.zones import ANYWHERE_ON_EARTH, day_text, time_text, zone_label, zone_named
-from speechboard.results.charts.bars import Bar, interval_text
-from speechboard.results.labels import label, rank_span
 from speechboard.results.reports.history import Entry, what_counts
 from speechboard.results.visibility import visible_pages
 from speechboard.submissions.uploads.quota import Quota
 from speechboard.teams.outbox import outbox_state
 from speechboard.web.markdown import render_markdown
-from speechboard_scoring.messages import joined, reader_language, translated
-from speechboard_scoring.statistics.metrics import Metric
-from speechboard_scoring.statistics.ranking import direction
-from speechboard_scoring.statistics.resampling import Interval
+from speechboard_scoring.messages import joined, translated
 
 register = template.Library()
 register.filter("markdown", render_markdown)
-register.filter("translated", translated)
-register.filter("label", label)
-register.filter("span", rank_span)
-register.filter("direction", direction)
 register.filter("reply_label", Question.reply_label)
 register.simple_tag(what_counts)
-
-_SPACE_AFTER_WIDE_MARK = re.compile(r"([。：？！](?:</[a-z]+>)*)\s+")
-
-
-@register.simple_block_tag
-def sentences(content: str) -> str:
-    """A full-width mark brings its own space, so the template's space between sentences is taken out."""
-    return mark_safe(_SPACE_AFTER_WIDE_MARK.sub(r"\1", content))  # The content is rendered, and so escaped already.
 
 
 @register.filter
@@ -56,11 +36,6 @@ def listed(items: Iterable[object]) -> str:
 @register.filter
 def quoted(items: Iterable[object]) -> list[str]:
     return [_("“{text}”").format(text=item) for item in items]
-
-
-@register.filter
-def slice_name(column: str | None, phase: Phase) -> str:
-    return translated(phase.task.scorer.slice_name(column)) if column else ""
 
 
 @register.filter
@@ -77,24 +52,8 @@ def quota_left(quota: Quota, phase: Phase) -> str:
 
 
 @register.filter
-def shown(metric: Metric, value: float | None) -> str:
-    return metric.format(value)
-
-
-@register.filter
-def shown_from(metric: Metric, values: Mapping[str, float | None] | None) -> str:
-    return metric.format((values or {}).get(metric.key))
-
-
-@register.filter
 def any_unfinished(history: Iterable[Entry]) -> bool:
     return any(not entry.evaluation.is_finished for entry in history)
-
-
-@register.simple_tag
-def html_language(code: str = "") -> str:
-    """Returns a tag such as zh-Hans."""
-    return to_locale(code or reader_language()).replace("_", "-")
 
 
 @register.simple_tag
@@ -141,12 +100,6 @@ def come_back(request: HttpRequest) -> str:
 
 
 @register.filter
-def pairs(mapping: Mapping[str, object] | None) -> Iterable[tuple[str, object]]:
-    """In a template, `mapping.items` would find a user's key called "items" first."""
-    return mapping.items() if mapping else ()
-
-
-@register.filter
 def rough_duration(seconds: float) -> str:
     if seconds < 90:
         return _("{count} seconds").format(count=max(5, round(seconds / 5) * 5))
@@ -167,11 +120,6 @@ def time_until(moment: datetime) -> str:
 
 def _minutes(count: int) -> str:
     return ngettext("{count} minute", "{count} minutes", count).format(count=count)
-
-
-@register.filter
-def get(mapping: Mapping[object, object] | str, key: object) -> object:
-    return mapping.get(key, "") if isinstance(mapping, Mapping) else ""
 
 
 @register.filter
@@ -201,17 +149,6 @@ def exactly_when(moment: datetime, zone: tzinfo) -> str:
 
 
 @register.filter
-def day(moment: datetime, zone: tzinfo) -> str:
-    return _day_in(reader_language(), moment.astimezone(zone).date())
-
-
-@lru_cache(maxsize=1000)
-def _day_in(language: str, local: date) -> str:
-    """Each row of a board has a day, so they are cached. `language` keeps the readers' entries apart."""
-    return day_text(datetime.combine(local, time()))
-
-
-@register.filter
 def zone_at(moment: datetime, zone: tzinfo) -> str:
     return zone_label(moment.astimezone(zone))
 
@@ -225,16 +162,3 @@ def minutes_ahead(moment: datetime, zone: tzinfo) -> int:
 def anywhere_on_earth(moment: datetime) -> str:
     local = moment.astimezone(zone_named(ANYWHERE_ON_EARTH))
     return _("{day}, {clock}").format(day=day_text(local, with_year=False), clock=f"{local:%H:%M}")
-
-
-@register.simple_tag
-def interval_cell(metric: Metric, interval: Interval | None, bar: Bar | None) -> str:
-    """This is no template, since including one for each row is slow."""
-    if interval is None:
-        return mark_safe("<td></td>")
-    drawing = bar and (
-        f'<svg aria-hidden="true"><line x1="{bar.low}" x2="{bar.high}" y1="7" y2="7"/>'
-        f'<circle cx="{bar.dot}" cy="7" r="4.5"/></svg>'
-    )
-    ends = escape(bar.text if bar else interval_text(metric, interval))
-    return mark_safe(f'<td class="interval">{drawing or ""}<span class="sub">{ends}</span></td>')

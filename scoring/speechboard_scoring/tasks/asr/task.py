@@ -26,7 +26,7 @@ from speechboard_scoring.messages.findings import Findings
 from speechboard_scoring.reporting import Report, kept_of
 from speechboard_scoring.statistics.giveaways import how_ids_spell_texts
 from speechboard_scoring.statistics.groups import Groups, by_id_prefix
-from speechboard_scoring.statistics.metrics import Metric, ratio
+from speechboard_scoring.statistics.metrics import Floats, Metric, ratio
 from speechboard_scoring.system.libraries import installed_versions
 from speechboard_scoring.system.parallel import forked_map
 from speechboard_scoring.task import Task
@@ -138,6 +138,10 @@ class Asr(Task[AsrOptions, Reference, AsrInputs, str]):
         by_character = style_of(statistics["reference"].tolist()).is_unsplit
         report = utterances_report(statistics, by_character, options.merge_compounds)
         return Report(report.rows, data={**report.data, "rule": options.normalize})
+
+    def item_losses(self, statistics: pd.DataFrame, metric: Metric) -> Floats:
+        """Errors are counted, since by their rate the shortest utterances would always come first."""
+        return statistics["character_errors" if metric.key == "cer" else "word_errors"].to_numpy(float)
 
     def item_report(
         self, row: Mapping[str, Any], reference: bytes, answer: bytes, options: AsrOptions

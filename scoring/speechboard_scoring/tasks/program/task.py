@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
@@ -114,6 +114,9 @@ class ProgramTask(Task[ProgramOptions, Rows, Inputs, Row]):
             return Report(rows)
         values = statistics[column.item_fields[0]] / (statistics[column.ratio[1]] if column.ratio else 1)
         return Report(worst_first(rows, pd.Series(-direction(metric_of(column)) * values)))
+
+    def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
+        return {name: cell for name, cell in super().item_facts(row).items() if not name.startswith(TOTAL)}
 
     def item_records(self, statistics: pd.DataFrame, options: ProgramOptions) -> list[dict[str, object]]:
         return plain_cells(_without_totals(statistics)).to_dict("records") if self.fields else []  # type: ignore[return-value]

@@ -65,4 +65,4 @@ def _ticks(low: float, high: float) -> Floats:
     rough = max(high - low, abs(high) * 1e-4, 1e-12) / 6
     step = next(each for factor in (1, 2, 5, 10) if (each := factor * 10.0 ** math.floor(math.log10(rough))) >= rough)
     first = math.floor(low / step)
-    return np.arange(first, max(math.ceil(high / step), first + 1) + 1) * step
+    return np.arange(first, max(math.ceil(high / step), first + 1) + 1, dtype=np.float64) * np.float64(step)

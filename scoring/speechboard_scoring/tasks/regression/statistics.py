@@ -26,7 +26,8 @@ def sides_of(table: pd.DataFrame) -> tuple[Floats, Floats]:
 
 def system_means(systems: Places, values: Floats, weights: Floats) -> Floats:
     """A system that has no weight gets 0, which then counts for nothing."""
-    means = np.nan_to_num(divide(np.bincount(systems, weights * values), np.bincount(systems, weights)))
+    sums, counts = (np.bincount(systems, terms).astype(float) for terms in (weights * values, weights))
+    means = np.nan_to_num(divide(sums, counts))
     return means.round(MEAN_DIGITS - int(np.log10(np.abs(values).max() or 1)))
 
 

@@ -174,6 +174,15 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
             **provenance.signature_parts(options),
         }
 
+    def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
+        return {
+            Message("Source text"): row.get("source_text"),
+            Message("Reference translation"): row.get("reference_text"),
+            Message("Translation"): row.get("text"),
+            Message("What the recognizer heard"): row.get("asr_text"),
+            Message("Duration ratio"): row.get("duration_ratio"),
+        }
+
     def report(self, statistics: pd.DataFrame, options: S2stOptions) -> Report:
         ratios = histogram(statistics["duration_ratio"].to_numpy(float), 0, 2, bins=20)
         return Report(statistics, data={"ratios": ratios, "without_clip": int(statistics["seconds"].isna().sum())})

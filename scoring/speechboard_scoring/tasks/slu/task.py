@@ -127,3 +127,8 @@ class Slu(Task[SluOptions, list[Solution], SluInputs, Answer]):
 
     def report(self, statistics: pd.DataFrame, options: SluOptions) -> Report:
         return missed_report(statistics)
+
+    def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
+        given = " ".join(filter(None, [row["choice"], row["choice_text"]])) or row["unread"]
+        right = " ".join(filter(None, [row["answer"], row["answer_text"]]))
+        return {Message("Question"): row["question"], Message("Right answer"): right, Message("Answer"): given}

@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from pydantic import BaseModel
 
 from speechboard_scoring.answers import LabelAnswer
@@ -15,11 +16,12 @@ from speechboard_scoring.files.allowances import reading_limits
 from speechboard_scoring.files.budget import Limits
 from speechboard_scoring.formats.examples import Example, example_table
 from speechboard_scoring.hooks import Hooks
+from speechboard_scoring.measures.detection import shares_outranked
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings
 from speechboard_scoring.printing.analysis import Analysis
 from speechboard_scoring.reporting import Report
-from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.metrics import Floats, Metric
 from speechboard_scoring.task import Task
 from speechboard_scoring.tasks.stance.dimensions import DIMENSIONS
 from speechboard_scoring.tasks.stance.metrics import METRICS
@@ -137,6 +139,21 @@ class Stance(Task[StanceOptions, Labels, StanceInputs, Judgement]):
 
     def report(self, statistics: pd.DataFrame, options: StanceOptions) -> Report:
         return dimensions_report(statistics, options.all_dimensions)
+
+    def item_losses(self, statistics: pd.DataFrame, metric: Metric) -> Floats:
+        """Judges score on scales of their own, so only the order within each dimension is compared."""
+        scores, is_positive = (
+            statistics["score"].fillna(0).to_numpy(float),
+            statistics["positive"].to_numpy(bool),
+        )
+        losses = np.zeros(len(scores))
+        for rows in statistics.groupby("dimension").indices.values():
+            losses[rows] = shares_outranked(scores[rows], is_positive[rows])
+        return losses
+
+    def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
+        pole = Message("{role} ({sign})", role=row["role"], sign="+" if row["positive"] else "−")
+        return {Message("Label"): pole, Message("Score"): row["score"]}
 
     def analysis(self, systems: Mapping[str, pd.DataFrame], metric: Metric, options: StanceOptions) -> Analysis:
         from speechboard_scoring.tasks.stance.analysis import analyze  # SciPy is slow to import.

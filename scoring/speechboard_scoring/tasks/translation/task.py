@@ -117,6 +117,10 @@ class Translation(Task[TranslationOptions, Reference, TranslationInputs, str]):
             return super().own_groups(statistics)
         return by_id_prefix(statistics["item"].tolist(), self.item_noun)
 
+    def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
+        texts = {Message("Source text"): row.get("source"), Message("Reference translation"): row["reference"]}
+        return texts | {Message("Translation"): row["hypothesis"]}
+
     def report(self, statistics: pd.DataFrame, options: TranslationOptions) -> Report:
         scores = chrf.chrf(statistics[chrf.COLUMNS].to_numpy(float))
         wanted, given = (int(statistics[column].sum()) for column in ("bleu_reference_length", "bleu_ngrams_1"))

@@ -6,8 +6,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from speechboard.results.boards.overview import Column
-from speechboard.results.exports.sheets import Sheet, SheetRow
+from speechboard.display.sheets import Column, Sheet, SheetRow
 from speechboard_scoring.printing.spreadsheet import csv_file
 
 _ORIGIN_FIELDS = ["subset", "signature", "reference_sha256"]

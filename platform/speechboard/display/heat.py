@@ -1,12 +1,13 @@
 """The ranking metric of each row of a board on each value of its slice, with a level of colour."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from speechboard.results.boards.board import Board, Row
+from speechboard.display.rows import ScoredRow
+from speechboard_scoring.reporting import HEAT_LEVELS
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import direction
 
-TOP_LEVEL = 6
 MAX_COLUMNS = 7  # So many columns of figures fit beside the names.
 
 
@@ -23,24 +24,23 @@ class HeatMap:
     worst: float
     best: float
 
-    def scores(self, row: Row) -> list[float | None]:
+    def scores(self, row: ScoredRow) -> list[float | None]:
         return [row.slices.get(key, {}).get(self.columns[0].key) for key in self.values]
 
-    def cells(self, row: Row) -> list[HeatCell]:
+    def cells(self, row: ScoredRow) -> list[HeatCell]:
         return [HeatCell(self.columns[0].format(score), self._level(score)) for score in self.scores(row)]
 
     def _level(self, score: float | None) -> int:
         if score is None or self.best == self.worst:
             return 0
-        return round(TOP_LEVEL * (score - self.worst) / (self.best - self.worst))
+        return round(HEAT_LEVELS * (score - self.worst) / (self.best - self.worst))
 
 
-def heat_map(board: Board) -> HeatMap | None:
-    values = board.slice_values
+def heat_map(columns: list[Metric], values: dict[str, str], rows: Iterable[ScoredRow]) -> HeatMap | None:
     if not values:
         return None
-    metric = board.columns[0]
-    scores = (row.slices.get(key, {}).get(metric.key) for row in board.rows + board.late for key in values)
+    metric = columns[0]
+    scores = (row.slices.get(key, {}).get(metric.key) for row in rows for key in values)
     known = [score for score in scores if score is not None] or [0.0]
     worst, best = (end(known, key=lambda score: direction(metric) * score) for end in (min, max))
-    return HeatMap(board.columns if len(board.columns) + len(values) <= MAX_COLUMNS else [metric], values, worst, best)
+    return HeatMap(columns if len(columns) + len(values) <= MAX_COLUMNS else [metric], values, worst, best)

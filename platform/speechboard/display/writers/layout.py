@@ -1,8 +1,7 @@
 """A sheet as people read it: rounded, with units, and in plain text that each writer escapes in its own way."""
 
-from speechboard.results.boards.overview import NO_DESCRIPTION, Column
-from speechboard.results.exports.sheets import Sheet
-from speechboard.results.labels import rank_span
+from speechboard.display.labels import rank_span
+from speechboard.display.sheets import NO_DESCRIPTION, Column, Sheet
 from speechboard_scoring.printing.layout import Printed, metric_heading
 
 
@@ -12,6 +11,7 @@ def printed_columns(sheet: Sheet) -> list[Printed]:
     if any(row.rank_range for row in rows):
         ranks.append(Printed("Rank range", [rank_span(row.rank_range) if row.rank_range else "–" for row in rows]))
     names = [Printed("System" if sheet.is_published else "Team", [row.label for row in rows], is_number=False)]
+    names = names if sheet.has_teams else []
     for heading, texts in (("System", [r.system for r in rows]), ("Source", ["; ".join(r.sources) for r in rows])):
         if any(texts):
             names.append(Printed(heading, texts, is_number=False))

@@ -3,8 +3,8 @@
 import html
 import re
 
-from speechboard.results.exports.layout import legend, printed_columns
-from speechboard.results.exports.sheets import Sheet
+from speechboard.display.sheets import Sheet
+from speechboard.display.writers.layout import legend, printed_columns
 from speechboard_scoring.printing.layout import Printed, one_line
 
 # Besides CommonMark's own marks, this finds maths, mentions, and what would turn a bare address into a link.
