@@ -182,17 +182,11 @@ SCENARIOS = {
     "even": Scenario("WER, mean of 5 equal scenarios", WER, scenarios([1] * 5), "scenario"),
     "uneven": Scenario("WER, mean of 3 scenarios, sized 1 : 3 : 6", WER, scenarios([1, 3, 6]), "scenario"),
     "types": Scenario("Accuracy, mean of 3 types that share sessions", ACCURACY, typed_questions, "type"),
-    **{
-        each.key: Scenario(f"{each.label}, 8 uneven classes, 30 a speaker", each, emotions)
-        for each in CLASS_METRICS[:2]
-    },
+    **{each.key: Scenario(f"{each.label}, 8 classes, 30 a speaker", each, emotions) for each in CLASS_METRICS[:2]},
     "single_f1": Scenario("Macro F1, 4 classes, single recordings", CLASS_METRICS[0], recordings),
     **{each.key: Scenario(f"{each.label}, 10 recordings a speaker", each, attributes) for each in OF_RECORDINGS},
     **{each.key: Scenario(f"{each.label}, 10 recordings a system", each, ratings) for each in OF_SYSTEMS},
-    **{
-        f"spoof_{each.key}": Scenario(f"{each.label} of ASVspoof 5, 40 a speaker", each, spoofs)
-        for each in SPOOF_METRICS
-    },
+    **{f"spoof_{each.key}": Scenario(f"{each.label}, spoofs, 40 a speaker", each, spoofs) for each in SPOOF_METRICS},
 }
 
 

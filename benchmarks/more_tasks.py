@@ -1,6 +1,6 @@
-"""asr, diarization, translation and verification beside the usual tool, and at ten times the size.
+"""The tasks that need no model beside the usual tool, and at ten times the size.
 
-python -m benchmarks.more_tasks [TASK]...        (about ten minutes for all)
+python -m benchmarks.more_tasks [TASK]...        (about half an hour for all)
 """
 
 import json
@@ -20,6 +20,10 @@ TASKS = {
     "diarization": (200, "pyannote", {"der": 1e-9, "jer": 5e-4}),
     "translation": (20_000, "sacrebleu", {"bleu": 1e-8, "chrf": 1e-8}),
     "verification": (1_000_000, "pandas", {"min_dcf": 1e-9, "eer": 1e-9}),
+    "classification": (1_000_000, "read_csv", {"macro_f1": 1e-12, "uar": 1e-12}),
+    "regression": (1_000_000, "read_csv", {"spearman": 1e-9, "kendall": 1e-9}),
+    "three_targets": (1_000_000, "read_csv", {"spearman": 1e-9, "kendall": 1e-9}),
+    "detection": (1_000_000, "read_csv", {"min_dcf": 1e-9, "eer": 1e-9}),
 }
 
 
@@ -35,27 +39,28 @@ def tool_command(tool: str, reference: Path, hypothesis: Path) -> list[object]:
     return [sys.executable, "-m", "benchmarks.usual_tools", tool, reference, hypothesis]
 
 
-def figures(tool: str, output: str, paths: make_files.Paths) -> dict[str, float]:
+def figures(task: str, tool: str, output: str, paths: make_files.Paths) -> dict[str, float]:
     if tool == "sacrebleu":
         return {key: each["score"] for key, each in zip(("bleu", "chrf"), json.loads(output), strict=True)}
-    return json.loads(run(*tool_command("scikit_learn", *paths)).output if tool == "pandas" else output)
+    scorer = {"pandas": "scikit_learn", "read_csv": task}.get(tool)  # These two tools only read.
+    return json.loads(run(*tool_command(scorer, *paths)).output if scorer else output)
 
 
 def measure(task: str, folder: Path) -> None:
     size, tool, tolerances = TASKS[task]
-    paths = files(task, folder, size)
+    paths, kind = files(task, folder, size), "regression" if task == "three_targets" else task
     # The two sides take turns, so that a slow minute of the machine falls on both.
-    rounds = [(run(*tool_command(tool, *paths)), run(*score_command(task, *paths))) for _ in range(ROUNDS)]
+    rounds = [(run(*tool_command(tool, *paths)), run(*score_command(kind, *paths))) for _ in range(ROUNDS)]
     theirs, ours = (median_of(list(side)) for side in zip(*rounds, strict=True))
-    expected, found = figures(tool, theirs.output, paths), json.loads(ours.output)["metrics"]
+    expected, found = figures(kind, tool, theirs.output, paths), json.loads(ours.output)["metrics"]
     if any(abs(found[key] - expected[key]) > tolerance for key, tolerance in tolerances.items()):
         raise SystemExit(f"The figures differ: {found} against {expected}")
     print(
         f"{task}: {tool} {theirs.seconds:.2f} s, ours {ours.seconds:.2f} s in {ours.megabytes:.0f} MB, "
         f"{theirs.seconds / ours.seconds:.2f} times as fast"
     )
-    print(f"  with intervals: {run(*score_command(task, *paths), '--intervals').seconds:.1f} s")
-    large = run(*score_command(task, *files(task, folder, 10 * size)))
+    print(f"  with intervals: {run(*score_command(kind, *paths), '--intervals').seconds:.1f} s")
+    large = run(*score_command(kind, *files(task, folder, 10 * size)))
     print(
         f"  ten times the size: {large.seconds / ours.seconds:.1f} times the time, "
         f"{large.megabytes / ours.megabytes:.1f} times the memory",

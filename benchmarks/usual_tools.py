@@ -7,6 +7,7 @@ import json
 import sys
 from importlib import import_module
 from pathlib import Path
+from statistics import fmean
 
 
 def jiwer(reference, hypothesis):
@@ -69,16 +70,54 @@ def pandas(reference, hypothesis):
     return {"rows": sum(len(pd.read_csv(path, sep=" ", header=None)) for path in (reference, hypothesis))}
 
 
-def scikit_learn(reference, hypothesis, p_target=0.05):
-    from scipy.interpolate import interp1d
-    from scipy.optimize import brentq
-    from sklearn.metrics import roc_curve
+def read_csv(reference, hypothesis):
+    """Only reads."""
+    import pandas as pd
 
+    return {"rows": sum(map(len, [pd.read_csv(reference), pd.read_csv(hypothesis)]))}
+
+
+def _joined(reference, hypothesis):
+    import pandas as pd
+
+    true, given = (pd.read_csv(path, index_col="id", float_precision="round_trip") for path in (reference, hypothesis))
+    return true, given.loc[true.index]
+
+
+def classification(reference, hypothesis):
+    from sklearn.metrics import f1_score, recall_score
+
+    sides = _joined(reference, hypothesis)
+    return {"macro_f1": f1_score(*sides, average="macro"), "uar": recall_score(*sides, average="macro")}
+
+
+def regression(reference, hypothesis):
+    from scipy.stats import kendalltau, spearmanr
+
+    true, given = _joined(reference, hypothesis)
+    functions = {"spearman": spearmanr, "kendall": kendalltau}
+    return {key: fmean(each(true[name], given[name])[0] for name in true) for key, each in functions.items()}
+
+
+def detection(reference, hypothesis):
+    true, given = _joined(reference, hypothesis)
+    return _of_curve(true["label"] == "bonafide", given["score"])
+
+
+def scikit_learn(reference, hypothesis):
     labels, scores = (
         {trial: float(value) for value, trial in (line.split(" ", 1) for line in Path(path).read_text().splitlines())}
         for path in (reference, hypothesis)
     )
-    false_alarm, hit, _ = roc_curve(list(labels.values()), [scores[trial] for trial in labels])
+    return _of_curve(list(labels.values()), [scores[trial] for trial in labels])
+
+
+def _of_curve(labels, scores, p_target=0.05):
+    from scipy.interpolate import interp1d
+    from scipy.optimize import brentq
+    from sklearn.metrics import roc_curve
+
+    false_alarm, hit, _ = roc_curve(labels, scores)
     curve = interp1d(false_alarm, hit)
     costs = (p_target * (1 - hit) + (1 - p_target) * false_alarm) / min(p_target, 1 - p_target)
     return {"min_dcf": costs.min(), "eer": brentq(lambda rate: 1 - rate - curve(rate), 0, 1)}

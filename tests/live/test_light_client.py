@@ -20,6 +20,9 @@ from tests.scoring.programs import BUILT_IN, needs_bubblewrap
 CASES = ROOT / "tests/scoring/cases"
 CASE_OF_TASK = {
     "asr": "kaldi-text-and-trn",
+    "classification": "emotions",
+    "detection": "preset-asvspoof5",
+    "regression": "mos",
     "diarization": "many-speakers",
     "s2st": "zh-en",
     "slu": "basic",
@@ -81,6 +84,15 @@ def test_a_scoring_program_runs(light, tmp_path):
     paths = [f"--{side}={ROOT / 'fixtures/alignment' / name}" for side, name in given.items()]
     result = light("score", "program", *paths, "--json", XDG_CACHE_HOME=str(tmp_path))
     assert json.loads(result.stdout or "{}").get("valid"), result.stderr
+
+
+@pytest.mark.parametrize(("language", "heading"), [("en", "systems differ most"), ("zh", "差别最大之处")])
+def test_systems_are_compared_with_a_table_and_a_report(light, tmp_path, language, heading):
+    folder, files = ROOT / "fixtures/fourtasks", ["--table", tmp_path / "t.tex", "--report", tmp_path / "r.html"]
+    given = "--reference", folder / "references/recognition", *folder.glob("submissions/*/transcripts.txt")
+    result = light("compare", "asr", *given, *files, LANGUAGE=language)
+    assert result.returncode == 0, result.stderr
+    assert heading in (tmp_path / "r.html").read_text() and "Speech recognition" in (tmp_path / "t.tex").read_text()
 
 
 def test_commands_of_teams_and_of_stance_start(light, tmp_path):

@@ -21,6 +21,34 @@ class TestAsr(TaskConformance):
     submission_line = reference_line
 
 
+class TestClassification(TaskConformance):
+    task = "classification"
+
+    def reference_line(self, item, answer):
+        return f"{item},{('sad', 'glad')[answer]}"
+
+    submission_line = reference_line
+
+
+class TestDetection(TaskConformance):
+    task = "detection"
+
+    def reference_line(self, item, answer):
+        return f"{item},{answer}"
+
+    submission_line = reference_line
+
+
+class TestRegression(TaskConformance):
+    task, missing_is_error = "regression", True
+    reference_header = submission_header = "id,arousal,valence"
+
+    def reference_line(self, item, answer):
+        return f"{item},{answer},{2 - answer / 2}"
+
+    submission_line = reference_line
+
+
 class TestDiarization(TaskConformance):
     task, repeats_add_up = "diarization", True
 

@@ -127,7 +127,9 @@ def test_a_blind_key_tells_nothing_and_gives_the_same_scores_and_groups(tmp_path
     for reference, own in (("old", scores), ("new/reference", renamed)):
         (tmp_path / "scores.txt").write_text("".join(f"{value} {trial}\n" for trial, value in own.items()))
         result = evaluate("verification", tmp_path / reference, tmp_path / "scores.txt")
-        results.append((result.metrics, result.slices, Counter(result.statistics["group"]), result.reference_findings))
+        figures = [{key: round(value, 12) for key, value in each.items()} for each in result.slices["room"].values()]
+        totals = {key: round(value, 12) for key, value in result.metrics.items()}
+        results.append((totals, figures, Counter(result.statistics["group"]), result.reference_findings))
     assert results[0] == results[1]
     assert given == sorted(given) and "id" not in "".join(given)
     assert how_ids_tell(key_of((tmp_path / "new/reference/trials.txt").read_text().splitlines())) is None

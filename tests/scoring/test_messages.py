@@ -24,6 +24,7 @@ from speechboard_scoring.messages.findings import QUOTE_LENGTH, Finding, Finding
 from speechboard_scoring.printing.analysis_files import analysis_files
 from speechboard_scoring.statistics.metrics import Metric, mean
 from speechboard_scoring.task import get_task
+from tests.scoring.programs import BUILT_IN
 from tests.scoring.sides import score
 
 ROOT = Path(__file__).parents[2]
@@ -31,7 +32,8 @@ SOURCES = [
     *sorted(Path(speechboard_scoring.__file__).parent.rglob("*.py")),
     ROOT / "platform/speechboard/workers/steps.py",
 ]
-TASKS = ["asr", "diarization", "s2st", "slu", "stance", "translation", "tsa-asr", "verification"]
+TASKS = BUILT_IN
+RELEASED = ["asr", "diarization", "s2st", "slu", "stance", "translation", "tsa-asr", "verification"]
 STM = "s1 1 A 0.0 1.0 你 好\ns2 1 A 0.0 1.0 请 坐\n"
 STANCE_KEY = "prompt_id_unique,a_id,b_id"
 STANCE = {"S0.csv": f"{STANCE_KEY},category_a,category_b\np,x,y,Warmth,Coldness\n"}
@@ -275,7 +277,8 @@ def test_a_stored_metric_is_translated_like_a_fresh_one(name, options, average):
     for metric in task.averaged_metrics(task.parse_options(options | {"average": average})):
         stored = Metric.from_description(json.loads(json.dumps(metric.describe())))
         assert stored.describe() == metric.describe()
-        assert chinese(from_wording(migrated(str.__str__(metric.description)))) == chinese(metric.description)
+        if name in RELEASED and metric.key not in ("act_dcf", "cllr"):  # Release 0.2.0 stored these as plain text.
+            assert chinese(from_wording(migrated(str.__str__(metric.description)))) == chinese(metric.description)
         assert not re.search("[a-z]{2} [a-z]{2}", chinese(metric.description))
         assert (chinese(stored.label), chinese(stored.description)) == (
             chinese(metric.label),

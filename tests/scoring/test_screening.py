@@ -113,6 +113,11 @@ SETS = {
         "trials",
         spaced,
     ),
+    "classification": Set(
+        "classification", lambda rng, n: {"id": f"u{n}.wav", "label": rng.choice(["sad", "glad", "so so"])}, ("label",)
+    ),
+    "regression": Set("regression", lambda rng, n: {"id": f"u{n}", "mos": rng.randrange(8, 41) / 8}, ("mos",)),
+    "detection": Set("detection", lambda rng, n: {"id": f"u{n}", "key": rng.choice(["spoof", "bonafide"])}, ("key",)),
     "diarization": Set(
         "diarization", lambda rng, n: turn(rng, n) | {"words": ""}, ("start_time", "end_time"), "a.json", json.dumps
     ),

@@ -173,6 +173,7 @@ TOO_MUCH = {
         sessions(8, 1250, 100) + sessions(1, 1, 100),
         "words to score: at least 1,000,100, where this test set allows 1,000,000",
     ),
+    "detection": lambda: ("a,1\nb,0\n", "a,0.5\n" * 200_005, "200,005, where this test set allows 200,004"),
     "verification": lambda: ("1 a b\n0 a c\n", "0.5 a b\n" * 200_005, "200,005, where this test set allows 200,004"),
 }
 

@@ -31,7 +31,8 @@ def test_min_dcf_and_eer_equal_those_of_scikit_learns_curve(trials, p_target):
     false_alarm, hit, _ = roc_curve([label for label, _ in trials], filled, drop_intermediate=False)
     costs = (p_target * (1 - hit) + (1 - p_target) * false_alarm) / min(p_target, 1 - p_target)
     eer = np.interp(0, false_alarm + hit - 1, false_alarm)
-    assert score(key, scores, p_target=p_target).metrics == pytest.approx({"min_dcf": costs.min(), "eer": eer})
+    found = score(key, scores, p_target=p_target).metrics
+    assert (found["min_dcf"], found["eer"]) == pytest.approx((costs.min(), eer))
 
 
 @pytest.mark.parametrize("block", [5, text.BLOCK_LENGTH])
@@ -49,7 +50,7 @@ def test_min_dcf_and_eer_equal_those_of_scikit_learns_curve(trials, p_target):
 def test_each_layout_gives_the_same_score(monkeypatch, block, key, scores):
     monkeypatch.setattr(text, "BLOCK_LENGTH", block)
     result = score(key, scores)
-    assert (result.metrics, result.findings) == ({"min_dcf": 0.5, "eer": 0.5}, [])
+    assert (result.metrics["min_dcf"], result.metrics["eer"], result.findings) == (0.5, 0.5, [])
 
 
 @pytest.mark.parametrize(

@@ -140,6 +140,7 @@ DEMOS = {
         "acoustic semantic joint",
     ),
     "fourtasks": (None, "Recording recording street studio telephone"),
+    "labels": (None, "angry contempt disgust fear happy neutral sad surprise Pearson Spearman Kendall Cllr"),
     "stancebench": (None, "Mann Whitney"),
     "steb": (None, "out memory"),
 }

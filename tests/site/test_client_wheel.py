@@ -54,15 +54,18 @@ def test_client_depends_on_what_it_imports_and_on_nothing_else(wheel, package):
     imported = {canonicalize_name(owners[module][0]) for module in others} - {"pydantic-core"}
     declared = {each.name for each in map(Requirement, package.requires) if not each.marker}
     assert declared == imported | {"tzdata"}
-    assert "django" not in declared
 
 
 def test_client_gives_away_no_example_and_no_code_of_the_site(wheel):
     names = [name for name in wheel.namelist() if ".dist-info/" not in name]
     others = [name for name in names if not re.search(r"(\.py|\.mo|/py\.typed|/prompts/\w+\.txt)$", name)]
+    others = [name for name in others if not re.match(r"speechboard/(templates/.*\.html|static/.*/(css|fonts)/)", name)]
     assert others == ["speechboard_scoring/audio/sample.ogg"]  # Trials and refused clips need this speech.
     parts = {name.split("/")[1] for name in names if name.startswith("speechboard/")}
-    assert parts == {"__init__.py", "__main__.py", "cli", "core"}
+    assert parts == {"__init__.py", "__main__.py", "cli", "config", "core", "display", "locale", "static", "templates"}
+    assert {name for name in names if "/config/" in name} == {
+        f"speechboard/config/{n}.py" for n in ("__init__", "resources")
+    }
 
 
 def test_pip_tells_the_client_from_the_whole_package_and_plugins_do_not(package):

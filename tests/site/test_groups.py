@@ -128,7 +128,7 @@ def test_min_dcf_has_no_interval_rank_range_or_p_value(challenge, owner, rival, 
     rows = client.get(f"/api/v1/phases/{phase.pk}/leaderboard").json()["items"]
     assert [(row["interval"], row["rank_range"]) for row in rows] == [(None, None)] * 2
     board, comparison = (client.get(phase.get_absolute_url() + end) for end in ("", "compare/"))
-    assert [each.test is None for each in comparison.context["contrasts"]] == [True, False]
+    assert [each.test is None for each in comparison.context["contrasts"]] == [True, False, False, False]
     assert all("minDCF has no interval" in page.text and "Too few" not in page.text for page in (board, comparison))
 
 

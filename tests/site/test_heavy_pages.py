@@ -10,7 +10,7 @@ from bs4 import BeautifulSoup
 from speechboard.core import capacity, computed
 from speechboard.core.errors import Busy
 from speechboard.core.latest import Latest
-from speechboard.results.charts import files
+from speechboard.display import charts
 from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.submissions.evaluations import statistics
 from speechboard_scoring.printing import analysis_files
@@ -140,7 +140,7 @@ def test_a_figure_that_an_organizer_has_had_drawn_stays_hidden(challenge, organi
 
 
 def test_a_chart_is_drawn_again_only_when_it_would_differ(challenge, phase, owner, rival, client, calls):
-    url, drawn = f"/phases/{phase.pk}/charts/ranking.svg", calls(files, "figure_file")
+    url, drawn = f"/phases/{phase.pk}/charts/ranking.svg", calls(charts, "figure_file")
     scored(owner, phase, "ABCA")
     assert (client.get(url).getvalue() == client.get(url).getvalue(), len(drawn)) == (True, 1)
     scored(rival, phase, "ABCD")

@@ -67,10 +67,14 @@ class Headers:
     def find(self, rows: Sequence[Row]) -> tuple[int, bool]:
         """Returns the place of the table's first row, and whether that is a header. A title has one cell."""
         wide = [place for place, (_, cells) in enumerate(rows[: limits.MAX_TITLE_ROWS + 1]) if any(cells[1:])]
-        for place in [*(place for place in wide[:WIDE_TITLES] if self.name_an_id(rows[place][1])), *wide[:1]]:
-            if not self.starts_with_data([cells for _, cells in rows[place:]]):
-                return place, True
-        return 0, not wide
+        if not wide:
+            return 0, True
+        is_data = self.starts_with_data([cells for _, cells in rows[wide[0] :]])
+        # A label may be a word such as "name" too, so below what looks like data only the first cell counts.
+        named = (
+            place for place in wide[:WIDE_TITLES] if _has_any(rows[place][1][: 1 if is_data else None], self.usual_ids)
+        )
+        return next(((place, True) for place in named), (0, False) if is_data else (wide[0], True))
 
 
 def open_tables(file: File, headers: Headers, findings: Findings) -> Iterator[Table]:

@@ -154,11 +154,11 @@ def _nearest(item: str, known_ids: Collection[str]) -> str | None:
 
     if len(item) > _MAX_MATCHED_LENGTH:
         return None
-    # The usual slips are a file name in place of the id, another letter case, and zeros lost in a spreadsheet.
+    # The usual slips are a file name for an id or the reverse, another letter case, and zeros lost in a spreadsheet.
     name = item.replace("\\", "/").rpartition("/")[2]
     slips = {_loose(item), _loose(name), _loose(name.rpartition(".")[0] or name)}
     for known in known_ids:
-        if _loose(known) in slips:
+        if _loose(known) in slips or known.rpartition(".")[0] == item:
             return known
     match = process.extractOne(item, list(known_ids), scorer=fuzz.ratio, score_cutoff=_MIN_SIMILARITY)
     return match[0] if match else None

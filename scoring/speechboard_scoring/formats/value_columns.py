@@ -110,7 +110,7 @@ def submission_columns(table: Table, cells: Cells, targets: Sequence[str], findi
             )
             raise Unreadable(message, table.file.name, table.line, code="unclear-column")
         return others
-    if rivals := [table.header[other] for other in others if other != place]:
+    if rivals := [table.header[other] for other in others if other != place and table.names[other] not in _LABELS]:
         message = Message(
             'The column {name} is scored, and not {others}. If that is the wrong one, name the right one "prediction".',
             name=quote(table.header[place]),

@@ -47,6 +47,7 @@ class Metric:
     can_rank: bool = True
     ideal: float | None = None  # Where neither direction is better, this value is best.
     has_interval: bool = True  # It is False where the bootstrap misleads, and then there is no p-value either.
+    min_groups: int = 0  # A skewed metric may need more groups for an interval than all others do.
     is_total: bool = False  # A program gives it for the whole test set alone, so nothing can be resampled.
 
     def __post_init__(self) -> None:
@@ -86,7 +87,7 @@ class Metric:
 
     def describe(self) -> dict[str, Any]:
         """Returns all but the computation as JSON data. The description keeps its template, to be translated later."""
-        left_out = {"aggregate"} | ({"ideal"} if self.ideal is None else set())
+        left_out = {"aggregate", "min_groups"} | ({"ideal"} if self.ideal is None else set())
         left_out |= {"has_interval"} if self.has_interval else set()
         left_out |= set() if self.is_total else {"is_total"}
         values = {field.name: getattr(self, field.name) for field in fields(Metric) if field.name not in left_out}

@@ -77,7 +77,7 @@ def resample(metrics: Sequence[Metric], table: pd.DataFrame, average: str = POOL
     sizes = np.array([len(each) for each in members])
     if len(groups) < MIN_GROUPS or sizes.min() < MIN_STRATUM:
         return {}
-    wanted = [metric for metric in metrics if metric.has_interval]
+    wanted = [metric for metric in metrics if metric.has_interval and len(groups) >= metric.min_groups]
     by_groups = {metric.key: weigh for metric in wanted if (weigh := metric.on_groups(table, codes))}
     by_rows = {metric.key: metric.on(table) for metric in wanted if metric.key not in by_groups}
 

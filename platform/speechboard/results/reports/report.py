@@ -47,7 +47,8 @@ def why_no_report(allowed: Access, evaluation: Evaluation) -> str:
 def computable(setup: Setup, columns: Sequence[Metric]) -> list[Metric]:
     """Gives a setup's stored metrics their functions, so that they can be computed on parts of its statistics."""
     installed = {metric.key: metric for metric in setup.scorer.averaged_metrics(setup.parse_options())}
-    return [replace(column, aggregate=installed[column.key].aggregate) for column in columns]
+    pairs = ((column, installed[column.key]) for column in columns)
+    return [replace(column, aggregate=own.aggregate, min_groups=own.min_groups) for column, own in pairs]
 
 
 def whole_report(allowed: Access, evaluation: Evaluation, columns: Sequence[Metric]) -> WholeReport:
