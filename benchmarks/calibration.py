@@ -145,7 +145,8 @@ class Scenario:
     average: str = POOLED
 
     def __post_init__(self) -> None:
-        self.metric = averaged(self.metric, self.average, "group")
+        self.shown_from = max(MIN_GROUPS, self.metric.min_groups)
+        self.metric = averaged(replace(self.metric, min_groups=0), self.average, "group")
 
     @cached_property
     def truth(self) -> float | None:
@@ -256,7 +257,7 @@ def main() -> None:
     too_narrow = []
     for key, scenario in ((key, SCENARIOS[key]) for key in wanted if key in SCENARIOS):
         rates = [scenario.rates(groups, trials) for groups, trials in TRIALS.items()]
-        shown = [each[0] for groups, each in zip(TRIALS, rates, strict=True) if each and groups >= MIN_GROUPS]
+        shown = [each[0] for groups, each in zip(TRIALS, rates, strict=True) if each and groups >= scenario.shown_from]
         if min(shown) < MIN_COVERAGE and (key != "min_dcf" or MIN_DCF.has_interval):
             too_narrow.append(scenario.name)
         cells = (f"{100 * each[0]:.1f} / {100 * each[1]:.1f}" if each else "none given" for each in rates)

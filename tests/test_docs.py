@@ -1,5 +1,6 @@
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 
@@ -11,7 +12,7 @@ COMMANDS = [
     command
     for page in PAGES
     for command in re.findall(
-        r"^    (?:\.venv/bin/)?speechboard (score .*)", page.read_text().replace("\\\n", ""), re.MULTILINE
+        r"^    (?:\.venv/bin/)?speechboard ((?:score|compare) .*)", page.read_text().replace("\\\n", ""), re.MULTILINE
     )
     if "fixtures/" in command and "--option asr=" not in command
 ]
@@ -21,7 +22,15 @@ COMMANDS = [
 def test_score_command_in_the_docs_runs(command, tmp_path, monkeypatch):
     (tmp_path / "fixtures").symlink_to(ROOT / "fixtures")
     monkeypatch.chdir(tmp_path)
-    assert main(shlex.split(command, comments=True)) == 0
+    words = shlex.split(command, comments=True)
+    assert main([str(path) for word in words for path in (sorted(Path().glob(word)) if "*" in word else [word])]) == 0
+
+
+def test_the_readme_shows_what_its_comparison_prints(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "100")
+    test_score_command_in_the_docs_runs(COMMANDS[0], tmp_path, monkeypatch)
+    shown = re.findall(r"^    ([╭├╰│].*)", PAGES[0].read_text(), re.MULTILINE)
+    assert shown and "\n".join(shown) in capsys.readouterr().out
 
 
 def test_links_between_pages_lead_somewhere():

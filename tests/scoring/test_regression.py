@@ -10,6 +10,7 @@ from scipy import stats
 
 from speechboard_scoring import InvalidReference
 from speechboard_scoring.measures import correlation
+from speechboard_scoring.statistics.resampling import resample
 from speechboard_scoring.tasks.regression.statistics import METRICS
 from tests.examples import examples
 from tests.scoring import sides
@@ -98,3 +99,10 @@ def test_equal_predictions_have_no_correlation_and_draw_a_warning():
 def test_a_faulty_reference_is_refused(reference, mention):
     with pytest.raises(InvalidReference, match=mention):
         score(reference, reference)
+
+
+@pytest.mark.parametrize(("systems", "lacking"), [(49, {"system_mse", "system_pearson"}), (50, set())])
+def test_the_skewed_metrics_of_systems_get_no_interval_from_few_of_them(systems, lacking):
+    reference = "id,system,mos\n" + "".join(f"u{number},s{number},{number}\n" for number in range(systems))
+    table = score(reference, "".join(f"u{number},{number + number % 7}\n" for number in range(systems))).statistics
+    assert {each.key for each in METRICS} - set(resample(METRICS, table)) == lacking

@@ -124,6 +124,8 @@ def test_a_reference_with_several_columns_of_text_needs_the_option():
     with pytest.raises(InvalidReference, match="option targets"):
         score("classification", reference, "a,north\nb,north\n")
     assert score("classification", reference, "a,north\nb,north\n", targets="Accent").metrics["accuracy"] == 0.5
+    assert score("classification", reference.replace("accent", "EmoClass"), "a,north\n").valid
+    assert score("classification", reference.replace("accent", "notes"), "a,sad\n").valid
     with pytest.raises(InvalidReference, match='no column named "age"'):
         score("classification", reference, "a,north\n", targets="age")
     with pytest.raises(UsageError, match="one column"):

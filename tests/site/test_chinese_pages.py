@@ -139,7 +139,7 @@ DEMOS = {
         ["dialogues/transcription/dev", "dialogues/understanding/dev", "dialogues/transcription/test"],
         "acoustic semantic joint",
     ),
-    "fourtasks": (None, "Recording recording street studio telephone"),
+    "fourtasks": (None, "Recording recording street studio telephone Cllr"),
     "labels": (None, "angry contempt disgust fear happy neutral sad surprise Pearson Spearman Kendall Cllr"),
     "stancebench": (None, "Mann Whitney"),
     "steb": (None, "out memory"),

@@ -22,13 +22,14 @@ _IDS = (
     *(stem + ending for ending in ("_id", "_name", "", "_path", "_file") for stem in _ID_STEMS),
     *("audio_filepath", "filepath", "path", "name"),
 )
-_LABELS = ("label", "cm_label", "class", "target", "key")
+_LABELS = ("label", "class", "target", "key")  # A header may end in one of these, as cm-label and EmoClass do.
 _PREDICTIONS = ("prediction", "predictions", "predicted", "pred", "hyp", "hypothesis", "output", "y_pred")
 _VALUES = ("cm_score", "score", "llr", "label", "class", "answer", UNNAMED)
 # These describe a recording, or say how sure a value is. They are values only where the option `targets` says so.
 _ASIDES = (
     *("", "index", "unnamed:_0", "duration", "seconds", "length", "start", "end", "offset", "sample_rate"),
     *("std", "confidence", "probability", "votes", "num_ratings", "split", "split_set", "fold"),
+    *("note", "notes", "comment", "comments", "remarks", "text", "transcript"),
     *(header for headers in GROUP_HEADERS.values() for header in headers),
 )
 _NAMES_SHOWN = 12
@@ -82,7 +83,8 @@ def reference_columns(table: Table, cells: Cells, targets: Sequence[str], *, sev
     if targets:
         places = [_required(table, target, [field_name(target)]) for target in targets]
     elif len(places := _candidates(table, cells)) > 1 and not several:
-        places = [place] if (place := _place(table, _LABELS)) in places else places
+        named = [place for place in places if _names_labels(table, place)]
+        places = named if len(named) == 1 else places
     if not places or (len(places) > 1 and not several):
         message = Message(
             "It is not plain which column is to be scored. Name it with the option targets. The columns are {names}.",
@@ -110,7 +112,7 @@ def submission_columns(table: Table, cells: Cells, targets: Sequence[str], findi
             )
             raise Unreadable(message, table.file.name, table.line, code="unclear-column")
         return others
-    if rivals := [table.header[other] for other in others if other != place and table.names[other] not in _LABELS]:
+    if rivals := [table.header[other] for other in others if other != place and not _names_labels(table, other)]:
         message = Message(
             'The column {name} is scored, and not {others}. If that is the wrong one, name the right one "prediction".',
             name=quote(table.header[place]),
@@ -118,6 +120,10 @@ def submission_columns(table: Table, cells: Cells, targets: Sequence[str], findi
         )
         findings.warning("column-passed-over", message, table.file.name, table.line)
     return [place]
+
+
+def _names_labels(table: Table, place: int) -> bool:
+    return table.names[place].rpartition("_")[2] in _LABELS
 
 
 def _headers_of(target: str) -> list[str]:

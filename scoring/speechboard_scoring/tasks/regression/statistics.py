@@ -15,6 +15,7 @@ from speechboard_scoring.statistics.metrics import Floats, Metric, Staged, Weigh
 from speechboard_scoring.statistics.slicing import Places
 
 TARGET = "target"
+MIN_SYSTEMS = 50  # With fewer, the intervals of the systems' MSE and Pearson hold the truth too seldom.
 MEAN_DIGITS = 12  # Equal means must tie, whatever the order in which their terms were added.
 
 Measure = Callable[[Floats, Floats], Weighing]
@@ -70,22 +71,29 @@ def _over_targets(prepare: Callable[[pd.DataFrame], Weighing], needs: str) -> St
     return Staged(prepare_all)
 
 
-def _both_levels(key: str, labels: tuple[str, str], description: str, measure: Measure) -> tuple[Metric, Metric]:
+def _both_levels(
+    key: str, labels: tuple[str, str], description: str, measure: Measure, min_systems: int = 0
+) -> tuple[Metric, Metric]:
     better: Literal["higher", "lower"] = "lower" if measure is correlation.mse else "higher"
     of_systems = sentences(description, Message("It compares the means of the systems that were rated."))
     return (
         Metric(key, labels[0], description, _of_recordings(measure), better, decimals=4),
-        Metric(f"system_{key}", labels[1], of_systems, _of_systems(measure), better, decimals=4),
+        Metric(
+            f"system_{key}", labels[1], of_systems, _of_systems(measure), better, decimals=4, min_groups=min_systems
+        ),
     )
 
 
 _LEVELS = (
-    _both_levels("mse", ("MSE", Message("System MSE")), Message("The mean squared error."), correlation.mse),
+    _both_levels(
+        "mse", ("MSE", Message("System MSE")), Message("The mean squared error."), correlation.mse, MIN_SYSTEMS
+    ),
     _both_levels(
         "pearson",
         ("Pearson", Message("System Pearson")),
         Message("The linear correlation, or LCC."),
         correlation.pearson,
+        MIN_SYSTEMS,
     ),
     _both_levels(
         "spearman",
