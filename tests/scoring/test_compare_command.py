@@ -145,7 +145,7 @@ def test_files_of_one_name_go_by_their_folders_and_a_path_may_hold_an_equals_sig
     for folder in ("runs/lr=0.1/out", "runs/base/out"):
         (tmp_path / folder).mkdir(parents=True)
         (tmp_path / folder / "hyp.txt").hardlink_to(tmp_path / "copy.txt")
-    out = run(*words, "runs/lr=0.1/out/hyp.txt", "runs/base/out/hyp.txt", "copy.txt", "--json")[1]
+    out = run(*words, "runs/lr=0.1/out/hyp.txt", "--json", "runs/base/out/hyp.txt", "copy.txt")[1]
     assert [each["name"] for each in json.loads(out)["systems"]] == ["lr=0.1", "base", "copy"]
 
 

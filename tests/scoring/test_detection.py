@@ -83,3 +83,8 @@ def test_the_labels_may_be_words_in_any_case_and_an_attack_is_no_group():
     for faulty, mention in (("a,spoof\nb,spoof\n", "same label"), ("a,1\nb,0\nc,maybe\n", '"maybe" is not known')):
         with pytest.raises(InvalidReference, match=mention):
             score(faulty, "a,1\n")
+
+
+def test_a_column_whose_name_says_that_1_is_a_spoof_draws_a_warning():
+    (finding,) = score("id,is_spoof\na,1\nb,0\n", "a,0\nb,1\n").reference_findings
+    assert finding.code == "reversed-labels"

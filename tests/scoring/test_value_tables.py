@@ -31,6 +31,10 @@ SAVED = {
     "padded": " id , mos \n 007 , 2.5\nb.wav,\u00a02\t\nc.wav,3,,\n",
     "joined": "id,mos\n007,2.5\n\ufeffid,mos\nb.wav,2\nc.wav,3\nc.wav,3.0\n",
     "pandas": ",clip_no,mos\n0,007,2.5\n1,b.wav,2\n2,c.wav,3\n",
+    "shuffled pandas": "Unnamed: 0.1,Unnamed: 0,wavname,mos\n2,5,007,2.5\n0,6,b.wav,2\n1,4,c.wav,3\n",
+    "pandas with no names": "0,1\n007,2.5\nb.wav,2\nc.wav,3\n",
+    "R with no names": "V1,V2\n007,2.5\nb.wav,2\nc.wav,3\n",
+    "R's table": '"id" "mos"\n"1" "007" 2.5\n"2" "b.wav" 2\n"3" "c.wav" 3\n',
     "pandas index": ",mos\n007,2.5\nb.wav,2\nc.wav,3\n",
     "R": '"","id","mos"\n"1","007",2.5\n"2","b.wav",2\n"3","c.wav",3\n',
     "id last": 'note,duration,mos,utt_id\n"a,\nb",9,2.5,007\nx,8,2,b.wav\ny,7,3,c.wav\n',
@@ -108,10 +112,48 @@ def test_a_table_that_leaves_a_choice_is_refused(submission, mention):
 
 def test_the_key_in_a_copy_of_the_reference_is_not_scored_unawares():
     copy = "id,mos,{}\n007,1.5,2.5\nb.wav,2,2\nc.wav,4,3\n"
-    for name in ("prediction", "Predicted MOS", "mos_pred"):
+    for name in ("prediction", "Predicted MOS", "mos_pred", "mos_hat", "y_pred", "pred_score"):
         result = score("regression", TRUE, copy.format(name))
         assert (result.metrics["mse"], result.findings) == (pytest.approx(2 / 3), [])
     assert_finding(score("regression", TRUE, copy.format("ours")), "warning", 1, '"mos" is scored, and not "ours"')
+
+
+def test_a_key_of_classes_or_of_several_targets_is_not_scored_unawares_either():
+    for name in ("predicted_class", "pred_label"):
+        result = score("classification", "id,label\na,x\nb,y\n", f"id,label,{name}\na,x,y\nb,y,x\n")
+        assert (result.metrics["accuracy"], result.findings) == (0, [])
+    result = score("classification", "id,emotion\na,x\nb,y\n", "id,emotion,our_label\na,x,y\nb,y,x\n")
+    assert_finding(result, "warning", 1, 'and not "our_label"')
+    key, rows = "id,x,y\na,1,1\nb,2,2\n", "\na,1,1,2,2\nb,2,2,1,1\n"
+    assert score("regression", key, "id,x,y,x_hat,y_hat" + rows).metrics["ccc"] == -1
+    assert_finding(score("regression", key, "id,x,y,x2,y2" + rows), "warning", 1, '"x2", "y2" are not scored')
+
+
+@pytest.mark.parametrize("header", ["prediction,score", "label,probability"])
+def test_a_detectors_scores_win_over_its_decisions(header):
+    assert score("detection", "a,1\nb,0\n", f"id,{header}\na,1,0.9\nb,1,0.6\n").metrics["eer"] == 0
+
+
+def test_row_numbers_are_not_taken_for_ids_that_are_numbers_too():
+    result = score("classification", "id,label\n0,x\n1,y\n2,y\n", ",key,prediction\n2,0,x\n0,1,y\n1,2,y\n")
+    assert result.metrics["accuracy"] == 1
+    assert len(score("regression", "0,1\n1,3\n2,2\n", ",mos\n2,1\n1,3\n0,2\n").statistics) == 3
+
+
+@pytest.mark.parametrize(
+    ("task", "reference", "mention"),
+    [
+        ("detection", "LA_0039 LA_E_28 - A11 spoof\nLA_0014 LA_E_88 - - bonafide\n", "5 columns and no header"),
+        ("regression", "a1,sysA,3.5,2.25\na2,sysB,2,1\n", "4 columns and no header"),
+        ("classification", "a1,anna,sad\na2,bo,glad\n", "3 columns and no header"),
+        ("classification", "alpha,en\nbeta,fr\ngamma,fr\n", "whether the first row"),
+        ("classification", "wav16k,emotion\na1,sad\na2,glad\n", "whether the first row"),
+        ("regression", '{"id":{"0":"a","1":"b"},"mos":{"0":1,"1":2}}', 'orient="records"'),
+    ],
+)
+def test_a_reference_whose_first_row_could_be_lost_or_gained_is_refused(task, reference, mention):
+    with pytest.raises(InvalidReference, match=mention):
+        score(task, reference, reference)
 
 
 def test_a_label_beside_the_scores_of_a_detector_is_not_taken_for_them():
@@ -132,9 +174,9 @@ def test_a_reference_with_several_columns_of_text_needs_the_option():
         score("classification", reference, "a,north\n", targets="emotion,accent")
 
 
-@pytest.mark.parametrize("first", ["u1,audio", "anna,sad"])
+@pytest.mark.parametrize("first", ["u1,audio", "anna,sad", "3fa9c2,sad"])
 def test_the_first_row_of_labels_with_no_header_is_an_item(first):
-    labels = f"{first}\nbo,sad\ncy,name\n"
+    labels = f"{first}\nu2,sad\ncy,name\n"
     assert len(score("classification", labels, labels).statistics) == 3
 
 

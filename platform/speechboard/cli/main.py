@@ -90,7 +90,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             command = import_module(f"speechboard.cli.{module}")
             command.add_arguments(subparser)
             subparser.set_defaults(run=command.run)
-    arguments = parser.parse_args(argv)
+    if argv and argv[0] == "compare":  # Its systems may stand between its flags.
+        arguments = subparsers.choices["compare"].parse_intermixed_args(argv[1:], argparse.Namespace(command="compare"))
+    else:
+        arguments = parser.parse_args(argv)
     try:
         return arguments.run(arguments)
     except KeyboardInterrupt:

@@ -20,7 +20,8 @@ from speechboard_scoring.files.records import TABLE_MARKS, is_json
 from speechboard_scoring.files.tables import Row, report_too_many_cells, too_wide, width_of
 from speechboard_scoring.files.text import refuse_fence, spend_cells, text_blocks
 from speechboard_scoring.files.workbooks import is_workbook, workbook_sheets
-from speechboard_scoring.messages.findings import Findings
+from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.findings import Findings, Unreadable
 
 HEAD_ROWS = 2 * limits.MAX_TITLE_ROWS
 WIDE_TITLES = 3  # A title with a comma has two cells too. A header below more such rows is likely to be data.
@@ -67,14 +68,13 @@ class Headers:
     def find(self, rows: Sequence[Row]) -> tuple[int, bool]:
         """Returns the place of the table's first row, and whether that is a header. A title has one cell."""
         wide = [place for place, (_, cells) in enumerate(rows[: limits.MAX_TITLE_ROWS + 1]) if any(cells[1:])]
-        if not wide:
-            return 0, True
-        is_data = self.starts_with_data([cells for _, cells in rows[wide[0] :]])
-        # A label may be a word such as "name" too, so below what looks like data only the first cell counts.
-        named = (
-            place for place in wide[:WIDE_TITLES] if _has_any(rows[place][1][: 1 if is_data else None], self.usual_ids)
-        )
-        return next(((place, True) for place in named), (0, False) if is_data else (wide[0], True))
+        # A label may be a word such as "name" too, so an id's name in another cell than the first proves less.
+        for place in wide[:WIDE_TITLES]:
+            if _has_any(rows[place][1][:1], self.usual_ids):
+                return place, True
+        if wide and self.starts_with_data([cells for _, cells in rows[wide[0] :]]):
+            return 0, False
+        return next((place for place in wide[:WIDE_TITLES] if self.name_an_id(rows[place][1])), [*wide, 0][0]), True
 
 
 def open_tables(file: File, headers: Headers, findings: Findings) -> Iterator[Table]:
@@ -120,7 +120,13 @@ def _separator(lines: Sequence[str], headers: Headers) -> str:
 def _shape(file: File, rows: Sequence[Row], headers: Headers) -> tuple[int, list[str], list[list[str]]]:
     """Returns the place of the header or the first row, the header, and the first rows."""
     place, has_header = headers.find(rows)
-    line, first = rows[place]
+    (line, first), below = rows[place], [cells for _, cells in rows[place + 1 : HEAD_ROWS]]
+    if (
+        has_header
+        and below
+        and all(row[0] == str(at) and len(row) == len(first) + 1 for at, row in enumerate(below, 1))
+    ):
+        first = ["", *first]  # R's write.table numbers the rows, and gives that column no cell in the header.
     width = width_of(first) if has_header else max(2, width_of(first))
     if width > limits.MAX_COLUMNS:
         raise too_wide(file, line)
@@ -203,6 +209,11 @@ def _json_table(file: File, lines: Iterator[str], headers: Headers, findings: Fi
     records = json_records(file, lines, findings, (headers.usual_ids, ("value",)))
     if not (first := list(islice(records, HEAD_ROWS))):
         return
+    if first[0].fields and all(isinstance(cell, dict) for cell in first[0].fields.values()):
+        message = Message(
+            'The JSON has an object for each column. Write one for each row, as orient="records" does in pandas.'
+        )
+        raise Unreadable(message, file.name, code="json-by-column")
     names = list(dict.fromkeys(name for record in first for name in record.fields))
     if len(names) > limits.MAX_COLUMNS:
         raise too_wide(file, first[0].line)

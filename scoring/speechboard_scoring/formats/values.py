@@ -93,7 +93,7 @@ def read_reference(
     picked, rows = _pick(files), _Rows(cells, noun, findings)
     report_unused(files, picked, findings)
     names: list[str] = []
-    for table in chain.from_iterable(open_tables(file, headers_for(cells), findings) for file in picked):
+    for table in chain.from_iterable(open_tables(file, headers_for(file, cells), findings) for file in picked):
         columns = reference_columns(table, cells, names if several and names else targets, several=several)
         names = names or list(columns)
         rows.read(table, list(columns.values()), group_columns(table, {id_column(table), *columns.values()}))
@@ -115,7 +115,13 @@ def read_reference(
 
 
 def read_submission(
-    files: Sequence[File], ids: Sequence[str], cells: Cells, targets: Sequence[str], noun: str, findings: Findings
+    files: Sequence[File],
+    ids: Sequence[str],
+    cells: Cells,
+    targets: Sequence[str],
+    noun: str,
+    findings: Findings,
+    preferred: Sequence[str] = (),
 ) -> tuple[Floats, list[str]]:
     """Returns a row for each of `ids`, and those that are missing, unless all are.
 
@@ -123,8 +129,8 @@ def read_submission(
     """
     picked, rows = _pick(files), _Rows(cells, noun, findings)
     report_passed_over(files, picked, (*_TABLES, *_LISTS), findings)
-    for table in chain.from_iterable(open_tables(file, headers_for(cells, ids), findings) for file in picked):
-        rows.read(table, submission_columns(table, cells, targets, findings), {})
+    for table in chain.from_iterable(open_tables(file, headers_for(file, cells, ids), findings) for file in picked):
+        rows.read(table, submission_columns(table, cells, targets, preferred, findings), {})
     if rows.ids == ids:
         return rows.array, []
     array, is_missing = np.full((len(ids), len(targets)), np.nan), np.ones(len(ids), bool)

@@ -124,7 +124,8 @@ def nearest_eer(crossing: Crossing) -> Floats:
 
 def log_costs(scores: Floats, is_target: NDArray[np.bool_]) -> Floats:
     """Returns what each log-likelihood ratio adds to Cllr, in bits."""
-    return np.logaddexp(0, np.where(is_target, -scores, scores)) / np.log(2)
+    with np.errstate(over="ignore"):
+        return np.logaddexp(0, np.where(is_target, -scores, scores)) / np.log(2)
 
 
 def shares_outranked(scores: Floats, is_target: NDArray[np.bool_]) -> Floats:

@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,9 +38,7 @@ class Given(NamedTuple):
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_shared_arguments(parser)
-    parser.add_argument(
-        "systems", type=_system, nargs="+", action="extend", metavar="SYSTEM", help=localized("a path, or NAME=PATH")
-    )
+    parser.add_argument("systems", type=_system, nargs="+", metavar="SYSTEM", help=localized("a path, or NAME=PATH"))
     parser.add_argument("--rank-by", metavar="METRIC", help=localized("another metric than the task's own to rank by"))
     parser.add_argument(
         "--table", type=_table, metavar="FILE", help=localized("write the table, as .tex, .csv, .md or .json")
@@ -93,12 +92,16 @@ def _names(systems: Sequence[Given]) -> list[str]:
     stems, names = [each.name or system_name(each.path) for each in systems], []
     for given, stem in zip(systems, stems, strict=True):
         alike = [each.path.parts for each, other in zip(systems, stems, strict=True) if other == stem and not each.name]
-        own = [part for part in given.path.parts if not all(part in parts for parts in alike)]
-        names.append(given.name or printable("/".join(own)) or stem)
+        start, end = (_shared_length([parts[::step] for parts in alike]) for step in (1, -1))
+        names.append(given.name or printable("/".join(given.path.parts[start : len(given.path.parts) - end])) or stem)
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
         raise UsageError(Message('Two systems are called "{name}". Name each, as in NAME=PATH.', name=name))
     return names
+
+
+def _shared_length(paths: Sequence[Sequence[str]]) -> int:
+    return len(list(takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))))
 
 
 def _suffix(path: Path) -> str:

@@ -18,6 +18,7 @@ from speechboard_scoring.families.detectors import (
 )
 from speechboard_scoring.families.tables import OneTargetOptions, TableInputs, TableTask, statistics_of, with_fix
 from speechboard_scoring.files import File
+from speechboard_scoring.files.record import field_name
 from speechboard_scoring.formats.by_item import ByItem, in_order
 from speechboard_scoring.formats.examples import Example, example_table
 from speechboard_scoring.formats.items import report_missing
@@ -26,7 +27,7 @@ from speechboard_scoring.formats.values import Values, read_reference, read_subm
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.measures.detection import interpolated_eer, nearest_eer
 from speechboard_scoring.messages import Message
-from speechboard_scoring.messages.findings import Findings
+from speechboard_scoring.messages.findings import Findings, quote
 from speechboard_scoring.options import preset_option
 from speechboard_scoring.reporting import Report
 from speechboard_scoring.statistics.giveaways import how_ids_tell_classes
@@ -39,6 +40,8 @@ _LABELS = Words(
     {**_CODES["word"], **_CODES["number"], "1.0": 1, "0.0": 0},
     Message("Write bonafide, target or 1, against spoof, nontarget or 0."),
 )
+# These columns win over one of decisions beside them.
+_SCORES = ("cm_score", "score", "llr", "logit", "probability", "prob")
 _EERS = {"interpolated": interpolated_eer, "nearest": nearest_eer}
 
 
@@ -70,6 +73,13 @@ class Detection(TableTask[DetectionOptions, Values, TableInputs]):
     def read_reference(self, files: Sequence[File], options: DetectionOptions, findings: Findings) -> Values:
         key = read_reference(files, _LABELS, options.targets, self.item_noun, findings)
         report_one_label(key.array, findings)
+        if key.targets and not {"spoof", "fake", "deepfake"}.isdisjoint(field_name(key.targets[0]).split("_")):
+            message = Message(
+                "The labels are in the column {name}, but 1 is read as a target, such as bona fide speech. "
+                "If 1 means a spoof here, write the labels as words.",
+                name=quote(key.targets[0]),
+            )
+            findings.warning("reversed-labels", message)
         return key
 
     def inputs(self, reference: Values) -> TableInputs:
@@ -89,7 +99,9 @@ class Detection(TableTask[DetectionOptions, Values, TableInputs]):
     def check(
         self, files: Sequence[File], inputs: TableInputs, options: DetectionOptions, findings: Findings
     ) -> ByItem:
-        scores, missing = read_submission(files, inputs.ids, Numbers(), inputs.targets, self.item_noun, findings)
+        scores, missing = read_submission(
+            files, inputs.ids, Numbers(), inputs.targets, self.item_noun, findings, _SCORES
+        )
         cost = Message("A missing trial gets the worst score for its label.")
         report_missing(missing, self.item_noun, cost, findings)
         report_decisions(scores, findings)
