@@ -6,13 +6,13 @@ A million rows are usual in these, and a record for each would take ten times as
 import io
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, islice
 from typing import NamedTuple
 
 from speechboard_scoring.files import limits
 from speechboard_scoring.files.budget import Unit
-from speechboard_scoring.files.delimited import delimited_rows, lenient_cells
+from speechboard_scoring.files.delimited import cells_of_lines, delimited_rows, lenient_cells
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.json_records import json_records
 from speechboard_scoring.files.record import field_name
@@ -47,7 +47,7 @@ class Table:
     decimal_comma: bool
     read: Callable[[Sequence[int]], Iterator[Block]]  # It takes the places of the wanted columns, and works once.
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return list(map(field_name, self.header))
 
@@ -174,13 +174,9 @@ def _plain_columns(
     """Returns None unless each line is one whole row with no quote, since only then does a split read it right."""
     if '"' in text or len(text) > limits.MAX_CELL_LENGTH:
         return None
-    text = text.rstrip("\n")
-    lines, step = text.count("\n") + 1, width + 1
-    # No text that is read holds a NUL, so one can mark the end of each line among the cells.
-    cells = text.replace("\n", f"{separator}\0{separator}").split(separator)
-    if len(cells) != step * lines - 1 or cells[width::step].count("\0") != lines - 1:
+    if (cells := cells_of_lines(text.rstrip("\n"), separator, width)) is None:
         return None
-    columns = [cells[place::step] for place in places]
+    columns = [cells[place :: width + 1] for place in places]
     if not text.isascii() or any(space in text for space in " \t\v\f\x1c\x1d\x1e\x1f" if space != separator):
         columns = [list(map(str.strip, column)) for column in columns]
     return columns if all(columns[0]) and not (header and header[places[0]] in columns[0]) else None

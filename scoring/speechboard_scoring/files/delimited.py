@@ -75,5 +75,16 @@ def delimited_rows(
         yield start, list(map(str.strip, cells))
 
 
+def cells_of_lines(text: str, separator: str | None, width: int) -> list[str] | None:
+    """Splits all lines at once, and returns None unless each has `width` cells. A mark stands between two lines' cells.
+
+    The separator None is any white space. Quotes mean nothing here.
+    """
+    marked = text.replace("\n", f"{separator or ' '}\0{separator or ' '}")  # No text that is read holds a NUL.
+    cells, breaks = marked.split(separator), (len(marked) - len(text)) // 2
+    is_even = len(cells) == width + breaks * (width + 1) and cells[width :: width + 1].count("\0") == breaks
+    return cells if is_even else None
+
+
 def lenient_cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])

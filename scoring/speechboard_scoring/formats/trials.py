@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from speechboard_scoring.files.budget import Unit
+from speechboard_scoring.files.delimited import cells_of_lines
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.record import Columns, field_name
 from speechboard_scoring.files.records import read_records
@@ -111,19 +112,24 @@ def trial_blocks(file: File, value: Value, known: Container[str]) -> Iterator[tu
     for first, block in text_blocks(file, LIMIT_FACTOR, Unit.ROWS):
         if layout.has_header and first == 1:
             block = block.lstrip().partition("\n")[2]
-        if not (block := _BLANK_LINES.sub("\n", block.strip())):
+        if not (block := block.strip()):
             continue
-        lines = block.count("\n") + 1
-        if layout.separator != " ":
-            if '"' in block or " " in block or block.count(layout.separator) != lines * (layout.width - 1):
-                raise ValueError
-            block = block.replace(layout.separator, " ")
-        # No text that is read holds a NUL, so one can mark the end of each line among the fields.
-        fields = f"{block}\n".replace("\n", " \0 ").split()
-        if len(fields) != step * lines or fields[layout.width :: step].count("\0") != lines:
+        if (fields := _fields(block, layout) or _fields(_BLANK_LINES.sub("\n", block), layout)) is None:
             raise ValueError
         pairs = zip(fields[layout.enrol :: step], fields[layout.test :: step], strict=True)
         yield list(map(" ".join, pairs)), value.parse(fields[layout.value :: step])
+
+
+def _fields(block: str, layout: _Layout) -> list[str] | None:
+    if layout.separator != " ":
+        if (
+            '"' in block
+            or " " in block
+            or block.count(layout.separator) != (block.count("\n") + 1) * (layout.width - 1)
+        ):
+            return None
+        block = block.replace(layout.separator, " ")
+    return cells_of_lines(block, None, layout.width)
 
 
 def trial_lines(

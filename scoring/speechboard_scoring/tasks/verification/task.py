@@ -77,7 +77,7 @@ class Verification(Task[CostOptions, Key, VerificationInputs, float]):
 
     def score(self, reference: Key, answers: Mapping[str, float], options: CostOptions, hooks: Hooks) -> pd.DataFrame:
         # These are the legacy groups, by which stored setups are split. `own_groups` has the rule for all others.
-        groups = [intern(trial.partition("/")[0].partition(" ")[0]) for trial in reference.trials]
+        groups = [trial.partition("/")[0].partition(" ")[0] for trial in reference.trials]
         return pd.DataFrame(
             {
                 "item": pd.Series(reference.trials, dtype=object),
