@@ -57,6 +57,8 @@ class OneTargetOptions(Options):
 
 
 class TableInputs(BaseModel):
+    """Tasks make these with `model_construct`, since validating would copy a million ids for nothing."""
+
     ids: list[str]  # These are in the order of the reference, which must reach no team.
     targets: list[str]
 

@@ -11,6 +11,7 @@ import numpy as np
 from speechboard_scoring.statistics.metrics import Floats, Weighing, divide
 from speechboard_scoring.statistics.slicing import Places
 
+SAMPLE, FEW = 1000, 100
 ROUNDING = 1e-11  # The mean of equal numbers can miss them by this share, which is no spread.
 
 
@@ -54,11 +55,14 @@ def spearman(true: Floats, predicted: Floats) -> Weighing:
 
 def kendall(true: Floats, predicted: Floats) -> Weighing:
     """This is tau-b."""
+    # Sorted by both, equal pairs lie together. They are taken as one, with all their weight.
     coarse, fine = sorted([_dense_ranks(true), _dense_ranks(predicted)], key=np.max)
-    pairs = fine * (coarse.max() + 1) + coarse
+    classes = int(coarse.max()) + 1
+    pairs = fine * classes + coarse
     order = np.argsort(pairs)
-    starts = np.flatnonzero(np.diff(pairs[order], prepend=-1))  # Equal pairs are taken as one, with all their weight.
-    coarse, fine = coarse[order[starts]], fine[order[starts]]
+    pairs = pairs[order]
+    starts = np.flatnonzero(np.diff(pairs, prepend=-1))
+    fine, coarse = np.divmod(pairs[starts], classes)
 
     def weigh(weights: Floats) -> Floats:
         own = np.add.reduceat(weights.take(order, axis=1), starts, axis=1)
@@ -84,6 +88,9 @@ def _moments(true: Floats, predicted: Floats, weights: Floats) -> _Moments:
 
 
 def _dense_ranks(values: Floats) -> Places:
+    """Ratings take few values, among which a search is quicker than sorting the places."""
+    if len(np.unique(values[:SAMPLE])) <= FEW:
+        return np.unique(values).searchsorted(values)
     return np.unique(values, return_inverse=True)[1]
 
 

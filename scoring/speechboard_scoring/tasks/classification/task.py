@@ -79,7 +79,9 @@ class Classification(TableTask[ClassificationOptions, Labels, ClassificationInpu
         return Labels(values.ids, values.targets, places[values.array.astype(int)], values.groups, classes)
 
     def inputs(self, reference: Labels) -> ClassificationInputs:
-        return ClassificationInputs(ids=reference.ids, targets=reference.targets, classes=reference.classes)
+        return ClassificationInputs.model_construct(
+            ids=reference.ids, targets=reference.targets, classes=reference.classes
+        )
 
     def reference_answers(self, reference: Labels) -> Iterable[LabelAnswer]:
         codes, labels = {"class": Classes(reference.classes).places}, reference.array[:, 0].astype(int).tolist()

@@ -83,7 +83,7 @@ class Detection(TableTask[DetectionOptions, Values, TableInputs]):
         return key
 
     def inputs(self, reference: Values) -> TableInputs:
-        return TableInputs(ids=reference.ids, targets=["score"])
+        return TableInputs.model_construct(ids=reference.ids, targets=["score"])
 
     def reference_answers(self, reference: Values) -> Iterable[LabelAnswer]:
         labels = reference.array[:, 0].astype(int).tolist()

@@ -74,7 +74,7 @@ class Regression(TableTask[RegressionOptions, Values, TableInputs]):
         return values
 
     def inputs(self, reference: Values) -> TableInputs:
-        return TableInputs(ids=reference.ids, targets=reference.targets)
+        return TableInputs.model_construct(ids=reference.ids, targets=reference.targets)
 
     def reference_answers(self, reference: Values) -> Iterator[LabelAnswer]:
         """Each distinct number is a class, which a copy may write with more zeros."""
