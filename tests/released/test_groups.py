@@ -40,7 +40,10 @@ def check(act, sender=None, slugs=tuple(stored)):
         if sender:
             submission = scored(sender, phase, file(read_bytes(submission.file_key), "a.txt"))
         evaluation = submission.evaluations.get(setup=phase.active_setup)
-        found[phase.slug] = phase.active_setup.private_groups, evaluation.metrics
+        # A new setup also has the metrics that were added since.
+        then = stored[phase.slug][1]
+        metrics = {name: {key: now[key] for key in then[name]} for name, now in evaluation.metrics.items()}
+        found[phase.slug] = phase.active_setup.private_groups, metrics
     assert found == {slug: stored[slug] for slug in slugs}, act
 
 def switch_to(setup):

@@ -17,8 +17,6 @@ NOUNS = (
     Message("item"),
     Message("overlap"),
     Message("question"),
-    Message("random lot"),
-    Message("recording"),
     Message("segment"),
     Message("session"),
     Message("speaker"),
