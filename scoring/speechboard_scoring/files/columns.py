@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from speechboard_scoring.files import limits
 from speechboard_scoring.files.budget import Unit
-from speechboard_scoring.files.delimited import cells_of_lines, delimited_rows, lenient_cells
+from speechboard_scoring.files.delimited import SNIFF_LENGTH, cells_of_lines, delimited_rows, lenient_cells
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.json_records import json_records
 from speechboard_scoring.files.record import field_name
@@ -26,9 +26,7 @@ from speechboard_scoring.messages.findings import Findings, Unreadable
 HEAD_ROWS = 2 * limits.MAX_TITLE_ROWS
 WIDE_TITLES = 3  # A title with a comma has two cells too. A header below more such rows is likely to be data.
 BLOCK_ROWS = 10_000
-LIMIT_FACTOR = 4  # Such a table may be this many times as large as another text file.
 
-_SNIFF_LENGTH = 100_000
 
 Text = tuple[int, str]  # These are whole lines, after the number of the first.
 
@@ -86,7 +84,7 @@ def open_tables(file: File, headers: Headers, findings: Findings) -> Iterator[Ta
         return
     refuse_fence(file)
     taken, filled = [], list[str]()
-    for text in (texts := text_blocks(file, LIMIT_FACTOR, Unit.ROWS)):
+    for text in (texts := text_blocks(file, limits.LONG_LIST_FACTOR, Unit.ROWS)):
         taken.append(text)
         filled += islice(filter(None, map(str.strip, io.StringIO(text[1]))), HEAD_ROWS - len(filled))
         if len(filled) == HEAD_ROWS:
@@ -109,7 +107,7 @@ def _separator(lines: Sequence[str], headers: Headers) -> str:
     """A comma comes last, as it may be a decimal one. Spaces separate only what nothing else does."""
 
     def fit(separator: str) -> tuple[bool, int]:
-        rows = [lenient_cells(line[:_SNIFF_LENGTH], separator) for line in lines]
+        rows = [lenient_cells(line[:SNIFF_LENGTH], separator) for line in lines]
         return any(map(headers.name_an_id, rows)), sum(len(cells) > 1 for cells in rows)
 
     best = max("\t;,", key=fit)

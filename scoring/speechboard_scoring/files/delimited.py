@@ -14,7 +14,7 @@ from speechboard_scoring.messages.findings import Findings, Unreadable
 _SEPARATORS = ",\t;"
 _QUOTE_THEN_TEXT = re.compile(r'(?:^|\t)"[^"\t]*+" *+[^"\s]')
 _ROW_IN_A_CELL = re.compile(r"\n\S++\t")
-_SNIFF_LENGTH = 100_000
+SNIFF_LENGTH = 100_000
 _EXCEL_COLUMNS = 16_384  # Excel may pad rows with empty cells this far.
 
 csv.field_size_limit(limits.MAX_CELL_LENGTH)  # The module has no limit per reader.
@@ -24,7 +24,7 @@ def find_separator(lines: Sequence[str], columns: Columns) -> str:
     """Returns the separator that reveals the header, or else the one that splits the most lines into the columns."""
 
     def fit(separator: str) -> tuple[int, int, int]:
-        rows = [lenient_cells(line[:_SNIFF_LENGTH], separator) for line in lines]
+        rows = [lenient_cells(line[:SNIFF_LENGTH], separator) for line in lines]
         found = max((columns_found(cells, columns) for cells in rows), default=0)
         return found, sum(len(cells) > 1 for cells in rows), sum(len(cells) == len(columns) for cells in rows)
 

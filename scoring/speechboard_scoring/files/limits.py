@@ -14,6 +14,7 @@ MAX_COMPRESSION_RATIO = 100
 
 MAX_TEXT_BYTES = 512 * MIB
 MAX_LINES = 5_000_000
+LONG_LIST_FACTOR = 4  # A list of trials, labels or numbers may be this many times as large.
 MAX_LINE_LENGTH = 64_000_000
 MAX_CELL_LENGTH = 16_000_000
 MAX_COLUMNS = 1000

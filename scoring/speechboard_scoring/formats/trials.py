@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from speechboard_scoring.files import limits
 from speechboard_scoring.files.budget import Unit
 from speechboard_scoring.files.delimited import cells_of_lines
 from speechboard_scoring.files.file import File
@@ -23,8 +24,6 @@ from speechboard_scoring.formats.value_cells import Numbers
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Findings, quote
 from speechboard_scoring.statistics.metrics import Floats
-
-LIMIT_FACTOR = 4  # A list of trials may be this many times as large as another text file.
 
 _LABELS = {"1": 1, "0": 0, "target": 1, "nontarget": 0}
 _ENDINGS = ("", "_id", "_file", "_path", "_wav")
@@ -109,7 +108,7 @@ def trial_blocks(file: File, value: Value, known: Container[str]) -> Iterator[tu
     if layout is None:
         raise ValueError
     step = layout.width + 1
-    for first, block in text_blocks(file, LIMIT_FACTOR, Unit.ROWS):
+    for first, block in text_blocks(file, limits.LONG_LIST_FACTOR, Unit.ROWS):
         if layout.has_header and first == 1:
             block = block.lstrip().partition("\n")[2]
         if not (block := block.strip()):
@@ -149,7 +148,9 @@ def trial_lines(
 
 
 def _lines(file: File, value: Value, layout: _Layout, findings: Findings) -> Iterator[tuple[str, str, int]]:
-    for number, line in islice(lines_of(text_blocks(file, LIMIT_FACTOR, Unit.ROWS)), int(layout.has_header), None):
+    for number, line in islice(
+        lines_of(text_blocks(file, limits.LONG_LIST_FACTOR, Unit.ROWS)), int(layout.has_header), None
+    ):
         fields = line.split(maxsplit=layout.width)
         if len(fields) == layout.width:
             yield layout.trial(fields), fields[layout.value], number
@@ -184,7 +185,7 @@ def _layout(file: File, value: Value, known: Container[str]) -> _Layout | None:
     if is_workbook(file) or _JSON_START.match(file.ascii_head()):
         return None
     refuse_fence(file)
-    head = islice(lines_of(islice(text_blocks(file, LIMIT_FACTOR, Unit.ROWS), 1)), _HEAD_LINES)
+    head = islice(lines_of(islice(text_blocks(file, limits.LONG_LIST_FACTOR, Unit.ROWS), 1)), _HEAD_LINES)
     lines = [line.strip()[:_MAX_HEAD_LENGTH] for _, line in head]
     for separator in "\t,; " if lines else "":
         names = [field_name(name) for name in lines[0].lstrip("# ").split(separator.strip(" ") or None)]
