@@ -205,14 +205,19 @@ def _worth(sizes: Places) -> int:
     return round(freedom * sizes.sum() / (sizes - 1).sum())
 
 
-def _counts(members: Sequence[Places], draws: int, at_once: int) -> Iterator[Floats]:
+def drawn_counts(size: int, stream: int) -> Floats:
+    """Returns how often each of so many units is drawn, in each draw. Another stream gives independent draws."""
+    return next(_counts([np.arange(size)], DRAWS, DRAWS, SEED + stream))
+
+
+def _counts(members: Sequence[Places], draws: int, at_once: int, seed: int = SEED) -> Iterator[Floats]:
     """Yields how often each group is drawn, for a few draws at a time. `members` has the groups of each stratum."""
     in_order, sizes = np.concatenate(members), np.array([len(each) for each in members])
     # Drawing all n of a small stratum would understate its variance by 1/n, so one less is drawn (Rao and Wu, 1988).
     picks = sizes if len(sizes) == 1 else sizes - 1
     starts, among = np.repeat(np.cumsum(sizes) - sizes, picks), np.repeat(sizes, picks).astype(np.uint64)
     groups = len(in_order)
-    bits = np.random.PCG64(SEED)  # NumPy keeps this stream the same across versions, but not that of a Generator.
+    bits = np.random.PCG64(seed)  # NumPy keeps this stream the same across versions, but not that of a Generator.
     for done in range(0, draws, at_once):
         size = min(at_once, draws - done)
         picked = in_order[starts + ((bits.random_raw((size, len(among))) >> 32) * among >> 32).astype(np.intp)]
