@@ -10,7 +10,7 @@ COPY . ./
 RUN /opt/speechboard/bin/pip install --constraint requirements.txt '.[mecab,postgres,s3]'
 
 FROM build AS build-models
-RUN /opt/speechboard/bin/pip install --constraint requirements.txt --requirement requirements-models.txt
+RUN /opt/speechboard/bin/pip install --constraint requirements.txt --requirement requirements-models.txt '.[dnsmos]'
 # These two pin other versions of torch, transformers and NumPy than ours.
 RUN python -m venv /opt/comet && /opt/comet/bin/pip install --requirement requirements-comet.txt
 RUN python -m venv /opt/steb && /opt/steb/bin/pip install --requirement requirements-steb.txt

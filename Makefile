@@ -75,7 +75,7 @@ $(VENV)/.models: $(VENV)/.site requirements-models.txt
 	$(INSTALL) --requirement requirements-models.txt
 	@touch $@
 
-# What the tests need to convert a small model, to serve one, and to make a reference.
+# What the tests need to convert a small model, to serve one, to make a reference, and for DNSMOS and PESQ.
 $(VENV)/.model-tests: $(VENV)/.models
-	$(INSTALL) accelerate fastapi gguf openai python-multipart uvicorn librosa onnxruntime silero-vad speechmos
+	$(INSTALL) accelerate fastapi gguf openai python-multipart uvicorn librosa onnxruntime pesq silero-vad speechmos
 	@touch $@

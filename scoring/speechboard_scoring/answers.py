@@ -1,4 +1,4 @@
-"""The three kinds of answer that a task can ask to have searched for."""
+"""The kinds of answer that a task can ask to have searched for."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -29,4 +29,11 @@ class TurnAnswer(NamedTuple):
     text: str
 
 
-ReferenceAnswer = TextAnswer | LabelAnswer | TurnAnswer
+class ClipAnswer(NamedTuple):
+    """A recording is found under any name, but only if its file is the very same."""
+
+    item: str
+    sha256: str
+
+
+ReferenceAnswer = TextAnswer | LabelAnswer | TurnAnswer | ClipAnswer

@@ -139,7 +139,7 @@ class TaskConformance:
 
     @property
     def _ranking(self) -> Metric:
-        wanted = self.ranking_metric or self._scorer.ranking_metric
+        wanted = self.ranking_metric or self._scorer.ranking_metric_under(self._options)
         ranking = next(metric for metric in self._scorer.metrics(self._options) if metric.key == wanted)
         assert ranking.can_rank, "The ranking metric needs a direction: better is higher or lower."
         return ranking

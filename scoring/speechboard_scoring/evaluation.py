@@ -276,7 +276,8 @@ def _load(
             blank = grouping.apply(blank).table
             check_average(blank, average, task.slices, findings)
         if not findings.has_errors:
-            for metric in [metric for metric in task.metrics(options) if metric.key == task.ranking_metric]:
+            ranking = task.ranking_metric_under(options)
+            for metric in [metric for metric in task.metrics(options) if metric.key == ranking]:
                 report_undefined_parts(blank, average, metric, findings)
     return LoadedReference(task, options, content, grouping)
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from speechboard_scoring.files.record import field_name
-from speechboard_scoring.messages import Message
+from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.phrases import any_named, own_words
 from speechboard_scoring.statistics.averaging import POOLED
 from speechboard_scoring.statistics.groups import AUTO
@@ -63,3 +63,16 @@ def validation_reason(problem: Mapping[str, Any]) -> str:
         Message("Input should be {choices}", choices=any_named(context.get("expected", "").split(" or "))),
     ]
     return own_words(problem["msg"].removeprefix("Value error, ").rstrip("."), known)
+
+
+def explain_faults(error: ValidationError) -> str:
+    """Words each fault of nested data as a sentence that says where it is."""
+
+    def explain(problem: Mapping[str, Any]) -> str:
+        place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"])
+        reason = validation_reason(problem)
+        return (
+            Message("{place}: {change}.", place=place, change=reason) if place else Message("{reason}.", reason=reason)
+        )
+
+    return sentences(*map(explain, error.errors()))

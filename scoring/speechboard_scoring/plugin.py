@@ -1,6 +1,6 @@
 """What a task in another package may import. These names keep working in later releases."""
 
-from speechboard_scoring.answers import LabelAnswer, TextAnswer, TurnAnswer
+from speechboard_scoring.answers import ClipAnswer, LabelAnswer, TextAnswer, TurnAnswer
 from speechboard_scoring.files import File, Record, pick_files, read_lines, read_records, report_unused
 from speechboard_scoring.files.budget import Unit
 from speechboard_scoring.formats.examples import Example
@@ -9,13 +9,14 @@ from speechboard_scoring.hooks import Hooks, ModelMissing, ModelUnavailable, Par
 from speechboard_scoring.messages.findings import Finding, Findings, Unreadable
 from speechboard_scoring.options import Options, preset_option
 from speechboard_scoring.printing.analysis import Analysis, Cell, Figure, Table
-from speechboard_scoring.reporting import Report
+from speechboard_scoring.reporting import Report, Stimulus
 from speechboard_scoring.statistics.metrics import Metric, mean, ratio
 from speechboard_scoring.task import Task
 
 __all__ = [
     "Analysis",
     "Cell",
+    "ClipAnswer",
     "Example",
     "Figure",
     "File",
@@ -31,6 +32,7 @@ __all__ = [
     "Part",
     "Record",
     "Report",
+    "Stimulus",
     "Table",
     "Task",
     "TextAnswer",

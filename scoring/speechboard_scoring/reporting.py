@@ -33,6 +33,15 @@ class Report:
 
 
 @dataclass(frozen=True)
+class Stimulus:
+    """What people are given to rate a system's answer to one item. Its clip comes from the task's details."""
+
+    is_answered: bool  # Without an answer, the item gets the worst rating.
+    text: str = ""
+    context: Mapping[str, str | None] = field(default_factory=dict)  # These texts of the reference are by column.
+
+
+@dataclass(frozen=True)
 class Bar:
     """Its place is in percent of the plot, from the top left."""
 

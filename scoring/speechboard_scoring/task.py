@@ -24,7 +24,7 @@ from speechboard_scoring.messages.findings import Finding, Findings, quote
 from speechboard_scoring.messages.phrases import NOUNS, own_words
 from speechboard_scoring.options import Options, UsageError, validation_reason
 from speechboard_scoring.printing.analysis import Analysis
-from speechboard_scoring.reporting import Report
+from speechboard_scoring.reporting import Report, Stimulus
 from speechboard_scoring.statistics.averaging import GROUPS, POOLED, averaged
 from speechboard_scoring.statistics.groups import AUTO, LEGACY, Groups
 from speechboard_scoring.statistics.metrics import Floats, Metric
@@ -64,10 +64,15 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
     signed_options: tuple[str, ...] | None = None
     presets: Mapping[str, Mapping[str, object]] = {}  # by each value of the option `preset`, the options that it fills
     details_are_audio = False  # Each detail is a FLAC file, which the report may play.
+    reference_is_given = False  # Teams are given all of it, so it hides no answer.
 
     def file_help_under(self, options: OptionsT) -> str:
         """Returns `file_help`, for a task whose options change what to upload."""
         return self.file_help
+
+    def ranking_metric_under(self, options: OptionsT) -> str:
+        """Returns `ranking_metric`, for a task whose options change it."""
+        return self.ranking_metric
 
     @abstractmethod
     def metrics(self, options: OptionsT) -> Sequence[Metric]: ...
@@ -237,6 +242,14 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
     def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
         """Returns, by heading, what a comparison shows of a row. By default that is every cell of the task's own."""
         return {name: cell for name, cell in row.items() if name not in ("item", "group")}
+
+    def stimulus(self, row: Mapping[str, Any]) -> Stimulus:
+        """Returns what a listening test or another human evaluation presents of a row. It must name no system."""
+        raise NotImplementedError
+
+    @property
+    def can_be_rated(self) -> bool:
+        return type(self).stimulus is not Task.stimulus
 
     def analysis(self, systems: Mapping[str, pd.DataFrame], metric: Metric, options: OptionsT) -> Analysis:
         """Returns tables and figures that set several systems side by side. Their statistics have the same rows."""

@@ -1,13 +1,18 @@
 """Every task, put through the tests that the authors of plug-ins get."""
 
 import json
+from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 
 from speechboard_scoring.conformance import TaskConformance
+from speechboard_scoring.inference.recognizers import Recognizer
+from speechboard_scoring.inference.words import Transcript
 from speechboard_scoring.tasks.slu import Slu
 from speechboard_scoring.tasks.slu.task import SluInputs
 from tests.scoring.programs import BUILT_IN
+from tests.scoring.s2st_files import noise, write_clip
 
 TEXTS = "the train leaves at eight today", "we meet by the river tomorrow"
 
@@ -68,6 +73,48 @@ class TestS2st(TaskConformance):
 
     def submission_line(self, item, answer):
         return json.dumps({"id": item, "hyp_text": TEXTS[answer]})
+
+
+class OfClips:
+    """The tests write lines, and these tasks take a folder of clips. An id that comes twice is in two folders."""
+
+    def _submission(self, folder, answers):
+        folder = Path(mkdtemp(dir=folder))
+        for place, (item, answer) in enumerate(answers):
+            write_clip(folder / str(place) / f"{item}.wav", self.clip(answer))
+        return folder
+
+    def clip(self, answer):
+        return noise(0.5, seed=answer)
+
+
+class TestEnhancement(OfClips, TaskConformance):
+    task = "enhancement"
+
+    def _reference(self, folder, key):
+        """The tests put the attributes beside it, and then take all of its parent."""
+        return self._submission(mkdtemp(dir=folder), key)
+
+
+class TestTts(OfClips, TaskConformance):
+    """A stand-in hears which of two clips it is. The texts are given to teams, so they are the same for any key."""
+
+    task, options = "tts", {"asr": "stand-in", "asr_backend": "server", "level": "as-sent"}
+
+    @pytest.fixture(autouse=True)
+    def _recognizer(self, monkeypatch):
+        def transcribe(self, clips, language, hooks, **_):
+            return [Transcript(TEXTS[int(clip.samples()[0] < 0)], []) for clip in clips]
+
+        assert self.clip(0)[0] > 0 > self.clip(1)[0]
+        monkeypatch.setattr(Recognizer, "transcribe", transcribe)
+        monkeypatch.setattr(Recognizer, "pin", lambda recognizer: recognizer.model)
+
+    def clip(self, answer):
+        return noise(0.5) * (-1) ** answer
+
+    def reference_line(self, item, answer):
+        return f"{item}|{TEXTS[self.ids.index(item) % 2]}"
 
 
 class TestSlu(TaskConformance):

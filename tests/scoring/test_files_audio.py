@@ -1,5 +1,7 @@
+import gc
 import hashlib
 import io
+import multiprocessing
 import tracemalloc
 
 import av
@@ -280,3 +282,16 @@ def test_damaged_file_is_read_or_refused(read, kind, changes):
     for place, byte in changes.items():
         content[place % len(content)] = byte
     assert read(content)
+
+
+def test_a_child_that_is_forked_after_a_flac_was_read_can_collect_its_garbage(tmp_path):
+    soundfile.write(tmp_path / "a.flac", np.zeros(800), 16_000)
+    gc.disable()
+    try:
+        load_audio(tmp_path / "a.flac")
+        (child := multiprocessing.get_context("fork").Process(target=gc.collect)).start()
+    finally:
+        gc.enable()
+    child.join(20)
+    child.kill()
+    assert child.exitcode == 0

@@ -33,6 +33,8 @@ CASES = {
     "regression": ["mos", "three-targets"],
     "detection": ["preset-asvspoof5"],
     "diarization": ["regions-and-collar"],
+    "enhancement": ["noisy-clips"],
+    "tts": ["copy-of-a-prompt"],
     "translation": ["plain-lines"],
     "verification": ["shuffled-trials"],
 }

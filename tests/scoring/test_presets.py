@@ -1,6 +1,7 @@
 """The cases named preset-* hold each normalizer against its original. These hold the mechanism and the averages."""
 
 import json
+import re
 from pathlib import Path
 from typing import get_args
 
@@ -31,7 +32,7 @@ def test_a_preset_is_its_options_and_has_a_template_and_an_entry_in_the_docs(nam
     options, spelled = task.parse_options({"preset": preset}), task.parse_options(task.presets[preset])
     assert (task.signature(options), task.caveats(options)) == (task.signature(spelled), [])
     manifests = [path.read_text() for path in ROOT.glob("fixtures/templates/*/challenge.yaml")]
-    assert any(f"kind: {name}\n" in text and f"{{preset: {preset}}}" in text for text in manifests)
+    assert any(f"kind: {name}\n" in text and re.search(f"{{preset: {preset}[,}}]", text) for text in manifests)
     assert f"| `{preset}` | [{name}]" in (ROOT / "docs/presets.md").read_text()
 
 

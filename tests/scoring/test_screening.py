@@ -169,7 +169,8 @@ def match(readings, content, name="data"):
 
 
 def test_every_task_is_tried():
-    assert {own.task for own in SETS.values()} == set(BUILT_IN)
+    """The references of the tasks that take clips are no tables, and tests/site/test_clip_tasks.py tries them."""
+    assert {own.task for own in SETS.values()} == set(BUILT_IN) - {"enhancement", "tts"}
 
 
 @each_set

@@ -1,8 +1,8 @@
 """Audio as the models take it."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from speechboard_scoring.audio.decoding import Block, decode
+from speechboard_scoring.audio.levels import at_usual_level
 
 RATE = 16_000
 
@@ -21,6 +22,15 @@ class Clip:
     path: Path
     sha256: str  # Models' results are cached under it.
     seconds: float
+    is_levelled: bool = False  # Models hear it at the usual level, however loud its file is.
+
+    def levelled(self) -> "Clip":
+        return replace(self, sha256=hashlib.sha256(f"{self.sha256} levelled".encode()).hexdigest(), is_levelled=True)
+
+    def samples(self) -> NDArray[np.float32]:
+        """Returns what a model hears: mono samples at `RATE`."""
+        samples = load_audio(self.path)
+        return at_usual_level(samples, RATE) if self.is_levelled else samples
 
 
 def file_sha256(path: Path) -> str:
@@ -31,6 +41,19 @@ def file_sha256(path: Path) -> str:
 def load_audio(path: Path) -> NDArray[np.float32]:
     """Returns a clip that has been checked, as mono samples at `RATE`."""
     return np.concatenate([np.zeros(0, np.float32), *stream_audio(path)])
+
+
+def load_at_own_rate(path: Path) -> tuple[NDArray[np.float32], int]:
+    """Returns a clip that has been checked, as mono samples with their rate."""
+    return joined_blocks(list(decode(path)))
+
+
+def joined_blocks(blocks: Sequence[Block]) -> tuple[NDArray[np.float32], int]:
+    """Returns mono samples with their rate, which is `RATE` if the blocks differ in theirs."""
+    if any(block.rate != blocks[0].rate for block in blocks):
+        return np.concatenate(list(resample(blocks))), RATE
+    mono = [each.samples[:, 0] if each.samples.shape[1] == 1 else each.samples.mean(axis=1) for each in blocks]
+    return np.concatenate(mono), blocks[0].rate
 
 
 def stream_audio(path: Path) -> Iterator[NDArray[np.float32]]:

@@ -1,4 +1,4 @@
-"""Telling that a clip is a copy of its source, from a few hundred bytes about that source."""
+"""Telling that a clip is a copy of its source: from a few hundred bytes about that source, or from all of it."""
 
 import hashlib
 
@@ -12,6 +12,7 @@ _POINTS = 128
 _MIN_LOUD_POINTS = 12  # Fewer could agree by chance.
 _MIN_CORRELATION = 0.9
 _LENGTH_TOLERANCE = 0.05  # seconds
+_MIN_SHIFTED_CORRELATION = 0.8  # Two takes of one sentence by one person stay far below this.
 
 # The points are unevenly spaced, so that no two pitches look alike. Each is the mean over a millisecond, which keeps
 # the low frequencies that resampling and codecs leave alone.
@@ -43,6 +44,25 @@ def is_copy(recording: Recording, source: Fingerprint) -> bool:
         ours = _points(recording, source.seconds)
         return bool(abs(ours @ theirs) > _MIN_CORRELATION * np.linalg.norm(ours) * np.linalg.norm(theirs))
     return _digest(recording) == source.digest
+
+
+def holds_copy(samples: np.ndarray, source: np.ndarray) -> bool:
+    """Tells whether half of either is the other's waveform, at any gain. So a copy may be cut, padded or continued."""
+    from scipy.signal import fftconvolve
+
+    ours, theirs = (each - each.mean(dtype=float) for each in (samples, source))
+    products = fftconvolve(ours, theirs[::-1])
+    shifts = np.arange(1 - len(theirs), len(ours))
+    own, other = _energy_from(ours, shifts, len(theirs)), _energy_from(theirs, -shifts, len(ours))
+    is_enough = (own > ours @ ours / 2) | (other > theirs @ theirs / 2)
+    # Rounding would decide where one side is all but silent.
+    is_enough &= (own > 1e-6 * (ours @ ours)) & (other > 1e-6 * (theirs @ theirs))
+    return bool((is_enough & (products**2 > _MIN_SHIFTED_CORRELATION**2 * own * other)).any())
+
+
+def _energy_from(samples: Floats, starts: np.ndarray, length: int) -> Floats:
+    sums = np.concatenate([[0], np.cumsum(samples**2)])
+    return sums.take(starts + length, mode="clip") - sums.take(starts, mode="clip")
 
 
 def _points(recording: Recording, seconds: float) -> Floats:

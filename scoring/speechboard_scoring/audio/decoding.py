@@ -4,8 +4,10 @@ FFmpeg, through PyAV, decodes MP3, FLAC, Opus and any WAV that is longer than it
 libsndfile: FFmpeg takes longer to open a WAV than `unzip` takes to unpack it, and misplaces the end of a short Vorbis.
 """
 
+import gc
 import io
 import math
+import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -34,6 +36,11 @@ _CODECS = (
     *("pcm_u8", "pcm_s16le", "pcm_s24le", "pcm_s32le", "pcm_f32le", "pcm_f64le", "pcm_alaw", "pcm_mulaw"),
     *("pcm_s16be", "pcm_s24be", "pcm_s32be", "pcm_f32be", "adpcm_ima_wav", "adpcm_ms", "gsm_ms"),
 )
+
+# PyAV leaves each file's filter graph to the collector. A forked child that freed one would wait for ever for its
+# threads, which only the parent has.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=gc.freeze)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from speechboard_scoring.audio.clips import RATE, Clip, file_sha256, resample
+from speechboard_scoring.audio.clips import Clip, file_sha256, joined_blocks
 from speechboard_scoring.audio.decoding import Block, decode
 from speechboard_scoring.audio.pieces import MAX_PIECES, UNNAMED_FILE, BadAudio
 from speechboard_scoring.files import File
@@ -33,6 +33,11 @@ class Recording:
     rate: int
     peak: float
 
+    @property
+    def is_silent(self) -> bool:
+        """A constant offset makes no sound either."""
+        return not len(self.samples) or float(np.ptp(self.samples)) < 2 * SILENCE
+
 
 def audio_limits(expected_seconds: float) -> Limits:
     """Returns what all the clips of a submission may hold together."""
@@ -53,11 +58,7 @@ def read_recording(file: File, findings: Findings) -> Recording | None:
     except BadAudio as fault:
         findings.error(fault.code, fault.about(quote(file.name)), file.name)
         return None
-    rate = blocks[0].rate
-    if all(block.rate == rate for block in blocks):
-        samples = np.concatenate([block.samples[:, 0] for block in blocks])
-    else:
-        samples, rate = np.concatenate(list(resample(blocks))), RATE
+    samples, rate = joined_blocks(blocks)
     return Recording(Clip(file.path, file_sha256(file.path), len(samples) / rate), samples, rate, peak)
 
 

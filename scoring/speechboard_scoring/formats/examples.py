@@ -1,8 +1,10 @@
 """Writing example submissions, in the formats that several tasks read."""
 
+import io
 import json
 import re
-from collections.abc import Mapping, Sequence
+import zipfile
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from speechboard_scoring.formats.seglst import SEGLST_KEYS
@@ -31,3 +33,13 @@ def example_seglst(turns: Sequence[Sequence[str]]) -> Example:
     """SegLST can spell the ids that a format of lines cannot."""
     segments = [dict(zip(SEGLST_KEYS, turn, strict=True)) for turn in turns]
     return Example("example.json", json.dumps(segments, ensure_ascii=False, indent=1).encode())
+
+
+def example_zip(members: Iterable[tuple[str, bytes]]) -> Example:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, data in members:
+            member = zipfile.ZipInfo(name)  # It has no date, so that the same inputs give the same bytes.
+            member.external_attr = 0o644 << 16
+            archive.writestr(member, data, zipfile.ZIP_DEFLATED)
+    return Example("submission.zip", content.getvalue())

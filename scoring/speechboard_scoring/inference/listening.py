@@ -1,6 +1,7 @@
 """Transcribing clips and comparing their voices, each by the back end that the options name."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.hooks import Hooks
@@ -8,6 +9,7 @@ from speechboard_scoring.inference.isolated import ecapa
 from speechboard_scoring.inference.local import qwen, runtime, speaker, whisper
 from speechboard_scoring.inference.options import ListeningOptions
 from speechboard_scoring.inference.recognizers import Recognizer
+from speechboard_scoring.system.libraries import installed_versions
 
 
 def recognizer(options: ListeningOptions) -> Recognizer:
@@ -31,7 +33,26 @@ def aligner_precision(options: ListeningOptions) -> str:
     return "float32" if precision(options) == "float32" else qwen.HALF
 
 
-def pin_speaker(options: ListeningOptions) -> str:
+def model_pins(options: ListeningOptions) -> dict[str, Callable[[], str]]:
+    pins: dict[str, Callable[[], str]] = {}
+    if options.asr:
+        pins["asr"] = Recognizer(options.asr, options.asr_backend).pin
+    if options.speaker:
+        pins["speaker"] = partial(_pin_speaker, options)
+    if options.has_precision:
+        pins["precision"] = partial(precision_here, options)
+    return pins
+
+
+def library_versions(options: ListeningOptions) -> dict[str, str]:
+    """Only the models on this machine count. A server's are known by the weights that it names."""
+    uses_ecapa = options.speaker and options.speaker_backend == "ecapa"
+    versions = ecapa.library_versions() if uses_ecapa else {}
+    uses_torch = options.has_precision or (options.speaker and not uses_ecapa)
+    return versions | (installed_versions("torch", "transformers") if uses_torch else {})
+
+
+def _pin_speaker(options: ListeningOptions) -> str:
     assert options.speaker
     if options.speaker_backend == "ecapa":
         return ecapa.child.pin(options.speaker)

@@ -1,8 +1,8 @@
 """The options that name models, for every task that runs them."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, model_validator
 
 from speechboard_scoring.messages import Message
 from speechboard_scoring.options import Options
@@ -42,3 +42,18 @@ class ListeningOptions(Options):
     @property
     def is_neutral(self) -> bool:
         return self.unset_sampling == "neutral"
+
+    @property
+    def has_precision(self) -> bool:
+        """The option `precision` has a model to apply to."""
+        return bool(self.asr and self.asr_backend != "server")
+
+    @property
+    def signed_precision(self) -> str:
+        return "half on CUDA" if self.precision == "half" else self.precision
+
+    @model_validator(mode="after")
+    def _server_has_a_model(self) -> Self:
+        if self.asr_backend == "server" and not self.asr:
+            raise ValueError(Message("asr_backend=server needs the option asr, the name of the model that is served"))
+        return self

@@ -29,22 +29,23 @@ class Recognizer:
         return runtime.pin(whisper.ROLE, self.model)
 
     def transcribe(
-        self, clips: Sequence[Clip], language: str, hooks: Hooks, *, timed: bool = False
+        self, clips: Sequence[Clip], language: str, hooks: Hooks, *, timed: bool = False, keep_loops: bool = False
     ) -> list[Transcript | None]:
-        """Removes loops too. Only Whisper finds word times; the words of the others are spread evenly.
+        """Only Whisper finds word times; the words of the others are spread evenly.
 
         A server tells no languages, and a clip that it refuses gets None.
         """
         found: Sequence[Transcript | None]
+        tidy = (lambda transcript: transcript) if keep_loops else without_loops
         if self.backend == "whisper":
             found = whisper.transcribe(clips, language, self.model, hooks, timed=timed, precision=self.precision)
-            return list(map(without_loops, found))
+            return list(map(tidy, found))
         if self.backend == "qwen3":
             found = qwen_asr.transcribe(clips, language, self.model, hooks, precision=self.precision)
         else:
             texts = speech.transcribe(clips, language, self.model, hooks, self.host, neutral=self.is_neutral)
             found = [None if text is None else Transcript(text, []) for text in texts]
         return [
-            each and evenly_timed(without_loops(each).text, clip.seconds)._replace(languages=each.languages)
+            each and evenly_timed(tidy(each).text, clip.seconds)._replace(languages=each.languages)
             for each, clip in zip(found, clips, strict=True)
         ]

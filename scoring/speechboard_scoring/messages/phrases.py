@@ -8,6 +8,7 @@ from speechboard_scoring.messages.findings import EXAMPLES_SHOWN, quote
 
 # Our tasks call their groups and their slices by these nouns.
 NOUNS = (
+    Message("clip"),
     Message("conversation"),
     Message("dimension"),
     Message("enrolled speaker"),

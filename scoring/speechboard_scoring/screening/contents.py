@@ -42,6 +42,7 @@ _REASONS: dict[str | None, str] = {
 }
 
 Reader = Callable[[str, Iterable[str]], None]  # It takes a file's name, and its text in blocks.
+MediaReader = Callable[[str, Iterable[bytes]], None]
 
 
 @dataclass
@@ -54,9 +55,9 @@ class Coverage:
     examples: list[tuple[str, str]] = field(default_factory=list)  # A reason is "format", "damaged" or "limit".
 
 
-def read_contents(file: File, read: Reader, scratch: Path) -> Coverage:
+def read_contents(file: File, read: Reader, scratch: Path, read_media: MediaReader | None = None) -> Coverage:
     """`read` also gets the names of all members, as a recording's name or folder may be its answer."""
-    walk = _Walk(file, read, scratch)
+    walk = _Walk(file, read, scratch, read_media)
     with file.path.open("rb") as stream:
         walk.visit(file.name, iter(partial(stream.read, CHUNK_BYTES), b""), depth=0)
     walk.read_names()
@@ -64,8 +65,8 @@ def read_contents(file: File, read: Reader, scratch: Path) -> Coverage:
 
 
 class _Walk:
-    def __init__(self, root: File, read: Reader, scratch: Path) -> None:
-        self._root, self._read, self._scratch = root, read, scratch
+    def __init__(self, root: File, read: Reader, scratch: Path, read_media: MediaReader | None) -> None:
+        self._root, self._read, self._scratch, self._read_media = root, read, scratch, read_media
         self._names: list[str] = []
         self.coverage = Coverage()
         self.capacity = max(limits.FREE_UNPACKED_BYTES, limits.MAX_COMPRESSION_RATIO * root.path.stat().st_size)
@@ -83,6 +84,8 @@ class _Walk:
             self._visit_archive(name, chain([head], chunks), unpacker, depth)
         elif _MEDIA.match(head):
             self.coverage.media += 1
+            if self._read_media:
+                self._read_media(name, chain([head], chunks))
         elif not head.startswith(_MACOS_CLUTTER):
             self._visit_text(name, head, chunks)
 

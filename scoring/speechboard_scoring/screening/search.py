@@ -1,11 +1,12 @@
 """Searching the texts of a data file for the answers of references."""
 
+import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from speechboard_scoring.answers import LabelAnswer, ReferenceAnswer, TextAnswer, TurnAnswer
+from speechboard_scoring.answers import ClipAnswer, LabelAnswer, ReferenceAnswer, TextAnswer, TurnAnswer
 from speechboard_scoring.files import File
 from speechboard_scoring.screening.blocks import Block
 from speechboard_scoring.screening.contents import NAMES_KEPT, Coverage, read_contents
@@ -51,7 +52,16 @@ def search(
             for each in every:
                 each.end_file(name)
 
-    coverage = read_contents(File(name, path), read, scratch)
+    def read_media(name: str, chunks: Iterable[bytes]) -> None:
+        digest = hashlib.sha256()
+        for chunk in chunks:
+            digest.update(chunk)
+        for each in every:
+            each.read_clip(name, digest.hexdigest())
+
+    # Hashing takes a second for each gigabyte, which only a reference of clips is worth.
+    has_clips = any(each.clips for each in every)
+    coverage = read_contents(File(name, path), read, scratch, read_media if has_clips else None)
     matches = {key: [each.match(name) for each in own] for key, own in searches.items()}
     return {key: max(own, key=_closeness, default=Match()) for key, own in matches.items()}, coverage
 
@@ -64,7 +74,7 @@ class _Search:
     """Each answer has a number, and goes to the searches that suit it."""
 
     def __init__(self, answers: Sequence[ReferenceAnswer]) -> None:
-        texts = {number: each for number, each in enumerate(answers) if not isinstance(each, LabelAnswer)}
+        texts = {number: each for number, each in enumerate(answers) if isinstance(each, TextAnswer | TurnAnswer)}
         words = {number: tuple(Block(each.text).words) for number, each in texts.items()}
         repeats = Counter(words.values())
         sentences = {number: own for number, own in words.items() if is_sentence(own) and repeats[own] <= MAX_REPEATS}
@@ -76,7 +86,8 @@ class _Search:
         }
         labels = {number: each for number, each in enumerate(answers) if isinstance(each, LabelAnswer)}
         labels |= _as_labels(short, words)
-        self._total = len(labels) + len(sentences.keys() | turns.keys())
+        self.clips = {each.sha256: number for number, each in enumerate(answers) if isinstance(each, ClipAnswer)}
+        self._total = len(labels) + len(sentences.keys() | turns.keys()) + len(self.clips)
         self._sentence_numbers = set(sentences)
         self._sentences = SentenceSearch(_runs_of_short_turns(turns, words) | sentences)
         self._labels, self._turns = LabelSearch(labels), TurnSearch(turns)
@@ -87,6 +98,11 @@ class _Search:
     def read(self, block: Block) -> None:
         for each in (self._sentences, self._labels, self._turns):
             each.read(block)
+
+    def read_clip(self, name: str, sha256: str) -> None:
+        if sha256 in self.clips:
+            self._revealed.add(self.clips[sha256])
+            self._places[name] += 1
 
     def end_file(self, name: str) -> None:
         revealed = self._sentences.end_file() | self._labels.end_file()
@@ -101,11 +117,12 @@ class _Search:
         # Plain lines have no ids, so the "yes" and "no" among their sentences cannot be found.
         are_most = len(self._sentence_numbers) >= max(MIN_FOUND, self._total / 2)
         has_sentences = are_most and self._sentence_numbers <= revealed
+        has_clips = bool(self.clips) and revealed.issuperset(self.clips.values())
         return Match(
             found,
             self._total,
             [place for place, _ in self._places.most_common(NAMES_KEPT)] or [name] * bool(found),
-            is_whole=found > 0 and (len(revealed) == self._total or has_sentences),
+            is_whole=found > 0 and (len(revealed) == self._total or has_sentences or has_clips),
             is_times_alone=2 * len(revealed) < found,
         )
 

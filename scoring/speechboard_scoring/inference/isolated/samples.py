@@ -23,7 +23,7 @@ def samples_of(clip: Clip) -> np.ndarray:
     for block in decode(clip.path):
         rates.add(block.rate)
         parts.append(np.nan_to_num(block.samples.mean(axis=1), posinf=0, neginf=0))
-    if len(rates) != 1 or max(rates) > MAX_RATE:
+    if clip.is_levelled or len(rates) != 1 or max(rates) > MAX_RATE:
         return runtime.samples_of(clip)
     samples = np.concatenate(parts)
     return resampled(samples / np.abs(samples).max(initial=1), rates.pop())

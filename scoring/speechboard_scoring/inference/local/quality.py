@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from speechboard_scoring.audio.clips import RATE, Clip
-from speechboard_scoring.hooks import Hooks
+from speechboard_scoring.hooks import Hooks, ModelMissing
 from speechboard_scoring.inference.local import runtime
 from speechboard_scoring.inference.stages import Stage, run_clip_stage
 from speechboard_scoring.messages import Message
@@ -18,7 +18,9 @@ def overall_quality(clips: Sequence[Clip], hooks: Hooks) -> list[float]:
 
 
 def _rate(clip: Clip) -> float:
-    with runtime.running(Message("quality")):
+    try:
         from speechmos import dnsmos
-
+    except ImportError as error:
+        raise ModelMissing(Message("DNSMOS needs Speechboard's `dnsmos` extra where the models run.")) from error
+    with runtime.explaining_faults(Message("quality")):
         return round(float(dnsmos.run(runtime.samples_of(clip), RATE)["ovrl_mos"]), 3)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from speechboard_scoring.audio.clips import Clip, load_audio
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.hooks import ModelMissing, ModelUnavailable
 from speechboard_scoring.inference.checksums import OtherWeights, other_weights
 from speechboard_scoring.inference.local import hub
@@ -28,7 +28,7 @@ class OutOfMemory(ModelUnavailable):
 
 def samples_of(clip: Clip) -> np.ndarray:
     """Keeps within full scale. Floats can be anything, and an overflow would look like the model's fault."""
-    samples = np.nan_to_num(load_audio(clip.path), posinf=0, neginf=0)
+    samples = np.nan_to_num(clip.samples(), posinf=0, neginf=0)
     return samples / np.abs(samples).max(initial=1)
 
 
@@ -51,8 +51,14 @@ def running(role: str) -> Iterator[None]:
     torch.backends.cudnn.allow_tf32 = False  # By default, convolutions on CUDA keep only 10 bits of each input.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    with explaining_faults(role), torch.no_grad():
+        yield
+
+
+@contextmanager
+def explaining_faults(role: str) -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        with warnings.catch_warnings(action="ignore"):
             yield
     except ModelUnavailable:
         raise

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from speechboard_scoring.audio.clips import RATE, Clip, load_audio
+from speechboard_scoring.audio.clips import RATE, Clip
 from speechboard_scoring.audio.encoding import encode
 from speechboard_scoring.audio.sample import sample_speech
 from speechboard_scoring.hooks import Hooks
@@ -79,7 +79,7 @@ def caption(clips: Sequence[Clip], chat: Chat, template: str | None, hooks: Hook
 
 def _hear(ask: Callable[[Connection, np.ndarray], str], connection: Connection, clip: Clip) -> str | None:
     # The control is as long as the clip, so that a server whose context is too small costs no team a score.
-    samples = load_audio(clip.path)
+    samples = clip.samples()
     return unless_refused(
         connection, lambda: ask(connection, samples), lambda: ask(connection, sample_speech(clip.seconds))
     )

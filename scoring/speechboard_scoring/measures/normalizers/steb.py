@@ -15,11 +15,16 @@ _CURLY_APOSTROPHE = re.compile(r"\w’\w")
 def normalize(text: str, language: str, *, for_bleu: bool) -> str:
     text = _FILLER.sub(" ", _TAG.sub(" ", text))
     if for_bleu:
-        text = text.translate(_punctuation())
+        text = without_punctuation(text)
     text = " ".join(text.split())
     if is_chinese(language):
         return simplified(text).replace(" ", "")
     return text.lower() if primary_language(language) == "en" else text
+
+
+def without_punctuation(text: str) -> str:
+    """Deletes the marks of ASCII and of Chinese, all but the straight apostrophe."""
+    return text.translate(_punctuation())
 
 
 def loses_apostrophe(text: str, language: str) -> bool:

@@ -1,11 +1,9 @@
 """The submission that a team starts from."""
 
-import io
 import json
-import zipfile
 
 from speechboard_scoring.audio.encoding import tone_wav
-from speechboard_scoring.formats.examples import Example
+from speechboard_scoring.formats.examples import Example, example_zip
 from speechboard_scoring.tasks.s2st.reference import S2stInputs
 
 _CLIP = "audio/example.wav"
@@ -15,10 +13,4 @@ def example_submission(inputs: S2stInputs) -> Example:
     """Every row names the same short tone, which keeps the file small and costs each model one run."""
     row = {"hyp_text": "Your translation goes here.", "hyp_wav_path": _CLIP, "model_name": "example", "error": None}
     rows = "".join(json.dumps({"id": item} | row, ensure_ascii=False) + "\n" for item in inputs.sources)
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        for name, data in (("results.jsonl", rows.encode()), (_CLIP, tone_wav())):
-            member = zipfile.ZipInfo(name)  # It has no date, so that the same inputs give the same bytes.
-            member.external_attr = 0o644 << 16
-            archive.writestr(member, data, zipfile.ZIP_DEFLATED)
-    return Example("submission.zip", content.getvalue())
+    return example_zip([("results.jsonl", rows.encode()), (_CLIP, tone_wav())])

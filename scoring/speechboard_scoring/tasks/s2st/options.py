@@ -95,8 +95,7 @@ class S2stOptions(ListeningOptions, _TestSetOptions):
 
     @property
     def has_precision(self) -> bool:
-        """The option `precision` has a model to apply to."""
-        return bool(self.aligner or (self.asr and self.asr_backend != "server"))
+        return bool(self.aligner) or super().has_precision
 
     @property
     def needs_word_times(self) -> bool:
@@ -118,8 +117,6 @@ class S2stOptions(ListeningOptions, _TestSetOptions):
     @model_validator(mode="after")
     def _every_model_has_a_use(self) -> Self:
         hears_events = self.asr and self.events
-        if self.asr_backend == "server" and not self.asr:
-            raise ValueError(Message("asr_backend=server needs the option asr, the name of the model that is served"))
         if self.aligner and not hears_events:
             raise ValueError(
                 Message("The aligner places sound events among words, so it needs the options asr and events")

@@ -6,30 +6,22 @@ from functools import partial
 from speechboard_scoring.inference import listening
 from speechboard_scoring.inference.isolated import beats, comet
 from speechboard_scoring.inference.local import aligner, events, runtime
-from speechboard_scoring.inference.recognizers import Recognizer
 from speechboard_scoring.inference.served import connection
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 
 
 def model_pins(options: S2stOptions) -> dict[str, Callable[[], str]]:
-    pins: dict[str, Callable[[], str]] = {role: partial(_pin, role, options) for role in options.models}
-    if options.has_precision:
-        pins["precision"] = partial(listening.precision_here, options)
-    return pins
+    return {role: partial(_pin, role, options) for role in options.models} | listening.model_pins(options)
 
 
 def _pin(role: str, options: S2stOptions) -> str:
     name = options.models[role]
     match role:
-        case "asr":
-            return Recognizer(name, options.asr_backend).pin()
         case "aligner":
             return runtime.pin(aligner.ROLE, name)
         case "captioner" | "llm":
             return connection.pin(role, name)
         case "events":
             return beats.child.pin(name) if options.events_backend == "beats" else runtime.pin(events.ROLE, name)
-        case "speaker":
-            return listening.pin_speaker(options)
         case _:
             return comet.child.pin(name)

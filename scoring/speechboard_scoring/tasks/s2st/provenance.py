@@ -1,7 +1,7 @@
 """What the models' scores came from."""
 
-from speechboard_scoring.inference.isolated import beats, comet, ecapa
-from speechboard_scoring.inference.listening import aligner_precision
+from speechboard_scoring.inference import listening
+from speechboard_scoring.inference.isolated import beats, comet
 from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.system.libraries import installed_versions
 from speechboard_scoring.tasks.s2st.options import MODEL_ROLES, S2stOptions
@@ -23,9 +23,9 @@ def signature_parts(options: S2stOptions) -> dict[str, object]:
     if options.speaker:
         parts["speaker_backend"] = BACKEND_NAMES.get(options.speaker_backend, options.speaker_backend)
     if options.has_precision:
-        parts["precision"] = "half on CUDA" if options.precision == "half" else options.precision
+        parts["precision"] = options.signed_precision
     if options.aligner and options.precision == "float16":
-        parts["aligner_precision"] = aligner_precision(options)
+        parts["aligner_precision"] = listening.aligner_precision(options)
     if options.served_models and options.is_neutral:
         parts["unset_sampling"] = options.unset_sampling
     if prompts := prompts_hash(options):
@@ -34,19 +34,15 @@ def signature_parts(options: S2stOptions) -> dict[str, object]:
 
 
 def library_versions(options: S2stOptions) -> dict[str, str]:
-    """Only the models on this machine count. A server's are known by the weights that it names."""
     versions: dict[str, str] = {}
     uses_beats = options.events and options.events_backend == "beats"
-    uses_ecapa = options.speaker and options.speaker_backend == "ecapa"
     if uses_beats:
         versions |= beats.library_versions()
-    if uses_ecapa:
-        versions |= ecapa.library_versions()
     if options.comet or options.comet_qe or options.xcomet:
         versions |= comet.child.library_versions()
-    if options.has_precision or (options.events and not uses_beats) or (options.speaker and not uses_ecapa):
+    if options.events and not uses_beats:
         versions |= installed_versions("torch", "transformers")
-    return versions
+    return versions | listening.library_versions(options)
 
 
 def gaps_to_the_paper(options: S2stOptions) -> list[str]:

@@ -1,16 +1,14 @@
 """The utterances to be translated, and what teams are given of them."""
 
-import posixpath
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel
 
 from speechboard_scoring.audio.copies import Fingerprint, fingerprint
-from speechboard_scoring.audio.matching import ROW_SUFFIXES, FileIndex, filled
-from speechboard_scoring.audio.recordings import SILENCE, Recording, read_recording
+from speechboard_scoring.audio.matching import ROW_SUFFIXES, filled
+from speechboard_scoring.families.clips.finding import ReferenceClips
 from speechboard_scoring.files import File, Record, as_text, pick_files, read_json_records, report_unused
 from speechboard_scoring.files.allowances import Size, size_of
 from speechboard_scoring.formats.group_columns import GroupColumns, note_group_columns
@@ -72,7 +70,10 @@ def read_reference(files: Sequence[File], options: S2stOptions, findings: Findin
     target = _target_language(records, options) if records else ""
     splits = {_split(record, options) for record in records}
     utterances, sources = [], {}
-    for record, recording in zip(records, _recordings(records, files, used, findings), strict=True):
+    finder = ReferenceClips(files, used, findings)
+    for record in records:
+        path = filled(record, "wav_path")
+        recording = finder.read(finder.find(path, record)) if path else None
         sources[record.text("id")] = fingerprint(recording) if recording else None
         utterances.append(
             Utterance(
@@ -160,49 +161,6 @@ def _translation(record: Record, target: str, findings: Findings) -> str | None:
         )
         findings.warning("curly-apostrophe", message, record.file, record.line, item)
     return as_text(value) or None
-
-
-def _recordings(
-    records: Sequence[Record], files: Sequence[File], used: list[File], findings: Findings
-) -> Iterator[Recording | None]:
-    """Each file that is read is added to `used`."""
-    by_name, index = {file.name: file for file in files}, FileIndex(files)
-    for record in records:
-        path = filled(record, "wav_path")
-        if path is None:
-            yield None
-            continue
-        beside = posixpath.normpath(posixpath.join(posixpath.dirname(record.file), path.replace("\\", "/")))
-        if len(files) == 1:
-            file = _below(files[0], beside, record, findings)
-        else:
-            file = by_name.get(beside) or index.select(path, record, findings)
-        used += [file] if file else []
-        recording = read_recording(file, findings) if file else None
-        if file and recording and not recording.clip.seconds:
-            findings.error(
-                "empty-clip", Message("{file} has no samples. Replace it.", file=quote(file.name)), file.name
-            )
-            recording = None
-        elif file and recording and recording.peak < SILENCE:
-            message = Message("{file} is silent. Check that it is the right clip.", file=quote(file.name))
-            findings.warning("silent-clip", message, file.name)
-        yield recording
-
-
-def _below(listing: File, name: str, record: Record, findings: Findings) -> File | None:
-    """A reference that is named by its file of rows has its audio in that file's folder, and never outside."""
-    folder = listing.path.parent.resolve()
-    with suppress(OSError, ValueError):  # No file could have such a name.
-        path = (folder / name).resolve()
-        if path.is_relative_to(folder) and path.is_file():
-            return File(name, path)
-    message = Message(
-        "There is no {name} in this file's folder. Give a folder or an archive that holds the audio too.",
-        name=quote(name),
-    )
-    findings.error("no-source-audio", message, record.file, record.line, quote(name))
-    return None
 
 
 def _report_gaps(records: Sequence[Record], utterances: Sequence[Utterance], findings: Findings) -> None:

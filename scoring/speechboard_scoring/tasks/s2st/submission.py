@@ -1,7 +1,5 @@
 """A team's translations and clips."""
 
-import filecmp
-import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from speechboard_scoring.audio.copies import Fingerprint, is_copy
 from speechboard_scoring.audio.matching import ROW_SUFFIXES, FileIndex, filled
 from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES, SILENCE, Recording, audio_limits, read_recording
+from speechboard_scoring.families.clips.finding import clips_by_name
 from speechboard_scoring.files import File, Record, as_text, read_json_records
 from speechboard_scoring.files.allowances import text_limits
 from speechboard_scoring.files.budget import Limits, Unit
@@ -183,16 +182,8 @@ def _rows_by_file_name(files: Sequence[File], inputs: S2stInputs, findings: Find
             code="no-file-to-read",
         )
     items = Items[_Row](Message("utterance"), findings, inputs.sources)
-    first: dict[str, File] = {}
-    for file in clips:
-        parts = posixpath.splitext(file.name)[0].split("/")
-        # An id may have folders in it.
-        endings = ("/".join(parts[start:]) for start in range(len(parts)))
-        item = next(
-            (ending for ending in endings if ending in inputs.sources or ending in findings.withdrawn), parts[-1]
-        )
-        if first.setdefault(item, file) is file or not filecmp.cmp(first[item].path, file.path, shallow=False):
-            items.add(item, _Row(None, file), file.name, None)
+    for item, file in clips_by_name(clips, inputs.sources, findings):
+        items.add(item, _Row(None, file), file.name, None)
     for file in files:
         if file.suffix in (".csv", ".tsv", ".xlsx", ".txt"):
             message = Message(

@@ -18,7 +18,7 @@ from speechboard_scoring.inference.served.listing import served_name
 from speechboard_scoring.messages import Message, counted
 from speechboard_scoring.messages.findings import Finding, Findings
 from speechboard_scoring.messages.phrases import first_examples
-from speechboard_scoring.reporting import Report, histogram
+from speechboard_scoring.reporting import Report, Stimulus, histogram
 from speechboard_scoring.statistics.groups import Groups, by_id_prefix
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.system.libraries import installed_versions
@@ -182,6 +182,10 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
             Message("What the recognizer heard"): row.get("asr_text"),
             Message("Duration ratio"): row.get("duration_ratio"),
         }
+
+    def stimulus(self, row: Mapping[str, Any]) -> Stimulus:
+        context = {"source_text": row["source_text"], "reference_text": row["reference_text"]}
+        return Stimulus(row["seconds"] is not None, context=context)
 
     def report(self, statistics: pd.DataFrame, options: S2stOptions) -> Report:
         ratios = histogram(statistics["duration_ratio"].to_numpy(float), 0, 2, bins=20)

@@ -1,16 +1,12 @@
 """Running each model of a setup on sample speech, so that a wrong name or a slow worker shows before any upload."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory
 
 from speechboard_scoring.audio.clips import Clip
-from speechboard_scoring.audio.encoding import encode
-from speechboard_scoring.audio.sample import SAMPLE_SENTENCE, sample_speech
+from speechboard_scoring.audio.sample import SAMPLE_SENTENCE, sample_clip
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference import listening, pace
 from speechboard_scoring.inference.isolated import comet
@@ -26,7 +22,7 @@ USUAL_SECONDS = 6  # This is about the mean of STEB's clips, for a reference wit
 
 
 def try_model(role: str, language: str, options: S2stOptions) -> None:
-    with _sample_clip(TRIAL_SECONDS) as clip:
+    with sample_clip(TRIAL_SECONDS) as clip:
         _run(role, language, options, clip, 1)
 
 
@@ -34,7 +30,7 @@ def seconds_an_item(inputs: S2stInputs, options: S2stOptions) -> float:
     """The sample is English, and is timed as such: forced to another language, a recognizer may loop on it."""
     lengths = [source.seconds for source in inputs.sources.values() if source]
     total = 0.0
-    with _sample_clip(fmean(lengths or [USUAL_SECONDS])) as clip:
+    with sample_clip(fmean(lengths or [USUAL_SECONDS])) as clip:
         for role in options.models:
             in_flight = read_settings(role).concurrency if role in options.served_models else 0
             total += _runs_an_item(role, options) * pace.seconds_an_item(
@@ -52,14 +48,6 @@ def _runs_an_item(role: str, options: S2stOptions) -> float:
         "comet_qe": texts,
         "xcomet": 2 * texts,
     }.get(role, 1)
-
-
-@contextmanager
-def _sample_clip(seconds: float) -> Iterator[Clip]:
-    with TemporaryDirectory() as folder:
-        clip = Clip(path=Path(folder) / "sample.wav", seconds=seconds, sha256="")
-        clip.path.write_bytes(encode(sample_speech(seconds), "WAV"))
-        yield clip
 
 
 def _run(role: str, language: str, options: S2stOptions, clip: Clip, count: int) -> None:

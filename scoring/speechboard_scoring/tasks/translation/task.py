@@ -24,7 +24,7 @@ from speechboard_scoring.measures.normalizers.style import style_of
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings
 from speechboard_scoring.options import UsageError
-from speechboard_scoring.reporting import Report, histogram
+from speechboard_scoring.reporting import Report, Stimulus, histogram
 from speechboard_scoring.statistics.groups import Groups, by_id_prefix
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.system.libraries import installed_versions
@@ -120,6 +120,10 @@ class Translation(Task[TranslationOptions, Reference, TranslationInputs, str]):
     def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
         texts = {Message("Source text"): row.get("source"), Message("Reference translation"): row["reference"]}
         return texts | {Message("Translation"): row["hypothesis"]}
+
+    def stimulus(self, row: Mapping[str, Any]) -> Stimulus:
+        context = {"source_text": row.get("source"), "reference_text": row["reference"]}
+        return Stimulus(bool(row["hypothesis"]), row["hypothesis"], context)
 
     def report(self, statistics: pd.DataFrame, options: TranslationOptions) -> Report:
         scores = chrf.chrf(statistics[chrf.COLUMNS].to_numpy(float))

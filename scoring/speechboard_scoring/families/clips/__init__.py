@@ -1,0 +1,1 @@
+"""What the tasks share whose submission is a clip for each item."""
