@@ -5,6 +5,7 @@ from speechboard.api import tus
 from speechboard.api.root import api
 from speechboard.web import (
     accounts,
+    agreement,
     analyses,
     boards,
     challenges,
@@ -59,6 +60,7 @@ urlpatterns = [
     *reports.urlpatterns,
     *exports.urlpatterns,
     *analyses.urlpatterns,
+    *agreement.urlpatterns,
     *files.urlpatterns,
     path("accounts/tokens/", accounts.tokens, name="tokens"),
     path("accounts/tokens/<int:token_id>/revoke", accounts.revoke_token, name="revoke_token"),

@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -18,11 +19,13 @@ DEMOS = {
     "classification": ("labels", "references/emotions.csv", "emotions.csv", ".texts"),
     "detection": ("labels", "references/deepfakes.csv", "deepfakes.csv", ".texts"),
     "diarization": ("fourtasks", "references/diarization.rttm", "turns.rttm", ".lanes path.hypothesis"),
+    "enhancement": ("listening", "references/clean", "enhanced.zip", 'audio[src^="data:audio/flac"]'),
     "regression": ("labels", "references/mos.csv", "mos.csv", ".texts"),
     "s2st": ("steb", "references/zh-en", "zh-en.zip", 'audio[src^="data:audio/flac"]'),
     "slu": ("smartglasses", "references/meetings-questions.jsonl", "meetings-answers.csv", ".texts"),
     "stance": ("stancebench", "reference", "runs.zip", ".texts"),
     "translation": ("fourtasks", "references/translation.jsonl", "translations.txt", ".texts"),
+    "tts": ("listening", "references/texts", "speech.zip", 'audio[src^="data:audio/flac"]'),
     "tsa-asr": ("smartglasses", "references/meetings.stm", "meetings.stm", ".lanes path.hypothesis"),
     "verification": ("fourtasks", "references/trials.txt", "scores.txt", ".texts"),
 }
@@ -69,6 +72,9 @@ def page_of(path):
 @pytest.mark.parametrize("task", BUILT_IN)
 def test_each_task_gives_what_score_gives_and_a_report_in_one_file(run, tmp_path, task):
     *shared, worse, better = demo(task)
+    if task == "tts":  # Without a model, two systems differ only where one lacks a clip.
+        shutil.unpack_archive(worse, worse := tmp_path / "wren")
+        next(worse.rglob("line01.*")).unlink()
     status, out, _ = run("compare", *shared, worse, better, "--json", "--report", tmp_path / "all.html")
     flags = "--intervals", "--json", "--report", tmp_path / "one.html"
     alone = json.loads(run("score", *shared, "--submission", worse, *flags)[1])

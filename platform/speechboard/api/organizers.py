@@ -100,7 +100,7 @@ def scores(request: HttpRequest, slug: str) -> ScoreList:
                 role=scored.role,
                 rank=scored.rank,
                 final=submission.phase.is_final,
-                ranking_metric=submission.phase.ranking_key,
+                ranking_metric=scored.ranking_key,
                 subset=scored.deciding_subset,
                 metrics=scored.metrics,
                 declarations=scored.declarations,

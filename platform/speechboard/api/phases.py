@@ -1,4 +1,5 @@
 from datetime import datetime
+from typing import Any
 
 from django.http import FileResponse, HttpRequest
 from django.utils import timezone
@@ -12,7 +13,7 @@ from speechboard.http.loading import load_phase
 from speechboard.http.page_cache import cached_for_visitors
 from speechboard.results.boards.caching import current_board
 from speechboard.results.visibility import access
-from speechboard.submissions.contest.reveal import awaited_count
+from speechboard.submissions.contest.reveal import awaited_count, awaits_ratings
 from speechboard.submissions.uploads.declarations import declaration_questions
 from speechboard.submissions.uploads.quota import quota_of
 from speechboard.submissions.uploads.submitting import is_extended
@@ -37,7 +38,10 @@ class PhaseOut(Schema):
     task: str
     phase: str
     kind: str
-    ranking_metric: str
+    ranking_metric: str = Field(
+        description="What the final ranking is by. A rule over several metrics gives mean_rank."
+    )
+    main_metric: str = Field(description="The first of a submission's own metrics. Without a rule, it is the same.")
     open: bool
     opens_at: datetime | None
     closes_at: datetime | None
@@ -55,7 +59,9 @@ class RowOut(Schema):
     rank: int | None
     team: str
     system: str
-    role: str = Field(description="counted; or, without a rank: undescribed, contrastive, baseline or late.")
+    role: str = Field(
+        description="counted; or, without a rank: undescribed, unqualified, contrastive, baseline or late."
+    )
     received_at: datetime
     metrics: dict[str, float | None] | None = Field(description="Null while scores are hidden.")
     interval: tuple[float, float] | None = Field(
@@ -63,6 +69,7 @@ class RowOut(Schema):
     )
     rank_range: tuple[int, int] | None = Field(description="A 95% confidence set for the rank: its best and its worst.")
     declarations: dict[str, str] = Field(description="The public ones, by slug.")
+    rating_intervals: dict[str, tuple[float, float]] = Field(description="95% intervals of the ratings, by scale.")
 
 
 class GroupsOut(Schema):
@@ -74,12 +81,14 @@ class Leaderboard(Schema):
     items: list[RowOut]
     late: list[RowOut]
     ranking_metric: str
+    ranking: dict[str, Any] | None = Field(description="The task's rule over several metrics, if it has one.")
     subset: str | None
     groups: GroupsOut | None = Field(description="What the intervals resample. Null while scores are hidden.")
     signature: str | None
     reference_sha256: str | None = Field(description="Null while the reference is hidden.")
     final: bool = Field(description="The results are revealed, and only an organizer can still move a rank.")
     uploads_left: int | None = Field(description="How many uploads the reveal still waits for; null at other times.")
+    awaits_ratings: bool = Field(description="The reveal waits until the organizers have imported the ratings.")
 
 
 @router.get("/phases", response=PhaseList)
@@ -99,7 +108,8 @@ def phases(request: HttpRequest) -> PhaseList:
                 task=phase.task.slug,
                 phase=phase.slug,
                 kind=phase.task.kind,
-                ranking_metric=phase.ranking_key,
+                ranking_metric=phase.final_metric.key,
+                main_metric=phase.ranking_key,
                 open=phase.takes_uploads or bool(team and is_extended(team, phase)),
                 opens_at=phase.opens_at,
                 closes_at=team.deadline(phase) if team else phase.deadline,
@@ -125,17 +135,22 @@ def leaderboard(request: HttpRequest, phase_id: int) -> Leaderboard:
     phase = load_phase(request.user, phase_id)
     allowed = access(request.user, phase, as_public=True)
     board, setup = current_board(allowed), phase.active_setup
+    metric = board.ranking.metric
     count = setup.group_counts.get(board.subset or "") if setup else None
+    if setup and (rated := allowed.ratings(setup).get(metric.key)):
+        count = rated.group_count
     return Leaderboard(
         items=[RowOut.model_validate(row) for row in board.rows],
         late=[RowOut.model_validate(row) for row in board.late],
-        ranking_metric=phase.ranking_key,
+        ranking_metric=metric.key,
+        ranking=board.ranking.describe() if board.has_rule else None,
         subset=board.subset,
         groups=GroupsOut(by=setup.group_noun, count=count) if setup and count else None,
         signature=setup.signature if setup else None,
         reference_sha256=allowed.reference_sha256,
         final=phase.is_final,
         uploads_left=awaited_count(phase) if phase.results_wait else None,
+        awaits_ratings=awaits_ratings(phase),
     )
 
 

@@ -1,5 +1,7 @@
+import math
 from datetime import datetime
 
+import yaml
 from django.utils import timezone, translation
 from django.utils.text import Truncator
 
@@ -33,4 +35,8 @@ def _shown(value: object) -> str:
     if isinstance(value, datetime):
         local = timezone.localtime(value)
         return f"{local:%Y-%m-%d %H:%M:%S} {zone_label(local)}"
+    if isinstance(value, dict) or (isinstance(value, list) and isinstance(value[0], dict)):
+        # A ranking rule may differ in its last word, and both the log and an organizer's consent must tell.
+        text = yaml.safe_dump(value, default_flow_style=True, allow_unicode=True, sort_keys=True, width=math.inf)
+        return Truncator(text.strip()).chars(2000)
     return Truncator(" ".join(str(value).split())).chars(80)

@@ -75,6 +75,11 @@ _SHOWS_MORE = [
         gettext_lazy("Every team sees the reference in its reports, and can copy it."),
     ),
     _Rule("feedback", gives_more, gettext_lazy("Everyone sees scores before the reveal, also of earlier submissions.")),
+    _Rule(
+        "waits_for_ratings",
+        lambda old, new: not new,
+        gettext_lazy("The results are revealed without waiting for ratings."),
+    ),
     _Rule("items_released", lambda old, new: new, gettext_lazy("Once the phase is revealed, teams see its reference.")),
     _Rule(
         "audience",
@@ -89,7 +94,15 @@ _SHUTS_TEAMS_OUT = [
     _Rule("is_draft", lambda old, new: new, gettext_lazy("Teams can no longer see the challenge, or submit to it.")),
     _Rule("closes_at", _is_cut_short, gettext_lazy("Uploads that teams expect to be in time are refused.")),
 ]
-_DECIDE_RANKS = ("ranking_metric", "requires_description", "description_due_at", "overall", "overall_weight")
+_DECIDE_RANKS = (
+    "ranking_metric",
+    "ranking",
+    "scales",
+    "requires_description",
+    "description_due_at",
+    "overall",
+    "overall_weight",
+)
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,8 @@ def _concern(data: DataFile, setup: Setup) -> Concern | None:
         what = Message("the reference of {phase}", phase=where)
     comparison = comparison_with(data, setup)
     if data.sha256 == setup.reference_sha256:
-        text, extent, is_whole = Message("It is {reference}.", reference=what), "same", True
+        text, extent = Message("It is {reference}.", reference=what), "same"
+        is_whole = not phase.task.scorer.reference_is_given
     elif comparison and comparison.match.is_notable:
         match = comparison.match
         text, extent, is_whole = _found_text(comparison, what), f"{match.found}-{match.total}", match.is_whole

@@ -21,6 +21,7 @@ _WORDS: dict[str, str] = {
         Message("primary"),
         Message("contrastive"),
         Message("undescribed"),
+        Message("unqualified"),
         Message("baseline"),
         Message("late"),
         Message("void"),

@@ -28,7 +28,7 @@ Draw = Callable[["Axes", Metric, Sequence[ScoredRow]], None]
 
 def ranking_chart(sheet: Sheet, rows: Sequence[ScoredRow], extension: str) -> bytes:
     """`rows` are the first rows of the sheet."""
-    return _chart(sheet, rows, _draw_ranking, ROW_HEIGHT, [sheet.what_is_drawn], extension)
+    return _chart(sheet, rows, _draw_ranking, ROW_HEIGHT, [sheet.rule, sheet.what_is_drawn], extension)
 
 
 def heat_chart(

@@ -15,7 +15,7 @@ class Facts(NamedTuple):
 
 def most_different(standings: Standings, count: int) -> list[int]:
     """Returns the places of the rows on which the losses spread most, without those on which all agree."""
-    task, metric = standings.task, standings.metric
+    task, metric = standings.task, standings.computed[0]
     losses = np.ma.masked_invalid([task.item_losses(each.statistics, metric) for each in standings.systems])
     spreads = np.ma.filled(losses.std(axis=0), 0).round(12)
     return [place for place in np.argsort(-spreads, kind="stable")[:count].tolist() if spreads[place]]

@@ -36,11 +36,12 @@ class HeatMap:
         return round(HEAT_LEVELS * (score - self.worst) / (self.best - self.worst))
 
 
-def heat_map(columns: list[Metric], values: dict[str, str], rows: Iterable[ScoredRow]) -> HeatMap | None:
+def heat_map(columns: list[Metric], values: dict[str, str], rows: Iterable[ScoredRow], kept: int = 1) -> HeatMap | None:
+    """The first `kept` columns stay, however many values there are."""
     if not values:
         return None
     metric = columns[0]
     scores = (row.slices.get(key, {}).get(metric.key) for row in rows for key in values)
     known = [score for score in scores if score is not None] or [0.0]
     worst, best = (end(known, key=lambda score: direction(metric) * score) for end in (min, max))
-    return HeatMap(columns if len(columns) + len(values) <= MAX_COLUMNS else [metric], values, worst, best)
+    return HeatMap(columns if len(columns) + len(values) <= MAX_COLUMNS else columns[:kept], values, worst, best)

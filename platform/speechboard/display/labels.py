@@ -20,6 +20,7 @@ _LABELS: Mapping[str, Mapping[str, object]] = {
         "contrastive": pgettext_lazy("of a submission", "contrastive"),
         "baseline": pgettext_lazy("of a submission", "baseline"),
         "late": pgettext_lazy("of a submission", "late"),
+        "unqualified": pgettext_lazy("of a submission", "misses a threshold"),
     },
     "severity": {"error": pgettext_lazy("of a finding", "Error"), "warning": pgettext_lazy("of a finding", "Warning")},
     "side": {"first": pgettext_lazy("of two systems", "First"), "second": pgettext_lazy("of two systems", "Second")},

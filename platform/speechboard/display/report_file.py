@@ -11,6 +11,7 @@ from speechboard.display.differences import most_different, sorted_facts
 from speechboard.display.offline import as_part, data_url, render, styles
 from speechboard.display.reports import Item, item_template, items, page_of, report_context, report_of, report_templates
 from speechboard.display.standings import Standings, System
+from speechboard_scoring.audio.spectrogram import spectrogram_jpeg
 from speechboard_scoring.evaluation import Details
 
 DIFFERENCES, LINES_OF_A_DIFFERENCE = 10, 8
@@ -19,6 +20,7 @@ SLICE_ROWS = 200
 ALONE, AMONG_SEVERAL = (40, 200), (10, 40)
 
 _AUDIO_SIDES = {"reference_audio": 0, "answer_audio": 1}
+_PICTURE_SIDES = {"reference_spectrogram": 0, "answer_spectrogram": 1}
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class _Source:
             linked[number] = None
             return f"#{self.anchor}-item-{number}"
         # Whatever query a template adds to a clip's address then lies in its fragment.
+        if route in _PICTURE_SIDES:
+            return data_url(spectrogram_jpeg(self.details[number][_PICTURE_SIDES[route]]), "image/jpeg") + "#"
         return self.audio(number, _AUDIO_SIDES[route]) + "#" if route in _AUDIO_SIDES else ""
 
     def audio(self, number: int, side: int) -> str:
@@ -56,7 +60,7 @@ class _Source:
 
 def report_file(standings: Standings, details: Details) -> bytes:
     is_several = len(standings.systems) > 1
-    has_items = any(not metric.is_total for metric in standings.columns)
+    has_items = any(not metric.is_total for metric in standings.computed)
     different = most_different(standings, DIFFERENCES) if is_several and has_items else []
     sources = _sources(standings, details, different) if has_items else []
     lines = (AMONG_SEVERAL if is_several else ALONE)[1]
@@ -101,7 +105,7 @@ def _with_bars(standings: Standings) -> list[tuple[Any, Any]]:
 
 def _sources(standings: Standings, details: Details, different: Sequence[int]) -> list[_Source]:
     task, options = standings.task, standings.options
-    columns = [metric for metric in standings.columns if not metric.is_total]  # No part of the test set has a total.
+    columns = [metric for metric in standings.computed if not metric.is_total]  # No part of the test set has a total.
     sizes = (AMONG_SEVERAL if len(standings.systems) > 1 else ALONE)[0], SLICE_ROWS
     contexts = [
         report_context(
@@ -140,7 +144,7 @@ def _difference(number: int, sources: Sequence[_Source]) -> dict[str, Any]:
     systems = [
         {
             "name": source.system.name,
-            "score": item.metrics.get(source.standings.metric.key) if task.has_item_report else None,
+            "score": item.metrics.get(source.standings.computed[0].key) if task.has_item_report else None,
             "facts": own,
             "audio": source.audio(number, 1),
             "page": source.item_page(number, LINES_OF_A_DIFFERENCE, is_brief=True) if task.has_item_report else "",

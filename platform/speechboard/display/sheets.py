@@ -6,17 +6,15 @@ from dataclasses import dataclass, field
 
 from django.utils import translation
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
 from speechboard.display.heat import HeatMap
 from speechboard.display.labels import label
+from speechboard.display.ranking import Ranking
 from speechboard.display.rows import COUNTED, SUBSETS, UNDESCRIBED, ScoredRow
 from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import ranks
 from speechboard_scoring.statistics.resampling import Interval
-
-NO_DESCRIPTION = gettext_lazy("no system description")
 
 
 @dataclass(frozen=True)
@@ -79,6 +77,7 @@ class SheetRow:
     interval: Interval | None = None  # It belongs to the first cell.
     sources: dict[str, str] = field(default_factory=dict)  # Each citation has its URL.
     declarations: dict[str, str] = field(default_factory=dict)
+    rating_intervals: dict[str, Interval] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
@@ -88,8 +87,11 @@ class SheetRow:
         """Adds the reason why the row has no rank."""
         if self.role == COUNTED:
             return name
-        reason = NO_DESCRIPTION if self.role == UNDESCRIBED else label(self.role, "role")
-        return _("{name} ({reason})").format(name=name, reason=reason)
+        return _("{name} ({reason})").format(name=name, reason=why_unranked(self.role))
+
+
+def why_unranked(role: str) -> str:
+    return _("no system description") if role == UNDESCRIBED else label(role, "role")
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,11 @@ class Sheet:
     sorted_by: str = ""  # It names a metric, if the rows are not in the order of their ranks.
     what_is_drawn: str = ""  # It is set if a row has an interval.
     has_teams: bool = True  # Without a site there are only systems.
+    ranking: Ranking | None = None  # Only a board has one.
+
+    @property
+    def rule(self) -> str:
+        return self.ranking.explanation if self.ranking else ""
 
     @property
     def is_published(self) -> bool:
@@ -131,5 +138,7 @@ def board_cells(
         values = [row.score(metric.key) for metric in metrics] + (heat.scores(row) if heat else [])
         cells = [RankedScore(c.metric.format(value), row.rank, value) for c, value in zip(columns, values, strict=True)]
         facts = row.system, row.role, row.rank, row.rank_range, row.interval
-        lines.append(SheetRow(row.team, cells, *facts, declarations=row.declarations))
+        lines.append(
+            SheetRow(row.team, cells, *facts, declarations=row.declarations, rating_intervals=row.rating_intervals)
+        )
     return columns, lines

@@ -8,12 +8,14 @@ from itertools import combinations
 import pandas as pd
 
 from speechboard.display.heat import HeatMap, heat_map
-from speechboard.display.rows import COUNTED, ScoredRow, add_rank_ranges, columns_of, ranked
+from speechboard.display.ranking import Ranking
+from speechboard.display.rows import COUNTED, ScoredRow, columns_of
 from speechboard.display.sheets import Origin, Sheet, board_cells
 from speechboard_scoring import Result
 from speechboard_scoring.messages import Message
 from speechboard_scoring.options import Options
 from speechboard_scoring.statistics import board_slices
+from speechboard_scoring.statistics.categories import RankingRule
 from speechboard_scoring.statistics.groups import what_is_drawn
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import direction
@@ -63,6 +65,7 @@ class Standings:
         options: Options,
         results: Mapping[str, Result],
         ranking_key: str,
+        rule: RankingRule,
         reference_name: str,
         reference_sha256: str,
     ) -> None:
@@ -70,20 +73,25 @@ class Standings:
         self.task, self.options, self.signature, self.group_noun = task, options, first.signature, first.group_noun
         self.reference_name, self.reference_sha256 = reference_name, reference_sha256
         metrics = sorted(task.averaged_metrics(options, first.group_noun), key=lambda each: each.key != ranking_key)
-        self.metric, self.columns = metrics[0], columns_of(metrics, (each.metrics for each in results.values()))
+        self.computed = columns_of(metrics, (each.metrics for each in results.values()))  # These need no other system.
         self._given = [self._system(name, result) for name, result in results.items()]
         self.group_count: int = self._given[0].statistics["group"].nunique()
         self._on_boards = board_slices.choose(self._given[0].statistics, options.average, task.board_slice)
         own = [name for name in task.slices if 2 <= len(first.slices.get(name, ())) <= board_slices.MAX_VALUES]
         self._sliced = [name for name in dict.fromkeys([*self._on_boards, *own]) if name != task.board_slice]
         rows = [self._row(place, system) for place, system in enumerate(self._given)]
-        add_rank_ranges(rows, self.metric, lambda row: self._given[row.submission_id].draws.get(self.metric.key))
-        self.rows = ranked(rows, self.metric)
+        self.ranking = Ranking.of(rule, metrics, rows)
+        self.ranking.apply_thresholds(rows)
+        self.rows = self.ranking.ranked(rows)
+        self.metric, self.columns = self.ranking.metric, self.ranking.columns(rows)
+        self.ranking.add_rank_ranges(self.rows, lambda row, key: self._given[row.submission_id].draws.get(key))
+        for row in rows:
+            row.interval = self._given[row.submission_id].intervals.get(self.metric.key)
         self.systems = [self._given[row.submission_id] for row in self.rows]
 
     def _system(self, name: str, result: Result) -> System:
         assert result.statistics is not None
-        rankable = [metric for metric in self.columns if metric.can_rank]
+        rankable = [metric for metric in self.computed if metric.can_rank]
         return System(name, result, result.statistics, resample(rankable, result.statistics, self.options.average))
 
     def _row(self, place: int, system: System) -> ScoredRow:
@@ -93,8 +101,8 @@ class Standings:
             role=COUNTED,
             submission_id=place,
             metrics=system.result.metrics,
-            slices=board_slices.compute(self.columns, system.statistics, self.task.board_slice, self._sliced),
-            interval=system.intervals.get(self.metric.key),
+            slices=board_slices.compute(self.computed, system.statistics, self.task.board_slice, self._sliced),
+            interval=None,
         )
 
     @cached_property
@@ -104,7 +112,7 @@ class Standings:
         found = {}
         for name, values in board_slices.by_column(keys, self.task.board_slice, self._sliced).items():
             titles = {key: self.task.slice_value(name, value) for key, value in values.items()}
-            found[name] = heat_map(self.columns, titles, self.rows)
+            found[name] = heat_map(self.columns, titles, self.rows, len(self.ranking.rank_columns))
         return {name: heat for name, heat in found.items() if heat}
 
     @cached_property
@@ -137,7 +145,9 @@ class Standings:
     @property
     def notes(self) -> Sequence[str]:
         """Says what the intervals rest on, or why there are none."""
-        notes = [self.what_is_drawn, self.metric.why_no_interval]
+        if self.ranking.by_categories:
+            return list(filter(None, [self.ranking.explanation, self.what_is_drawn]))
+        notes = [self.ranking.explanation, self.what_is_drawn, self.metric.why_no_interval]
         if self.metric.has_interval and not all(self.metric.key in each.draws for each in self.systems):
             notes.append(Message("Too few to tell: this test set is too small for intervals."))
         elif self.metric.has_interval and not all(row.interval for row in self.rows):
@@ -150,6 +160,7 @@ class Standings:
         columns, rows = board_cells(self.rows, heat.columns if heat and not all_metrics else self.columns, heat)
         return Sheet(
             stem=self.task.name,
+            ranking=self.ranking,
             title=Message("{first}: {second}", first=self.task.title, second=self.reference_name),
             columns=columns,
             rows=rows,

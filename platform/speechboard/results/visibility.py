@@ -21,10 +21,10 @@ from speechboard.challenges.screening import why_held
 from speechboard.core.computed import for_boards, for_reports
 from speechboard.core.jobs import Status
 from speechboard.core.languages import Translatable
-from speechboard.core.storage import read_bytes
 from speechboard.submissions.contest.reveal import publish_if_ready
 from speechboard.submissions.evaluations import details, draws, statistics
 from speechboard.submissions.models import Evaluation, Submission
+from speechboard.submissions.ratings.scores import Rated, current_ratings
 from speechboard.teams.models import Team
 from speechboard.teams.registration import team_of, terms_to_accept
 from speechboard_scoring.printing.analysis import Analysis
@@ -32,7 +32,6 @@ from speechboard_scoring.statistics import board_slices
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.resampling import Draws, Interval, resample
 from speechboard_scoring.statistics.slicing import Values
-from speechboard_scoring.statistics.subsets import subsets
 
 DRAWS_BYTES = 10_000
 
@@ -46,6 +45,7 @@ class Access:
     team: Team | None  # This is the viewer's own.
     is_organizer: bool
     sees_all: bool  # The viewer is an organizer, in a view that is not for passing on.
+    trial_ratings: Mapping[str, Rated] | None = None  # A preview puts these in place of the phase's.
 
     @property
     def cache_key(self) -> Hashable:
@@ -129,14 +129,48 @@ class Access:
     def metrics(self, evaluation: Evaluation) -> Values | None:
         if evaluation.status != Status.SCORED:
             return None
-        return evaluation.metrics.get(self.subset(evaluation.setup))
+        values = evaluation.metrics.get(self.subset(evaluation.setup))
+        ratings = self.ratings(evaluation.setup)
+        return (
+            values | {key: each.values.get(evaluation.submission_id) for key, each in ratings.items()}
+            if ratings
+            else values
+        )
+
+    def ratings(self, setup: Setup) -> Mapping[str, Rated]:
+        """Returns the results of each scale. They are of the final subset, so they appear with its scores."""
+        if not self.sees_final:
+            return {}
+        if self.trial_ratings is not None:
+            return self.trial_ratings
+        if setup.pk not in self._ratings:
+            self._ratings[setup.pk] = current_ratings(self.phase, setup)
+        return self._ratings[setup.pk]
+
+    @cached_property
+    def _ratings(self) -> dict[int, dict[str, Rated]]:
+        return {}
+
+    def declared_metrics(self, setup: Setup | None) -> list[Metric]:
+        """Returns the setup's metrics, its ranking metric first, and then the scales, whether rated or not."""
+        declared = {scale.key: scale.metric for scale in self.phase.task.rating_scales}
+        declared |= {key: each.metric for key, each in (self.ratings(setup) if setup else {}).items()}
+        return [*(setup or self.phase).metrics, *declared.values()]
 
     def intervals(self, evaluation: Evaluation) -> dict[str, Interval]:
         """Returns an interval for each metric that can rank and has enough groups."""
         stored = evaluation.intervals.get(self.subset(evaluation.setup), {})
-        return {key: (ends[0], ends[1]) for key, ends in stored.items() if ends}
+        return {key: (ends[0], ends[1]) for key, ends in stored.items() if ends} | self.rating_intervals(evaluation)
+
+    def rating_intervals(self, evaluation: Evaluation) -> dict[str, Interval]:
+        found = (
+            (key, each.intervals.get(evaluation.submission_id)) for key, each in self.ratings(evaluation.setup).items()
+        )
+        return {key: ends for key, ends in found if ends}
 
     def draws(self, evaluation: Evaluation, metric_key: str) -> Draws | None:
+        if rated := self.ratings(evaluation.setup).get(metric_key):
+            return rated.draws.get(evaluation.submission_id)
         subset = self.subset(evaluation.setup)
         if subset is None or metric_key not in evaluation.intervals.get(subset, {}):
             return None
@@ -181,6 +215,12 @@ class Access:
         """Returns the rows behind `metrics`, which give the reference away. Read them in a lane."""
         return self._rows(evaluation) if self.has_report(evaluation) else None
 
+    def rated_rows(self, evaluation: Evaluation) -> pd.DataFrame:
+        """Returns the rows of the items whose ratings this viewer sees. Only correlations with them may be shown."""
+        rated = self.ratings(evaluation.setup).values()
+        items, table = {item for each in rated for item in each.clips.index.unique("item")}, self._rows(evaluation)
+        return table[table["item"].isin(items)]
+
     def analysis(self, evaluations: Mapping[str, Evaluation], metric: Metric) -> Analysis | None:
         """Analyzes scored evaluations of the active setup, by name, without giving out their rows."""
         setup, scorer = self.phase.active_setup, self.phase.task.scorer
@@ -205,8 +245,7 @@ class Access:
         return evaluation.statistics_key, evaluation.setup_id, self.subset(evaluation.setup)
 
     def _rows(self, evaluation: Evaluation) -> pd.DataFrame:
-        table = statistics.decode(read_bytes(evaluation.statistics_key), lambda: read_bytes(evaluation.setup.items_key))
-        return subsets(table, evaluation.setup.private_groups)[self.subset(evaluation.setup) or "all"]
+        return statistics.rows_of(evaluation, self.subset(evaluation.setup) or "all")
 
     def item(self, evaluation: Evaluation, number: int) -> tuple[pd.DataFrame, dict[str, details.Detail | None]] | None:
         """Returns the row at this place in `statistics`, and its details by side."""
@@ -217,8 +256,13 @@ class Access:
         if not 0 <= number < len(table):
             return None
         place = int(table.index[number])  # A subset keeps the index of the whole table.
-        keys = {"reference": evaluation.setup.details_key, "answer": evaluation.details_key}
-        return table.iloc[[number]].set_axis([number]), {side: details.find(key, place) for side, key in keys.items()}
+        found = {side: self.detail(evaluation, place, side) for side in ("reference", "answer")}
+        return table.iloc[[number]].set_axis([number]), found
+
+    def detail(self, evaluation: Evaluation, place: int, side: str) -> details.Detail | None:
+        """`place` must be from the index of `statistics`, which has only the rows that this viewer may see."""
+        key = {"reference": evaluation.setup.details_key, "answer": evaluation.details_key}[side]
+        return details.find(key, place) if self.has_report(evaluation) else None
 
 
 def access(viewer: Viewer, phase: Phase, *, as_public: bool = False) -> Access:
@@ -291,7 +335,7 @@ def _is_admitted(viewer: Viewer, team: Team | None) -> bool:
 
 
 def final_subset(setup: Setup | None) -> str:
-    return "private" if setup and setup.private_groups else "all"
+    return setup.final_subset if setup else "all"
 
 
 def feedback_subset(phase: Phase, setup: Setup | None) -> str | None:

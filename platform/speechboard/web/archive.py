@@ -35,6 +35,8 @@ _FILE_NAMES = {
     "image": "images/{name}",
     "overview": "leaderboards{variant}.html",
     "board": "board-{phase}{variant}.html",
+    "agreement": "agreement-{phase}.html",
+    "agreement_export": "files/{phase}-agreement.csv",
     "board_export": "files/{phase}{variant}.{extension}",
     "board_chart": "files/{phase}{variant}-{chart}.{extension}",
     "overview_export": "files/overview-{table}.{extension}",

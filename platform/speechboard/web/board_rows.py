@@ -10,7 +10,7 @@ from django.utils.http import urlencode
 
 from speechboard.display.bars import Bar, bars
 from speechboard.display.heat import HeatCell
-from speechboard.display.rows import COUNTED, LATE, UNDESCRIBED
+from speechboard.display.rows import LATE, OF_A_TEAM
 from speechboard.results.boards.board import Row
 from speechboard.results.boards.view import View
 from speechboard.teams.models import Team
@@ -53,6 +53,7 @@ class BoardRows:
         self.on_time = [row for row in self.page.object_list if row.role != LATE]
         self.late = [row for row in self.page.object_list if row.role == LATE]
         self.has_intervals = any(row.interval for row in rows)
+        self.has_rating_intervals = any(row.rating_intervals for row in rows)
         self.has_ranges = any(row.rank_range for row in rows)
 
     def page_numbers(self) -> list[int | str]:
@@ -68,7 +69,7 @@ class BoardRows:
     def own_place(self) -> OwnPlace | None:
         """Returns where the row that counts for the reader's team is, or else its late one."""
         own = (row for row in self._rows if row.team_id == self._own_team_id)
-        row = next((row for row in own if row.role in (COUNTED, UNDESCRIBED, LATE)), None)
+        row = next((row for row in own if row.role in (*OF_A_TEAM, LATE)), None)
         if row is None:
             return None
         place = self._places[row.submission_id]
@@ -93,7 +94,7 @@ class BoardRows:
     @cached_property
     def _bars(self) -> Mapping[int, Bar]:
         board = self._view.board
-        key = board.phase.ranking_key
+        key = board.ranking.metric.key
         scores = ((row, row.score(key)) for row in self.page)
         spans = {
             row.submission_id: (score, row.interval) for row, score in scores if row.interval and score is not None

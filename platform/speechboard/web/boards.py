@@ -19,7 +19,7 @@ from speechboard.results.boards.published import published_results
 from speechboard.results.boards.view import WHERE, View, view_of
 from speechboard.results.exports.latex import board_needs_unicode
 from speechboard.results.visibility import Access
-from speechboard.submissions.contest.reveal import awaited_count, awaits_correction
+from speechboard.submissions.contest.reveal import awaited_count, awaits_correction, awaits_ratings
 from speechboard.teams.registration import team_of
 from speechboard.web.board_rows import BoardRows
 from speechboard.web.exports import board_downloads
@@ -80,7 +80,7 @@ def _context(allowed: Access, unfiltered: Board, view: View, listing: BoardRows)
         "is_wide": bool(view.heat) or len(view.columns) + len(shown.questions) > MAX_NARROW_COLUMNS,
         "is_searchable": count >= MIN_SEARCHABLE_ROWS or bool(listing.search),
         "kept_query": {name: value for name, value in listing.query.items() if not name.startswith(WHERE)},
-        "sort": view.sort.key if view.sort else phase.ranking_key,
+        "sort": view.sort.key if view.sort else shown.ranking.metric.key,
         "views": views,
         "slice_columns": list(whole.slices),
         "slice_column": whole.slice_column,
@@ -88,6 +88,7 @@ def _context(allowed: Access, unfiltered: Board, view: View, listing: BoardRows)
         "view": view.slice,
         "view_title": views.get(view.slice),
         "heat": view.heat,
+        "opens_on_metrics": whole.opens_on_metrics,
         "date_zone": None if views else phase.challenge.zone,
         "comparison_query": f"?{compared_query}" if compared_query else "",
         "is_private_view": is_private_view,
@@ -101,6 +102,7 @@ def _context(allowed: Access, unfiltered: Board, view: View, listing: BoardRows)
         "needs_unicode": lambda: board_needs_unicode(view),
         "uploads_left": cache(lambda: awaited_count(phase)),
         "awaits_correction": lambda: phase.results_wait and awaits_correction(phase),
+        "awaits_ratings": lambda: phase.results_wait and awaits_ratings(phase),
         "published": cache(lambda: published_results(phase, view.slice_key)),
     }
 

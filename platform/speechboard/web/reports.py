@@ -1,4 +1,4 @@
-"""A submission's report, the page of one of its items, and their audio."""
+"""A submission's report, the page of one of its items, and their clips."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -22,6 +22,7 @@ from speechboard.submissions.evaluations.details import Detail
 from speechboard.submissions.models import Submission
 from speechboard.web.outages import outage_response
 from speechboard.web.requests import SignedInRequest
+from speechboard_scoring.audio.spectrogram import spectrogram_jpeg
 
 MAX_ITEM_BYTES = 8 << 20
 AUDIO_CACHE_SECONDS = 600
@@ -77,11 +78,25 @@ def report_item(request: SignedInRequest, found: Submission, allowed: Access, it
 
 @login_required
 def report_audio(request: SignedInRequest, submission_id: int, item: int, side: str) -> HttpResponse:
+    response = _audio_response(_visible_clip(request, submission_id, item, side), request.headers.get("Range", ""))
+    response["Accept-Ranges"] = "bytes"
+    return _kept_briefly(response)
+
+
+@login_required
+def report_spectrogram(request: SignedInRequest, submission_id: int, item: int, side: str) -> HttpResponse:
+    picture = spectrogram_jpeg(_visible_clip(request, submission_id, item, side).read())
+    return _kept_briefly(HttpResponse(picture, content_type="image/jpeg"))
+
+
+def _visible_clip(request: SignedInRequest, submission_id: int, item: int, side: str) -> Detail:
     found, allowed = load_submission(request.user, submission_id)
     if not (found.phase.task.scorer.details_are_audio and (clip := _visible_item(found, allowed, item)[1][side])):
         raise Http404
-    response = _audio_response(clip, request.headers.get("Range", ""))
-    response["Accept-Ranges"] = "bytes"
+    return clip
+
+
+def _kept_briefly(response: HttpResponse) -> HttpResponse:
     response["X-Content-Type-Options"] = "nosniff"
     response["Cache-Control"] = f"private, max-age={AUDIO_CACHE_SECONDS}"
     return response
@@ -127,4 +142,6 @@ urlpatterns = [
     path(f"{_REPORT}<int:item>/", report_item, name="report_item"),
     path(f"{_REPORT}<int:item>/reference.flac", report_audio, {"side": "reference"}, name="reference_audio"),
     path(f"{_REPORT}<int:item>/answer.flac", report_audio, {"side": "answer"}, name="answer_audio"),
+    path(f"{_REPORT}<int:item>/reference.jpg", report_spectrogram, {"side": "reference"}, name="reference_spectrogram"),
+    path(f"{_REPORT}<int:item>/answer.jpg", report_spectrogram, {"side": "answer"}, name="answer_spectrogram"),
 ]

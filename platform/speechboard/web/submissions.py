@@ -51,7 +51,7 @@ def submission(request: SignedInRequest, submission_id: int) -> HttpResponse:
     found, allowed = load_submission(request.user, submission_id)
     phase, evaluation = found.phase, found.evaluation
     metrics = allowed.metrics(evaluation)
-    columns = columns_of(evaluation.setup.metrics, [metrics])
+    columns = columns_of(allowed.declared_metrics(evaluation.setup), [metrics])
     context = {
         "challenge": phase.challenge,
         "phase": phase,

@@ -156,7 +156,7 @@ def _try_models(setup: Setup, rules: steps.Rules, space: Workspace) -> None:
 def _accept(setup: Setup, rules: steps.Rules, **learned: Any) -> None:
     setup.phase.challenge.lock()
     setup.phase.locked()  # The phase is locked before the setup's own row, as when a setup is discarded.
-    usual = setup.phase.task.scorer.ranking_metric
+    usual = setup.phase.task.scorer.ranking_metric_under(rules.options)
     TrackTask.objects.filter(pk=setup.phase.task_id, usual_metric="").update(usual_metric=usual)
     options = setup.parse_options()  # These have no pins, so that a correction can be compared with them.
     setup.move(

@@ -128,6 +128,9 @@ class _CacheOnly(Hooks):
     def __init__(self, hooks: Hooks) -> None:
         self._hooks = hooks
 
+    def progress(self, stage: str, done: int, total: int) -> None:
+        self._hooks.progress(stage, done, total)
+
     def recall(self, keys: Sequence[str]) -> dict[str, Any]:
         found = self._hooks.recall(keys)
         if not found.keys() >= set(keys):

@@ -45,14 +45,15 @@ class Workspace:
 
 def rules_of(setup: Setup, *, with_withdrawn: bool = True) -> Rules:
     task = setup.phase.task
-    values = setup.parse_options().model_dump(mode="json", exclude_unset=True)
+    options = setup.parse_options()
+    values = options.model_dump(mode="json", exclude_unset=True)
     keys = [description["key"] for description in setup.metric_descriptions]
     others = setup.siblings().exclude(reference_sha256=setup.reference_sha256)
     inputs_keys = dict(others.values_list("reference_sha256", "inputs_key")).values() if with_withdrawn else []
     return Rules(
         task.kind,
         values,
-        task.ranking_key or setup.scorer.ranking_metric,
+        task.stated_key or setup.scorer.ranking_metric_under(options),
         setup.private_groups,
         keys,
         setup.board_slices,

@@ -230,6 +230,7 @@ class _Import:
 
     def _save_task(self, task: TrackTask, entry: TaskEntry, key: str) -> None:
         place, was_there = Message("Task {path}", path=f"{task.track.slug}/{entry.slug}"), task.pk is not None
+        task.coming_options = [phase.options for phase in entry.phases]
         self._save(task, entry, key, place)
         stored = list(task.published_results.values(*PublishedEntry.model_fields))
         if "published" in entry.model_fields_set and stored != [each.model_dump() for each in entry.published]:

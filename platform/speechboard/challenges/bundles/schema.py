@@ -8,6 +8,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from speechboard.core.zones import zone_named, zone_names
 from speechboard_scoring.messages import joined, languages, translated
+from speechboard_scoring.statistics.categories import RankingRule
+from speechboard_scoring.statistics.ratings import Scale
 
 FORMAT = 3
 
@@ -61,6 +63,9 @@ def _joined(value: object) -> object:
 Moment = Annotated[datetime, BeforeValidator(_with_time), AfterValidator(_with_zone)]
 Overall = Literal["", "mean_rank", "weighted_mean"]
 Language = Annotated[str, AfterValidator(_known_language)]
+# These two are checked as models, and kept as the plain data that a task stores.
+Rule = Annotated[RankingRule | None, AfterValidator(lambda rule: rule.stored() if rule else {})]
+Scales = Annotated[list[Scale], AfterValidator(lambda scales: [scale.stored() for scale in scales])]
 Choices = Annotated[str, BeforeValidator(_lines)]
 
 
@@ -152,6 +157,7 @@ class PhaseEntry(Named):
     reveal_at: Moment | None = None
     items_released: bool = False
     takes_late: bool = False
+    waits_for_ratings: bool = False
     overall_weight: float = 0
     translations: dict[Language, TitleTexts | None] | None = {}
 
@@ -168,6 +174,8 @@ class PhaseEntry(Named):
 class TaskEntry(Named):
     kind: str
     ranking_metric: str = ""
+    ranking: Rule = Field(None, validate_default=True)
+    scales: Scales = []
     description_due_at: Moment | None = None
     translations: dict[Language, TitleTexts | None] | None = {}
     published: list[PublishedEntry] = []

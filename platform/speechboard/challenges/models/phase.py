@@ -14,7 +14,8 @@ from speechboard.challenges.models.setup import Setup
 from speechboard.challenges.models.task import TrackTask
 from speechboard.challenges.placeholders import is_synthetic
 from speechboard.core.languages import Translatable
-from speechboard_scoring.messages import translated
+from speechboard_scoring.messages import joined, translated
+from speechboard_scoring.statistics.categories import MEAN_RANK
 from speechboard_scoring.statistics.metrics import Metric
 
 
@@ -63,6 +64,13 @@ class Phase(Translatable):
     takes_late = models.BooleanField(
         _("late submissions"), default=False, help_text=_("After the reveal, keep taking uploads, and show them apart.")
     )
+    waits_for_ratings = models.BooleanField(
+        _("wait for ratings"),
+        default=False,
+        help_text=_("The reveal closes the phase, but shows nothing until you say that all ratings are imported."),
+    )
+    # An organizer has said that all ratings are in, when the submissions that can count had this digest.
+    rated_entries = models.CharField(max_length=64, default="", editable=False)
     overall_weight = models.FloatField(
         _("weight in the overall ranking"),
         default=0,
@@ -112,6 +120,33 @@ class Phase(Translatable):
     @property
     def ranking_key(self) -> str:
         return self.task.ranking_key or self.metrics[0].key
+
+    @property
+    def final_metric(self) -> Metric:
+        """Returns what the final ranking is by. Under a rule, it need not be a metric of a single submission."""
+        rule, metrics = self.task.rule, [*self.metrics, *(scale.metric for scale in self.task.rating_scales)]
+        named = (metric for metric in metrics if metric.key in rule.ranking_keys)
+        return MEAN_RANK if rule.has_several_metrics else next(named, metrics[0])
+
+    @property
+    def rule_warning(self) -> str:
+        """Organizers are warned if the board would be revealed without a metric that the rule names."""
+        rule, setup = self.task.rule, self.active_setup
+        if setup is None or self.is_revealed:
+            return ""
+        scales = [scale.key for scale in self.task.rating_scales if scale.key in rule.keys]
+        computed = {*setup.rankable, *(metric.key for metric in setup.metrics if not metric.can_rank)}
+        if lacking := [key for key in rule.keys if key not in {*computed, *scales}]:
+            problem = gettext(
+                "The ranking rule names metrics that this phase does not compute, so they are left out: "
+                "{metrics}. Its options may lack their models."
+            )
+            return problem.format(metrics=translated(joined(lacking)))
+        if scales and self.awaits_reveal and not self.waits_for_ratings:
+            return gettext(
+                "The ranking rule names ratings, but the reveal does not wait for them. Tick “Wait for ratings”."
+            )
+        return ""
 
     @property
     def base_setup(self) -> Setup | None:
@@ -251,6 +286,8 @@ class Phase(Translatable):
             raise ValidationError({"reveal_at": gettext("Reveal the scores at the deadline or after it.")})
         if self.reveal_at and self.opens_at and self.reveal_at <= self.opens_at:
             raise ValidationError({"reveal_at": gettext("Reveal the scores after the phase has opened.")})
+        if self.waits_for_ratings and hasattr(self, "task") and not self.task.scorer.can_be_rated:
+            raise ValidationError({"waits_for_ratings": gettext("This kind of task takes no ratings.")})
         if stored := Phase.objects.filter(pk=self.pk).first():
             self._check_change_from(stored)
 

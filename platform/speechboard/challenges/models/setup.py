@@ -162,6 +162,10 @@ class Setup(Job):
         return bool(self.private_share or self.private_groups)
 
     @property
+    def final_subset(self) -> str:
+        return "private" if self.private_groups else "all"
+
+    @property
     def is_hidden(self) -> bool:
         """Teams are not to see all of its reference."""
         return self.phase.hides_reference(self)

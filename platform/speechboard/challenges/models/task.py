@@ -1,4 +1,5 @@
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from django.core.exceptions import ValidationError
 from django.db import models
@@ -9,12 +10,15 @@ from speechboard.challenges.models.challenge import Challenge, Track
 from speechboard.core.languages import Translatable
 from speechboard_scoring.messages import joined, translated
 from speechboard_scoring.options import UsageError
+from speechboard_scoring.statistics.categories import MEAN_RANK, Category, RankingRule
 from speechboard_scoring.statistics.metrics import Metric
+from speechboard_scoring.statistics.ratings import Scale
 from speechboard_scoring.task import AnyTask, get_task, task_names
 from speechboard_scoring.tasks.program import ProgramTask
 
 # An organizer gives a setup these files. Its fields, its form and a bundle's keys are named after them.
 UPLOADS = ("reference", "program", "example")
+_OTHER_COLUMNS = ("rank", "team", "system", "role", "subset", "slice", "phase", "submission", "status", "signature")
 
 
 def kind_choices() -> list[tuple[str, str]]:
@@ -31,6 +35,8 @@ class TrackTask(Translatable):
     ranking_metric = models.CharField(
         _("ranking metric"), max_length=40, blank=True, help_text=_("Leave empty for the kind's usual one.")
     )
+    ranking = models.JSONField(_("ranking by several metrics"), default=dict, blank=True)  # It is a `RankingRule`.
+    scales = models.JSONField(_("scales of ratings"), default=list, blank=True)  # Each is a `Scale`.
     description_due_at = models.DateTimeField(
         _("system descriptions are due"),
         null=True,
@@ -44,6 +50,9 @@ class TrackTask(Translatable):
     usual_metric = models.CharField(max_length=40, default="", editable=False)
 
     TRANSLATED = ("title",)
+
+    # An import gives the options of the phases that it is about to add, as these can bring metrics of their own.
+    coming_options: Sequence[Mapping[str, object]] = ()
 
     class Meta:
         db_table = "challenges_task"
@@ -80,9 +89,30 @@ class TrackTask(Translatable):
         return UPLOADS if self.takes_program else UPLOADS[:1]
 
     @property
+    def stated_key(self) -> str:
+        """A scale is no metric of a setup, so the usual one stands in for it wherever there are no ratings."""
+        return self.usual_metric if self._ranks_by_scale else self.ranking_metric or self.usual_metric
+
+    @property
+    def _ranks_by_scale(self) -> bool:
+        return any(scale["key"] == self.ranking_metric for scale in self.scales)
+
+    @property
+    def rating_scales(self) -> list[Scale]:
+        return list(map(Scale.model_validate, self.scales))
+
+    @property
+    def rule(self) -> RankingRule:
+        rule = RankingRule.model_validate(self.ranking)
+        if self._ranks_by_scale and not rule.categories:
+            alone = Category(title=self.ranking_metric, metrics=[self.ranking_metric])
+            return rule.model_copy(update={"categories": [alone]})
+        return rule
+
+    @property
     def ranking_key(self) -> str:
         """It is empty where each setup's program says which metric ranks. `Phase.ranking_key` never is."""
-        return self.ranking_metric or self.usual_metric or self.scorer.ranking_metric
+        return self.stated_key or self.scorer.ranking_metric
 
     @property
     def takes_descriptions(self) -> bool:
@@ -93,6 +123,15 @@ class TrackTask(Translatable):
         if declared := self._metrics_of_programs():
             return declared
         return self.ranking_first(self.scorer.metrics(self.scorer.parse_options({})))
+
+    def possible_metrics(self) -> list[Metric]:
+        """Returns the metrics that any of its phases has or may get, apart from the scales."""
+        phases = self.phases.exclude(active_setup=None).select_related("active_setup") if self.pk else []
+        found = [*self.metrics(), *(metric for phase in phases for metric in phase.metrics)]
+        for options in self.coming_options:
+            with suppress(UsageError):  # The import reports that under the phase.
+                found += self.scorer.metrics(self.scorer.parse_options(options))
+        return list({metric.key: metric for metric in found}.values())
 
     def _metrics_of_programs(self) -> list[Metric]:
         phases = self.phases.exclude(active_setup=None) if self.pk and self.takes_program else []
@@ -118,6 +157,28 @@ class TrackTask(Translatable):
             except UsageError as error:
                 raise ValidationError({"kind": translated(error)}) from None
         super().clean_fields(exclude)
+        if self.kind in task_names():
+            for name, find_problem in {"scales": self._problem_of_scales, "ranking": self._problem_of_rule}.items():
+                if name not in (exclude or ()) and getattr(self, name) and (problem := find_problem()):
+                    raise ValidationError({name: translated(problem)})
+
+    def _problem_of_scales(self) -> str:
+        if not self.scorer.can_be_rated:
+            return gettext("This kind of task takes no ratings.")
+        taken = self.taken_keys()
+        for scale in self.rating_scales:
+            if scale.key in taken or scale.key.startswith("rank_"):
+                return gettext('The key "{key}" is taken. Give the scale another one.').format(key=scale.key)
+            taken.add(scale.key)
+        return ""
+
+    def taken_keys(self) -> set[str]:
+        """A scale cannot have these keys, which name other columns of a board's or a challenge's tables."""
+        return {*(metric.key for metric in self.possible_metrics()), MEAN_RANK.key, *_OTHER_COLUMNS}
+
+    def _problem_of_rule(self) -> str:
+        metrics = [*self.possible_metrics(), *(scale.metric for scale in self.rating_scales)]
+        return self.rule.problem(metrics) if self.knows_its_metrics else ""
 
     def clean(self) -> None:
         if self.kind not in task_names():
@@ -129,8 +190,9 @@ class TrackTask(Translatable):
             )
         setups = [phase.active_setup for phase in phases if phase.active_setup]
         usable = [{metric.key for metric in each.metrics if metric.can_rank} & set(each.rankable) for each in setups]
-        choices = set.intersection(*usable) if usable else {m.key for m in self.metrics() if m.can_rank}
-        if self.ranking_key and self.knows_its_metrics and self.ranking_key not in choices:
+        choices = set.intersection(*usable) if usable else {m.key for m in self.possible_metrics() if m.can_rank}
+        is_checked = self.knows_its_metrics and not self._ranks_by_scale
+        if self.ranking_key and is_checked and self.ranking_key not in choices:
             problem = gettext('This task cannot rank by "{metric}". Choose from: {choices}.')
             listed = translated(joined(sorted(choices)))
             raise ValidationError({"ranking_metric": problem.format(metric=self.ranking_key, choices=listed)})

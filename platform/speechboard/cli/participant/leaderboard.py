@@ -42,6 +42,8 @@ def run(arguments: argparse.Namespace) -> int:
         [Message("Rank"), Message("Team"), Message("System"), metric, Message("95% interval"), Message("Rank range")],
         (_row(row, metric) for row in rows),
     )
+    if board["ranking"]:
+        say(board["ranking"]["explanation"])
     if (groups := board["groups"]) and any(row["interval"] for row in rows):
         say(what_is_drawn(groups["count"], own_words(groups["by"], NOUNS)))
     if all(row["metrics"] is None for row in rows):

@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
         return exits.OK
     for phase, items in sent:
         if items:
-            metric = phase["ranking_metric"]
+            metric = phase["main_metric"]
             say(phase_path(phase), "bold")
             print_table(
                 [Message("Id"), Message("System"), Message("Received"), Message("Status"), metric, Message("Notes")],

@@ -9,6 +9,9 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import yaml
+from pydantic import ValidationError
+
 from speechboard.cli.score.arguments import existing_path, given_options
 from speechboard.cli.score.exits import INVALID_SUBMISSION, run_action
 from speechboard.cli.score.outputs import check_outputs, output_path, writing
@@ -26,8 +29,13 @@ from speechboard.display.sheets import untranslated
 from speechboard.display.standings import Standings
 from speechboard.display.writers import TABLE_FORMATS
 from speechboard_scoring import Result, UsageError
-from speechboard_scoring.messages import Message, joined, localized
+from speechboard_scoring.files import File
+from speechboard_scoring.files.text import raw_lines
+from speechboard_scoring.messages import Message, joined, localized, sentences
+from speechboard_scoring.messages.findings import Unreadable
 from speechboard_scoring.messages.phrases import any_named
+from speechboard_scoring.options import explain_faults
+from speechboard_scoring.statistics.categories import RankingRule
 from speechboard_scoring.task import get_task
 
 
@@ -41,6 +49,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("systems", type=_system, nargs="+", metavar="SYSTEM", help=localized("a path, or NAME=PATH"))
     parser.add_argument("--rank-by", metavar="METRIC", help=localized("another metric than the task's own to rank by"))
     parser.add_argument(
+        "--ranking", type=existing_path, metavar="FILE", help=localized("a rule over several metrics, in YAML or JSON")
+    )
+    parser.add_argument(
         "--table", type=_table, metavar="FILE", help=localized("write the table, as .tex, .csv, .md or .json")
     )
     parser.set_defaults(act=_compare)
@@ -53,8 +64,9 @@ def run(arguments: argparse.Namespace) -> int:
 def _compare(arguments: argparse.Namespace) -> int:
     names, paths = _names(arguments.systems), [each.path for each in arguments.systems]
     outputs = {flag: getattr(arguments, flag) for flag in ("table", "report", "cache")}
-    check_outputs([arguments.reference, arguments.program, *paths], outputs)
-    _check_ranking(arguments)
+    check_outputs([arguments.reference, arguments.program, arguments.ranking, *paths], outputs)
+    rule = _read_rule(arguments.ranking) if arguments.ranking else RankingRule()
+    _check_ranking(arguments, rule)
     with scored(arguments, paths, needs_all=True) as scoring:
         results = dict(zip(names, scoring.results, strict=False))
         for name, result in results.items():
@@ -64,7 +76,7 @@ def _compare(arguments: argparse.Namespace) -> int:
             if arguments.json:
                 print(json.dumps(_refusal(arguments.task, results)))
             return INVALID_SUBMISSION
-        standings = standings_of(arguments, scoring, results, arguments.rank_by)
+        standings = standings_of(arguments, scoring, results, arguments.rank_by, rule)
         if arguments.json:
             print(json.dumps(_as_json(standings), allow_nan=False))
         else:
@@ -115,10 +127,29 @@ def _table(text: str) -> Path:
     return output_path(text)
 
 
-def _check_ranking(arguments: argparse.Namespace) -> None:
+def _read_rule(path: Path) -> RankingRule:
+    """The file holds what a bundle has under `ranking`, with or without that key."""
+    try:
+        stated = yaml.safe_load("".join(raw_lines(File(path.name, path))))
+        if isinstance(stated, dict) and isinstance(rule := stated.get("ranking", stated), dict):
+            return RankingRule.model_validate(rule)
+        reason: str = Message("It has no keys, such as categories or thresholds.")
+    except Unreadable as fault:
+        reason = fault.finding.message
+    except (yaml.YAMLError, RecursionError, OSError):
+        reason = Message("It is not YAML or JSON.")
+    except ValidationError as error:
+        reason = explain_faults(error)
+    raise UsageError(sentences(Message('The rule in "{path}" cannot be used.', path=printable(path.name)), reason))
+
+
+def _check_ranking(arguments: argparse.Namespace, rule: RankingRule) -> None:
     """This comes before any scoring. Only a program's metrics are not known by then."""
     task = get_task(arguments.task)
-    keys = [each.key for each in task.metrics(task.parse_options(given_options(arguments))) if each.can_rank]
+    metrics = task.metrics(task.parse_options(given_options(arguments)))
+    keys = [each.key for each in metrics if each.can_rank]
+    if task.name != "program" and (problem := rule.problem(metrics)):
+        raise UsageError(problem)
     if arguments.rank_by and arguments.rank_by not in keys and task.name != "program":
         message = Message(
             'No metric "{metric}" can rank. Choose from: {metrics}.', metric=arguments.rank_by, metrics=joined(keys)
@@ -139,14 +170,14 @@ def _refusal(task: str, results: Mapping[str, Result]) -> dict[str, object]:
 
 
 def _as_json(standings: Standings) -> dict[str, object]:
-    rankable = [metric.key for metric in standings.columns if metric.can_rank]
+    rankable = [metric.key for metric in standings.computed if metric.can_rank]
     systems = [
         {
             "name": system.name,
             "valid": True,
             "rank": row.rank,
             "rank_range": row.rank_range,
-            "metrics": system.result.metrics,
+            "metrics": row.metrics,
             "intervals": dict.fromkeys(rankable) | system.intervals,
             "slices": system.result.slices,
             "findings": _findings(system.result),
@@ -163,6 +194,7 @@ def _as_json(standings: Standings) -> dict[str, object]:
         "task": standings.task.name,
         "valid": True,
         "ranking_metric": standings.metric.key,
+        "ranking": standings.ranking.describe() if standings.ranking.explanation else None,
         "systems": systems,
         "tests": tests,
         "correction": "holm",

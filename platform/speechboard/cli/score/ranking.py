@@ -37,7 +37,7 @@ def print_standings(standings: Standings) -> None:
 def _ranking_tables(standings: Standings, width: int) -> list[Table]:
     """The other metrics go on in another table where the terminal is too narrow."""
     rows, metric = standings.rows, standings.metric
-    first = {localized("Rank"): [str(row.rank) for row in rows]}
+    first = {localized("Rank"): [str(row.rank or "–") for row in rows]}
     if any(row.rank_range for row in rows):
         first[localized("Range")] = [rank_span(row.rank_range) if row.rank_range else "–" for row in rows]
     names = {localized("System"): [row.system for row in rows]}

@@ -30,13 +30,13 @@ def print_report(
     console = new_console(task)
 
     if result.valid:
-        declared = task.metrics(task.parse_options(options))
+        declared = task.metrics(parsed := task.parse_options(options))
         metrics = [metric for metric in declared if result.metrics[metric.key] is not None]
         for name, rows in result.slices.items():
             for table in _slice_tables(task, name, rows, metrics, console.width):
                 console.print(table, "")
         # The totals and the findings come last, where the eye lands.
-        console.print(_totals_table(result.metrics, metrics, task.ranking_metric, uncertainty), "")
+        console.print(_totals_table(result.metrics, metrics, task.ranking_metric_under(parsed), uncertainty), "")
         if uncertainty:
             gaps = uncertainty.comparison or {}
             if gaps:

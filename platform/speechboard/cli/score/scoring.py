@@ -24,6 +24,7 @@ from speechboard_scoring.task import AnyTask, get_task
 
 if TYPE_CHECKING:
     from speechboard.display.standings import Standings
+    from speechboard_scoring.statistics.categories import RankingRule
 
 QUIET_SECONDS = 1
 
@@ -94,16 +95,24 @@ def scored(
 
 
 def standings_of(
-    arguments: argparse.Namespace, scoring: Scoring, results: Mapping[str, Result], wanted: str | None = None
+    arguments: argparse.Namespace,
+    scoring: Scoring,
+    results: Mapping[str, Result],
+    wanted: str | None = None,
+    rule: "RankingRule | None" = None,
 ) -> "Standings":
     # Django, pandas and SciPy are slow to import, and plain scoring needs none of them.
     from speechboard.display.offline import start_django
     from speechboard.display.standings import Standings
+    from speechboard_scoring.statistics.categories import RankingRule
 
     start_django()
-    key, reference = _ranking_key(arguments, scoring, results, wanted), arguments.reference
+    rule = rule or RankingRule()
+    if problem := rule.problem(scoring.task.metrics(scoring.options)):
+        raise UsageError(problem)
+    key, reference = _ranking_key(arguments, scoring, results, wanted, rule), arguments.reference
     return Standings(
-        scoring.task, scoring.options, results, key, printable(reference.resolve().name), _sha256(reference)
+        scoring.task, scoring.options, results, key, rule, printable(reference.resolve().name), _sha256(reference)
     )
 
 
@@ -130,10 +139,14 @@ def printable(name: str) -> str:
 
 
 def _ranking_key(
-    arguments: argparse.Namespace, scoring: Scoring, results: Mapping[str, Result], wanted: str | None
+    arguments: argparse.Namespace,
+    scoring: Scoring,
+    results: Mapping[str, Result],
+    wanted: str | None,
+    rule: "RankingRule",
 ) -> str:
     """The task's own metric may need a model that was not named, and another then ranks."""
-    metrics, usual = scoring.task.metrics(scoring.options), scoring.task.ranking_metric
+    metrics, usual = scoring.task.metrics(scoring.options), scoring.task.ranking_metric_under(scoring.options)
     keys = [each.key for each in metrics if each.can_rank]
     computed = [key for key in keys if all(result.metrics[key] is not None for result in results.values())]
     if (wanted or usual) in computed:
@@ -146,7 +159,7 @@ def _ranking_key(
         )
         raise UsageError(message)
     key = next(iter(computed), metrics[0].key)
-    if len(results) > 1:
+    if len(results) > 1 and not rule.categories:
         tell(arguments, Message("Not every system has a value for {usual}, so {key} ranks.", usual=usual, key=key))
     return key
 

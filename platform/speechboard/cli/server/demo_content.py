@@ -19,8 +19,10 @@ from speechboard.challenges.bundles.importing import apply_bundle
 from speechboard.challenges.bundles.opening import open_bundle
 from speechboard.challenges.bundles.schema import Manifest
 from speechboard.challenges.models import Challenge, Phase, Setup
+from speechboard.cli.server.demo_ratings import rate_at_random
 from speechboard.cli.server.running import RunningSite
 from speechboard.core.jobs import Status
+from speechboard.results.ratings.packs import why_no_pack
 from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.submissions.models import Evaluation
 from speechboard.submissions.uploads.submitting import submit
@@ -31,6 +33,7 @@ from speechboard_scoring.inference.local.whisper import is_available
 
 FIXTURES = settings.RESOURCES / "fixtures"
 WAIT_SECONDS = 120
+WITHOUT_WHISPER = {"s2st": ("bleu", "the BLEU of the text"), "tts": ("usable", "the share of usable clips")}
 
 
 def ensure_accounts(known: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
@@ -87,18 +90,25 @@ def _load(site: RunningSite, folder: Path, script: dict[str, Any], has_model_wor
                     submit(user, phase, File(file, name), team["system"], **details)
     for phase_path in script.get("revealed", []):
         reveal_now(_account("organizer")[0], phases[phase_path])
+    for phase_path, means in script.get("ratings", {}).items():
+        _rate_once_scored(site, phases[phase_path], means)
+
+
+def _rate_once_scored(site: RunningSite, phase: Phase, means: dict[str, float]) -> None:
+    phase.refresh_from_db()
+    site.wait_until(lambda: not why_no_pack(phase), WAIT_SECONDS)
+    phase.refresh_from_db()
+    if not why_no_pack(phase):
+        rate_at_random(_account("organizer")[0], phase, means)
 
 
 def _leave_out_missing_models(manifest: Manifest) -> None:
     for task in (task for track in manifest.tracks for task in track.tasks):
         for phase in task.phases:
             if "asr" in phase.options and (reason := _why_not_runnable(phase.options["asr"])):
-                print(
-                    f'Left out of "{manifest.title}": Whisper, as {reason}. It ranks by the BLEU of the text.',
-                    flush=True,
-                )
+                task.ranking_metric, words = WITHOUT_WHISPER[task.kind]
+                print(f'Left out of "{manifest.title}": Whisper, as {reason}. It ranks by {words}.', flush=True)
                 del phase.options["asr"]
-                task.ranking_metric = "bleu"
 
 
 def _why_not_runnable(model: str) -> str | None:

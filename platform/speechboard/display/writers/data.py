@@ -25,11 +25,15 @@ def _board_lines(sheet: Sheet, origin: list[str]) -> Iterable[Sequence[object]]:
     spans = ["interval_low", "interval_high", "rank_best", "rank_worst"]
     declared = [f"declared: {slug}" for slug in sheet.questions]
     closing = {"drawn": sheet.what_is_drawn, "standing": sheet.standing}
-    yield ["rank", "team", "system", "role", *keys, *_ORIGIN_FIELDS, *spans, "slice", *sliced, *declared, *closing]
+    closing |= {"rule": sheet.rule} if sheet.rule else {}
+    rated = [key for key in keys if any(key in row.rating_intervals for row in sheet.rows)]
+    trailing = [*declared, *closing, *(f"{key}: {end}" for key in rated for end in spans[:2])]
+    yield ["rank", "team", "system", "role", *keys, *_ORIGIN_FIELDS, *spans, "slice", *sliced, *trailing]
     for row in sheet.rows:
         values = [cell.value for cell in row.cells]
         ends = [*(row.interval or (None, None)), *(row.rank_range or (None, None))]
         last = [sheet.slice, *values[len(keys) :], *map(row.declarations.get, sheet.questions), *closing.values()]
+        last += [end for key in rated for end in row.rating_intervals.get(key, (None, None))]
         yield [row.rank, row.name, row.system, row.role, *values[: len(keys)], *origin, *ends, *last]
 
 
@@ -65,6 +69,8 @@ def write_json(sheet: Sheet) -> bytes:
     }
     if sheet.is_board:
         document["standing"] = sheet.standing
+    if sheet.ranking and sheet.rule:
+        document["ranking"] = sheet.ranking.describe()
     return (json.dumps(document, ensure_ascii=False, indent=2) + "\n").encode()
 
 
@@ -90,7 +96,7 @@ def _json_row(sheet: Sheet, row: SheetRow) -> dict[str, object]:
         "interval": row.interval,
         "rank_range": row.rank_range,
         "declarations": row.declarations,
-    }
+    } | ({"rating_intervals": row.rating_intervals} if row.rating_intervals else {})
 
 
 def spreadsheet_csv(table: pd.DataFrame) -> bytes:

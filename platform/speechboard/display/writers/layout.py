@@ -1,7 +1,7 @@
 """A sheet as people read it: rounded, with units, and in plain text that each writer escapes in its own way."""
 
 from speechboard.display.labels import rank_span
-from speechboard.display.sheets import NO_DESCRIPTION, Column, Sheet
+from speechboard.display.sheets import Column, Sheet
 from speechboard_scoring.printing.layout import Printed, metric_heading
 
 
@@ -27,16 +27,18 @@ def printed_columns(sheet: Sheet) -> list[Printed]:
 
 def legend(sheet: Sheet) -> str:
     rows, sliced = sheet.rows, [column for column in sheet.columns if column.slice]
+    notes = sorted({cell.note for row in rows for cell in row.cells} - {""})
     sentences = {
         f"The results are {sheet.standing}.": sheet.standing and sheet.columns,
+        sheet.rule: sheet.rule,
         f"Columns from {sliced[0].title} on give {sliced[0].metric.label}." if sliced else "": sliced,
         f"Rows are sorted by {sheet.sorted_by}.": sheet.sorted_by,
         "The best of each column is in bold.": sheet.columns and rows,
-        sheet.what_is_drawn or "Intervals are from a bootstrap.": any(row.interval for row in rows),
+        sheet.what_is_drawn or "Intervals are from a bootstrap.": any(row.interval or row.rank_range for row in rows),
         "A rank range holds the true rank with 95% confidence.": any(row.rank_range for row in rows),
         "Rows with a note in brackets take no rank.": any(row.label != row.name for row in rows),
         "Ranks are in brackets.": not sheet.is_board and any(cell.rank for row in rows for cell in row.cells),
-        f"A star marks a score that has no rank: {NO_DESCRIPTION}.": any(c.note for row in rows for c in row.cells),
+        f"A star marks a score that has no rank: {', or '.join(notes)}.": notes,
         "As their authors report them; not scored here.": sheet.is_published,
         "Scores are hidden.": not sheet.columns,
     }

@@ -36,7 +36,8 @@ class Selection:
 def analyze(access: Access, systems: Sequence[str], metric_key: str) -> Selection:
     """Analyzes the submissions with these ids, or the first on the board if none is given."""
     setup, labels = access.phase.active_setup, comparable(access) if access.sees_slices else {}
-    metrics = current_board(access).columns or access.phase.metrics
+    shown = {metric.key for metric in current_board(access).columns}
+    metrics = [metric for metric in access.phase.metrics if metric.key in shown] or access.phase.metrics
     metric = next((each for each in metrics if each.key == metric_key), metrics[0])
     chosen = [pk for pk in labels if str(pk) in systems] if systems else list(labels)[:FIRST_SYSTEMS]
 

@@ -9,8 +9,9 @@ from django.utils.translation import gettext as _
 
 from speechboard.challenges.models import Phase, Question, Setup
 from speechboard.display.labels import titled
-from speechboard.display.rows import COUNTED, LATE, SUBSETS, UNDESCRIBED, ScoredRow, add_rank_ranges, columns_of, ranked
-from speechboard.results.boards.counting import roles
+from speechboard.display.ranking import Ranking
+from speechboard.display.rows import BASELINE, COUNTED, LATE, SUBSETS, UNDESCRIBED, ScoredRow
+from speechboard.results.boards.counting import baseline_takes_part, roles
 from speechboard.results.boards.scores import shown_evaluations
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Declaration, Evaluation
@@ -44,11 +45,14 @@ class Board:
     columns: list[Metric]  # The ranking metric comes first.
     rows: list[Row]
     late: list[Row]
+    ranking: Ranking
     # Each column has its keys of `Row.slices` here, with their values.
     slices: dict[str, dict[str, str]] = field(default_factory=dict)
     by: str = ""  # The heat map shows this column, or by default the first.
     questions: list[Question] = field(default_factory=list)  # `Row.declarations` answers these.
     where: dict[str, str] = field(default_factory=dict)  # All rows of a filtered board have declared this.
+    what_is_drawn: str = ""
+    has_ratings: bool = False
 
     @property
     def is_certified(self) -> bool:
@@ -62,6 +66,15 @@ class Board:
         if self.subset not in SUBSETS:
             return state
         return _("{state}, {subset}").format(state=state, subset=translated(SUBSETS[self.subset]))
+
+    @property
+    def has_rule(self) -> bool:
+        return bool(self.ranking.rule.keys)
+
+    @property
+    def opens_on_metrics(self) -> bool:
+        """A heat map would push aside the values that mean ranks come from, and any ratings."""
+        return self.ranking.by_categories or self.has_ratings
 
     @property
     def leaders(self) -> list[Row]:
@@ -85,11 +98,12 @@ class Board:
     def of_slice(self, value: str) -> "Board":
         """Returns the same systems, ranked on one value of the slice alone."""
         rows = [
-            replace(row, metrics=row.slices.get(value), slices={}, interval=None, rank_range=None) for row in self.rows
+            replace(row, metrics=row.slices.get(value), slices={}, interval=None, rank_range=None, rating_intervals={})
+            for row in self.rows
         ]
-        metrics = self.phase.metrics
-        columns = columns_of(metrics, (row.metrics for row in rows))
-        return replace(self, columns=columns, rows=ranked(rows, metrics[0]), late=[], slices={}, by="")
+        ranking = self.ranking.among(rows)
+        rows = ranking.ranked(rows)
+        return replace(self, ranking=ranking, columns=ranking.columns(rows), rows=rows, late=[], slices={}, by="")
 
     def declaring(self, wanted: Mapping[str, str]) -> "Board":
         """Returns the rows that have declared these values, ranked among themselves."""
@@ -99,7 +113,7 @@ class Board:
             [replace(row, rank_range=None) for row in part if wanted.items() <= row.declarations.items()]
             for part in (self.rows, self.late)
         )
-        return replace(self, rows=ranked(rows, self.columns[0]) if self.subset else rows, late=late, where=dict(wanted))
+        return replace(self, rows=self.ranking.ranked(rows) if self.subset else rows, late=late, where=dict(wanted))
 
     @property
     def condition(self) -> str:
@@ -126,8 +140,7 @@ def build_board(access: Access, setup: Setup | None = None) -> Board:
     phase, setup = access.phase, setup or access.phase.active_setup
     subset, role_of = access.subset(setup), roles(phase, setup)
     by_id = shown_evaluations(setup, role_of) if setup else {}
-    metrics = setup.metrics if setup else phase.metrics
-    rows = _rows(access, by_id, role_of, metrics[0].key)
+    rows = _rows(access, by_id, role_of)
     evaluations = {each.submission_id: each for each in by_id.values()}
     questions = access.public_questions()
     _add_declarations(rows, questions)
@@ -136,27 +149,40 @@ def build_board(access: Access, setup: Setup | None = None) -> Board:
         for row in rows:
             if row.role == COUNTED and row.team_id not in described:
                 row.role = UNDESCRIBED
+    rule, metrics = phase.task.rule, access.declared_metrics(setup)
     if subset is None:
         listed = sorted((row for row in rows if row.role == COUNTED), key=lambda row: row.team.casefold())
-        return Board(phase, None, [], listed, [], questions=questions)
-    add_rank_ranges(rows, metrics[0], lambda row: access.draws(evaluations[row.submission_id], metrics[0].key))
-    keys = {key for row in rows if row.role != LATE for key in row.slices}
+        return Board(phase, None, [], listed, [], Ranking.of(rule, metrics, []), questions=questions)
+    ranking = Ranking.of(rule, metrics, rows)
+    ranking.apply_thresholds(rows)
+    on_time, late = (
+        ranking.ranked([row for row in rows if (row.role == LATE) == is_late]) for is_late in (False, True)
+    )
+    ranking.add_rank_ranges(on_time, lambda row, key: access.draws(evaluations[row.submission_id], key))
+    ranking_key, ratings = ranking.metric.key, access.ratings(setup) if setup else {}
+    for row in rows:
+        row.interval = access.intervals(evaluations[row.submission_id]).get(ranking_key)
+    drawn = ratings[ranking_key].what_is_drawn if ranking_key in ratings else setup and setup.what_is_drawn.get(subset)
+    # Ratings are not broken down, so a board that they alone rank has no slices.
+    keys = {key for row in on_time for key, values in row.slices.items() if ranking_key in values}
     scorer = phase.task.scorer
     slices = board_slices.by_column(keys, scorer.board_slice, setup.board_slices if setup else [])
     return Board(
         phase,
         subset,
-        columns_of(metrics, (row.metrics for row in rows)),
-        ranked([row for row in rows if row.role != LATE], metrics[0]),
-        ranked([row for row in rows if row.role == LATE], metrics[0]),
+        ranking.columns(rows),
+        on_time,
+        late,
+        ranking,
         {name: {key: scorer.slice_value(name, value) for key, value in each.items()} for name, each in slices.items()},
         questions=questions,
+        what_is_drawn=drawn or "",
+        has_ratings=bool(ratings),
     )
 
 
-def _rows(
-    access: Access, evaluations: Mapping[int, Evaluation], role_of: Mapping[int, str], ranking_key: str
-) -> list[Row]:
+def _rows(access: Access, evaluations: Mapping[int, Evaluation], role_of: Mapping[int, str]) -> list[Row]:
+    rule = access.phase.task.rule
     teams = Team.objects.filter(challenge=access.phase.challenge)
     # Hundreds of model instances would take as long as all the rest.
     named: Any = teams.values_list("pk", "name", "alias", "affiliation", "is_baseline", named=True)
@@ -176,7 +202,9 @@ def _rows(
                 received_at=received_at,
                 metrics=access.metrics(evaluation),
                 slices=access.slices(evaluation),
-                interval=access.intervals(evaluation).get(ranking_key),
+                interval=None,
+                rating_intervals=access.rating_intervals(evaluation),
+                takes_part=role_of[pk] == BASELINE and baseline_takes_part(access.phase, rule, received_at),
                 certified=agrees is True,
             )
         )

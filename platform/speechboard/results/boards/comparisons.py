@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from speechboard.core.jobs import Status
 from speechboard.display.bars import Bar, bars
 from speechboard.display.labels import label, titled
-from speechboard.display.rows import COUNTED, UNDESCRIBED, columns_of
+from speechboard.display.rows import OF_A_TEAM, columns_of
 from speechboard.results.boards.board import Row
 from speechboard.results.boards.caching import current_board
 from speechboard.results.reports.report import computable
@@ -66,7 +66,7 @@ def numbered(name: str, submission_id: int) -> str:
 def _label(row: Row) -> str:
     """A team may have several rows, and on an anonymous board their systems have no names."""
     name = titled(translated(row.team), row.system) if row.system else translated(row.team)
-    if row.role in (COUNTED, UNDESCRIBED):
+    if row.role in OF_A_TEAM:
         return name
     values = {"name": name, "role": label(row.role, "role"), "number": row.submission_id}
     return _("{name} ({role}, submission {number})").format(**values)
@@ -78,7 +78,7 @@ def contrasts(access: Access, first_id: int, second_id: int, slice_key: str | No
     pair = [evaluations.get(submission=pk) for pk in (first_id, second_id)]
     first, second = ((access.slices(each).get(slice_key) if slice_key else access.metrics(each)) or {} for each in pair)
     found, ranking_key = [], access.phase.ranking_key
-    for metric in columns_of(access.phase.metrics, [first, second]):
+    for metric in columns_of(access.declared_metrics(access.phase.active_setup), [first, second]):
         one, other = first.get(metric.key), second.get(metric.key)
         if one is not None and other is not None:
             # A slice's draws are not stored, so they are made for the ranking metric alone.

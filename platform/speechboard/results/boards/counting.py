@@ -1,6 +1,7 @@
 """Which of a team's submissions counts, and which others stand on the board."""
 
 from collections.abc import Iterable
+from datetime import datetime
 
 import numpy as np
 
@@ -11,13 +12,15 @@ from speechboard.results.boards.scores import Scores, scores_of
 from speechboard.results.visibility import feedback_subset, final_subset
 from speechboard.submissions.models import Choice, Evaluation, Void
 from speechboard.teams.models import Team
+from speechboard_scoring.statistics.categories import RankingRule
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import direction
 from speechboard_scoring.statistics.slicing import Places
 
 
 def counts_best(phase: Phase) -> bool:
-    is_seen = feedback_subset(phase, phase.active_setup) is not None
+    """Under a rule, which of two submissions is better depends on more than their own ranking metric."""
+    is_seen = feedback_subset(phase, phase.active_setup) is not None and not phase.task.rule.keys
     return phase.counting == Phase.Counting.BEST and is_seen and phase.metrics[0].better is not None
 
 
@@ -68,10 +71,16 @@ def _of_each_team(scores: Scores, best_by: Metric | None, standing: Places) -> l
 
 
 def _baselines(phase: Phase, setup: Setup | None, team: Team | None) -> Iterable[int]:
-    """Returns the last baseline of each name."""
+    """Returns the last baseline of each name. One that took part in a revealed ranking stays beside a later one."""
     organizers = phase.challenge.teams.filter(is_baseline=True, status=Team.Status.APPROVED).first()
     if organizers is None or team not in (None, organizers):
         return []
     scored = Evaluation.objects.filter(setup=setup, status=Status.SCORED, submission__team=organizers)
     in_order = scored.exclude(submission__in=Void.submissions_in(phase)).order_by("submission_id")
-    return dict(in_order.values_list("submission__system_name", "pk")).values()
+    rule, found = phase.task.rule, in_order.values_list("submission__system_name", "submission__received_at", "pk")
+    return {(name, baseline_takes_part(phase, rule, moment)): pk for name, moment, pk in found}.values()
+
+
+def baseline_takes_part(phase: Phase, rule: RankingRule, received_at: datetime) -> bool:
+    """A baseline that comes after the reveal must not change who wins."""
+    return rule.baselines and (phase.reveal_at is None or received_at <= phase.reveal_at)

@@ -35,7 +35,8 @@ def overall_problem(scope: Scope, phases: Sequence[Phase]) -> str | None:
     if scope.overall and not metrics:
         return _("{ranking} has no boards. Give some phases a weight in it.").format(ranking=name)
     kinds = {(metric.key, metric.better, metric.percent) for metric in metrics}  # Two programs may share a key.
-    if scope.overall == Challenge.Overall.WEIGHTED_MEAN and len(kinds) > 1:
+    has_categories = any(phase.task.rule.categories for phase in overall_parts(scope, phases))
+    if scope.overall == Challenge.Overall.WEIGHTED_MEAN and (len(kinds) > 1 or has_categories):
         problem = _("{ranking} cannot average different metrics. Use the mean rank, or change the weights.")
         return problem.format(ranking=name)
     return None

@@ -9,8 +9,8 @@ from django.utils.translation import pgettext
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.models import Challenge, Phase, Setup, Track, TrackTask
-from speechboard.display.rows import BASELINE, CONTRASTIVE, UNDESCRIBED
-from speechboard.display.sheets import NO_DESCRIPTION, Column, RankedScore
+from speechboard.display.rows import BASELINE, CONTRASTIVE, UNDESCRIBED, UNQUALIFIED
+from speechboard.display.sheets import Column, RankedScore, why_unranked
 from speechboard.results.boards.board import FINAL, PROVISIONAL, Board
 from speechboard.results.boards.caching import current_board
 from speechboard.results.boards.overall import Scope, overall_metric, overall_parts, overall_problem, overall_standings
@@ -101,7 +101,7 @@ def _scored_table(boards: list[Board]) -> Overview:
             name = _baseline_name(row.system) if is_baseline else row.team
             blank = Line(name, [RankedScore()] * len(boards), team_id=row.team_id, is_baseline=is_baseline)
             line = lines.setdefault((row.team_id, row.system if is_baseline else ""), blank)
-            note = str(NO_DESCRIPTION) if row.role == UNDESCRIBED else ""
+            note = why_unranked(row.role) if row.role in (UNDESCRIBED, UNQUALIFIED) else ""
             line.cells[index] = replace(_cell(columns[index].metric, row.metrics, row.rank), note=note)
     ordered = sorted(lines.values(), key=lambda line: [cell.rank or float("inf") for cell in line.cells])
     first, setups = boards[0].phase, [board.phase.active_setup for board in boards if board.phase.active_setup]

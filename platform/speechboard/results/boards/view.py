@@ -15,7 +15,7 @@ ALL_METRICS = "all"
 class View:
     whole: Board  # It is filtered, but neither cut to a slice nor sorted.
     board: Board
-    slice: str  # This is the key of the slice that `board` is cut to, `ALL_METRICS`, or empty for the heat map.
+    slice: str  # This is the key of the slice that `board` is cut to, `ALL_METRICS`, or empty for the usual view.
     sort: Metric | None  # Without one, rows are in the order of their ranks.
     heat: HeatMap | None
 
@@ -48,5 +48,7 @@ def view_of(board: Board, query: Mapping[str, str]) -> View:
     shown = whole.of_slice(wanted) if wanted in whole.slice_values else whole
     chosen = wanted if wanted in whole.slice_values or wanted == ALL_METRICS else ""
     sort = next((each for each in shown.columns[1:] if each.key == query.get("sort") and each.is_ordered), None)
-    heat = None if chosen else heat_map(shown.columns, shown.slice_values, shown.rows + shown.late)
+    kept = len(shown.ranking.rank_columns)
+    has_heat = not chosen and (whole.by or not whole.opens_on_metrics)
+    heat = heat_map(shown.columns, shown.slice_values, shown.rows + shown.late, kept) if has_heat else None
     return View(whole, shown.sorted_by(sort) if sort else shown, chosen, sort, heat)

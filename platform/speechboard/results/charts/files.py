@@ -29,7 +29,7 @@ def charts_of(board: Board, *, is_slice: bool) -> dict[str, str]:
     found = {}
     if board.subset and board.rows:
         found["ranking"] = pgettext("a chart", "Ranking")
-        if not (is_slice or board.where) and any(row.rank for row in board.rows):
+        if not (is_slice or board.where or board.has_rule) and any(row.rank for row in board.rows):
             found["progress"] = _("Best over time")
         if board.slice_values:
             found["heat"] = _("Heat map")
@@ -49,7 +49,7 @@ def chart_file(access: Access, board: Board, sheet: Sheet, chart: str, extension
         return ranking_chart(sheet, board.rows, extension)
 
     # The key is all that is drawn, so a viewer can only ever get a figure that is their own.
-    words = sheet.title, sheet.origins, sheet.what_is_drawn
+    words = sheet.title, sheet.origins, sheet.what_is_drawn, sheet.rule
     drawn = words, len(board.rows), sheet.rows[:MAX_ROWS], rows, board.slice_column, board.slice_values
     times = timeline and (timeline.records, timeline.end, timeline.zone, timeline.counted_only)
     digest = hashlib.sha256(repr((drawn, times, board.columns[0].describe())).encode()).digest()

@@ -44,7 +44,7 @@ class Timeline:
 def best_over_time(access: Access, board: Board) -> Timeline | None:
     """Follows approved teams' submissions that were on time. `board` must be the whole board, not a slice."""
     phase, setup = access.phase, access.phase.active_setup
-    if board.subset is None:
+    if board.subset is None or board.has_rule:  # Under a rule, a record of one metric makes nobody the leader.
         return None
     metric, zone = board.columns[0], phase.challenge.zone
     if board.subset != feedback_subset(phase, setup):

@@ -13,6 +13,7 @@ def board_needs_unicode(view: View) -> bool:
     with untranslated():
         title = board_title(view)
     texts = [title, *(metric.label for metric in view.columns), *(each.title for each in board.questions)]
+    texts.append(board.ranking.explanation)
     texts += view.heat.values.values() if view.heat else []
     texts += [board.phase.active_setup.signature] if board.phase.active_setup else []
     texts += [text for row in board.rows + board.late for text in (row.team, row.system, *row.declarations.values())]

@@ -20,7 +20,6 @@ def board_sheet(allowed: Access, view: View, *, all_metrics: bool = False) -> Sh
     metrics = board.columns if all_metrics else view.columns
     columns, rows = board_cells(board.rows + board.late, metrics, heat)
     phase = board.phase
-    drawn = phase.active_setup.what_is_drawn if phase.active_setup else {}
     slugs = [part.slug for part in (phase.challenge, phase.task.track, phase.task, phase)]
     return Sheet(
         stem="-".join(filter(None, [*slugs, *map(slugify, [view.slice_key or "", *board.where.values()])])),
@@ -34,7 +33,8 @@ def board_sheet(allowed: Access, view: View, *, all_metrics: bool = False) -> Sh
         where=board.where,
         standing=standing_of(phase),
         sorted_by=view.sort.label if view.sort else "",
-        what_is_drawn=drawn.get(board.subset or "", "") if any(row.interval for row in rows) else "",
+        what_is_drawn=board.what_is_drawn if any(row.interval or row.rank_range for row in rows) else "",
+        ranking=board.ranking,
     )
 
 

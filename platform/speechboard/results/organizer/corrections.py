@@ -10,7 +10,7 @@ from speechboard.core.errors import Refused
 from speechboard.core.jobs import Status
 from speechboard.core.queues import wake
 from speechboard.display.rows import COUNTED
-from speechboard.results.boards.board import Row, build_board
+from speechboard.results.boards.board import Board, Row, build_board
 from speechboard.results.boards.counting import roles
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Certification, Evaluation, Submission
@@ -32,15 +32,15 @@ class Move:
 
 
 def moves(access: Access, setup: Setup) -> list[Move]:
+    return moves_between(build_board(access, access.phase.active_setup), build_board(access, setup))
+
+
+def moves_between(old: Board, new: Board) -> list[Move]:
     """Returns the teams in their new order, and then those that would leave the board."""
-    before, after = _ranked_rows(access, access.phase.active_setup), _ranked_rows(access, setup)
+    before, after = ({row.team_id: row for row in board.rows if row.rank} for board in (old, new))
     staying = [Move(row.team, before.get(team), row) for team, row in after.items()]
     leaving = [Move(row.team, row, None) for team, row in before.items() if team not in after]
     return staying + leaving
-
-
-def _ranked_rows(access: Access, setup: Setup | None) -> dict[int, Row]:
-    return {row.team_id: row for row in build_board(access, setup).rows if row.rank}
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ class Scored:
     submission: Submission
     role: str  # It is empty if the submission is not on the board.
     rank: int | None
+    ranking_key: str
     deciding_subset: str | None
     metrics: dict[str, Values]  # The keys are the subsets.
     declarations: dict[str, str]
@@ -47,11 +48,15 @@ def all_scores(viewer: Viewer, challenge: Challenge) -> Iterator[Scored]:
             allowed.may_open, sent.prefetch_related("evaluations__setup", "declarations__question")
         ):
             row = on_board.get(submission.pk)
+            metrics = allowed.all_subsets(submission.evaluation)
+            if row and row.metrics and board.subset in metrics:  # The row also has the ratings and the mean ranks.
+                metrics = metrics | {board.subset: row.metrics}
             yield Scored(
                 submission,
                 role=row.role if row else VOID if submission.pk in voided else "",
                 rank=row.rank if row else None,
+                ranking_key=board.columns[0].key,
                 deciding_subset=board.subset,
-                metrics=allowed.all_subsets(submission.evaluation),
+                metrics=metrics,
                 declarations={each.question.slug: each.value for each in submission.declarations.all()},
             )

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 
 from speechboard.challenges.models import Phase
 from speechboard.core.jobs import Status
-from speechboard.submissions.contest.reveal import announce_results, awaited_uploads, publish_if_ready
+from speechboard.submissions.contest.reveal import announce_results, awaited_uploads, awaits_ratings, publish_if_ready
 from speechboard.submissions.models import Evaluation
 from speechboard.teams.mail import Words, later, notify, notify_organizers
 from speechboard_scoring.messages import translated
@@ -53,6 +53,8 @@ def _remind_organizers(phase: Phase) -> None:
         words = gettext_lazy(
             "The results of {phase} wait for an upload that failed. Retry it, or publish them without it."
         )
+    elif awaits_ratings(phase):
+        words = gettext_lazy("The results of {phase} wait for its ratings. Import them, and say when all are in.")
     else:
         return
     if cache.add(f"results-wait/{phase.pk}", True, 24 * 3600):

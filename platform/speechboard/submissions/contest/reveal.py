@@ -2,11 +2,13 @@
 
 1. The reveal's time comes, by the clock or by `reveal_now`. The phase is closed, and teams' choices are fixed.
 2. The results wait for every upload that was on time, since any of them may win, and for any correction.
+   A phase can also wait for its ratings.
 3. `publish_if_ready` makes them public.
 4. It makes them final as soon as no required system description can still come in time, which is usually at once.
    From then on, only an organizer's decision moves the ranking.
 """
 
+import hashlib
 from collections.abc import Collection
 from datetime import timedelta
 
@@ -66,6 +68,22 @@ def awaits_correction(phase: Phase) -> bool:
     return bool(phase.waiting_correction or (phase.active_setup and phase.active_setup.is_outdated))
 
 
+def awaits_ratings(phase: Phase) -> bool:
+    """After a void or a further upload, a submission that nobody has rated may count, so the wait begins again."""
+    if phase.is_revealed or not phase.waits_for_ratings:
+        return False
+    return not phase.rated_entries or phase.rated_entries != entries_digest(phase)
+
+
+def entries_digest(phase: Phase) -> str:
+    """Names the submissions that can count, with their teams' choices."""
+    scored = phase.submissions.filter(evaluations__setup=phase.active_setup_id, evaluations__status=Status.SCORED)
+    entries = scored.filter(is_late=False, team__status=Team.Status.APPROVED).exclude(pk__in=Void.submissions_in(phase))
+    if not phase.task.rule.baselines:
+        entries = entries.filter(team__is_baseline=False)
+    return hashlib.sha256(repr(list(entries.order_by("pk").values_list("pk", "choice"))).encode()).hexdigest()
+
+
 def _refuse_while_a_correction_waits(phase: Phase) -> None:
     if correction := phase.waiting_correction:
         problem = _("Nothing was revealed, as setup {version} of {phase} waits. Switch to it or discard it first.")
@@ -90,14 +108,18 @@ def reveal_now(organizer: Viewer, phase: Phase, *, ending: Collection[int] = ())
 
     phase.reveal_at, phase.closes_at = now, min(phase.closes_at or now, now)
     phase.save(update_fields=["reveal_at", "closes_at"])
-    audit(organizer, phase.challenge, Message("Revealed the final scores of {phase}.", phase=as_written(phase)))
+    if is_ready := _has_nothing_to_wait_for(phase):
+        action = Message("Revealed the final scores of {phase}.", phase=as_written(phase))
+    else:
+        action = Message("Began the reveal of {phase}. Its results still wait.", phase=as_written(phase))
+    audit(organizer, phase.challenge, action)
     if cut_short:
         action = Message("The reveal of {phase} ended the extension of {teams}.", phase=as_written(phase), teams=names)
         audit(organizer, phase.challenge, action)
         text = gettext_lazy("The organizers have closed {phase}, and your team's extension has ended with it.")
         notify(phase.challenge, cut_short, gettext_lazy("Your extension has ended"), format_lazy(text, phase=phase))
     invalidate_boards(phase)
-    if _has_nothing_to_wait_for(phase):  # No grace is needed, as nobody was racing for this moment.
+    if is_ready:  # No grace is needed, as nobody was racing for this moment.
         _publish(phase)
         _log_publication(phase)
 
@@ -114,7 +136,10 @@ def awaited_uploads(phase: Phase) -> QuerySet[Submission]:
     is_unfinished = Exists(for_board.filter(status__in=UNFINISHED))
     has_failed = Exists(for_board.filter(Q(is_rescore=True) | ~Exists(sent_since), status=Status.FAILED))
     awaits_switch = Exists(runs.filter(status=Status.SCORED)) & ~Exists(runs.filter(setup=phase.active_setup_id))
-    of_teams = on_time.filter(team__status=Team.Status.APPROVED, team__is_baseline=False)
+    may_decide = Q(team__is_baseline=False)
+    if phase.task.rule.baselines:
+        may_decide |= Q(received_at__lte=phase.reveal_at or timezone.now())
+    of_teams = on_time.filter(may_decide, team__status=Team.Status.APPROVED)
     return of_teams.exclude(pk__in=Void.submissions_in(phase)).filter(is_unfinished | has_failed | awaits_switch)
 
 
@@ -148,7 +173,7 @@ def _can_be_published(phase: Phase) -> bool:
 
 
 def _has_nothing_to_wait_for(phase: Phase) -> bool:
-    return not awaits_correction(phase) and not awaited_count(phase)
+    return not (awaits_ratings(phase) or awaits_correction(phase) or awaited_count(phase))
 
 
 def _can_be_final(phase: Phase) -> bool:
@@ -194,6 +219,8 @@ def publish_without_waiting(organizer: Viewer, phase: Phase) -> None:
     if not phase.results_wait:
         raise Refused(_("The results of this phase are not waiting for anything."))
     _refuse_while_a_correction_waits(phase)
+    if awaits_ratings(phase):
+        raise Refused(_("The results wait for ratings. Say that all are in, or let the phase stop waiting for them."))
     left_out = list(awaited_uploads(phase).select_related("team"))
     for_board = Evaluation.objects.filter(Q(is_rescore=False) | Q(setup=phase.active_setup_id))
     for evaluation in for_board.filter(submission__in=left_out, status__in=UNFINISHED).select_for_update():

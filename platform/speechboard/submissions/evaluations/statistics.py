@@ -10,14 +10,19 @@ import io
 import json
 import zipfile
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from speechboard.core.compression import compress, decompress
+from speechboard.core.storage import read_bytes
 from speechboard_scoring.statistics.slicing import ATTRIBUTE
+from speechboard_scoring.statistics.subsets import subsets
 from speechboard_scoring.task import plain_cells
+
+if TYPE_CHECKING:
+    from speechboard.submissions.models import Evaluation
 
 FORMAT = 2
 
@@ -52,6 +57,12 @@ def decode(content: bytes, read_items: Callable[[], bytes]) -> pd.DataFrame:
         with zipfile.ZipFile(io.BytesIO(read_items())) as archive:
             columns |= _columns(archive)
     return pd.DataFrame(columns)
+
+
+def rows_of(evaluation: "Evaluation", subset: str) -> pd.DataFrame:
+    """The rows keep the index of the whole table. They give the reference away, so `Access` decides who gets them."""
+    table = decode(read_bytes(evaluation.statistics_key), lambda: read_bytes(evaluation.setup.items_key))
+    return subsets(table, evaluation.setup.private_groups)[subset]
 
 
 def memory_of(table: pd.DataFrame) -> int:

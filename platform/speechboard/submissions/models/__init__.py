@@ -1,3 +1,4 @@
+from speechboard.submissions.models.ratings import PackedClip, RatingImport, RatingPack
 from speechboard.submissions.models.submission import (
     Arrival,
     Attachment,
@@ -23,9 +24,12 @@ __all__ = [
     "Evaluation",
     "ModelResult",
     "Original",
+    "PackedClip",
     "PartJob",
     "PartialUpload",
     "Progress",
+    "RatingImport",
+    "RatingPack",
     "Submission",
     "UnfitWorker",
     "Void",

@@ -7,6 +7,7 @@ from django.db import models
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
 from django.urls import URLPattern, path
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
 
@@ -36,11 +37,13 @@ from speechboard.web.admin.images import ImageInline
 from speechboard.web.admin.imports import import_challenge
 from speechboard.web.admin.kinds import ranking_choices
 from speechboard.web.admin.merging import MergingForm
+from speechboard.web.admin.rule_fields import RuleField, ScalesField
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin, ScopedStackedInline, ScopedTabularInline, change_url
 from speechboard.web.admin.templates import start_from_template
 from speechboard.web.admin.times import time_column
 from speechboard.web.admin.translating import edited_translations, title_column
 from speechboard_scoring.messages import languages, sentences, translated
+from speechboard_scoring.task import task_names
 
 SLUG_FROM_TITLE: dict[str, Sequence[str]] = {"slug": ["title"]}
 
@@ -212,12 +215,15 @@ class TaskForm(MergingForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["ranking_metric"].choices = ranking_choices(self.instance)  # type: ignore[attr-defined]
+        if "ranking" in self.fields:
+            scales = [scale.metric for scale in self.instance.rating_scales]
+            self.fields["ranking"].widget.metrics = [*self.instance.possible_metrics(), *scales]
 
 
 class TaskInline(ScopedTabularInline):
     model = TrackTask
     form = TaskForm
-    exclude = ["description_due_at"]
+    exclude = ["description_due_at", "ranking", "scales"]
     prepopulated_fields = SLUG_FROM_TITLE
 
 
@@ -247,6 +253,24 @@ class TaskAdmin(PartAdmin):
     fixed_once_saved = ("track",)
     parent_first = "track"
     inlines = [PhaseInline, PublishedResultInline]
+
+    def own_fieldsets(self, request: HttpRequest, obj: Any) -> list[Any]:
+        """A rule is made of the kind's metrics, so it is offered once the task has its kind."""
+        sections: list[Any] = [
+            (None, {"fields": ["track", "title", "slug", "kind", "ranking_metric", "description_due_at"]})
+        ]
+        if obj and obj.kind in task_names():
+            folded = [] if obj.ranking else ["collapse"]
+            sections.append((_("Ranking by several metrics"), {"fields": ["ranking"], "classes": ["rows", *folded]}))
+            if obj.scorer.can_be_rated:
+                folded = [] if obj.scales else ["collapse"]
+                sections.append((_("Scales of ratings"), {"fields": ["scales"], "classes": ["rows", *folded]}))
+        return sections
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if field_class := {"ranking": RuleField, "scales": ScalesField}.get(db_field.name):
+            return field_class(label=capfirst(db_field.verbose_name), required=False)
+        return super().formfield_for_dbfield(db_field, request, **kwargs)
 
 
 @admin.register(Question)

@@ -120,6 +120,7 @@ def _phase_line(phase: Phase) -> dict[str, object]:
         "correction": phase.waiting_correction,
         "undescribed": reveal.undescribed_teams(phase),
         "awaits_descriptions": reveal.awaits_descriptions(phase),
+        "awaits_ratings": reveal.awaits_ratings(phase),
         "extended": reveal.extended_teams(phase),
         "awaited": reveal.awaited_uploads(phase).select_related("team") if phase.results_wait else [],
         "has_setup": phase.base_setup is not None,
@@ -148,6 +149,8 @@ def _act(request: SignedInRequest, challenge: Challenge) -> str:
                 return _("The results of {phase} are public and final.").format(phase=phase)
             if phase.is_revealed:
                 return _("The scores of {phase} are public, and its ranks are provisional.").format(phase=phase)
+            if reveal.awaits_ratings(phase):
+                return _("The phase is closed. Its results appear once you say that all ratings are in.")
             return _("The phase is closed. Its results appear once the uploads that were on time are scored.")
         case ["withdraw" | "keep" as answer, number] if number.isdecimal():
             team = get_object_or_404(challenge.teams, pk=number[:18])

@@ -23,6 +23,7 @@ def ranking_choices(task: TrackTask) -> list[tuple[str, Any]]:
         keys = [key for phase in phases if phase.active_setup for key in phase.active_setup.rankable]
         for key in filter(None, [*keys, task.ranking_metric]):
             groups.setdefault(task.kind, {}).setdefault(key, key)
+        groups.setdefault(task.kind, {}).update((scale.key, scale.title) for scale in task.rating_scales)
     return [
         ("", _("The kind's usual one")),
         *((name, list(labels.items())) for name, labels in groups.items() if labels),

@@ -27,6 +27,7 @@ from speechboard.core.storage import movable, sha256_of
 from speechboard.results.organizer.model_work import model_work
 from speechboard.submissions.models import PartialUpload
 from speechboard.submissions.uploads.resumable import discard, waiting_reference
+from speechboard.web.admin import ratings
 from speechboard.web.admin.challenges import SLUG_FROM_TITLE
 from speechboard.web.admin.kinds import reference_help
 from speechboard.web.admin.merging import MergingForm
@@ -221,6 +222,8 @@ class PhaseAdmin(ScopedAdmin):
         # A task with many would bury the dates.
         folded = ["collapse"] if len(options) > MAX_OPTIONS_UNFOLDED else []
         task = obj.task if obj else self.parent_of_new(request)
+        if task and task.scorer.can_be_rated:
+            shown.insert(shown.index("reveal_at") + 1, "waits_for_ratings")
         files = task.uploads if task else ["reference"]
         return [
             (None, {"fields": ["task", "title", "slug"]}),
@@ -259,6 +262,10 @@ class PhaseAdmin(ScopedAdmin):
             path("<int:phase_id>/setups/<int:version>/", guarded(preview), name="preview"),
             path("<int:phase_id>/setups/<int:version>/decide", guarded(decide), name="decide"),
             path("<int:phase_id>/setups/<int:version>/<slug:role>", guarded(setup_file), name="setup_file"),
+            path("<int:phase_id>/ratings/", guarded(ratings.overview), name="ratings"),
+            path("<int:phase_id>/ratings/packs/<int:pack_id>.zip", guarded(ratings.pack_file), name="rating_pack"),
+            path("<int:phase_id>/ratings/packs/<int:pack_id>-key.csv", guarded(ratings.key_file), name="rating_key"),
+            path("<int:phase_id>/ratings/imports/<int:import_id>/", guarded(ratings.decide), name="rating_import"),
             *super().get_urls(),
         ]
 

@@ -1,0 +1,1 @@
+"""What organizers do for a listening test, and what its ratings say of the automatic metrics."""
