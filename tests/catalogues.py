@@ -155,7 +155,7 @@ def _calls_in_template(source):
 
 def _calls_in_index(source):
     """The site makes a message of each template's title and description."""
-    return [("Message", [text]) for entry in yaml.safe_load(source).values() for text in entry.values()]
+    return [("Message", [entry[key]]) for entry in yaml.safe_load(source).values() for key in ("title", "about")]
 
 
 def main():

@@ -13,7 +13,7 @@ import httpx
 import psutil
 
 SPEECHBOARD = [sys.executable, "-m", "speechboard"]
-EXAMPLES = ("alignment", "fourtasks", "labels", "smartglasses", "stancebench", "steb")
+EXAMPLES = ("alignment", "fourtasks", "labels", "listening", "smartglasses", "stancebench", "steb")
 
 
 def wait_for(probe, seconds=120):

@@ -24,6 +24,8 @@ CASE_OF_TASK = {
     "detection": "preset-asvspoof5",
     "regression": "mos",
     "diarization": "many-speakers",
+    "enhancement": "noisy-clips",
+    "tts": "copy-of-a-prompt",
     "s2st": "zh-en",
     "slu": "basic",
     "stance": "nine-dimensions",

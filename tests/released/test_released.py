@@ -109,7 +109,9 @@ def test_bundle_is_imported_and_each_phase_scores_an_upload(release, tmp_path):
 def test_demo_scores_every_task_in_a_released_data_folder(release, tmp_path):
     shutil.unpack_archive(release / "data.zip", tmp_path / "data")
     # The demo that made the folder has loaded the others.
-    with Server("demo", tmp_path, "--model-workers=0", examples=["alignment", "fourtasks", "labels"]) as server:
+    with Server(
+        "demo", tmp_path, "--model-workers=0", examples=["alignment", "fourtasks", "labels", "listening"]
+    ) as server:
         api = server.api()
         sent = {kind: upload_example(api, kind) for kind in task_names()}
         for kind, submission in sent.items():

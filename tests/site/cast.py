@@ -73,9 +73,11 @@ def make_challenge(slug, organizer, **fields):
     return challenge
 
 
-def make_phase(challenge, kind="slu", reference=None, track="one", slug="dev", setup=None, **fields):
+def make_phase(challenge, kind="slu", reference=None, track="one", slug="dev", setup=None, ranking_metric="", **fields):
     track, _ = challenge.tracks.get_or_create(slug=track, title=f"Track {track}")
-    task, _ = track.tasks.get_or_create(slug=kind, kind=kind, title=f"Task {kind}")
+    task, _ = track.tasks.get_or_create(
+        slug=kind, kind=kind, title=f"Task {kind}", defaults={"ranking_metric": ranking_metric}
+    )
     phase = task.phases.create(slug=slug, title=slug.title(), **{"feedback": "full"} | fields)
     add_setup(phase, reference or file(QUESTIONS, "reference.csv"), **{"options": {}} | (setup or {}))
     drain()

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.cache import cache
-from django.db import transaction
+from django.db import connection, transaction
 from django.test import Client
 from django.utils import timezone
 
@@ -14,6 +14,7 @@ from speechboard.accounts.tokens import create_token
 from speechboard.challenges.models import Challenge, Setup
 from speechboard.core.storage import file_columns, read_bytes, store_bytes
 from speechboard.submissions.contest import reveal
+from speechboard.workers import runner
 from speechboard.workers.keepers import cpu_keeper, model_keeper
 from speechboard_scoring.task import get_task, task_names
 from tests.site import cast
@@ -36,6 +37,13 @@ def _clean_site(db):
 @pytest.fixture(autouse=True)
 def _no_grace(monkeypatch):
     monkeypatch.setattr(reveal, "GRACE", timedelta(0))
+
+
+@pytest.fixture(autouse=True)
+def _no_renewal_in_a_transaction(db, monkeypatch):
+    """The thread that renews a lease cannot see this test's rows, and would wait half a minute for SQLite's lock."""
+    if connection.in_atomic_block:
+        monkeypatch.setattr(runner, "_renewing", lambda job, on_loss: nullcontext())
 
 
 class InProcess:

@@ -112,7 +112,7 @@ def test_ranking_metric_is_picked_by_its_label_and_an_unlisted_one_is_kept(chall
     page = visit(organizer).get(f"/admin/challenges/tracktask/{task.pk}/change/").text
     assert '<option value="asr_bleu">ASR-BLEU</option>' in page
     assert '<option value="slc_0.3" selected>' in page
-    assert 'value="duration_ratio"' not in page
+    assert 'value="duration_ratio"' not in page.partition('name="ranking_metric"')[2].partition("</select>")[0]
 
 
 def test_date_without_a_time_asks_for_one(phase, organizer, visit):

@@ -58,6 +58,6 @@ def test_tagged_values_and_escaped_emoji_are_read(tmp_path):
 def test_damaged_manifest_is_read_or_refused(tmp_path_factory, seed):
     content = mutate((RESOURCES / "fixtures/templates/starter/challenge.yaml").read_bytes(), Random(seed), YAML_WORDS)
     try:
-        assert read(tmp_path_factory.mktemp("bundle"), content).model_dump_json()
+        assert read(tmp_path_factory.mktemp("bundle"), content).model_dump_json(warnings=False)
     except BundleError as refusal:
         assert str(refusal).encode()

@@ -46,7 +46,7 @@ def test_a_deadline_keeps_its_seconds_and_names_its_zone_in_chinese(challenge, p
 # Names that are the same in every language.
 NAMES = re.compile(
     r"English|Speechboard|Team [A-Z\d]{6}|Markdown|JSON Lines|JavaScript|Codabench|Python|Open ASR Leaderboard"
-    r"|MSP-Podcast|Cllr|Pearson|Spearman|Kendall"
+    r"|MSP-Podcast|Seed-TTS-eval|Cllr|Pearson|Spearman|Kendall"
     r"|\S+@\S+|[\w-]*[_./:\d][\w./:-]*",
     re.ASCII,
 )

@@ -109,7 +109,7 @@ def load_demo(name, organizer, paths=None):
             for task in track.tasks:
                 task.phases = [each for each in task.phases if f"{track.slug}/{task.slug}/{each.slug}" in uploads]
                 if any(each.options.pop("asr", None) for each in task.phases):
-                    task.ranking_metric = "bleu"
+                    task.ranking_metric = {"s2st": "bleu", "tts": "usable"}[task.kind]
         challenge = apply_bundle(bundle, organizer)
     drain()
     for model in (Challenge, Page, Track, TrackTask, Phase, Terms, Announcement, Question):
@@ -141,6 +141,7 @@ DEMOS = {
     ),
     "fourtasks": (None, "Recording recording street studio telephone Cllr"),
     "labels": (None, "angry contempt disgust fear happy neutral sad surprise Pearson Spearman Kendall Cllr"),
+    "listening": (None, "Pearson Spearman Eval Voice voice lower higher Signal Listening Synthetic"),
     "stancebench": (None, "Mann Whitney"),
     "steb": (None, "out memory"),
 }

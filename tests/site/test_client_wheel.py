@@ -20,7 +20,7 @@ from tests.site.cast import file, make_phase
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 # Imported only on demand, with a sentence if they are missing.
-OPTIONAL = {"comet", "huggingface_hub", "meeteval", "silero_vad", "speechmos", "torch", "transformers"}
+OPTIONAL = {"comet", "huggingface_hub", "meeteval", "pesq", "silero_vad", "speechmos", "torch", "transformers"}
 OWN = ("speechboard", "speechboard_scoring")
 
 

@@ -17,6 +17,7 @@ import soundfile
 from django.contrib import admin
 from django.db import transaction
 from django.urls import URLResolver, get_resolver, reverse
+from django.utils import timezone
 from django.utils.regex_helper import normalize
 
 from speechboard.challenges.images import put_image
@@ -24,6 +25,8 @@ from speechboard.challenges.models.task import UPLOADS
 from speechboard.challenges.setups import add_setup, discard_setup
 from speechboard.challenges.terms import set_terms
 from speechboard.core.storage import store_bytes
+from speechboard.results.ratings.packs import make_pack
+from speechboard.results.visibility import access
 from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.submissions.uploads.declarations import redeclare
 from speechboard.submissions.uploads.resumable import begin
@@ -35,9 +38,11 @@ from speechboard.teams.registration import membership_of
 from speechboard.web.admin.dashboard import EXPORTS
 from speechboard_scoring import Finding
 from tests.site.cast import change, data_file, drain, file, make_challenge, make_phase, member, person, scored
+from tests.site.rating_cast import import_table
 
 REFERENCE_TEXT, OWNERS_TEXT, DATA_LINK = "plantedreference", "ownersownwords", "planteddatalink"
-AUDIO = "fLaC"
+AUDIO, PICTURE = "fLaC", "JFIF"
+LISTENER, RATING = "plantedlistener", "731.59"
 SESSIONS = [f"s{number:02d}" for number in range(24)]
 QUERY = "?view=organizer&sort=der&first={0}&second={1}"
 
@@ -105,6 +110,12 @@ class World:
         self.speech.refresh_from_db()
         self.spoken = scored(self.owner, self.speech, speech_file(330, hyp_text=OWNERS_TEXT, hyp_wav_path="u1.wav"))
 
+        change(self.speech, closes_at=timezone.now())
+        self.pack = make_pack(access(organizer, self.speech), 1, "seed", has_references=True)
+        self.ratings = import_table(
+            organizer, self.speech, f"clip,listener,mos\n{self.pack.clips[0].name},{LISTENER},{RATING}"
+        )
+
         challenge.pages.create(slug="front", title="Front", body="Welcome")
         challenge.pages.create(slug="data", title="Data", body=f"{DATA_LINK} ![](map.svg)", teams_only=True)
         challenge.announcements.create(title="News", body="News")
@@ -133,7 +144,9 @@ class World:
             "slug": [self.challenge.slug],
             "page_slug": ["data"],
             "challenge_id": [self.challenge.pk],
-            "phase_id": [self.phase.pk],
+            "phase_id": [self.phase.pk, self.speech.pk],
+            "pack_id": [self.pack.pk],
+            "import_id": [self.ratings.pk],
             "version": [self.phase.setups.first().version],
             "role": UPLOADS,
             "team_id": [self.membership.team_id],
@@ -186,7 +199,8 @@ class World:
         if viewer != self.owner:
             secrets |= {OWNERS_TEXT} | (self.scores([self.spare], ["private"]) if revealed else set())
         if viewer != self.owner or level != "full":
-            secrets.add(AUDIO)
+            secrets |= {AUDIO, PICTURE}
+        secrets |= {LISTENER, self.pack.secret, self.pack.clips[0].name, *([] if revealed else [RATING])}
         if not own:
             secrets.add(DATA_LINK)
         if not own or level != "full":
@@ -254,6 +268,17 @@ def test_walk_reaches_every_route_and_finds_the_secrets_where_they_are_allowed(c
     assert {route for route, _ in routes()} - {route for route, _, status, _ in seen if status != 404} <= ALWAYS_404
     everything = "".join(text for *_, text in seen)
     private = world.counted.evaluation.metrics["private"]["tcpwer"]
-    for secret in (REFERENCE_TEXT, OWNERS_TEXT, DATA_LINK, AUDIO, f"{100 * private:.2f}", repr(private)[:9]):
+    assert LISTENER not in everything and world.pack.secret not in everything
+    of_ratings = RATING, world.pack.clips[0].name
+    for secret in (
+        REFERENCE_TEXT,
+        OWNERS_TEXT,
+        DATA_LINK,
+        AUDIO,
+        PICTURE,
+        *of_ratings,
+        f"{100 * private:.2f}",
+        repr(private)[:9],
+    ):
         assert secret in world.secrets_from(None, "scores", revealed=False)
         assert secret in everything

@@ -167,6 +167,14 @@ class Contest:
             tab = AdminForm(self.organizers[0], self.challenge)
             assert tab.save(requires_description=not self.challenge.requires_description).status_code == 200
 
+    def set_a_threshold(self):
+        tab, self.is_decision = AdminForm(self.organizers[0], self.phase.task), self.random.random() < 0.5
+        limit = {
+            "ranking-threshold-0-metric": "accuracy",
+            "ranking-threshold-0-at_least": f"{self.random.random():.2f}",
+        }
+        (tab.save_and_agree if self.is_decision and self.phase.is_past_reveal else tab.save)(**limit)
+
     def reuse_the_reference_without_a_yes(self):
         tab = AdminForm(self.organizers[0], None, f"/admin/challenges/phase/add/?task={self.phase.task_id}")
         assert tab.save(title="Open", slug="open", feedback="full", reference=answers(KEY)).status_code == 200
@@ -285,7 +293,7 @@ class Contest:
     LATER = {
         reveal: 5, reach_the_deadline: 1, reach_the_reveal: 1, publish_without_waiting: 2, disqualify: 1,
         void_or_restore: 2, discard_every_correction: 3, reach_the_due_date: 1, ask_to_withdraw_or_stay: 3,
-        answer_a_withdrawal: 1, review_a_description: 1, change_the_rules_without_a_yes: 1,
+        answer_a_withdrawal: 1, review_a_description: 1, change_the_rules_without_a_yes: 1, set_a_threshold: 2,
     }  # fmt: skip
 
     def step(self, number):

@@ -18,26 +18,38 @@ from tests.site.cast import drain, edit, file, member, person, scored
 
 URL = "/admin/challenges/challenge/templates/"
 LARGE_WHISPER = "openai/whisper-large-v3-turbo"
+# Each template's recognizer is replaced by a small one, and its served judges are left out.
+WITH_WHISPER = {
+    "steb": {LARGE_WHISPER: WHISPER},
+    "steb-combined": {LARGE_WHISPER: WHISPER, " captioner:": " # captioner:", " llm:": " # llm:"},
+    "urgent": {LARGE_WHISPER: WHISPER},
+    "seed-tts": {"preset: seed-tts,": f"preset: seed-tts, asr: {WHISPER},"},
+}
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name == "steb")) for name in templates()]
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in WITH_WHISPER)) for name in templates()]
 )
 def test_a_template_is_a_draft_whose_phases_take_their_examples(name, tmp_path, organizer, request):
     if name == "program":
         request.getfixturevalue("bubblewrap")
     assert main(["init", "--template", name, str(tmp_path / "My Cup")]) == 0
-    if name == "steb":
+    if name == "urgent":
+        require(find_spec("speechmos"), "needs the dnsmos extra")
+    for large, small in WITH_WHISPER.get(name, {}).items():
         require(find_spec("torch") and is_available(WHISPER), f"needs the models extra and {WHISPER}")
         manifest = tmp_path / "My Cup/challenge.yaml"
-        assert manifest.read_text().count(LARGE_WHISPER) == 4
-        manifest.write_text(manifest.read_text().replace(LARGE_WHISPER, WHISPER))
+        assert large in manifest.read_text()
+        manifest.write_text(manifest.read_text().replace(large, small))
     challenge = import_bundle(tmp_path / "My Cup", organizer)
     drain()
     assert (challenge.slug, challenge.is_draft) == ("my-cup", True)
     phases = list(Phase.objects.of([challenge]))
     assert {phase.slug for phase in phases} == {"dev", "test"}
-    assert [phase.active_setup.findings for phase in phases] == [[]] * len(phases)
+    codes = {finding["code"] for phase in phases for finding in phase.active_setup.findings}
+    assert codes == ({"caveat"} if name == "seed-tts" else set())  # The small recognizer is not the preset's.
+    assert {bool(phase.task.rule.categories) for phase in phases} == {name in ("steb-combined", "urgent")}
+    assert {bool(phase.rule_warning) for phase in phases} == {name == "steb-combined"}
     assert not any(phase.has_real_reference or phase.takes_uploads for phase in phases)
     texts = [*challenge.current_terms.in_every_language("text"), *challenge.pages.first().in_every_language("body")]
     assert all(map(placeholders_in, texts))
