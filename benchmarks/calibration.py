@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from benchmarks.calibration_ratings import listening_tests, print_category_ranges
 from benchmarks.calibration_tables import attributes, emotions, ratings, recordings, spoofs
 from speechboard_scoring.families.detectors import detector_metrics
 from speechboard_scoring.measures.bleu import ORDERS, count_columns
@@ -247,14 +248,16 @@ def print_times() -> None:
 
 
 def main() -> None:
-    wanted = sys.argv[1:] or ["boards", *SCENARIOS, "times"]
+    wanted = sys.argv[1:] or ["boards", "categories", *SCENARIOS, "listeners", "times"]
     if "boards" in wanted:
         print_rank_coverage()
         print_false_pairs()
+    if "categories" in wanted:
+        print_category_ranges()
+    too_narrow = listening_tests(MIN_COVERAGE) if "listeners" in wanted else []
     resampling.MIN_GROUPS = min(TRIALS)  # to show why the limit is where it is
     print("| Covered / called different, % |", " | ".join(f"{groups} groups" for groups in TRIALS), "|")
     print("| --- |" + " ---: |" * len(TRIALS))
-    too_narrow = []
     for key, scenario in ((key, SCENARIOS[key]) for key in wanted if key in SCENARIOS):
         rates = [scenario.rates(groups, trials) for groups, trials in TRIALS.items()]
         shown = [each[0] for groups, each in zip(TRIALS, rates, strict=True) if each and groups >= scenario.shown_from]
