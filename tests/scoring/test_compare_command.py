@@ -1,7 +1,11 @@
 import csv
 import json
+import os
 import re
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +15,7 @@ from speechboard.cli.main import main
 from speechboard.config.resources import RESOURCES
 from speechboard_scoring.statistics.resampling import MIN_P, Draws, compare, compare_together
 from speechboard_scoring.tasks.asr import Asr
+from tests.parts import require
 from tests.scoring.programs import BUILT_IN, needs_bubblewrap
 
 # For each task: a demo, its reference, each team's file, and what the items that differ most must show.
@@ -184,3 +189,21 @@ def test_another_metric_ranks_if_it_is_asked_for_or_the_tasks_own_needs_a_model(
     _, out, errors = run("compare", *demo("s2st"), "--json")
     assert json.loads(out)["ranking_metric"] == "bleu" and "so bleu ranks" in errors
     assert run("compare", *demo("s2st"), "--rank-by", "asr_bleu")[0] == 2
+
+
+@pytest.mark.parametrize("command", [["compare"], ["score", "--submission"]], ids=lambda words: words[0])
+def test_a_reader_that_stops_early_costs_no_file(tmp_path, command):
+    *shared, system, _ = demo("asr")
+    reading, writing = os.pipe()
+    os.close(reading)
+    words = [command[0], *shared, "--report", tmp_path / "report.html", *command[1:], system]
+    with os.fdopen(writing, "w") as closed:
+        subprocess.run([Path(sys.executable).with_name("speechboard"), *words], stdout=closed, timeout=120)
+    assert "WER" in page_of(tmp_path / "report.html").text
+
+
+def test_a_full_disk_still_leaves_the_results_on_the_screen(run, tmp_path):
+    require(Path("/dev/full").exists(), "needs /dev/full")
+    (tmp_path / "table.csv").symlink_to("/dev/full")
+    status, out, err = run("compare", *demo("asr"), "--table", tmp_path / "table.csv")
+    assert status == 2 and "WER" in out and "could not be written" in err

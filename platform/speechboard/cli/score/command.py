@@ -51,8 +51,7 @@ def _score(arguments: argparse.Namespace) -> int:
     with scored(arguments, paths, needs_all=False, only_totals=not needs_items) as scoring:
         result, *others = scoring.results
         other = others[0] if others and result.valid else None
-        _print(arguments, scoring, result, other)
-        with writing():
+        with writing(then=lambda: _print(arguments, scoring, result, other)):
             _write_outputs(arguments, scoring.task, scoring.options, result)
             if arguments.report and result.valid:
                 from speechboard.display.report_file import report_file  # Django is slow to import.

@@ -77,11 +77,7 @@ def _compare(arguments: argparse.Namespace) -> int:
                 print(json.dumps(_refusal(arguments.task, results)))
             return INVALID_SUBMISSION
         standings = standings_of(arguments, scoring, results, arguments.rank_by, rule)
-        if arguments.json:
-            print(json.dumps(_as_json(standings), allow_nan=False))
-        else:
-            print_standings(standings)
-        with writing():
+        with writing(then=lambda: _print(arguments, standings)):
             if arguments.table:
                 kind = TABLE_FORMATS[_suffix(arguments.table)]
                 with untranslated():
@@ -89,6 +85,13 @@ def _compare(arguments: argparse.Namespace) -> int:
             if arguments.report:
                 arguments.report.write_bytes(report_file(standings, scoring.details))
     return 0
+
+
+def _print(arguments: argparse.Namespace, standings: Standings) -> None:
+    if arguments.json:
+        print(json.dumps(_as_json(standings), allow_nan=False))
+    else:
+        print_standings(standings)
 
 
 def _system(text: str) -> Given:

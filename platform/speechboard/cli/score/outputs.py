@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -43,8 +43,11 @@ def check_outputs(inputs: Iterable[Path | None], outputs: Mapping[str, Path | No
 
 
 @contextmanager
-def writing() -> Iterator[None]:
+def writing(then: Callable[[], None]) -> Iterator[None]:
+    """The files come first, as a reader such as `head` can end the command. `then` prints even if the disk is full."""
     try:
         yield
     except OSError as error:
         raise UsageError(Message("The results could not be written: {error}.", error=error)) from None
+    finally:
+        then()
