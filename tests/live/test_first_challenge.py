@@ -65,9 +65,9 @@ def test_from_an_empty_site_to_a_row_on_the_board(tmp_path, new_page, dyads, red
 
 
 @needs_bubblewrap
-def test_from_a_script_and_a_key_to_a_row_on_the_board(tmp_path, new_page):
+def test_from_a_script_and_a_key_to_a_row_on_the_board(tmp_path, new_site, new_page):
     files = folder_of(tmp_path / "disk", program() | {"key.txt": labels(), "answers.txt": labels(wrong=6)})
-    with Server("serve", tmp_path, "--model-workers=0") as server:
+    with Server("serve", new_site(), "--model-workers=0") as server:
         page = new_page(server)
         become_administrator(page, server)
         page.goto("/admin/challenges/challenge/templates/")

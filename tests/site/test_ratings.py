@@ -206,25 +206,25 @@ def test_tables_as_tools_write_them_give_the_same_ratings(packed):
     assert [read(form.encode("utf-16")) for form in forms] == [expected] * 4 and len(expected["mos"]) == 60
 
 
-@pytest.mark.parametrize(
-    ("table", "message"),
-    [
-        ("clip,listener,mos\n{0},ann,good", "is not a number"),
-        ("clip,listener,mos\n{0},ann,inf", "is not a number"),
-        ("clip,listener,mos\n{0},ann,7", "outside the range of MOS"),
-        ("clip,listener,mos\n{0},,3", "names no listener"),
-        ("clip,who,mos\n{0},ann,3\n{0},bob,4", "Name that column listener"),
-        ("clip,listener,mos\nother,ann,3", "No clip of this table"),
-        ("clip,listener\n{0},ann", "has no ratings"),
-        ("{0},ann,3\n{0},bob,4", "header"),
-        ('[["{0}", "ann", 3]]', "header"),
-        ("", "has no ratings"),
-    ],
-)
-def test_a_faulty_table_is_explained_and_names_no_listener(packed, table, message):
-    page = Tab.of_upload(packed.organizer, packed.phase, table.format(packed.key[0]["clip"])).page
-    assert message in page.text and 'value="import">Import<' not in page.text
-    assert not {"ann", "bob"} & set(page.text.replace("&quot;", " ").replace(",", " ").split())
+FAULTY_TABLES = [
+    ("clip,listener,mos\n{0},ann,good", "is not a number"),
+    ("clip,listener,mos\n{0},ann,inf", "is not a number"),
+    ("clip,listener,mos\n{0},ann,7", "outside the range of MOS"),
+    ("clip,listener,mos\n{0},,3", "names no listener"),
+    ("clip,who,mos\n{0},ann,3\n{0},bob,4", "Name that column listener"),
+    ("clip,listener,mos\nother,ann,3", "No clip of this table"),
+    ("clip,listener\n{0},ann", "has no ratings"),
+    ("{0},ann,3\n{0},bob,4", "header"),
+    ('[["{0}", "ann", 3]]', "header"),
+    ("", "has no ratings"),
+]
+
+
+def test_a_faulty_table_is_explained_and_names_no_listener(packed):
+    for table, message in FAULTY_TABLES:
+        page = Tab.of_upload(packed.organizer, packed.phase, table.format(packed.key[0]["clip"])).page
+        assert message in page.text and 'value="import">Import<' not in page.text, table
+        assert not {"ann", "bob"} & set(page.text.replace("&quot;", " ").replace(",", " ").split()), table
 
 
 def test_new_columns_become_scales_and_go_with_their_import(study):
