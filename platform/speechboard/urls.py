@@ -1,5 +1,5 @@
 from django.contrib import admin
-from django.urls import include, path
+from django.urls import path
 
 from speechboard.api import tus
 from speechboard.api.root import api
@@ -62,15 +62,6 @@ urlpatterns = [
     *analyses.urlpatterns,
     *agreement.urlpatterns,
     *files.urlpatterns,
-    path("accounts/tokens/", accounts.tokens, name="tokens"),
-    path("accounts/tokens/<int:token_id>/revoke", accounts.revoke_token, name="revoke_token"),
-    path("accounts/profile/", accounts.profile, name="profile"),
-    # These three stand in front of allauth's.
-    path("accounts/signup/", accounts.sign_up, name="account_signup"),
-    path("accounts/password/reset/", accounts.reset_password, name="account_reset_password"),
-    path("accounts/email/", accounts.addresses, name="account_email"),
-    path("accounts/delete/", accounts.delete, name="delete_account"),
-    path("accounts/claim/<slug:key>/", accounts.claim, name="claim"),
-    path("accounts/", include("allauth.urls")),
+    *accounts.urlpatterns,
     path("admin/", admin.site.urls),
 ]

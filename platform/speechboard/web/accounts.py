@@ -8,6 +8,7 @@ from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import include, path
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
@@ -126,3 +127,17 @@ def claim(request: SignedInRequest, key: str) -> HttpResponse:
         claim_site(request.user, key)
         return redirect("admin:index")
     return render(request, "account/claim.html")
+
+
+urlpatterns = [
+    path("accounts/tokens/", tokens, name="tokens"),
+    path("accounts/tokens/<int:token_id>/revoke", revoke_token, name="revoke_token"),
+    path("accounts/profile/", profile, name="profile"),
+    # These three stand in front of allauth's.
+    path("accounts/signup/", sign_up, name="account_signup"),
+    path("accounts/password/reset/", reset_password, name="account_reset_password"),
+    path("accounts/email/", addresses, name="account_email"),
+    path("accounts/delete/", delete, name="delete_account"),
+    path("accounts/claim/<slug:key>/", claim, name="claim"),
+    path("accounts/", include("allauth.urls")),
+]
