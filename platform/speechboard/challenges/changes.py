@@ -55,6 +55,12 @@ _SHOWS_MORE = [
     ),
     _Rule("anonymous", lambda old, new: not new, gettext_lazy("Boards show the teams' real names.")),
     _Rule("teams_only", lambda old, new: not new, gettext_lazy("Everyone can read this page.")),
+    _Rule("participants_only", lambda old, new: not new, gettext_lazy("Everyone can see this board.")),
+    _Rule(
+        "is_benchmark",
+        lambda old, new: new,
+        gettext_lazy("After the reveal, teams go on getting scores of the final test set, as the daily quota allows."),
+    ),
     _Rule("is_public", lambda old, new: new, gettext_lazy("Boards show what teams have declared here.")),
     _Rule(
         "registration",
@@ -94,6 +100,7 @@ _SHUTS_TEAMS_OUT = [
     _Rule("is_draft", lambda old, new: new, gettext_lazy("Teams can no longer see the challenge, or submit to it.")),
     _Rule("closes_at", _is_cut_short, gettext_lazy("Uploads that teams expect to be in time are refused.")),
 ]
+_ERASES = [_Rule("erase_at", _is_sooner, gettext_lazy("Teams' personal answers and signed files are erased for good."))]
 _DECIDE_RANKS = (
     "ranking_metric",
     "ranking",
@@ -131,7 +138,7 @@ class Change:
 
     @classmethod
     def of_field(cls, place: str, name: str, old: object, new: object, row: models.Model | None = None) -> "Change":
-        rules = [*_SHOWS_MORE, *_SHUTS_TEAMS_OUT]
+        rules = [*_SHOWS_MORE, *_SHUTS_TEAMS_OUT, *_ERASES]
         consequences = [rule.consequence for rule in rules if rule.field == name and rule.applies(old, new)]
         if name in _DECIDE_RANKS and any(phase.is_past_reveal for phase in _phases_ranked_by(row)):
             consequences.append(_MOVES_RANKS)

@@ -30,6 +30,7 @@ def export_bundle(challenge: Challenge, target: IO[bytes]) -> None:
         manifest["announcements"] = [
             _fields(announcement, schema.AnnouncementEntry) for announcement in challenge.announcements.order_by("id")
         ]
+        manifest["faq"] = [_fields(entry, schema.FaqItem) for entry in challenge.faq.all()]
         manifest["tracks"] = [
             _fields(track, schema.TrackEntry) | {"tasks": [_task(task, archive) for task in track.tasks.all()]}
             for track in challenge.tracks.all()

@@ -39,6 +39,7 @@ from speechboard.challenges.models import (
     Announcement,
     Challenge,
     DataFile,
+    FaqEntry,
     Page,
     Phase,
     PublishedResult,
@@ -55,6 +56,7 @@ from speechboard.core.zones import zone_named
 from speechboard_scoring.messages import Message, joined, lines, listed, sentences, translated
 
 M = TypeVar("M", bound=Translatable)
+E = TypeVar("E", bound=Entry)
 N = TypeVar("N", bound=Named)
 
 NOT_CARRIED_OVER = Message("Not carried over, or not as it was:")
@@ -118,7 +120,7 @@ class _Import:
             challenge.organizers.add(user)
         self._save_terms(challenge, is_new_challenge=not existing)
         self._save_pages(challenge)
-        self._save_announcements(challenge)
+        self._save_notices(challenge)
         for track_key, track_entry in _keyed(manifest.tracks, "tracks"):
             track = _by_slug(Track, track_entry, challenge=challenge)
             self._save(track, track_entry, track_key, Message("Track {slug}", slug=track_entry.slug))
@@ -156,15 +158,13 @@ class _Import:
             found += [_left_behind(place, language) for language in languages_left_behind(challenge)]
         self.changes += [] if is_new_challenge else found
 
-    def _save_announcements(self, challenge: Challenge) -> None:
-        """Nobody is mailed. Several with one title are matched in their order, the oldest first."""
-        unmatched = list(challenge.announcements.order_by("id"))
-        for index, entry in enumerate(self.bundle.manifest.announcements):
-            stored = next((each for each in unmatched if each.title == entry.title), None)
-            if stored:
-                unmatched.remove(stored)
-            place = Message('Announcement "{title}"', title=entry.title)
-            self._save(stored or Announcement(challenge=challenge), entry, f"announcements[{index}]", place)
+    def _save_notices(self, challenge: Challenge) -> None:
+        """Nobody is mailed of an announcement that comes in a bundle."""
+        manifest = self.bundle.manifest
+        for index, news, row in _matched(Announcement, challenge, manifest.announcements, "title"):
+            self._save(row, news, f"announcements[{index}]", Message('Announcement "{title}"', title=news.title))
+        for index, item, entry in _matched(FaqEntry, challenge, manifest.faq, "question"):
+            self._save(entry, item, f"faq[{index}]", Message("FAQ entry {number}", number=index + 1))
 
     def _save_questions(self, challenge: Challenge) -> None:
         for position, (key, entry) in enumerate(_keyed(self.bundle.manifest.questions, "questions")):
@@ -337,6 +337,17 @@ def _keyed(entries: Sequence[N], parent: str) -> Iterator[tuple[str, N]]:
         if slugs.index(entry.slug) != index:
             raise fault(f"{parent}[{index}].slug", _('"{name}" is used twice.').format(name=entry.slug))
         yield f"{parent}[{index}]", entry
+
+
+def _matched(model: type[M], challenge: Challenge, entries: Sequence[E], name: str) -> Iterator[tuple[int, E, M]]:
+    """Pairs entries that have no slug with their rows, by one text. Of several that share it, the oldest is first."""
+    unmatched = list(model._default_manager.filter(challenge=challenge).order_by("pk"))
+    for index, entry in enumerate(entries):
+        wanted = _lines_of(getattr(entry, name))
+        stored = next((row for row in unmatched if _lines_of(getattr(row, name)) == wanted), None)
+        if stored:
+            unmatched.remove(stored)
+        yield index, entry, stored or model(challenge=challenge)
 
 
 def _by_slug(model: type[M], entry: Named, **parent: Any) -> M:

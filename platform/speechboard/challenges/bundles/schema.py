@@ -97,6 +97,11 @@ class AnnouncementTexts(TitleTexts):
     body: str | None = None
 
 
+class FaqTexts(Entry):
+    question: str | None = None
+    answer: str | None = None
+
+
 class DataFileTexts(Entry):
     description: str | None = None
 
@@ -116,6 +121,13 @@ class AnnouncementEntry(Entry):
     title: str
     body: str
     translations: dict[Language, AnnouncementTexts | None] | None = {}
+
+
+class FaqItem(Entry):
+    question: str
+    answer: str
+    teams_only: bool = False
+    translations: dict[Language, FaqTexts | None] | None = {}
 
 
 class QuestionEntry(Named):
@@ -157,6 +169,8 @@ class PhaseEntry(Named):
     reveal_at: Moment | None = None
     items_released: bool = False
     takes_late: bool = False
+    is_benchmark: bool = Field(False, alias="benchmark")
+    participants_only: bool = False
     waits_for_ratings: bool = False
     overall_weight: float = 0
     translations: dict[Language, TitleTexts | None] | None = {}
@@ -191,6 +205,8 @@ class TrackEntry(Named):
 class Manifest(Named):
     format: int = Field(FORMAT, ge=1, le=FORMAT)
     summary: str = ""
+    contact_email: str = ""
+    citation: str = ""
     is_draft: bool = Field(True, alias="draft")
     time_zone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
     registration: Literal["open", "approval", "domain"] = "open"
@@ -203,10 +219,12 @@ class Manifest(Named):
     anonymous: bool = False
     requires_description: bool = False
     overall: Overall = ""
+    erase_at: Moment | None = None
     terms_file: str | None = Field(None, alias="terms")
     translations: dict[Language, ChallengeTexts | None] | None = {}
     pages: list[PageEntry] = []
     announcements: list[AnnouncementEntry] = []
+    faq: list[FaqItem] = []
     images: list[str] = []
     questions: list[QuestionEntry] = []
     files: list[DataFileEntry] = []

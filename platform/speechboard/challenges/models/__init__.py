@@ -1,4 +1,4 @@
-from speechboard.challenges.models.challenge import Announcement, AuditEntry, Challenge, Page, Terms, Track
+from speechboard.challenges.models.challenge import Announcement, AuditEntry, Challenge, FaqEntry, Page, Terms, Track
 from speechboard.challenges.models.files import DataFile, Image, Orphan
 from speechboard.challenges.models.phase import Feedback, Phase
 from speechboard.challenges.models.question import Question, Reply
@@ -11,6 +11,7 @@ __all__ = [
     "AuditEntry",
     "Challenge",
     "DataFile",
+    "FaqEntry",
     "Feedback",
     "Image",
     "Orphan",

@@ -5,15 +5,22 @@ from django.core.validators import MinValueValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.text import Truncator
 from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from speechboard.accounts.models import User, Viewer
+from speechboard.challenges.previews import previewed_by
 from speechboard.core.languages import Translatable, restored
 from speechboard.core.zones import time_text, zone_choices, zone_named
 from speechboard_scoring.messages import Message, translated
 
 THE_COMMAND_LINE = Message("the command line")  # This is the actor of whatever an operator does.
+
+
+def _check_bibtex(text: str) -> None:
+    if not text.lstrip().startswith("@") or text.count("{") != text.count("}"):
+        raise ValidationError(gettext("Paste a whole BibTeX entry, from its @ to its last brace."))
 
 
 class ChallengeQuerySet(models.QuerySet["Challenge"]):
@@ -23,7 +30,8 @@ class ChallengeQuerySet(models.QuerySet["Challenge"]):
         return self if user.is_superuser else self.filter(pk__in=user.organized_challenges.values("pk"))
 
     def visible_to(self, user: Viewer) -> "ChallengeQuerySet":
-        return self.filter(models.Q(is_draft=False) | models.Q(pk__in=self.organized_by(user).values("pk")))
+        own = models.Q(pk__in=self.organized_by(user).values("pk")) | models.Q(pk=previewed_by(user))
+        return self.filter(models.Q(is_draft=False) | own)
 
 
 class Challenge(Translatable):
@@ -44,6 +52,17 @@ class Challenge(Translatable):
     is_draft = models.BooleanField(_("draft"), default=True, help_text=_("A draft is visible to its organizers alone."))
     organizers = models.ManyToManyField(
         User, verbose_name=_("organizers"), related_name="organized_challenges", blank=True
+    )
+    reviewers = models.ManyToManyField(User, related_name="reviewed_challenges", blank=True)
+    contact_email = models.EmailField(
+        _("contact address"), blank=True, help_text=_("It is public, and replies to the challenge's mail go to it.")
+    )
+    citation = models.TextField(
+        _("citation"),
+        blank=True,
+        max_length=5000,
+        validators=[_check_bibtex],
+        help_text=_("The BibTeX entry of the challenge's paper. Empty: the site makes one for the challenge's page."),
     )
     time_zone = models.CharField(
         _("time zone"),
@@ -96,6 +115,17 @@ class Challenge(Translatable):
         blank=True,
         help_text=_("Across the phases that have a weight."),
     )
+    erase_at = models.DateTimeField(
+        _("erase personal data on"),
+        null=True,
+        blank=True,
+        help_text=_(
+            "Personal answers, the files sent at registration and the log of downloads are erased then, if every "
+            "phase has ended. Results stay. You get 14 days' notice."
+        ),
+    )
+    erasure_due_at = models.DateTimeField(null=True, editable=False)  # The organizers' notice has named this time.
+    erased_at = models.DateTimeField(null=True, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     objects = ChallengeQuerySet.as_manager()
@@ -138,6 +168,10 @@ class Challenge(Translatable):
             return gettext("Registration opens on {time}.").format(time=self.time_text(opens_at))
         return ""
 
+    @property
+    def awaits_erasure(self) -> bool:
+        return self.erase_at is not None and (self.erased_at is None or self.erased_at < self.erase_at)
+
     def clean(self) -> None:
         opens_at, closes_at = self.registration_opens_at, self.registration_closes_at
         if opens_at and closes_at and closes_at <= opens_at:
@@ -153,6 +187,9 @@ class Challenge(Translatable):
 
     def is_organized_by(self, user: Viewer) -> bool:
         return isinstance(user, User) and (user.is_superuser or self.pk in user.organized_ids())
+
+    def is_reviewed_by(self, user: Viewer) -> bool:
+        return isinstance(user, User) and self.reviewers.filter(pk=user.pk).exists()
 
 
 class Page(Translatable):
@@ -246,6 +283,26 @@ class Announcement(Translatable):
 
     def __str__(self) -> str:
         return self.local.title
+
+
+class FaqEntry(Translatable):
+    challenge = models.ForeignKey(Challenge, models.CASCADE, verbose_name=_("challenge"), related_name="faq")
+    question = models.TextField(pgettext_lazy("FAQ", "question"), max_length=4000)
+    answer = models.TextField(pgettext_lazy("FAQ", "answer"), max_length=8000, help_text=_("Markdown."))
+    teams_only = models.BooleanField(_("approved teams only"), default=False)
+
+    TRANSLATED = ("question", "answer")
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name = _("FAQ entry")
+        verbose_name_plural = _("FAQ")
+
+    def __str__(self) -> str:
+        return Truncator(" ".join(self.local.question.split())).chars(80)
+
+    def get_absolute_url(self) -> str:
+        return f"{reverse('questions', args=[self.challenge.slug])}#faq-{self.pk}"
 
 
 class AuditEntry(models.Model):

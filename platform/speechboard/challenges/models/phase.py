@@ -64,6 +64,19 @@ class Phase(Translatable):
     takes_late = models.BooleanField(
         _("late submissions"), default=False, help_text=_("After the reveal, keep taking uploads, and show them apart.")
     )
+    is_benchmark = models.BooleanField(
+        _("permanent benchmark"),
+        default=False,
+        help_text=_(
+            "After the reveal, keep taking uploads, and rank them in a view beside the final results. "
+            "It needs a daily quota. New teams can come only while registration is open."
+        ),
+    )
+    participants_only = models.BooleanField(
+        _("board for participants only"),
+        default=False,
+        help_text=_("Only approved teams and organizers see its board, also after the reveal."),
+    )
     waits_for_ratings = models.BooleanField(
         _("wait for ratings"),
         default=False,
@@ -190,7 +203,12 @@ class Phase(Translatable):
         return Phase.objects.select_for_update(no_key=True, of=["self"]).get(pk=self.pk)
 
     def is_late(self, moment: datetime) -> bool:
-        return self.takes_late and self.reveal_at is not None and self.reveal_at < moment
+        return (self.takes_late or self.is_benchmark) and self.reveal_at is not None and self.reveal_at < moment
+
+    @property
+    def has_benchmark(self) -> bool:
+        """A benchmark's scores are the final ones, so it appears with them."""
+        return self.is_benchmark and self.is_revealed
 
     @property
     def warning(self) -> str:
@@ -286,6 +304,9 @@ class Phase(Translatable):
             raise ValidationError({"reveal_at": gettext("Reveal the scores at the deadline or after it.")})
         if self.reveal_at and self.opens_at and self.reveal_at <= self.opens_at:
             raise ValidationError({"reveal_at": gettext("Reveal the scores after the phase has opened.")})
+        if self.is_benchmark and self.daily_quota is None:
+            problem = gettext("A permanent benchmark needs a daily quota, since its scores are those of the test set.")
+            raise ValidationError({"daily_quota": problem})
         if self.waits_for_ratings and hasattr(self, "task") and not self.task.scorer.can_be_rated:
             raise ValidationError({"waits_for_ratings": gettext("This kind of task takes no ratings.")})
         if stored := Phase.objects.filter(pk=self.pk).first():

@@ -1,3 +1,4 @@
+from speechboard.submissions.models.links import SystemLinks
 from speechboard.submissions.models.ratings import PackedClip, RatingImport, RatingPack
 from speechboard.submissions.models.submission import (
     Arrival,
@@ -31,6 +32,7 @@ __all__ = [
     "RatingImport",
     "RatingPack",
     "Submission",
+    "SystemLinks",
     "UnfitWorker",
     "Void",
     "WorkerSighting",
