@@ -1,4 +1,4 @@
-"""System descriptions: a team hands one in for a task, and an organizer accepts or returns it."""
+"""System descriptions: a team hands one in for a task, and an organizer or a reviewer accepts or returns it."""
 
 from collections.abc import Collection
 
@@ -83,7 +83,7 @@ def hand_in(member: Membership, pdf: File | None, tasks: Collection[TrackTask]) 
 
 
 @transaction.atomic
-def review(organizer: Viewer, description: SystemDescription, state: str, note: str) -> None:
+def review(reviewer: Viewer, description: SystemDescription, state: str, note: str) -> None:
     team, challenge = description.team, description.challenge
     invalidate_boards(challenge)
     accepted = {"late_since": None} if state == State.ACCEPTED else {}
@@ -92,7 +92,7 @@ def review(organizer: Viewer, description: SystemDescription, state: str, note: 
     action = Message(
         "Set the system description of {description} to {state}.", description=as_written(description), state=outcome
     )
-    audit(organizer, challenge, sentences(action, note))
+    audit(reviewer, challenge, sentences(action, note))
     text = gettext_lazy("Your team's system description for {task} is {state}.")
     text = format_lazy(text, task=description.task, state=later(translated, outcome))
     subject = Message("Your system description is {state}", state=outcome)

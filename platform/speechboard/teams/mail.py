@@ -30,32 +30,41 @@ def paragraphs(*texts: Words) -> Words:
 
 def notify(challenge: Challenge, teams: Iterable[Team], subject: Words, text: Words, path: str = "") -> None:
     """The mail links to `path`, or by default to the team's own page."""
-    members = Membership.objects.filter(team__in=teams, left_at=None)
-    path = path or reverse("team", args=[challenge.slug])
-    _post(challenge, User.objects.filter(memberships__in=members), subject, text, path)
+    notify_people(challenge, members_of(teams), subject, text, path or reverse("team", args=[challenge.slug]))
+
+
+def members_of(teams: Iterable[Team]) -> QuerySet[User]:
+    return User.objects.filter(memberships__in=Membership.objects.filter(team__in=teams, left_at=None), is_active=True)
 
 
 def notify_organizers(challenge: Challenge, subject: Words, text: Words, path: str) -> None:
     """A challenge that was imported on the command line has no organizers, so the administrators get its mail."""
     organizers = challenge.organizers.all()
     if organizers.exists():
-        _post(challenge, organizers, subject, text, path)
+        notify_people(challenge, organizers, subject, text, path)
     else:
         notify_administrators(challenge, subject, text, path)
 
 
 def notify_administrators(challenge: Challenge, subject: Words, text: Words, path: str) -> None:
-    _post(challenge, User.objects.filter(is_superuser=True), subject, text, path)
+    notify_people(challenge, User.objects.filter(is_superuser=True), subject, text, path)
 
 
-def _post(challenge: Challenge, people: QuerySet[User], subject: Words, text: Words, path: str) -> None:
+def composed(challenge: Challenge, subject: Words, text: Words, path: str, language: str) -> Mail:
+    """Returns the mail as a reader of this language gets it, without its recipient."""
+    with override(language):
+        line = " ".join(f"[{challenge.local.title}] {translated(subject)}".split())
+        body = f"{translated(text)}\n\n{settings.SITE_URL}{path}\n"
+    return Mail(subject=line[:300], body=body, reply_to=challenge.contact_email)
+
+
+def notify_people(challenge: Challenge, people: QuerySet[User], subject: Words, text: Words, path: str) -> None:
     if not settings.SENDS_MAIL:
         return
     addresses = defaultdict(list)
     for person in people.filter(is_active=True):
         addresses[person.mail_language].append(person.email)
     for language, recipients in addresses.items():
-        with override(language):
-            line = " ".join(f"[{challenge.local.title}] {translated(subject)}".split())
-            body = f"{translated(text)}\n\n{settings.SITE_URL}{path}\n"
-        Mail.objects.bulk_create(Mail(recipient=address, subject=line[:300], body=body) for address in recipients)
+        mail = composed(challenge, subject, text, path, language)
+        content = {"subject": mail.subject, "body": mail.body, "reply_to": mail.reply_to}
+        Mail.objects.bulk_create(Mail(recipient=address, **content) for address in recipients)

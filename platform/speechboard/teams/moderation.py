@@ -74,8 +74,11 @@ def reset_path(organizer: Viewer, member: Membership) -> str:
     user = member.user
     if user is None:
         raise Refused(_("This account was deleted."))
-    elsewhere = user.memberships.exclude(challenge__in=Challenge.objects.organized_by(organizer))
-    if not organizer.is_superuser and (user.is_organizer or elsewhere.exists()):
+    own = Challenge.objects.organized_by(organizer)
+    is_elsewhere = (
+        user.memberships.exclude(challenge__in=own).exists() or user.reviewed_challenges.exclude(pk__in=own).exists()
+    )
+    if not organizer.is_superuser and (user.is_organizer or is_elsewhere):
         raise NotAllowed(
             _("This account has rights beyond your challenges. Only the site's administrator can reset it.")
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from smtplib import SMTPDataError, SMTPRecipientsRefused
 
-from django.core.mail import get_connection, send_mail
+from django.core.mail import EmailMessage, get_connection
 from django.core.mail.backends.base import BaseEmailBackend
 from django.db.models.functions import Greatest
 from django.utils import timezone
@@ -61,7 +61,8 @@ def _send(mail: Mail, server: BaseEmailBackend) -> None:
     if not unclaimed.update(attempts=attempt, due_at=later):
         return
     try:
-        send_mail(mail.subject, mail.body, None, [mail.recipient], connection=server)
+        reply_to = [mail.reply_to] if mail.reply_to else []
+        EmailMessage(mail.subject, mail.body, to=[mail.recipient], reply_to=reply_to, connection=server).send()
     except (SMTPRecipientsRefused, SMTPDataError, ValueError) as error:
         if isinstance(error, SMTPDataError) and error.smtp_code < 500:  # Such a code means "try later".
             raise
