@@ -9,10 +9,10 @@ from ninja.decorators import decorate_view
 from speechboard.api.auth import TOKEN_OR_VISITOR
 from speechboard.challenges.models import Challenge, Phase, Question
 from speechboard.http.downloads import example_attachment
-from speechboard.http.loading import load_phase
+from speechboard.http.loading import load_phase, with_board
 from speechboard.http.page_cache import cached_for_visitors
 from speechboard.results.boards.caching import current_board
-from speechboard.results.visibility import access
+from speechboard.results.visibility import Access, access
 from speechboard.submissions.contest.reveal import awaited_count, awaits_ratings
 from speechboard.submissions.uploads.declarations import declaration_questions
 from speechboard.submissions.uploads.quota import quota_of
@@ -47,6 +47,8 @@ class PhaseOut(Schema):
     closes_at: datetime | None
     time_zone: str = Field(description="The challenge's: UTC, AoE, or a name such as Asia/Tokyo.")
     feedback: str
+    participants_only: bool = Field(description="Its leaderboard needs the token of an approved team.")
+    benchmark: bool = Field(description="Its leaderboard has a permanent benchmark, with `?board=benchmark`.")
     declarations: list[QuestionOut] = Field(description="What a submission is asked to declare.")
     remaining: int | None = Field(description="Submissions that your team may send now. Null: no team, or no limit.")
 
@@ -70,6 +72,8 @@ class RowOut(Schema):
     rank_range: tuple[int, int] | None = Field(description="A 95% confidence set for the rank: its best and its worst.")
     declarations: dict[str, str] = Field(description="The public ones, by slug.")
     rating_intervals: dict[str, tuple[float, float]] = Field(description="95% intervals of the ratings, by scale.")
+    is_late: bool = Field(description="It came after the reveal. Only a permanent benchmark ranks it.")
+    links: dict[str, str] = Field(description="On a permanent benchmark, the addresses of its `paper` and `code`.")
 
 
 class GroupsOut(Schema):
@@ -115,6 +119,8 @@ def phases(request: HttpRequest) -> PhaseList:
                 closes_at=team.deadline(phase) if team else phase.deadline,
                 time_zone=phase.challenge.time_zone,
                 feedback=phase.feedback,
+                participants_only=phase.participants_only,
+                benchmark=phase.has_benchmark,
                 declarations=asked.get(phase.challenge.pk, []),
                 remaining=quota_of(team, phase, timezone.now()).remaining if team else None,
             )
@@ -130,10 +136,14 @@ def example(request: HttpRequest, phase_id: int) -> FileResponse:
 
 @router.get("/phases/{int:phase_id}/leaderboard", response=Leaderboard)
 @decorate_view(cached_for_visitors)
-def leaderboard(request: HttpRequest, phase_id: int) -> Leaderboard:
-    """One row a team, best first. Equal scores share a rank."""
+def leaderboard(request: HttpRequest, phase_id: int, board: str = "") -> Leaderboard:
+    """One row a team, best first. Equal scores share a rank. `board=benchmark` gives the permanent benchmark."""
     phase = load_phase(request.user, phase_id)
-    allowed = access(request.user, phase, as_public=True)
+    return _leaderboard(with_board(access(request.user, phase, as_public=True), board))
+
+
+def _leaderboard(allowed: Access) -> Leaderboard:
+    phase = allowed.phase
     board, setup = current_board(allowed), phase.active_setup
     metric = board.ranking.metric
     count = setup.group_counts.get(board.subset or "") if setup else None
@@ -148,7 +158,7 @@ def leaderboard(request: HttpRequest, phase_id: int) -> Leaderboard:
         groups=GroupsOut(by=setup.group_noun, count=count) if setup and count else None,
         signature=setup.signature if setup else None,
         reference_sha256=allowed.reference_sha256,
-        final=phase.is_final,
+        final=phase.is_final and not board.is_benchmark,
         uploads_left=awaited_count(phase) if phase.results_wait else None,
         awaits_ratings=awaits_ratings(phase),
     )

@@ -5,6 +5,7 @@ from ninja.errors import AuthenticationError
 
 from speechboard.api import data_files, organizers, phases, submissions
 from speechboard.api.auth import NO_TOKEN
+from speechboard.api.cors import readable_from_any_origin
 from speechboard.core.errors import Refused
 
 api = NinjaAPI(
@@ -14,6 +15,7 @@ api = NinjaAPI(
     urls_namespace="api",
     docs=Swagger(settings={"validatorUrl": None}),
 )
+api.add_decorator(readable_from_any_origin, mode="view")
 api.add_router("", phases.router)
 api.add_router("", submissions.router)
 api.add_router("", data_files.router)

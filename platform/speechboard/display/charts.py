@@ -58,7 +58,7 @@ def _name_rows(axes: "Axes", sheet: Sheet, count: int) -> None:
     for row in sheet.rows[:count]:
         name = translated(row.name)
         name = short_name(name if row.rank or not row.system else titled(name, row.system))
-        labels.append(f"{row.rank}. {name}" if row.rank else row.noted(name))
+        labels.append(f"{row.rank}. {row.noted(name)}" if row.rank else row.noted(name))
     axes.set_yticks(range(count), labels)
     axes.set_ylim(count - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)

@@ -30,6 +30,8 @@ class ScoredRow:
     declarations: dict[str, str] = field(default_factory=dict)  # These are the public ones, by slug.
     takes_part: bool = False  # A baseline can move the others' mean ranks, though it has no rank itself.
     rating_intervals: dict[str, Interval] = field(default_factory=dict)  # These are by scale.
+    is_late: bool = False  # It came after the reveal. A permanent benchmark ranks it all the same.
+    links: dict[str, str] = field(default_factory=dict)  # A benchmark may have the addresses of a `paper` and `code`.
 
     @property
     def is_rival(self) -> bool:

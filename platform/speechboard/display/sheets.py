@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from speechboard.display.heat import HeatMap
 from speechboard.display.labels import label
 from speechboard.display.ranking import Ranking
-from speechboard.display.rows import COUNTED, SUBSETS, UNDESCRIBED, ScoredRow
+from speechboard.display.rows import COUNTED, LATE, SUBSETS, UNDESCRIBED, ScoredRow
 from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import ranks
@@ -78,13 +78,14 @@ class SheetRow:
     sources: dict[str, str] = field(default_factory=dict)  # Each citation has its URL.
     declarations: dict[str, str] = field(default_factory=dict)
     rating_intervals: dict[str, Interval] = field(default_factory=dict)
+    links: dict[str, str] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
         return self.noted(self.name)
 
     def noted(self, name: str) -> str:
-        """Adds the reason why the row has no rank."""
+        """Adds the reason why the row has no rank in the contest."""
         if self.role == COUNTED:
             return name
         return _("{name} ({reason})").format(name=name, reason=why_unranked(self.role))
@@ -137,8 +138,15 @@ def board_cells(
     for row in rows:
         values = [row.score(metric.key) for metric in metrics] + (heat.scores(row) if heat else [])
         cells = [RankedScore(c.metric.format(value), row.rank, value) for c, value in zip(columns, values, strict=True)]
-        facts = row.system, row.role, row.rank, row.rank_range, row.interval
+        facts = row.system, LATE if row.is_late else row.role, row.rank, row.rank_range, row.interval
         lines.append(
-            SheetRow(row.team, cells, *facts, declarations=row.declarations, rating_intervals=row.rating_intervals)
+            SheetRow(
+                row.team,
+                cells,
+                *facts,
+                declarations=row.declarations,
+                rating_intervals=row.rating_intervals,
+                links=row.links,
+            )
         )
     return columns, lines

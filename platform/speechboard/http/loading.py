@@ -5,6 +5,8 @@ from django.shortcuts import get_object_or_404
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.models import Challenge, DataFile, Phase
+from speechboard.challenges.previews import previewed_by
+from speechboard.results.boards.board import BENCHMARK
 from speechboard.results.visibility import Access, access, may_download
 from speechboard.submissions.models import Submission
 
@@ -26,18 +28,31 @@ def load_phase(viewer: Viewer, phase_id: int) -> Phase:
 
 def _visible(viewer: Viewer, phase: Phase) -> Phase:
     # Nearly every request comes here, and the subqueries of `visible_to` are slow to build.
-    if phase.challenge.is_draft and not phase.challenge.is_organized_by(viewer):
+    if phase.challenge.is_draft and not (
+        phase.challenge.is_organized_by(viewer) or previewed_by(viewer) == phase.challenge.pk
+    ):
         raise Http404
     return phase
 
 
 def board_access(request: HttpRequest, phase: Phase) -> Access:
     """An organizer sees what the public sees, unless the query says `view=organizer`."""
-    return access(request.user, _visible(request.user, phase), as_public=request.GET.get("view") != "organizer")
+    allowed = access(request.user, _visible(request.user, phase), as_public=request.GET.get("view") != "organizer")
+    return with_board(allowed, request.GET.get("board", ""))
+
+
+def with_board(allowed: Access, name: str) -> Access:
+    """A script that names a board which is not there must not get the contest's in its place."""
+    if name and not (name == BENCHMARK and allowed.phase.has_benchmark):
+        raise Http404
+    return allowed.of_benchmark() if name else allowed
 
 
 def load_board_access(request: HttpRequest, phase_id: int) -> Access:
-    return board_access(request, fetch_phase(phase_id))
+    allowed = board_access(request, fetch_phase(phase_id))
+    if not allowed.sees_board:
+        raise Http404
+    return allowed
 
 
 def load_submission(viewer: Viewer, submission_id: int) -> tuple[Submission, Access]:

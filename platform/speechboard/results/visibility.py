@@ -5,7 +5,7 @@ Code that ranks, draws or compares takes the subset from it, and then reads the 
 
 import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
@@ -16,7 +16,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from speechboard.accounts.models import Viewer
-from speechboard.challenges.models import Challenge, DataFile, Feedback, Page, Phase, Question, Setup
+from speechboard.challenges.models import Challenge, DataFile, FaqEntry, Feedback, Page, Phase, Question, Setup
 from speechboard.challenges.screening import why_held
 from speechboard.core.computed import for_boards, for_reports
 from speechboard.core.jobs import Status
@@ -46,6 +46,7 @@ class Access:
     is_organizer: bool
     sees_all: bool  # The viewer is an organizer, in a view that is not for passing on.
     trial_ratings: Mapping[str, Rated] | None = None  # A preview puts these in place of the phase's.
+    is_benchmark: bool = False  # Its boards are the permanent benchmark, and not the contest's result.
 
     @property
     def cache_key(self) -> Hashable:
@@ -53,7 +54,21 @@ class Access:
         phase = self.phase
         # A phase opens, closes and passes its reveal by the clock, with no write that would renew its revision.
         version = phase.pk, phase.revision, phase.state, phase.is_past_reveal, phase.is_revealed
-        return version, self.is_organizer, self.sees_all, self.may_have_example, self.sees_team_pages
+        return version, self.is_organizer, self.sees_all, self.may_have_example, self.sees_team_pages, self.is_reviewer
+
+    @cached_property
+    def is_reviewer(self) -> bool:
+        """This adds a tab to the page, and no right to a score."""
+        return self.team is None and self.phase.challenge.is_reviewed_by(self.viewer)
+
+    @property
+    def sees_board(self) -> bool:
+        """This covers who has submitted, and all that is made from the board's rows."""
+        return not self.phase.participants_only or self.sees_team_pages
+
+    def of_benchmark(self) -> "Access":
+        """Nobody has rated the late systems, so a benchmark has no ratings at all."""
+        return replace(self, is_benchmark=True, trial_ratings={})
 
     @cached_property
     def sees_team_pages(self) -> bool:
@@ -202,6 +217,11 @@ class Access:
         return is_open or phase.has_released_items
 
     @property
+    def shows_reference(self) -> bool:
+        """Returns whether teams can see the reference of the final scores."""
+        return self.phase.active_setup is not None and not self.phase.hides_reference(self.phase.active_setup)
+
+    @property
     def sees_items(self) -> bool:
         """Returns whether a view that may be passed on shows the active setup's items."""
         setup = self.phase.active_setup
@@ -280,7 +300,15 @@ def full_access(phase: Phase) -> Access:
 
 
 def visible_pages(viewer: Viewer, challenge: Challenge) -> QuerySet[Page]:
-    return _pages(challenge, bool(_admitted_team(viewer, challenge)) or challenge.is_organized_by(viewer))
+    return _pages(challenge, _is_insider(viewer, challenge))
+
+
+def visible_faq(viewer: Viewer, challenge: Challenge) -> QuerySet[FaqEntry]:
+    return challenge.faq.all() if _is_insider(viewer, challenge) else challenge.faq.filter(teams_only=False)
+
+
+def _is_insider(viewer: Viewer, challenge: Challenge) -> bool:
+    return bool(_admitted_team(viewer, challenge)) or challenge.is_organized_by(viewer)
 
 
 def _pages(challenge: Challenge, with_team_pages: bool) -> QuerySet[Page]:
@@ -292,6 +320,8 @@ def may_see_image(viewer: Viewer, challenge: Challenge, name: str) -> bool:
     texts = [
         *_in_all_languages(visible_pages(viewer, challenge), "body"),
         *_in_all_languages(challenge.announcements.all(), "body"),
+        *_in_all_languages(visible_faq(viewer, challenge), "answer"),
+        *(team.inquiries.values_list("answer", flat=True) if (team := team_of(viewer, challenge)) else ()),
         *_in_all_languages(challenge.terms.all()[:1], "text"),
         *_in_all_languages(challenge.questions.all(), "help"),
         *_in_all_languages(listed_files(viewer, challenge), "description"),

@@ -7,15 +7,17 @@ from typing import Any
 from speechboard.cli.participant import exits
 from speechboard.cli.participant.client import phase_path
 from speechboard.cli.participant.command import add_json, add_phase, connect, reports_failures
+from speechboard.cli.participant.exits import Failure
 from speechboard.cli.participant.terminal import number, print_table, say
 from speechboard.cli.words import span, word
-from speechboard_scoring.messages import Message
+from speechboard_scoring.messages import Message, localized
 from speechboard_scoring.messages.phrases import NOUNS, own_words
 from speechboard_scoring.statistics.groups import what_is_drawn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_phase(parser)
+    parser.add_argument("--benchmark", action="store_true", help=localized("show the phase's permanent benchmark"))
     add_json(parser)
 
 
@@ -23,7 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     client = connect(needs_token=False)
     phase = client.phase(arguments.phase)
-    board = client.get(f"/phases/{phase['id']}/leaderboard")
+    if arguments.benchmark and not phase.get("benchmark"):
+        raise Failure(Message("This phase has no permanent benchmark."))
+    board = client.get(f"/phases/{phase['id']}/leaderboard" + "?board=benchmark" * arguments.benchmark)
     if arguments.json:
         print(json.dumps(board))
         return exits.OK
@@ -54,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _row(row: dict[str, Any], metric: str) -> list[object]:
     return [
         row["rank"] if row["role"] == "counted" else word(row["role"]),
-        row["team"],
+        Message("{team} (late)", team=row["team"]) if row["rank"] and row.get("is_late") else row["team"],
         row["system"],
         number((row["metrics"] or {}).get(metric)),
         row["interval"] and span(*map(number, row["interval"])),

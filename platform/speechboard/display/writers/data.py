@@ -27,13 +27,15 @@ def _board_lines(sheet: Sheet, origin: list[str]) -> Iterable[Sequence[object]]:
     closing = {"drawn": sheet.what_is_drawn, "standing": sheet.standing}
     closing |= {"rule": sheet.rule} if sheet.rule else {}
     rated = [key for key in keys if any(key in row.rating_intervals for row in sheet.rows)]
-    trailing = [*declared, *closing, *(f"{key}: {end}" for key in rated for end in spans[:2])]
+    linked = ["paper", "code"] if any(row.links for row in sheet.rows) else []
+    trailing = [*declared, *closing, *(f"{key}: {end}" for key in rated for end in spans[:2]), *linked]
     yield ["rank", "team", "system", "role", *keys, *_ORIGIN_FIELDS, *spans, "slice", *sliced, *trailing]
     for row in sheet.rows:
         values = [cell.value for cell in row.cells]
         ends = [*(row.interval or (None, None)), *(row.rank_range or (None, None))]
         last = [sheet.slice, *values[len(keys) :], *map(row.declarations.get, sheet.questions), *closing.values()]
         last += [end for key in rated for end in row.rating_intervals.get(key, (None, None))]
+        last += map(row.links.get, linked)
         yield [row.rank, row.name, row.system, row.role, *values[: len(keys)], *origin, *ends, *last]
 
 
@@ -86,6 +88,7 @@ def _json_row(sheet: Sheet, row: SheetRow) -> dict[str, object]:
         ranks, notes = [cell.rank for cell in row.cells], [cell.note or None for cell in row.cells]
         return {"name": row.name, "values": values, "ranks": ranks, "sources": row.sources, "notes": notes}
     pairs = list(zip(sheet.columns, values, strict=True))
+    optional = {"rating_intervals": row.rating_intervals, "links": row.links}
     return {
         "rank": row.rank,
         "team": row.name,
@@ -96,7 +99,7 @@ def _json_row(sheet: Sheet, row: SheetRow) -> dict[str, object]:
         "interval": row.interval,
         "rank_range": row.rank_range,
         "declarations": row.declarations,
-    } | ({"rating_intervals": row.rating_intervals} if row.rating_intervals else {})
+    } | {name: value for name, value in optional.items() if value}
 
 
 def spreadsheet_csv(table: pd.DataFrame) -> bytes:

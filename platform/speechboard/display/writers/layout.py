@@ -1,6 +1,7 @@
 """A sheet as people read it: rounded, with units, and in plain text that each writer escapes in its own way."""
 
 from speechboard.display.labels import rank_span
+from speechboard.display.rows import LATE
 from speechboard.display.sheets import Column, Sheet
 from speechboard_scoring.printing.layout import Printed, metric_heading
 
@@ -36,7 +37,8 @@ def legend(sheet: Sheet) -> str:
         "The best of each column is in bold.": sheet.columns and rows,
         sheet.what_is_drawn or "Intervals are from a bootstrap.": any(row.interval or row.rank_range for row in rows),
         "A rank range holds the true rank with 95% confidence.": any(row.rank_range for row in rows),
-        "Rows with a note in brackets take no rank.": any(row.label != row.name for row in rows),
+        "Rows with a note in brackets take no rank.": any(row.label != row.name and not row.rank for row in rows),
+        "Late systems were sent after the final scores were known.": any(row.role == LATE and row.rank for row in rows),
         "Ranks are in brackets.": not sheet.is_board and any(cell.rank for row in rows for cell in row.cells),
         f"A star marks a score that has no rank: {', or '.join(notes)}.": notes,
         "As their authors report them; not scored here.": sheet.is_published,

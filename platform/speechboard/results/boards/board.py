@@ -11,10 +11,10 @@ from speechboard.challenges.models import Phase, Question, Setup
 from speechboard.display.labels import titled
 from speechboard.display.ranking import Ranking
 from speechboard.display.rows import BASELINE, COUNTED, LATE, SUBSETS, UNDESCRIBED, ScoredRow
-from speechboard.results.boards.counting import baseline_takes_part, roles
+from speechboard.results.boards.counting import baseline_takes_part, benchmark_roles, roles
 from speechboard.results.boards.scores import shown_evaluations
 from speechboard.results.visibility import Access
-from speechboard.submissions.models import Declaration, Evaluation
+from speechboard.submissions.models import Declaration, Evaluation, SystemLinks
 from speechboard.teams.descriptions import described_teams
 from speechboard.teams.models import Team
 from speechboard_scoring.messages import Message, joined, translated
@@ -24,10 +24,12 @@ from speechboard_scoring.statistics.ranking import merit
 
 ORGANIZERS = Message("Organizers")  # The baselines' team is made with this name.
 FINAL, PROVISIONAL = Message("final"), Message("provisional")
+BENCHMARK = "benchmark"  # A query names the permanent benchmark by this.
 
 
-def standing_of(phase: Phase) -> str:
-    return FINAL if phase.is_final else PROVISIONAL
+def standing_of(phase: Phase, *, is_benchmark: bool = False) -> str:
+    """A benchmark can always gain a row."""
+    return FINAL if not is_benchmark and phase.is_final else PROVISIONAL
 
 
 @dataclass(kw_only=True)
@@ -53,6 +55,7 @@ class Board:
     where: dict[str, str] = field(default_factory=dict)  # All rows of a filtered board have declared this.
     what_is_drawn: str = ""
     has_ratings: bool = False
+    is_benchmark: bool = False
 
     @property
     def is_certified(self) -> bool:
@@ -62,7 +65,7 @@ class Board:
     @property
     def standing(self) -> str:
         """Says what kind of scores it has, for places where they stand beside those of other boards."""
-        state = translated(standing_of(self.phase))
+        state = translated(standing_of(self.phase, is_benchmark=self.is_benchmark))
         if self.subset not in SUBSETS:
             return state
         return _("{state}, {subset}").format(state=state, subset=translated(SUBSETS[self.subset]))
@@ -138,13 +141,15 @@ def build_board(access: Access, setup: Setup | None = None) -> Board:
     # Descriptions often come last, and a preview that waited for them would rank nobody.
     awaits_descriptions = setup is not None and not access.phase.is_revealed
     phase, setup = access.phase, setup or access.phase.active_setup
-    subset, role_of = access.subset(setup), roles(phase, setup)
-    by_id = shown_evaluations(setup, role_of) if setup else {}
+    subset, role_of = access.subset(setup), (benchmark_roles if access.is_benchmark else roles)(phase, setup)
+    by_id = shown_evaluations(setup, role_of, access.is_benchmark) if setup else {}
     rows = _rows(access, by_id, role_of)
     evaluations = {each.submission_id: each for each in by_id.values()}
     questions = access.public_questions()
     _add_declarations(rows, questions)
-    if access.sees_final and phase.challenge.requires_description and not awaits_descriptions:
+    if access.is_benchmark:
+        _add_links(access, rows)
+    elif access.sees_final and phase.challenge.requires_description and not awaits_descriptions:
         described = described_teams(phase)
         for row in rows:
             if row.role == COUNTED and row.team_id not in described:
@@ -178,6 +183,7 @@ def build_board(access: Access, setup: Setup | None = None) -> Board:
         questions=questions,
         what_is_drawn=drawn or "",
         has_ratings=bool(ratings),
+        is_benchmark=access.is_benchmark,
     )
 
 
@@ -188,7 +194,8 @@ def _rows(access: Access, evaluations: Mapping[int, Evaluation], role_of: Mappin
     named: Any = teams.values_list("pk", "name", "alias", "affiliation", "is_baseline", named=True)
     team_of, rows = {team.pk: team for team in named}, []
     facts = ("submission__team", "submission__system_name", "submission__received_at", "certification__agrees")
-    for pk, team_id, system, received_at, agrees in Evaluation.objects.filter(pk__in=role_of).values_list("pk", *facts):
+    found = Evaluation.objects.filter(pk__in=role_of).values_list("pk", *facts, "submission__is_late")
+    for pk, team_id, system, received_at, agrees, is_late in found:
         evaluation, team = evaluations[pk], team_of[team_id]
         name = access.name_of(team)
         rows.append(
@@ -206,9 +213,18 @@ def _rows(access: Access, evaluations: Mapping[int, Evaluation], role_of: Mappin
                 rating_intervals=access.rating_intervals(evaluation),
                 takes_part=role_of[pk] == BASELINE and baseline_takes_part(access.phase, rule, received_at),
                 certified=agrees is True,
+                is_late=is_late,
             )
         )
     return rows
+
+
+def _add_links(access: Access, rows: Sequence[Row]) -> None:
+    """A paper names its authors, so an anonymous board has only the baselines' links."""
+    by_id = {row.submission_id: row for row in rows if access.sees_names or row.role == BASELINE}
+    for links in SystemLinks.objects.filter(submission__in=by_id):
+        given = {"paper": links.paper_url, "code": links.code_url}
+        by_id[links.submission_id].links = {name: url for name, url in given.items() if url}
 
 
 def _add_declarations(rows: Sequence[Row], questions: Sequence[Question]) -> None:

@@ -10,7 +10,7 @@ from speechboard.core.jobs import Status
 from speechboard.display.rows import BASELINE, CONTRASTIVE, COUNTED, LATE
 from speechboard.results.boards.scores import Scores, scores_of
 from speechboard.results.visibility import feedback_subset, final_subset
-from speechboard.submissions.models import Choice, Evaluation, Void
+from speechboard.submissions.models import Choice, Evaluation, SystemLinks, Void
 from speechboard.teams.models import Team
 from speechboard_scoring.statistics.categories import RankingRule
 from speechboard_scoring.statistics.metrics import Metric
@@ -34,8 +34,7 @@ def contending(phase: Phase, scores: Scores, team: Team | None = None, *, late: 
 
 def roles(phase: Phase, setup: Setup | None, team: Team | None = None) -> dict[int, str]:
     """Returns the evaluations that stand on the board, by id, each with its role."""
-    # Under another setup, as in a preview, another program may rank by another metric.
-    metric = (setup if setup and setup.pk != phase.active_setup_id else phase).metrics[0]
+    metric = _main_metric(phase, setup)
     # "Best" goes by what teams saw before the reveal, and does so afterwards too. Choosing by a hidden
     # score would leak it, and would reward the teams that sent the most.
     seen = feedback_subset(phase, setup) if counts_best(phase) else None
@@ -44,11 +43,37 @@ def roles(phase: Phase, setup: Setup | None, team: Team | None = None) -> dict[i
     found = dict.fromkeys(in_time["evaluation"][standing < 0].tolist(), CONTRASTIVE)
     found |= dict.fromkeys(_of_each_team(in_time, metric if seen else None, standing), COUNTED)
     if phase.is_revealed:
-        late = contending(phase, scores_of(setup, metric.key, final_subset(setup), team), team, late=True)
+        late = late_scores(phase, setup, team)
         found |= dict.fromkeys(
             _of_each_team(late, metric if metric.better else None, _standing(phase, late, team)), LATE
         )
     return found | dict.fromkeys(_baselines(phase, setup, team), BASELINE)
+
+
+def benchmark_roles(phase: Phase, setup: Setup | None) -> dict[int, str]:
+    """Returns the contest's counted entries and baselines, and a team's best late submission for each of its papers."""
+    found = {pk: role for pk, role in roles(phase, setup).items() if role in (COUNTED, BASELINE)}
+    metric = phase.metrics[0]
+    late = late_scores(phase, setup)
+    papers = dict(SystemLinks.objects.filter(submission__phase=phase).values_list("submission", "paper_url"))
+    paper_of = np.array([papers.get(submission, "") for submission in late["submission"].tolist()], object)
+    for paper in set(paper_of):
+        own = late.compress(paper_of == paper)
+        found |= dict.fromkeys(
+            _of_each_team(own, metric if metric.better else None, np.zeros(len(own), np.intp)), COUNTED
+        )
+    return found
+
+
+def late_scores(phase: Phase, setup: Setup | None, team: Team | None = None) -> Scores:
+    """These are of the final subset, so ask for them only once the phase is revealed."""
+    scores = scores_of(setup, _main_metric(phase, setup).key, final_subset(setup), team)
+    return contending(phase, scores, team, late=True)
+
+
+def _main_metric(phase: Phase, setup: Setup | None) -> Metric:
+    """Under another setup, as in a preview, another program may rank by another metric."""
+    return (setup if setup and setup.pk != phase.active_setup_id else phase).metrics[0]
 
 
 def _standing(phase: Phase, scores: Scores, team: Team | None) -> Places:

@@ -24,8 +24,8 @@ class Leader:
 
 def leader_of(viewer: Viewer, phase: Phase) -> Leader | None:
     """Returns the leader as the public sees it."""
-    board = current_board(access(viewer, phase, as_public=True))
-    if not (first := board.leaders):
+    allowed = access(viewer, phase, as_public=True)
+    if not (allowed.sees_board and (first := (board := current_board(allowed)).leaders)):
         return None
     metric = board.columns[0]
     value = metric.format(first[0].score(metric.key)) + "%" * metric.percent

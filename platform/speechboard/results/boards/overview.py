@@ -57,23 +57,26 @@ class Overview:
 
 def scored_tables(viewer: Viewer, challenge: Challenge) -> list[Overview]:
     """Returns a table for each task and phase whose scores are shown. Tracks are matched by those slugs."""
-    boards = [current_board(access(viewer, phase, as_public=True)) for phase in Phase.objects.of([challenge])]
-    groups: dict[tuple[str, str, str], list[Board]] = defaultdict(list)
-    for board in boards:
-        groups[board.phase.task.kind, board.phase.task.slug, board.phase.slug].append(board)
+    accesses = [access(viewer, phase, as_public=True) for phase in Phase.objects.of([challenge])]
+    board_of = {
+        each.phase: current_board(each) for each in accesses if each.sees_board and each.subset(each.phase.active_setup)
+    }
+    phases = [each.phase for each in accesses]
+    groups: dict[tuple[str, str, str], list[Phase]] = defaultdict(list)
+    for each in phases:
+        groups[each.task.kind, each.task.slug, each.slug].append(each)
     tables = []
     for (_kind, task, phase), group in groups.items():
         # The table is named after its first board, even a hidden one, so that a reveal changes no link.
-        slug = f"{task}-{phase}-{group[0].phase.pk}"
-        if shown := [board for board in group if board.subset and board.rows]:
+        slug = f"{task}-{phase}-{group[0].pk}"
+        if shown := [board_of[each] for each in group if each in board_of and board_of[each].rows]:
             tables.append(replace(_scored_table(shown), slug=slug))
-    board_of = {board.phase: board for board in boards}
     scopes: list[Scope] = [challenge, *challenge.tracks.all()]
     overall = []
     for scope in scopes:
-        weighted = [board_of[phase] for phase in overall_parts(scope, list(board_of))]
-        if scope.overall and not overall_problem(scope, list(board_of)) and all(board.subset for board in weighted):
-            overall.append(_overall_table(scope, weighted))
+        weighted = overall_parts(scope, phases)
+        if scope.overall and not overall_problem(scope, phases) and all(each in board_of for each in weighted):
+            overall.append(_overall_table(scope, [board_of[each] for each in weighted]))
     return [*(table for table in overall if table.lines or table.why_withheld), *tables]
 
 

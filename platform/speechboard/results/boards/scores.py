@@ -58,9 +58,9 @@ def scores_of(setup: Setup | None, metric_key: str, subset: str | None, team: Te
     return scores
 
 
-def shown_evaluations(setup: Setup, ids: Collection[int]) -> dict[int, Evaluation]:
+def shown_evaluations(setup: Setup, ids: Collection[int], is_benchmark: bool) -> dict[int, Evaluation]:
     """Returns them by id, with the fields that a board shows. They are shared, and must not be changed."""
-    key = setup.pk, setup.created_at
+    key = setup.pk, setup.created_at, is_benchmark
     with _lock:
         known = _shown.get(key, {})
     new = Evaluation.objects.only(*_SHOWN).in_bulk([pk for pk in ids if pk not in known])

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from speechboard.display.heat import HeatMap, heat_map
-from speechboard.results.boards.board import Board
+from speechboard.results.boards.board import BENCHMARK, Board
 from speechboard_scoring.statistics.metrics import Metric
 
 WHERE = "where."  # In a query, this stands before a question's slug.
@@ -31,6 +31,7 @@ class View:
     def query(self) -> dict[str, str]:
         """Returns the query that asks for this view again."""
         parts = {
+            "board": BENCHMARK if self.board.is_benchmark else "",
             "slice": self.slice,
             "by": "" if self.slice else self.whole.by,
             "sort": self.sort.key if self.sort else "",

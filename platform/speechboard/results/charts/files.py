@@ -43,7 +43,7 @@ def chart_file(access: Access, board: Board, sheet: Sheet, chart: str, extension
 
     def make() -> bytes:
         if timeline:
-            return _progress_chart(sheet, timeline, extension)
+            return _progress_chart(sheet, timeline, extension, is_benchmark=board.is_benchmark)
         if chart == "heat":
             return heat_chart(sheet, board.rows, column, board.slice_values, extension)
         return ranking_chart(sheet, board.rows, extension)
@@ -57,9 +57,9 @@ def chart_file(access: Access, board: Board, sheet: Sheet, chart: str, extension
     return for_boards.get(key, make, len)
 
 
-def _progress_chart(sheet: Sheet, timeline: Timeline, extension: str) -> bytes:
+def _progress_chart(sheet: Sheet, timeline: Timeline, extension: str, *, is_benchmark: bool) -> bytes:
     title = sheet.title
-    if timeline.counted_only:
+    if timeline.counted_only and not is_benchmark:
         title = _("{title} (counted submissions only)").format(title=title)
     origins = list(map(str, sheet.origins))
     return figure_file(title, origins, 3.2, lambda figure: _draw_progress(figure.subplots(), timeline), extension)

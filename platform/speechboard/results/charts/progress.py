@@ -9,9 +9,8 @@ from typing import TypeVar
 import numpy as np
 from django.utils.translation import gettext as _
 
-from speechboard.display.rows import COUNTED
 from speechboard.results.boards.board import Board
-from speechboard.results.boards.counting import contending
+from speechboard.results.boards.counting import contending, late_scores
 from speechboard.results.boards.scores import scores_of
 from speechboard.results.reports.history import Entry
 from speechboard.results.visibility import Access, feedback_subset
@@ -42,19 +41,18 @@ class Timeline:
 
 
 def best_over_time(access: Access, board: Board) -> Timeline | None:
-    """Follows approved teams' submissions that were on time. `board` must be the whole board, not a slice."""
+    """Follows approved teams' submissions, and late ones only on a benchmark. `board` must be whole, not a slice."""
     phase, setup = access.phase, access.phase.active_setup
     if board.subset is None or board.has_rule:  # Under a rule, a record of one metric makes nobody the leader.
         return None
     metric, zone = board.columns[0], phase.challenge.zone
-    if board.subset != feedback_subset(phase, setup):
-        # These scores were hidden while teams submitted, and a reveal gives out only those on the board.
-        rows = [row for row in board.rows if row.role == COUNTED]
-        final = [(row, row.score(metric.key)) for row in sorted(rows, key=lambda row: row.received_at)]
-        records = [Point(row.received_at, value, row.team) for row, value in _records(final, metric)]
-        return Timeline(metric, records, [], final[-1][0].received_at, zone, counted_only=True) if records else None
-
     scores = contending(phase, scores_of(setup, metric.key, board.subset))
+    # If these scores were hidden while teams submitted, the reveal has given out only those on the board.
+    counted_only = board.subset != feedback_subset(phase, setup)
+    if counted_only:
+        scores = scores.compress(np.isin(scores["submission"], [row.submission_id for row in board.rows if row.rank]))
+    if board.is_benchmark:
+        scores = np.concatenate([scores, late_scores(phase, setup)])
     if not len(scores):
         return None
     signed = scores["value"] * direction(metric)
@@ -63,7 +61,7 @@ def best_over_time(access: Access, board: Board) -> Timeline | None:
     teams = Team.objects.in_bulk({int(each["team"]) for each, _ in best})
     names = {pk: access.name_of(team) or team.alias for pk, team in teams.items()}
     records = [Point(datetime.fromtimestamp(each["received"], UTC), value, names[each["team"]]) for each, value in best]
-    return Timeline(metric, records, [], datetime.fromtimestamp(scores["received"][-1], UTC), zone)
+    return Timeline(metric, records, [], datetime.fromtimestamp(scores["received"][-1], UTC), zone, counted_only)
 
 
 def team_progress(access: Access, history: Iterable[Entry]) -> Timeline | None:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.models import Challenge
 from speechboard.display.sheets import Origin, Sheet, SheetRow, board_cells
-from speechboard.results.boards.board import standing_of
+from speechboard.results.boards.board import BENCHMARK, standing_of
 from speechboard.results.boards.overview import Overview
 from speechboard.results.boards.view import View
 from speechboard.results.visibility import Access, access
@@ -21,6 +21,7 @@ def board_sheet(allowed: Access, view: View, *, all_metrics: bool = False) -> Sh
     columns, rows = board_cells(board.rows + board.late, metrics, heat)
     phase = board.phase
     slugs = [part.slug for part in (phase.challenge, phase.task.track, phase.task, phase)]
+    slugs += [BENCHMARK] if board.is_benchmark else []
     return Sheet(
         stem="-".join(filter(None, [*slugs, *map(slugify, [view.slice_key or "", *board.where.values()])])),
         title=board_title(view),
@@ -31,7 +32,7 @@ def board_sheet(allowed: Access, view: View, *, all_metrics: bool = False) -> Sh
         slice=view.slice_key,
         questions={question.slug: question.title for question in board.questions},
         where=board.where,
-        standing=standing_of(phase),
+        standing=standing_of(phase, is_benchmark=board.is_benchmark),
         sorted_by=view.sort.label if view.sort else "",
         what_is_drawn=board.what_is_drawn if any(row.interval or row.rank_range for row in rows) else "",
         ranking=board.ranking,
@@ -41,6 +42,7 @@ def board_sheet(allowed: Access, view: View, *, all_metrics: bool = False) -> Sh
 def board_title(view: View) -> str:
     phase = view.board.phase
     titles = [part.local.title for part in (phase.challenge, phase.task.track, phase.task, phase)]
+    titles += [_("permanent benchmark")] if view.board.is_benchmark else []
     parts: list[str] = list(filter(None, [*titles, view.slice_key, view.board.condition]))
     return reduce(lambda title, subtitle: _("{title}, {subtitle}").format(title=title, subtitle=subtitle), parts)
 
@@ -60,4 +62,5 @@ def origins_of(allowed: Access) -> list[Origin]:
     phase, setup = allowed.phase, allowed.phase.active_setup
     if setup is None:
         return []
-    return [Origin(phase.path, allowed.subset(setup), setup.signature, allowed.reference_sha256, standing_of(phase))]
+    standing = standing_of(phase, is_benchmark=allowed.is_benchmark)
+    return [Origin(phase.path, allowed.subset(setup), setup.signature, allowed.reference_sha256, standing)]
