@@ -37,17 +37,20 @@ class AdminForm:
 
     def save_and_agree(self, **fields):
         page = self.save(**fields)
-        if page.status_code == 200 and "questions" in page.context:
+        if page.status_code == 200 and page.context.get("consent"):
             files = {name: value.open() for name, value in fields.items() if isinstance(value, File)}
             return self.save(consent=page.context["consent"], **files)
         return page
 
     def _show(self, page):
         assert page.status_code == 200
-        (form,) = lxml.html.fromstring(page.text).xpath("//div[@id='content-main']//form")
+        self.page = page
+        (form,) = lxml.html.fromstring(page.text).xpath(
+            "//div[@id='content-main']//form | //form[contains(@class, 'set-up')] | //div[@class='narrow']/form"
+        )
         sent = {}
         for field in form.inputs:
-            is_sent = field.value is not None or getattr(field, "type", "") not in ("checkbox", "file")
+            is_sent = field.value is not None or getattr(field, "type", "") not in ("checkbox", "radio", "file")
             if field.name and is_sent and getattr(field, "type", "") != "submit" and "disabled" not in field.attrib:
                 value = field.value or ""
                 value = value.removeprefix("\n") if field.tag == "textarea" else value

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
-from django.core.mail import send_mail
+from django.core.mail.backends.locmem import EmailBackend
 from django.test import Client, override_settings
 from django.utils import timezone
 
@@ -61,12 +61,13 @@ def test_mail_that_someone_waits_for_goes_before_announcements(stranger, client,
 
 
 def test_refused_recipient_holds_up_no_other_and_is_given_up_in_the_end(monkeypatch, mailoutbox):
-    def choosy(subject, body, sender, recipients, connection):
-        if recipients == ["gone@example.org"]:
+    def choosy(server, messages):
+        if messages[0].to == ["gone@example.org"]:
             raise smtplib.SMTPRecipientsRefused({})
-        send_mail(subject, body, sender, recipients, connection=connection)
+        return deliver(server, messages)
 
-    monkeypatch.setattr("speechboard.teams.outbox.send_mail", choosy)
+    deliver = EmailBackend.send_messages
+    monkeypatch.setattr(EmailBackend, "send_messages", choosy)
     news("gone", "here")
     send_due_mail()
     assert ([mail.to for mail in mailoutbox], Mail.objects.get().due_at > timezone.now()) == (
@@ -87,10 +88,10 @@ def test_mail_is_dropped_after_three_days_of_outage():
 
 
 def test_server_that_connects_but_takes_nothing_is_an_outage_too(monkeypatch):
-    def busy(*words, connection):
+    def busy(server, messages):
         raise smtplib.SMTPSenderRefused(451, b"Try later", "")
 
-    monkeypatch.setattr("speechboard.teams.outbox.send_mail", busy)
+    monkeypatch.setattr(EmailBackend, "send_messages", busy)
     news("one")
     for _ in range(12):
         try_again()

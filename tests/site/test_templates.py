@@ -14,7 +14,7 @@ from speechboard_scoring.inference.local.whisper import is_available
 from tests.parts import require
 from tests.scoring.model_clips import WHISPER
 from tests.site.admin_form import AdminForm
-from tests.site.cast import drain, edit, file, member, person, scored
+from tests.site.cast import change, drain, edit, file, member, person, scored
 
 URL = "/admin/challenges/challenge/templates/"
 LARGE_WHISPER = "openai/whisper-large-v3-turbo"
@@ -91,6 +91,7 @@ def listed(changes):
 
 
 def test_publishing_lists_what_is_left_to_do(draft, organizer, visit):
+    change(draft, contact_email="chairs@example.org")
     left = [
         *(f"{place}: the template's text is still there." for place in ("Summary", "Terms", "Page about", "Page data")),
         *(f"Phase main/transcription/{slug}: its reference is the template's." for slug in ("dev", "test")),

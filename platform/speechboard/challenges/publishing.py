@@ -1,11 +1,14 @@
-"""What is left to do before a challenge is published, for its dashboard and for the question that publishing asks."""
+"""Publishing a challenge, and what is left to do before that."""
 
 from collections.abc import Callable, Iterator, Sequence
 
 from django.utils.translation import gettext_lazy
 
+from speechboard.accounts.models import Viewer
+from speechboard.challenges.audit import audit
 from speechboard.challenges.changes import Change
 from speechboard.challenges.exposure import Exposure
+from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Challenge, Feedback
 from speechboard.challenges.placeholders import is_synthetic, placeholders_in
 from speechboard_scoring.messages import Message
@@ -26,6 +29,9 @@ def template_leftovers(
 
 def left_to_do(challenge: Challenge, exposures: Sequence[Exposure], stays: Stays = lambda text: True) -> list[Change]:
     found = template_leftovers(challenge, exposures, stays)
+    if not challenge.contact_email:
+        why = gettext_lazy("People who are in no team cannot reach you.")
+        found.append(Change("", Message("The challenge has no contact address."), why))
     if not exposures:
         found.append(
             Change("", Message("The challenge has no phase."), gettext_lazy("Teams have nothing to submit to."))
@@ -48,6 +54,14 @@ def publishing_changes(
     shown = [each for each in exposures if each.is_real and each.phase.feedback == Feedback.FULL]
     warnings = [Change(each.place, Message("its feedback is full"), why) for each in shown]
     return left_to_do(challenge, exposures, stays) + warnings
+
+
+def publish(organizer: Viewer, challenge: Challenge) -> None:
+    """The caller has the organizer's yes to `publishing_changes`."""
+    challenge.is_draft = False
+    challenge.save(update_fields=["is_draft"])
+    invalidate_boards(challenge)
+    audit(organizer, challenge, Message("Published the challenge."))
 
 
 def _unused_setup(exposure: Exposure) -> list[Change]:

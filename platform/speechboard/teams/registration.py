@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from speechboard.accounts.models import User, Viewer
 from speechboard.challenges.models import Challenge, Terms, Track
 from speechboard.challenges.orphans import schedule_deletion
+from speechboard.challenges.previews import has_preview_team
 from speechboard.challenges.replies import Given, questions_of
 from speechboard.core.errors import NotAllowed, Refused
 from speechboard.teams.answers import MEMBER, TEAM, fixed_answers, prepared_answers, save_answers
@@ -20,6 +21,8 @@ from speechboard.teams.tracks import check_tracks
 def membership_of(user: Viewer, challenge: Challenge) -> Membership | None:
     if not isinstance(user, User):
         return None
+    if has_preview_team(user, challenge.pk):
+        return Membership(pk=0, user=user, team=_preview_team(challenge), challenge=challenge, is_captain=True)
     membership = user.memberships.filter(challenge=challenge, left_at=None).select_related("team").first()
     if membership:
         membership.challenge = membership.team.challenge = challenge  # Each would otherwise fetch it again.
@@ -28,6 +31,8 @@ def membership_of(user: Viewer, challenge: Challenge) -> Membership | None:
 
 def team_of(user: Viewer, challenge: Challenge) -> Team | None:
     """Every signed-in page asks this, and the ORM would take ten times as long to build the query as to run it."""
+    if has_preview_team(user, challenge.pk):
+        return _preview_team(challenge)
     query = """
         SELECT team.* FROM teams_team team JOIN teams_membership membership ON membership.team_id = team.id
         WHERE membership.user_id = %s AND membership.challenge_id = %s AND membership.left_at IS NULL
@@ -38,6 +43,10 @@ def team_of(user: Viewer, challenge: Challenge) -> Team | None:
     return None
 
 
+def _preview_team(challenge: Challenge) -> Team:
+    return Team(pk=0, challenge=challenge, name=_("Example team"))
+
+
 def abandoned_team(user: User, challenge: Challenge) -> Team | None:
     """Returns the team whose last member this person was, and to which they may return."""
     past = challenge.teams.filter(memberships__user=user)
@@ -46,7 +55,7 @@ def abandoned_team(user: User, challenge: Challenge) -> Team | None:
 
 
 def terms_to_accept(user: Viewer, challenge: Challenge) -> Terms | None:
-    terms = challenge.current_terms
+    terms = None if has_preview_team(user, challenge.pk) else challenge.current_terms
     return None if terms is None or terms.acceptances.filter(user__pk=user.pk or 0).exists() else terms
 
 
@@ -120,6 +129,8 @@ def _check_may_join(user: User, challenge: Challenge, team: Team | None) -> None
     if present := team_of(user, challenge):
         problem = _('You are in the team "{team}", and a person can be in only one team of a challenge.')
         raise Refused(problem.format(team=present))
+    if challenge.is_reviewed_by(user):
+        raise Refused(_("You review this challenge's system descriptions, so you cannot be in one of its teams."))
     same_person = Q(user=user) | Q(address_hash=address_hash(user))
     for past in Membership.objects.filter(same_person, challenge=challenge).exclude(team=team):
         if past.is_binding:

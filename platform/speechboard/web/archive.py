@@ -32,6 +32,7 @@ FRONT_PAGE = "index.html"
 _FILE_NAMES = {
     "challenge": FRONT_PAGE,
     "page": "page-{page_slug}.html",
+    "questions": "questions.html",
     "image": "images/{name}",
     "overview": "leaderboards{variant}.html",
     "board": "board-{phase}{variant}.html",
@@ -39,6 +40,8 @@ _FILE_NAMES = {
     "agreement_export": "files/{phase}-agreement.csv",
     "board_export": "files/{phase}{variant}.{extension}",
     "board_chart": "files/{phase}{variant}-{chart}.{extension}",
+    "challenge_citation": "files/citation.bib",
+    "board_citation": "files/{phase}.bib",
     "overview_export": "files/overview-{table}.{extension}",
 }
 _FONT_LICENCES = ("inter-LICENSE.txt", "source-serif-4-LICENSE.txt")

@@ -4,7 +4,10 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
+from django.utils.html import escape
 from django.utils.http import urlencode
+from django.utils.translation import get_language
 from django.views.decorators.http import require_safe
 
 from speechboard.challenges.models import Phase
@@ -17,12 +20,15 @@ from speechboard.results.boards.counting import counts_best
 from speechboard.results.boards.overview import published_tables, scored_tables
 from speechboard.results.boards.published import published_results
 from speechboard.results.boards.view import WHERE, View, view_of
+from speechboard.results.exports.citations import board_entry
 from speechboard.results.exports.latex import board_needs_unicode
+from speechboard.results.exports.sheets import board_title
 from speechboard.results.visibility import Access
 from speechboard.submissions.contest.reveal import awaited_count, awaits_correction, awaits_ratings
 from speechboard.teams.registration import team_of
 from speechboard.web.board_rows import BoardRows
 from speechboard.web.exports import board_downloads
+from speechboard.web.requests import origin_of
 
 MAX_NARROW_COLUMNS = 5  # A table with more columns of figures and declarations takes the whole width.
 MIN_SEARCHABLE_ROWS = 10
@@ -35,16 +41,31 @@ _views: Latest[tuple[Board, View]] = Latest(MAX_ROWS, lambda pair: size_of(pair[
 @cached_for_visitors
 def board(request: HttpRequest, phase_id: int) -> HttpResponse:
     allowed = board_access(request, cached_phase(phase_id))
-    return cached_for_reader(request, allowed, lambda: _board_page(request, allowed))
+    if not allowed.sees_board:
+        context = {"challenge": allowed.phase.challenge, "phase": allowed.phase, "access": allowed}
+        return render(request, "boards/for_teams.html", context, status=403)
+    return cached_for_reader(request, allowed, lambda: board_page(request, allowed, "boards/board.html"))
 
 
-def _board_page(request: HttpRequest, allowed: Access) -> HttpResponse:
+def board_page(request: HttpRequest, allowed: Access, template: str) -> HttpResponse:
     unfiltered, view = _current_view(request, allowed)
     if unfiltered.phase.revision != allowed.phase.revision:  # The board is newer than this request.
         allowed = replace(allowed, phase=unfiltered.phase)
     context = _context(allowed, unfiltered, view, BoardRows(view, request.GET.dict(), allowed.team))
     context["fragment_key"] = str((allowed.cache_key, request.LANGUAGE_CODE, request.get_full_path()))
-    return render(request, "boards/board.html", context)
+    origin, phase = origin_of(request), allowed.phase
+    context["embedding"] = lambda: _embedding(origin, view)
+    context["citation"] = cache(
+        lambda: board_entry(phase, origin) if phase.is_final and not allowed.is_benchmark else ""
+    )
+    return render(request, template, context)
+
+
+def _embedding(origin: str, view: View) -> str:
+    query = urlencode(view.query | {"lang": get_language() or ""})
+    url = f"{origin}{reverse('embed', args=[view.board.phase.pk])}?{query}"
+    html = '<iframe src="{}" title="{}" width="100%" height="600" style="border: 0"></iframe>'
+    return html.format(escape(url), escape(board_title(view)))
 
 
 def _current_view(request: HttpRequest, allowed: Access) -> tuple[Board, View]:
@@ -68,7 +89,10 @@ def _context(allowed: Access, unfiltered: Board, view: View, listing: BoardRows)
     count = len(shown.rows) + len(shown.late)
     compared = {"slice": view.slice_key, "view": "organizer" if is_private_view else None}
     compared_query = urlencode({name: value for name, value in compared.items() if value})
+    unfiltered_query = urlencode({name: value for name, value in listing.query.items() if name in ("board", "view")})
     return {
+        "title": lambda: board_title(view),
+        "unfiltered_query": f"?{unfiltered_query}" if unfiltered_query else "",
         "challenge": phase.challenge,
         "phase": phase,
         "access": allowed,

@@ -4,9 +4,11 @@ from django.shortcuts import get_object_or_404, render
 from speechboard.challenges.models import Challenge, Phase
 from speechboard.http.loading import load_challenge
 from speechboard.results.boards.leaders import leader_of, task_leaders
+from speechboard.results.exports.citations import challenge_entry
 from speechboard.results.visibility import visible_pages
 from speechboard.teams.models import Team
 from speechboard.teams.registration import team_of
+from speechboard.web.requests import origin_of
 
 MAX_LEADERS = 4
 
@@ -41,6 +43,7 @@ def challenge(request: HttpRequest, slug: str) -> HttpResponse:
         "phases": phases,
         "leaders": {phase.pk: leader_of(request.user, phase) for phase in phases},
         "team": team_of(request.user, found),
+        "citation": challenge_entry(found, origin_of(request)),
     }
     return render(request, "challenges/challenge.html", context)
 

@@ -14,8 +14,10 @@ from speechboard.results.boards.caching import current_board
 from speechboard.results.boards.overview import published_tables, scored_tables
 from speechboard.results.boards.view import View, view_of
 from speechboard.results.charts.files import chart_file, charts_of
+from speechboard.results.exports.citations import board_entry, challenge_entry
 from speechboard.results.exports.sheets import board_sheet, overview_sheet
 from speechboard.results.visibility import Access
+from speechboard.web.requests import origin_of
 from speechboard_scoring.messages import Message
 from speechboard_scoring.printing.figures import FIGURE_FORMATS
 
@@ -67,6 +69,18 @@ def overview_export(request: HttpRequest, slug: str, table: str, extension: str)
         return attachment(TABLE_FORMATS[extension].write(sheet), f"{sheet.stem}.{extension}")
 
 
+def challenge_citation(request: HttpRequest, slug: str) -> FileResponse:
+    return attachment(challenge_entry(load_challenge(request.user, slug), origin_of(request)).encode(), f"{slug}.bib")
+
+
+def board_citation(request: HttpRequest, phase_id: int) -> FileResponse:
+    phase = load_board_access(request, phase_id).phase
+    if not phase.is_final:
+        raise Http404
+    name = f"{phase.challenge.slug}-{phase.path.replace('/', '-')}.bib"
+    return attachment(board_entry(phase, origin_of(request)).encode(), name)
+
+
 def _load_view(request: HttpRequest, phase_id: int, query: dict[str, str]) -> tuple[Access, View]:
     allowed = load_board_access(request, phase_id)
     view = view_of(current_board(allowed), query)
@@ -84,6 +98,8 @@ def hand_out(request: HttpRequest, allowed: Access, content: bytes, name: str) -
 
 
 urlpatterns = [
+    path("challenges/<slug:slug>/citation.bib", challenge_citation, name="challenge_citation"),
+    path("phases/<int:phase_id>/citation.bib", board_citation, name="board_citation"),
     path("phases/<int:phase_id>/leaderboard.<slug:extension>", board_export, name="board_export"),
     path("phases/<int:phase_id>/charts/<slug:chart>.<slug:extension>", board_chart, name="board_chart"),
     path("challenges/<slug:slug>/results/<slug:table>.<slug:extension>", overview_export, name="overview_export"),

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -29,6 +30,11 @@ def showing_refusal(place: HttpRequest | forms.BaseForm) -> Iterator[None]:
             messages.error(place, translated(refusal))
         else:
             place.add_error(None, translated(refusal))
+
+
+def origin_of(request: HttpRequest) -> str:
+    """Returns the site's address, for text that is used elsewhere."""
+    return settings.SITE_URL or f"{request.scheme}://{request.get_host()}"
 
 
 def admin_page(request: HttpRequest, name: str, context: Mapping[str, object]) -> HttpResponse:

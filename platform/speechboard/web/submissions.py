@@ -1,7 +1,8 @@
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import FileResponse, Http404, HttpResponse
@@ -30,7 +31,8 @@ from speechboard.submissions.contest.choices import (
     marks,
     why_not_cancelled,
 )
-from speechboard.submissions.models import Evaluation, Submission
+from speechboard.submissions.links import set_links, takes_links
+from speechboard.submissions.models import Evaluation, Submission, SystemLinks
 from speechboard.submissions.uploads.declarations import (
     PREFIX,
     changeable_questions,
@@ -43,6 +45,18 @@ from speechboard.submissions.uploads.submitting import describe, made_from, subm
 from speechboard.web.requests import SignedInRequest, showing_refusal
 from speechboard.web.uploads import DeclarationsForm, DetailsForm
 from speechboard_scoring.messages import Message
+
+
+class LinksForm(forms.ModelForm):
+    class Meta:
+        model = SystemLinks
+        fields = ["paper_url", "code_url"]
+        field_classes = dict.fromkeys(fields, partial(forms.URLField, assume_scheme="https"))
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            field.show_hidden_initial = True  # A tab left open then changes only what was edited in it.
 
 
 @login_required
@@ -67,6 +81,7 @@ def submission(request: SignedInRequest, submission_id: int) -> HttpResponse:
         "may_cancel": not why_not_cancelled(found, by_organizer=allowed.team != found.team),
         "made": made_from(found) if found.check_only else None,
         "details_form": DetailsForm(initial=vars(found)) if _is_own(found, allowed) else None,
+        "links_form": LinksForm(instance=getattr(found, "links", None)) if takes_links(found) else None,
         "void": found.void,
         "kept_until": kept_until(found),
         "declarations": found.declarations.select_related("question"),
@@ -141,6 +156,17 @@ def describe_submission(request: SignedInRequest, found: Submission, allowed: Ac
         messages.success(request, _("The name and the notes are saved."))
     for name, errors in form.errors.items():
         messages.error(request, titled(form[name].label, errors[0]))
+
+
+@_action
+def link_submission(request: SignedInRequest, found: Submission, allowed: Access) -> None:
+    if not takes_links(found):
+        raise Refused(_("This phase is no permanent benchmark, so it shows no links."))
+    form = LinksForm(request.POST)
+    for name, errors in form.errors.items():
+        raise Refused(titled(form[name].label, errors[0]))
+    set_links(request.user, found, {name: form.cleaned_data[name] for name in form.changed_data})
+    messages.success(request, _("The links are saved."))
 
 
 @_action

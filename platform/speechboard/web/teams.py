@@ -22,8 +22,10 @@ from speechboard.submissions.uploads.submitting import is_extended
 from speechboard.teams import management
 from speechboard.teams.answers import change_answers, open_questions, own_answers
 from speechboard.teams.descriptions import hand_in, tasks_to_describe, why_not_taken
+from speechboard.teams.erasure import was_erased
 from speechboard.teams.models import Answer, Membership, SystemDescription, Team
 from speechboard.teams.registration import accept_terms, membership_of, team_of
+from speechboard.teams.reviewers import may_review
 from speechboard.teams.tracks import tracks_of
 from speechboard.web.questions import QuestionsForm
 from speechboard.web.registration import NamesForm, TermsForm, TracksField, register, succeeds
@@ -90,7 +92,11 @@ def team(request: SignedInRequest, slug: str) -> HttpResponse:
         "why_tracks_are_fixed": management.why_tracks_are_fixed(own),
         "answers": answers,
         "answers_form": answers_form,
-        "unanswered": [each for each in answers_form.questions if each.required and each not in answered],
+        "unanswered": [
+            each
+            for each in answers_form.questions
+            if each.required and each not in answered and not was_erased(own, each)
+        ],
         "to_describe": {task: descriptions.get(task.pk) for task in tasks_to_describe(own)},
         "describable": _describable(own),
     }
@@ -113,7 +119,7 @@ def description(request: SignedInRequest, team_id: int, task_id: int) -> FileRes
     found = get_object_or_404(SystemDescription, team=team_id, task=task_id)
     where = {"team": found.team, "track": found.task.track.title, "task": found.task.title}
     action = Message("Downloaded the system description of {team} in {track} / {task}.", **where)
-    _check_reader(request, found.team, action)
+    _check_reader(request, found.team, action, may_review(request.user, found.challenge))
     return stored_attachment(found.file_key, f"system-description-{team_id}-{found.task.path.replace('/', '-')}.pdf")
 
 
@@ -123,13 +129,16 @@ def answer_file(request: SignedInRequest, team_id: int, answer_id: int) -> FileR
     if found.user != request.user:
         which = {"team": found.team, "question": found.question.title}
         action = Message('Downloaded the answer of "{team}" to “{question}”.', **which)
-        _check_reader(request, found.team, action, bool(found.user))
+        is_organizer = found.team.challenge.is_organized_by(request.user)
+        _check_reader(request, found.team, action, is_organizer, is_personal=bool(found.user))
     return stored_attachment(found.file_key, found.value)
 
 
-def _check_reader(request: SignedInRequest, owner: Team, action: str, is_personal: bool = False) -> None:
+def _check_reader(
+    request: SignedInRequest, owner: Team, action: str, reads_all: bool, *, is_personal: bool = False
+) -> None:
     if is_personal or team_of(request.user, owner.challenge) != owner:
-        if not owner.challenge.is_organized_by(request.user):
+        if not reads_all:
             raise Http404
         audit(request.user, owner.challenge, action)
 

@@ -14,3 +14,21 @@ function nameControls() {
 
 nameControls();
 document.addEventListener("formset:added", nameControls);
+
+// A task's list of ranking metrics has a group for each kind, and shows only that of the kind which is chosen.
+const metricGroups = new WeakMap();
+
+function offerOwnMetrics() {
+  for (const list of document.querySelectorAll("select[name$=ranking_metric]:not([name*=__prefix__])")) {
+    if (!metricGroups.has(list)) metricGroups.set(list, [...list.querySelectorAll("optgroup")]);
+    const kind = list.form.elements[list.name.replace(/ranking_metric$/, "kind")].value;
+    const own = metricGroups.get(list).filter((group) => group.label === kind);
+    const chosen = list.value;
+    list.replaceChildren(list.options[0], ...own);
+    list.value = [...list.options].some((option) => option.value === chosen) ? chosen : "";
+  }
+}
+
+offerOwnMetrics();
+document.addEventListener("formset:added", offerOwnMetrics);
+document.addEventListener("change", ({ target }) => target.name?.endsWith("kind") && offerOwnMetrics());

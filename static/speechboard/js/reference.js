@@ -31,7 +31,7 @@ async function sendAhead({ uploaded, input, note, cancel }) {
   }
 }
 
-files[0].input.form.addEventListener("submit", async (event) => {
+files[0]?.input.form.addEventListener("submit", async (event) => {
   const next = files.find(({ input }) => input.files.length);
   if (!next) return;
   event.preventDefault();

@@ -76,7 +76,8 @@ def begin_data(user: User, challenge: Challenge, length: int, name: str) -> Part
 def _create(user: User, team: Team | None, **fields: Any) -> PartialUpload:
     with transaction.atomic():
         (Team if team else User).objects.select_for_update(no_key=True).get(pk=(team or user).pk)
-        if unfinished_uploads(user, team).count() >= MAX_UNFINISHED:
+        # The set-up page sends the references of all its phases before it is saved.
+        if sum(not _awaits_form(each) for each in unfinished_uploads(user, team)) >= MAX_UNFINISHED:
             raise OverLimit(
                 _(
                     "You have {limit} unfinished uploads. Finish one by sending the same file again, or discard them "
@@ -154,9 +155,13 @@ def finish_left_uploads() -> None:
 def waiting_reference(identifier: str) -> PartialUpload | None:
     """Returns a reference that was sent without a phase, for the admin's form. Only its sender knows its id."""
     with suppress(ValueError, PartialUpload.DoesNotExist):
-        upload = PartialUpload.objects.get(pk=uuid.UUID(identifier), phase=None, challenge=None)
-        return upload if upload.is_whole else None
+        upload = PartialUpload.objects.get(pk=uuid.UUID(identifier))
+        return upload if _awaits_form(upload) else None
     return None
+
+
+def _awaits_form(upload: PartialUpload) -> bool:
+    return upload.phase_id is None and upload.challenge_id is None and upload.is_whole
 
 
 def discard(upload: PartialUpload) -> None:

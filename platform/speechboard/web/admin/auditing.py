@@ -8,7 +8,7 @@ from django.db import models
 
 from speechboard.challenges.audit import describe_change
 from speechboard.core.languages import as_written
-from speechboard.web.admin.translating import translation_fields
+from speechboard.web.admin.options import Unstated
 from speechboard_scoring.messages import Message, joined, sentences
 
 
@@ -20,6 +20,7 @@ def named(row: models.Model) -> str:
         "answer": Message('the answer "{name}"', name=name),
         "challenge": Message('the challenge "{name}"', name=name),
         "datafile": Message('the data file "{name}"', name=name),
+        "faqentry": Message('the FAQ entry "{name}"', name=name),
         "image": Message('the image "{name}"', name=name),
         "membership": Message('the membership "{name}"', name=name),
         "page": Message('the page "{name}"', name=name),
@@ -34,21 +35,43 @@ def named(row: models.Model) -> str:
     return phrases.get(row._meta.model_name or "") or Message('"{text}"', text=name)
 
 
-def saving_entries(form: forms.ModelForm, formsets: Any) -> Iterator[str]:
+def saving_entries(form: forms.ModelForm, formsets: Any, *, is_new: bool = False) -> Iterator[str]:
     """Yields the old and new values of each row, and then one entry that names all that was touched."""
-    for edited in [form, *(row for formset in formsets for row in formset.initial_forms)]:
-        if edited.instance.pk and (changes := _changes(edited)):
+    for edited in [form, *(row for formset in formsets for row in formset.forms)]:
+        changes = _changes(edited) if edited.instance.pk else _last_values(edited)
+        if changes:
             listed = joined(changes, Message("{first}; {second}"))
             yield Message('Changed "{row}": {changes}.', row=as_written(edited.instance), changes=listed)
-    if edits := list(_edits(form, formsets)):
+    if not is_new and (edits := list(_edits(form, formsets))):
         yield sentences(Message("Edited {row}.", row=named(form.instance)), *edits)
 
 
 def _changes(form: forms.ModelForm) -> list[str]:
-    columns = {field.name: field for field in form.instance._meta.concrete_fields}
-    values = {name: columns[name].value_from_object(form.instance) for name in form.changed_data if name in columns}
-    values |= {name: form.cleaned_data[name] for name in form.changed_data if name in translation_fields(form)}
-    return [describe_change(name, form.initial.get(name), value) for name, value in values.items()]
+    values = {name: form.cleaned_data.get(name) for name in form.changed_data if name in _with_values(form)}
+    return [describe_change(name, _first_value(form, name), _plain(value)) for name, value in values.items()]
+
+
+def _last_values(form: forms.ModelForm) -> list[str]:
+    """Describes a row that was deleted from a list. A row that was left blank had no values."""
+    values = {name: _first_value(form, name) for name in _with_values(form) if form.initial.get(name)}
+    return [describe_change(name, value, None) for name, value in values.items() if form.cleaned_data.get("DELETE")]
+
+
+def _with_values(form: forms.ModelForm) -> list[str]:
+    """The log cannot hold a file, and a hidden field was not edited by anyone."""
+    return [each.name for each in form if not (each.is_hidden or isinstance(each.field, forms.FileField))]
+
+
+def _first_value(form: forms.ModelForm, name: str) -> object:
+    field, value = form.fields[name], form.initial.get(name)
+    if type(field) is forms.ModelChoiceField and field.queryset is not None:  # It holds the id of a row.
+        return field.queryset.filter(pk=value).first()
+    return _plain(value)
+
+
+def _plain(value: Any) -> object:
+    is_rows = isinstance(value, list | models.QuerySet) and all(isinstance(each, models.Model) for each in value)
+    return ", ".join(map(as_written, value)) if is_rows else None if value is Unstated else value
 
 
 def _edits(form: forms.ModelForm, formsets: Any) -> Iterator[str]:

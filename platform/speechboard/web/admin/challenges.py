@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -11,9 +11,6 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
 
-from speechboard.accounts.models import User
-from speechboard.challenges.changes import Change
-from speechboard.challenges.exposure import Exposure
 from speechboard.challenges.models import (
     Announcement,
     AuditEntry,
@@ -22,104 +19,29 @@ from speechboard.challenges.models import (
     Phase,
     PublishedResult,
     Question,
-    Terms,
     Track,
     TrackTask,
 )
-from speechboard.challenges.publishing import publishing_changes
-from speechboard.challenges.terms import set_terms
-from speechboard.core.languages import check_translatable, translation_key
-from speechboard.core.zones import zone_named, zone_names
 from speechboard.teams.moderation import announce
+from speechboard.teams.reviewers import set_reviewers
 from speechboard.web.admin import dashboard
+from speechboard.web.admin.challenge_form import ChallengeForm
 from speechboard.web.admin.deleting import confirm_deletion
 from speechboard.web.admin.images import ImageInline
 from speechboard.web.admin.imports import import_challenge
 from speechboard.web.admin.kinds import ranking_choices
+from speechboard.web.admin.mailings import mail_teams
 from speechboard.web.admin.merging import MergingForm
+from speechboard.web.admin.previews import preview
 from speechboard.web.admin.rule_fields import RuleField, ScalesField
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin, ScopedStackedInline, ScopedTabularInline, change_url
+from speechboard.web.admin.set_up import set_up
 from speechboard.web.admin.templates import start_from_template
 from speechboard.web.admin.times import time_column
-from speechboard.web.admin.translating import edited_translations, title_column
-from speechboard_scoring.messages import languages, sentences, translated
+from speechboard.web.admin.translating import title_column
 from speechboard_scoring.task import task_names
 
 SLUG_FROM_TITLE: dict[str, Sequence[str]] = {"slug": ["title"]}
-
-
-class ChallengeForm(MergingForm):
-    # Addresses are typed, since a list to pick from would show every account of the site.
-    organizer_emails = forms.CharField(
-        label=gettext_lazy("Organizers"),
-        required=False,
-        widget=forms.Textarea({"rows": 2}),
-        help_text=gettext_lazy(
-            "The e-mail addresses of their accounts, one on a line. An organizer cannot take themselves off."
-        ),
-    )
-    terms_text = forms.CharField(
-        label=gettext_lazy("Terms"),
-        required=False,
-        widget=forms.Textarea({"rows": 5}),
-        help_text=gettext_lazy(
-            "Markdown. A change makes a new version, which everyone must accept before their next upload."
-        ),
-    )
-
-    TRANSLATED = ("terms_text",)
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.fields["summary"].widget.attrs["rows"] = 2
-        for name in ("registration_opens_at", "registration_closes_at"):
-            own_help = Challenge._meta.get_field(name).help_text  # type: ignore[union-attr]
-            self.fields[name].help_text = translated(sentences(_("In the time zone above."), own_help))
-        for language in languages():
-            self.fields[translation_key(language, "terms_text")].help_text = _(
-                "Adding this translation makes no new version of the terms. Changing or removing it does."
-            )
-        if self.instance.pk:
-            self.initial["organizer_emails"] = "\n".join(user.email for user in self.instance.organizers.all())
-            terms = self.instance.current_terms or Terms()
-            self.initial["terms_text"] = terms.text
-            for language in languages():
-                self.initial[translation_key(language, "terms_text")] = terms.translation(language, "text")
-
-    def full_clean(self) -> None:
-        """A date that is typed together with a new zone is meant in that zone."""
-        if self["time_zone"].value() in zone_names():
-            for name in ("registration_opens_at", "registration_closes_at"):
-                self.fields[name].zone = zone_named(self["time_zone"].value())  # type: ignore[attr-defined]
-        super().full_clean()
-
-    def clean_organizer_emails(self) -> list[User]:
-        emails = set(self.cleaned_data["organizer_emails"].lower().replace(",", " ").split())
-        users = list(User.objects.filter(email__in=emails))
-        if unknown := emails - {user.email for user in users}:
-            problem = _("No account has the address {address}. Ask them to sign up first.")
-            raise forms.ValidationError(problem.format(address=min(unknown)))
-        return users
-
-    def clean(self) -> dict[str, Any] | None:
-        cleaned = super().clean()
-        for language, text in edited_translations(self, "terms_text").items():
-            try:
-                if text and "terms_text" in self.cleaned_data:
-                    check_translatable(self.cleaned_data["terms_text"])
-            except forms.ValidationError as error:
-                self.add_error(translation_key(language, "terms_text"), error)
-        return cleaned
-
-    def changes(self, stored: Challenge | None) -> Iterable[Change]:
-        yield from super().changes(stored)
-        if not self.instance.is_draft and (stored is None or stored.is_draft):
-            phases = Phase.objects.of([stored] if stored else [])
-            yield from publishing_changes(self.instance, list(map(Exposure.of, phases)), self._still_holds)
-
-    def _still_holds(self, text: str) -> bool:
-        """The save that publishes may also replace the terms and the pages, which are all on this page."""
-        return any(text in str(value) for name, value in self.data.items() if not name.startswith("initial-"))
 
 
 class TrackInline(ScopedTabularInline):
@@ -147,7 +69,7 @@ class ChallengeAdmin(ScopedAdmin):
     def own_fieldsets(self, request: HttpRequest, obj: Any) -> list[Any]:
         about = (
             pgettext("section of a form", "About"),
-            {"fields": ["title", "slug", "summary", "time_zone", "is_draft", "organizer_emails"]},
+            {"fields": ["title", "slug", "summary", "contact_email", "time_zone", "is_draft", "citation"]},
         )
         entry = [
             *("registration", "email_domains", "registration_opens_at", "registration_closes_at"),
@@ -155,8 +77,10 @@ class ChallengeAdmin(ScopedAdmin):
             *(["questions"] if obj else []),
         ]
         rules = [
+            (_("People"), {"fields": ["organizer_emails", "reviewer_emails"]}),
             (_("Registration"), {"fields": entry}),
             (_("Boards"), {"fields": ["anonymous", "requires_description", "overall"]}),
+            (_("Privacy"), {"fields": ["erase_at"]}),
         ]
         return [*([(_("Tasks and phases"), {"fields": ["outline"]})] if obj else []), about, *rules]
 
@@ -165,6 +89,9 @@ class ChallengeAdmin(ScopedAdmin):
         return [
             path("import/", guarded(import_challenge), name="import"),
             path("templates/", guarded(start_from_template), name="templates"),
+            path("<int:challenge_id>/set-up/", guarded(set_up), name="set_up"),
+            path("<int:challenge_id>/preview/<slug:viewer>/", guarded(preview), name="preview_as"),
+            path("<int:challenge_id>/mail/", guarded(mail_teams), name="mail_teams"),
             path("<int:challenge_id>/dashboard/", guarded(dashboard.dashboard), name="dashboard"),
             path("<int:challenge_id>/export/<str:name>", guarded(dashboard.export), name="export"),
             *super().get_urls(),
@@ -181,7 +108,9 @@ class ChallengeAdmin(ScopedAdmin):
         # An administrator has all rights without being listed.
         stays = [] if change and request.user.is_superuser else [request.user]
         form.instance.organizers.set([*stays, *form.cleaned_data["organizer_emails"]])
-        set_terms(form.instance, form.cleaned_data["terms_text"], edited_translations(form, "terms_text"))
+        if "reviewer_emails" in form.changed_data:
+            set_reviewers(form.instance, form.cleaned_data["reviewer_emails"])
+        form.save_terms()
 
     def response_post_save_add(self, request: HttpRequest, obj: Challenge) -> HttpResponseRedirect:
         return HttpResponseRedirect(change_url(obj))

@@ -1,7 +1,5 @@
-from collections.abc import Iterable
 from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 from django.urls import reverse
@@ -9,31 +7,10 @@ from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
 
-from speechboard.challenges.changes import Change
-from speechboard.core.languages import as_written
-from speechboard.teams.descriptions import moves_ranks, review
 from speechboard.teams.models import SystemDescription
-from speechboard.web.admin.merging import MergingForm
+from speechboard.web.admin.review_form import ReviewForm
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin
 from speechboard.web.admin.times import time_column
-
-
-class ReviewForm(MergingForm):
-    seen = forms.CharField(label="SHA-256", required=False, widget=forms.HiddenInput)
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.fields["note"].widget.attrs["rows"] = 4
-        self.fields["seen"].show_hidden_initial, self.initial["seen"] = False, self.instance.sha256
-
-    def clean_seen(self) -> None:
-        if self.cleaned_data["seen"] != self.instance.sha256:
-            self.data["seen"] = self.instance.sha256  # type: ignore[index]
-            self.add_error(None, _("The team sent another PDF after you opened this page. Read it, and save again."))
-
-    def changes(self, stored: SystemDescription) -> Iterable[Change]:
-        if moves_ranks(stored, self.instance.state):
-            yield Change.of_ranks(as_written(stored), "state", stored.state, self.instance.state)
 
 
 @admin.register(SystemDescription)
@@ -54,8 +31,7 @@ class DescriptionAdmin(ScopedAdmin):
     readonly_fields = ["team", "task", "pdf", "received_at"]
 
     def save_model(self, request: HttpRequest, obj: SystemDescription, form: Any, change: bool) -> None:
-        if {"state", "note"} & set(form.changed_data):
-            review(request.user, obj, obj.state, obj.note)
+        form.decide(request.user)
 
     @admin.display(description="PDF")
     def pdf(self, description: SystemDescription) -> str:

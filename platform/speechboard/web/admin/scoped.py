@@ -19,6 +19,7 @@ from speechboard.challenges.models import (
     AuditEntry,
     Challenge,
     DataFile,
+    FaqEntry,
     Image,
     Page,
     Phase,
@@ -31,13 +32,23 @@ from speechboard.challenges.models import (
 )
 from speechboard.challenges.orphans import delete_rows
 from speechboard.core.languages import Translatable
-from speechboard.core.zones import zone_choices, zone_named, zone_names
+from speechboard.core.zones import zone_choices
 from speechboard.submissions.models import Submission
-from speechboard.teams.models import Acceptance, Allowance, Answer, Download, Membership, SystemDescription, Team
+from speechboard.teams.models import (
+    Acceptance,
+    Allowance,
+    Answer,
+    Download,
+    Inquiry,
+    Membership,
+    SystemDescription,
+    Team,
+)
 from speechboard.web.admin.auditing import named, saving_entries
 from speechboard.web.admin.consent import question_context
 from speechboard.web.admin.merging import MergingForm, MergingFormSet
-from speechboard.web.admin.times import MomentField
+from speechboard.web.admin.slugs import SlugFillingForm
+from speechboard.web.admin.times import MomentField, shown_zone
 from speechboard.web.admin.translating import left_behind, translation_fields, translation_sections, with_translations
 from speechboard_scoring.messages import Message, joined, sentences, translated
 
@@ -46,9 +57,9 @@ from speechboard_scoring.messages import Message, joined, sentences, translated
 PATH_TO_CHALLENGE: dict[type[models.Model], str] = {
     Challenge: "pk",
     **dict.fromkeys(
-        [Announcement, AuditEntry, DataFile, Download, Image, Page, Question, Team, Terms, Track], "challenge"
+        [Announcement, AuditEntry, DataFile, Download, FaqEntry, Image, Page, Question, Team, Terms, Track], "challenge"
     ),
-    **dict.fromkeys([Allowance, Answer, Membership, Submission, SystemDescription], "team__challenge"),
+    **dict.fromkeys([Allowance, Answer, Inquiry, Membership, Submission, SystemDescription], "team__challenge"),
     Acceptance: "terms__challenge",
     TrackTask: "track__challenge",
     **dict.fromkeys([Phase, PublishedResult], "task__track__challenge"),
@@ -70,6 +81,18 @@ def change_url(row: models.Model) -> str:
     return reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_change", args=[row.pk])
 
 
+def record_save(request: HttpRequest, form: Any, formsets: Any = (), *, is_new: bool = False) -> None:
+    """Renews the boards, writes the audit log, and warns of translations that were left behind."""
+    challenge = _challenge_of(form.instance)
+    invalidate_boards(challenge)
+    for action in saving_entries(form, formsets, is_new=is_new):
+        audit(request.user, challenge, action)
+    forms_saved = [form, *(row for formset in formsets for row in formset.initial_forms if row.instance.pk)]
+    if labels := dict.fromkeys(label for each in forms_saved for label in left_behind(each)):
+        warning = _("You edited an original and not its translation. Check that it still holds: {fields}.")
+        messages.warning(request, warning.format(fields=translated(joined(labels))))
+
+
 class _Scoped:
     """Querysets do the limiting, so whatever can be loaded may be changed."""
 
@@ -80,6 +103,8 @@ class _Scoped:
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
+        if hasattr(self.model, "slug"):
+            self.form = type(self.form.__name__, (SlugFillingForm, self.form), {})
         only_shown = set(self.readonly_fields)  # type: ignore[attr-defined]
         if issubclass(self.model, Translatable) and only_shown.isdisjoint(self.model.TRANSLATED):
             self.form = with_translations(self.form, self.model)
@@ -136,11 +161,7 @@ class ScopedAdmin(_Scoped, admin.ModelAdmin):
         if self.parent_first and not (object_id or known):
             return self.ask_for_parent(request)
         challenge = _challenge_of(known) if known else None
-        # A page that stayed open while the zone was changed means the zone that it names.
-        zone = request.POST.get("shown_zone", "")
-        if zone not in zone_names():
-            zone = challenge.time_zone if challenge else "UTC"
-        with timezone.override(zone_named(zone)):
+        with timezone.override(shown_zone(request, challenge.time_zone if challenge else "UTC")):
             with transaction.atomic() if request.method == "POST" else nullcontext():
                 if challenge and request.method == "POST":
                     challenge.lock()
@@ -192,14 +213,7 @@ class ScopedAdmin(_Scoped, admin.ModelAdmin):
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
-        challenge = _challenge_of(form.instance)
-        invalidate_boards(challenge)
-        for action in saving_entries(form, formsets) if change else ():
-            audit(request.user, challenge, action)
-        forms_saved = [form, *(row for formset in formsets for row in formset.initial_forms if row.instance.pk)]
-        if labels := dict.fromkeys(label for each in forms_saved for label in left_behind(each)):
-            warning = _("You edited an original and not its translation. Check that it still holds: {fields}.")
-            messages.warning(request, warning.format(fields=translated(joined(labels))))
+        record_save(request, form, formsets, is_new=not change)
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
         self.delete_queryset(request, self.model.objects.filter(pk=obj.pk))

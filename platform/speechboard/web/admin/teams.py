@@ -17,6 +17,7 @@ from speechboard.challenges.exposure import extension_changes
 from speechboard.challenges.models import Track
 from speechboard.core.errors import Refused
 from speechboard.core.languages import as_written, language_name
+from speechboard.teams.allowances import allowances_of, tell_of_changes
 from speechboard.teams.models import Acceptance, Allowance, Answer, Membership, Team
 from speechboard.teams.moderation import reset_path, set_status
 from speechboard.teams.tracks import check_tracks, set_tracks, tracks_of
@@ -152,6 +153,11 @@ class TeamAdmin(ScopedAdmin):
             set_tracks(request.user, obj, form.cleaned_data["chosen_tracks"])
         if "status" in form.changed_data:
             set_status(request.user, obj, obj.status, obj.reason)
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        before = allowances_of(form.instance)
+        super().save_related(request, form, formsets, change)
+        tell_of_changes(form.instance, before)
 
     @admin.display(description=gettext_lazy("captain"))
     def captain(self, team: Team) -> str:

@@ -4,7 +4,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django import forms
-from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect
@@ -13,10 +12,11 @@ from django.utils.translation import gettext as _
 from speechboard.challenges.bundles.importing import import_bundle
 from speechboard.challenges.bundles.templates import DEFAULT, templates, write_template
 from speechboard.challenges.models import Challenge
+from speechboard.web.admin.slugs import SlugFillingForm
 from speechboard.web.requests import SignedInRequest, admin_page, showing_refusal
 
 
-class TemplateForm(forms.ModelForm):
+class TemplateForm(SlugFillingForm):
     """As a form for a new challenge, it refuses a slug that is taken. So a template never overwrites a challenge."""
 
     template = forms.ChoiceField(choices=lambda: [(name, name) for name in templates()], initial=DEFAULT)
@@ -36,13 +36,6 @@ def start_from_template(request: SignedInRequest) -> HttpResponse:
             with TemporaryDirectory() as folder:
                 write_template(values["template"], Path(folder), values["slug"], values["title"])
                 challenge = import_bundle(Path(folder), request.user)
-            messages.success(
-                request,
-                _(
-                    "The challenge is a draft, and its references are synthetic. Give each phase your own reference "
-                    "and its dates, edit the pages and the terms, and then publish it."
-                ),
-            )
-            return redirect("admin:dashboard", challenge.pk)
+            return redirect("admin:set_up", challenge.pk)
     context = {"title": _("Start from a template"), "form": form, "templates": templates()}
     return admin_page(request, "templates", context)

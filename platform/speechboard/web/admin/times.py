@@ -7,9 +7,12 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
+
+from speechboard.core.zones import zone_named, zone_names
 
 
 class _ClockField(forms.TimeField):
@@ -68,6 +71,19 @@ class MomentField(forms.SplitDateTimeField):
                     "The clocks change then, so this time comes twice or never. Add its offset, as in 02:30+01:00."
                 )
                 raise forms.ValidationError(problem) from None
+
+
+def read_dates_in(zone: str, form: forms.BaseForm) -> None:
+    """A date that is typed together with a new zone is meant in that zone."""
+    for field in form.fields.values():
+        if isinstance(field, MomentField) and zone in zone_names():
+            field.zone = zone_named(zone)
+
+
+def shown_zone(request: HttpRequest, usual: str) -> tzinfo:
+    """A page that stayed open while the zone was changed means the zone that it names."""
+    name = request.POST.get("shown_zone", "")
+    return zone_named(name if name in zone_names() else usual)
 
 
 def time_column(name: str, title: Any, challenge: str = "challenge") -> Callable[[Any], str]:

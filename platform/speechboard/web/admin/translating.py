@@ -46,15 +46,17 @@ def with_translations(form: Any, model: type[Translatable]) -> type[TranslatingF
     originals = {translation_key(language, name): (language, name) for language in languages() for name in shapes}
     fields = {
         key: forms.CharField(
-            label=format_lazy(
-                gettext_lazy("{field} ({language})"), field=shapes[name].label, language=language_name(language)
-            ),
+            label=translated_label(shapes[name].label, language),
             max_length=shapes[name].max_length,
             required=False,
         )
         for key, (language, name) in originals.items()
     }
     return type(form.__name__, (TranslatingForm, form), fields | {"originals": originals})
+
+
+def translated_label(label: Any, language: str) -> Any:
+    return format_lazy(gettext_lazy("{field} ({language})"), field=label, language=language_name(language))
 
 
 def translation_fields(form: Any) -> dict[str, tuple[str, str]]:

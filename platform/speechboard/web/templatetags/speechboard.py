@@ -84,7 +84,10 @@ def challenge_tabs(context: template.Context, challenge: Challenge) -> dict[str,
             reverse("team", args=[challenge.slug]),
             route in ("team", "join", "upload", "submission", "report", "report_item"),
         ),
+        (pgettext("a tab", "Questions"), reverse("questions", args=[challenge.slug]), route == "questions"),
     ]
+    if allowed.is_reviewer if allowed else challenge.is_reviewed_by(request.user):
+        tabs.append((_("Reviews"), reverse("reviews", args=[challenge.slug]), route in ("reviews", "review")))
     if is_organizer:
         tabs.append((pgettext("a tab", "Manage"), reverse("admin:dashboard", args=[challenge.pk]), False))
     return {"tabs": tabs}
