@@ -11,7 +11,7 @@ from django.conf.locale import LANG_INFO
 from django.core.exceptions import ImproperlyConfigured
 
 from speechboard.config import data_folder
-from speechboard.config.environment import read_environment
+from speechboard.config.environment import read_environment, read_oidc
 from speechboard.config.resources import RESOURCES, task_template_folders
 from speechboard_scoring.messages import ENGLISH, languages
 
@@ -41,6 +41,7 @@ ALLAUTH_TRUSTED_PROXY_COUNT = usual_proxies if env.proxies is None else env.prox
 INSTALLED_APPS = [
     "speechboard.accounts",
     "speechboard.challenges",
+    "speechboard.legal",
     "speechboard.teams",
     "speechboard.submissions",
     "speechboard.web.apps.OrganizerAdminConfig",
@@ -52,6 +53,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.socialaccount",  # Its tables exist without a provider too, so that every backup fits every site.
     "django_htmx",
     "ninja",
     "speechboard.cli",
@@ -84,6 +86,8 @@ TEMPLATES = [
                 "django.template.context_processors.i18n",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "speechboard.web.legal.links",
+                "speechboard.web.oidc.provider_name",
             ],
             "builtins": [
                 "django.templatetags.i18n",
@@ -209,6 +213,7 @@ ACCOUNT_SIGNUP_FORM_CLASS = "speechboard.accounts.forms.SignupForm"
 ACCOUNT_FORMS = {
     "signup": "speechboard.accounts.allauth_forms.SignupForm",
     "reset_password": "speechboard.accounts.allauth_forms.ResetPasswordForm",
+    "reset_password_from_key": "speechboard.accounts.allauth_forms.ResetPasswordKeyForm",
     "add_email": "speechboard.accounts.allauth_forms.AddEmailForm",
 }
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
@@ -219,6 +224,12 @@ ACCOUNT_RATE_LIMITS = dict.fromkeys(["signup", "login", "login_failed", "reset_p
 ACCOUNT_RATE_LIMITS["reset_password"] = "5/10m/key"
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
+
+OIDC: Any = read_oidc()  # It is None without a provider, and the routes that use it then answer 404.
+SOCIALACCOUNT_ADAPTER = "speechboard.web.oidc_adapter.OidcAdapter"
+SOCIALACCOUNT_FORMS = {"signup": "speechboard.accounts.allauth_forms.OidcSignupForm"}
+SOCIALACCOUNT_AUTO_SIGNUP = False  # People see the privacy notice before they have an account.
+SOCIALACCOUNT_STORE_TOKENS = False
 
 LOGGING = {
     "version": 1,

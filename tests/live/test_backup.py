@@ -18,6 +18,9 @@ scored(member("ann", challenge), phase, "ABCA", system_name="语音 \\U0001f399"
 scored(member("bob", challenge), phase, "ABCD")
 Team.objects.get(name="Team ann").descriptions.create(task=phase.task, file_key=store_bytes("descriptions", b"first"))
 ModelResult.objects.create(key="clip", value='"heard"')
+challenge.organizers.get().socialaccount_set.create(provider="https://example.org", uid="7", extra_data={"email": ""})
+from speechboard.legal.models import LegalPage
+LegalPage.objects.create(kind="privacy", body="Little", translations={"zh-hans": {"body": "很少"}})
 """
 # Through the ORM and the storage, and so apart from the code under test.
 CONTENTS = """

@@ -53,7 +53,7 @@ def test_one_address_cannot_try_a_password_on_every_account(monkeypatch):
 
 @pytest.mark.parametrize("form", ["/accounts/signup/", "/accounts/password/reset/"])
 def test_forms_that_send_mail_have_a_limit_for_each_address(form, monkeypatch):
-    monkeypatch.setattr("speechboard.web.accounts.FORMS_AN_HOUR", 2)
+    monkeypatch.setattr("speechboard.accounts.throttle.FORMS_AN_HOUR", 2)
     assert [Client().post(form).status_code for _ in range(3)] == [200, 200, 429]
     assert "Try again in 60 min." in Client().post(form).text
     assert Client().post(form, REMOTE_ADDR="192.0.2.7").status_code == 200

@@ -22,10 +22,21 @@ def is_taken(email: str, user: User) -> bool:
     return holders(email).exclude(pk=user.pk).exists()
 
 
+def confirm_address(user: User, email: str) -> None:
+    """Takes a provider's word for an address that the account has named, unless another account holds it."""
+    if is_taken(email, user):
+        return
+    if email == user.email:  # An account from `createsuperuser` has no row for its own address.
+        EmailAddress.objects.get_or_create(user=user, email=email)[0].set_as_primary(conditional=True)
+    EmailAddress.objects.filter(user=user, email=email).update(verified=True)
+
+
 def why_not_primary(address: EmailAddress) -> str:
     """Returns the reason, if any. A site without mail can confirm nothing, and trusts an address as at sign-up."""
     if is_taken(address.email, address.user):
         return str(TAKEN)
     if settings.SENDS_MAIL and not address.verified and address.email != address.user.email:
         return _("Confirm this address first, with the link that was mailed to it.")
+    if not address.verified and EmailAddress.objects.filter(user=address.user, verified=True).exists():
+        return _("Your account has a confirmed address, so only a confirmed one can become its primary address.")
     return ""

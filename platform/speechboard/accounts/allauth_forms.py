@@ -1,13 +1,20 @@
 """allauth's forms, with our rule of whose an address is."""
 
+from typing import Any
+
 from allauth.account import forms
 from allauth.account.adapter import get_adapter
 from allauth.account.models import EmailAddress
+from allauth.socialaccount import forms as social_forms
+from allauth.socialaccount.models import SocialAccount
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.http import HttpRequest
+from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from speechboard.accounts.addresses import TAKEN, holders, is_taken
+from speechboard.accounts.connections import forget_connections
 from speechboard.accounts.models import User
 
 # These label allauth's fields. Our catalogue comes first, and gives them the word that the rest of the site uses.
@@ -15,7 +22,7 @@ gettext_noop("Email")
 gettext_noop("Email address")
 
 
-class SignupForm(forms.SignupForm):
+class _NewAccount(forms.BaseSignupForm):
     def validate_unique_email(self, value: str) -> str:
         if holders(value).exists():
             raise get_adapter().validation_error("email_taken")
@@ -26,6 +33,39 @@ class SignupForm(forms.SignupForm):
         # If another account had an unconfirmed claim to the address, allauth would leave the new one without any.
         EmailAddress.objects.filter(email=self.cleaned_data["email"], verified=False).delete()
         return super().save(request)
+
+
+class SignupForm(_NewAccount, forms.SignupForm):
+    pass
+
+
+class OidcSignupForm(_NewAccount, social_forms.SignupForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.initial["email"]:
+            self.fields["email"].disabled = True
+            self.fields["email"].help_text = _("It comes from {provider}, and cannot be changed here.").format(
+                provider=self.sociallogin.provider.name
+            )
+
+    def clean(self) -> dict[str, Any]:
+        """The page may have stayed open while this identity got an account in another browser."""
+        identity = self.sociallogin.account
+        if SocialAccount.objects.filter(provider=identity.provider, uid=identity.uid).exists():
+            raise ValidationError(_("You have an account already. Sign in again."))
+        return super().clean()
+
+    @transaction.atomic
+    def save(self, request: HttpRequest) -> User:
+        """Uses a transaction, as an account that lacked its connection could never be opened."""
+        return super().save(request)
+
+
+class ResetPasswordKeyForm(forms.ResetPasswordKeyForm):
+    def save(self) -> None:
+        """Whoever signed up with another's address must not keep a way in once its owner has taken the account."""
+        forget_connections(self.user)
+        super().save()
 
 
 class ResetPasswordForm(forms.ResetPasswordForm):

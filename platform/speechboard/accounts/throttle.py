@@ -13,6 +13,8 @@ from django.utils.translation import gettext as _
 from speechboard.accounts.models import Tally
 from speechboard.core.errors import OverLimit
 
+FORMS_AN_HOUR = 400  # This counts for one address, behind which 100 people each need a few tries.
+
 
 def throttle(key: str, limit: int, minutes: int, refusal: str) -> None:
     """Counts one more try, or refuses it. The period begins with its first try."""
@@ -24,6 +26,11 @@ def throttle(key: str, limit: int, minutes: int, refusal: str) -> None:
     if not below_limit.update(count=count, ends_at=Case(When(is_over, then=Value(end)), default="ends_at")):
         left = max(1, ceil((tally.ends_at - now).total_seconds() / 60))
         raise OverLimit(_("{refusal} Try again in {minutes} min.").format(refusal=refusal, minutes=left))
+
+
+def throttle_form(request: HttpRequest, form: str) -> None:
+    """Limits a form with which any visitor can make the site contact someone else."""
+    throttle(f"{form}/{network_of(request)}", FORMS_AN_HOUR, 60, _("Too many tries from your network."))
 
 
 def take_back(keys: list[str]) -> None:

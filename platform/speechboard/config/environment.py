@@ -1,15 +1,18 @@
 """The environment variables of the site. docs/operators.md says what each is for."""
 
-from typing import Annotated, Any, Literal
+import os
+from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, field_validator
 
-from speechboard_scoring.system.variables import BadVariable, Variables
+from speechboard_scoring.system.variables import PREFIX, BadVariable, Variables
 
+_OIDC_PREFIX = "SPEECHBOARD_OIDC_"
 _PASSWORDS = "In a password, write / as %2F, # as %23, ? as %3F"
 
+Read = TypeVar("Read", bound=Variables)
 Count = Annotated[int, Field(ge=1, description="a whole number from 1 up")]
 
 
@@ -25,6 +28,17 @@ def _address(*schemes: str) -> AfterValidator:
         return text
 
     return AfterValidator(check)
+
+
+def _protected(text: str) -> str:
+    parts = urlsplit(text)
+    is_local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
+    if not parts.hostname or not (parts.scheme == "https" or is_local):
+        raise ValueError("neither TLS nor loopback")
+    return text
+
+
+ProtectedAddress = Annotated[str, _address("https", "http"), AfterValidator(_protected)]
 
 
 def _service(variable: str, form: str) -> Any:
@@ -77,8 +91,43 @@ class Environment(Variables):
         return f"{parts.scheme}://{parts.netloc}"
 
 
+class Oidc(Variables):
+    """The OpenID Connect provider. docs/sign-in.md says how to set one up."""
+
+    issuer: ProtectedAddress = Field(
+        max_length=200,  # allauth's column holds no more.
+        description="the provider's issuer, such as https://login.example.org/realms/staff, without /.well-known/ "
+        "and what follows it. Only an address on this machine may have http://",
+    )
+    client_id: str = Field(description="the id under which the provider knows this site")
+    client_secret: SecretStr = Field(description="the secret that the provider gave with the client's id")
+    name: str = Field("", max_length=40, description="what people call the provider, in 40 characters at most")
+
+    @field_validator("issuer")
+    @classmethod
+    def _bare(cls, text: str) -> str:
+        parts = urlsplit(text)
+        if "@" in parts.netloc or "/.well-known" in parts.path or parts.query or parts.fragment:
+            raise ValueError("not an issuer")
+        return text
+
+    @property
+    def label(self) -> str:
+        return self.name or urlsplit(self.issuer).netloc
+
+
 def read_environment() -> Environment:
+    return _read(Environment, PREFIX)
+
+
+def read_oidc() -> Oidc | None:
+    """Any one of its variables asks for the others, so that a slip does not leave sign-in off without a word."""
+    is_wanted = any(name.startswith(_OIDC_PREFIX) and text.strip() for name, text in os.environ.items())
+    return _read(Oidc, _OIDC_PREFIX) if is_wanted else None
+
+
+def _read(variables: type[Read], prefix: str) -> Read:
     try:
-        return Environment.read()
+        return variables.read(prefix)
     except BadVariable as error:
         raise ImproperlyConfigured(str(error)) from None

@@ -13,11 +13,13 @@ from django.db.models import Q
 from django.utils import timezone
 from redis import Redis
 
+from speechboard.accounts.oidc import ProviderFault, callback_url, try_client
 from speechboard.challenges.approvals import awaiting_approval
 from speechboard.challenges.models import Phase, Setup
 from speechboard.core import storage
 from speechboard.core.database import database_now
 from speechboard.core.queues import QUEUES
+from speechboard.legal.models import LegalPage
 from speechboard.operations import tables
 from speechboard.operations.diagnosis import CONNECT_SECONDS, Check, Line, cause, run_checks
 from speechboard.operations.health import try_database, try_storage
@@ -41,6 +43,7 @@ def examine() -> Iterator[tuple[str, Line]]:
         Check("storage", _storage, "Check S3_URL and the AWS_* variables, or the data folder's owner and disk."),
         Check("disk", _disk, "Check the data folder."),
         Check("mail", _mail, "Check the host, port, login and scheme in EMAIL_URL."),
+        Check("sign-in", _sign_in, "Check SPEECHBOARD_OIDC_ISSUER, and that this machine can reach the provider."),
     ]
     has_database = True
     for part, line in run_checks(parts):
@@ -52,6 +55,7 @@ def examine() -> Iterator[tuple[str, Line]]:
     fix = "Check the database, and that each task's package is installed."
     sandbox = Check("sandbox", _sandbox, "Check that bwrap can be run.")
     yield from run_checks([Check("workers", _workers, fix), Check("scorers", _scorers, fix), sandbox])
+    yield from run_checks([Check("legal", _legal_pages, "Check the database.")])
     device = Check("device", _device, "Check that torch can be imported.")
     yield from run_checks([device, *server_checks(_setups_in_use())])
 
@@ -118,6 +122,29 @@ def _mail() -> Iterator[Line]:
         return
     with mail.get_connection(timeout=CONNECT_SECONDS):
         yield "ok", "The mail server took the connection. No message was sent."
+
+
+def _sign_in() -> Iterator[Line]:
+    if not settings.OIDC:
+        yield "ok", "No SPEECHBOARD_OIDC_ISSUER, so people sign in with passwords only."
+        return
+    try:
+        try_client()
+    except ProviderFault as fault:
+        yield "FAULT", str(fault)
+    else:
+        yield "ok", f"{settings.OIDC.issuer} answers, and did not refuse the client's id and secret."
+    redirect_uri = callback_url() if settings.SITE_URL else f"the site's address followed by {callback_url()}"
+    yield "note", f"The provider must allow this redirect URI: {redirect_uri}"
+
+
+def _legal_pages() -> Iterator[Line]:
+    written = set(LegalPage.objects.values_list("kind", flat=True))
+    for kind in LegalPage.Kind:
+        if kind in written:
+            yield "ok", f"The {kind.label.lower()} is at /{kind}/."
+        else:
+            yield "note", f"The site has no {kind.label.lower()}. Write one in the admin, under Legal pages."
 
 
 def _workers() -> Iterator[Line]:

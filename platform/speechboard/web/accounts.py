@@ -17,13 +17,13 @@ from django.views.decorators.http import require_POST
 from speechboard.accounts.addresses import why_not_primary
 from speechboard.accounts.first_admin import claim_site, is_claim_key
 from speechboard.accounts.forms import NameForm
-from speechboard.accounts.throttle import network_of, throttle
+from speechboard.accounts.models import User
+from speechboard.accounts.throttle import throttle, throttle_form
 from speechboard.accounts.tokens import create_token
 from speechboard.core.errors import Refused
 from speechboard.teams.accounts import delete_account
+from speechboard.web import legal, oidc
 from speechboard.web.requests import SignedInRequest, showing_refusal
-
-FORMS_AN_HOUR = 400  # This counts for one address, behind which 100 people each need a few tries.
 
 
 class TokenForm(forms.Form):
@@ -39,6 +39,20 @@ class PasswordForm(forms.Form):
         label=gettext_lazy("Password"), strip=False, widget=forms.PasswordInput({"autocomplete": "current-password"})
     )
 
+    def require_owner(self, user: User) -> None:
+        if not user.check_password(self.cleaned_data["password"]):
+            raise Refused(_("That is not your password."))
+
+
+class AddressForm(forms.Form):
+    """Someone without a password shows with this that they mean it."""
+
+    email = forms.EmailField(label=gettext_lazy("Type your address to confirm"))
+
+    def require_owner(self, user: User) -> None:
+        if self.cleaned_data["email"].lower() != user.email:
+            raise Refused(_("That is not this account's address."))
+
 
 def sign_up(request: HttpRequest) -> HttpResponse:
     return _over_limit(request, "sign-up") or allauth_views.signup(request)
@@ -52,7 +66,7 @@ def _over_limit(request: HttpRequest, form: str) -> HttpResponse | None:
     """These forms send mail to whatever address is typed."""
     try:
         if request.method == "POST":
-            throttle(f"{form}/{network_of(request)}", FORMS_AN_HOUR, 60, _("Too many tries from your network."))
+            throttle_form(request, form)
     except Refused as refusal:
         return render(request, "429.html", {"refusal": refusal}, status=refusal.status)
     return None
@@ -105,12 +119,12 @@ def revoke_token(request: SignedInRequest, token_id: int) -> HttpResponse:
 
 @login_required
 def delete(request: SignedInRequest) -> HttpResponse:
-    form = PasswordForm(request.POST or None)
+    data = request.POST or None
+    form: PasswordForm | AddressForm = PasswordForm(data) if request.user.has_usable_password() else AddressForm(data)
     if form.is_valid():
         with showing_refusal(form):
             throttle(f"delete/{request.user.pk}", 5, 10, _("Too many tries."))
-            if not request.user.check_password(form.cleaned_data["password"]):
-                raise Refused(_("That is not your password."))
+            form.require_owner(request.user)
             delete_account(request.user)
             logout(request)
             messages.success(request, _("Your account is deleted."))
@@ -139,5 +153,7 @@ urlpatterns = [
     path("accounts/email/", addresses, name="account_email"),
     path("accounts/delete/", delete, name="delete_account"),
     path("accounts/claim/<slug:key>/", claim, name="claim"),
-    path("accounts/", include("allauth.urls")),
+    path("accounts/", include("allauth.account.urls")),
+    *oidc.urlpatterns,
+    *legal.urlpatterns,
 ]

@@ -16,6 +16,7 @@ SECTIONS = {
     "teams": ["Team", "Acceptance", "Download", "SystemDescription"],
     "submissions": ["Submission"],
     "accounts": ["User"],
+    "legal": ["LegalPage"],
 }
 
 # Django's index names its columns to screen readers by these, and its own Chinese catalogue lacks them.

@@ -1,6 +1,7 @@
 from typing import Any
 
 from allauth.account.models import EmailAddress
+from allauth.socialaccount.models import SocialAccount, SocialApp, SocialToken
 from django.contrib import admin
 from django.contrib.auth.models import Group
 from django.http import HttpRequest, HttpResponse
@@ -13,6 +14,8 @@ from speechboard.web.requests import showing_refusal
 
 # Rights come from organizing a challenge, not from groups.
 admin.site.unregister([Group, EmailAddress])
+# The environment sets the provider, and people connect it themselves.
+admin.site.unregister([SocialAccount, SocialApp, SocialToken])
 
 
 @admin.register(User)
