@@ -34,6 +34,10 @@ def links(page, within="footer"):
     return [url for url in lxml.html.fromstring(page.text).xpath(f"//{within}//a/@href") if url in BOTH]
 
 
+def down(*query):
+    raise OperationalError("The database is down.")
+
+
 def test_a_new_site_has_no_text_and_no_link(client):
     assert [client.get(url).status_code for url in BOTH] == [404, 404]
     assert links(client.get("/accounts/signup/"), "body") == []
@@ -92,13 +96,16 @@ def test_a_cached_board_follows_at_once_and_asks_nothing_more(
 
 
 def test_error_pages_need_no_database(notice, rf):
-    def down(*query):
-        raise OperationalError("The database is down.")
-
     request = rf.get("/", headers={"Accept": "text/html"})
     with connection.execute_wrapper(down):
         pages = [server_error(request), busy_response(request)]
     assert [(page.status_code, "Run on Speechboard" in page.text) for page in pages] == [(500, True), (503, True)]
+
+
+def test_a_missing_page_tells_of_an_outage_that_its_footer_meets(notice):
+    with connection.execute_wrapper(down):
+        page = Client(raise_request_exception=False).get("/nothing", headers={"Accept": "text/html"})
+    assert page.status_code == 503 and "back shortly" in page.text
 
 
 def test_an_archive_has_no_link_to_them(notice, phase, challenge):

@@ -20,6 +20,7 @@ from speechboard.config.environment import read_oidc
 from speechboard.legal.models import LegalPage
 from speechboard.operations import doctor
 from speechboard.operations.diagnosis import Check, run_checks
+from speechboard.teams.models import Mail
 from speechboard.teams.moderation import password_reset_path
 from speechboard.teams.registration import create_team
 from tests.oidc_provider import NAME, SECRET, running_provider
@@ -59,7 +60,8 @@ def nowhere():
 
 def at_provider(leaving, claims, allow=True):
     """Signs in there and answers its question. Returns the address to which it sends the browser back."""
-    with httpx.Client(verify=False) as browser:  # It speaks no TLS, and loading the certificates takes long.
+    # The provider speaks no TLS, and loading the certificates takes long.
+    with httpx.Client(verify=False, trust_env=False) as browser:
         form = browser.get(leaving["Refresh"].partition("url=")[2], follow_redirects=True)
         question = browser.post(form.url, data={"claims": json.dumps(claims)}, follow_redirects=True)
         fields = dict(lxml.html.fromstring(question.text).forms[0].form_values())
@@ -173,6 +175,13 @@ def test_only_a_verified_address_admits_a_team_by_its_domain(site, client, chall
     assert create_team(sign_up(client, claims), challenge, "Engines").status == status
 
 
+@pytest.mark.parametrize(("claims", "recipients"), [(ADA, []), (UNVERIFIED, ["ada@example.org"])])
+def test_a_site_with_mail_asks_to_confirm_what_the_provider_has_not(site, client, settings, claims, recipients):
+    settings.SENDS_MAIL, settings.ACCOUNT_EMAIL_VERIFICATION = True, "optional"
+    assert sign_up(client, claims).is_authenticated
+    assert [mail.recipient for mail in Mail.objects.all()] == recipients
+
+
 def test_someone_whose_provider_names_no_address_types_one(site, client, stranger):
     nameless = {"sub": "7", "email_verified": True}
     assert not sign_up(client, nameless, email=stranger.email).is_authenticated
@@ -274,7 +283,15 @@ def test_a_callback_works_once_and_only_in_its_own_browser(site, client):
     assert "Start it again" in client.get(callback, follow=True).text
 
 
-def test_a_provider_that_is_down_is_explained_at_either_step(site, provider, client, nowhere, monkeypatch, caplog):
+def test_an_id_token_with_another_nonce_opens_nothing(site, client, caplog):
+    local_ada(verified=True)
+    leaving = client.post(LOGIN)
+    leaving["Refresh"] = leaving["Refresh"].replace("nonce=", "nonce=other")
+    client.get(at_provider(leaving, ADA))
+    assert not get_user(client).is_authenticated and "nonce" in caplog.text
+
+
+def test_a_provider_that_is_down_is_explained_at_either_step(site, client, nowhere, monkeypatch, caplog):
     callback = at_provider(client.post(LOGIN), ADA)
     with monkeypatch.context() as patch:
         patch.setenv("http_proxy", nowhere)  # The issuer must stay the same.
@@ -322,6 +339,8 @@ def test_doctor_tells_each_fault_of_the_provider_apart(site, provider, nowhere, 
     assert lines(issuer=f"{provider.issuer}/").startswith(f"FAULT The provider calls itself '{provider.issuer}'")
     assert lines(issuer=f"{provider.issuer}/other").startswith("FAULT The provider answers 404")
     assert lines(issuer=nowhere).startswith("FAULT Failed: the connection was refused")
+    settings.SITE_URL = ""
+    assert "were not tried" in lines(client_id="wrong") and lines(issuer=nowhere).startswith("FAULT")
 
 
 class TestVariables:

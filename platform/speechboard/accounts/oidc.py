@@ -1,5 +1,6 @@
 """The exchange with the site's OpenID Connect provider. allauth runs it, and these classes add what it leaves out."""
 
+import secrets
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +11,7 @@ from allauth.socialaccount.providers.oauth2.client import OAuth2Client, OAuth2Er
 from allauth.socialaccount.providers.openid_connect.provider import OpenIDConnectProvider
 from allauth.socialaccount.providers.openid_connect.views import OpenIDConnectOAuth2Adapter
 from django.conf import settings
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponseRedirect
 from django.urls import reverse
 from pydantic import BaseModel, ValidationError
 
@@ -24,7 +25,8 @@ class ProviderFault(ProviderException):
 class ClientRefused(ProviderFault):
     def __init__(self) -> None:
         super().__init__(
-            "The provider refuses this client. Check SPEECHBOARD_OIDC_CLIENT_ID and SPEECHBOARD_OIDC_CLIENT_SECRET."
+            "The provider refuses this client. Check SPEECHBOARD_OIDC_CLIENT_ID and SPEECHBOARD_OIDC_CLIENT_SECRET, "
+            "and the client's redirect URI and method of authentication."
         )
 
 
@@ -94,6 +96,16 @@ class Provider(OpenIDConnectProvider):
         app.secret = oidc.client_secret.get_secret_value()
         super().__init__(request, app)
 
+    def redirect(self, request: HttpRequest, process: str, next_url: str | None = None) -> HttpResponseRedirect:
+        """allauth sends no nonce, and some providers insist on one."""
+        nonce = secrets.token_urlsafe()
+        return super().redirect(request, process, next_url, auth_params={"nonce": nonce}, nonce_sent=nonce)
+
+    def sociallogin_from_response(self, request: HttpRequest, response: dict[str, Any]) -> SocialLogin:
+        login = super().sociallogin_from_response(request, response)
+        login.state["nonce_returned"] = response["id_token"].get("nonce")
+        return login
+
     def extract_uid(self, data: dict[str, Any]) -> str:
         subject = data.get("id_token", {}).get("sub")
         if not subject or subject != data["userinfo"].get("sub"):
@@ -107,17 +119,24 @@ class Provider(OpenIDConnectProvider):
         return {"email": data["userinfo"].get("email") or ""}
 
 
+def check_nonce(login: SocialLogin) -> None:
+    if login.state["nonce_returned"] != login.state["nonce_sent"]:
+        raise ProviderFault("The provider's ID token does not have the nonce of this sign-in.")
+
+
 def callback_url() -> str:
     """Returns the redirect URI that the operator registers with the provider."""
     return settings.SITE_URL + reverse("oidc_callback")
 
 
-def try_client() -> None:
-    """Offers a code that cannot be valid. A provider that knows the client refuses only the code."""
+def try_provider(*, with_client: bool) -> None:
+    """Reads its configuration, then offers a bad code. A provider that knows the client refuses only the code."""
     provider = Provider(None)
     client = provider.get_oauth2_adapter(None).get_client(None, provider.app)
+    if not with_client:
+        return
     try:
         client.get_access_token("speechboard-doctor", pkce_code_verifier=provider.get_pkce_params()["code_verifier"])
     except OAuth2Error as error:
-        if "invalid_grant" not in str(error) and "invalid_request" not in str(error):
+        if '"error"' not in str(error):  # Providers have different words for a bad code, but all use this key.
             raise ProviderFault("The provider's token endpoint gives no usual answer. Look at its log.") from None

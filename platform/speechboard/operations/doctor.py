@@ -13,7 +13,7 @@ from django.db.models import Q
 from django.utils import timezone
 from redis import Redis
 
-from speechboard.accounts.oidc import ProviderFault, callback_url, try_client
+from speechboard.accounts.oidc import ProviderFault, callback_url, try_provider
 from speechboard.challenges.approvals import awaiting_approval
 from speechboard.challenges.models import Phase, Setup
 from speechboard.core import storage
@@ -129,13 +129,15 @@ def _sign_in() -> Iterator[Line]:
         yield "ok", "No SPEECHBOARD_OIDC_ISSUER, so people sign in with passwords only."
         return
     try:
-        try_client()
+        try_provider(with_client=bool(settings.SITE_URL))  # A provider may refuse a client with a wrong redirect URI.
     except ProviderFault as fault:
         yield "FAULT", str(fault)
     else:
-        yield "ok", f"{settings.OIDC.issuer} answers, and did not refuse the client's id and secret."
-    redirect_uri = callback_url() if settings.SITE_URL else f"the site's address followed by {callback_url()}"
-    yield "note", f"The provider must allow this redirect URI: {redirect_uri}"
+        yield "ok", f"{settings.OIDC.issuer} answers{', and does not refuse the client' if settings.SITE_URL else ''}."
+    if settings.SITE_URL:
+        yield "note", f"The provider must allow this redirect URI: {callback_url()}"
+    else:
+        yield "note", "No SPEECHBOARD_URL, so the client's id and secret were not tried. Set it to the site's address."
 
 
 def _legal_pages() -> Iterator[Line]:

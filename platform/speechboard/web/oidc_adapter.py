@@ -11,7 +11,7 @@ from requests import Session
 
 from speechboard.accounts.connections import admit, connect
 from speechboard.accounts.models import User
-from speechboard.accounts.oidc import Provider, ProviderFault
+from speechboard.accounts.oidc import Provider, ProviderFault, check_nonce
 from speechboard.core.capacity import outside_page_slot
 from speechboard.core.errors import Refused
 
@@ -28,6 +28,7 @@ class OidcAdapter(DefaultSocialAccountAdapter):
         return session
 
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
+        check_nonce(sociallogin)
         sociallogin.token = None  # allauth would keep it in the session during the sign-up.
         if sociallogin.state["process"] == AuthProcess.LOGIN:
             admit(sociallogin)

@@ -1,6 +1,8 @@
 from typing import Any
 
 from django.contrib import admin, messages
+from django.contrib.admin.widgets import AdminTextareaWidget
+from django.db import models
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
@@ -16,6 +18,7 @@ class LegalPageAdmin(admin.ModelAdmin):
     """Django's own permissions, which nobody is given, leave this to superusers."""
 
     form = with_translations(MergingForm, LegalPage)
+    formfield_overrides = {models.TextField: {"widget": AdminTextareaWidget({"rows": 24})}}
     actions = None  # Deleting in bulk would pass by `withdraw`.
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
