@@ -87,6 +87,7 @@ def test_a_third_language_needs_only_catalogues(tmp_path):
 
     visit = (
         "import django, tests.settings; django.setup(); from django.test import Client;"
+        "from django.core.management import call_command; call_command('migrate', 'legal', verbosity=0);"
         "print(Client(SERVER_NAME='localhost').get('/nowhere', headers={'Accept-Language': 'de-AT'}).text)"
     )
     shutil.copy(catalogues.ROOT / "tests/settings.py", tmp_path / "tests")

@@ -25,6 +25,7 @@ from speechboard.challenges.models.task import UPLOADS
 from speechboard.challenges.setups import add_setup, discard_setup
 from speechboard.challenges.terms import set_terms
 from speechboard.core.storage import store_bytes
+from speechboard.legal.models import LegalPage
 from speechboard.results.ratings.packs import make_pack
 from speechboard.results.visibility import access
 from speechboard.submissions.contest.reveal import reveal_now
@@ -33,15 +34,17 @@ from speechboard.submissions.uploads.resumable import begin
 from speechboard.teams.answers import change_answers
 from speechboard.teams.descriptions import hand_in
 from speechboard.teams.downloads import log_download
+from speechboard.teams.inquiries import answer, ask
 from speechboard.teams.models import Acceptance
 from speechboard.teams.registration import membership_of
 from speechboard.web.admin.dashboard import EXPORTS
 from speechboard_scoring import Finding
-from tests.site.cast import change, data_file, drain, file, make_challenge, make_phase, member, person, scored
+from tests.site.cast import change, data_file, drain, edit, file, make_challenge, make_phase, member, person, scored
 from tests.site.rating_cast import import_table
 
 REFERENCE_TEXT, OWNERS_TEXT, DATA_LINK = "plantedreference", "ownersownwords", "planteddatalink"
 AUDIO, PICTURE = "fLaC", "JFIF"
+PAPER = "plantedpaper"
 LISTENER, RATING = "plantedlistener", "731.59"
 SESSIONS = [f"s{number:02d}" for number in range(24)]
 QUERY = "?view=organizer&sort=der&first={0}&second={1}"
@@ -50,6 +53,8 @@ QUERY = "?view=organizer&sort=der&first={0}&second={1}"
 ALWAYS_404 = {"accounts/claim/%(key)s/", "admin/%(url)s", "api/v1/"}
 # Only a stance board has these. test_analyses.py asks for them at each level of feedback.
 ALWAYS_404 |= {f"phases/%(phase_id)s/analysis/{end}" for end in ("", "%(name)s.%(extension)s", "%(name)s/picture")}
+# This site has no provider. test_oidc.py asks for them with one.
+ALWAYS_404 |= {f"accounts/oidc/{end}" for end in ("", "login/", "callback/", "signup/")}
 
 
 def transcript(word, wrong_words=lambda index: 0):
@@ -88,9 +93,12 @@ class World:
         self.owner, self.rival = member("owner", challenge), member("rival", challenge)
         self.outsider = person("outsider", is_staff=True)
         make_challenge("elsewhere", self.outsider)
+        challenge.reviewers.add(self.outsider)  # A reviewer is to see no more than an outsider, but for the PDFs.
         split = {} if level == "full" else {"private_groups": SESSIONS[::2]}
         reference = file(transcript(REFERENCE_TEXT, lambda index: 1), "ref.stm")
-        self.phase = make_phase(challenge, "tsa-asr", reference, feedback=level, setup=split)
+        self.phase = make_phase(
+            challenge, "tsa-asr", reference, feedback=level, setup=split, is_benchmark=True, daily_quota=9
+        )
         self.spare = self.send(self.owner, OWNERS_TEXT, lambda index: 14 + index % 7 + 9 * (index % 2))
         self.counted = self.send(self.owner, OWNERS_TEXT, lambda index: 3 + index % 5 + 4 * (index % 2))
         self.rivals = self.send(self.rival, "other", lambda index: 8 + index % 3 + 5 * (index % 2))
@@ -125,7 +133,7 @@ class World:
         for user in (self.owner, self.rival):
             Acceptance.objects.create(user=user, terms=challenge.current_terms)
         self.membership = membership_of(self.owner, challenge)
-        hand_in(self.membership, file(f"%PDF-1.4 {OWNERS_TEXT}", "paper.pdf"), [self.phase.task])
+        hand_in(self.membership, file(f"%PDF-1.4 {PAPER}", "paper.pdf"), [self.phase.task])
         for asked_of, kind in itertools.product(("team", "member", "submission"), ("text", "file")):
             challenge.questions.create(slug=f"{asked_of}-{kind}", title="Tell", asked_of=asked_of, kind=kind)
         change_answers(self.membership, planted("team") | planted("member"))
@@ -134,6 +142,10 @@ class World:
         self.data = data_file(challenge, file(DATA_LINK, "train.txt"), audience="teams")
         data_file(challenge, file(transcript(REFERENCE_TEXT, lambda index: 1), "slip.stm"), audience="everyone")
         log_download(self.owner, self.data)
+        answer(ask(self.membership, OWNERS_TEXT, self.counted.pk), OWNERS_TEXT)
+        challenge.faq.create(question="Where is the data?", answer=DATA_LINK, teams_only=True)
+        for kind in LegalPage.Kind:
+            LegalPage.objects.create(kind=kind, body="Text")
         self.partial = begin(self.owner, self.phase, 10, OWNERS_TEXT, False, {})
 
     def send(self, user, word, wrong_words):
@@ -142,6 +154,7 @@ class World:
     def values(self, route):
         known = {
             "slug": [self.challenge.slug],
+            "viewer": ["team", "visitor"],
             "page_slug": ["data"],
             "challenge_id": [self.challenge.pk],
             "phase_id": [self.phase.pk, self.speech.pk],
@@ -201,6 +214,8 @@ class World:
         if viewer != self.owner or level != "full":
             secrets |= {AUDIO, PICTURE}
         secrets |= {LISTENER, self.pack.secret, self.pack.clips[0].name, *([] if revealed else [RATING])}
+        if viewer not in (self.owner, self.outsider):
+            secrets.add(PAPER)
         if not own:
             secrets.add(DATA_LINK)
         if not own or level != "full":
@@ -211,13 +226,14 @@ class World:
 def fetch(client, url):
     """All that a response gives away, with its headers. A route that takes only POST gets one, which is undone."""
     response = client.get(url, headers={"Tus-Resumable": "1.0.0"})
-    if response.status_code == 405:
+    if response.status_code == 405 or url == reverse("own_data"):
         cookies = deepcopy(client.cookies)
         with transaction.atomic():
             response = client.post(url, follow=True)
             transaction.set_rollback(True)
         client.cookies = cookies
     assert response.status_code < 500, url
+    assert response.get("X-Frame-Options") == "DENY" or "/embed" in url, url
     # The client is source code, which spells "fLaC" and many numbers. test_client_wheel.py limits what it holds.
     content = b"" if url == reverse("client_wheel") else response.getvalue()
     if content.startswith(b"PK"):
@@ -235,6 +251,8 @@ def walk(world, urls, client):
         yield route, url, *fetch(client, url)
         if re.match("phases|challenges|api/v1/phases", route):
             yield route, url + query, *fetch(client, url + query)
+        if re.match(rf"(/api/v1)?/phases/{world.phase.pk}/", url):
+            yield route, f"{url}{query}&board=benchmark", *fetch(client, f"{url}{query}&board=benchmark")
 
 
 @pytest.mark.slow
@@ -258,6 +276,12 @@ def test_no_route_gives_away_a_reference_or_a_hidden_score(challenge, organizer,
             leaks = {(url, secret) for _, url, _, text in seen for secret in secrets if secret in text}
             assert not leaks, f"to {viewer or 'a visitor'}, revealed={revealed}"
 
+    if level == "scores":
+        edit(world.phase, participants_only=True)
+        secrets = world.scores([world.counted, world.rivals], ["private"]) | {"Team rival"}
+        seen = walk(world, [(route, url) for route, url in urls if not url.startswith("/admin/")], clients[None])
+        assert not {(url, secret) for _, url, _, text in seen for secret in secrets if secret in text}
+
 
 @pytest.mark.slow
 def test_walk_reaches_every_route_and_finds_the_secrets_where_they_are_allowed(challenge, organizer, visit):
@@ -265,6 +289,9 @@ def test_walk_reaches_every_route_and_finds_the_secrets_where_they_are_allowed(c
     change(organizer, is_superuser=True)
     clients = visit(organizer), visit(world.owner)
     seen = [step for client in clients for step in walk(world, world.urls(), client)]
+    discard_setup(organizer, world.phase.waiting_correction)
+    reveal_now(organizer, world.phase)
+    seen += walk(world, [each for each in world.urls() if each[1].endswith(".bib")], clients[0])
     assert {route for route, _ in routes()} - {route for route, _, status, _ in seen if status != 404} <= ALWAYS_404
     everything = "".join(text for *_, text in seen)
     private = world.counted.evaluation.metrics["private"]["tcpwer"]
@@ -273,6 +300,7 @@ def test_walk_reaches_every_route_and_finds_the_secrets_where_they_are_allowed(c
     for secret in (
         REFERENCE_TEXT,
         OWNERS_TEXT,
+        PAPER,
         DATA_LINK,
         AUDIO,
         PICTURE,

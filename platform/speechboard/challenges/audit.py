@@ -5,7 +5,7 @@ import yaml
 from django.utils import timezone, translation
 from django.utils.text import Truncator
 
-from speechboard.accounts.models import Viewer
+from speechboard.accounts.models import User, Viewer
 from speechboard.challenges.models import AuditEntry, Challenge
 from speechboard.challenges.models.challenge import THE_COMMAND_LINE
 from speechboard.core.zones import zone_label
@@ -19,6 +19,7 @@ def audit(actor: Viewer | str | None, challenge: Challenge, action: str) -> None
     AuditEntry.objects.create(
         challenge=challenge,
         actor=translated(actor or THE_COMMAND_LINE, ENGLISH),
+        user_id=actor.pk if isinstance(actor, User) else None,
         action=translated(action, ENGLISH),
         wording=wording_of(action),
     )

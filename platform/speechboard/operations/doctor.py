@@ -226,7 +226,7 @@ def _setups_in_use() -> list[Setup]:
     """Returns the setups that have a submission under way, or can still get one."""
     extended = set(Allowance.objects.filter(closes_at__gt=timezone.now()).values_list("phase_id", flat=True))
     phases = Phase.objects.exclude(active_setup=None)
-    active = [p.active_setup_id for p in phases if p.state != "closed" or p.takes_late or p.pk in extended]
+    active = [p.active_setup_id for p in phases if p.state != "closed" or p.goes_on_after_reveal or p.pk in extended]
     under_way = Evaluation.objects.exclude(due_at=None).values("setup_id")
     in_use = Q(pk__in=active) | Q(upgrade_of__in=active, is_pending=True) | Q(pk__in=under_way)
     return [setup for setup in Setup.objects.filter(in_use).select_related("phase__task") if setup.is_current]

@@ -6,7 +6,7 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import include, path
 from django.utils.translation import gettext as _
@@ -21,6 +21,8 @@ from speechboard.accounts.models import User
 from speechboard.accounts.throttle import throttle, throttle_form
 from speechboard.accounts.tokens import create_token
 from speechboard.core.errors import Refused
+from speechboard.http.downloads import written_attachment
+from speechboard.results.exports.personal_data import write_personal_data
 from speechboard.teams.accounts import delete_account
 from speechboard.web import legal, oidc
 from speechboard.web.requests import SignedInRequest, showing_refusal
@@ -133,6 +135,14 @@ def delete(request: SignedInRequest) -> HttpResponse:
     return render(request, "account/delete.html", {"form": form, "left_empty": left_empty})
 
 
+@login_required
+@never_cache
+def own_data(request: SignedInRequest) -> HttpResponse | FileResponse:
+    if request.method == "POST":
+        return written_attachment(lambda target: write_personal_data(request.user, target), "my-data.zip")
+    return render(request, "account/data.html")
+
+
 @login_required(login_url="account_signup")
 def claim(request: SignedInRequest, key: str) -> HttpResponse:
     if not is_claim_key(key):
@@ -147,6 +157,7 @@ urlpatterns = [
     path("accounts/tokens/", tokens, name="tokens"),
     path("accounts/tokens/<int:token_id>/revoke", revoke_token, name="revoke_token"),
     path("accounts/profile/", profile, name="profile"),
+    path("accounts/data/", own_data, name="own_data"),
     # These three stand in front of allauth's.
     path("accounts/signup/", sign_up, name="account_signup"),
     path("accounts/password/reset/", reset_password, name="account_reset_password"),

@@ -12,8 +12,18 @@ from django.utils.translation import gettext_lazy, gettext_noop
 
 # The index lists the models in the order of the work, not of the alphabet.
 SECTIONS = {
-    "challenges": ["Challenge", "Track", "TrackTask", "Question", "Announcement", "AuditEntry", "Phase", "DataFile"],
-    "teams": ["Team", "Acceptance", "Download", "SystemDescription"],
+    "challenges": [
+        "Challenge",
+        "Track",
+        "TrackTask",
+        "Question",
+        "Announcement",
+        "FaqEntry",
+        "AuditEntry",
+        "Phase",
+        "DataFile",
+    ],
+    "teams": ["Team", "Inquiry", "Acceptance", "Download", "SystemDescription"],
     "submissions": ["Submission"],
     "accounts": ["User"],
     "legal": ["LegalPage"],

@@ -13,6 +13,17 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AddField(
+            model_name="auditentry",
+            name="user",
+            field=models.ForeignKey(
+                editable=False,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddField(
             model_name="challenge",
             name="citation",
             field=models.TextField(

@@ -309,6 +309,8 @@ class AuditEntry(models.Model):
     challenge = models.ForeignKey(Challenge, models.CASCADE, verbose_name=_("challenge"), related_name="audit_entries")
     # The actor is kept as text, so that the entry outlives the account.
     actor = models.CharField(_("actor"), max_length=254)
+    # An address can pass to another account, so a person's own data is found by this. Older entries lack it.
+    user = models.ForeignKey(User, models.SET_NULL, null=True, editable=False, related_name="+")
     action = models.TextField(pgettext_lazy("audit", "action"))
     wording = models.JSONField(default=str, editable=False)  # The action can be translated from this.
     created_at = models.DateTimeField(pgettext_lazy("moment", "time"), default=timezone.now)

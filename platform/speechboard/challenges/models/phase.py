@@ -203,7 +203,11 @@ class Phase(Translatable):
         return Phase.objects.select_for_update(no_key=True, of=["self"]).get(pk=self.pk)
 
     def is_late(self, moment: datetime) -> bool:
-        return (self.takes_late or self.is_benchmark) and self.reveal_at is not None and self.reveal_at < moment
+        return self.goes_on_after_reveal and self.reveal_at is not None and self.reveal_at < moment
+
+    @property
+    def goes_on_after_reveal(self) -> bool:
+        return self.takes_late or self.is_benchmark
 
     @property
     def has_benchmark(self) -> bool:

@@ -53,7 +53,7 @@ TOO_LARGE = format_lazy(
     limit=MAX_UPLOAD_BYTES >> 30,
 )
 
-_RULES = attrgetter("opens_at", "closes_at", "reveal_at", "takes_late", "is_benchmark", "daily_quota", "total_quota")
+_RULES = attrgetter("opens_at", "closes_at", "reveal_at", "goes_on_after_reveal", "daily_quota", "total_quota")
 
 
 def submit(
