@@ -33,6 +33,14 @@ class Report:
 
 
 @dataclass(frozen=True)
+class StoredDetails:
+    """Each has the bytes of every row in order, and can be read once."""
+
+    of_reference: Iterable[bytes]
+    of_answers: Iterable[bytes]
+
+
+@dataclass(frozen=True)
 class Stimulus:
     """What people are given to rate a system's answer to one item. Its clip comes from the task's details."""
 

@@ -24,9 +24,10 @@ from speechboard_scoring.messages.findings import Finding, Findings, quote
 from speechboard_scoring.messages.phrases import NOUNS, own_words
 from speechboard_scoring.options import Options, UsageError, validation_reason
 from speechboard_scoring.printing.analysis import Analysis
-from speechboard_scoring.reporting import Report, Stimulus
+from speechboard_scoring.reporting import Report, Stimulus, StoredDetails
 from speechboard_scoring.statistics.averaging import GROUPS, POOLED, averaged
 from speechboard_scoring.statistics.groups import AUTO, LEGACY, Groups
+from speechboard_scoring.statistics.marks import Marks, row_marks
 from speechboard_scoring.statistics.metrics import Floats, Metric
 from speechboard_scoring.statistics.ranking import direction
 from speechboard_scoring.statistics.slicing import within
@@ -238,6 +239,14 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
         """
         (values,) = within([metric], statistics, list(np.arange(len(statistics))[:, None]))
         return -direction(metric) * values
+
+    def item_marks(self, statistics: pd.DataFrame, metric: Metric, details: StoredDetails | None) -> Marks:
+        """Returns the answers and the errors by which copies are found. By default, a row stands for its answer."""
+        return row_marks(statistics, self.item_losses(statistics, metric))
+
+    @property
+    def has_own_marks(self) -> bool:
+        return type(self).item_marks is not Task.item_marks
 
     def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
         """Returns, by heading, what a comparison shows of a row. By default that is every cell of the task's own."""

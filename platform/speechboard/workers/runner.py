@@ -24,8 +24,8 @@ from speechboard.results.reports.notifications import announce_outcome
 from speechboard.submissions.contest.reveal import follow_reveal
 from speechboard.submissions.evaluations import fitness
 from speechboard.submissions.evaluations.parts import follow_parts
-from speechboard.submissions.models import Certification, Evaluation, PartJob
-from speechboard.workers import handlers
+from speechboard.submissions.models import Certification, Evaluation, FingerprintJob, PartJob
+from speechboard.workers import fingerprinting, handlers
 from speechboard.workers.keepers import cpu_keeper, model_keeper
 from speechboard.workers.sandbox import DISK_FULL, Outage, OverLimits, StorageOutage, Unfit
 from speechboard.workers.workspace import Workspace
@@ -44,6 +44,7 @@ HANDLERS: dict[type[Job], Callable[[Any, Workspace], None]] = {
     Evaluation: handlers.evaluate,
     PartJob: handlers.run_part,
     Certification: handlers.certify,
+    FingerprintJob: fingerprinting.take_fingerprint,
 }
 
 

@@ -1,6 +1,6 @@
 """Wakes workers for due rows: those whose wake-up was lost, whose retry has come, or whose lease ran out.
 
-It also starts upgrades, sends the mail, prepares data files, and drops files and results that nothing needs.
+It also starts upgrades, sends the mail, prepares data files, looks for copies, and drops what nothing needs.
 """
 
 import logging
@@ -21,6 +21,7 @@ from speechboard.core.queues import QUEUES, rq_queue, wake
 from speechboard.core.storage import drop_scratch_files, is_disk_full, is_outage
 from speechboard.results.organizer.upgrades import finish_upgrade
 from speechboard.results.reports.notifications import announce_reveals
+from speechboard.submissions.evaluations.copies import look_for_copies
 from speechboard.submissions.evaluations.model_results import drop_unused
 from speechboard.submissions.evaluations.parts import drop_unwanted_parts
 from speechboard.submissions.evaluations.rescoring import catch_up
@@ -68,6 +69,7 @@ def sweep_forever() -> None:
         finish_left_uploads: 2,
         remove_orphans: 2,
         follow_data_files: 2,
+        look_for_copies: 5,
         follow_scorers: 60,
         review_older_setups: 60,
         remove_spare_files: 60,

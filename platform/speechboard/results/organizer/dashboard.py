@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from django.db.models import Count, Min, QuerySet, Sum
+from django.db.models import Min, QuerySet, Sum
 from django.utils import timezone
 
 from speechboard.challenges.models import Challenge, Setup
@@ -96,13 +96,3 @@ def submissions_by_day(challenge: Challenge) -> dict[date, int]:
         timezone.localdate(moment, challenge.zone) for moment in sent.values_list("received_at", flat=True)
     )
     return {day: counts[day] for day in days}
-
-
-def identical_files(challenge: Challenge) -> list[list[Submission]]:
-    """Returns each team's first upload of each file that several teams sent."""
-    sent = Submission.objects.filter(team__challenge=challenge, check_only=False, size__gt=0)
-    shared = sent.order_by().values("sha256").annotate(teams=Count("team", distinct=True)).filter(teams__gt=1)
-    groups: dict[str, dict[int, Submission]] = {}
-    for submission in sent.filter(sha256__in=shared.values("sha256")).select_related("team").order_by("id"):
-        groups.setdefault(submission.sha256, {}).setdefault(submission.team_id, submission)
-    return [list(group.values()) for group in groups.values()]

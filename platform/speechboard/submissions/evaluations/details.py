@@ -5,7 +5,7 @@ The file holds the format, each row's offset and size, and then the bytes. So th
 
 import hashlib
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,11 +46,26 @@ def write(path: Path, details: Iterable[bytes] | None, rows: int) -> Path | None
     return path
 
 
+def read_all(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        _require_format(file.read(_HEAD.size))
+        # The first row's bytes begin where the entries end.
+        first_offset, _ = _ENTRY.unpack(file.read(_ENTRY.size))
+        file.seek(_HEAD.size)
+        for offset, size in _ENTRY.iter_unpack(file.read(first_offset - _HEAD.size)):
+            file.seek(offset)
+            yield file.read(size)
+
+
 def find(key: str, row: int) -> Detail | None:
     if not key:
         return None
-    (version,) = _HEAD.unpack(read_range(key, 0, _HEAD.size))
-    if version != FORMAT:
-        raise ValueError(f"These details have format {version}, from a newer Speechboard. Upgrade it.")
+    _require_format(read_range(key, 0, _HEAD.size))
     offset, size = _ENTRY.unpack(read_range(key, _HEAD.size + row * _ENTRY.size, _ENTRY.size))
     return Detail(key, offset, size) if size else None
+
+
+def _require_format(head: bytes) -> None:
+    (version,) = _HEAD.unpack(head)
+    if version != FORMAT:
+        raise ValueError(f"These details have format {version}, from a newer Speechboard. Upgrade it.")

@@ -1,3 +1,4 @@
+from speechboard.submissions.models.copies import FingerprintJob, Resemblance
 from speechboard.submissions.models.links import SystemLinks
 from speechboard.submissions.models.ratings import PackedClip, RatingImport, RatingPack
 from speechboard.submissions.models.submission import (
@@ -23,6 +24,7 @@ __all__ = [
     "Choice",
     "Declaration",
     "Evaluation",
+    "FingerprintJob",
     "ModelResult",
     "Original",
     "PackedClip",
@@ -31,6 +33,7 @@ __all__ = [
     "Progress",
     "RatingImport",
     "RatingPack",
+    "Resemblance",
     "Submission",
     "SystemLinks",
     "UnfitWorker",

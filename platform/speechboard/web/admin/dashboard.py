@@ -26,13 +26,14 @@ from speechboard.core.zones import day_text
 from speechboard.http.downloads import written_attachment
 from speechboard.results.boards.overall import Scope, overall_problem
 from speechboard.results.organizer import corrections, exports
+from speechboard.results.organizer.copies import alike_pairs
 from speechboard.results.organizer.dashboard import (
     failures,
-    identical_files,
     queue_states,
     space_of,
     submissions_by_day,
 )
+from speechboard.results.organizer.doubles import likely_doubles
 from speechboard.results.organizer.model_work import model_work
 from speechboard.results.visibility import access
 from speechboard.submissions.contest import reveal
@@ -87,7 +88,8 @@ def dashboard(request: SignedInRequest, challenge_id: int) -> HttpResponse:
         "failures": failures(challenge)[:ROWS_SHOWN],
         "by_day": {day_text(datetime.combine(day, time()), with_year=False): count for day, count in by_day.items()},
         "busiest": max(by_day.values()),
-        "identical": identical_files(challenge)[:ROWS_SHOWN],
+        "alike": sum(pair.is_lead for pair in alike_pairs(challenge)),
+        "doubles": len(likely_doubles(challenge)),
         "audit": challenge.audit_entries.all()[:10],
         "overall_problems": [problem for scope in scopes if (problem := overall_problem(scope, phases))],
         "data_files": {data: why_held(data) for data in challenge.data_files.all()},

@@ -4,13 +4,14 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.template.loader import render_to_string
-from django.urls import reverse
+from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from speechboard.core.jobs import Status
 from speechboard.submissions.models import Submission
+from speechboard.web.admin.fair_play import fair_play
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin
 from speechboard.web.admin.times import time_column
 
@@ -54,6 +55,10 @@ class SubmissionAdmin(ScopedAdmin):
         "voided",
         "runs",
     ]
+
+    def get_urls(self) -> list[URLPattern]:
+        page = path("fair-play/<int:challenge_id>/", self.admin_site.admin_view(fair_play), name="fair_play")
+        return [page, *super().get_urls()]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Submission]:
         submissions = super().get_queryset(request).select_related("team", "phase__task__track__challenge")

@@ -23,9 +23,10 @@ from speechboard_scoring.measures.normalizers.rules import normalizer_versions
 from speechboard_scoring.measures.normalizers.style import Style, style_of
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Findings
-from speechboard_scoring.reporting import Report, kept_of
+from speechboard_scoring.reporting import Report, StoredDetails, kept_of
 from speechboard_scoring.statistics.giveaways import how_ids_spell_texts
 from speechboard_scoring.statistics.groups import Groups, by_id_prefix
+from speechboard_scoring.statistics.marks import Marks, text_marks
 from speechboard_scoring.statistics.metrics import Floats, Metric, ratio
 from speechboard_scoring.system.libraries import installed_versions
 from speechboard_scoring.system.parallel import forked_map
@@ -142,6 +143,9 @@ class Asr(Task[AsrOptions, Reference, AsrInputs, str]):
     def item_losses(self, statistics: pd.DataFrame, metric: Metric) -> Floats:
         """Errors are counted, since by their rate the shortest utterances would always come first."""
         return statistics["character_errors" if metric.key == "cer" else "word_errors"].to_numpy(float)
+
+    def item_marks(self, statistics: pd.DataFrame, metric: Metric, details: StoredDetails | None) -> Marks:
+        return text_marks(statistics["hypothesis"], statistics["reference"])
 
     def item_report(
         self, row: Mapping[str, Any], reference: bytes, answer: bytes, options: AsrOptions

@@ -19,8 +19,9 @@ from speechboard_scoring.formats.values import Values, read_reference, read_subm
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, quote
-from speechboard_scoring.reporting import Report
+from speechboard_scoring.reporting import Report, StoredDetails
 from speechboard_scoring.statistics.giveaways import how_ids_tell_classes
+from speechboard_scoring.statistics.marks import Marks, marks_of
 from speechboard_scoring.statistics.metrics import Floats, Metric
 from speechboard_scoring.tasks.classification.report import classes_report
 from speechboard_scoring.tasks.classification.statistics import METRICS, coded
@@ -118,6 +119,9 @@ class Classification(TableTask[ClassificationOptions, Labels, ClassificationInpu
     def item_losses(self, statistics: pd.DataFrame, metric: Metric) -> Floats:
         labels, predictions, _ = coded(statistics)
         return (labels != predictions).astype(float)
+
+    def item_marks(self, statistics: pd.DataFrame, metric: Metric, details: StoredDetails | None) -> Marks:
+        return marks_of(statistics["prediction"], self.item_losses(statistics, metric) > 0)
 
     def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
         return {Message("Label"): row["label"], Message("Prediction"): row["prediction"]}

@@ -29,8 +29,9 @@ from speechboard_scoring.measures.detection import interpolated_eer, nearest_eer
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, quote
 from speechboard_scoring.options import preset_option
-from speechboard_scoring.reporting import Report
+from speechboard_scoring.reporting import Report, StoredDetails
 from speechboard_scoring.statistics.giveaways import how_ids_tell_classes
+from speechboard_scoring.statistics.marks import Marks, score_marks
 from speechboard_scoring.statistics.metrics import Floats, Metric
 
 _TARGET = ("bonafide", "bona-fide", "bona fide", "genuine", "real", "target")
@@ -121,6 +122,9 @@ class Detection(TableTask[DetectionOptions, Values, TableInputs]):
 
     def item_losses(self, statistics: pd.DataFrame, metric: Metric) -> Floats:
         return trial_losses(statistics)
+
+    def item_marks(self, statistics: pd.DataFrame, metric: Metric, details: StoredDetails | None) -> Marks:
+        return score_marks(statistics["score"].to_numpy(float), statistics["target"].to_numpy(bool))
 
     def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
         return trial_facts(row)

@@ -18,7 +18,8 @@ from speechboard_scoring.measures.der import BAND_NAMES
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings
 from speechboard_scoring.options import Options, preset_option
-from speechboard_scoring.reporting import Report
+from speechboard_scoring.reporting import Report, StoredDetails
+from speechboard_scoring.statistics.marks import Marks, Segment, turn_marks
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.system.libraries import installed_versions
 from speechboard_scoring.task import Task
@@ -30,6 +31,8 @@ PRESETS: dict[str, dict[str, object]] = {
     "dihard": {"collar": 0, "ignore_overlap": False, "average": "pooled"},
     "voxsrc": {"collar": 0.25, "ignore_overlap": False, "average": "pooled"},
 }
+
+GRID_SECONDS = 0.25  # Turns whose times agree so far count as equal where copies are looked for.
 
 
 class DiarizationOptions(Options):
@@ -129,8 +132,19 @@ class Diarization(Task[DiarizationOptions, Reference, DiarizationInputs, Talk]):
         data = session_report(row, compare(talk, given, regions, options.collar, options.ignore_overlap))
         return data | {"collar": options.collar, "ignore_overlap": options.ignore_overlap}
 
+    def item_marks(self, statistics: pd.DataFrame, metric: Metric, details: StoredDetails | None) -> Marks:
+        if details is None:
+            return super().item_marks(statistics, metric, details)
+        sides = zip(map(_segments, details.of_reference), map(_segments, details.of_answers), strict=True)
+        return turn_marks(sides, GRID_SECONDS)
+
     def library_versions(self, options: DiarizationOptions) -> dict[str, str]:
         return super().library_versions(options) | installed_versions("scipy")
 
     def warm_up(self) -> None:
         import_module("scipy.optimize")
+
+
+def _segments(detail: bytes) -> list[Segment]:
+    talk, _ = decode_talk(detail)
+    return [(begin, end, "", name) for name, (begin, end) in zip(talk.speakers, talk.seconds.tolist(), strict=True)]

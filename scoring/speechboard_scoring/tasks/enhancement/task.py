@@ -21,6 +21,8 @@ from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.measures import signals
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings
+from speechboard_scoring.reporting import StoredDetails
+from speechboard_scoring.statistics.marks import Marks, measured_marks
 from speechboard_scoring.statistics.metrics import Metric, mean
 from speechboard_scoring.system.libraries import installed_versions
 from speechboard_scoring.system.parallel import forked_map
@@ -97,6 +99,11 @@ class Enhancement(ClipTask[EnhancementOptions, EnhancementInputs]):
                 rows[place] = row
                 hooks.progress(Message("Measuring clips"), done, len(usable))
         return self.table_of(reference, answers, options, hooks).join(pd.DataFrame(rows, columns=keys, dtype=float))
+
+    def item_marks(self, statistics: pd.DataFrame, metric: Metric, details: StoredDetails | None) -> Marks:
+        """All good clips are close to the clean one, so they are told apart by what is left of the noise."""
+        ratios = statistics["si_sdr"].where(statistics["problem"].isna()).to_numpy(float)
+        return measured_marks(ratios.round(3), ratios.round(1))
 
     def signature_parts(self, options: EnhancementOptions) -> dict[str, object]:
         return ({"pesq": True} if options.pesq else {}) | super().signature_parts(options)

@@ -13,7 +13,8 @@ from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message, joined, sentences
 from speechboard_scoring.messages.findings import Findings, Unreadable, quote, some_of
 from speechboard_scoring.options import UsageError
-from speechboard_scoring.reporting import Report, worst_first
+from speechboard_scoring.reporting import Report, StoredDetails, worst_first
+from speechboard_scoring.statistics.marks import Marks, row_marks
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import direction
 from speechboard_scoring.task import Task, plain_cells
@@ -114,6 +115,12 @@ class ProgramTask(Task[ProgramOptions, Rows, Inputs, Row]):
             return Report(rows)
         values = statistics[column.item_fields[0]] / (statistics[column.ratio[1]] if column.ratio else 1)
         return Report(worst_first(rows, pd.Series(-direction(metric_of(column)) * values)))
+
+    def item_marks(self, statistics: pd.DataFrame, metric: Metric, details: StoredDetails | None) -> Marks:
+        """Totals are repeated in each row, where one changed answer would change them all."""
+        column = next((each for each in self.columns if each.item_fields and each.better != "neither"), None)
+        losses = self.item_losses(statistics, metric_of(column) if column else metric)
+        return row_marks(_without_totals(statistics), losses)
 
     def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
         return {name: cell for name, cell in super().item_facts(row).items() if not name.startswith(TOTAL)}

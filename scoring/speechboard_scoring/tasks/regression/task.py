@@ -20,8 +20,9 @@ from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, quote, some_of
 from speechboard_scoring.options import Options
-from speechboard_scoring.reporting import Report
+from speechboard_scoring.reporting import Report, StoredDetails
 from speechboard_scoring.statistics.giveaways import how_ids_tell_classes
+from speechboard_scoring.statistics.marks import Marks, measured_marks
 from speechboard_scoring.statistics.metrics import Floats, Metric
 from speechboard_scoring.tasks.regression.report import numbers_report
 from speechboard_scoring.tasks.regression.statistics import METRICS, TARGET, sides_of
@@ -135,6 +136,13 @@ class Regression(TableTask[RegressionOptions, Values, TableInputs]):
 
     def item_losses(self, statistics: pd.DataFrame, metric: Metric) -> Floats:
         return np.abs(np.subtract(*sides_of(statistics)))
+
+    def item_marks(self, statistics: pd.DataFrame, metric: Metric, details: StoredDetails | None) -> Marks:
+        """Errors are counted in steps of a tenth of the target's spread, so that rounding a copy does not hide it."""
+        values, predictions = sides_of(statistics)
+        spread = statistics.groupby(TARGET)["value"].transform("std") if TARGET in statistics else values.std()
+        steps = np.round(10 * (predictions - values) / np.asarray(spread))
+        return measured_marks(predictions, np.where(steps == 0, np.nan, steps))
 
     def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
         numbers = {Message("True value"): row["value"], Message("Prediction"): row["prediction"]}

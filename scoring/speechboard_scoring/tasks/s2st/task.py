@@ -9,6 +9,7 @@ import pandas as pd
 
 from speechboard_scoring.answers import TextAnswer
 from speechboard_scoring.audio.encoding import playable
+from speechboard_scoring.audio.outlines import clip_marks
 from speechboard_scoring.files import File
 from speechboard_scoring.files.budget import Limits
 from speechboard_scoring.formats.examples import Example
@@ -18,8 +19,9 @@ from speechboard_scoring.inference.served.listing import served_name
 from speechboard_scoring.messages import Message, counted
 from speechboard_scoring.messages.findings import Finding, Findings
 from speechboard_scoring.messages.phrases import first_examples
-from speechboard_scoring.reporting import Report, Stimulus, histogram
+from speechboard_scoring.reporting import Report, Stimulus, StoredDetails, histogram
 from speechboard_scoring.statistics.groups import Groups, by_id_prefix
+from speechboard_scoring.statistics.marks import Marks, text_marks
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.system.libraries import installed_versions
 from speechboard_scoring.task import Task
@@ -173,6 +175,11 @@ class S2st(Task[S2stOptions, Reference, S2stInputs, Answer]):
             "slc_thresholds": ",".join(map(str, options.slc_thresholds)),
             **provenance.signature_parts(options),
         }
+
+    def item_marks(self, statistics: pd.DataFrame, metric: Metric, details: StoredDetails | None) -> Marks:
+        if details and not statistics["text"].fillna("").any():
+            return clip_marks(details.of_answers)
+        return text_marks(statistics["text"].fillna(""), statistics["reference_text"].fillna(""))
 
     def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
         return {

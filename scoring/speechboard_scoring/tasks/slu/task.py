@@ -16,8 +16,9 @@ from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Findings
 from speechboard_scoring.options import Options, preset_option
-from speechboard_scoring.reporting import Report
+from speechboard_scoring.reporting import Report, StoredDetails
 from speechboard_scoring.statistics.giveaways import how_ids_tell_labels
+from speechboard_scoring.statistics.marks import Marks, marks_of
 from speechboard_scoring.statistics.metrics import Metric, mean
 from speechboard_scoring.task import Task
 from speechboard_scoring.tasks.slu.reference import Question, Solution, read_solutions
@@ -127,6 +128,9 @@ class Slu(Task[SluOptions, list[Solution], SluInputs, Answer]):
 
     def report(self, statistics: pd.DataFrame, options: SluOptions) -> Report:
         return missed_report(statistics)
+
+    def item_marks(self, statistics: pd.DataFrame, metric: Metric, details: StoredDetails | None) -> Marks:
+        return marks_of(statistics["choice"], statistics["correct"] == 0)
 
     def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
         given = " ".join(filter(None, [row["choice"], row["choice_text"]])) or row["unread"]

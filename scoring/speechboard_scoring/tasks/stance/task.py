@@ -20,7 +20,8 @@ from speechboard_scoring.measures.detection import shares_outranked
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings
 from speechboard_scoring.printing.analysis import Analysis
-from speechboard_scoring.reporting import Report
+from speechboard_scoring.reporting import Report, StoredDetails
+from speechboard_scoring.statistics.marks import Marks, score_marks
 from speechboard_scoring.statistics.metrics import Floats, Metric
 from speechboard_scoring.task import Task
 from speechboard_scoring.tasks.stance.dimensions import DIMENSIONS
@@ -150,6 +151,10 @@ class Stance(Task[StanceOptions, Labels, StanceInputs, Judgement]):
         for rows in statistics.groupby("dimension").indices.values():
             losses[rows] = shares_outranked(scores[rows], is_positive[rows])
         return losses
+
+    def item_marks(self, statistics: pd.DataFrame, metric: Metric, details: StoredDetails | None) -> Marks:
+        dimensions = statistics.groupby("dimension").indices.values()
+        return score_marks(statistics["score"].to_numpy(float), statistics["positive"].to_numpy(bool), dimensions)
 
     def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
         pole = Message("{role} ({sign})", role=row["role"], sign="+" if row["positive"] else "−")

@@ -24,8 +24,9 @@ from speechboard_scoring.measures.normalizers.style import style_of
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings
 from speechboard_scoring.options import UsageError
-from speechboard_scoring.reporting import Report, Stimulus, histogram
+from speechboard_scoring.reporting import Report, Stimulus, StoredDetails, histogram
 from speechboard_scoring.statistics.groups import Groups, by_id_prefix
+from speechboard_scoring.statistics.marks import Marks, text_marks
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.system.libraries import installed_versions
 from speechboard_scoring.task import Task
@@ -116,6 +117,9 @@ class Translation(Task[TranslationOptions, Reference, TranslationInputs, str]):
         if statistics["talk"].notna().any():
             return super().own_groups(statistics)
         return by_id_prefix(statistics["item"].tolist(), self.item_noun)
+
+    def item_marks(self, statistics: pd.DataFrame, metric: Metric, details: StoredDetails | None) -> Marks:
+        return text_marks(statistics["hypothesis"], statistics["reference"])
 
     def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
         texts = {Message("Source text"): row.get("source"), Message("Reference translation"): row["reference"]}

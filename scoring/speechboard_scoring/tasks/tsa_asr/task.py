@@ -27,13 +27,14 @@ from speechboard_scoring.measures.turns import Sessions, Turn, meeting
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Finding, Findings
 from speechboard_scoring.options import Options, UsageError, preset_option
-from speechboard_scoring.reporting import Report
+from speechboard_scoring.reporting import Report, StoredDetails
+from speechboard_scoring.statistics.marks import Marks, Segment, turn_marks
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.system.libraries import installed_versions
 from speechboard_scoring.system.parallel import forked_map
 from speechboard_scoring.task import Task
 from speechboard_scoring.tasks.tsa_asr.reading import Reference, read_reference, read_submission
-from speechboard_scoring.tasks.tsa_asr.report import encode_turns, session_report, sessions_report
+from speechboard_scoring.tasks.tsa_asr.report import decode_turns, encode_turns, session_report, sessions_report
 from speechboard_scoring.tasks.tsa_asr.statistics import metrics_by, session_row
 
 if TYPE_CHECKING:
@@ -218,10 +219,20 @@ class TsaAsr(Task[TsaAsrOptions, Reference, TsaAsrInputs, list[Turn]]):
     def answer_details(self, reference: Reference, answers: Mapping[str, list[Turn]]) -> Iterable[bytes]:
         return map(encode_turns, _in_regions(answers, reference))
 
+    def item_marks(self, statistics: pd.DataFrame, metric: Metric, details: StoredDetails | None) -> Marks:
+        if details is None:
+            return super().item_marks(statistics, metric, details)
+        sides = zip(map(_segments, details.of_reference), map(_segments, details.of_answers), strict=True)
+        return turn_marks(sides, grid_seconds=None)
+
     def item_report(
         self, row: Mapping[str, Any], reference: bytes, answer: bytes, options: TsaAsrOptions
     ) -> dict[str, Any]:
         return session_report(row, reference, answer, Decimal(str(options.collar))) | _naming(options)
+
+
+def _segments(detail: bytes) -> list[Segment]:
+    return [(float(turn.begin), float(turn.end), turn.text, turn.speaker) for turn in decode_turns(detail)]
 
 
 def _has_meeteval() -> bool:

@@ -8,6 +8,7 @@ from speechboard_scoring.answers import ReferenceAnswer
 from speechboard_scoring.audio.clips import RATE
 from speechboard_scoring.audio.copies import holds_copy
 from speechboard_scoring.audio.encoding import beep_flac
+from speechboard_scoring.audio.outlines import clip_marks
 from speechboard_scoring.audio.recordings import audio_limits
 from speechboard_scoring.families.clips.metrics import DNSMOS, error_rates, speaker_similarity
 from speechboard_scoring.families.clips.reading import Answer, Reference
@@ -21,6 +22,8 @@ from speechboard_scoring.measures.languages import is_chinese, is_unspaced
 from speechboard_scoring.messages import Message, counted
 from speechboard_scoring.messages.findings import Finding, Findings
 from speechboard_scoring.messages.phrases import first_examples
+from speechboard_scoring.reporting import StoredDetails
+from speechboard_scoring.statistics.marks import Marks
 from speechboard_scoring.statistics.metrics import Metric, mean
 from speechboard_scoring.tasks.tts.options import PRESETS, TtsOptions
 from speechboard_scoring.tasks.tts.reading import TtsInputs, read_reference, read_submission
@@ -89,6 +92,9 @@ class Tts(ClipTask[TtsOptions, TtsInputs]):
         }
         table = self.table_of(reference, {**answers, **copies}, options, hooks)
         return table.assign(usable=table["problem"].isna().astype(int))
+
+    def item_marks(self, statistics: pd.DataFrame, metric: Metric, details: StoredDetails | None) -> Marks:
+        return clip_marks(details.of_answers) if details else super().item_marks(statistics, metric, details)
 
     def score_findings(self, statistics: pd.DataFrame) -> list[Finding]:
         if not (copies := statistics["item"][statistics["problem"] == HOLDS_PROMPT].tolist()):

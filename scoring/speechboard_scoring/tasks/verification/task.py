@@ -19,8 +19,9 @@ from speechboard_scoring.formats.examples import Example
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Findings
-from speechboard_scoring.reporting import Report
+from speechboard_scoring.reporting import Report, StoredDetails
 from speechboard_scoring.statistics.groups import Groups
+from speechboard_scoring.statistics.marks import Marks, score_marks
 from speechboard_scoring.statistics.metrics import Floats, Metric
 from speechboard_scoring.task import Task
 from speechboard_scoring.tasks.verification.giveaways import how_ids_tell, label_answers
@@ -103,6 +104,9 @@ class Verification(Task[CostOptions, Key, VerificationInputs, float]):
 
     def item_losses(self, statistics: pd.DataFrame, metric: Metric) -> Floats:
         return trial_losses(statistics)
+
+    def item_marks(self, statistics: pd.DataFrame, metric: Metric, details: StoredDetails | None) -> Marks:
+        return score_marks(statistics["score"].to_numpy(float), statistics["target"].to_numpy(bool))
 
     def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
         return trial_facts(row)

@@ -1,0 +1,44 @@
+"""The job that takes a fingerprint. Workers claim it only when nothing waits to be checked or scored."""
+
+from pathlib import Path
+
+from speechboard.core.jobs import Status
+from speechboard.core.storage import fetch
+from speechboard.submissions.evaluations.copies import as_columns
+from speechboard.submissions.models import Evaluation, FingerprintJob
+from speechboard.workers import fingerprint_steps
+from speechboard.workers.sandbox import Outage
+from speechboard.workers.workspace import Workspace, rules_of
+from speechboard_scoring.hooks import Hooks
+from speechboard_scoring.messages import Message
+from speechboard_scoring.statistics.copies import Verdict
+
+
+def take_fingerprint(job: FingerprintJob, space: Workspace) -> None:
+    setup, run = job.setup, space.sandbox.run
+    if setup.is_ahead:
+        raise Outage(Message("This worker lacks the release of the task that the setup is for."), "")
+    rules, sha256, taken = rules_of(setup, with_withdrawn=False), "", None
+    if job.evaluation:
+        taken = run(space.folder, Hooks(), fingerprint_steps.of_stored, rules, _fetch_stored(job.evaluation, space))
+    elif job.known_as == Verdict.EXAMPLE:
+        example = fetch(setup.example_key, space.folder / "example" / setup.example_name)
+        reference = space.fetch_test_set(setup)
+        sha256, taken = run(space.folder, Hooks(), fingerprint_steps.of_example, rules, reference, example)
+    elif not rules.task.has_own_marks:
+        taken = run(space.folder, Hooks(), fingerprint_steps.of_blank, rules, space.fetch_test_set(setup))
+    job.move(Status.SCORED, reason="", example_sha256=sha256, **(as_columns(taken) if taken else {}))
+
+
+def _fetch_stored(evaluation: Evaluation, space: Workspace) -> fingerprint_steps.Stored:
+    def fetched(key: str, name: str) -> Path | None:
+        return fetch(key, space.folder / name) if key else None
+
+    setup = evaluation.setup
+    return fingerprint_steps.Stored(
+        fetch(evaluation.statistics_key, space.folder / "statistics"),
+        space.fetch_items(setup),
+        None if setup.scorer.details_are_audio else fetched(setup.details_key, "reference-details"),
+        fetched(evaluation.details_key, "answer-details"),
+        None if setup.has_items else space.fetch_submission(evaluation),
+    )
