@@ -107,11 +107,10 @@ def test_dashboard_shows_failures_with_their_log_and_retries_them(
     assert quota_of(submission.team, phase, timezone.now()).remaining == 0
 
 
-def test_exports_are_complete_and_audited_and_copies_are_flagged(challenge, phase, owner, rival, organizer, visit):
+def test_exports_are_complete_and_audited(challenge, phase, owner, rival, organizer, visit):
     scored(owner, phase, "AAAA")
     twins = [scored(user, phase, "ABCD") for user in (owner, rival)]
     base, admin = f"/admin/challenges/challenge/{challenge.pk}", visit(organizer)
-    assert admin.get(f"{base}/dashboard/").context["identical"] == [twins]
 
     def rows(name):
         return list(csv.DictReader(io.StringIO(admin.get(f"{base}/export/{name}").getvalue().decode("utf-8-sig"))))

@@ -12,7 +12,7 @@ from speechboard_scoring.evaluation import load_reference, open_submission
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.reporting import StoredDetails
 from speechboard_scoring.statistics.fingerprints import Fingerprint, fingerprint
-from speechboard_scoring.statistics.marks import Marks
+from speechboard_scoring.statistics.marks import Marks, without_unanswered
 from speechboard_scoring.tasks.program.marks import upload_marks
 
 
@@ -23,6 +23,7 @@ class Stored(NamedTuple):
     items: Path | None
     reference_details: Path | None
     answer_details: Path | None
+    reference: Path | None  # It is needed only where a task has no marks of its own.
     upload: Path | None  # It is needed only where a program gives nothing but totals.
 
 
@@ -32,7 +33,7 @@ def of_stored(hooks: Hooks, rules: Rules, stored: Stored) -> Fingerprint:
         return fingerprint(upload_marks(stored.upload, table))
     of_reference = details.read_all(stored.reference_details) if stored.reference_details else ()
     kept = StoredDetails(of_reference, details.read_all(stored.answer_details)) if stored.answer_details else None
-    return fingerprint(_marks(rules, table, kept))
+    return fingerprint(_marks(rules, table, kept, stored.reference))
 
 
 def of_example(hooks: Hooks, rules: Rules, reference_path: Path, example: Path) -> tuple[str, Fingerprint | None]:
@@ -46,7 +47,7 @@ def of_example(hooks: Hooks, rules: Rules, reference_path: Path, example: Path) 
         content = reference.content
         if rules.program:  # Its task has the example's results for a reference.
             table = _as_stored(task.score(content, {}, options, hooks))
-            marks = _marks(rules, table, None) if rules.program.item_fields else upload_marks(example, table)
+            marks = _marks(rules, table, None, None) if rules.program.item_fields else upload_marks(example, table)
             return sha256, fingerprint(marks)
         with open_submission(task, example, task.inputs(content), options, was_accepted=True) as (answers, _):
             if answers is None:
@@ -54,19 +55,18 @@ def of_example(hooks: Hooks, rules: Rules, reference_path: Path, example: Path) 
             table = _as_stored(task.score(content, answers, options, hooks))
             given = task.answer_details(content, answers)
             kept = None if given is None else StoredDetails(task.reference_details(content) or (), given)
-            return sha256, fingerprint(_marks(rules, table, kept))
+            return sha256, fingerprint(_marks(rules, table, kept, reference_path))
 
 
-def of_blank(hooks: Hooks, rules: Rules, reference_path: Path) -> Fingerprint:
-    """Where a row stands for its answer, only this tells an item that was left out from an equal error."""
-    with load_reference(rules.task, reference_path, rules.options, was_accepted=True) as (reference, _):
-        marks = _marks(rules, _as_stored(rules.task.score(reference.content, {}, rules.options, hooks)), None)
-    return fingerprint(marks._replace(errors=marks.answers))
-
-
-def _marks(rules: Rules, table: pd.DataFrame, kept: StoredDetails | None) -> Marks:
-    metric = min(rules.task.metrics(rules.options), key=lambda each: each.key != rules.ranking_metric)
-    return rules.task.item_marks(table, metric, kept)
+def _marks(rules: Rules, table: pd.DataFrame, kept: StoredDetails | None, reference_path: Path | None) -> Marks:
+    task, options = rules.task, rules.options
+    metric = min(task.metrics(options), key=lambda each: each.key != rules.ranking_metric)
+    marks = task.item_marks(table, metric, kept)
+    if task.has_own_marks or reference_path is None:
+        return marks
+    with load_reference(task, reference_path, options, was_accepted=True) as (reference, _):
+        blank = _as_stored(task.score(reference.content, {}, options, Hooks()))
+    return without_unanswered(marks, task.item_marks(blank, metric, None))
 
 
 def _as_stored(table: pd.DataFrame) -> pd.DataFrame:

@@ -11,22 +11,21 @@ from speechboard.workers.sandbox import Outage
 from speechboard.workers.workspace import Workspace, rules_of
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message
-from speechboard_scoring.statistics.copies import Verdict
+from speechboard_scoring.statistics.fingerprints import Fingerprint
 
 
 def take_fingerprint(job: FingerprintJob, space: Workspace) -> None:
     setup, run = job.setup, space.sandbox.run
     if setup.is_ahead:
         raise Outage(Message("This worker lacks the release of the task that the setup is for."), "")
-    rules, sha256, taken = rules_of(setup, with_withdrawn=False), "", None
+    rules, sha256 = rules_of(setup, with_withdrawn=False), ""
+    taken: Fingerprint | None
     if job.evaluation:
         taken = run(space.folder, Hooks(), fingerprint_steps.of_stored, rules, _fetch_stored(job.evaluation, space))
-    elif job.known_as == Verdict.EXAMPLE:
+    else:
         example = fetch(setup.example_key, space.folder / "example" / setup.example_name)
         reference = space.fetch_test_set(setup)
         sha256, taken = run(space.folder, Hooks(), fingerprint_steps.of_example, rules, reference, example)
-    elif not rules.task.has_own_marks:
-        taken = run(space.folder, Hooks(), fingerprint_steps.of_blank, rules, space.fetch_test_set(setup))
     job.move(Status.SCORED, reason="", example_sha256=sha256, **(as_columns(taken) if taken else {}))
 
 
@@ -40,5 +39,6 @@ def _fetch_stored(evaluation: Evaluation, space: Workspace) -> fingerprint_steps
         space.fetch_items(setup),
         None if setup.scorer.details_are_audio else fetched(setup.details_key, "reference-details"),
         fetched(evaluation.details_key, "answer-details"),
+        None if setup.scorer.has_own_marks else space.fetch_test_set(setup),
         None if setup.has_items else space.fetch_submission(evaluation),
     )

@@ -4,6 +4,7 @@ Good systems agree where they are right, so only equal errors are evidence. Hard
 errors too, and how many depends on the task. So each pair is held against the other teams of the same test set.
 """
 
+import math
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
@@ -17,14 +18,17 @@ from speechboard_scoring.statistics.slicing import Places
 
 # A pair has two shares of equal errors. Changing a few answers at random adds errors, which lowers only one of them.
 MIN_SHARES = np.array([0.5, 0.8])
-# Each must also cover this much of the way from what is usual among the other teams to 100%.
-MIN_LEADS = np.array([0.3, 0.7])
-USUAL_QUANTILE = 0.75
+# Each must also cover this much of the way to 100% from the share that the other teams lead one to expect.
+MIN_LEADS = np.array([0.1, 0.75])
+EXPECTED_QUANTILE = 0.75
+MIN_EXPECTED_SHARE = 0.25  # With a handful of errors, the other teams' share is often 0 by chance.
 ASSUMED_SHARE = 0.5  # It counts as one more team, so that the first two teams have something to be held against.
-# These bound how many honest pairs of a phase may be expected to look so alike by chance.
-MAX_CHANCE_NEAR, MAX_CHANCE_SAME = 0.02, 0.5
+MAX_CHANCE_PAIRS = 0.2  # So many honest pairs of a phase may be expected to share as many errors.
+# For the same answers the bound is on teams, and loose: a team that has all these errors seldom has no other.
+MAX_CHANCE_TEAMS = 3
 ALWAYS_ENOUGH_ERRORS = 30
 KNOWN_CLOSENESS = 0.9  # A submission as close as this to the baseline or the example is taken for it.
+MIN_COMMON_CHANGES = 5  # That holds unless the pair departs from it in the same way, in so many errors.
 RING_CLOSENESS = 0.95  # A third team as close as this may have the same file, and does not show what is usual.
 
 
@@ -41,7 +45,7 @@ class Verdict(StrEnum):
 class Entry(NamedTuple):
     fingerprint: Fingerprint
     team: int
-    known_as: Verdict | None = None  # It is set for what anyone could send, which belongs to no team.
+    known_as: Verdict | None = None  # It is set for the example and the baselines, which belong to no team.
 
 
 class Match(NamedTuple):
@@ -51,7 +55,7 @@ class Match(NamedTuple):
     earlier_errors: int
     later_errors: int
     is_sample: bool
-    usual_share: float | None  # The other teams make about so many of the earlier one's errors.
+    usual_share: float | None  # This is the median share that other teams have of the earlier one's errors.
 
 
 class _Overlap(NamedTuple):
@@ -89,6 +93,8 @@ class Field:
         self._teams = np.array([entry.team for entry in entries])
         self._is_known = np.array([entry.known_as is not None for entry in entries])
         self._digests = np.unique([each.digest for each in prints], return_inverse=True)[1]
+        is_anyones = np.isin(self._digests, self._digests[self._is_known]) | [each.is_blank for each in prints]
+        self._is_own_work = ~is_anyones
         self._is_sample = np.array([len(each.errors) == MAX_ERRORS for each in prints])
         self._limits = np.array(
             [each.errors[-1] if len(each.errors) == MAX_ERRORS else 2**64 - 1 for each in prints], np.uint64
@@ -109,17 +115,24 @@ class Field:
         if self._is_known[later] or not (is_candidate & ~is_own).any():
             return None
         earlier = int(np.where(is_candidate & ~is_own, overlap.closeness, -1).argmax())
-        if (is_candidate & is_own)[:earlier].any() and not self._is_closer(overlap, earlier, is_own):
+        # A team that sends its own work again must not seem to follow whoever copied it in between.
+        as_alike = overlap.is_same if overlap.is_same[earlier] else overlap.is_alike
+        if (as_alike & is_own)[:earlier].any():
             return None
         overlaps = self._overlap(earlier), overlap
-        (of_earlier, has_others), (of_later, _) = (self._usual_share(each, earlier, later) for each in overlaps)
+        others = [self._others_shares(each, earlier, later) for each in overlaps]
+        expected = np.array(list(map(self._expected_share, overlaps, others)))
         counts = int(overlap.equal[earlier]), int(overlap.their_errors[earlier]), int(overlap.own_errors[earlier])
         is_same = bool(overlap.is_same[earlier])
-        verdict = self._explanation(later, overlap) or self._verdict(later, is_same, counts, (of_earlier, of_later))
+        verdict = self._explanation(later, overlap, earlier)
+        if verdict is None:
+            verdict = self._verdict(later, is_same, counts, expected)
+        elif verdict != self._explanation(earlier, overlaps[0], later):
+            return None  # The earlier one is a system of its own, which merely resembles the known one.
         if verdict is None:
             return None
         is_sample = bool(self._is_sample[[earlier, later]].any())
-        return Match(earlier, verdict, *counts, is_sample, of_earlier if has_others else None)
+        return Match(earlier, verdict, *counts, is_sample, float(np.median(others[0])) if len(others[0]) else None)
 
     def _overlap(self, place: int) -> _Overlap:
         own, size = self._entries[place].fingerprint.errors, len(self._entries)
@@ -131,36 +144,33 @@ class Field:
         is_same = self._digests == self._digests[place]
         return _Overlap(is_same, np.bincount(sharing, minlength=size), own.searchsorted(self._limits, "right"), theirs)
 
-    def _is_closer(self, overlap: _Overlap, earlier: int, is_own: np.ndarray) -> bool:
-        """A team that sends its own work again must not seem to follow whoever copied it in between."""
-        return bool(overlap.is_same[earlier]) and not (overlap.is_same & is_own)[:earlier].any()
-
-    def _explanation(self, later: int, overlap: _Overlap) -> Verdict | None:
+    def _explanation(self, place: int, overlap: _Overlap, other: int) -> Verdict | None:
         closeness = np.where(self._is_known, overlap.closeness, 0)
-        if closeness.max() >= KNOWN_CLOSENESS:
-            return self._entries[closeness.argmax()].known_as
-        return Verdict.BLANK if self._entries[later].fingerprint.is_blank else None
+        known, differences = int(closeness.argmax()), overlap.own_errors + overlap.their_errors - 2 * overlap.equal
+        if closeness[known] >= KNOWN_CLOSENESS and differences[known] < 2 * differences[other] + MIN_COMMON_CHANGES:
+            return self._entries[known].known_as
+        return Verdict.BLANK if self._entries[place].fingerprint.is_blank else None
 
-    def _usual_share(self, overlap: _Overlap, earlier: int, later: int) -> tuple[float, bool]:
-        """Returns how many of an entry's errors another team is apt to make, and whether there is any other team."""
+    def _others_shares(self, overlap: _Overlap, earlier: int, later: int) -> Floats:
+        """Returns, for each further team, the share of an entry's errors that its closest submission has."""
         closeness, is_pair = overlap.closeness, np.isin(self._teams, self._teams[[earlier, later]])
-        others = np.flatnonzero(~self._is_known & ~is_pair & (closeness < RING_CLOSENESS))
+        others = np.flatnonzero(self._is_own_work & ~is_pair & (closeness < RING_CLOSENESS))
         closest_first = others[np.argsort(-closeness[others], kind="stable")]
-        one_a_team = closest_first[np.unique(self._teams[closest_first], return_index=True)[1]]
-        usual = np.quantile([*overlap.own_share[one_a_team], ASSUMED_SHARE], USUAL_QUANTILE)
-        # Two teams that build on the baseline, or leave out the same items, get those errors from a common source.
-        return float(max(usual, overlap.shares[self._is_known, 0].max(initial=0))), len(others) > 0
+        return overlap.own_share[closest_first[np.unique(self._teams[closest_first], return_index=True)[1]]]
 
-    def _verdict(
-        self, later: int, is_same: bool, counts: tuple[int, int, int], usual: tuple[float, float]
-    ) -> Verdict | None:
+    def _expected_share(self, overlap: _Overlap, others: Floats) -> float:
+        of_teams = np.quantile([*others, ASSUMED_SHARE], EXPECTED_QUANTILE)
+        # Two teams that build on the baseline both keep many of its errors.
+        return float(max(of_teams, overlap.shares[self._is_known, 0].max(initial=MIN_EXPECTED_SHARE)))
+
+    def _verdict(self, later: int, is_same: bool, counts: tuple[int, int, int], expected: Floats) -> Verdict | None:
         equal, *errors = counts
-        pairs = self.team_count * (self.team_count - 1) / 2
         if is_same:
             is_telling = equal >= ALWAYS_ENOUGH_ERRORS or not self._entries[later].fingerprint.can_coincide
-            return Verdict.SAME if is_telling or pairs * usual[0] ** equal <= MAX_CHANCE_SAME else Verdict.CHANCE
+            is_unlikely = equal > 0 and self.team_count * expected[0] ** equal <= MAX_CHANCE_TEAMS
+            return Verdict.SAME if is_telling or is_unlikely else Verdict.CHANCE
         most_first = np.argsort(errors, kind="stable")[::-1]
-        wrong, expected = np.array(errors)[most_first], np.array(usual)[most_first]
+        wrong, expected = np.array(errors)[most_first], expected[most_first]
         stands_out = (equal / wrong >= expected + MIN_LEADS * (1 - expected)).all()
-        chance = bdtrc(equal - 1, wrong, expected).min()
-        return Verdict.NEAR if stands_out and pairs * chance <= MAX_CHANCE_NEAR else None
+        chance_pairs = math.comb(self.team_count, 2) * bdtrc(equal - 1, wrong, expected).min()
+        return Verdict.NEAR if stands_out and chance_pairs <= MAX_CHANCE_PAIRS else None

@@ -92,13 +92,23 @@ def row_marks(statistics: pd.DataFrame, losses: Floats) -> Marks:
     """For a task that names no answers: a row stands for its answer, and is wrong if another row was done better."""
     import pandas as pd
 
-    own = statistics[[name for name in statistics if name not in ("item", "group") and not name.startswith(ATTRIBUTE)]]
+    names = [name for name in statistics.columns if name not in ("item", "group") and not name.startswith(ATTRIBUTE)]
+    own = statistics[names].copy()
     numbers = own.select_dtypes(["number", "bool"]).astype(float).round(DECIMALS)
-    rows = pd.util.hash_pandas_object(own.assign(**dict(numbers.items())), index=False).to_numpy()
+    own[numbers.columns] = numbers
+    rows = pd.util.hash_pandas_object(own, index=False).to_numpy()
     if np.isnan(losses).all():
         # A correlation says nothing of one row. Labels would then agree where they are right, but fractions do not.
         return marks_of(rows, (numbers % 1 > 0).any(axis=1))
     return marks_of(rows, losses > np.nanmin(losses))
+
+
+def without_unanswered(marks: Marks, blank: Marks) -> Marks:
+    """Takes the `row_marks` of a submission and of an empty one. Items that two teams left out are no equal errors."""
+    answered = marks.answers[marks.answers != blank.answers]
+    errors = marks.errors[marks.errors.index.isin(answered.index)]
+    # Where a row says only right or wrong, every error looks like an item that was left out.
+    return marks if errors.empty and not answered.empty else Marks(answered, errors)
 
 
 def _without_names(turns: Sequence[Segment]) -> Iterator[tuple[float, float, str, int]]:

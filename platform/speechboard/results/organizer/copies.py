@@ -12,6 +12,7 @@ from speechboard.submissions.evaluations.copies import comparable
 from speechboard.submissions.models import FingerprintJob, Resemblance, Submission
 from speechboard_scoring.statistics.copies import Verdict
 
+_ANYONES = (Verdict.EXAMPLE, Verdict.BASELINE, Verdict.BLANK)
 _SENT = ("pk", "team", "phase", "sha256")
 _COUNTS = ("equal_errors", "earlier_errors", "later_errors", "is_sample", "usual_share")
 
@@ -66,7 +67,7 @@ def alike_pairs(challenge: Challenge) -> list[Pair]:
     by_later = {pair.later.pk: pair for pair in _alike_answers(challenge)}
     for pair in _identical_files(challenge):
         known = by_later.get(pair.later.pk)
-        if known is None or not (known.is_same_file or known.verdict in (Verdict.EXAMPLE, Verdict.BASELINE)):
+        if known is None or not (known.is_same_file or known.verdict in _ANYONES):
             by_later[pair.later.pk] = pair
     kept: dict[object, Pair] = {}
     for pair in sorted(by_later.values(), key=lambda pair: (pair.strength, -pair.later.pk), reverse=True):

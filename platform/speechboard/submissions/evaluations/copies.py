@@ -40,14 +40,9 @@ def as_columns(fingerprint: Fingerprint) -> dict[str, Any]:
 
 def _ask_for_fingerprints() -> None:
     lacking = list(comparable().filter(fingerprint=None).values_list("pk", "setup"))
-    wanted: list[dict[str, Any]] = [
-        {"setup_id": setup, "known_as": known_as}
-        for setup in {setup for _, setup in lacking}
-        for known_as in (Verdict.EXAMPLE, Verdict.BLANK)
-    ]
-    wanted += [{"setup_id": setup, "evaluation_id": evaluation} for evaluation, setup in lacking]
-    now = database_now()
-    jobs = [FingerprintJob(status=Status.QUEUED, queue="score", due_at=now, **each) for each in wanted]
+    examples = [(None, setup) for setup in {setup for _, setup in lacking}]
+    due = {"status": Status.QUEUED, "queue": "score", "due_at": database_now()}
+    jobs = [FingerprintJob(evaluation_id=evaluation, setup_id=setup, **due) for evaluation, setup in examples + lacking]
     FingerprintJob.objects.bulk_create(jobs, BATCH, ignore_conflicts=True)
 
 
@@ -79,27 +74,29 @@ def _compare(setup: Setup) -> None:
 
 
 def _finished(setup: Setup) -> list[dict[str, Any]]:
-    """Returns first what anyone could send, and then the teams' submissions in the order of their receipt."""
+    """Returns first the example and the baselines, and then the teams' submissions in the order of their receipt."""
     jobs = setup.fingerprints.filter(status=Status.SCORED).values(
-        *("pk", "evaluation", "known_as", "example_sha256", "compared_among", *Fingerprint._fields),
+        *("pk", "evaluation", "example_sha256", "compared_among", *Fingerprint._fields),
         team=F("evaluation__submission__team"),
         is_baseline=F("evaluation__submission__team__is_baseline"),
         sha256=F("evaluation__submission__sha256"),
         received_at=F("evaluation__submission__received_at"),
     )
     rows = [dict(row) for row in jobs]
-    examples = [row for row in rows if row["known_as"] == Verdict.EXAMPLE and not row["digest"]]
-    for example in examples:
-        # It needs models to be scored, so a team's upload of it stands in.
-        if sent := next((row for row in rows if row["sha256"] == example["example_sha256"]), None):
+    known = [row for row in rows if row["evaluation"] is None]
+    for example in known:
+        # An example that only models can score has no fingerprint, so a team's upload of it stands in.
+        sent = next((row for row in rows if row["sha256"] == example["example_sha256"]), None)
+        if sent and not example["digest"]:
             example |= {name: sent[name] for name in Fingerprint._fields}
-    known = [row for row in rows if row["known_as"]]
-    known += [row | {"known_as": Verdict.BASELINE} for row in rows if row["is_baseline"]]
-    of_teams = [row for row in rows if not (row["known_as"] or row["is_baseline"])]
+    known += [row for row in rows if row["is_baseline"]]
+    of_teams = [row for row in rows if row["evaluation"] and not row["is_baseline"]]
     return known + sorted(of_teams, key=lambda row: (row["received_at"], row["evaluation"]))
 
 
 def _entry(row: dict[str, Any]) -> Entry:
     errors = np.frombuffer(base64.b64decode(row["errors"]), "<u8")
     fingerprint = Fingerprint(row["digest"], errors, row["can_coincide"], row["is_blank"])
-    return Entry(fingerprint, row["team"] or 0, Verdict(row["known_as"]) if row["known_as"] else None)
+    if row["evaluation"] is None:
+        return Entry(fingerprint, 0, Verdict.EXAMPLE)
+    return Entry(fingerprint, row["team"], Verdict.BASELINE if row["is_baseline"] else None)

@@ -8,11 +8,10 @@ from speechboard.submissions.models.submission import Evaluation
 
 
 class FingerprintJob(Job):
-    """Takes the fingerprint of a scored evaluation, or of something that any team could send to the setup."""
+    """Takes the fingerprint of a scored evaluation, or else of the setup's example."""
 
     setup = models.ForeignKey(Setup, models.CASCADE, related_name="fingerprints")
     evaluation = models.OneToOneField(Evaluation, models.CASCADE, null=True, related_name="fingerprint")
-    known_as = models.CharField(max_length=10, default="", help_text="With no evaluation: example or blank.")
     example_sha256 = models.CharField(max_length=64, default="")
     digest = models.CharField(max_length=64, default="")
     # These few kilobytes are not a stored file, since each comparison reads those of all submissions.
@@ -23,15 +22,13 @@ class FingerprintJob(Job):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(
-                fields=["setup", "known_as"], condition=models.Q(evaluation=None), name="one_known_fingerprint"
-            )
+            models.UniqueConstraint(fields=["setup"], condition=models.Q(evaluation=None), name="one_example_a_setup")
         ]
         # This serves the sweeper, which asks every few seconds what is still to be compared.
         indexes = [models.Index(fields=["compared_among", "status"])]
 
     def __str__(self) -> str:
-        return f"Fingerprint of {self.known_as or f'evaluation {self.evaluation_id}'} in setup {self.setup_id}"
+        return f"Fingerprint of {f'evaluation {self.evaluation_id}' if self.evaluation_id else 'an example'}"
 
 
 class Resemblance(models.Model):

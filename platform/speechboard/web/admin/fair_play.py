@@ -24,7 +24,7 @@ MAX_EXPLAINED = 50
 EXPLANATIONS: dict[str, object] = {
     Verdict.EXAMPLE: gettext_lazy("These teams sent the example file, or nearly its answers."),
     Verdict.BASELINE: gettext_lazy("These teams sent the answers of your baseline, or nearly those."),
-    Verdict.BLANK: gettext_lazy("These teams sent next to no answers, or the same answer for every item."),
+    Verdict.BLANK: gettext_lazy("These teams sent no answers, or the same answer for every item."),
     Verdict.CHANCE: gettext_lazy("These teams sent the same answers, but with too few errors to rule out chance."),
 }
 
