@@ -9,7 +9,8 @@ from speechboard_scoring.hooks import Hooks, ModelMissing, ModelUnavailable, Par
 from speechboard_scoring.messages.findings import Finding, Findings, Unreadable
 from speechboard_scoring.options import Options, preset_option
 from speechboard_scoring.printing.analysis import Analysis, Cell, Figure, Table
-from speechboard_scoring.reporting import Report, Stimulus
+from speechboard_scoring.reporting import Report, Stimulus, StoredDetails
+from speechboard_scoring.statistics.marks import Marks, marks_of
 from speechboard_scoring.statistics.metrics import Metric, mean, ratio
 from speechboard_scoring.task import Task
 
@@ -25,6 +26,7 @@ __all__ = [
     "Hooks",
     "Items",
     "LabelAnswer",
+    "Marks",
     "Metric",
     "ModelMissing",
     "ModelUnavailable",
@@ -33,12 +35,14 @@ __all__ = [
     "Record",
     "Report",
     "Stimulus",
+    "StoredDetails",
     "Table",
     "Task",
     "TextAnswer",
     "TurnAnswer",
     "Unit",
     "Unreadable",
+    "marks_of",
     "mean",
     "pick_files",
     "preset_option",

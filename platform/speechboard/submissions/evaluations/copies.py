@@ -39,7 +39,8 @@ def as_columns(fingerprint: Fingerprint) -> dict[str, Any]:
 
 
 def _ask_for_fingerprints() -> None:
-    lacking = list(comparable().filter(fingerprint=None).values_list("pk", "setup"))
+    # They go in the order of receipt, since each one that comes out of turn has all later ones compared again.
+    lacking = list(comparable().filter(fingerprint=None).order_by("submission__received_at").values_list("pk", "setup"))
     examples = [(None, setup) for setup in {setup for _, setup in lacking}]
     due = {"status": Status.QUEUED, "queue": "score", "due_at": database_now()}
     jobs = [FingerprintJob(evaluation_id=evaluation, setup_id=setup, **due) for evaluation, setup in examples + lacking]
