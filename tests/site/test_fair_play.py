@@ -235,6 +235,13 @@ def test_what_anyone_could_send_is_explained_and_is_no_lead(challenge, phase, or
     assert "Sent first" not in text
 
 
+def test_an_example_that_needs_models_is_known_by_a_teams_upload_of_it(challenge, phase, monkeypatch):
+    pair = tuple(send(phase, file(read_bytes(phase.active_setup.example_key)), turned("AAAA")))
+    monkeypatch.setattr(Slu, "queue", lambda task, options: "gpu")
+    assert found(challenge) == {pair: "example"}
+    assert FingerprintJob.objects.get(evaluation=None).digest == ""
+
+
 def test_an_upload_is_scored_before_any_fingerprint_is_taken(phase, owner, rival):
     scored(owner, phase, "ABCD")
     look_for_copies()
