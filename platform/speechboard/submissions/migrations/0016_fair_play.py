@@ -7,7 +7,7 @@ import speechboard.core.database
 class Migration(migrations.Migration):
     dependencies = [
         ("challenges", "0020_rules_and_ratings"),
-        ("submissions", "0014_rules_and_ratings"),
+        ("submissions", "0015_life_of_a_challenge"),
     ]
 
     operations = [
