@@ -1,3 +1,7 @@
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
 from playwright.sync_api import expect
 
 from tests.live.server import Server
@@ -13,6 +17,7 @@ def create_challenge(page, reference):
     page.get_by_role("link", name="Add a task").click()
     page.locator("#id_title").press_sequentially("Transcription")
     page.locator("#id_kind").select_option("tsa-asr")
+    expect(page.locator("#id_ranking_metric optgroup")).to_have_attribute("label", "tsa-asr")
     page.get_by_role("button", name="Save", exact=True).click()
     page.get_by_role("link", name="Add a phase").click()
     page.locator("#id_title").press_sequentially("Development")
@@ -29,6 +34,48 @@ def create_challenge(page, reference):
     page.get_by_label("Yes, I mean to do this").check()
     page.get_by_role("button", name="Save these changes").click()
     expect(page.locator(".messagelist")).to_contain_text("was changed successfully")
+
+
+def open_from_a_template(page, reference):
+    """Returns the number of pages that were shown, from the admin's first to the upload's."""
+    shown = []
+    page.on("load", lambda: shown.append(page.url))
+    page.goto("/admin/")
+    page.get_by_role("link", name="Start from a template").click()
+    page.locator("[value=smartglasses]").check()
+    page.locator("[name=title]").fill("Glasses")
+    page.keyboard.press("Enter")
+    page.get_by_label("Time zone").select_option("Asia/Shanghai")
+    page.get_by_label("Contact address").fill("chairs@example.org")
+    development, evaluation, *_, last = (page.locator(".phase").nth(place) for place in range(8))
+    development.get_by_label("Reference").set_input_files(reference)
+    evaluation.get_by_label("Closes at: date").fill("2040-03-14")
+    evaluation.get_by_role("button", name="Use these dates").click()
+    expect(last.get_by_label("Closes at: time")).to_have_value("23:59:59")
+    page.get_by_role("button", name="Publish").click()
+    expect(page.locator(".question")).not_to_contain_text("no deadline")
+    page.get_by_label("Yes, I mean to do this").check()
+    page.get_by_role("button", name="Save and publish").click()
+    expect(page.locator("#phases tbody tr").first.locator(".badge.open")).to_be_visible()
+    page.get_by_role("link", name="Submit a baseline").first.click()
+    expect(page.get_by_role("button", name="Submit for scoring")).to_be_visible()
+    return len(shown)
+
+
+def read_from_another_site(page, server, folder):
+    """Returns the teams that a script there gets from the API, after checking which pages it can frame."""
+    frames = "".join(f'<iframe src="{server.url}/phases/1/{end}"></iframe>' for end in ("embed", ""))
+    folder_of(folder, {"index.html": frames})
+    other = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder))
+    threading.Thread(target=other.serve_forever, daemon=True).start()
+    try:
+        page.goto(f"http://127.0.0.1:{other.server_port}/")
+        assert ["Testers" in frame.content() for frame in page.main_frame.child_frames] == [True, False]
+        script = "async (url) => (await (await fetch(url)).json()).items.map((row) => row.team)"
+        return page.evaluate(script, f"{server.url}/api/v1/phases/1/leaderboard")
+    finally:
+        other.shutdown()
+        other.server_close()
 
 
 def test_from_an_empty_site_to_a_row_on_the_board(tmp_path, new_page, dyads, redis_server):
@@ -62,6 +109,9 @@ def test_from_an_empty_site_to_a_row_on_the_board(tmp_path, new_page, dyads, red
         row = page.get_by_role("row").filter(has_text="Testers")
         for text in ("Cascade", "25.94", "24.99", "10.25"):
             expect(row).to_contain_text(text)
+
+        assert read_from_another_site(page.context.new_page(), server, tmp_path / "other") == ["Testers"]
+        assert open_from_a_template(admin, dyads / "ref.stm") <= 6
 
 
 @needs_bubblewrap

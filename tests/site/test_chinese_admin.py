@@ -12,6 +12,7 @@ from speechboard.challenges.audit import audit
 from speechboard.challenges.setups import add_setup
 from speechboard.challenges.terms import set_terms
 from speechboard.submissions.contest.voiding import void_submission
+from speechboard.teams import inquiries
 from speechboard.teams.models import Download
 from speechboard.teams.registration import create_team
 from speechboard_scoring.task import task_names
@@ -90,10 +91,15 @@ def test_the_admin_has_no_english_of_its_own(challenge, organizer, visit):
     challenge.announcements.create(title="公告", body="正文")
     challenge.pages.create(slug="p1", title="页面", body="正文")
     edit(challenge, anonymous=True)
+    inquiries.publish(
+        organizer, inquiries.ask(team.members.get(), "提问", team.submissions.first().pk), "问题", teams_only=True
+    )
+    inquiries.ask(team.members.get(), "再问")
 
     browser = visit(organizer)
     urls = [reverse(f"admin:{name}") for name in ("index", "import", "templates")]
     urls += [reverse("admin:dashboard", args=[challenge.pk]), reverse("admin:voids", args=[team.pk])]
+    urls += [reverse(f"admin:{name}", args=[challenge.pk]) for name in ("set_up", "mail_teams", "fair_play")]
     urls += [reverse("admin:preview", args=[phase.pk, version]) for version in (1, 2)]
     urls += [reverse("admin:reset_link", args=[team.members.get().pk])]
     for model in admin.site._registry:

@@ -21,6 +21,7 @@ from speechboard.challenges.bundles.opening import open_bundle
 from speechboard.challenges.models import (
     Announcement,
     Challenge,
+    FaqEntry,
     Page,
     Phase,
     PublishedResult,
@@ -51,7 +52,7 @@ WORD = re.compile(r"(?<![\w./-])[A-Za-z][a-z]{2,}(?![\w/@-]|\.\w)", re.ASCII)
 NAMES = {"Speechboard", "Markdown", "Kaldi", "Python", "Lines", "zip", "xlsx"}
 STRAY_SPACE = re.compile(r"[。，：；？] +[\u4e00-\u9fff]")
 PAGES = {"home", "challenge", "page", "data_files", "overview", "board", "comparison", "analysis", "team", "upload"}
-PAGES |= {"submission", "report", "report_item"}
+PAGES |= {"submission", "report", "report_item", "questions"}
 
 
 def in_chinese(user=None):
@@ -112,7 +113,7 @@ def load_demo(name, organizer, paths=None):
                     task.ranking_metric = {"s2st": "bleu", "tts": "usable"}[task.kind]
         challenge = apply_bundle(bundle, organizer)
     drain()
-    for model in (Challenge, Page, Track, TrackTask, Phase, Terms, Announcement, Question):
+    for model in (Challenge, Page, Track, TrackTask, Phase, Terms, Announcement, Question, FaqEntry):
         for row in model.objects.all():
             given = row.translations.get("zh-hans", {})
             change(row, translations={"zh-hans": dict.fromkeys(row.TRANSLATED, "文字") | given})

@@ -70,6 +70,7 @@ def test_notice_comes_first_and_results_stay(ended, phase, organizer, owner, lat
 
     assert later(15).erasure_due_at is None
     assert later(2).erasure_due_at > ended.erase_at  # The sweeper was a day late, and the notice is no shorter.
+    assert "will be erased on" in visit(organizer).get(f"/admin/challenges/challenge/{ended.pk}/dashboard/").text
     later(13.5)
     assert (subjects(organizer), kept(ended)) == (["Personal data will be erased"], WHOLE)
     later(1)

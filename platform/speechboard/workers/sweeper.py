@@ -29,6 +29,7 @@ from speechboard.submissions.evaluations.upgrades import begin_upgrade
 from speechboard.submissions.uploads.declarations import drop_attachments
 from speechboard.submissions.uploads.resumable import clean_up, finish_left_uploads
 from speechboard.submissions.uploads.spare_files import remove_spare_files
+from speechboard.teams.erasure import follow_erasures
 from speechboard.teams.outbox import send_due_mail
 from speechboard.workers.data_files import follow_data_files
 from speechboard.workers.older_setups import review_older_setups
@@ -73,6 +74,7 @@ def sweep_forever() -> None:
         follow_scorers: 60,
         review_older_setups: 60,
         remove_spare_files: 60,
+        follow_erasures: 60,
         clean_up: 600,
         drop_unwanted_parts: 600,
         drop_attachments: 3600,

@@ -40,7 +40,7 @@ from speechboard.submissions.contest import reveal
 from speechboard.submissions.evaluations.retrying import retry
 from speechboard.submissions.models import Certification, Evaluation, WorkerSighting
 from speechboard.submissions.uploads import spare_files
-from speechboard.teams.models import SystemDescription, Team
+from speechboard.teams.models import Inquiry, SystemDescription, Team
 from speechboard.teams.moderation import answer_withdrawal
 from speechboard.teams.outbox import outbox_state
 from speechboard.web.admin.scoped import own
@@ -96,6 +96,7 @@ def dashboard(request: SignedInRequest, challenge_id: int) -> HttpResponse:
         "unreviewed": SystemDescription.objects.filter(
             team__challenge=challenge, state=SystemDescription.State.RECEIVED
         ).count(),
+        "unanswered": Inquiry.objects.filter(team__challenge=challenge, answered_at=None).count(),
         "exports": EXPORTS.keys(),
     }
     return admin_page(request, "dashboard", context)

@@ -58,8 +58,8 @@ def _page_of(challenge: Challenge, url: str) -> ResolverMatch | None:
 
 def _disarm(page: BeautifulSoup, challenge: Challenge, url: str, preview_path: str) -> None:
     """A link or a form that left the preview would act with the organizer's own rights."""
-    for script in page.select("script"):
-        script.extract()
+    for unwanted in page.select("script, .challenge-title .badge"):
+        unwanted.extract()
     for control in page.select("form :is(button, input, select, textarea)"):
         control["disabled"] = ""
     for link in page.select("a[href]"):

@@ -11,6 +11,7 @@ from speechboard.challenges.exposure import Exposure, exposing_changes
 from speechboard.challenges.models import Challenge, Page, Phase
 from speechboard.challenges.publishing import publish, publishing_changes
 from speechboard.core.languages import as_written
+from speechboard.submissions.models import PartialUpload
 from speechboard.web.admin.challenge_form import ChallengeTextsForm
 from speechboard.web.admin.consent import ASKS
 from speechboard.web.admin.merging import MergingForm
@@ -35,21 +36,20 @@ class PhaseRow(PhaseForm):
         super().__init__(*args, **kwargs)
         self.fields["private_groups"].disabled = True
         self.fields["private_groups"].show_hidden_initial = False
-        self.fields["private_share"].widget.attrs["step"] = "any"
         for name, usual in USUAL_TIMES.items():
             day, clock = self.fields[name].widget.widgets
             day.input_type = "date"
             day.attrs["aria-label"] = _("{field}: date").format(field=self[name].label)
-            clock.attrs |= {"aria-label": _("{field}: time").format(field=self[name].label), "data-usual": usual}
+            clock.attrs |= {"aria-label": _("{field}: time").format(field=self[name].label), "placeholder": "--:--"}
+            clock.attrs["data-usual"] = usual
 
     def dates(self) -> list[forms.BoundField]:
         return [self[name] for name in USUAL_TIMES]
 
-    def drop_zones(self) -> Iterator[tuple[forms.BoundField, str, str]]:
-        """Yields each file's field, with the name and the value of the field that stands for it once it is sent."""
+    def drop_zones(self) -> Iterator[tuple[forms.BoundField, str, PartialUpload | None]]:
+        """Yields each file's field, the name of the field that stands for it once it is sent, and what was sent."""
         for role in self.uploads:
-            name = self.add_prefix(f"uploaded_{role}")
-            yield self[role], name, "" if role in self.errors else self.data.get(name, "")
+            yield self[role], self.add_prefix(f"uploaded_{role}"), self.uploaded.get(role)
 
     def faults(self) -> list[str]:
         """Returns the errors that have no field in the row, apart from the wait for a yes."""
@@ -79,6 +79,8 @@ class SetUpForms:
         self._before = [Exposure.of(each) for each in Phase.objects.of([challenge])]
         for form in self.pages:
             form.fields["title"].disabled = True
+            for field in form.fields.values():
+                field.widget.attrs["rows"] = 5
         for row in self.phases:
             row.organizer, row.sent_sha256 = request.user, hashes.get(row.instance.pk, "")
             read_dates_in(self.about["time_zone"].value(), row)
