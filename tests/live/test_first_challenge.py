@@ -48,7 +48,7 @@ def open_from_a_template(page, reference):
     page.get_by_label("Time zone").select_option("Asia/Shanghai")
     page.get_by_label("Contact address").fill("chairs@example.org")
     development, evaluation, *_, last = (page.locator(".phase").nth(place) for place in range(8))
-    development.get_by_label("Reference").set_input_files(reference)
+    development.get_by_label("Drop a file here").set_input_files(reference)
     evaluation.get_by_label("Closes at: date").fill("2040-03-14")
     evaluation.get_by_role("button", name="Use these dates").click()
     expect(last.get_by_label("Closes at: time")).to_have_value("23:59:59")
@@ -60,6 +60,29 @@ def open_from_a_template(page, reference):
     page.get_by_role("link", name="Submit a baseline").first.click()
     expect(page.get_by_role("button", name="Submit for scoring")).to_be_visible()
     return len(shown)
+
+
+def retype_dates(page):
+    """A deadline keeps its time while its month is typed, is never saved half typed, and is copied as it looks."""
+    page.goto("/admin/challenges/challenge/2/set-up/")
+    first, last = page.locator(".phase").nth(1), page.locator(".phase").last
+    first.get_by_label("Closes at: time").fill("12:00:00")
+    first.get_by_label("Closes at: date").press_sequentially("05")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator(".messagelist")).to_contain_text("saved")
+    expect(first.get_by_label("Closes at: date")).to_have_value("2040-05-14")
+    expect(first.get_by_label("Closes at: time")).to_have_value("12:00:00")
+
+    page.get_by_label("Time zone").select_option("AoE")
+    first.get_by_role("button", name="Use these dates").click()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save", exact=True).click()
+    for row in (first, last):
+        expect(row.get_by_label("Closes at: date")).to_have_value("2040-05-14")
+        expect(row.get_by_label("Closes at: time")).to_have_value("12:00:00")
+
+    first.get_by_label("Closes at: date").press("Backspace")
+    assert not page.evaluate("document.querySelector('form.set-up').checkValidity()")
 
 
 def read_from_another_site(page, server, folder):
@@ -112,6 +135,7 @@ def test_from_an_empty_site_to_a_row_on_the_board(tmp_path, new_page, dyads, red
 
         assert read_from_another_site(page.context.new_page(), server, tmp_path / "other") == ["Testers"]
         assert open_from_a_template(admin, dyads / "ref.stm") <= 6
+        retype_dates(admin)
 
 
 @needs_bubblewrap

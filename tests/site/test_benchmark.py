@@ -12,7 +12,7 @@ from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.submissions.contest.voiding import void_submission
 from tests.parts import require
 from tests.site.admin_form import AdminForm
-from tests.site.cast import answers, change, edit, make_phase, member, scored
+from tests.site.cast import answers, change, edit, file, make_phase, member, scored
 
 PAPER, CODE = "https://example.org/paper", "https://example.org/code"
 KEY = "ABCDAAAAAA"  # The last five are private.
@@ -102,6 +102,41 @@ def test_a_team_has_a_row_for_each_paper_with_its_links(benchmark, challenge, or
     assert ranking(client, benchmark)[0] == (1, "First paper", True)
     edit(challenge, anonymous=True)
     assert "example.org" not in board(client, benchmark).text
+
+
+def test_more_links_give_a_team_few_rows(benchmark, rival, visit, client):
+    edit(benchmark, daily_quota=20)
+    for letter, end in zip("ABCDABCD", ["", "/", "#a", "1", "2", "3", "4", "5"], strict=True):
+        link(visit(rival), scored(rival, benchmark, letter + "D" * 9), paper_url=PAPER + end)
+    papers = [row["links"]["paper"] for row in board(client, benchmark).json()["items"] if row["is_late"]]
+    assert papers == [PAPER + end for end in ("", "1", "2", "3", "4")]
+
+
+def test_poor_late_systems_buy_no_better_mean_rank(challenge, organizer, owner, rival, visit, client):
+    phase = make_phase(challenge, "asr", file("u1 aaaa bbbb cccc dddd\n", "text"), daily_quota=9, is_benchmark=True)
+    change(phase.task, ranking={"categories": [{"title": key, "metrics": [key]} for key in ("wer", "cer")]})
+    scored(owner, phase, file("u1 xxxx bbbb cccc dddd\n", "text"))
+    scored(rival, phase, file("u1 aaax bbbx cccc dddd\n", "text"))
+    reveal_now(organizer, phase)
+    phase.refresh_from_db()
+    for letter in "pqr":
+        link(
+            visit(rival),
+            scored(rival, phase, file(f"u1 aaa{letter} bbbx cccx dddd\n", "text")),
+            paper_url=PAPER + letter,
+        )
+    assert [is_late for *_, is_late in ranking(client, phase)] == [False, False, True]
+
+
+def test_the_chart_follows_the_entries_that_counted(challenge, organizer, owner, rival, client):
+    phase = make_phase(challenge, counting="latest", daily_quota=4, is_benchmark=True)
+    scored(owner, phase, "ABCD")
+    scored(owner, phase, "AAAA")
+    reveal_now(organizer, phase)
+    phase.refresh_from_db()
+    scored(rival, phase, "ABCA")
+    page = client.get(phase.get_absolute_url(), {"board": "benchmark"}).text
+    assert re.findall(r"<li><strong>([\d.]+)</strong>", page) == ["25.00", "75.00"]
 
 
 @pytest.mark.parametrize("url", ["javascript://example.org/%0Aalert(1)", "ftp://example.org/a", "two words"])

@@ -60,6 +60,7 @@ WHOLE = ["city", "phone", "signed"], 1
 
 def test_notice_comes_first_and_results_stay(ended, phase, organizer, owner, later, client, visit):
     other = make_challenge("other", organizer)
+    phase.task.phases.create(slug="open", title="Never closes", feedback="full")
     give_answers(member("neighbour", other), other)
     rows, files, signed = (
         board_rows(client, phase),
@@ -80,12 +81,13 @@ def test_notice_comes_first_and_results_stay(ended, phase, organizer, owner, lat
     assert (kept(ended), kept(other)) == ((["city"], 0), WHOLE)
     assert stored_files() == files - {signed.file_key} and board_rows(client, phase) == rows
     page = visit(owner).get("/challenges/cup/team/").text
-    assert "were erased on" in page and "ask for an answer" not in page
+    assert "were erased on" in page and "ask for an answer" not in page and "Phone" not in page
+    change_answers(membership_of(owner, Challenge.objects.get(slug="cup")), {"city": "Paris"})
 
 
 @pytest.mark.parametrize("state", ["open", "extended", "hidden"])
-def test_nothing_is_erased_while_a_phase_has_not_ended(ended, phase, organizer, later, state):
-    closes_at = None if state == "open" else timezone.now()
+def test_nothing_is_erased_while_a_phase_has_not_ended(ended, phase, organizer, later, visit, state):
+    closes_at = timezone.now() + timedelta(days=99 if state == "open" else 0)
     last = phase.task.phases.create(
         slug="last", title="Last", closes_at=closes_at, feedback="none" if state == "hidden" else "full"
     )
@@ -93,7 +95,10 @@ def test_nothing_is_erased_while_a_phase_has_not_ended(ended, phase, organizer, 
         last.allowances.create(team=ended.teams.get(), closes_at=timezone.now() + timedelta(days=99))
     later(40)
     later(40)
-    assert (subjects(organizer), kept(ended)) == ([], WHOLE)
+    assert (set(subjects(organizer)), kept(ended)) == ({"The erasure of personal data waits"}, WHOLE)
+    assert (
+        "have ended: one/slu/last." in visit(organizer).get(f"/admin/challenges/challenge/{ended.pk}/dashboard/").text
+    )
 
 
 @pytest.mark.parametrize("days", [None, 35, 300])

@@ -65,6 +65,7 @@ class Contest:
         people = [member(name, challenge) for name in ("heron", "lark", "wren")]
         self.teams = {team_of(user, challenge): signed_in(user) for user in people}
         self.tabs = [AdminForm(self.organizers[1], row) for row in (self.phase, challenge, *self.teams)]
+        self.set_up_tab = AdminForm(self.organizers[1], None, f"/admin/challenges/challenge/{challenge.pk}/set-up/")
         self.reveal_at = self.final_ranking = None
         self.disqualified = set()
         self.is_decision = False  # the last act was an organizer's, and may move a final ranking
@@ -212,6 +213,14 @@ class Contest:
         tab = self.random.choice(self.tabs)
         tab.save(**{"title" if "title" in tab.values else "affiliation": f"Edit {self.random.random()}"})
 
+    def save_the_old_set_up_page(self):
+        self.set_up_tab.save(**{"challenge-title": f"Edit {self.random.random()}"})
+
+    def keep_it_open_as_a_benchmark(self):
+        AdminForm(self.organizers[0], self.phase).save_and_agree(
+            is_benchmark=not self.phase.is_benchmark, daily_quota=9
+        )
+
     def clear_the_reveal(self):
         AdminForm(self.organizers[0], self.phase).save(reveal_at=None)
 
@@ -288,7 +297,8 @@ class Contest:
         clear_the_reveal: 1, import_the_bundle: 1, correct_the_reference: 1, discard: 1, switch: 1, grant: 1,
         retry_all: 1, retry_one: 1, move_the_zone: 1, describe: 2, edit_an_option: 1, show_more_without_a_yes: 1,
         reuse_the_reference_without_a_yes: 1, release_a_copy_of_the_reference: 1, confirm_what_is_asked: 1,
-        upload_in_one_resumable_request: 3, open_a_report_after_the_organizer: 1,
+        upload_in_one_resumable_request: 3, open_a_report_after_the_organizer: 1, save_the_old_set_up_page: 1,
+        keep_it_open_as_a_benchmark: 1,
     }  # fmt: skip
     LATER = {
         reveal: 5, reach_the_deadline: 1, reach_the_reveal: 1, publish_without_waiting: 2, disqualify: 1,

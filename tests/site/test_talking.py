@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from speechboard.challenges.bundles.exporting import export_bundle
 from speechboard.challenges.bundles.importing import import_bundle
+from speechboard.challenges.changes import NeedsConsent
 from speechboard.challenges.models import FaqEntry, Phase
 from speechboard.teams.mailings import chosen_teams
 from speechboard.teams.models import Inquiry, Mail
@@ -169,6 +170,20 @@ def test_the_log_has_the_values_of_fields_that_are_no_columns(challenge, phase, 
     assert "colleague@example.org" in log and "option_average from empty to groups" in log
 
 
+def test_the_log_shows_where_long_values_differ(challenge):
+    people = [person(f"reviewer-with-a-long-address-{number}").email for number in range(4)]
+    for count, rule in ((3, "allowed"), (4, "forbidden")):
+        edit(
+            challenge, reviewer_emails=" ".join(people[:count]), terms_text="Be fair. " * 20 + f"Other data is {rule}."
+        )
+    last = str(challenge.audit_entries.filter(action__startswith="Changed").first())
+    assert (
+        (last.count(people[2]), last.count(people[3])) == (2, 1)
+        and "is allowed. to" in last
+        and "is forbidden." in last
+    )
+
+
 def test_a_bundle_carries_the_configuration_and_no_question(challenge, phase, organizer, owner, visit, tmp_path):
     about = {
         "contact_email": "chairs@example.org",
@@ -186,6 +201,10 @@ def test_a_bundle_carries_the_configuration_and_no_question(challenge, phase, or
     faq = list(challenge.faq.values("question", "answer", "teams_only", "translations"))
 
     assert import_bundle(bundle, organizer).faq.count() == 1
+    change(challenge.faq.get(), question="Reworded")
+    change(challenge, erase_at=about["erase_at"] - timedelta(days=1))
+    with pytest.raises(NeedsConsent, match=r"(?s)told the earlier date.*bring back what was taken out"):
+        import_bundle(bundle, organizer)
     change(challenge, slug="old")
     copy = import_bundle(bundle, organizer)
     assert {name: getattr(copy, name) for name in about} == about

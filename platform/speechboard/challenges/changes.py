@@ -100,7 +100,10 @@ _SHUTS_TEAMS_OUT = [
     _Rule("is_draft", lambda old, new: new, gettext_lazy("Teams can no longer see the challenge, or submit to it.")),
     _Rule("closes_at", _is_cut_short, gettext_lazy("Uploads that teams expect to be in time are refused.")),
 ]
-_ERASES = [_Rule("erase_at", _is_sooner, gettext_lazy("Teams' personal answers and signed files are erased for good."))]
+_ERASES = [
+    _Rule("erase_at", _is_sooner, gettext_lazy("Teams' personal answers and signed files are erased for good.")),
+    _Rule("erase_at", lambda old, new: _is_sooner(new, old), gettext_lazy("Teams were told the earlier date.")),
+]
 _DECIDE_RANKS = (
     "ranking_metric",
     "ranking",

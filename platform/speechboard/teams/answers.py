@@ -16,6 +16,7 @@ from speechboard.challenges.orphans import delete_rows
 from speechboard.challenges.replies import Given, check_replies, questions_of
 from speechboard.core.errors import Refused
 from speechboard.core.storage import store
+from speechboard.teams.erasure import was_erased
 from speechboard.teams.models import Answer, Membership, Team
 from speechboard_scoring.messages import Message
 
@@ -36,7 +37,7 @@ def open_questions(member: Membership) -> list[Question]:
     """Returns the questions that this person may answer now."""
     fixed = {answer.question for answer in fixed_answers(member)}
     questions = questions_of(member.challenge, *([TEAM, MEMBER] if member.is_captain else [MEMBER]))
-    return [question for question in questions if question not in fixed]
+    return [question for question in questions if question not in fixed and not was_erased(member, question)]
 
 
 def change_answers(member: Membership, given: Given) -> None:

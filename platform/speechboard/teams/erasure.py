@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from django.core.cache import cache
 from django.db import transaction
 from django.db.models import Q
 from django.urls import reverse
@@ -13,31 +14,39 @@ from speechboard.challenges.models import Challenge, Phase, Question
 from speechboard.challenges.orphans import delete_rows
 from speechboard.core.zones import time_message
 from speechboard.teams.mail import Words, notify_organizers
-from speechboard.teams.models import Answer, Team
-from speechboard_scoring.messages import Message
+from speechboard.teams.models import Answer, Membership
+from speechboard_scoring.messages import Message, joined
 
 NOTICE = timedelta(days=14)
+REMINDER_SECONDS = 30 * 24 * 3600
 
 
-def has_ended(challenge: Challenge) -> bool:
-    """No team can still send what counts, and no hidden result is still to come. Late submissions may go on."""
-    phases, now = list(Phase.objects.of([challenge])), timezone.now()
-    return bool(phases) and all(
-        phase.is_final
-        or (
-            phase.state == "closed"
-            and not phase.awaits_reveal
-            and not phase.allowances.filter(closes_at__gt=now).exists()
-        )
-        for phase in phases
-    )
+def unfinished_phases(challenge: Challenge) -> list[Phase]:
+    """These still hide a result, or have a deadline to come. A development phase that never closes has neither."""
+    now = timezone.now()
+
+    def has_time_left(phase: Phase) -> bool:
+        return bool(phase.deadline and phase.deadline > now) or phase.allowances.filter(closes_at__gt=now).exists()
+
+    return [
+        each
+        for each in Phase.objects.of([challenge])
+        if not each.is_final and (each.is_revealed or each.awaits_reveal or has_time_left(each))
+    ]
 
 
-def was_erased(team: Team, question: Question) -> bool:
-    """The team is not asked again for an answer that the erasure took."""
-    erased_at = team.challenge.erased_at
-    is_of_its_kind = question.asked_of == Question.AskedOf.MEMBER or question.kind == Question.Kind.FILE
-    return erased_at is not None and team.created_at < erased_at and is_of_its_kind
+def is_near(challenge: Challenge) -> bool:
+    return challenge.erase_at is not None and challenge.awaits_erasure and timezone.now() >= challenge.erase_at - NOTICE
+
+
+def was_erased(member: Membership, question: Question) -> bool:
+    """Nobody is asked again for an answer that the erasure took."""
+    erased_at = member.challenge.erased_at
+    if erased_at is None:
+        return False
+    if question.asked_of == Question.AskedOf.MEMBER:
+        return member.joined_at < erased_at
+    return question.kind == Question.Kind.FILE and member.team.created_at < erased_at
 
 
 def follow_erasures() -> None:
@@ -52,14 +61,27 @@ def _follow(challenge: Challenge) -> None:
     challenge.lock()
     challenge.refresh_from_db()
     now, wanted, due = timezone.now(), challenge.erase_at, challenge.erasure_due_at
-    if not (wanted and challenge.awaits_erasure and now >= wanted - NOTICE and has_ended(challenge)):
-        challenge.erasure_due_at = None  # The date was moved or a phase was opened again, so a new notice is owed.
+    if not (wanted and is_near(challenge)):
+        challenge.erasure_due_at = None  # If the date was moved, a new notice is owed.
+    elif unfinished := unfinished_phases(challenge):
+        challenge.erasure_due_at = None
+        _remind(challenge, unfinished)
     elif due is None or due < wanted:
         _give_notice(challenge, max(wanted, now + NOTICE))
     elif now >= due:
         _erase(challenge)
     if challenge.erasure_due_at != due:
         challenge.save(update_fields=["erasure_due_at", "erased_at"])
+
+
+def _remind(challenge: Challenge, unfinished: list[Phase]) -> None:
+    if cache.add(f"erasure-waits/{challenge.pk}", True, REMINDER_SECONDS):
+        _tell(challenge, gettext_lazy("The erasure of personal data waits"), why_it_waits(unfinished))
+
+
+def why_it_waits(unfinished: list[Phase]) -> str:
+    paths = joined(phase.path for phase in unfinished)
+    return Message("Personal data is not erased until these phases have ended: {phases}.", phases=paths)
 
 
 def _give_notice(challenge: Challenge, due: datetime) -> None:

@@ -49,6 +49,9 @@ def _tasks_entered(team: Team, track: Track | None) -> set[int]:
 
 def _lacks_description(team: Team, track: Track | None) -> bool:
     """It has handed in none, or none for a task that it has entered. A returned one counts as missing."""
+    sent = team.submissions.filter(check_only=False)
+    if sent.exists() and not sent.filter(is_late=False).exists():
+        return False  # It came after the contest, and needs none.
     wanted = {task.pk for task in tasks_to_describe(team) if track in (None, task.track)}
     counting = team.descriptions.filter(task__in=wanted).exclude(state=SystemDescription.State.RETURNED)
     missing = wanted - set(counting.values_list("task", flat=True))

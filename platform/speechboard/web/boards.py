@@ -23,7 +23,7 @@ from speechboard.results.boards.view import WHERE, View, view_of
 from speechboard.results.exports.citations import board_entry
 from speechboard.results.exports.latex import board_needs_unicode
 from speechboard.results.exports.sheets import board_title
-from speechboard.results.visibility import Access
+from speechboard.results.visibility import Access, access
 from speechboard.submissions.contest.reveal import awaited_count, awaits_correction, awaits_ratings
 from speechboard.teams.registration import team_of
 from speechboard.web.board_rows import BoardRows
@@ -134,12 +134,16 @@ def _context(allowed: Access, unfiltered: Board, view: View, listing: BoardRows)
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
     challenge = load_challenge(request.user, slug)
     tables, own = scored_tables(request.user, challenge), team_of(request.user, challenge)
+    phases = list(Phase.objects.of([challenge]))
     whole = [table for table in tables if table.slug == request.GET.get("table")]
     context = {
         "challenge": challenge,
-        "phases": list(Phase.objects.of([challenge])),
+        "phases": phases,
         "tables": whole or tables,
         "max_lines": None if whole else OVERVIEW_LINES,
+        "has_closed_boards": any(
+            not access(request.user, phase).sees_board for phase in phases if phase.participants_only
+        ),
         "own_team": own.pk if own else 0,
         "published_tables": [] if whole else published_tables(challenge),
     }

@@ -54,4 +54,7 @@ def questions(request: HttpRequest, slug: str) -> HttpResponse:
             messages.success(request, _("The organizers have your question. Their answer will appear on this page."))
             return redirect("questions", slug)
         context |= {"form": form, "inquiries": member.team.inquiries.all()}
+    elif request.method == "POST":
+        problem = _("You are in no team of this challenge, so this was not sent: {text}")
+        messages.error(request, problem.format(text=request.POST.get("text", "")))
     return render(request, "challenges/questions.html", context)

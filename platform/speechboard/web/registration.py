@@ -77,6 +77,7 @@ def register(request: SignedInRequest, challenge: Challenge) -> HttpResponse:
         "challenge": challenge,
         "form": form,
         "is_organizer": challenge.is_organized_by(request.user),
+        "is_reviewer": challenge.is_reviewed_by(request.user),
         "abandoned": abandoned_team(request.user, challenge),
     }
     return render(request, "teams/register.html", context)

@@ -35,8 +35,10 @@ def review(request: SignedInRequest, slug: str, team_id: int, task_id: int) -> H
             challenge.lock()
             form = ReviewForm(request.POST, instance=get_object_or_404(found))
             if form.is_valid():
-                form.decide(request.user)
-                messages.success(request, _("Your decision is saved, and the team can read it."))
+                if form.decide(request.user):
+                    messages.success(request, _("Your decision is saved, and the team can read it."))
+                else:
+                    messages.info(request, _("You changed nothing, so nothing was saved."))
                 return redirect("reviews", slug)
     context = {
         "challenge": challenge,

@@ -22,7 +22,6 @@ from speechboard.submissions.uploads.submitting import is_extended
 from speechboard.teams import management
 from speechboard.teams.answers import change_answers, open_questions, own_answers
 from speechboard.teams.descriptions import hand_in, tasks_to_describe, why_not_taken
-from speechboard.teams.erasure import was_erased
 from speechboard.teams.models import Answer, Membership, SystemDescription, Team
 from speechboard.teams.registration import accept_terms, membership_of, team_of
 from speechboard.teams.reviewers import may_review
@@ -92,11 +91,7 @@ def team(request: SignedInRequest, slug: str) -> HttpResponse:
         "why_tracks_are_fixed": management.why_tracks_are_fixed(own),
         "answers": answers,
         "answers_form": answers_form,
-        "unanswered": [
-            each
-            for each in answers_form.questions
-            if each.required and each not in answered and not was_erased(own, each)
-        ],
+        "unanswered": [each for each in answers_form.questions if each.required and each not in answered],
         "to_describe": {task: descriptions.get(task.pk) for task in tasks_to_describe(own)},
         "describable": _describable(own),
     }

@@ -6,7 +6,9 @@ const datesOf = (phase) => [...phase.querySelectorAll(".moment input:not([type=h
 
 for (const day of setUp.querySelectorAll("input[type=date]")) {
   const clock = day.nextElementSibling;
-  day.addEventListener("change", () => (clock.value = day.value && (clock.value || clock.dataset.usual)));
+  // A date is also empty for a moment while it is typed, so its time goes only when it is left empty.
+  day.addEventListener("change", () => day.value && (clock.value ||= clock.dataset.usual));
+  day.addEventListener("blur", () => day.value || day.validity.badInput || (clock.value = ""));
 }
 
 for (const button of setUp.querySelectorAll("[data-copy-dates]")) {
@@ -16,10 +18,21 @@ for (const button of setUp.querySelectorAll("[data-copy-dates]")) {
   button.addEventListener("click", () => {
     const values = datesOf(phase).map((input) => input.value);
     for (const other of others) datesOf(other).forEach((input, place) => (input.value = values[place]));
+    for (const each of [phase, ...others]) each.dataset.copied = "";
     button.nextElementSibling.textContent = setUpWords.copied;
     setUp.dataset.edited = "";
   });
 }
+
+// A date that was not edited keeps its instant under a new zone. Copies look alike, so all of them count as edited.
+setUp.addEventListener("submit", () => {
+  const zone = setUp.elements["challenge-time_zone"];
+  if (zone.value === setUp.elements.shown_zone.value) return;
+  for (const input of [...setUp.querySelectorAll(".phase[data-copied]")].flatMap(datesOf)) {
+    const firstShown = setUp.elements[`initial-${input.name}`];
+    if (firstShown && input.value === firstShown.value) firstShown.value = "";
+  }
+});
 
 // The file's own control lies unseen over the whole zone, so the browser does the dropping.
 for (const zone of setUp.querySelectorAll(".drop")) {

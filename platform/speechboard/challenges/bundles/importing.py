@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from django.core.exceptions import ValidationError
 from django.db import models, transaction
 from django.utils import timezone
+from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import User
@@ -120,7 +121,7 @@ class _Import:
             challenge.organizers.add(user)
         self._save_terms(challenge, is_new_challenge=not existing)
         self._save_pages(challenge)
-        self._save_notices(challenge)
+        self._save_notices(challenge, is_published=bool(existing and not was_draft))
         for track_key, track_entry in _keyed(manifest.tracks, "tracks"):
             track = _by_slug(Track, track_entry, challenge=challenge)
             self._save(track, track_entry, track_key, Message("Track {slug}", slug=track_entry.slug))
@@ -158,13 +159,19 @@ class _Import:
             found += [_left_behind(place, language) for language in languages_left_behind(challenge)]
         self.changes += [] if is_new_challenge else found
 
-    def _save_notices(self, challenge: Challenge) -> None:
+    def _save_notices(self, challenge: Challenge, is_published: bool) -> None:
         """Nobody is mailed of an announcement that comes in a bundle."""
         manifest = self.bundle.manifest
         for index, news, row in _matched(Announcement, challenge, manifest.announcements, "title"):
             self._save(row, news, f"announcements[{index}]", Message('Announcement "{title}"', title=news.title))
         for index, item, entry in _matched(FaqEntry, challenge, manifest.faq, "question"):
-            self._save(entry, item, f"faq[{index}]", Message("FAQ entry {number}", number=index + 1))
+            place = Message("FAQ entry {number}", number=index + 1)
+            if is_published and (entry.pk is None or _lines_of(entry.answer) != _lines_of(item.answer)):
+                text = Message(
+                    'it publishes an answer to "{question}"', question=Truncator(item.question).chars(80, "…")
+                )
+                self.changes.append(Change(place, text, Message("An old export would bring back what was taken out.")))
+            self._save(entry, item, f"faq[{index}]", place)
 
     def _save_questions(self, challenge: Challenge) -> None:
         for position, (key, entry) in enumerate(_keyed(self.bundle.manifest.questions, "questions")):

@@ -1,7 +1,9 @@
 """Which of a team's submissions counts, and which others stand on the board."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
+from urllib.parse import urldefrag
 
 import numpy as np
 
@@ -16,6 +18,8 @@ from speechboard_scoring.statistics.categories import RankingRule
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import direction
 from speechboard_scoring.statistics.slicing import Places
+
+MAX_PAPERS = 5
 
 
 def counts_best(phase: Phase) -> bool:
@@ -53,15 +57,19 @@ def roles(phase: Phase, setup: Setup | None, team: Team | None = None) -> dict[i
 def benchmark_roles(phase: Phase, setup: Setup | None) -> dict[int, str]:
     """Returns the contest's counted entries and baselines, and a team's best late submission for each of its papers."""
     found = {pk: role for pk, role in roles(phase, setup).items() if role in (COUNTED, BASELINE)}
-    metric = phase.metrics[0]
-    late = late_scores(phase, setup)
-    papers = dict(SystemLinks.objects.filter(submission__phase=phase).values_list("submission", "paper_url"))
-    paper_of = np.array([papers.get(submission, "") for submission in late["submission"].tolist()], object)
-    for paper in set(paper_of):
-        own = late.compress(paper_of == paper)
-        found |= dict.fromkeys(
-            _of_each_team(own, metric if metric.better else None, np.zeros(len(own), np.intp)), COUNTED
-        )
+    metric, late = phase.metrics[0], late_scores(phase, setup)
+    urls = SystemLinks.objects.filter(submission__phase=phase).values_list("submission", "paper_url")
+    paper_of = {submission: urldefrag(url).url.rstrip("/") for submission, url in urls}
+    # Every row moves the others' mean ranks, so a team could gain by sending poor ones.
+    most = 1 if phase.task.rule.has_several_metrics else MAX_PAPERS
+    best_first = (
+        np.argsort(-late["value"] * direction(metric), kind="stable") if metric.better else np.arange(len(late))[::-1]
+    )
+    papers: defaultdict[int, set[str]] = defaultdict(set)
+    for team, submission, evaluation in late[best_first][["team", "submission", "evaluation"]].tolist():
+        if len(papers[team]) < most and (paper := paper_of.get(submission, "")) not in papers[team]:
+            papers[team].add(paper)
+            found[evaluation] = COUNTED
     return found
 
 

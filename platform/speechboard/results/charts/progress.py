@@ -49,7 +49,7 @@ def best_over_time(access: Access, board: Board) -> Timeline | None:
     scores = contending(phase, scores_of(setup, metric.key, board.subset))
     # If these scores were hidden while teams submitted, the reveal has given out only those on the board.
     counted_only = board.subset != feedback_subset(phase, setup)
-    if counted_only:
+    if counted_only or board.is_benchmark:
         scores = scores.compress(np.isin(scores["submission"], [row.submission_id for row in board.rows if row.rank]))
     if board.is_benchmark:
         scores = np.concatenate([scores, late_scores(phase, setup)])

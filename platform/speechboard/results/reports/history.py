@@ -46,7 +46,11 @@ def what_counts(phase: Phase, entries: Sequence[Entry]) -> str:
     """Tells the team which of its submissions counts, and why."""
     counted = next((entry for entry in entries if entry.counts), None)
     primary = next((entry for entry in entries if entry.choice == Choice.Role.PRIMARY), None)
-    if counted is None:
+    if counted is None and phase.has_benchmark:
+        sentence = _(
+            "Your team has no entry in the contest. Its late submissions are ranked in the permanent benchmark."
+        )
+    elif counted is None:
         sentence = _("Nothing counts yet.")
     elif counted is primary:
         sentence = _("{submission} counts, as your primary.")

@@ -8,6 +8,7 @@ from django.db import models
 
 from speechboard.challenges.audit import describe_change
 from speechboard.core.languages import as_written
+from speechboard.web.admin.challenge_form import AccountsField
 from speechboard.web.admin.options import Unstated
 from speechboard_scoring.messages import Message, joined, sentences
 
@@ -66,12 +67,12 @@ def _first_value(form: forms.ModelForm, name: str) -> object:
     field, value = form.fields[name], form.initial.get(name)
     if type(field) is forms.ModelChoiceField and field.queryset is not None:  # It holds the id of a row.
         return field.queryset.filter(pk=value).first()
-    return _plain(value)
+    return value.split() if value and isinstance(field, AccountsField) else _plain(value)
 
 
 def _plain(value: Any) -> object:
     is_rows = isinstance(value, list | models.QuerySet) and all(isinstance(each, models.Model) for each in value)
-    return ", ".join(map(as_written, value)) if is_rows else None if value is Unstated else value
+    return list(map(as_written, value)) if is_rows else None if value is Unstated else value
 
 
 def _edits(form: forms.ModelForm, formsets: Any) -> Iterator[str]:

@@ -40,6 +40,7 @@ from speechboard.submissions.contest import reveal
 from speechboard.submissions.evaluations.retrying import retry
 from speechboard.submissions.models import Certification, Evaluation, WorkerSighting
 from speechboard.submissions.uploads import spare_files
+from speechboard.teams.erasure import is_near, unfinished_phases, why_it_waits
 from speechboard.teams.models import Inquiry, SystemDescription, Team
 from speechboard.teams.moderation import answer_withdrawal
 from speechboard.teams.outbox import outbox_state
@@ -97,6 +98,9 @@ def dashboard(request: SignedInRequest, challenge_id: int) -> HttpResponse:
             team__challenge=challenge, state=SystemDescription.State.RECEIVED
         ).count(),
         "unanswered": Inquiry.objects.filter(team__challenge=challenge, answered_at=None).count(),
+        "erasure_waits": why_it_waits(unfinished)
+        if is_near(challenge) and (unfinished := unfinished_phases(challenge))
+        else "",
         "exports": EXPORTS.keys(),
     }
     return admin_page(request, "dashboard", context)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
@@ -20,6 +20,8 @@ from speechboard.web.admin.merging import MergingForm
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin, change_url
 from speechboard.web.admin.times import time_column
 from speechboard_scoring.messages import Message, joined
+
+IN_FAQ = ("teams", "everyone")
 
 
 class AnswerForm(MergingForm):
@@ -48,7 +50,7 @@ class AnswerForm(MergingForm):
 
     @property
     def publishes(self) -> bool:
-        return self.cleaned_data.get("readers") in ("teams", "everyone") and self.instance.faq_entry is None
+        return self.cleaned_data.get("readers") in IN_FAQ and self.instance.faq_entry is None
 
     def clean(self) -> dict[str, Any] | None:
         cleaned = super().clean()
@@ -98,7 +100,9 @@ class InquiryAdmin(ScopedAdmin):
     def save_model(self, request: HttpRequest, obj: Inquiry, form: Any, change: bool) -> None:
         if "answer" in form.changed_data:
             answer(obj, obj.answer)
-        if form.publishes:
+        if obj.faq_entry and form.cleaned_data["readers"] in IN_FAQ:
+            messages.warning(request, _("This question was in the FAQ already, and that entry stays as it is."))
+        elif form.publishes:
             given = form.cleaned_data
             publish(request.user, obj, given["public_question"], teams_only=given["readers"] == "teams")
 

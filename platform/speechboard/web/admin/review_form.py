@@ -35,6 +35,8 @@ class ReviewForm(MergingForm):
         if moves_ranks(stored, self.instance.state):
             yield Change.of_ranks(as_written(stored), "state", stored.state, self.instance.state)
 
-    def decide(self, reviewer: Viewer) -> None:
-        if {"state", "note"} & set(self.changed_data):
+    def decide(self, reviewer: Viewer) -> bool:
+        """Returns whether there was anything to save."""
+        if is_changed := bool({"state", "note"} & set(self.changed_data)):
             review(reviewer, self.instance, self.instance.state, self.instance.note)
+        return is_changed
