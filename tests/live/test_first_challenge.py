@@ -149,7 +149,7 @@ def test_from_a_script_and_a_key_to_a_row_on_the_board(tmp_path, new_site, new_p
         page.locator("[name=title]").fill("Calls")
         page.locator("[name=slug]").fill("calls")
         page.keyboard.press("Enter")
-        page.get_by_role("link", name="Main task / Development").click()
+        page.get_by_role("link", name="Format, options and more").first.click()
         for role, name in {"reference": "key.txt", "program": "score.py", "example": "answers.txt"}.items():
             page.locator(f"#id_{role}").set_input_files(files / name)
         page.locator("#id_option_metrics").fill("- {key: accuracy}")

@@ -37,7 +37,16 @@ def test_an_archive_is_whole_and_works_from_a_folder(challenge, phase, owner, ar
         for target in (each.get("href") or each["src"] for each in page.select("[href], [src]")):
             assert not target.startswith("/")
             assert target.startswith("#") or (folder / target.partition("#")[0]).is_file()
-    assert {path.suffix for path in folder.glob("files/*")} == {".csv", ".json", ".md", ".tex", ".svg", ".pdf", ".png"}
+    assert {path.suffix for path in folder.glob("files/*")} == {
+        ".csv",
+        ".json",
+        ".md",
+        ".tex",
+        ".svg",
+        ".pdf",
+        ".png",
+        ".bib",
+    }
 
     chromium = require(shutil.which("chromium"), "needs chromium")
     with sync_playwright() as playwright:

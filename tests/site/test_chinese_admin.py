@@ -57,7 +57,9 @@ IDENTIFIERS = {"cup", "check", "score", "gpu", "zip", "anonymous", "True", "Fals
 IDENTIFIERS |= {"key", "eer", "label", "better", "lower", "percent", "true"}
 IDENTIFIERS |= {"auto", "item", "legacy", "choice", "words", "tcpwer", "der", "auroc", *task_names()}
 # Values, which are typed as they are.
-NOT_PROSE = "//script | //code | //pre | //textarea | //select[@name='time_zone' or starts-with(@name, 'option_')]"
+NOT_PROSE = (
+    "//script | //code | //pre | //textarea | //select[contains(@name, 'time_zone') or starts-with(@name, 'option_')]"
+)
 
 
 def english_in(page):

@@ -296,7 +296,7 @@ def test_an_archive_is_in_the_language_that_is_asked_for(challenge, phase):
     for row in (challenge, phase.task.track, phase.task, phase):
         translate(row, title="文字")
     pages = [content.decode() for name, content in archive_files(challenge, "zh-hans") if name.endswith(".html")]
-    assert len(pages) == 3
+    assert len(pages) == 4
     for page in pages:
         assert 'lang="zh-Hans"' in page and "归档于" in page and "English" not in page
         assert not faults_of(page)
