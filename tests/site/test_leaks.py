@@ -242,6 +242,7 @@ def fetch(client, url):
     # Coordinates in drawings can match a score by chance. Their labels stay.
     text = re.sub(r'\b(d|points|transform|[xy][12]?|c[xy]|width|height)="[^"]*"', "", content.decode(errors="ignore"))
     text = re.sub(r"\d\d:\d\d:\d\d\.\d+", "", text)  # and so can the seconds of a time
+    text = re.sub(r'name="csrfmiddlewaretoken" value="\w+"', "", text)  # A random token can spell "fLaC".
     return response.status_code, f"{response.headers}\n{text}"
 
 
