@@ -146,10 +146,10 @@ class Contest:
             job.move(Status.FAILED, reason="The disk broke.")
 
     def reach_the_deadline(self):
-        Phase.objects.filter(closes_at=None, reveal_at=None).update(closes_at=timezone.now())
+        Phase.objects.filter(closes_at=None).update(closes_at=timezone.now())
 
     def reach_the_reveal(self):
-        Phase.objects.filter(reveal_at=None).update(reveal_at=timezone.now(), closes_at=timezone.now())
+        Phase.objects.filter(reveal_at=None).update(closes_at=timezone.now(), reveal_at=timezone.now())
 
     def reach_the_due_date(self):
         if self.phase.task.description_due_at:
