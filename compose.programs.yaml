@@ -6,4 +6,5 @@ x-sandbox: &sandbox
 
 services:
   worker: *sandbox
+  quick-worker: *sandbox
   model-worker: *sandbox

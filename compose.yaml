@@ -16,7 +16,7 @@ x-site: &site
   stop_grace_period: 30s
 
 services:
-  # Migrates, then runs gunicorn, the sweeper and two check workers.
+  # Migrates, then runs gunicorn, the sweeper and the check workers.
   web:
     <<: *site
     command: [serve, --host, 0.0.0.0, --workers, "0", --model-workers, "0"]
@@ -25,13 +25,19 @@ services:
       postgres: {condition: service_healthy}
       redis: {condition: service_healthy}
 
-  worker:
+  worker: &worker
     <<: *site
     command: [worker, score]
     deploy: {replicas: 2} # one team can hold only one of them
     healthcheck: {disable: true} # the image's check asks a web server
     depends_on:
       web: {condition: service_healthy}
+
+  # Short jobs go here while the others are busy with long ones.
+  quick-worker:
+    <<: *worker
+    command: [worker, --quick, score]
+    deploy: {replicas: 1}
 
   postgres:
     image: postgres:17

@@ -125,7 +125,7 @@ def test_an_older_backup_is_migrated_and_its_running_job_is_handed_back(copy, tm
         from django.core.management import call_command
         ann, phase = User.objects.get(name="ann"), Phase.objects.get()
         submit(ann, phase, answers("BBBB"))
-        Evaluation.claim("check").write(attempts=3)
+        claim("check").write(attempts=3)
         PartialUpload.objects.create(user=ann, name="half.zip", length=9, details={})
         call_command("migrate", "account", "0001", verbosity=0)
     """)

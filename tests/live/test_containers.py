@@ -44,14 +44,20 @@ def test_no_password_has_a_default(compose, given, absent):
 
 def test_the_services_run_real_commands_and_only_the_site_has_a_port(compose):
     settings = "POSTGRES_PASSWORD=one\nREDIS_PASSWORD=two\nSPEECHBOARD_JOB_SECONDS=60"
-    assert json.loads(compose(settings).stdout)["services"].keys() == {"web", "worker", "postgres", "redis"}
+    assert json.loads(compose(settings).stdout)["services"].keys() == {
+        "web",
+        "worker",
+        "quick-worker",
+        "postgres",
+        "redis",
+    }
     services = json.loads(compose(settings, "--profile", "gpu").stdout)["services"]
     assert {"model-worker", "vllm"} < services.keys()
     ports = [(name, port["host_ip"]) for name, service in services.items() for port in service.get("ports", [])]
     assert ports == [("web", "127.0.0.1")]
 
     stages = {stage.split()[2]: stage for stage in (ROOT / "Dockerfile").read_text().split("\nFROM ")[1:]}
-    for name in ("web", "worker", "model-worker"):
+    for name in ("web", "worker", "quick-worker", "model-worker"):
         service = services[name]
         assert service["environment"]["DATABASE_URL"] == "postgres://speechboard:one@postgres/speechboard"
         assert service["environment"]["SPEECHBOARD_JOB_SECONDS"] == "60"
@@ -68,7 +74,7 @@ def test_only_the_workers_that_run_programs_are_let_make_a_sandbox_and_only_if_a
         return {name for name, service in services["services"].items() if service.get("security_opt")}
 
     assert loosened() == set()
-    assert loosened("--file=compose.yaml", "--file=compose.programs.yaml") == {"worker", "model-worker"}
+    assert loosened("--file=compose.yaml", "--file=compose.programs.yaml") == {"worker", "quick-worker", "model-worker"}
 
 
 def test_the_gpu_profile_has_every_model_of_stebs_preset(compose):

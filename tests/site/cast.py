@@ -15,11 +15,11 @@ from speechboard.challenges.orphans import remove_orphans
 from speechboard.challenges.setups import add_setup
 from speechboard.core.jobs import Status
 from speechboard.core.queues import QUEUES
-from speechboard.submissions.models import Evaluation
 from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.registration import create_team
 from speechboard.workers.data_files import follow_data_files
 from speechboard.workers.runner import HANDLERS, run_next
+from speechboard.workers.scheduling import Scheduler
 from tests.site.admin_form import AdminForm
 
 QUESTIONS = "id,answer\nq1,A\nq2,B\nq3,C\nq4,D\n"
@@ -47,6 +47,12 @@ def drain():
     """Do all the work that is due, as the workers would."""
     while any(run_next(queue) for queue in _queues_in_use()):
         pass
+
+
+def claim(queue):
+    """Takes the next job as a worker would, and leaves it running."""
+    claimed = Scheduler().claim([queue])
+    return claimed and claimed.job
 
 
 def _queues_in_use():
@@ -151,5 +157,5 @@ def scored(user, phase, upload, **details):
 def failed(user, phase, letters):
     """An upload that a fault of the site has ended."""
     submission = submit(user, phase, answers(letters))
-    Evaluation.claim("check").move(Status.FAILED, reason="The disk broke.")
+    claim("check").move(Status.FAILED, reason="The disk broke.")
     return submission

@@ -1,5 +1,6 @@
 import pickle
 import uuid
+from collections import defaultdict
 from contextlib import nullcontext
 from copy import deepcopy
 from datetime import timedelta
@@ -16,6 +17,7 @@ from speechboard.core.storage import file_columns, read_bytes, store_bytes
 from speechboard.submissions.contest import reveal
 from speechboard.workers import runner
 from speechboard.workers.keepers import cpu_keeper, model_keeper
+from speechboard.workers.scheduling import Scheduler
 from speechboard_scoring.task import get_task, task_names
 from tests.site import cast
 
@@ -28,10 +30,18 @@ def _warm_scorers():
 
 
 @pytest.fixture(autouse=True)
-def _clean_site(db):
+def _clean_site(db, settings):
     cache.clear()
+    for mark in settings.FILE_UPLOAD_TEMP_DIR.glob("held-*"):  # On a site, the sweeper drops those of an outage.
+        mark.unlink()
     yield
     model_keeper.close()
+
+
+@pytest.fixture(autouse=True)
+def _new_workers(monkeypatch):
+    """A worker remembers the time that it gave to each phase, and the next test's phases have the same ids."""
+    monkeypatch.setattr(runner, "_schedulers", defaultdict(Scheduler))
 
 
 @pytest.fixture(autouse=True)

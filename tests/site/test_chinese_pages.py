@@ -41,7 +41,7 @@ from speechboard.teams.registration import create_team
 from speechboard.web.archive import archive_files
 from speechboard_scoring.messages import Message
 from speechboard_scoring.reporting import error_kinds
-from tests.site.cast import answers, ask, change, drain, file, person, scored
+from tests.site.cast import answers, ask, change, claim, drain, file, person, scored
 
 CHINESE = {"Accept-Language": "zh-CN"}
 LABELS = ("aria-label", "title", "alt", "placeholder")
@@ -178,9 +178,9 @@ def test_pages_around_a_submission_have_no_english_left(challenge, phase, owner,
         scored(owner, phase, "ABC", check_only=True),
         submit(owner, phase, answers("ABCD")),
     ]
-    Evaluation.claim("check").move(Status.QUEUED, queue="score")
+    claim("check").move(Status.QUEUED, queue="score")
     stage = {"stage": Message("Scoring sessions"), "stage_done": 1, "stage_total": 2}
-    Evaluation.claim("score").write(**stage, stage_began_at=sent[0].received_at)
+    claim("score").write(**stage, stage_began_at=sent[0].received_at)
     pages = [client.get(each.get_absolute_url()) for each in sent]
     pages += [client.get(f"/phases/{phase.pk}/submit/"), client.post(f"/phases/{phase.pk}/submit/")]
     pages += [client.get("/challenges/cup/team/"), in_chinese(stranger).get("/challenges/cup/team/")]

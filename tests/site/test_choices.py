@@ -10,10 +10,9 @@ from speechboard.core.jobs import Status
 from speechboard.submissions.contest.choices import cancel, choose
 from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.submissions.evaluations.retrying import retry
-from speechboard.submissions.models import Evaluation
 from speechboard.submissions.uploads.quota import quota_of
 from speechboard.submissions.uploads.submitting import submit
-from tests.site.cast import answers, change, drain, file, make_phase, scored
+from tests.site.cast import answers, change, claim, drain, file, make_phase, scored
 
 
 @pytest.fixture
@@ -152,7 +151,7 @@ def test_signed_out_browser_is_told_to_sign_in(client):
 def test_retried_primary_counts_unless_the_team_has_gone_on(phase, owner, organizer, counted, has_sent_another, winner):
     primary = submit(owner, phase, answers("ABCD"), "primary")
     choose(primary, "primary")
-    running = Evaluation.claim("check")
+    running = claim("check")
     scored(owner, phase, "BBBB", system_name="before the failure")
     running.move(Status.FAILED)
     if has_sent_another:

@@ -7,10 +7,15 @@ from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from speechboard.challenges.data_files import receive, store_incoming
+from speechboard.challenges.models import DataFile
+from speechboard.challenges.screening import why_held
+from speechboard.challenges.searching import search_file
 from speechboard.challenges.terms import set_terms
 from speechboard.http import data_downloads
 from speechboard.teams.registration import create_team, team_of
-from speechboard.workers.data_files import follow_data_files
+from speechboard.workers import data_files
+from speechboard.workers.data_files import SIZE_CLASSES, follow_data_files
 from tests.site.cast import change, data_file, edit, export, file, make_phase, person, stored_files
 from tests.site.test_resumable import create, patch
 
@@ -40,7 +45,6 @@ def test_upload_is_released_to_nobody_until_the_organizer_says(challenge, organi
     assert create(visit(owner), role="data", challenge="cup", filename="a").status_code == 403
     page = upload(visit(organizer), CONTENT)["Speechboard-Page"]
     follow_data_files()
-    follow_data_files()
     assert (SHA256 in visit(organizer).get(page).text, gets(visit(owner))) == (True, False)
     edit(challenge.data_files.get(), audience="teams")
     assert gets(visit(owner))
@@ -50,10 +54,32 @@ def test_upload_is_released_to_nobody_until_the_organizer_says(challenge, organi
 def test_upload_of_the_same_name_replaces_it(data, organizer, owner, visit):
     upload(visit(organizer), b"corrected")
     assert gets(visit(owner))
-    follow_data_files()
+    store_incoming(DataFile.objects.get())
     assert visit(owner).get(API).status_code != 200
     follow_data_files()
     assert (visit(owner).get(API).getvalue(), data.file_key in stored_files()) == (b"corrected", False)
+
+
+def test_small_file_is_ready_while_a_large_one_is_looked_through(challenge, organizer, tmp_path, monkeypatch):
+    def arrive(name, size):
+        (tmp_path / name).write_bytes(b"a line of a file\n" * (size // 17))
+        receive(organizer, challenge, name, tmp_path / name)
+
+    def search(data, references):
+        if data.name == "first":
+            arrive("tiny", 17)
+            arrive("overtaking", 1_100_000)
+            follow_data_files(SIZE_CLASSES[0])  # The sweeper has another thread for this.
+        search_file(data, references)
+        ready.append(data.name)
+
+    ready = []
+    monkeypatch.setattr(data_files, "search_file", search)
+    arrive("last", 1_300_000)
+    arrive("first", 1_200_000)
+    follow_data_files(SIZE_CLASSES[1])
+    assert ready == ["tiny", "first", "overtaking", "last"]
+    assert not any(map(why_held, challenge.data_files.all()))
 
 
 @pytest.mark.parametrize(("audience", "count"), [("nobody", 0), ("track", 1), ("teams", 2), ("everyone", 4)])

@@ -12,13 +12,12 @@ from speechboard.challenges.replies import check_replies
 from speechboard.challenges.terms import set_terms
 from speechboard.core.jobs import Status
 from speechboard.submissions.contest.reveal import LEFT_OUT
-from speechboard.submissions.models import Evaluation
 from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.moderation import announce, set_status
 from speechboard.teams.outbox import send_due_mail
 from speechboard.teams.registration import team_of
 from speechboard.web.markdown import render_markdown
-from tests.site.cast import answers, ask, change, file, person, scored
+from tests.site.cast import answers, ask, change, claim, file, person, scored
 
 CHINESE = {"Accept-Language": "zh-CN,zh;q=0.9,en;q=0.8"}
 HOSTILE = "<b>{item}%(x)s</b>"
@@ -161,7 +160,7 @@ def test_findings_of_an_earlier_release_are_shown_as_they_are(phase, owner, visi
 
 def test_the_reason_of_a_failure_is_read_in_each_language(phase, owner, visit):
     url = f"/api/v1/submissions/{submit(owner, phase, answers('ABCD')).pk}"
-    Evaluation.claim("check").move(Status.FAILED, reason=LEFT_OUT)
+    claim("check").move(Status.FAILED, reason=LEFT_OUT)
     client = visit(owner)
     assert client.get(url).json()["reason"] == LEFT_OUT
     assert client.get(url, headers=CHINESE).json()["reason"] == "结果发布时它尚未完成评分。组织者仍可安排为它评分。"

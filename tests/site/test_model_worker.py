@@ -7,14 +7,14 @@ import pytest
 from django.utils import timezone
 
 from speechboard.submissions.evaluations.model_results import drop_unused
-from speechboard.submissions.models import Evaluation, ModelResult
+from speechboard.submissions.models import ModelResult
 from speechboard.submissions.uploads.quota import quota_of
 from speechboard.submissions.uploads.submitting import submit
 from speechboard.workers.runner import run_next
 from speechboard_scoring import ModelUnavailable
 from speechboard_scoring.inference.stages import Stage, run_stage
 from speechboard_scoring.tasks.slu import Slu
-from tests.site.cast import answers, change, drain, scored
+from tests.site.cast import answers, change, claim, drain, scored
 
 
 @pytest.fixture
@@ -97,7 +97,7 @@ def test_page_shows_the_stage_and_an_estimate(owner, phase, model, visit):
     submission = submit(owner, phase, answers("ABCD"))
     run_next("check")
     began = timezone.now() - timedelta(minutes=10)
-    Evaluation.claim("gpu").write(stage="Transcribing", stage_done=100, stage_total=400, stage_began_at=began)
+    claim("gpu").write(stage="Transcribing", stage_done=100, stage_total=400, stage_began_at=began)
     client = visit(owner)
     assert "100 of 400, about 30 minutes left" in client.get(submission.get_absolute_url()).text
     result = client.get(f"/api/v1/submissions/{submission.pk}").json()

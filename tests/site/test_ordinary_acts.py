@@ -29,7 +29,7 @@ from speechboard.teams.models import Mail, SystemDescription
 from speechboard.teams.registration import team_of
 from speechboard.workers.runner import run_next
 from tests.site.admin_form import AdminForm
-from tests.site.cast import answers, change, data_file, describe, drain, file, make_phase, member, person, zipped
+from tests.site.cast import answers, change, claim, data_file, describe, drain, file, make_phase, member, person, zipped
 
 QUOTA, STEPS = 3, 80
 KEY, PRIVATE = "ABCDABCDA", ["q5", "q6", "q7", "q8", "q9"]
@@ -142,7 +142,7 @@ class Contest:
             any(run_next(queue) for queue in QUEUES)
 
     def break_down(self):
-        if job := Evaluation.claim("check") or Evaluation.claim("score"):
+        if job := claim("check") or claim("score"):
             job.move(Status.FAILED, reason="The disk broke.")
 
     def reach_the_deadline(self):

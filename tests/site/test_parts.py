@@ -22,7 +22,7 @@ from speechboard.submissions.uploads.submitting import submit
 from speechboard.workers.runner import run_next
 from speechboard_scoring.inference.served import pool
 from tests.scoring.fake_model_server import FakeServer, Reply
-from tests.site.cast import change, drain, make_phase, scored, zipped
+from tests.site.cast import change, claim, drain, make_phase, scored, zipped
 
 WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 IDS = [f"u{number}" for number in range(6)]
@@ -93,7 +93,7 @@ def test_part_holds_only_its_own_clips(phase, owner):
 
 def test_idle_workers_share_one_submission_and_a_lost_part_is_redone_alone(phase, owner, server, visit):
     submission = split(owner, phase)
-    lost = PartJob.claim("gpu")
+    lost = claim("gpu")
     drain()
     assert (submission.evaluation.status, len(server.requests)) == ("scoring", 4)
     assert "4 of 6" in visit(owner).get(submission.get_absolute_url()).text

@@ -11,7 +11,6 @@ from speechboard.core.jobs import Status, Superseded
 from speechboard.core.storage import store_under
 from speechboard.results.reports.notifications import announce_reveals
 from speechboard.submissions.contest.reveal import publish_without_waiting, reveal_now
-from speechboard.submissions.models import Evaluation
 from speechboard.submissions.uploads import submitting
 from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams.models import Mail
@@ -19,7 +18,7 @@ from speechboard.teams.moderation import set_status
 from speechboard.teams.registration import team_of
 from speechboard.workers.runner import run_next
 from tests.site.admin_form import AdminForm
-from tests.site.cast import ENOUGH_TO_SPLIT, answers, change, drain, edit, failed, file, make_phase, scored
+from tests.site.cast import ENOUGH_TO_SPLIT, answers, change, claim, drain, edit, failed, file, make_phase, scored
 
 HOUR = timedelta(hours=1)
 
@@ -122,7 +121,7 @@ def test_rejected_file_does_not_replace_a_failed_upload(phase, owner, organizer,
 def test_upload_that_was_left_out_moves_the_ranking_only_by_its_own_retry(challenge, phase, owner, rival, board, press):
     scored(rival, phase, "AAAA")
     slow = submit(owner, phase, answers("ABCD"))
-    running = Evaluation.claim("check")
+    running = claim("check")
     press(f"reveal {phase.pk}")
     press(f"publish {phase.pk}")
     with pytest.raises(Superseded):

@@ -10,6 +10,7 @@ from speechboard.challenges.setups import add_setup
 from speechboard.core.errors import OverLimit
 from speechboard.core.jobs import Status
 from speechboard.operations.doctor import _scorers
+from speechboard.results.reports.notifications import announce_reveals
 from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.submissions.evaluations.retrying import retry
 from speechboard.submissions.models import Evaluation
@@ -19,7 +20,7 @@ from speechboard.workers.runner import run_next
 from speechboard.workers.sweeper import follow_scorers
 from speechboard_scoring.messages.findings import Unreadable
 from speechboard_scoring.tasks.slu import Slu
-from tests.site.cast import ENOUGH_TO_SPLIT, answers, change, drain, file, make_phase, member, scored
+from tests.site.cast import ENOUGH_TO_SPLIT, answers, change, claim, drain, file, make_phase, member, scored
 
 SCORE = Slu.score
 BEFORE = [("Team owner", 0.75), ("Team rival", 0.25)]
@@ -132,6 +133,13 @@ def test_revealed_board_waits_for_preview_and_switch(running, release, organizer
     assert board(client, running) == AFTER
 
 
+def is_said_to_have_failed(client, phase):
+    page = client.get(phase.get_absolute_url()).text
+    has_failed = "scoring the submissions again has failed" in page
+    assert ("are being scored again" in page) != has_failed
+    return has_failed
+
+
 def test_split_is_kept(challenge, owner, release):
     phase = make_phase(challenge, reference=file(ENOUGH_TO_SPLIT), feedback="scores", setup={"private_share": 0.5})
     private = phase.active_setup.private_groups
@@ -153,7 +161,9 @@ def test_upload_that_has_to_wait_keeps_its_slot(phase, owner, organizer, release
         for _ in range(5):
             upgrade()
             change(submission.evaluation, due_at=timezone.now())
-    assert "keeps its quota slot" in visit(owner).get(submission.get_absolute_url()).text
+    page = visit(owner).get(submission.get_absolute_url()).text
+    assert ("keeps its quota slot" in page, "update of the scorer has failed" in page) == (True, True)
+    assert is_said_to_have_failed(visit(), phase)
     with pytest.raises(OverLimit):
         submit(owner, phase, answers("BBBB"))
     assert [verdict for verdict, _ in _scorers()] == ["FAULT"]
@@ -176,13 +186,26 @@ def test_a_failed_rescore_holds_the_board_until_it_is_retried(running, release, 
     release()
     follow_scorers()
     run_next("check")
-    Evaluation.claim("check").move(Status.FAILED)
+    assert not is_said_to_have_failed(client, running)
+    claim("check").move(Status.FAILED)
     upgrade()
-    assert board(client, running) == BEFORE
+    assert (board(client, running), is_said_to_have_failed(client, running)) == (BEFORE, True)
     assert "until you retry them" in Mail.objects.get().body
     retry(organizer, Evaluation.objects.get(status=Status.FAILED))
+    run_next("check")
+    assert not is_said_to_have_failed(client, running)
     drain()
     assert board(client, running) == AFTER
+
+
+def test_organizers_are_reminded_of_a_reveal_that_waits_for_a_failed_upgrade(running, release, organizer):
+    release()
+    follow_scorers()
+    claim("check").move(Status.FAILED)
+    follow_scorers()
+    reveal_now(organizer, running)
+    announce_reveals()
+    assert "could not be scored again" in Mail.objects.get(subject__contains="wait for you").body
 
 
 def test_a_team_is_told_when_the_new_scorer_rejects_its_file(running, release, rival, monkeypatch, visit):

@@ -23,7 +23,7 @@ from speechboard.workers.runner import run_next
 from speechboard.workers.sandbox import Crashed
 from speechboard_scoring import Hooks
 from speechboard_scoring.tasks.slu import Slu
-from tests.site.cast import answers, change, drain, file, make_phase, member, scored
+from tests.site.cast import answers, change, claim, drain, file, make_phase, member, scored
 
 pytestmark = pytest.mark.forks
 
@@ -34,10 +34,10 @@ def let_time_pass():
 
 def test_expired_lease_is_taken_over_and_its_holder_can_write_no_more(owner, phase):
     submit(owner, phase, answers("ABCD"))
-    stalled = Evaluation.claim("check")
-    assert Evaluation.claim("check") is None
+    stalled = claim("check")
+    assert claim("check") is None
     let_time_pass()
-    successor = Evaluation.claim("check")
+    successor = claim("check")
     with pytest.raises(Superseded):
         stalled.move(Status.REJECTED)
     successor.move(Status.QUEUED, queue="score")
@@ -57,7 +57,7 @@ def test_each_row_is_claimed_once(challenge, phase):
 
     def claim_all(_):
         with closing(connection):
-            return [job.pk for job in iter(lambda: Evaluation.claim("check"), None)]
+            return [job.pk for job in iter(lambda: claim("check"), None)]
 
     with ThreadPoolExecutor(4) as pool:
         claimed = [pk for each in pool.map(claim_all, range(4)) for pk in each]
@@ -75,7 +75,7 @@ def test_lease_is_renewed_while_the_scorer_works(owner, phase, settings, monkeyp
     def steal():
         with closing(connection):
             time.sleep(1.3)
-            return Evaluation.claim("score")
+            return claim("score")
 
     with ThreadPoolExecutor(1) as pool:
         stolen = pool.submit(steal)
@@ -88,16 +88,16 @@ def test_teams_take_turns(owner, rival, phase):
     burst = [submit(owner, phase, answers(letter)) for letter in "ABC"]
     single = submit(rival, phase, answers("A"))
     assert [each.evaluation.place_in_queue for each in (*burst, single)] == [1, 3, 4, 2]
-    assert [Evaluation.claim("check").submission for _ in range(2)] == [burst[0], single]
+    assert [claim("check").submission for _ in range(2)] == [burst[0], single]
 
 
 def test_team_holds_one_worker_of_a_queue_and_leaves_the_next_to_others(owner, rival, phase):
     first, second = (submit(owner, phase, answers(letter)) for letter in "AB")
-    slow = Evaluation.claim("check")
-    assert (slow.submission, Evaluation.claim("check")) == (first, None)
+    slow = claim("check")
+    assert (slow.submission, claim("check")) == (first, None)
     assert scored(rival, phase, "ABCD").evaluation.status == "scored"
     slow.move(Status.QUEUED, queue="score")
-    assert [Evaluation.claim(queue).submission for queue in ("score", "check")] == [first, second]
+    assert [claim(queue).submission for queue in ("score", "check")] == [first, second]
 
 
 @pytest.mark.parametrize("seconds", [40, -40])
@@ -106,13 +106,13 @@ def test_worker_with_a_wrong_clock_neither_takes_nor_loses_a_live_job(owner, pha
         real = timezone.now
         with monkeypatch.context() as wrong:
             wrong.setattr(timezone, "now", lambda: real() + timedelta(seconds=seconds))
-            return Evaluation.claim("check")
+            return claim("check")
 
     submit(owner, phase, answers("ABCD"))
     assert claim_with_that_clock()
-    assert Evaluation.claim("check") is None
+    assert claim("check") is None
     let_time_pass()
-    assert Evaluation.claim("check")
+    assert claim("check")
     assert claim_with_that_clock() is None
 
 
@@ -170,7 +170,7 @@ def test_faulty_scorer_fails_without_using_quota(
 def test_file_that_stops_its_worker_every_time_ends_as_failed(owner, phase):
     submission = submit(owner, phase, answers("ABCD"))
     for _ in range(3):
-        Evaluation.claim("check")
+        claim("check")
         let_time_pass()
     drain()
     assert submission.evaluation.status == "failed"
@@ -230,7 +230,7 @@ def test_job_that_meets_an_outage_of_the_database_starts_again_and_uses_no_attem
     monkeypatch.setattr("speechboard.workers.workspace.fetch", gone)
     assert run_next("check")
     waiting = submission.evaluation
-    assert (waiting.status, waiting.attempts, Evaluation.claim("check")) == ("received", 0, waiting)
+    assert (waiting.status, waiting.attempts, claim("check")) == ("received", 0, waiting)
 
 
 def test_worker_keeps_its_sandbox_until_a_job_fails_in_it_or_leaves_it_large(tmp_path, monkeypatch):

@@ -52,6 +52,7 @@ class Job(models.Model):
     lease = models.UUIDField(null=True, editable=False)
     attempts = models.PositiveSmallIntegerField(default=0, editable=False)
     waiting_since = models.DateTimeField(null=True, editable=False, help_text="For a model, the storage or disk space.")
+    is_long = models.BooleanField(default=False, editable=False, help_text="A quick worker has given it up.")
     finished_at = models.DateTimeField(null=True, editable=False)
     findings = models.JSONField(default=list, editable=False)
     reason = models.TextField(editable=False, help_text="Why it waits or failed. Teams read this.")
@@ -85,9 +86,9 @@ class Job(models.Model):
         return cls.due(queue)
 
     @classmethod
-    def claim(cls, queue: str, *skipped: models.Q) -> Self | None:
-        """Takes the next due row. Of several workers that try one row, the conditional update lets one win."""
-        while job := cls.claimable(queue).exclude(*skipped).order_by(*cls.CLAIM_ORDER).first():
+    def claim_first(cls, due: "models.QuerySet[Self]") -> Self | None:
+        """Of several workers that try one row, the conditional update lets one win."""
+        while job := due.first():
             try:
                 job.write(
                     status=RUNNING_AFTER.get(job.status, job.status),

@@ -15,7 +15,7 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.utils import timezone
 
-from speechboard.submissions.uploads.arrivals import marked_on_disk
+from speechboard.submissions.uploads.arrivals import ANY_PHASE, marked_on_disk
 
 CHUNK_BYTES = 256 << 10
 LINGER_SECONDS = 0.3  # A refused sender has this long to finish before the site hangs up.
@@ -26,12 +26,13 @@ _LAST_DATA_RECV = struct.Struct("52xI")  # This field of Linux's `tcp_info` has 
 class UploadBody(io.RawIOBase):
     """A `wsgi.input` that a thread fills from the network, so that the body arrives whatever the request waits for."""
 
-    def __init__(self, environ: Mapping[str, Any], length: int) -> None:
+    def __init__(self, environ: Mapping[str, Any], length: int, target: str = ANY_PHASE) -> None:
         self.source: IO[bytes] = environ["wsgi.input"]
         self.length = length
         self.last_byte_at: datetime | None = None
         self.ended_at: datetime | None = None  # A body that broke off has this too.
         self._sender: socket.socket | None = environ.get("gunicorn.socket")
+        self._target = target
         self._received = self._position = 0
         self._error: OSError | None = None
         self._is_wanted = True
@@ -81,7 +82,7 @@ class UploadBody(io.RawIOBase):
                     raise ConnectionResetError("The sender hung up before the last byte.")
                 if self._received + len(chunk) == self.length:
                     self.last_byte_at = _last_data_at(self._sender)
-                    marks.enter_context(marked_on_disk(self.last_byte_at))
+                    marks.enter_context(marked_on_disk(self.last_byte_at, self._target))
                 with self._changed:
                     self._copy.seek(self._received)
                     self._received += self._copy.write(chunk)

@@ -20,6 +20,7 @@ from speechboard.core.errors import Busy, LengthRequired, Refused, TooLarge
 from speechboard.core.storage import require_space
 from speechboard.http.arrival import LINGER_SECONDS, UploadBody, upload_body
 from speechboard.http.refusals import refusal_response, retry_response
+from speechboard.submissions.uploads.arrivals import ANY_PHASE
 from speechboard.submissions.uploads.submitting import TOO_LARGE
 from speechboard.web.middleware import FORM_BYTES, Handler, content_length
 from speechboard.web.outages import busy_response
@@ -37,7 +38,15 @@ _other_threads: set[int] = set()  # These serve a page or a download, until its 
 def _wrap_upload_body(environ: dict[str, Any], **signal: object) -> None:
     """Django takes the body's stream from `environ` before any middleware runs."""
     if (length := content_length(environ)) and _is_upload(environ):
-        environ["wsgi.input"] = UploadBody(environ, length)
+        environ["wsgi.input"] = UploadBody(environ, length, _target(environ["PATH_INFO"]))
+
+
+def _target(path: str) -> str:
+    """An upload holds up only its own phase's reveal, where its address tells which that is."""
+    with suppress(Resolver404):
+        named = resolve(path).kwargs
+        return named["upload_id"].hex if "upload_id" in named else str(named.get("phase_id", ANY_PHASE))
+    return ANY_PHASE
 
 
 @receiver(request_finished)

@@ -10,6 +10,7 @@ from django.conf import settings
 
 from speechboard.challenges.models import TrackTask
 from speechboard.workers.sandbox import Limits, Sandbox
+from speechboard.workers.scheduling import QUICK_SECONDS
 from speechboard_scoring.task import get_task, task_names
 
 
@@ -54,8 +55,14 @@ def _start_for_cpu_jobs() -> Sandbox:
     return Sandbox(Limits(settings.JOB_SECONDS, settings.JOB_MEMORY_MB))
 
 
+def _start_for_quick_jobs() -> Sandbox:
+    warm_up()
+    return Sandbox(Limits(min(QUICK_SECONDS, settings.JOB_SECONDS), settings.JOB_MEMORY_MB, is_quick=True))
+
+
 # Only a worker turns its reuse on, so that a program that runs one job is left with no child.
 cpu_keeper = SandboxKeeper(_start_for_cpu_jobs, reuses=False, max_growth_mb=64)
+quick_keeper = SandboxKeeper(_start_for_quick_jobs, reuses=True, max_growth_mb=64)
 model_keeper = SandboxKeeper(
     lambda: Sandbox(Limits(settings.MODEL_JOB_SECONDS, settings.MODEL_JOB_MEMORY_MB)), reuses=True
 )

@@ -11,7 +11,6 @@ from django.utils.translation import gettext_lazy
 from speechboard.challenges.approvals import is_approved, resume
 from speechboard.challenges.models import Setup
 from speechboard.core.jobs import Job, Status, storable_log
-from speechboard.core.storage import fetch
 from speechboard.submissions.evaluations import fitness
 from speechboard.submissions.models import Evaluation
 from speechboard.submissions.models.submission import REFUSED
@@ -152,9 +151,9 @@ def _run(evaluation: Evaluation, sources: Sources, space: Workspace) -> Run:
 
 def _sources(setup: Setup, space: Workspace) -> Sources:
     return Sources(
-        fetch(setup.program_key, space.folder / "code" / setup.program_name),
+        space.fetch(setup.program_key, space.folder / "code" / setup.program_name),
         space.fetch_reference(setup),
-        fetch(setup.example_key, space.folder / "example" / setup.example_name),
+        space.fetch(setup.example_key, space.folder / "example" / setup.example_name),
     )
 
 

@@ -3,8 +3,9 @@
 import logging
 import tempfile
 import threading
+import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from copy import copy
 from pathlib import Path
@@ -18,16 +19,17 @@ from django.db import connection
 from speechboard.challenges.models import Setup
 from speechboard.core.database import database_now, is_database_outage, pause_for_database
 from speechboard.core.jobs import WAITING_BEFORE, Job, Status, Superseded, storable_log
+from speechboard.core.queues import QUEUES
 from speechboard.core.storage import is_disk_full, is_outage
 from speechboard.results.organizer.upgrades import finish_upgrade
 from speechboard.results.reports.notifications import announce_outcome
-from speechboard.submissions.contest.reveal import follow_reveal
 from speechboard.submissions.evaluations import fitness
 from speechboard.submissions.evaluations.parts import follow_parts
 from speechboard.submissions.models import Certification, Evaluation, FingerprintJob, PartJob
 from speechboard.workers import fingerprinting, handlers
-from speechboard.workers.keepers import cpu_keeper, model_keeper
-from speechboard.workers.sandbox import DISK_FULL, Outage, OverLimits, StorageOutage, Unfit
+from speechboard.workers.keepers import cpu_keeper, model_keeper, quick_keeper
+from speechboard.workers.sandbox import DISK_FULL, Outage, OverLimits, StorageOutage, TooLong, Unfit
+from speechboard.workers.scheduling import QUICK_BYTES, Scheduler
 from speechboard.workers.workspace import Workspace
 from speechboard_scoring.messages import Message, sentences
 
@@ -38,7 +40,6 @@ RETRY_SECONDS = 2
 MIN_PAUSE_SECONDS = 10
 MAX_STORAGE_PAUSE_SECONDS = 60
 
-# Jobs are claimed in this order.
 HANDLERS: dict[type[Job], Callable[[Any, Workspace], None]] = {
     Setup: handlers.check_setup,
     Evaluation: handlers.evaluate,
@@ -48,48 +49,60 @@ HANDLERS: dict[type[Job], Callable[[Any, Workspace], None]] = {
 }
 
 
+_schedulers = {queue: Scheduler() for queue in QUEUES}
+_quick_scheduler = Scheduler(is_quick=True)
+
+
 def run_next(queue: str) -> bool:
     """This is the RQ job. It returns False if nothing was due, as after a second wake-up, or the database is out."""
+    return _take_turn(_schedulers[queue], [queue])
+
+
+def run_next_quick(queues: Sequence[str]) -> bool:
+    """Its queues share one account, so that a small file's scoring does not wait for the checks of large ones."""
+    return _take_turn(_quick_scheduler, queues)
+
+
+def _take_turn(scheduler: Scheduler, queues: Sequence[str]) -> bool:
     try:
-        return _run_next(queue)
+        if not connection.in_atomic_block:
+            connection.close_if_unusable_or_obsolete()
+        if claim := scheduler.claim(queues):
+            began = time.monotonic()
+            _run(claim.job, is_quick=scheduler.is_quick)
+            scheduler.charge(claim.phase_id, time.monotonic() - began)
     except DatabaseError as error:
         if not is_database_outage(error):
             raise
         pause_for_database()
         return False
+    return claim is not None
 
 
-def _run_next(queue: str) -> bool:
-    if not connection.in_atomic_block:
-        connection.close_if_unusable_or_obsolete()
-    for model in HANDLERS:
-        if job := model.claim(queue, *fitness.left_to_others(model, queue)):
-            try:
-                _attempt_through_outages(job)
-                logger.info("%s: %s", job, job.status)
-                if isinstance(job, Evaluation):
-                    announce_outcome(job)
-                    finish_upgrade(job.setup.phase)
-                    follow_reveal(job.setup.phase)
-                elif isinstance(job, Setup):
-                    finish_upgrade(job.phase)
-                elif isinstance(job, PartJob):
-                    follow_parts(job)
-            except Superseded as superseded:
-                logger.info("%s", superseded)
-            except ObjectDoesNotExist:
-                if model._default_manager.filter(pk=job.pk).exists():
-                    raise
-                logger.info("Job %s was deleted with its challenge.", job.pk)
-            return True
-    return False
+def _run(job: Job, *, is_quick: bool) -> None:
+    try:
+        _attempt_through_outages(job, is_quick=is_quick)
+        logger.info("%s: %s", job, job.status)
+        if isinstance(job, Evaluation):
+            announce_outcome(job)
+            finish_upgrade(job.setup.phase)
+        elif isinstance(job, Setup):
+            finish_upgrade(job.phase)
+        elif isinstance(job, PartJob):
+            follow_parts(job)
+    except Superseded as superseded:
+        logger.info("%s", superseded)
+    except ObjectDoesNotExist:
+        if type(job)._default_manager.filter(pk=job.pk).exists():
+            raise
+        logger.info("Job %s was deleted with its challenge.", job.pk)
 
 
-def _attempt_through_outages(job: Job) -> None:
+def _attempt_through_outages(job: Job, *, is_quick: bool) -> None:
     """An outage of the database is not the job's fault. It is handed back once that can be written."""
     claimed = copy(job)
     try:
-        _attempt(job)
+        _attempt(job, is_quick=is_quick)
     except DatabaseError as error:
         if not is_database_outage(error):
             raise
@@ -108,26 +121,31 @@ def _hand_back_when_possible(job: Job) -> None:
                 raise
 
 
-def _attempt(job: Job) -> None:
+def _attempt(job: Job, *, is_quick: bool) -> None:
     if job.attempts > MAX_ATTEMPTS:
         reason = Message("Its worker stopped {attempts} times while working on it.", attempts=MAX_ATTEMPTS)
         job.move(Status.FAILED, reason=reason)
         return
     lease = job.lease
+    keeper = quick_keeper if is_quick else model_keeper if job.queue == "gpu" else cpu_keeper
     try:
         # The sandbox forks first, so that its child inherits no lock from the renewing thread.
         with (
             tempfile.TemporaryDirectory(prefix="job-", dir=settings.FILE_UPLOAD_TEMP_DIR) as folder,
-            (model_keeper if job.queue == "gpu" else cpu_keeper).lend() as sandbox,
+            keeper.lend() as sandbox,
             _renewing(job, on_loss=sandbox.kill),
         ):
-            HANDLERS[type(job)](job, Workspace(sandbox, Path(folder)))
+            HANDLERS[type(job)](job, Workspace(sandbox, Path(folder), QUICK_BYTES if is_quick else None))
     except Superseded:
         raise
+    except TooLong:
+        job.hand_back(is_long=True)
     except (OverLimits, handlers.CannotRun) as error:
         job.move(Status.FAILED, reason=str(error))
     except Outage as outage:
-        if isinstance(outage, Unfit) and job.queue == "gpu" and isinstance(job, Evaluation | PartJob):
+        if isinstance(outage, Unfit) and is_quick:
+            job.hand_back(is_long=True)  # Another worker may have what this one lacks.
+        elif isinstance(outage, Unfit) and job.queue == "gpu" and isinstance(job, Evaluation | PartJob):
             logger.warning("%s: %s\n%s", job, outage.reason, outage.log)
             fitness.leave_to_others(job, outage.reason, outage.log)
         else:

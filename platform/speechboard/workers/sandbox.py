@@ -33,6 +33,11 @@ T = TypeVar("T")
 class Limits:
     seconds: float
     memory_mb: int
+    is_quick: bool = False
+
+
+class TooLong(Exception):
+    """The job is not for a quick worker. That is no fault of the job's."""
 
 
 class OverLimits(Exception):
@@ -122,6 +127,8 @@ class Sandbox:
         if shutil.disk_usage(folder).free < RESERVED_BYTES // 2:
             raise StorageOutage(DISK_FULL, f"The disk of {folder.parent} is nearly full.")
         if time.monotonic() > deadline:
+            if self.limits.is_quick:
+                raise TooLong
             raise OverLimits(
                 Message("It took longer than the limit of {seconds:g} seconds.", seconds=self.limits.seconds)
             )

@@ -7,6 +7,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
 from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
@@ -26,12 +27,13 @@ from speechboard.submissions.evaluations.model_results import drop_unused
 from speechboard.submissions.evaluations.parts import drop_unwanted_parts
 from speechboard.submissions.evaluations.rescoring import catch_up
 from speechboard.submissions.evaluations.upgrades import begin_upgrade
+from speechboard.submissions.uploads.arrivals import drop_abandoned_arrivals
 from speechboard.submissions.uploads.declarations import drop_attachments
 from speechboard.submissions.uploads.resumable import clean_up, finish_left_uploads
 from speechboard.submissions.uploads.spare_files import remove_spare_files
 from speechboard.teams.erasure import follow_erasures
 from speechboard.teams.outbox import send_due_mail
-from speechboard.workers.data_files import follow_data_files
+from speechboard.workers.data_files import SIZE_CLASSES, follow_data_files
 from speechboard.workers.older_setups import review_older_setups
 from speechboard.workers.runner import HANDLERS
 
@@ -66,10 +68,11 @@ def follow_scorers() -> None:
 def sweep_forever() -> None:
     pauses: dict[Callable[[], None], float] = {
         announce_reveals: 1,
+        drop_abandoned_arrivals: 1,
         send_due_mail: 1,
         finish_left_uploads: 2,
         remove_orphans: 2,
-        follow_data_files: 2,
+        **{partial(follow_data_files, sizes): 2 for sizes in SIZE_CLASSES},
         look_for_copies: 5,
         follow_scorers: 60,
         review_older_setups: 60,
@@ -100,7 +103,7 @@ def _repeat(chore: Callable[[], None], seconds: float = SWEEP_SECONDS) -> None:
         except Exception as error:
             if not (isinstance(error, RedisError | DatabaseError | OSError) or is_outage(error)):
                 # Its challenge may just have been deleted.
-                logger.exception("The sweeper could not %s.", chore.__name__)
+                logger.exception("A chore of the sweeper failed.")
             elif not was_failing:
                 logger.warning("The sweeper will keep trying: %s", error)
             was_failing = True

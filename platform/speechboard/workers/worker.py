@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from types import FrameType
 from typing import Any, cast
@@ -22,12 +22,13 @@ from rq.serializers import JSONSerializer
 from speechboard.core.database import database_now
 from speechboard.core.storage import drop_scratch_files
 from speechboard.submissions.models import WorkerSighting
-from speechboard.workers.keepers import cpu_keeper, model_keeper, warm_up
-from speechboard.workers.runner import run_next
+from speechboard.workers.keepers import cpu_keeper, model_keeper, quick_keeper, warm_up
+from speechboard.workers.runner import run_next, run_next_quick
 
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.5
+QUICK_POLL_SECONDS = 2
 
 
 class Worker(SimpleWorker):
@@ -58,18 +59,24 @@ class Worker(SimpleWorker):
         """Nothing sends RQ's commands, and their thread would outlive a worker that lost Redis."""
 
 
-def work(queues: Sequence[str]) -> None:
+def work(queues: Sequence[str], *, is_quick: bool = False) -> None:
     """The first SIGTERM lets the running job finish. A second one hands it back at once."""
     drop_scratch_files()  # A machine that only runs workers has no sweeper to do this.
     with suppress(DatabaseError):
         warm_up()
-    threading.Thread(target=_report_alive, args=[queues], daemon=True).start()
+    # A quick worker does not count as a worker of its queues, which could not do with it alone.
+    threading.Thread(target=_report_alive, args=[["quick"] if is_quick else queues], daemon=True).start()
     cpu_keeper.reuses = True
     try:
-        (_listen if settings.REDIS_URL else _poll)(queues)
+        if is_quick:  # It would use up the wake-ups of jobs that only the others can do.
+            _poll(lambda: run_next_quick(queues), QUICK_POLL_SECONDS)
+        elif settings.REDIS_URL:
+            _listen(queues)
+        else:
+            _poll(lambda: any(map(run_next, queues)), POLL_SECONDS)
     finally:
-        cpu_keeper.close()
-        model_keeper.close()
+        for keeper in (cpu_keeper, quick_keeper, model_keeper):
+            keeper.close()
         with suppress(DatabaseError):
             WorkerSighting.objects.filter(name=WorkerSighting.own_name()).delete()
 
@@ -97,7 +104,7 @@ def _listen(queues: Sequence[str]) -> None:
         time.sleep(Worker.max_connection_wait_time)
 
 
-def _poll(queues: Sequence[str]) -> None:
+def _poll(take_turn: Callable[[], bool], seconds: float) -> None:
     stopping = False
 
     def stop(number: int, frame: FrameType | None) -> None:
@@ -109,5 +116,5 @@ def _poll(queues: Sequence[str]) -> None:
     signal.signal(signal.SIGINT, stop)
     signal.signal(signal.SIGTERM, stop)
     while not stopping:
-        if not any(run_next(queue) for queue in queues):
-            time.sleep(POLL_SECONDS)
+        if not take_turn():
+            time.sleep(seconds)

@@ -8,13 +8,14 @@ from typing import Any
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.core.files import File
+from django.core.files.storage import default_storage
 
 from speechboard.challenges.models import Setup
 from speechboard.challenges.orphans import schedule_deletion
 from speechboard.core.jobs import Superseded
 from speechboard.core.storage import fetch, read_bytes, store
 from speechboard.submissions.models import Evaluation
-from speechboard.workers.sandbox import Sandbox
+from speechboard.workers.sandbox import Sandbox, TooLong
 from speechboard.workers.steps import Rules
 
 
@@ -22,16 +23,25 @@ from speechboard.workers.steps import Rules
 class Workspace:
     sandbox: Sandbox
     folder: Path
+    max_file_bytes: int | None = None
 
     @property
     def details_path(self) -> Path:
         return self.folder / "details"
 
+    def fetch(self, key: str, target: Path) -> Path:
+        if self.max_file_bytes is not None and default_storage.size(key) > self.max_file_bytes:
+            raise TooLong
+        return fetch(key, target)
+
     def fetch_submission(self, evaluation: Evaluation) -> Path:
-        return fetch(evaluation.submission.file_key, self.folder / "submission" / evaluation.submission.file_name)
+        submission = evaluation.submission
+        if self.max_file_bytes is not None and submission.size > self.max_file_bytes:
+            raise TooLong  # It may be stored compressed.
+        return fetch(submission.file_key, self.folder / "submission" / submission.file_name)
 
     def fetch_reference(self, setup: Setup, folder: str = "reference") -> Path:
-        return fetch(setup.reference_key, self.folder / folder / setup.reference_name)
+        return self.fetch(setup.reference_key, self.folder / folder / setup.reference_name)
 
     def fetch_items(self, setup: Setup) -> Path | None:
         return fetch(setup.items_key, self.folder / "items") if setup.items_key else None
@@ -39,7 +49,7 @@ class Workspace:
     def fetch_test_set(self, setup: Setup, folder: str = "test-set") -> Path:
         """Returns what the task reads. That is the reference itself, unless a program reads that."""
         if setup.test_set_key:
-            return fetch(setup.test_set_key, self.folder / folder / "test-set.zip")
+            return self.fetch(setup.test_set_key, self.folder / folder / "test-set.zip")
         return self.fetch_reference(setup, folder)
 
 

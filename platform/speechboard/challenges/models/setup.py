@@ -149,6 +149,11 @@ class Setup(Job):
         return restored(self.upgrade_notice, self.upgrade_wording)
 
     @property
+    def is_stuck(self) -> bool:
+        """This upgrade goes no further until an organizer mends its setup, or retries what failed under it."""
+        return self.upgrade_outcome == self.UpgradeOutcome.STUCK
+
+    @property
     def is_faulty(self) -> bool:
         return self.status in (Status.REJECTED, Status.FAILED)
 

@@ -76,6 +76,9 @@ def running_site(
         for queue, count in {"check": checkers, "score": arguments.workers, "gpu": arguments.model_workers}.items():
             for _ in range(count):
                 supervisor.start(Child(f"A {queue} worker", [*SPEECHBOARD, "worker", queue]))
+        if arguments.workers != 1:
+            queues = ["check", "score"] if arguments.workers else ["check"]
+            supervisor.start(Child("The quick worker", [*SPEECHBOARD, "worker", "--quick", *queues]))
         supervisor.start(Child("The sweeper", [*SPEECHBOARD, "manage", "sweep"]))
         if not site.wait_until(lambda: _answers(host, port), START_SECONDS):
             raise SystemExit("The web server did not start. Its messages are above.")

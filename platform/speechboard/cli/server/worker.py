@@ -8,16 +8,21 @@ from speechboard.core.queues import QUEUES
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("queues", nargs="+", choices=QUEUES, help="the queues to serve, the most urgent first")
+    parser.add_argument(
+        "--quick", action="store_true", help="take only short jobs, and leave the rest to other workers"
+    )
     add_data_dir(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.quick and "gpu" in arguments.queues:
+        raise SystemExit("A quick worker serves only check and score, as loading a model is not a short job.")
     require_site(arguments.data_dir)
     start_django(arguments.data_dir)
     _require_database()
     from speechboard.workers.worker import work
 
-    work(arguments.queues)
+    work(arguments.queues, is_quick=arguments.quick)
     return 0
 
 

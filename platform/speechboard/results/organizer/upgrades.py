@@ -8,6 +8,7 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy
 
 from speechboard.challenges.audit import THE_SITE, audit
+from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Phase, Setup
 from speechboard.core.jobs import Status
 from speechboard.core.languages import as_written
@@ -38,6 +39,10 @@ def finish_upgrade(phase: Phase) -> None:
             _tell(upgrade, Outcome.STUCK, text)
         elif upgrade.is_current and not unready_count(upgrade):
             _finish(upgrade)
+        elif upgrade.is_stuck and not upgrade.evaluations.filter(is_rescore=True, status=Status.FAILED).exists():
+            # The failures are being retried. Should they fail again, the organizers are told again.
+            Setup.objects.filter(pk=upgrade.pk).update(upgrade_outcome="", upgrade_notice="", upgrade_wording="")
+            invalidate_boards(phase)
 
 
 def _finish(upgrade: Setup) -> None:
@@ -82,6 +87,7 @@ def _tell(upgrade: Setup, outcome: str, text: str, details: Sequence[str] = (), 
         return
     told = {"upgrade_notice": notice, "upgrade_wording": wording_of(notice)}
     Setup.objects.filter(pk=upgrade.pk).update(upgrade_outcome=outcome, **told)
+    invalidate_boards(phase)
     heading = Message("{first}: {second}", first=as_written(phase), second=notice)
     audit(THE_SITE, phase.challenge, lines([heading, *details]))
     if by_mail:

@@ -12,6 +12,7 @@ import hashlib
 from collections.abc import Collection
 from datetime import timedelta
 
+from django.core.cache import cache
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
@@ -202,13 +203,14 @@ def announce_results(phase: Phase) -> None:
 
 
 def follow_reveal(phase: Phase) -> None:
-    """Refreshes the board after an upload's job, since it says how many uploads the results still wait for.
+    """Publishes the results, or else refreshes the board when the number of uploads that it tells of has changed.
 
-    A worker never publishes, since its machine may not see the uploads that a web process still holds.
+    A worker never does this, since its machine may not see the uploads that a web process still holds.
     """
-    phase = Phase.objects.get(pk=phase.pk)
-    if phase.results_wait:
+    publish_if_ready(phase)
+    if phase.results_wait and (count := awaited_count(phase)) != cache.get(key := f"awaited/{phase.pk}"):
         invalidate_boards(phase)
+        cache.set(key, count, None)
 
 
 @transaction.atomic

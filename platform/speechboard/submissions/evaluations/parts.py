@@ -29,7 +29,9 @@ MAX_WAKE_UPS = 64  # The sweeper sends the rest.
 def add_parts(evaluation: Evaluation, stored: Sequence[tuple[str, int]]) -> None:
     """`stored` has each part's file and size."""
     last_round = evaluation.parts.aggregate(last=Max("round", default=0))["last"]
-    waiting = PartJob.objects.filter(due_at__isnull=False, is_rescore=evaluation.is_rescore)
+    waiting = PartJob.objects.filter(
+        due_at__isnull=False, is_rescore=evaluation.is_rescore, setup__phase=evaluation.setup.phase_id
+    )
     first_turn = next_turn(waiting, Q(evaluation__submission__team=evaluation.submission.team_id))
     shared = {"evaluation": evaluation, "setup": evaluation.setup, "is_rescore": evaluation.is_rescore}
     PartJob.objects.bulk_create(

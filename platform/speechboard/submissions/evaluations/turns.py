@@ -1,4 +1,4 @@
-"""Teams take turns in a queue, so that one that sends much does not hold up the others."""
+"""Teams take turns within a phase, so that one that sends much does not hold up the others."""
 
 from django.db.models import Max, Min, Q, QuerySet
 

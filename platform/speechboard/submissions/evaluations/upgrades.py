@@ -23,6 +23,10 @@ from speechboard_scoring.messages import Message
 
 RECHECK_SECONDS = 30
 WAITING = Message("The scorer is being updated. This file keeps its quota slot, and is scored as soon as that is done.")
+STUCK = Message(
+    "An update of the scorer has failed, and the organizers have been told. "
+    "This file keeps its quota slot, and is scored as soon as they have mended that."
+)
 
 
 @transaction.atomic
@@ -100,4 +104,5 @@ def _setup_for_uploads(phase: Phase) -> Setup | None:
 
 def _defer(evaluation: Evaluation) -> None:
     """The upload waits as long as it takes. Failing would give the slot back, and lose an upload that was on time."""
-    evaluation.hand_back(delay=RECHECK_SECONDS, reason=WAITING)
+    upgrade = evaluation.setup.phase.pending_upgrade
+    evaluation.hand_back(delay=RECHECK_SECONDS, reason=STUCK if upgrade and upgrade.is_faulty else WAITING)

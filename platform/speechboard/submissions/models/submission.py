@@ -247,7 +247,7 @@ class Evaluation(Job):
 
     @property
     def place_in_queue(self) -> int | None:
-        """Returns 1 if it is next, and None unless it is waiting for a worker."""
+        """Returns 1 if it is the next of its phase, and None unless it is waiting for a worker."""
         if self.status not in RUNNING_AFTER:
             return None
         if part := PartJob.due("gpu").filter(evaluation=self).order_by("turn").first():
@@ -258,7 +258,7 @@ class Evaluation(Job):
 
 
 def _ahead_of(job: "Evaluation | PartJob") -> models.Q:
-    return (
+    return models.Q(setup__phase=job.setup.phase_id) & (
         models.Q(is_rescore__lt=job.is_rescore)
         | models.Q(is_rescore=job.is_rescore, turn__lt=job.turn)
         | models.Q(is_rescore=job.is_rescore, turn=job.turn, id__lt=job.pk)

@@ -199,7 +199,7 @@ def _record(submission: Submission, declared: Sequence[Declared]) -> Submission:
     # With the team's row locked, two requests cannot both win its last slot.
     team = submission.team.locked()
     # Every upload and every score of a phase waits for its lock, so the upload is judged before it is taken.
-    waiting = Evaluation.objects.filter(due_at__isnull=False, is_rescore=False)
+    waiting = Evaluation.objects.filter(due_at__isnull=False, is_rescore=False, submission__phase=submission.phase_id)
     task, turn = submission.phase.task, next_turn(waiting, Q(submission__team=team))
     read = submission.phase = Phase.objects.get(pk=submission.phase_id)
     read.task = task

@@ -40,6 +40,7 @@ from speechboard.submissions.contest import reveal
 from speechboard.submissions.evaluations.retrying import retry
 from speechboard.submissions.models import Certification, Evaluation, WorkerSighting
 from speechboard.submissions.uploads import spare_files
+from speechboard.submissions.uploads.arrivals import arriving_count
 from speechboard.teams.erasure import is_near, unfinished_phases, why_it_waits
 from speechboard.teams.models import Inquiry, SystemDescription, Team
 from speechboard.teams.moderation import answer_withdrawal
@@ -130,6 +131,7 @@ def _phase_line(phase: Phase) -> dict[str, object]:
         "awaits_ratings": reveal.awaits_ratings(phase),
         "extended": reveal.extended_teams(phase),
         "awaited": reveal.awaited_uploads(phase).select_related("team") if phase.results_wait else [],
+        "arriving": arriving_count(phase, phase.reveal_at) if phase.reveal_at and phase.results_wait else 0,
         "has_setup": phase.base_setup is not None,
         "model_work": list(filter(None, map(model_work, phase.setups.filter(in_use)))),
         "pending": phase.setups.filter(is_pending=True),
