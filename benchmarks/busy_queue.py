@@ -13,6 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+
 from benchmarks.drill import QUESTIONS, Night, answers, install_task, populate
 from benchmarks.more_tasks import files
 from benchmarks.timing import verdict
@@ -98,6 +100,7 @@ def behind_a_large_data_file(folder: Path) -> dict[str, bool]:
         return challenge.data_files.filter(name=name)
 
     challenge = Challenge.objects.get()
+    settings.PARTS_DIR.mkdir(exist_ok=True)
     lines = "".join(f"u{number} some words of a training transcript\n" for number in range(10 * TRIALS))
     large = upload("training.txt.gz", gzip.compress(lines.encode(), 1))
     wait_for(large.exclude(file_key="").exists)

@@ -7,13 +7,14 @@ import subprocess
 from contextlib import closing
 from importlib.util import find_spec
 
-from tests.live.server import SPEECHBOARD, Server, outcome, upload
+from tests.live.server import SPEECHBOARD
 from tests.parts import require
 from tests.scoring.model_clips import WHISPER
 from tests.scoring.real_servers import serving_smollm
+from tests.site.cast import board_rows, file, make_challenge, make_phase, member, person, scored
 
 
-def test_a_blind_contest_from_recordings_to_a_judges_place_on_the_board(tmp_path, new_site):
+def test_a_blind_contest_from_recordings_to_a_judges_place_on_the_board(tmp_path, db, client):
     require(find_spec("torch") and shutil.which("espeak-ng"), "needs the models extra and espeak-ng")
 
     def stance(line):
@@ -28,9 +29,9 @@ def test_a_blind_contest_from_recordings_to_a_judges_place_on_the_board(tmp_path
         assert "business and then go" in json.dumps(cache.execute("SELECT value FROM stage_results").fetchall())
 
     shutil.make_archive(tmp_path / "upload", "zip", tmp_path / "runs/smollm2-asr")
-    with Server("demo", new_site(), "--model-workers=0", examples=["smartglasses"]) as server:
-        api, phase = server.api(), server.add_phase("stance", tmp_path / "blind/reference.csv")
-        submission = outcome(api, upload(api, phase, (tmp_path / "upload.zip").read_bytes(), "runs.zip"))
-        (row,) = api.get(f"/phases/{phase}/leaderboard").json()["items"]
-    assert (submission["status"], row["rank"]) == ("scored", 1)
+    challenge = make_challenge("cup", person("organizer"))
+    phase = make_phase(challenge, "stance", file((tmp_path / "blind/reference.csv").read_bytes(), "reference.csv"))
+    submission = scored(member("judge", challenge), phase, file((tmp_path / "upload.zip").read_bytes(), "runs.zip"))
+    (row,) = board_rows(client, phase)
+    assert (submission.evaluation.status, row["rank"]) == ("scored", 1)
     assert row["metrics"]["failure_rate"] < 1 and row["metrics"]["item_disagreement"] is not None

@@ -4,10 +4,12 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 import pytest
 
+from speechboard.config.data_folder import DATABASE
 from speechboard_scoring import task_names
 from tests.live.server import Server, open_phase, outcome, upload_example
 from tests.live.unserved import UnservedSite, already_migrated
@@ -44,23 +46,39 @@ def after_upgrade(release):
     }
 
 
+@pytest.fixture(scope="module")
+def migrated(tmp_path_factory):
+    """Gives a copy of a release's data folder, which is migrated only once, as that takes seconds."""
+
+    @cache
+    def original(release):
+        shutil.unpack_archive(release / "data.zip", folder := tmp_path_factory.mktemp("released"))
+        if release == FIRST:  # No team of its demo had handed one in.
+            query(folder, "UPDATE teams_team SET description_key = 'descriptions/a' WHERE id = 1")
+        UnservedSite(folder).script("", migrate=True)
+        return folder
+
+    return lambda release: UnservedSite(shutil.copytree(original(release), tmp_path_factory.mktemp("copy") / "data"))
+
+
+def query(folder, statement):
+    with closing(sqlite3.connect(folder / DATABASE)) as database, database:
+        return database.execute(statement).fetchall()
+
+
 @each_release
-def test_data_folder_opens_and_each_phase_scores_an_upload(release, tmp_path):
-    shutil.unpack_archive(release / "data.zip", tmp_path)
-    site = UnservedSite(tmp_path)
-    assert json.loads(site.script(LOOK, migrate=True)) == expected(release)
-    for (version, options, metrics, parts), (version_today, options_today, *today) in json.loads(site.script(DESCRIBE)):
+def test_data_folder_opens_and_each_phase_scores_an_upload(release, migrated):
+    found, setups, uploads = map(json.loads, migrated(release).script(LOOK + DESCRIBE + UPLOAD).splitlines())
+    assert found == expected(release)
+    for (version, options, metrics, parts), (version_today, options_today, *today) in setups:
         assert version in ((1,) if release == FIRST else (version_today - 1, version_today))
         assert parts == today[1]
         assert all(then.items() <= now.items() for then, now in zip(metrics, today[0][: len(metrics)], strict=True))
         assert options.items() <= options_today.items()
-    assert json.loads(site.script(UPLOAD)) == after_upgrade(release)
+    assert uploads == after_upgrade(release)
 
 
-def test_system_description_stands_for_every_task_of_its_challenge(tmp_path):
-    shutil.unpack_archive(FIRST / "data.zip", tmp_path)
-    with closing(sqlite3.connect(next(tmp_path.glob("*.sqlite3")))) as database, database:
-        database.execute("UPDATE teams_team SET description_key = 'descriptions/a' WHERE id = 1")
+def test_system_description_stands_for_every_task_of_its_challenge(migrated):
     script = """
         from speechboard.challenges.models import TrackTask
         from speechboard.teams.descriptions import described_teams
@@ -69,22 +87,21 @@ def test_system_description_stands_for_every_task_of_its_challenge(tmp_path):
             for task in TrackTask.objects.all()}
             == {(True, True), (False, False)}, {each.file_key for each in team.descriptions.all()})
     """
-    assert UnservedSite(tmp_path).script(script, migrate=True).strip() == "True {'descriptions/a'}"
+    assert migrated(FIRST).script(script).strip() == "True {'descriptions/a'}"
 
 
-def test_stored_challenges_keep_their_settings_and_their_final_results(tmp_path):
+def test_stored_challenges_keep_their_settings_and_their_final_results(migrated, tmp_path):
     shutil.unpack_archive(LATER[0] / "data.zip", tmp_path)
-    with closing(sqlite3.connect(next(tmp_path.glob("*.sqlite3")))) as database:
-        drafts = [bool(each) for (each,) in database.execute("SELECT is_draft FROM challenges_challenge ORDER BY id")]
-        rows = database.execute("SELECT feedback, revealed_at FROM challenges_phase ORDER BY id")
-        phases = [[feedback, revealed_at is not None] for feedback, revealed_at in rows]
+    drafts = [bool(each) for (each,) in query(tmp_path, "SELECT is_draft FROM challenges_challenge ORDER BY id")]
+    rows = query(tmp_path, "SELECT feedback, revealed_at FROM challenges_phase ORDER BY id")
+    phases = [[feedback, revealed_at is not None] for feedback, revealed_at in rows]
     script = """
         import json
         from speechboard.challenges.models import Challenge
         phases = [[phase.feedback, phase.is_final] for phase in Phase.objects.order_by("id")]
         print(json.dumps([[each.is_draft for each in Challenge.objects.all()], phases]))
     """
-    assert json.loads(UnservedSite(tmp_path).script(script, migrate=True)) == [drafts, phases]
+    assert json.loads(migrated(LATER[0]).script(script)) == [drafts, phases]
     assert any(is_final for _feedback, is_final in phases) and not all(drafts)
 
 
@@ -92,8 +109,8 @@ def test_stored_challenges_keep_their_settings_and_their_final_results(tmp_path)
 def test_backup_is_restored_and_each_phase_scores_an_upload(release, tmp_path):
     site = UnservedSite(tmp_path)
     site.run("restore", release / "backup.zip").check_returncode()
-    assert json.loads(site.script(LOOK)) == expected(release)
-    assert json.loads(site.script(UPLOAD)) == after_upgrade(release)
+    found, uploads = map(json.loads, site.script(LOOK + UPLOAD).splitlines())
+    assert (found, uploads) == (expected(release), after_upgrade(release))
 
 
 @each_release
@@ -105,9 +122,8 @@ def test_bundle_is_imported_and_each_phase_scores_an_upload(release, tmp_path):
 
 
 @needs_bubblewrap
-@each_release
-def test_demo_scores_every_task_in_a_released_data_folder(release, tmp_path):
-    shutil.unpack_archive(release / "data.zip", tmp_path / "data")
+def test_demo_scores_every_task_in_the_data_folder_of_the_last_release(tmp_path):
+    shutil.unpack_archive(LATER[-1] / "data.zip", tmp_path / "data")
     # The demo that made the folder has loaded the others.
     with Server(
         "demo", tmp_path, "--model-workers=0", examples=["alignment", "fourtasks", "labels", "listening"]

@@ -9,6 +9,7 @@ import pytest
 from botocore.exceptions import EndpointConnectionError
 from django.utils import timezone
 
+from speechboard.results import visibility
 from speechboard.results.reports.notifications import announce_reveals
 from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.submissions.models import Arrival, PartialUpload
@@ -45,7 +46,9 @@ def sweep():
     announce_reveals()
 
 
-def test_killed_web_process_holds_no_reveal_and_the_board_follows(phase, organizer, client, marks):
+def test_killed_web_process_holds_no_reveal_and_the_board_follows(phase, organizer, client, marks, monkeypatch):
+    monkeypatch.setattr(visibility, "RECOUNT_SECONDS", 1e-6)
+
     def board():
         found = client.get(f"/api/v1/phases/{phase.pk}/leaderboard").json()
         return found["final"], found["uploads_left"]
@@ -55,7 +58,6 @@ def test_killed_web_process_holds_no_reveal_and_the_board_follows(phase, organiz
     Arrival.objects.create(phase=phase, received_at=killed, tried_at=killed)
     with arriving(phase, living):
         reveal_now(organizer, phase)
-        announce_reveals()
         assert board() == (False, 2)
         sweep()
         assert board() == (False, 1)

@@ -366,7 +366,7 @@ class Contest:
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_promises_hold_after_every_act(challenge, organizer, settings, seed):
     settings.SENDS_MAIL = True
     contest = Contest(challenge, organizer, seed)

@@ -10,6 +10,8 @@ from speechboard.challenges.models import Challenge, Phase
 from speechboard.challenges.placeholders import placeholders_in
 from speechboard.cli.main import main
 from speechboard.core.storage import read_bytes
+from speechboard.workers import pinning
+from speechboard.workers.pinning import run_trial
 from speechboard_scoring.inference.local.whisper import is_available
 from tests.parts import require
 from tests.scoring.model_clips import WHISPER
@@ -27,10 +29,20 @@ WITH_WHISPER = {
 }
 
 
+_trials = []
+
+
+def first_trial_for_all(*arguments):
+    """A template's phases have the same models, and each trial of them takes seconds."""
+    _trials[:] = _trials or [run_trial(*arguments)]
+    return _trials[0]
+
+
 @pytest.mark.parametrize(
     "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in WITH_WHISPER)) for name in templates()]
 )
-def test_a_template_is_a_draft_whose_phases_take_their_examples(name, tmp_path, organizer, request):
+def test_a_template_is_a_draft_whose_phases_take_their_examples(name, tmp_path, organizer, request, monkeypatch):
+    monkeypatch.setattr(pinning, "run_trial", first_trial_for_all)  # Each test's sandbox has a list of its own.
     if name == "program":
         request.getfixturevalue("bubblewrap")
     assert main(["init", "--template", name, str(tmp_path / "My Cup")]) == 0

@@ -68,7 +68,7 @@ def cached_for_visitors(view: View) -> View:
         if not _is_plain_visit(request):
             return view(request, phase_id=phase_id)
         try:
-            version = access(AnonymousUser(), cached_phase(phase_id)).cache_key
+            version = access(AnonymousUser(), cached_phase(phase_id)).page_key
         except Http404:
             return view(request, phase_id=phase_id)  # The pages and the API each have their own 404.
         key = request.get_full_path(), request.LANGUAGE_CODE
@@ -83,7 +83,7 @@ def cached_for_reader(request: HttpRequest, allowed: Access, view: Callable[[], 
     if not (isinstance(reader, User) and csrf_secret) or get_messages(request):
         return view()
     key = reader.pk, csrf_secret, request.get_full_path(), request.LANGUAGE_CODE
-    version = allowed.cache_key, allowed.team and allowed.team.pk, reader.is_organizer
+    version = allowed.page_key, allowed.team and allowed.team.pk, reader.is_organizer
     return HttpResponse(_own_pages.get(key, version, lambda: view().content))
 
 

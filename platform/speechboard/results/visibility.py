@@ -4,6 +4,7 @@ Code that ranks, draws or compares takes the subset from it, and then reads the 
 """
 
 import re
+import time
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -34,6 +35,7 @@ from speechboard_scoring.statistics.resampling import Draws, Interval, resample
 from speechboard_scoring.statistics.slicing import Values
 
 DRAWS_BYTES = 10_000
+RECOUNT_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,11 @@ class Access:
         # A phase opens, closes and passes its reveal by the clock, with no write that would renew its revision.
         version = phase.pk, phase.revision, phase.state, phase.is_past_reveal, phase.is_revealed
         return version, self.is_organizer, self.sees_all, self.may_have_example, self.sees_team_pages, self.is_reviewer
+
+    @property
+    def page_key(self) -> Hashable:
+        """While results wait, a page counts the awaited uploads, which come and go with no write to the phase."""
+        return self.cache_key, self.phase.results_wait and time.monotonic() // RECOUNT_SECONDS
 
     @cached_property
     def is_reviewer(self) -> bool:

@@ -52,7 +52,7 @@ def board_page(request: HttpRequest, allowed: Access, template: str) -> HttpResp
     if unfiltered.phase.revision != allowed.phase.revision:  # The board is newer than this request.
         allowed = replace(allowed, phase=unfiltered.phase)
     context = _context(allowed, unfiltered, view, BoardRows(view, request.GET.dict(), allowed.team))
-    context["fragment_key"] = str((allowed.cache_key, request.LANGUAGE_CODE, request.get_full_path()))
+    context["fragment_key"] = str((allowed.page_key, request.LANGUAGE_CODE, request.get_full_path()))
     origin, phase = origin_of(request), allowed.phase
     context["embedding"] = lambda: _embedding(origin, view)
     context["citation"] = cache(

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 
 from speechboard.challenges.models import Phase
 from speechboard.core.jobs import Status
-from speechboard.submissions.contest.reveal import announce_results, awaited_uploads, awaits_ratings, follow_reveal
+from speechboard.submissions.contest.reveal import announce_results, awaited_uploads, awaits_ratings, publish_if_ready
 from speechboard.submissions.models import Evaluation
 from speechboard.teams.mail import Words, later, notify, notify_organizers
 from speechboard_scoring.messages import translated
@@ -35,7 +35,7 @@ def announce_outcome(evaluation: Evaluation) -> None:
 
 def announce_reveals() -> None:
     for phase in Phase.objects.filter(reveal_at__lte=timezone.now(), final_at=None):
-        follow_reveal(phase)
+        publish_if_ready(phase)
         _remind_organizers(phase)
     for phase in Phase.objects.filter(revealed_at__isnull=False, reveal_announced=False):
         with transaction.atomic():

@@ -12,7 +12,6 @@ import hashlib
 from collections.abc import Collection
 from datetime import timedelta
 
-from django.core.cache import cache
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
@@ -151,7 +150,10 @@ def awaited_count(phase: Phase) -> int:
 
 
 def publish_if_ready(phase: Phase) -> None:
-    """This is safe to call at any time. It also refreshes `phase`."""
+    """This is safe to call at any time on a web machine, and it also refreshes `phase`.
+
+    A worker never calls it, since its machine may not see the uploads that a web process still holds.
+    """
     if not (_can_be_published(phase) or _can_be_final(phase)):
         return
     with transaction.atomic():
@@ -200,17 +202,6 @@ def announce_results(phase: Phase) -> None:
         )
     teams = Team.objects.filter(submissions__phase=phase, status=Team.Status.APPROVED)
     notify(phase.challenge, teams, subject, format_lazy(text, phase=phase), phase.get_absolute_url())
-
-
-def follow_reveal(phase: Phase) -> None:
-    """Publishes the results, or else refreshes the board when the number of uploads that it tells of has changed.
-
-    A worker never does this, since its machine may not see the uploads that a web process still holds.
-    """
-    publish_if_ready(phase)
-    if phase.results_wait and (count := awaited_count(phase)) != cache.get(key := f"awaited/{phase.pk}"):
-        invalidate_boards(phase)
-        cache.set(key, count, None)
 
 
 @transaction.atomic
