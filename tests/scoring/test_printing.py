@@ -8,6 +8,8 @@ import unicodedata
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pdfminer.converter import PDFPageAggregator
 from pdfminer.layout import LTChar
 from pdfminer.pdfinterp import PDFPageInterpreter, PDFResourceManager
@@ -16,6 +18,7 @@ from PIL import Image
 
 from speechboard_scoring.printing import fonts
 from speechboard_scoring.printing.figures import figure_file
+from speechboard_scoring.printing.labels import Label, fitted, inches, line_count
 from speechboard_scoring.printing.latex import latex_table, needs_unicode_engine
 from speechboard_scoring.printing.layout import Printed
 from tests.parts import require
@@ -174,6 +177,23 @@ def test_a_small_board_is_one_table():
     assert len(headings_of(table(board(["Owls"], figures=2)))) == 1
 
 
+@given(
+    st.lists(st.lists(st.sampled_from(["Speech Laboratory ", "W" * 20, CHINESE, "A", "B "]), min_size=1).map("".join)),
+    st.floats(1.2, 4),
+    st.integers(1, 3),
+)
+def test_names_fit_their_space_and_stay_apart(names, width, lines):
+    texts = fitted([Label(name, before="1. ") for name in names], width, lines)
+    assert len(set(texts)) == len({name.strip() for name in names})
+    assert line_count(texts) <= lines and all(text.startswith("1.") and inches(text) <= width + 1e-9 for text in texts)
+
+
+def test_a_cut_name_keeps_the_word_that_sets_it_apart():
+    names = [f"Speech and Language Processing {kind} of the University of Somewhere" for kind in ("Group", "Team")]
+    group, team = fitted(list(map(Label, names)), 1.5)
+    assert (group[:6], "Group" in group, "Team" in team) == ("Speech", True, True)
+
+
 def require_chinese_font():
     families, _ = fonts.fallback_fonts(set(CHINESE))
     require(families and families[0].startswith("Noto Sans CJK"), "needs fonts-noto-cjk")
@@ -228,7 +248,7 @@ def test_an_svg_chart_holds_the_shapes_of_a_chinese_name():
     assert len(heavy) > len(light) + 1000
 
 
-@pytest.mark.filterwarnings("ignore:Glyph")
+@pytest.mark.filterwarnings("error:Glyph")
 @pytest.mark.slow
 def test_a_chart_says_so_when_no_font_has_a_character(monkeypatch):
     monkeypatch.setattr(fonts, "_installed", list)

@@ -111,10 +111,11 @@ class Sheet:
     what_is_drawn: str = ""  # It is set if a row has an interval.
     has_teams: bool = True  # Without a site there are only systems.
     ranking: Ranking | None = None  # Only a board has one.
+    note: str = ""  # An overall ranking says here what a missing board costs.
 
     @property
     def rule(self) -> str:
-        return self.ranking.explanation if self.ranking else ""
+        return self.ranking.explanation if self.ranking else self.note
 
     @property
     def is_published(self) -> bool:

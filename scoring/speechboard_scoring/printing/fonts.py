@@ -1,8 +1,8 @@
-"""Finds installed fonts for the characters that matplotlib's own font lacks."""
+"""Measures text in the font of figures, and finds installed fonts for the characters that it lacks."""
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 MAIN_FONT = "DejaVu Sans"  # It comes with matplotlib.
@@ -12,10 +12,29 @@ _PREFERRED = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft 
 
 
 def beyond_main_font(text: str) -> set[str]:
-    from matplotlib.font_manager import findfont, get_font
+    return {each for each in set(text) - {"\n"} if _advance(each) is None}
 
-    font = get_font(findfont(MAIN_FONT))
-    return {each for each in set(text) - {"\n"} if not font.get_char_index(ord(each))}
+
+def drawn_width(text: str) -> float:
+    """Returns the width of a line in em."""
+    return sum(_guessed_advance(each) if (known := _advance(each)) is None else known for each in text)
+
+
+@lru_cache(maxsize=20_000)
+def _advance(character: str) -> float | None:
+    from matplotlib.font_manager import findfont
+    from matplotlib.ft2font import FT2Font, LoadFlags
+
+    font = FT2Font(findfont(MAIN_FONT))
+    if not font.get_char_index(ord(character)):
+        return None
+    font.set_size(100, 72)
+    return font.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100
+
+
+def _guessed_advance(character: str) -> float:
+    """A Chinese character is square. The box that stands for a missing character is a little wider."""
+    return 1.0 if "\u2e80" <= character <= "\u9fff" else 1.2
 
 
 def fallback_fonts(characters: set[str]) -> tuple[list[str], set[str]]:

@@ -4,6 +4,8 @@ A float cannot break, and longtable does not work in two columns. So lines and p
 article, which is narrower and shorter than the page of a conference. Heights are in pt.
 """
 
+import hashlib
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -56,7 +58,7 @@ def needs_unicode_engine(texts: Iterable[str]) -> bool:
 def latex_table(label: str, title: str, legend: str, columns: Sequence[Printed], origins: Sequence[str]) -> bytes:
     """`label` is a slug. `origins` say where the figures come from, and stand below the end of the table."""
     floats = [_new_float(f"{title}. {legend}")]
-    floats[0].caption += r"\label{tab:" + label + "}"
+    floats[0].caption += r"\label{tab:" + _in_ascii(label) + "}"
     continued = f"{title}, continued."
     panels = panels_of(columns)
     for panel in panels:
@@ -72,6 +74,11 @@ def latex_table(label: str, title: str, legend: str, columns: Sequence[Printed],
         if len(floats) >= _MAX_FLOATS and (number % _MAX_FLOATS == 0 or number == len(floats)):
             lines.append(r"\clearpage")
     return "\n".join([*lines, ""]).encode()
+
+
+def _in_ascii(label: str) -> str:
+    """Not every engine and package takes other characters in a label, so a digest stands for them."""
+    return re.sub(r"[^ -~]+", lambda found: hashlib.sha256(found[0].encode()).hexdigest()[:6], label)
 
 
 def _new_float(caption: str) -> _Float:

@@ -44,14 +44,16 @@ def panels_of(columns: Sequence[Printed]) -> list[Panel]:
 
 def _naming_columns(columns: Sequence[Printed]) -> list[int]:
     """Returns the rank and the team, and the system too if those do not tell the rows apart."""
-    texts = [index for index, column in enumerate(columns) if not column.is_number]
+    texts = [index for index, column in enumerate(columns[: _first_figure(columns)]) if not column.is_number]
     naming = sorted({0, *texts[:1]})
     rows = list(zip(*(columns[index].texts for index in naming), strict=True))
     return naming if len(set(rows)) == len(rows) else sorted({0, *texts[:2]})
 
 
 def _first_figure(columns: Sequence[Printed]) -> int:
-    return max((index + 1 for index, column in enumerate(columns) if not column.is_number), default=0)
+    """Returns the place of the first column of numbers after the names. Further texts may stand at the far right."""
+    after_names = (at for at in range(1, len(columns)) if columns[at].is_number and not columns[at - 1].is_number)
+    return next(after_names, len(columns))
 
 
 def _wrapped(column: Printed, cell_limit: float, heading_limit: float) -> Wrapped:

@@ -1,7 +1,8 @@
-"""Breaks text into lines by its printed width, which is estimated in em and errs on the wide side."""
+"""Breaks text into lines by its printed width in em. By default that is an estimate for LaTeX, on the wide side."""
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 
 from speechboard_scoring.printing.layout import one_line
@@ -24,36 +25,37 @@ _OTHER = 1.1  # This covers W and Chinese characters.
 _PIECE = re.compile(r".+?(?:(?<=[ |/_\u3000-\u9fff])|(?<=[^ ]-)|$)(?![ ↑↓、。，）])")
 
 
+@lru_cache(maxsize=20_000)
 def width(text: str) -> float:
     return sum(map(_character_width, text))
 
 
-def pieces(text: str, most: float) -> list[str]:
+def pieces(text: str, most: float, measure: Callable[[str], float] = width) -> list[str]:
     """Returns the parts that stay on one line. Only one that is wider than `most` is cut inside a word."""
     found = []
     for piece in _PIECE.findall(one_line(text)):
         part, used = "", 0.0
         for character in piece:
-            used += _character_width(character)
+            used += measure(character)
             if part and used > most and character != " ":
                 found.append(part)
-                part, used = "", _character_width(character)
+                part, used = "", measure(character)
             part += character
         found.append(part)
     return found
 
 
-def wrap(text: str, most: float, longest_word: float = 0) -> list[str]:
+def wrap(text: str, most: float, longest_word: float = 0, measure: Callable[[str], float] = width) -> list[str]:
     """A word up to `longest_word` wide stays whole, even if its line is then wider than `most`.
 
     >>> wrap("Speech and Language Lab", 9)
     ['Speech and', 'Language Lab']
     """
-    if text.isascii() and text.isprintable() and " " not in text and width(text) <= most:
+    if text.isascii() and text.isprintable() and " " not in text and measure(text) <= most:
         return [text]  # Most cells are figures.
     lines = [""]
-    for piece in pieces(text, max(most, longest_word)):
-        if lines[-1] and width(lines[-1] + piece.rstrip()) > most:
+    for piece in pieces(text, max(most, longest_word), measure):
+        if lines[-1] and measure(lines[-1] + piece.rstrip()) > most:
             lines.append("")
         lines[-1] += piece
     return [line.rstrip() for line in lines]

@@ -73,6 +73,8 @@ def write_json(sheet: Sheet) -> bytes:
         document["standing"] = sheet.standing
     if sheet.ranking and sheet.rule:
         document["ranking"] = sheet.ranking.describe()
+    if sheet.note:
+        document["note"] = sheet.note
     return (json.dumps(document, ensure_ascii=False, indent=2) + "\n").encode()
 
 

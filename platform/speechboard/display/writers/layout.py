@@ -16,14 +16,16 @@ def printed_columns(sheet: Sheet) -> list[Printed]:
     for heading, texts in (("System", [r.system for r in rows]), ("Source", ["; ".join(r.sources) for r in rows])):
         if any(texts):
             names.append(Printed(heading, texts, is_number=False))
-    for slug, title in sheet.questions.items():
-        names.append(Printed(title, [row.declarations.get(slug, "–") for row in rows], is_number=False))
+    declared = [
+        Printed(title, [row.declarations.get(slug, "–") for row in rows], is_number=False)
+        for slug, title in sheet.questions.items()
+    ]
     scores = [_scores(sheet, index, column) for index, column in enumerate(sheet.columns)]
     if any(row.interval for row in rows):
         shown = sheet.columns[0].metric.format
         texts = [f"[{shown(row.interval[0])}, {shown(row.interval[1])}]" if row.interval else "–" for row in rows]
         scores.insert(1, Printed("95% interval", texts))
-    return ranks + names + scores
+    return ranks + names + scores + declared
 
 
 def legend(sheet: Sheet) -> str:
@@ -32,7 +34,7 @@ def legend(sheet: Sheet) -> str:
     sentences = {
         f"The results are {sheet.standing}.": sheet.standing and sheet.columns,
         sheet.rule: sheet.rule,
-        f"Columns from {sliced[0].title} on give {sliced[0].metric.label}." if sliced else "": sliced,
+        _about_slices(sliced) if sliced else "": sliced,
         f"Rows are sorted by {sheet.sorted_by}.": sheet.sorted_by,
         "The best of each column is in bold.": sheet.columns and rows,
         sheet.what_is_drawn or "Intervals are from a bootstrap.": any(row.interval or row.rank_range for row in rows),
@@ -45,6 +47,13 @@ def legend(sheet: Sheet) -> str:
         "Scores are hidden.": not sheet.columns,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def _about_slices(columns: list[Column]) -> str:
+    first, last = columns[0], columns[-1]
+    if first is last:
+        return f"The column {first.title} gives {first.metric.label}."
+    return f"The columns from {first.title} to {last.title} give {first.metric.label}."
 
 
 def _scores(sheet: Sheet, index: int, column: Column) -> Printed:

@@ -18,7 +18,8 @@ def write_markdown(sheet: Sheet) -> bytes:
         ["---:" if column.is_number else ":---" for column in columns],
         *([_cell(column, place) for column in columns] for place in range(len(sheet.rows))),
     ]
-    blocks = [f"### {_escape(sheet.title)}", "\n".join(f"| {' | '.join(cells)} |" for cells in grid), legend(sheet)]
+    blocks = [f"### {_escape(sheet.title)}", "\n".join(f"| {' | '.join(cells)} |" for cells in grid)]
+    blocks.append(_escape(legend(sheet)))
     # As an indented block of code, a signature needs no escapes and can be copied as it is.
     blocks += [f"    {one_line(str(origin))}" for origin in sheet.origins]
     return ("\n\n".join(filter(None, blocks)) + "\n").encode()

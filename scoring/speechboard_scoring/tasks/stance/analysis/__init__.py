@@ -23,7 +23,7 @@ def analyze(systems: Mapping[str, pd.DataFrame], metric: Metric, known: Mapping[
             tables.mann_whitney(systems, basis, dimensions),
         ],
         [
-            figures.roc_curves(systems, basis, dimensions),
-            *(figures.violins(systems, basis, name, dimension) for name, dimension in dimensions.items()),
+            *figures.roc_curves(systems, basis, dimensions),
+            *(each for named in dimensions.items() for each in figures.violins(systems, basis, *named)),
         ],
     )
