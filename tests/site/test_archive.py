@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 from speechboard.cli.main import main
 from speechboard.web import board_rows
 from tests.parts import require
-from tests.site.cast import edit, make_challenge, make_phase, scored
+from tests.site.cast import ask, edit, make_challenge, make_phase, scored
 
 
 @pytest.fixture
@@ -67,6 +67,36 @@ def test_an_archived_board_has_all_rows_on_one_page(phase, owner, rival, archive
         scored(user, phase, "ABCA")
     (board,) = [page for name, page in pages(archive()).items() if name.startswith("board-")]
     assert (len(board.select("tbody tr")), board.select(".pager")) == (2, [])
+
+
+def test_an_archive_ranks_by_each_declared_value_and_combines_no_choices(
+    challenge, phase, owner, rival, archive, monkeypatch, capsys
+):
+    for module in ("display.charts", "results.charts.files"):
+        monkeypatch.setattr(f"speechboard.{module}.figure_file", lambda *_: b"chart")
+    ask(challenge, "data", "submission", "choice", ["closed", "open"], is_public=True)
+    ask(challenge, "model", "submission", is_public=True)
+    for user, letters, data in ((owner, "ABCD", "open"), (rival, "ABCA", "closed")):
+        sent = scored(user, phase, letters, declarations={"data": data, "model": user.name})
+        sent.evaluations.update(slices={"all": {"home": {"accuracy": 0.5}}})
+    folder = archive()
+    found = pages(folder)
+
+    def follow(page, text):
+        return found[page.find("a", string=text)["href"].partition("#")[0]]
+
+    def names(page):
+        return [" ".join(row.text.split()[:3]) for row in page.select("tbody tr")]
+
+    whole = found[f"board-one-slu-dev-{phase.pk}.html"]
+    closed = follow(whole, "closed")
+    assert names(closed) == ["1 Team rival"] and follow(closed, "Any") is whole
+    assert "Team owner" not in (folder / closed.find("a", string="CSV")["href"]).read_text()
+    assert (closed.find("a", string="SVG"), (folder / closed.find("a", string="PDF")["href"]).is_file()) == (None, True)
+    assert follow(closed, "home") is follow(whole, "home")
+    assert all("Accuracy" in page.thead.text for name, page in found.items() if name.startswith("board-"))
+    assert not whole.find("a", string="owner")  # a text that one entry has declared ranks nothing
+    assert "found so far" in capsys.readouterr().err
 
 
 def test_an_archive_holds_only_what_a_visitor_sees_of_this_challenge(challenge, owner, organizer, archive):

@@ -4,7 +4,7 @@ import hashlib
 import posixpath
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urljoin, urlsplit
 
@@ -23,6 +23,7 @@ from speechboard.challenges.models import Challenge, Phase
 from speechboard.core.errors import Refused
 from speechboard.core.languages import is_offered
 from speechboard.core.zones import day_text
+from speechboard.web.archived_views import filters_as_links, has_chart, with_one_choice
 from speechboard.web.board_rows import EVERY_ROW
 from speechboard_scoring.messages import ENGLISH
 
@@ -48,13 +49,15 @@ _FONT_LICENCES = ("inter-LICENSE.txt", "source-serif-4-LICENSE.txt")
 _CSS_URL = re.compile(r"""url\(["']?([^"')]+)""")
 
 
-def archive_files(challenge: Challenge, language: str = ENGLISH) -> Iterator[tuple[str, bytes]]:
-    """Yields each file's relative path and content."""
+def archive_files(
+    challenge: Challenge, language: str = ENGLISH, progress: Callable[[int, int], None] = lambda done, found: None
+) -> Iterator[tuple[str, bytes]]:
+    """Yields each file's relative path and content. `progress` gets the numbers of pages done and found so far."""
     if challenge.is_draft:
         raise Refused(f'"{challenge.slug}" is a draft, so it has no public pages. Publish it first.')
     if not is_offered(language):
         raise Refused(f'The site has no pages in "{language}".')
-    return _Crawl(challenge, language).files()
+    return _Crawl(challenge, language).files(progress)
 
 
 class _Crawl:
@@ -65,16 +68,20 @@ class _Crawl:
         self.exists: dict[str, bool] = {}
         self.waiting: deque[tuple[str, str, bytes]] = deque()  # Each is a file's name, URL and content.
 
-    def files(self) -> Iterator[tuple[str, bytes]]:
+    def files(self, progress: Callable[[int, int], None]) -> Iterator[tuple[str, bytes]]:
         self._include(self.challenge.get_absolute_url())
         for licence in _FONT_LICENCES:
             self._include(f"{settings.STATIC_URL}speechboard/fonts/{licence}")
+        done = 0
         while self.waiting:
             name, url, content = self.waiting.popleft()
             if name.endswith(".css"):
                 for target in _CSS_URL.findall(content.decode()):
                     self._include(urljoin(url, target))
-            yield name, self._standalone(url, content) if name.endswith(".html") else content
+            if name.endswith(".html"):
+                content, done = self._standalone(url, content), done + 1
+                progress(done, done + sum(each.endswith(".html") for each, _url, _content in self.waiting))
+            yield name, content
 
     def _include(self, url: str) -> str | None:
         """Adds the file for a URL of this site, and returns its name, or None if the archive has no such file."""
@@ -102,6 +109,8 @@ class _Crawl:
         phase = self.phases.get(match.kwargs.get("phase_id", 0))
         if match.view_name not in _FILE_NAMES or not (phase or match.kwargs.get("slug") == self.challenge.slug):
             return None
+        if match.view_name == "board_chart" and not has_chart(query, match.kwargs["extension"]):
+            return None
         # The digest keeps apart values that differ only in case, or in what a file's name cannot hold.
         digest = hashlib.sha256(urlencode(query).encode()).hexdigest()[:8]
         variant = f"-{slugify(' '.join(value for _key, value in query))[:40]}-{digest}" if query else ""
@@ -113,10 +122,13 @@ class _Crawl:
 
     def _standalone(self, url: str, content: bytes) -> bytes:
         page = BeautifulSoup(content.decode(), "html.parser")
-        for control in page.select("[data-live-only], form, script, meta[name=htmx-config]"):
+        for control in page.find_all(_is_live_only):
             control.extract()
+        filters_as_links(page)
+        for form in page.find_all("form"):
+            form.extract()
         for attribute in ("href", "src"):
-            for element in page.select(f"[{attribute}]"):
+            for element in page.find_all(attrs={attribute: True}):
                 self._relink(element, attribute, url)
         with override(self.language):
             for state in page.select(".badge.open, .badge.upcoming"):
@@ -135,13 +147,18 @@ class _Crawl:
         is_elsewhere = (target.scheme or target.netloc) and f"{target.scheme}://{target.netloc}" != settings.SITE_URL
         if is_elsewhere or link.startswith("#"):
             return
-        if name := self._include(target.geturl()):
+        wanted = with_one_choice(target.geturl(), base)
+        if wanted and (name := self._include(wanted)):
             element[attribute] = quote(name) + (f"#{target.fragment}" if target.fragment else "")
-        elif element.find_parent(class_="prose"):
+        elif not wanted or element.find_parent(class_="prose"):
             element.insert(0, str(element.get("alt", "")))
-            element.unwrap()  # The organizers' sentence stays whole.
+            element.unwrap()  # A column's heading, or the organizers' sentence, stays whole.
         else:
             element.extract()
+
+
+def _is_live_only(tag: Tag) -> bool:
+    return tag.name == "script" or tag.has_attr("data-live-only") or tag.get("name") == "htmx-config"
 
 
 def _static_file(name: str) -> bytes | None:
