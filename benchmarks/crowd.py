@@ -127,7 +127,7 @@ def crowd(server: Server, folder: Path) -> dict[str, bool]:
         sender.by_api(large, scores, "scores.txt") if way == "large" else getattr(sender, way)(closing)
         return sent_at
 
-    compared = f"{server.url}/phases/{large}/compare/?slice=room:+room"
+    compared = f"{_comparison_url(teams[0], large)}&slice=room:+room"
     clicks = [f"{compared}{number % ROOMS}&click={number}" for number in range(CLICKS)]
     visits = [f"{server.url}/challenges/crowd/?visit={number}" for number in range(VISITORS)]
     ways = list(islice(cycle(["by_api", "by_form", "by_tus"]), UPLOADS))
@@ -161,7 +161,7 @@ def crowd(server: Server, folder: Path) -> dict[str, bool]:
     for name, crawl in zip(("A visitor", "A team", "An organizer"), crawls[2:], strict=True):
         print(f"{name} followed {len(crawl.answers)} links, with {crawl.left} left")
     report = f"/submissions/{Submission.objects.get(phase=large, user=teams[0].user).pk}/report/"
-    usual = _quickest(teams[0], f"/phases/{closing}/compare/")
+    usual = _quickest(teams[0], _comparison_url(teams[0], closing))
     again = {url: _quickest(teams[0], url) / usual for url in (clicks[0], f"{report}?page=2", f"{report}0/")}
     stamps = ", ".join(f"{way} {seconds:.2f} s" for way, seconds in late.items())
     ratios = ", ".join(f"{ratio:.1f}" for ratio in again.values())
@@ -172,6 +172,11 @@ def crowd(server: Server, folder: Path) -> dict[str, bool]:
         f"no web process was killed; the largest had {max(peaks) >> 20} MB": master.children() == web,
         f"against a small page, the comparison, the report and its 404 now take {ratios}": max(again.values()) < 10,
     }
+
+
+def _comparison_url(reader: Sender, phase: int) -> str:
+    """Returns the address that names the board's first two systems."""
+    return str(reader.http.get(f"/phases/{phase}/compare/", follow_redirects=True).url)
 
 
 def _quickest(reader: Sender, url: str) -> float:

@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 
 from speechboard.challenges.models import PublishedResult
 from speechboard.submissions.contest.reveal import reveal_now
-from tests.site.cast import edit, file, make_phase, scored
+from tests.site.cast import edit, file, make_phase, member, scored
 
 KEYS = "dimension,prompt_id_unique,a_id,b_id"
 OPTIONS = {"dimensions": {"H1": {"title": "Humour <b>", "positive": "Playful", "negative": "Grave"}}}
@@ -35,7 +35,7 @@ def statuses(client, phase, names, query=""):
 
 
 def page(client, url):
-    return BeautifulSoup(client.get(url).content, "html.parser")
+    return BeautifulSoup(client.get(url, follow=True).content, "html.parser")
 
 
 def test_a_board_leads_to_the_analysis_and_every_link_there_to_a_file(challenge, owner, rival, client):
@@ -87,12 +87,21 @@ def test_only_its_own_team_can_choose_a_submission_that_is_not_on_the_board(chal
     assert "no longer on the board" in page(visit(rival), f"/phases/{phase.pk}/analysis/{query}").text
 
 
+def test_a_saved_address_keeps_its_systems_when_the_board_changes(challenge, owner, rival, client):
+    phase = stance_phase(challenge)
+    sent = [send(rival, phase, wrong=[0]), send(owner, phase, wrong=[0, 1])]
+    saved = [client.get(f"/phases/{phase.pk}/{end}/")["Location"] for end in ("analysis", "compare")]
+    send(member("winner", challenge), phase)
+    analysis, comparison = (client.get(url).context for url in saved)
+    assert analysis["choice"].systems == list(comparison["sides"].values()) == [each.pk for each in sent]
+
+
 def test_an_anonymous_board_stays_so(challenge, owner, client):
     phase = stance_phase(challenge)
     send(owner, phase)
     edit(challenge, anonymous=True)
     for name in ("", TABLE, "roc.svg"):
-        response = client.get(f"/phases/{phase.pk}/analysis/{name}")
+        response = client.get(f"/phases/{phase.pk}/analysis/{name}", follow=True)
         assert response.status_code == 200 and b"Team owner" not in response.getvalue()
 
 

@@ -103,7 +103,7 @@ def test_choices_of_a_comparison_differ_on_an_anonymous_board(challenge, phase, 
     for letters in ("AAAA", "BBBB"):
         choose(scored(owner, phase, letters), "contrastive")
     scored(owner, phase, "ABCD")
-    assert len(set(client.get(f"/phases/{phase.pk}/compare/").context["labels"].values())) == 3
+    assert len(set(client.get(f"/phases/{phase.pk}/compare/", follow=True).context["labels"].values())) == 3
 
 
 @pytest.fixture
@@ -122,8 +122,8 @@ def test_comparison_from_a_slice_is_of_that_slice(sliced, client):
     board = lxml.html.fromstring(client.get(sliced.get_absolute_url(), {"slice": "place: outside"}).text)
     page = client.get(board.xpath("//a[.='Compare two systems']/@href")[0])
     contrast = page.context["contrasts"][0]
-    assert (contrast.difference, contrast.winner, "<strong>outside</strong> alone" in page.text) == (-1, 1, True)
-    whole = client.get(f"/phases/{sliced.pk}/compare/")
+    assert (contrast.difference, contrast.winner, "<strong>outside</strong> alone" in page.text) == (1, 0, True)
+    whole = client.get(f"/phases/{sliced.pk}/compare/", follow=True)
     assert (whole.context["contrasts"][0].winner, "On the whole test set" in whole.text) == (None, True)
 
 

@@ -29,7 +29,7 @@ def board_urls(phase):
 
 
 def showing(client, phase):
-    return [url for url in board_urls(phase) if b"Team owner" in client.get(url).getvalue()]
+    return [url for url in board_urls(phase) if b"Team owner" in client.get(url, follow=True).getvalue()]
 
 
 def test_a_board_for_participants_shows_nobody_else_a_row(challenge, phase, organizer, owner, rival, stranger, visit):

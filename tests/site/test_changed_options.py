@@ -116,7 +116,7 @@ def test_no_page_needs_the_stored_options_to_be_accepted(challenge, phase, owner
         f"/admin/challenges/tracktask/{phase.task_id}/change/",
     ]
     client = visit(organizer)
-    assert {page: client.get(page).status_code for page in pages} == dict.fromkeys(pages, 200)
+    assert {page: client.get(page, follow=True).status_code for page in pages} == dict.fromkeys(pages, 200)
     assert "200.00" in visit().get(phase.get_absolute_url()).text
     assert "has no option &quot;collar&quot;" in client.get(f"{admin}/dashboard/").text
     edit(phase, daily_quota=7)

@@ -247,7 +247,7 @@ def test_a_table_is_the_same_file_in_both_languages(client, challenge, phase, ow
 
 def test_a_table_of_an_analysis_is_the_same_file_in_both_languages(client, organizer):
     load_demo("stancebench", organizer)
-    page = in_chinese().get(f"/phases/{Phase.objects.get().pk}/analysis/").text
+    page = in_chinese().get(f"/phases/{Phase.objects.get().pk}/analysis/", follow=True).text
     for link in map(html.unescape, re.findall(r'href="([^"]+\.(?:csv|tex)\?[^"]*)"', page)[:2]):
         content = in_chinese().get(link).getvalue()
         assert content == client.get(link).getvalue() and "：" not in content.decode()

@@ -6,7 +6,7 @@ from django.utils import timezone
 from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.teams.models import SystemDescription
 from tests.site.admin_form import AdminForm
-from tests.site.cast import board_rows, change, edit, file, make_phase, scored, stored_files
+from tests.site.cast import board_rows, change, edit, export, file, make_phase, scored, stored_files
 
 
 @pytest.fixture
@@ -76,8 +76,12 @@ def test_old_tab_accepts_no_pdf_that_came_since(phases, hand_in, organizer):
     assert SystemDescription.objects.get().state == "accepted"
 
 
-def test_organizer_sees_before_the_reveal_who_would_have_no_rank(challenge, phase, owner, organizer, visit):
+def test_the_organizers_scores_rank_an_undescribed_team_until_the_reveal(challenge, phase, owner, organizer, visit):
     change(challenge, requires_description=True)
     scored(owner, phase, "ABCD")
     (row,) = visit(organizer).get("/api/v1/challenges/cup/scores").json()["items"]
-    assert (row["rank"], row["role"], ranks(visit(), [phase])) == (None, "undescribed", [1])
+    assert (row["rank"], row["role"], ranks(visit(), [phase])) == (1, "counted", [1])
+    assert [row["rank"] for row in export(visit(organizer), challenge, "scores.csv")] == ["1"]
+    edit(phase, reveal_at=timezone.now())
+    (row,) = export(visit(organizer), challenge, "scores.csv")
+    assert (row["rank"], row["role"], ranks(visit(), [phase])) == ("", "undescribed", [None])

@@ -108,7 +108,7 @@ def test_whatever_shows_an_interval_says_what_was_drawn(challenge, owner, rival,
     board, client = phase.get_absolute_url(), visit(owner)
     pages = [board, f"{board}compare/", sent.get_absolute_url()]
     for url in pages + [f"{board}leaderboard.{suffix}" for suffix in ("csv", "json", "md", "tex")]:
-        assert b"resampling 18 groups, one for each speaker." in client.get(url).getvalue(), url
+        assert b"resampling 18 groups, one for each speaker." in client.get(url, follow=True).getvalue(), url
     assert client.get(f"/api/v1/phases/{phase.pk}/leaderboard").json()["groups"] == {"by": "speaker", "count": 18}
 
 
@@ -117,7 +117,7 @@ def test_a_comparison_of_a_slice_counts_its_own_groups_and_shows_the_floor(chall
     phase = make_phase(challenge, "asr", zipped(speech(range(30)) | {"attributes.csv": rooms}), feedback="full")
     scored(owner, phase, heard(range(30), 1))
     scored(rival, phase, heard(range(30), 1000))
-    page = client.get(f"{phase.get_absolute_url()}compare/", {"slice": "room: hall"}).text
+    page = client.get(f"{phase.get_absolute_url()}compare/", {"slice": "room: hall"}, follow=True).text
     assert "resampling 12 groups" in page and "≤ 0.001" in page
 
 
@@ -127,7 +127,7 @@ def test_min_dcf_has_no_interval_rank_range_or_p_value(challenge, owner, rival, 
     scored(rival, phase, guesses(2))
     rows = client.get(f"/api/v1/phases/{phase.pk}/leaderboard").json()["items"]
     assert [(row["interval"], row["rank_range"]) for row in rows] == [(None, None)] * 2
-    board, comparison = (client.get(phase.get_absolute_url() + end) for end in ("", "compare/"))
+    board, comparison = (client.get(phase.get_absolute_url() + end, follow=True) for end in ("", "compare/"))
     assert [each.test is None for each in comparison.context["contrasts"]] == [True, False, False, False]
     assert all("minDCF has no interval" in page.text and "Too few" not in page.text for page in (board, comparison))
 

@@ -124,7 +124,7 @@ def test_an_analysis_and_each_of_its_figures_are_made_once(challenge, owner, riv
     url = f"/phases/{phase.pk}/analysis/"
     assert (client.get(f"{url}roc.gif").status_code, reads) == (404, [])
     names = ["", "dimensions-auroc.csv", "roc.svg", "roc/picture", "nothing.svg"]
-    assert [client.get(url + name).status_code for name in names] == [200] * 4 + [404]
+    assert [client.get(url + name, follow=True).status_code for name in names] == [200] * 4 + [404]
     assert (len(reads), len(figures)) == (2, 1)
 
 

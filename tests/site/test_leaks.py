@@ -226,6 +226,8 @@ class World:
 def fetch(client, url):
     """All that a response gives away, with its headers. A route that takes only POST gets one, which is undone."""
     response = client.get(url, headers={"Tus-Resumable": "1.0.0"})
+    if response.get("Location", "").startswith(f"{url.partition('?')[0]}?"):  # The page fills in its own query.
+        response = client.get(response["Location"])
     if response.status_code == 405 or url == reverse("own_data"):
         cookies = deepcopy(client.cookies)
         with transaction.atomic():

@@ -28,6 +28,17 @@ def test_winner_of_the_second_track_is_shown(challenge, phase, owner, client, mo
     assert [name for name in ("heron", "lark", "wren", "owner") if f"Team {name}" in page] == ["heron", "lark", "owner"]
 
 
+def test_a_mean_rank_says_what_a_missing_board_costs(challenge, phase, owner, rival, client):
+    second = make_phase(challenge, track="two", overall_weight=1)
+    edit(challenge, overall="mean_rank")
+    edit(phase, overall_weight=1)
+    for user, board in ((owner, phase), (rival, phase), (rival, second)):
+        scored(user, board, "ABCD")
+    assert [line.cells[0].value for line in client.get(OVERVIEW).context["tables"][0].lines] == [1, 1.5]
+    for end in ("", "overall.md", "overall.json"):
+        assert b"no rank on a board, its mean takes rank 2," in client.get(OVERVIEW + end).getvalue()
+
+
 def test_all_who_share_a_first_place_are_shown():
     lines = [Line(f"{number}", [RankedScore(rank=rank)]) for number, rank in enumerate([1, 1, 1, 4])]
     assert Overview("", "", [Column("", None)], lines, "", []).first_lines(2, 0) == lines[:3]

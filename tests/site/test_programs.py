@@ -122,7 +122,7 @@ def test_totals_alone_have_no_interval_no_report_and_no_private_subset(challenge
     for url in (
         phase.get_absolute_url(),
         own.get_absolute_url(),
-        f"/phases/{phase.pk}/compare/?a={own.pk}&b={other.pk}",
+        f"/phases/{phase.pk}/compare/?first={own.pk}&second={other.pk}",
     ):
         text = visit(owner).get(url).text
         assert "gives only its total" in text and "too few" not in text.lower()

@@ -102,7 +102,7 @@ def test_the_board_its_files_the_api_and_compare_agree(client, phase, owner, riv
         "/challenges/cup/results/",
         "/",
     ):
-        assert client.get(address).status_code == 200
+        assert client.get(address, follow=True).status_code == 200
 
 
 def test_a_slice_and_a_filter_are_ranked_anew_and_leave_the_board_alone(client, phase, owner, rival):

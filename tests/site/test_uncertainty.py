@@ -35,7 +35,7 @@ def test_small_test_set_is_too_few_to_tell(phase, owner, rival, client):
     row = client.get(f"/api/v1/phases/{phase.pk}/leaderboard").json()["items"][0]
     assert (row["interval"], row["rank_range"]) == (None, None)
     for url in (phase.get_absolute_url(), f"/phases/{phase.pk}/compare/"):
-        assert "Too few to tell" in client.get(url).text
+        assert "Too few to tell" in client.get(url, follow=True).text
 
 
 def test_comparison_takes_board_rows_and_own_submissions_only(large, owner, rival, visit):

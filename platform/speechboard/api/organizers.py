@@ -45,7 +45,7 @@ class ScoreOut(Schema):
     received_at: datetime
     status: str
     role: str = Field(description="As on the board; void; or empty for one that is not on the board.")
-    rank: int | None = Field(description="As it would be revealed now.")
+    rank: int | None = Field(description="By the final scores, even before the reveal.")
     final: bool = Field(description="As in the phase's leaderboard.")
     ranking_metric: str
     subset: str | None = Field(description="The one that decides the rank.")

@@ -3,14 +3,14 @@
 from contextlib import nullcontext
 
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.http import urlencode
 
 from speechboard.display.sheets import untranslated
 from speechboard.http.downloads import attachment
 from speechboard.http.loading import load_board_access
-from speechboard.results.boards.analyses import Selection, analyze, file_of
+from speechboard.results.boards.analyses import Selection, analyze, file_of, first_systems
 from speechboard.results.visibility import Access
 from speechboard.web.exports import hand_out
 from speechboard_scoring.printing.analysis import MAX_SYSTEMS
@@ -21,6 +21,11 @@ _TABLE_FORMATS = ("csv", "tex")
 
 def analysis(request: HttpRequest, phase_id: int) -> HttpResponse:
     allowed = _load(request, phase_id)
+    if "system" not in request.GET and (systems := first_systems(allowed)):
+        # The board changes, so the address that a reader may save names the systems.
+        named = request.GET.copy()
+        named.setlist("system", list(map(str, systems)))
+        return redirect(f"{request.path}?{named.urlencode()}")
     choice = _chosen(request, allowed)
     query = [*(("system", str(pk)) for pk in choice.systems), ("metric", choice.metric.key)]
     if allowed.sees_all:

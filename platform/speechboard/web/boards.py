@@ -14,9 +14,11 @@ from speechboard.challenges.models import Phase
 from speechboard.core.latest import Latest
 from speechboard.http.loading import board_access, load_challenge
 from speechboard.http.page_cache import cached_for_reader, cached_for_visitors, cached_phase
+from speechboard.results.boards.analyses import FIRST_SYSTEMS
 from speechboard.results.boards.board import Board
 from speechboard.results.boards.caching import MAX_ROWS, current_board, size_of
 from speechboard.results.boards.counting import counts_best
+from speechboard.results.boards.filters import filters_of
 from speechboard.results.boards.overview import published_tables, scored_tables
 from speechboard.results.boards.published import published_results
 from speechboard.results.boards.view import WHERE, View, view_of
@@ -87,12 +89,13 @@ def _context(allowed: Access, unfiltered: Board, view: View, listing: BoardRows)
     views = {key: titles.get(key, "") for key in whole.slice_values}
     is_private_view = allowed.sees_all and (not phase.is_revealed or phase.challenge.anonymous)
     count = len(shown.rows) + len(shown.late)
-    compared = {"slice": view.slice_key, "view": "organizer" if is_private_view else None}
-    compared_query = urlencode({name: value for name, value in compared.items() if value})
-    unfiltered_query = urlencode({name: value for name, value in listing.query.items() if name in ("board", "view")})
+    kept_query = {name: value for name, value in listing.query.items() if not name.startswith(WHERE)}
+    # The comparison and the analysis open on the first rows that are shown here.
+    first_ids = [row.submission_id for row in (shown.rows + shown.late)[:FIRST_SYSTEMS]] if shown.subset else []
+    private = "organizer" if is_private_view else None
     return {
         "title": lambda: board_title(view),
-        "unfiltered_query": f"?{unfiltered_query}" if unfiltered_query else "",
+        "unfiltered_query": _query(**kept_query, q=listing.search),
         "challenge": phase.challenge,
         "phase": phase,
         "access": allowed,
@@ -103,7 +106,7 @@ def _context(allowed: Access, unfiltered: Board, view: View, listing: BoardRows)
         "columns": view.columns,
         "is_wide": bool(view.heat) or len(view.columns) + len(shown.questions) > MAX_NARROW_COLUMNS,
         "is_searchable": count >= MIN_SEARCHABLE_ROWS or bool(listing.search),
-        "kept_query": {name: value for name, value in listing.query.items() if not name.startswith(WHERE)},
+        "kept_query": kept_query,
         "sort": view.sort.key if view.sort else shown.ranking.metric.key,
         "views": views,
         "slice_columns": list(whole.slices),
@@ -114,14 +117,13 @@ def _context(allowed: Access, unfiltered: Board, view: View, listing: BoardRows)
         "heat": view.heat,
         "opens_on_metrics": whole.opens_on_metrics,
         "date_zone": None if views else phase.challenge.zone,
-        "comparison_query": f"?{compared_query}" if compared_query else "",
+        "comparison_query": _query(first=first_ids[:1], second=first_ids[1:2], slice=view.slice_key, view=private),
+        "analysis_query": _query(system=first_ids, view=private),
         "is_private_view": is_private_view,
         "counts_best": counts_best(phase),
         "has_analysis": phase.task.scorer.has_analysis and bool(views),
         "phases": cache(lambda: list(Phase.objects.of([phase.challenge]))),
-        "filters": cache(
-            lambda: [(each, found) for each in whole.questions if (found := unfiltered.declared_values(each))]
-        ),
+        "filters": cache(lambda: filters_of(unfiltered.rows + unfiltered.late, whole.questions)),
         "downloads": cache(lambda: board_downloads(allowed, view)),
         "needs_unicode": lambda: board_needs_unicode(view),
         "uploads_left": cache(lambda: awaited_count(phase)),
@@ -129,6 +131,11 @@ def _context(allowed: Access, unfiltered: Board, view: View, listing: BoardRows)
         "awaits_ratings": lambda: phase.results_wait and awaits_ratings(phase),
         "published": cache(lambda: published_results(phase, view.slice_key)),
     }
+
+
+def _query(**parts: Any) -> str:
+    text = urlencode({name: value for name, value in parts.items() if value}, doseq=True)
+    return f"?{text}" if text else ""
 
 
 def overview(request: HttpRequest, slug: str) -> HttpResponse:

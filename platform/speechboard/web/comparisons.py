@@ -1,5 +1,5 @@
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 
 from speechboard.http.loading import load_board_access
 from speechboard.results.boards.caching import current_board
@@ -25,6 +25,11 @@ def comparison(request: HttpRequest, phase_id: int) -> HttpResponse:
     if len(labels) > 1 and not context["is_outdated"]:
         first = first or next(pk for pk in labels if pk != second)
         second = second or next(pk for pk in labels if pk != first)
+        if not all(asked):
+            # The board changes, so the address that a reader may save names the systems.
+            query = request.GET.copy()
+            query["first"], query["second"] = str(first), str(second)
+            return redirect(f"{request.path}?{query.urlencode()}")
         found = contrasts(allowed, first, second, None if column is None else key)
         context |= {
             "winner": labels[second if found and found[0].winner else first],  # The page shows it only if there is one.

@@ -12,7 +12,7 @@ from speechboard.http.downloads import attachment
 from speechboard.http.loading import load_board_access, load_challenge
 from speechboard.results.boards.caching import current_board
 from speechboard.results.boards.overview import published_tables, scored_tables
-from speechboard.results.boards.view import View, view_of
+from speechboard.results.boards.view import ALL_METRICS, View, view_of
 from speechboard.results.charts.files import chart_file, charts_of
 from speechboard.results.exports.citations import board_entry, challenge_entry
 from speechboard.results.exports.sheets import board_sheet, overview_sheet
@@ -35,8 +35,7 @@ def board_export(request: HttpRequest, phase_id: int, extension: str) -> FileRes
 
 
 def board_chart(request: HttpRequest, phase_id: int, chart: str, extension: str) -> FileResponse:
-    """A chart is of the ranking metric, and so in its order."""
-    allowed, view = _load_view(request, phase_id, request.GET.dict() | {"sort": ""})
+    allowed, view = _load_view(request, phase_id, _chart_query(request.GET.dict(), chart))
     if extension not in FIGURE_FORMATS or chart not in charts_of(view.board, is_slice=bool(view.slice_key)):
         raise Http404
     sheet = board_sheet(allowed, view)
@@ -47,15 +46,21 @@ def board_chart(request: HttpRequest, phase_id: int, chart: str, extension: str)
 def board_downloads(allowed: Access, view: View) -> list[tuple[str, Links]]:
     """Returns groups of links to the board as its page shows it."""
     query = view.query | ({"view": "organizer"} if allowed.sees_all else {})
-    unsorted = {name: value for name, value in query.items() if name != "sort"}
 
     def url(route: str, wanted: dict[str, str], *parts: str) -> str:
         return reverse(route, args=[allowed.phase.pk, *parts]) + (f"?{urlencode(wanted)}" if wanted else "")
 
     groups = [(_("Table"), [(each.label, url("board_export", query, name)) for name, each in TABLE_FORMATS.items()])]
     for chart, title in charts_of(view.board, is_slice=bool(view.slice_key)).items():
-        groups.append((title, [(each.upper(), url("board_chart", unsorted, chart, each)) for each in FIGURE_FORMATS]))
+        wanted = _chart_query(query, chart)
+        groups.append((title, [(each.upper(), url("board_chart", wanted, chart, each)) for each in FIGURE_FORMATS]))
     return groups
+
+
+def _chart_query(query: dict[str, str], chart: str) -> dict[str, str]:
+    """Leaves out what makes no difference to the chart. It is of the ranking metric, and so in its order."""
+    unused = {"sort": True, "slice": query.get("slice") == ALL_METRICS, "by": chart != "heat"}
+    return {name: value for name, value in query.items() if not unused.get(name)}
 
 
 def overview_export(request: HttpRequest, slug: str, table: str, extension: str) -> FileResponse:

@@ -33,9 +33,17 @@ class Selection:
     key: Hashable = None  # The analysis is cached under this key.
 
 
+def first_systems(access: Access) -> list[int]:
+    return list(_labels(access))[:FIRST_SYSTEMS]
+
+
+def _labels(access: Access) -> dict[int, str]:
+    return comparable(access) if access.sees_slices else {}
+
+
 def analyze(access: Access, systems: Sequence[str], metric_key: str) -> Selection:
     """Analyzes the submissions with these ids, or the first on the board if none is given."""
-    setup, labels = access.phase.active_setup, comparable(access) if access.sees_slices else {}
+    setup, labels = access.phase.active_setup, _labels(access)
     shown = {metric.key for metric in current_board(access).columns}
     metrics = [metric for metric in access.phase.metrics if metric.key in shown] or access.phase.metrics
     metric = next((each for each in metrics if each.key == metric_key), metrics[0])

@@ -12,6 +12,7 @@ from speechboard.display.labels import titled
 from speechboard.display.ranking import Ranking
 from speechboard.display.rows import BASELINE, COUNTED, LATE, SUBSETS, UNDESCRIBED, ScoredRow
 from speechboard.results.boards.counting import baseline_takes_part, benchmark_roles, roles
+from speechboard.results.boards.filters import declares, usual_spelling
 from speechboard.results.boards.scores import shown_evaluations
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Declaration, Evaluation, SystemLinks
@@ -112,11 +113,13 @@ class Board:
         """Returns the rows that have declared these values, ranked among themselves."""
         if not wanted:
             return self
+        asked = [(each, wanted[each.slug]) for each in self.questions if each.slug in wanted]
         rows, late = (
-            [replace(row, rank_range=None) for row in part if wanted.items() <= row.declarations.items()]
+            [replace(row, rank_range=None) for row in part if all(declares(row, *each) for each in asked)]
             for part in (self.rows, self.late)
         )
-        return replace(self, rows=self.ranking.ranked(rows) if self.subset else rows, late=late, where=dict(wanted))
+        where = {question.slug: usual_spelling(self.rows + self.late, question, value) for question, value in asked}
+        return replace(self, rows=self.ranking.ranked(rows) if self.subset else rows, late=late, where=where)
 
     @property
     def condition(self) -> str:
@@ -124,10 +127,6 @@ class Board:
         asked = [each for each in self.questions if each.slug in self.where]
         parts = [titled(each.local.title, each.reply_label(self.where[each.slug])) for each in asked]
         return translated(joined(parts, Message("{first}; {second}")))
-
-    def declared_values(self, question: Question) -> list[str]:
-        present = {row.declarations.get(question.slug, "") for row in self.rows + self.late} - {""}
-        return [choice for choice in question.choice_list if choice in present] or sorted(present, key=str.casefold)
 
     def sorted_by(self, metric: Metric) -> "Board":
         rows, late = (
@@ -138,8 +137,6 @@ class Board:
 
 def build_board(access: Access, setup: Setup | None = None) -> Board:
     """Builds the board of the active setup, unless another is given for a preview."""
-    # Descriptions often come last, and a preview that waited for them would rank nobody.
-    awaits_descriptions = setup is not None and not access.phase.is_revealed
     phase, setup = access.phase, setup or access.phase.active_setup
     subset, role_of = access.subset(setup), (benchmark_roles if access.is_benchmark else roles)(phase, setup)
     by_id = shown_evaluations(setup, role_of, access.is_benchmark) if setup else {}
@@ -149,7 +146,8 @@ def build_board(access: Access, setup: Setup | None = None) -> Board:
     _add_declarations(rows, questions)
     if access.is_benchmark:
         _add_links(access, rows)
-    elif access.sees_final and phase.challenge.requires_description and not awaits_descriptions:
+    elif phase.is_revealed and phase.challenge.requires_description:
+        # Descriptions often come last, so an organizer's earlier view that waited for them would rank nobody.
         described = described_teams(phase)
         for row in rows:
             if row.role == COUNTED and row.team_id not in described:

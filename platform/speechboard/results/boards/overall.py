@@ -48,6 +48,14 @@ def overall_metric(scope: Scope, boards: Sequence[Board]) -> Metric:
     return MEAN_RANK if by_rank else replace(metric, key="overall", label=Message("Mean {metric}", metric=metric.label))
 
 
+def missing_board_rule(scope: Scope, team_count: int) -> str:
+    """Says how `overall_standings` treats a team that a board does not rank."""
+    if scope.overall == Challenge.Overall.MEAN_RANK:
+        text = _("Where a team has no rank on a board, its mean takes rank {count}, the last place of all teams here.")
+        return text.format(count=team_count)
+    return _("Only the teams that have a rank on every one of these boards are ranked here.")
+
+
 def overall_standings(scope: Scope, boards: Sequence[Board]) -> dict[int, tuple[int, float]]:
     """Returns each team's rank and value by its id, best first.
 

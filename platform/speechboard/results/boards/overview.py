@@ -13,7 +13,14 @@ from speechboard.display.rows import BASELINE, CONTRASTIVE, UNDESCRIBED, UNQUALI
 from speechboard.display.sheets import Column, RankedScore, why_unranked
 from speechboard.results.boards.board import FINAL, PROVISIONAL, Board
 from speechboard.results.boards.caching import current_board
-from speechboard.results.boards.overall import Scope, overall_metric, overall_parts, overall_problem, overall_standings
+from speechboard.results.boards.overall import (
+    Scope,
+    missing_board_rule,
+    overall_metric,
+    overall_parts,
+    overall_problem,
+    overall_standings,
+)
 from speechboard.results.visibility import access
 from speechboard_scoring.messages import translated
 from speechboard_scoring.statistics.metrics import Metric
@@ -40,6 +47,7 @@ class Overview:
     slug: str  # It is unique among a challenge's tables.
     setups: list[Setup]  # These gave the columns. Published results have none.
     why_withheld: str = ""
+    note: str = ""  # It says what a missing board costs in an overall ranking.
     base_titles: list[str] = field(default_factory=list)  # Downloads show these, and no translations.
 
     @property
@@ -137,15 +145,16 @@ def _overall_table(scope: Scope, boards: list[Board]) -> Overview:
         base_titles += [task.track.title for task in tasks]
     columns = [replace(column, title=each) for column, each in zip(parts.columns, titles, strict=True)]
     weights = [f"{board.phase.overall_weight:g}" for board in boards]
-    note = _("equal weights") if len(set(weights)) == 1 else _("weights {ratio}").format(ratio=" : ".join(weights))
+    subtitle = _("equal weights") if len(set(weights)) == 1 else _("weights {ratio}").format(ratio=" : ".join(weights))
     phases = [board.phase for board in boards]
     is_final = all(phase.is_final for phase in phases)
     if any(phase.is_revealed for phase in phases) and not all(map(_shows_its_last_scores, phases)):
         why = _("Some of its boards are revealed and others are not yet. It appears again once all are.")
-        return Overview(title, note, [], [], slug, [], why_withheld=why)
+        return Overview(title, subtitle, [], [], slug, [], why_withheld=why)
     standing = translated(FINAL if is_final else PROVISIONAL)
     first = Column(pgettext("heading of a column", "Overall"), metric, standing=standing, is_final=is_final)
-    return Overview(title, note, [first, *columns], lines, slug, parts.setups, base_titles=base_titles)
+    note = missing_board_rule(scope, len(standings))
+    return Overview(title, subtitle, [first, *columns], lines, slug, parts.setups, note=note, base_titles=base_titles)
 
 
 def _shows_its_last_scores(phase: Phase) -> bool:

@@ -38,7 +38,7 @@ def answers_of(team: Team, user: User | None) -> dict[str, str]:
 
 
 def all_scores(viewer: Viewer, challenge: Challenge) -> Iterator[Scored]:
-    """Yields the scores under each phase's active setup, ranked as they would be revealed now."""
+    """Yields the scores under each phase's active setup, ranked by the final scores even before the reveal."""
     for phase in Phase.objects.of([challenge]):
         allowed = access(viewer, phase)
         board, voided = current_board(allowed), Void.ids_in(phase)
