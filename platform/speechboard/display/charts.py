@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from math import ceil
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
@@ -130,7 +130,7 @@ def _labels(sheet: Sheet, count: int) -> list[Label]:
     ranked = Counter(row.name for row in rows if row.rank)
     for row in rows:
         name = translated(row.name)
-        if row.system and not (row.rank and ranked[row.name] == 1):
+        if row.system not in ("", name) and not (row.rank and ranked[row.name] == 1):
             name = titled(name, row.system)
         before, _name, after = row.noted("\0").partition("\0")
         labels.append(Label(name, f"{row.rank}. {before}" if row.rank else before, after))
@@ -172,7 +172,12 @@ def _draw_heat(
     if columns.cell_turn is None:
         axes.figure.colorbar(mesh, ax=axes, pad=0.01, fraction=0.02, aspect=40)
     else:
-        style = {"ha": "center", "va": "center_baseline", "size": CELL_SIZE, "rotation": columns.cell_turn}
+        style: dict[str, Any] = {
+            "ha": "center",
+            "va": "center_baseline",
+            "size": CELL_SIZE,
+            "rotation": columns.cell_turn,
+        }
         for place, row in enumerate(scores):
             for across, score in enumerate(row):
                 axes.text(across, place, metric.format(score), rotation_mode="anchor", in_layout=False, **style)

@@ -128,7 +128,7 @@ class _Crawl:
         for form in page.find_all("form"):
             form.extract()
         for attribute in ("href", "src"):
-            for element in page.find_all(attrs={attribute: True}):
+            for element in page.find_all(None, {attribute: True}):
                 self._relink(element, attribute, url)
         with override(self.language):
             for state in page.select(".badge.open, .badge.upcoming"):
