@@ -2,9 +2,10 @@
 
 import os
 from typing import Annotated, Any, Literal, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
+from django.core.mail.message import sanitize_address
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, field_validator
 
 from speechboard_scoring.system.variables import PREFIX, BadVariable, Variables
@@ -41,6 +42,19 @@ def _protected(text: str) -> str:
 ProtectedAddress = Annotated[str, _address("https", "http"), AfterValidator(_protected)]
 
 
+def _mail_server(text: str) -> str:
+    parts = urlsplit(text)
+    if text and not (parts.hostname and unquote(f"{parts.username}{parts.password}").isascii()):
+        raise ValueError("no host, or a login that smtplib cannot send")
+    return text
+
+
+def _sender(text: str) -> str:
+    if text and "@" not in sanitize_address(text, "utf-8"):
+        raise ValueError("no address")
+    return text
+
+
 def _service(variable: str, form: str) -> Any:
     """These go by their customary names, without our prefix."""
     return Field("", alias=variable, description=f"an address such as {form}. {_PASSWORDS}")
@@ -57,7 +71,9 @@ class Environment(Variables):
     log_level: Annotated[Literal["INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = Field(
         "INFO", description="one of INFO, WARNING, ERROR"
     )
-    mail_from: str = ""
+    mail_from: Annotated[str, AfterValidator(_sender)] = Field(
+        "", description='one e-mail address, such as board@example.org or "The Cup, 2027" <board@example.org>'
+    )
 
     database_url: Annotated[str, _address("postgres", "postgresql")] = _service(
         "DATABASE_URL", "postgres://user:password@host/speechboard"
@@ -65,8 +81,8 @@ class Environment(Variables):
     redis_url: Annotated[str, _address("redis", "rediss", "unix")] = _service(
         "REDIS_URL", "redis://host:6379/0, or one with rediss:// or unix://"
     )
-    email_url: Annotated[str, _address("smtp", "smtp+tls", "smtp+ssl")] = _service(
-        "EMAIL_URL", "smtp+tls://user:password@host:587, or one with smtp:// or smtp+ssl://"
+    email_url: Annotated[str, _address("smtp", "smtp+tls", "smtp+ssl"), AfterValidator(_mail_server)] = _service(
+        "EMAIL_URL", "smtp+tls://user:password@host:587, or one with smtp:// or smtp+ssl://. Its login must be ASCII"
     )
     s3_url: Annotated[str, _address("s3")] = Field(
         "", alias="S3_URL", description="an address such as s3://bucket/prefix"

@@ -3,7 +3,8 @@
 import logging
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from smtplib import SMTPDataError, SMTPRecipientsRefused
+from email.charset import QP, Charset
+from smtplib import SMTPDataError, SMTPRecipientsRefused, SMTPSenderRefused
 
 from django.core.mail import EmailMessage, get_connection
 from django.core.mail.backends.base import BaseEmailBackend
@@ -18,6 +19,7 @@ KEPT_FOR = timedelta(days=3)  # A link to confirm an address or to reset a passw
 OUTAGE_PAUSE = timedelta(seconds=15)
 MAX_ATTEMPTS = 10
 BATCH = 20
+SERVER_FAULTS = {421, 530}  # It is closing, or wants a login. Some servers say so only once a recipient is named.
 
 
 @dataclass(frozen=True)
@@ -61,12 +63,27 @@ def _send(mail: Mail, server: BaseEmailBackend) -> None:
     if not unclaimed.update(attempts=attempt, due_at=later):
         return
     try:
-        reply_to = [mail.reply_to] if mail.reply_to else []
-        EmailMessage(mail.subject, mail.body, to=[mail.recipient], reply_to=reply_to, connection=server).send()
-    except (SMTPRecipientsRefused, SMTPDataError, ValueError) as error:
+        _message(mail, server).send()
+    except (SMTPSenderRefused, SMTPRecipientsRefused, SMTPDataError, ValueError) as error:
+        codes = {code for code, _ in error.recipients.values()} if isinstance(error, SMTPRecipientsRefused) else set()
+        if isinstance(error, SMTPSenderRefused) or codes & SERVER_FAULTS:
+            Mail.objects.filter(pk=mail.pk).update(attempts=mail.attempts, due_at=mail.due_at)  # It was no attempt.
+            raise
         if isinstance(error, SMTPDataError) and error.smtp_code < 500:  # Such a code means "try later".
             raise
         logger.warning("Mail to %s was not sent (attempt %d): %s", mail.recipient, attempt, error)
-        if attempt < MAX_ATTEMPTS:
+        is_temporary = any(code < 500 for code in codes) and timezone.now() < mail.created_at + KEPT_FOR
+        if is_temporary or attempt < MAX_ATTEMPTS:
             return
     mail.delete()
+
+
+def _message(mail: Mail, server: BaseEmailBackend) -> EmailMessage:
+    reply_to = [mail.reply_to] if mail.reply_to else []
+    message = EmailMessage(mail.subject, mail.body, to=[mail.recipient], reply_to=reply_to, connection=server)
+    if not mail.body.isascii():
+        # Django would send 8-bit text without announcing it, which a server may refuse or garble.
+        charset = Charset("utf-8")
+        charset.body_encoding = QP
+        message.encoding = charset
+    return message
