@@ -9,6 +9,7 @@ from speechboard.accounts.first_admin import claim_key
 from speechboard.teams.models import Mail
 from tests.site.admin_form import AdminForm
 from tests.site.cast import change, person
+from tests.site.tab import Tab
 
 
 def test_password_is_reset_by_a_mailed_link(stranger, client, mailoutbox):
@@ -17,6 +18,36 @@ def test_password_is_reset_by_a_mailed_link(stranger, client, mailoutbox):
     client.post(form.url, {"password1": "quite another one", "password2": "quite another one"})
     stranger.refresh_from_db()
     assert stranger.check_password("quite another one")
+
+
+def reset_page(client, user):
+    client.post("/accounts/password/reset/", {"email": user.email})
+    return Tab(client, re.search(r"/accounts/password/reset/key/\S+", Mail.objects.latest("id").body)[0])
+
+
+NEW_PASSWORD = dict.fromkeys(["password1", "password2"], "quite another one")
+
+
+@pytest.mark.usefixtures("with_mail")
+def test_reset_shuts_out_whoever_had_the_account_before(stranger, owner, visit, client):
+    squatter, bystander = visit(stranger), visit(owner)
+    tab = reset_page(client, stranger)
+    assert "revokes its API tokens" in tab.text
+    tab.press("Change password", NEW_PASSWORD | {"password2": "a slip"})
+    assert squatter.get("/api/v1/phases").status_code == 200
+    assert "tokens are revoked" in tab.press("Change password", NEW_PASSWORD).text
+    assert [each.get("/api/v1/phases").status_code for each in (squatter, bystander)] == [401, 200]
+    assert squatter.get("/accounts/tokens/").status_code == 302
+
+
+@pytest.mark.usefixtures("with_mail")
+@pytest.mark.parametrize("answer", ["keep", "remove"])
+def test_reset_asks_about_other_addresses_that_could_reset_again(stranger, client, answer):
+    EmailAddress.objects.create(user=stranger, email="other@example.org", verified=True)
+    tab = reset_page(client, stranger).press("Change password", NEW_PASSWORD)
+    assert "other@example.org" in tab.text and "required" in tab.text
+    tab.press("Change password", NEW_PASSWORD | {"other_addresses": answer})
+    assert (holders("other@example.org").exists(), signs_in(stranger.email)) == (answer == "keep", False)
 
 
 def test_first_administrator_link_works_once(stranger, owner, visit):

@@ -5,21 +5,21 @@ from typing import Any
 from allauth.account import forms
 from allauth.account.adapter import get_adapter
 from allauth.account.models import EmailAddress
+from allauth.core import context
 from allauth.socialaccount import forms as social_forms
 from allauth.socialaccount.models import SocialAccount
+from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
+from django.forms import ChoiceField, RadioSelect
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from speechboard.accounts.addresses import TAKEN, holders, is_taken
 from speechboard.accounts.connections import forget_connections
 from speechboard.accounts.models import User
-
-# These label allauth's fields. Our catalogue comes first, and gives them the word that the rest of the site uses.
-gettext_noop("Email")
-gettext_noop("Email address")
+from speechboard_scoring.messages import joined, translated
 
 
 class _NewAccount(forms.BaseSignupForm):
@@ -62,10 +62,32 @@ class OidcSignupForm(_NewAccount, social_forms.SignupForm):
 
 
 class ResetPasswordKeyForm(forms.ResetPasswordKeyForm):
+    """Whoever signed up with another's address must not keep a way in once its owner has taken the account."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # allauth builds this form without a user for a link that is no longer valid.
+        if self.user and (others := list(self._other_addresses().values_list("email", flat=True))):
+            label = _("Other addresses of this account can be used to reset its password: {addresses}")
+            self.fields["other_addresses"] = ChoiceField(
+                label=label.format(addresses=translated(joined(others))),
+                choices=[("keep", _("They are mine: keep them")), ("remove", _("Remove them"))],
+                widget=RadioSelect,
+            )
+
     def save(self) -> None:
-        """Whoever signed up with another's address must not keep a way in once its owner has taken the account."""
-        forget_connections(self.user)
-        super().save()
+        self.user.set_password(self.cleaned_data["password1"])  # Hashing is too slow for a transaction.
+        with transaction.atomic():
+            self.user.save(update_fields=["password"])
+            forget_connections(self.user)
+            revoked = self.user.tokens.all().delete()[0]
+            if self.cleaned_data.get("other_addresses") != "keep":
+                self._other_addresses().delete()
+        if revoked:
+            messages.warning(context.request, _("The account's API tokens are revoked. Make new ones under Account."))
+
+    def _other_addresses(self) -> QuerySet[EmailAddress]:
+        return EmailAddress.objects.filter(user=self.user).exclude(email=self.user.email)
 
 
 class ResetPasswordForm(forms.ResetPasswordForm):
