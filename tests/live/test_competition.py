@@ -101,7 +101,7 @@ def test_from_the_call_for_participation_to_the_final_results(tmp_path, new_site
                 {"name": "a.pdf", "mimeType": "application/pdf", "buffer": b"%PDF-1.7"}
             )
             page.get_by_role("button", name="Upload the description").click()
-            expect(page.get_by_role("link", name="Your PDF")).to_be_visible()
+            expect(page.get_by_role("link", name="a.pdf")).to_be_visible()
 
         admin.goto(dashboard)
         admin.get_by_role("row", name="Evaluation").get_by_role("button", name="Certify").click()

@@ -130,6 +130,11 @@ class Contest:
         pdf = f"%PDF-1.7 {self.random.random()}"
         describe(self.any_team()[1], pdf)
 
+    def take_back_a_description(self):
+        team, client = self.any_team()
+        for each in team.descriptions.all():
+            client.post("/challenges/cup/team/manage", {"action": f"take-back {each.task_id}", "sha256": each.sha256})
+
     def ask_to_withdraw_or_stay(self):
         team, client = self.any_team()
         if team.is_in_revealed_results:  # an earlier withdrawal would only end this team's story
@@ -298,7 +303,7 @@ class Contest:
         retry_all: 1, retry_one: 1, move_the_zone: 1, describe: 2, edit_an_option: 1, show_more_without_a_yes: 1,
         reuse_the_reference_without_a_yes: 1, release_a_copy_of_the_reference: 1, confirm_what_is_asked: 1,
         upload_in_one_resumable_request: 3, open_a_report_after_the_organizer: 1, save_the_old_set_up_page: 1,
-        keep_it_open_as_a_benchmark: 1,
+        keep_it_open_as_a_benchmark: 1, take_back_a_description: 1,
     }  # fmt: skip
     LATER = {
         reveal: 5, reach_the_deadline: 1, reach_the_reveal: 1, publish_without_waiting: 2, disqualify: 1,

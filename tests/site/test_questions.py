@@ -109,6 +109,8 @@ def test_one_who_joins_answers_the_personal_questions_alone(challenge, owner, st
 
 def test_answers_can_be_corrected_but_not_the_file_of_an_approved_team(captain, visit):
     form = {"action": "answer"} | filled_in(plan="Other", agreement=file("forged", "new.pdf"), passport=None)
+    assert "协议.pdf stays" in visit(captain).post(MANAGE, form).text
+    del form["answer.agreement"]
     visit(captain).post(MANAGE, form)
     values = dict(Answer.objects.values_list("question__slug", "value"))
     assert (values["plan"], values["agreement"], values["passport"]) == ("Other", "协议.pdf", "me.png")
@@ -188,10 +190,3 @@ def test_deleting_its_only_track_puts_a_team_in_no_other(challenge, phase, secon
     assert [visit(stranger).get(url).status_code for url in (TEAM_PAGE, f"/phases/{second.pk}/example")] == [200, 404]
     with pytest.raises(NotAllowed, match="not registered"):
         submit(stranger, second, answers("ABCD"))
-
-
-def test_returning_member_replaces_no_signed_file(challenge, captain, stranger, visit):
-    join_team(stranger, team := team_of(captain, challenge))
-    visit(captain).post(MANAGE, {"action": "leave"})
-    join_team(captain, team, answers={"passport": file("other", "other.png")})
-    assert Answer.objects.get(question__slug="passport").value == "me.png"

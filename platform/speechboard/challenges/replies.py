@@ -23,6 +23,11 @@ def questions_of(challenge: Challenge, *asked_of: str) -> list[Question]:
     return list(challenge.questions.filter(asked_of__in=asked_of, is_retired=False))
 
 
+def takes_lines(question: Question) -> bool:
+    """A declaration is one line, as it may be a board's column."""
+    return question.kind == Question.Kind.TEXT and question.asked_of != Question.AskedOf.SUBMISSION
+
+
 def longest_text(question: Question) -> int:
     """A declaration must fit a board's column, and the header of a resumable upload."""
     return 100 if question.asked_of == Question.AskedOf.SUBMISSION else 2000
@@ -64,7 +69,10 @@ def _spelled(question: Question, value: str | File) -> str | File:
             raise _refusal(question, _("this takes no file"))
         check_file(question.local.title, value)
         return value
-    text = " ".join(value.split())
+    if takes_lines(question):
+        text = "\n".join(line.rstrip() for line in value.strip().splitlines())
+    else:
+        text = " ".join(value.split())
     if not text:
         return ""
     if question.kind == Question.Kind.CHECKBOX:

@@ -16,6 +16,8 @@ def allowances_of(team: Team) -> dict[Phase, Allowance]:
 
 def tell_of_changes(team: Team, before: Mapping[Phase, Allowance]) -> None:
     """Call it after a change, with what `allowances_of` gave before."""
+    if not team.takes_part:
+        return  # It may not submit, whatever it is allowed.
     after, none = allowances_of(team), Allowance()
     for phase in {**before, **after}:
         if news := list(_news(phase, before.get(phase, none), after.get(phase, none))):

@@ -1,6 +1,6 @@
 """Answers to the questions of the registration."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from django.core.files import File
@@ -29,8 +29,15 @@ def own_answers(member: Membership) -> QuerySet[Answer]:
 
 
 def fixed_answers(member: Membership) -> list[Answer]:
-    """A file stays as it is once the team is approved, as it may be signed."""
+    """A file stays as it is once the organizers have decided on the team, as it may be signed."""
     return list(own_answers(member).exclude(file_key="")) if member.team.status != Team.Status.PENDING else []
+
+
+def refuse_fixed_files(member: Membership, slugs: Container[str]) -> None:
+    for answer in fixed_answers(member):
+        if answer.question.slug in slugs:
+            problem = _("“{question}”: {file} stays, and can be replaced only after the organizers have removed it.")
+            raise Refused(problem.format(question=answer.question.local.title, file=answer.value))
 
 
 def open_questions(member: Membership) -> list[Question]:

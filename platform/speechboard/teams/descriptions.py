@@ -15,8 +15,8 @@ from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import audit
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Phase, TrackTask
-from speechboard.challenges.orphans import schedule_deletion
-from speechboard.core.errors import NotAllowed, Refused, TooLarge
+from speechboard.challenges.orphans import delete_rows, schedule_deletion
+from speechboard.core.errors import Conflict, NotAllowed, Refused, TooLarge
 from speechboard.core.languages import as_written
 from speechboard.core.storage import StoredFile, store
 from speechboard.teams.mail import later, notify, notify_organizers, paragraphs
@@ -32,6 +32,15 @@ State = SystemDescription.State
 def tasks_to_describe(team: Team) -> list[TrackTask]:
     tasks = TrackTask.objects.filter(track__in=tracks_of(team)).select_related("track__challenge")
     return [task for task in tasks if task.takes_descriptions]
+
+
+def needs_description(team: Team, task: TrackTask) -> bool:
+    """A team needs none if the task's contest ended without it, as when it came only for the permanent benchmark."""
+    now = timezone.now()
+    contest = [phase for phase in task.phases.all() if phase.reveal_at or phase.awaits_reveal]
+    is_over = bool(contest) and all((team.deadline(phase) or now) < now for phase in contest)
+    has_entered = team.submissions.filter(phase__in=contest, check_only=False, is_late=False)
+    return team.takes_part and (not is_over or has_entered.exists())
 
 
 _OUTCOMES: dict[str, str] = {
@@ -52,12 +61,15 @@ def moves_ranks(description: SystemDescription, state: str) -> bool:
     """Returns whether a review that sets this state gives its team a rank in revealed results, or takes one away."""
     was_returned, is_returned = description.state == State.RETURNED, state == State.RETURNED
     is_let_in = state == State.ACCEPTED and description.late_since is not None
-    matters = description.challenge.requires_description and description.team.is_in_revealed_results
+    team = description.team
+    matters = description.challenge.requires_description and team.is_approved and team.is_in_revealed_results
     return matters and (was_returned != is_returned or is_let_in)
 
 
 def why_not_taken(team: Team, task: TrackTask) -> str:
     """The reason is empty if the team may hand in a description now."""
+    if not team.takes_part:
+        return _("Your team is no longer taking part.")
     due_at = task.description_due_at
     if due_at is None or timezone.now() <= due_at or team.descriptions.filter(task=task, state=State.RETURNED).exists():
         return ""
@@ -66,8 +78,21 @@ def why_not_taken(team: Team, task: TrackTask) -> str:
     )
 
 
-def hand_in(member: Membership, pdf: File | None, tasks: Collection[TrackTask]) -> None:
-    """One PDF may describe the team's systems for several tasks."""
+def why_not_taken_back(description: SystemDescription) -> str:
+    """The reason is empty if its team may take it back now."""
+    team, task, now = description.team, description.task, timezone.now()
+    if not team.takes_part:
+        return _("Your team is no longer taking part.")
+    if task.description_due_at and now > task.description_due_at:
+        return _("This description was due already, so it can no longer be taken back.")
+    revealed = team.submissions.filter(phase__task=task, phase__reveal_at__lte=now, check_only=False, is_late=False)
+    if task.challenge.requires_description and revealed.exists():
+        return _("Taking this description back would change revealed results. You can send a revised one.")
+    return ""
+
+
+def hand_in(member: Membership, pdf: File | None, tasks: Collection[TrackTask]) -> bool:
+    """One PDF may describe the team's systems for several tasks. Returns False if they all have this very file."""
     if pdf is None or b"%PDF-" not in pdf.read(1024):
         raise Refused(_("Choose a PDF file. Export your document as a PDF if it is in another format."))
     if pdf.size > MAX_BYTES:
@@ -78,8 +103,24 @@ def hand_in(member: Membership, pdf: File | None, tasks: Collection[TrackTask]) 
         if refusal := why_not_taken(member.team, task):
             raise NotAllowed(refusal)
     stored = store("descriptions", pdf)
-    if not _record(member, stored, tasks):
+    if not (is_new := _record(member, stored, tasks)):
         default_storage.delete(stored.key)
+    return is_new
+
+
+@transaction.atomic
+def take_back(member: Membership, task_id: int, sha256: str) -> None:
+    """`sha256` is that of the PDF which the person saw, as a teammate may have replaced it since."""
+    member.challenge.lock()
+    seen = member.team.descriptions.filter(task=task_id, sha256=sha256)
+    if (description := seen.first()) is None:
+        raise Conflict(_("Nothing was taken back, as that PDF was replaced or taken back while this page was open."))
+    if refusal := why_not_taken_back(description):
+        raise NotAllowed(refusal)
+    action = Message("Took back the system description of {description}.", description=as_written(description))
+    audit(member.user, member.challenge, action)
+    delete_rows(seen)
+    invalidate_boards(member.challenge)
 
 
 @transaction.atomic
@@ -101,13 +142,13 @@ def review(reviewer: Viewer, description: SystemDescription, state: str, note: s
 
 @transaction.atomic
 def _record(member: Membership, stored: StoredFile, tasks: Collection[TrackTask]) -> bool:
-    """Returns False if the team has handed in this very file for all the tasks, which keeps an acceptance."""
+    """A task that has this very file is left as it is, which keeps an acceptance."""
     invalidate_boards(member.challenge)
     own = member.team.descriptions
     same = own.filter(sha256=stored.sha256).exclude(state=State.RETURNED)
     new = [task for task in tasks if not same.filter(task=task).exists()]
     schedule_deletion(own.filter(task__in=new).values_list("file_key", flat=True))
-    content = {"file_key": stored.key, "sha256": stored.sha256, "received_at": timezone.now()}
+    content = {"file_key": stored.key, "file_name": stored.name, "sha256": stored.sha256, "received_at": timezone.now()}
     for task in new:
         late = {"late_since": timezone.now()} if _would_move_final_ranks(member.team, task) else {}
         values = content | late | {"state": State.RECEIVED, "note": ""}

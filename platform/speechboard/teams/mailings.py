@@ -16,7 +16,7 @@ from speechboard.challenges.audit import audit
 from speechboard.challenges.models import Challenge, Track
 from speechboard.core.errors import Conflict, Refused
 from speechboard.core.jobs import CHARGED
-from speechboard.teams.descriptions import tasks_to_describe
+from speechboard.teams.descriptions import needs_description, tasks_to_describe
 from speechboard.teams.mail import Words, composed, later, members_of, notify
 from speechboard.teams.models import Mail, SystemDescription, Team
 from speechboard_scoring.messages import Message, joined, lines
@@ -49,10 +49,8 @@ def _tasks_entered(team: Team, track: Track | None) -> set[int]:
 
 def _lacks_description(team: Team, track: Track | None) -> bool:
     """It has handed in none, or none for a task that it has entered. A returned one counts as missing."""
-    sent = team.submissions.filter(check_only=False)
-    if sent.exists() and not sent.filter(is_late=False).exists():
-        return False  # It came after the contest, and needs none.
-    wanted = {task.pk for task in tasks_to_describe(team) if track in (None, task.track)}
+    tasks = [task for task in tasks_to_describe(team) if track in (None, task.track)]
+    wanted = {task.pk for task in tasks if needs_description(team, task)}
     counting = team.descriptions.filter(task__in=wanted).exclude(state=SystemDescription.State.RETURNED)
     missing = wanted - set(counting.values_list("task", flat=True))
     return bool(missing) and (missing == wanted or not missing.isdisjoint(_tasks_entered(team, track)))

@@ -72,10 +72,10 @@ def withdraw(captain: Membership) -> Team:
     challenge = captain.challenge
     challenge.lock()
     team = Team.objects.get(pk=_team_of_captain(captain).pk)
-    if team.status not in Team.TAKING_PART:
+    if not team.takes_part:
         raise Refused(_("Your team is no longer taking part."))
     if not team.is_in_revealed_results:
-        team.status = Team.Status.WITHDRAWN
+        team.status, team.reason = Team.Status.WITHDRAWN, ""
         invalidate_boards(challenge)
         audit(captain.user, challenge, Message('Withdrew their team "{team}".', team=team))
     elif not team.asks_to_withdraw:
@@ -84,7 +84,7 @@ def withdraw(captain: Membership) -> Team:
         text = gettext_lazy('The team "{team}" asks to withdraw. It stays in the results until you agree.')
         path = reverse("admin:dashboard", args=[challenge.pk])
         notify_organizers(challenge, gettext_lazy("A team asks to withdraw"), format_lazy(text, team=team), path)
-    team.save(update_fields=["status", "asks_to_withdraw"])
+    team.save(update_fields=["status", "reason", "asks_to_withdraw"])
     return team
 
 
@@ -110,9 +110,11 @@ def choose_tracks(captain: Membership, tracks: Collection[Track]) -> None:
 def why_tracks_are_fixed(team: Team) -> str:
     """A track may bring data with it, so a team enters one only in the way in which it could register."""
     challenge = team.challenge
+    if not team.takes_part:
+        return _("Your team is no longer taking part.")
     if challenge.why_no_registration:
         return _("Registration is not open, so only the organizers can change your team's tracks.")
-    if challenge.registration != Challenge.Registration.OPEN and team.status != Team.Status.PENDING:
+    if challenge.registration != Challenge.Registration.OPEN and team.is_approved:
         return _("Your team was approved for its tracks, so only the organizers can change them.")
     return ""
 

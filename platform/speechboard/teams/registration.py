@@ -8,12 +8,19 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import User, Viewer
-from speechboard.challenges.models import Challenge, Terms, Track
-from speechboard.challenges.orphans import schedule_deletion
+from speechboard.challenges.models import Challenge, Question, Terms, Track
 from speechboard.challenges.previews import has_preview_team
 from speechboard.challenges.replies import Given, questions_of
 from speechboard.core.errors import NotAllowed, Refused
-from speechboard.teams.answers import MEMBER, TEAM, fixed_answers, prepared_answers, save_answers
+from speechboard.teams.answers import (
+    MEMBER,
+    TEAM,
+    fixed_answers,
+    own_answers,
+    prepared_answers,
+    refuse_fixed_files,
+    save_answers,
+)
 from speechboard.teams.models import Acceptance, Membership, Team, address_hash
 from speechboard.teams.tracks import check_tracks
 
@@ -80,8 +87,7 @@ def create_team(
     """Without `tracks`, the team is in all of them."""
     with prepared_answers(questions_of(challenge, TEAM, MEMBER), answers or {}) as prepared, transaction.atomic():
         challenge.lock()
-        _check_may_join(user, challenge, None)
-        if refusal := challenge.why_no_registration:
+        if refusal := why_not_register(user, challenge):
             raise NotAllowed(refusal)
         team = Team(challenge=challenge, name=name, affiliation=affiliation, in_all_tracks=tracks is None)
         team.require_valid()
@@ -98,25 +104,29 @@ def create_team(
 
 
 def join_team(user: User, team: Team, accepted_terms: int | None = None, *, answers: Given | None = None) -> None:
-    challenge = team.challenge
-    with prepared_answers(questions_of(challenge, MEMBER), answers or {}) as prepared, transaction.atomic():
+    """Someone who returns keeps the answers that they do not give again."""
+    challenge, member, answers = team.challenge, newcomer(user, team), answers or {}
+    refuse_fixed_files(member, answers)
+    answered = [answer.question for answer in own_answers(member)]
+    with prepared_answers(questions_on_joining(member), answers, answered) as prepared, transaction.atomic():
         challenge.lock()
-        _check_may_join(user, challenge, team)
-        if team.is_baseline or team.status not in Team.TAKING_PART:
-            raise Refused(_("This team is no longer taking part."))
-        size = team.members.count()
-        if size == 0 and not team.is_abandoned_by(user):
-            raise Refused(_("Everyone has left this team, so nobody can join it."))
-        if challenge.max_team_size and size >= challenge.max_team_size:
-            problem = _("This team is full: a team may have {limit} members at most.")
-            raise Refused(problem.format(limit=challenge.max_team_size))
+        if refusal := why_not_join(user, team):
+            raise NotAllowed(refusal)
         accept_terms(user, challenge, accepted_terms)
         team.memberships.exclude(left_at=None).update(is_captain=False)
-        member = team.memberships.create(user=user, challenge=challenge, is_captain=size == 0)
-        # Leaving and returning replaces no file that the team was approved with.
-        fixed = {answer.question_id for answer in fixed_answers(member)}
-        save_answers(team, user, [answer for answer in prepared if answer.question_id not in fixed])
-        schedule_deletion(answer.file_key for answer in prepared if answer.question_id in fixed)
+        team.memberships.create(user=user, challenge=challenge, is_captain=not team.members.exists())
+        save_answers(team, user, prepared)
+
+
+def newcomer(user: User, team: Team) -> Membership:
+    """Returns the membership that joining would make. It is not saved."""
+    return Membership(user=user, team=team, challenge=team.challenge)
+
+
+def questions_on_joining(member: Membership) -> list[Question]:
+    """Leaving and returning replaces no file that is fixed, so nobody is asked for one."""
+    fixed = {answer.question for answer in fixed_answers(member)}
+    return [question for question in questions_of(member.challenge, MEMBER) if question not in fixed]
 
 
 @transaction.atomic
@@ -125,21 +135,40 @@ def baseline_team(challenge: Challenge) -> Team:
     return challenge.teams.get_or_create(is_baseline=True, defaults={"name": "Organizers"})[0]
 
 
-def _check_may_join(user: User, challenge: Challenge, team: Team | None) -> None:
+def why_not_register(user: User, challenge: Challenge) -> str:
+    """The reason is empty if this person may register a team now."""
+    return _why_barred(user, challenge, None) or challenge.why_no_registration
+
+
+def why_not_join(user: Viewer, team: Team) -> str:
+    """The reason is empty if this person may join now. A visitor gets only the reasons that hold for everyone."""
+    if team.is_baseline or not team.takes_part:
+        return _("This team is no longer taking part.")
+    if not (team.members.exists() or (isinstance(user, User) and team.is_abandoned_by(user))):
+        return _("Everyone has left this team, so nobody can join it.")
+    if isinstance(user, User) and (reason := _why_barred(user, team.challenge, team)):
+        return reason
+    if team.is_full:
+        problem = _("This team is full: a team may have {limit} members at most.")
+        return problem.format(limit=team.challenge.max_team_size)
+    return ""
+
+
+def _why_barred(user: User, challenge: Challenge, team: Team | None) -> str:
     if present := team_of(user, challenge):
         problem = _('You are in the team "{team}", and a person can be in only one team of a challenge.')
-        raise Refused(problem.format(team=present))
+        return problem.format(team=present)
     if challenge.is_reviewed_by(user):
-        raise Refused(_("You review this challenge's system descriptions, so you cannot be in one of its teams."))
+        return _("You review this challenge's system descriptions, so you cannot be in one of its teams.")
     same_person = Q(user=user) | Q(address_hash=address_hash(user))
     for past in Membership.objects.filter(same_person, challenge=challenge).exclude(team=team):
         if past.is_binding:
             problem = _('You took part with "{team}", so you cannot change teams. Ask the organizers.')
-            raise Refused(problem.format(team=past.team))
+            return problem.format(team=past.team)
     if challenge.registration == Challenge.Registration.DOMAIN and not _is_of_domain(user.email, challenge):
-        domains = ", ".join(_domains(challenge))
         problem = _("This challenge is for e-mail addresses at: {domains}. Change yours under Account.")
-        raise Refused(problem.format(domains=domains))
+        return problem.format(domains=", ".join(_domains(challenge)))
+    return ""
 
 
 def _is_proven_of_domain(user: User, challenge: Challenge) -> bool:

@@ -131,7 +131,8 @@ def delete(request: SignedInRequest) -> HttpResponse:
             logout(request)
             messages.success(request, _("Your account is deleted."))
             return redirect("home")
-    left_empty = [each.team for each in request.user.memberships.filter(left_at=None) if each.is_last]
+    present = request.user.memberships.filter(left_at=None)
+    left_empty = [each.team for each in present if each.is_last and each.team.takes_part]
     return render(request, "account/delete.html", {"form": form, "left_empty": left_empty})
 
 

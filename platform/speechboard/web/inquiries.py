@@ -16,6 +16,7 @@ from speechboard.submissions.models import Submission
 from speechboard.teams.inquiries import ask
 from speechboard.teams.models import Team
 from speechboard.teams.registration import membership_of
+from speechboard.web.questions import LinesField
 from speechboard.web.registration import succeeds
 
 
@@ -25,7 +26,7 @@ class SubmissionField(forms.ModelChoiceField):
 
 
 class InquiryForm(forms.Form):
-    text = forms.CharField(label=gettext_lazy("Your question"), max_length=4000, widget=forms.Textarea({"rows": 5}))
+    text = LinesField(label=gettext_lazy("Your question"), max_length=4000, widget=forms.Textarea({"rows": 5}))
     submission = SubmissionField(
         Submission.objects.none(),
         label=gettext_lazy("About a submission"),

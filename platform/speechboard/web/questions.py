@@ -9,12 +9,18 @@ from django import forms
 from django.utils.translation import gettext as _
 
 from speechboard.challenges.models import Challenge, Question
-from speechboard.challenges.replies import MAX_FILE_BYTES, NO, YES, Given, longest_text
+from speechboard.challenges.replies import MAX_FILE_BYTES, NO, YES, Given, given_under, longest_text, takes_lines
 from speechboard.display.labels import titled
 from speechboard.web.markdown import render_markdown
 from speechboard_scoring.messages import sentences, translated
 
 Kind = Question.Kind
+
+
+class LinesField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        """A browser counts a line end as one character against the limit, and sends two."""
+        return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
 class QuestionsForm(forms.Form):
@@ -54,9 +60,17 @@ class QuestionsForm(forms.Form):
                 given[question.slug] = (YES if value else NO) if question.kind == Kind.CHECKBOX else value
         return given
 
+    def files_by_slug(self) -> Given:
+        """An older page may have sent a file that this form no longer has a field for."""
+        return given_under(self.PREFIX, self.files)
+
     def first_error(self) -> str:
-        name, errors = next(iter(self.errors.items()))
-        return titled(self[name].label, errors[0]) if name in self.fields else str(errors[0])
+        return first_error(self)
+
+
+def first_error(form: forms.Form) -> str:
+    name, errors = next(iter(form.errors.items()))
+    return titled(form[name].label, errors[0]) if name in form.fields else str(errors[0])
 
 
 def _field(question: Question, reply: str | None) -> forms.Field:
@@ -78,9 +92,8 @@ def _field(question: Question, reply: str | None) -> forms.Field:
         return forms.ChoiceField(choices=choices, initial=reply, **common)
     if question.kind == Kind.FILE:
         return forms.FileField(**common)
-    is_line = question.asked_of == Question.AskedOf.SUBMISSION
-    widget = forms.TextInput() if is_line else forms.Textarea({"rows": 2})
-    return forms.CharField(max_length=longest_text(question), initial=reply, widget=widget, **common)
+    widget = forms.Textarea({"rows": 3}) if takes_lines(question) else forms.TextInput()
+    return LinesField(max_length=longest_text(question), initial=reply, widget=widget, **common)
 
 
 def _digest(questions: Sequence[Question]) -> str:

@@ -76,7 +76,7 @@ def submission(request: SignedInRequest, submission_id: int) -> HttpResponse:
         "sees_program_output": allowed.sees_program_output(evaluation),
         "withholds_program_output": allowed.is_organizer and _has_withheld_output(evaluation, phase),
         "subset": allowed.subset(evaluation.setup),
-        "may_choose": allowed.team == found.team and can_be_chosen(found),
+        "may_choose": allowed.team == found.team and found.team.is_approved and can_be_chosen(found),
         "mark": marks(found.team, phase).get(found.pk),
         "may_cancel": not why_not_cancelled(found, by_organizer=allowed.team != found.team),
         "made": made_from(found) if found.check_only else None,

@@ -1,18 +1,15 @@
-from typing import Any
+"""A team's own page, and what its members do there."""
 
-from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
 from speechboard.challenges.audit import audit
-from speechboard.challenges.models import Phase, TrackTask
-from speechboard.core.errors import Refused
-from speechboard.display.labels import titled
+from speechboard.challenges.models import Phase
+from speechboard.core.errors import Conflict, Refused
 from speechboard.http.downloads import stored_attachment
 from speechboard.http.loading import load_challenge
 from speechboard.results.reports.history import history
@@ -20,35 +17,18 @@ from speechboard.results.visibility import access
 from speechboard.submissions.uploads.quota import quota_of
 from speechboard.submissions.uploads.submitting import is_extended
 from speechboard.teams import management
-from speechboard.teams.answers import change_answers, open_questions, own_answers
-from speechboard.teams.descriptions import hand_in, tasks_to_describe, why_not_taken
+from speechboard.teams.answers import change_answers, fixed_answers, own_answers, refuse_fixed_files
+from speechboard.teams.descriptions import hand_in, take_back, tasks_to_describe
 from speechboard.teams.models import Answer, Membership, SystemDescription, Team
 from speechboard.teams.registration import accept_terms, membership_of, team_of
 from speechboard.teams.reviewers import may_review
 from speechboard.teams.tracks import tracks_of
-from speechboard.web.questions import QuestionsForm
-from speechboard.web.registration import NamesForm, TermsForm, TracksField, register, succeeds
-from speechboard.web.requests import SignedInRequest, showing_refusal
-from speechboard_scoring.messages import Message
-
-
-class RenameForm(NamesForm):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        for field in self.fields.values():
-            field.show_hidden_initial = True  # A tab left open then changes only what was edited in it.
-
-
-class TracksForm(forms.Form):
-    def __init__(self, team: Team, data: Any = None) -> None:
-        super().__init__(data)
-        self.fields["tracks"] = TracksField(team.challenge.tracks.all(), label=_("Tracks"), initial=tracks_of(team))
-
-
-class AnswersForm(QuestionsForm):
-    def __init__(self, member: Membership, *sent: Any) -> None:
-        super().__init__(*sent)
-        self.ask(open_questions(member), {each.question.slug: each.value for each in own_answers(member)})
+from speechboard.web.papers import papers_of
+from speechboard.web.questions import first_error
+from speechboard.web.registration import TermsForm, no_longer_a_member, register, succeeds
+from speechboard.web.requests import SignedInRequest
+from speechboard.web.team_forms import AnswersForm, RenameForm, TracksForm
+from speechboard_scoring.messages import Message, joined, sentences, translated
 
 
 @login_required
@@ -57,10 +37,35 @@ def team(request: SignedInRequest, slug: str) -> HttpResponse:
     member = membership_of(request.user, challenge)
     if member is None:
         return register(request, challenge)
+    if "name" in request.POST:  # The form of the registration was still open.
+        messages.warning(request, _("You are in a team already, so no other was registered."))
+        return redirect("team", slug)
     form = TermsForm(request, challenge)
     if succeeds(form, lambda data: accept_terms(request.user, challenge, data.get("version"))):
         return redirect("team", slug)
-    own = member.team
+    return _page(request, member, form)
+
+
+@login_required
+def manage_team(request: SignedInRequest, slug: str) -> HttpResponse:
+    challenge = load_challenge(request.user, slug)
+    if request.method != "POST":  # A refused form comes back under this address, which its page then polls.
+        return redirect("team", slug)
+    if (member := membership_of(request.user, challenge)) is None:
+        return no_longer_a_member(request, challenge)
+    try:
+        messages.success(request, _act(request, member))
+    except Refused as refusal:
+        if (action := request.POST.get("action", "")) in ("rename", "tracks", "answer", "describe"):
+            messages.error(request, translated(sentences(_("Nothing was saved."), translated(refusal))))
+            return _page(request, member, TermsForm(request, challenge, is_blank=True), refused=action)
+        messages.error(request, translated(refusal))
+    return redirect("team", slug)
+
+
+def _page(request: SignedInRequest, member: Membership, terms_form: TermsForm, refused: str = "") -> HttpResponse:
+    """`refused` names the action whose form comes back open, with what was typed in it."""
+    own, challenge = member.team, member.challenge
     tracks, void_entries = tracks_of(own), {void.task_id: void for void in own.voids.filter(submission=None)}
     phases = [
         {
@@ -75,38 +80,49 @@ def team(request: SignedInRequest, slug: str) -> HttpResponse:
         for phase in Phase.objects.of([challenge])
         if phase.task.track in tracks
     ]
-    answers, answers_form = own_answers(member), AnswersForm(member)
+    answers = own_answers(member)
+    answers_form = AnswersForm(member, request.POST, request.FILES) if refused == "answer" else AnswersForm(member)
     answered = {answer.question for answer in answers}
-    descriptions = {each.task_id: each for each in own.descriptions.all()}
     context = {
         "challenge": challenge,
         "team": own,
         "member": member,
-        "form": form,
-        "names_form": RenameForm(initial={"name": own.name, "affiliation": own.affiliation}),
+        "form": terms_form,
+        "names_form": RenameForm(own, request.POST if refused == "rename" else None),
         "invitation": request.build_absolute_uri(own.invitation_path),
+        "before_leaving": _before_leaving(member),
         "phases": phases,
         "tracks": tracks if challenge.tracks.count() > 1 else [],
-        "tracks_form": TracksForm(own),
+        "tracks_form": TracksForm(own, request.POST if refused == "tracks" else None),
         "why_tracks_are_fixed": management.why_tracks_are_fixed(own),
         "answers": answers,
+        "has_fixed_files": bool(fixed_answers(member)),
         "answers_form": answers_form,
         "unanswered": [each for each in answers_form.questions if each.required and each not in answered],
-        "to_describe": {task: descriptions.get(task.pk) for task in tasks_to_describe(own)},
-        "describable": _describable(own),
+        "papers": papers_of(own, request.POST if refused == "describe" else None),
     }
     return render(request, "teams/team.html", context)
 
 
-@login_required
-@require_POST
-def manage_team(request: SignedInRequest, slug: str) -> HttpResponse:
-    member = membership_of(request.user, load_challenge(request.user, slug))
-    if member is None:
-        raise Http404
-    with showing_refusal(request):
-        messages.success(request, _act(request, member))
-    return redirect("team", slug)
+def _before_leaving(member: Membership) -> str:
+    own = member.team
+    if not member.is_last:
+        if member.is_binding:
+            return _("Leave the team? You cannot join another one in this challenge.")
+        return _("Leave the team? To return, you need its invitation link.")
+    if not own.outlives_members:
+        return _("You are the last member. If you leave, the team is deleted. Leave?")
+    if not own.takes_part:
+        return _(
+            "You are the last member. If you leave, the organizers keep the team’s record, and you can no longer "
+            "open its pages or ask questions for it. Leave?"
+        )
+    if own.is_approved and own.has_submitted():
+        return _(
+            "You are the last member. If you leave, the team’s results stay on the boards with nobody to act for it, "
+            "and its invitation link stops working. Only you can return to it. Leave?"
+        )
+    return _("You are the last member. If you leave, the team stays registered, and only you can return to it. Leave?")
 
 
 @login_required
@@ -141,6 +157,8 @@ def _check_reader(
 def _act(request: SignedInRequest, member: Membership) -> str:
     match request.POST.get("action", "").split():
         case ["leave"]:
+            if "has_teammates" in request.POST and member.is_last:
+                raise Conflict(_("The others have left meanwhile, so you are the last member. Nothing was changed."))
             management.leave(member)
             return _("You have left {team}.").format(team=member.team)
         case ["withdraw"]:
@@ -151,9 +169,9 @@ def _act(request: SignedInRequest, member: Membership) -> str:
             management.stay(member)
             return _("Your team stays in the results.")
         case ["rename"]:
-            form = RenameForm(request.POST)
-            for name, errors in form.errors.items():
-                raise Refused(titled(form[name].label, errors[0]))
+            form = RenameForm(member.team, request.POST)
+            if not form.is_valid():
+                raise Refused(first_error(form))
             management.rename(member, **{name: form.cleaned_data[name] for name in form.changed_data})
             return _("Your team's name and affiliation are saved.")
         case ["renew"]:
@@ -161,16 +179,24 @@ def _act(request: SignedInRequest, member: Membership) -> str:
             return _("The old invitation link no longer works.")
         case ["describe"]:
             ticked = [task for task in tasks_to_describe(member.team) if str(task.pk) in request.POST.getlist("tasks")]
-            hand_in(member, request.FILES.get("pdf"), ticked)
-            return _("Your system description is stored.")
+            if not hand_in(member, request.FILES.get("pdf"), ticked):
+                return _("This is the same PDF as before, so nothing was changed.")
+            titles = translated(joined(task.title_in_track for task in ticked))
+            return _("Your system description is stored for {tasks}.").format(tasks=titles)
+        case ["take-back", number] if number.isdecimal():
+            take_back(member, int(number[:18]), request.POST.get("sha256", ""))
+            return _("The description is taken back.")
         case ["tracks"]:
             choice = TracksForm(member.team, request.POST)
             management.choose_tracks(member, choice.cleaned_data["tracks"] if choice.is_valid() else [])
             return _("Your team's tracks are saved.")
         case ["answer"]:
             answers = AnswersForm(member, request.POST, request.FILES)
+            refuse_fixed_files(member, answers.files_by_slug())
+            if not answers.questions:
+                raise Refused(_("The questions are no longer asked."))
             if not answers.is_valid():
-                raise Refused(answers.first_error())
+                raise Refused(first_error(answers))
             change_answers(member, answers.replies())
             return _("Your answers are saved.")
         case ["remove", number] if number.isdecimal():
@@ -180,7 +206,3 @@ def _act(request: SignedInRequest, member: Membership) -> str:
             management.make_captain(member, int(number[:18]))
             return _("The team has another captain.")
     raise Refused(_("That is not something that this page can do."))
-
-
-def _describable(own: Team) -> list[TrackTask]:
-    return [task for task in tasks_to_describe(own) if not why_not_taken(own, task)]

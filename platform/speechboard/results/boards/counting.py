@@ -29,8 +29,8 @@ def counts_best(phase: Phase) -> bool:
 
 
 def contending(phase: Phase, scores: Scores, team: Team | None = None, *, late: bool = False) -> Scores:
-    """Keeps the scores of approved teams, or of the named team, that are not void and have a value."""
-    teams = Team.objects.filter(pk=team.pk) if team else phase.challenge.teams.filter(status=Team.Status.APPROVED)
+    """Keeps the scores of approved teams, or of the named one of them, that are not void and have a value."""
+    teams = (Team.objects.filter(pk=team.pk) if team else phase.challenge.teams).filter(status=Team.Status.APPROVED)
     of_teams = np.isin(scores["team"], list(teams.filter(is_baseline=False).values_list("pk", flat=True)))
     is_void = np.isin(scores["submission"], list(Void.ids_in(phase)))
     return scores.compress(of_teams & ~is_void & ~np.isnan(scores["value"]) & (scores["is_late"] == late))

@@ -50,7 +50,10 @@ class Team(models.Model):
     alias = models.CharField(_("name on anonymous boards"), max_length=20, default=new_alias, editable=False)
     status = models.CharField(_("status"), max_length=12, choices=Status, default=Status.APPROVED)
     reason = models.TextField(
-        _("reason"), max_length=1000, blank=True, help_text=_("The team reads this. A disqualification needs one.")
+        _("reason"),
+        max_length=1000,
+        blank=True,
+        help_text=_("The team reads this. A disqualification needs one. A new status clears the old reason."),
     )
     is_baseline = models.BooleanField(
         default=False, editable=False, help_text="The organizers' own; it has no members."
@@ -75,6 +78,15 @@ class Team(models.Model):
     @property
     def is_approved(self) -> bool:
         return self.status == self.Status.APPROVED
+
+    @property
+    def takes_part(self) -> bool:
+        return self.status in self.TAKING_PART
+
+    @property
+    def is_full(self) -> bool:
+        limit = self.challenge.max_team_size
+        return bool(limit and self.members.count() >= limit)
 
     @property
     def invitation_path(self) -> str:
@@ -271,6 +283,7 @@ class SystemDescription(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, verbose_name=_("team"), related_name="descriptions")
     task = models.ForeignKey(TrackTask, models.CASCADE, verbose_name=_("task"), related_name="descriptions")
     file_key = models.CharField(max_length=100, editable=False)
+    file_name = models.CharField(max_length=255, default="", editable=False)  # Releases up to 0.2.0 kept none.
     sha256 = models.CharField(max_length=64, editable=False)
     # It is None for descriptions that release 0.1.0 stored.
     received_at = models.DateTimeField(_("received at"), null=True, editable=False)
@@ -303,8 +316,12 @@ class SystemDescription(models.Model):
     def challenge(self) -> Challenge:
         return self.team.challenge
 
+    @property
+    def is_returned(self) -> bool:
+        return self.state == self.State.RETURNED
+
     def clean(self) -> None:
-        if self.state == self.State.RETURNED and not self.note.strip():
+        if self.is_returned and not self.note.strip():
             raise ValidationError({"note": gettext("Tell the team what to change.")})
 
 

@@ -6,6 +6,7 @@ from django.contrib import admin, messages
 from django.db.models import BLANK_CHOICE_DASH, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
+from django.template.defaultfilters import linebreaksbr
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
@@ -94,6 +95,12 @@ class TeamForm(MergingForm):
         except Refused as refusal:
             raise forms.ValidationError(translated(refusal)) from None
         return tracks
+
+    def clean(self) -> dict[str, Any] | None:
+        """A reason explains one decision, and would be false beside the next."""
+        if "status" in self.changed_data and "reason" not in self.changed_data:
+            self.cleaned_data["reason"] = ""
+        return super().clean()
 
     def changes(self, stored: Team) -> Iterable[Change]:
         if stored.is_approved != self.instance.is_approved and stored.is_in_revealed_results:
@@ -219,7 +226,7 @@ class TeamAdmin(ScopedAdmin):
 
 def _answer_html(answer: Answer, length: int = 2000) -> str:
     if not answer.file_key:
-        return Truncator(answer.shown_value).chars(length)
+        return linebreaksbr(Truncator(answer.shown_value).chars(length))
     return format_html('<a href="{}">{}</a>', reverse("answer_file", args=[answer.team_id, answer.pk]), answer.value)
 
 

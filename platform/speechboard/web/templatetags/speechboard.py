@@ -82,7 +82,7 @@ def challenge_tabs(context: template.Context, challenge: Challenge) -> dict[str,
         (
             _("My team"),
             reverse("team", args=[challenge.slug]),
-            route in ("team", "join", "upload", "submission", "report", "report_item"),
+            route in ("team", "manage_team", "join", "upload", "submission", "report", "report_item"),
         ),
         (pgettext("a tab", "Questions"), reverse("questions", args=[challenge.slug]), route == "questions"),
     ]
