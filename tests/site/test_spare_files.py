@@ -67,4 +67,4 @@ def test_dashboard_counts_each_file_once(challenge, organizer, owner, phase, vis
     submit_checked(owner, checked)
     change(scored(owner, phase, "AAAA", check_only=True), size=5 << 20)
     assert (space_of(challenge).needed, space_of(challenge).spare) == (3 << 30, 5 << 20)
-    assert "3.0\xa0GB" in visit(organizer).get(f"/admin/challenges/challenge/{challenge.pk}/dashboard/").text
+    assert "3 GiB" in visit(organizer).get(f"/admin/challenges/challenge/{challenge.pk}/dashboard/").text

@@ -10,6 +10,7 @@ from speechboard.challenges.models import Challenge, Image
 from speechboard.challenges.orphans import schedule_deletion
 from speechboard.core.errors import Refused
 from speechboard.core.storage import plain_name, store
+from speechboard_scoring.messages.sizes import format_size
 
 MAX_BYTES = 10 << 20
 CONTENT_TYPES = {
@@ -33,8 +34,8 @@ def check_image(file: File) -> None:
     if name.lower().startswith("readme"):
         raise Refused(_("Give {name} another name. A bundle leaves out what is named as a readme.").format(name=name))
     if file.size > MAX_BYTES:
-        problem = _("{name} is larger than {size} MB, the limit for an image.")
-        raise Refused(problem.format(name=name, size=MAX_BYTES >> 20))
+        problem = _("{name} is larger than {size}, the limit for an image.")
+        raise Refused(problem.format(name=name, size=format_size(MAX_BYTES)))
 
 
 def put_image(challenge: Challenge, file: File) -> Image:

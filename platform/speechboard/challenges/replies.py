@@ -10,6 +10,7 @@ from django.utils.translation import pgettext
 from speechboard.challenges.models import Challenge, Question
 from speechboard.core.errors import Refused
 from speechboard_scoring.messages import joined, sentences, translated
+from speechboard_scoring.messages.sizes import format_size
 
 Given = Mapping[str, str | File]  # The keys are the questions' slugs.
 
@@ -55,8 +56,8 @@ def check_replies(
 
 def check_file(name: str, file: File) -> None:
     if not 0 < file.size <= MAX_FILE_BYTES:
-        problem = _("{name}: the file must not be empty, and may have {size} MB at most.")
-        raise Refused(problem.format(name=name, size=MAX_FILE_BYTES >> 20))
+        problem = _("{name}: the file must not be empty, and may have {size} at most.")
+        raise Refused(problem.format(name=name, size=format_size(MAX_FILE_BYTES)))
 
 
 def given_under(prefix: str, *sources: Mapping[str, Any]) -> Given:

@@ -14,6 +14,7 @@ from speechboard.core.zones import day_text
 from speechboard.display.bars import Bar, interval_text
 from speechboard.display.labels import label, rank_span
 from speechboard_scoring.messages import reader_language, translated
+from speechboard_scoring.messages.sizes import format_size
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import direction
 from speechboard_scoring.statistics.resampling import Interval
@@ -22,6 +23,7 @@ from speechboard_scoring.task import AnyTask
 register = template.Library()
 register.filter("translated", translated)
 register.filter("label", label)
+register.filter("size", format_size)
 register.filter("span", rank_span)
 register.filter("direction", direction)
 register.filter("interval_text", interval_text)

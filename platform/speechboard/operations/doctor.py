@@ -28,9 +28,10 @@ from speechboard.results.organizer.model_work import model_work
 from speechboard.submissions.models import Evaluation, WorkerSighting
 from speechboard.teams.models import Allowance
 from speechboard.workers.runner import HANDLERS
-from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES, format_size
+from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES
 from speechboard_scoring.hooks import ModelMissing
 from speechboard_scoring.inference.local.device import describe_device, why_gpu_is_unused
+from speechboard_scoring.messages.sizes import format_size
 from speechboard_scoring.tasks.program.sandbox import check_sandbox
 
 STALLED_AFTER = timedelta(minutes=1)

@@ -13,6 +13,7 @@ from speechboard.challenges.replies import MAX_FILE_BYTES, NO, YES, Given, given
 from speechboard.display.labels import titled
 from speechboard.web.markdown import render_markdown
 from speechboard_scoring.messages import sentences, translated
+from speechboard_scoring.messages.sizes import format_size
 
 Kind = Question.Kind
 
@@ -81,7 +82,7 @@ def _field(question: Question, reply: str | None) -> forms.Field:
     if question.asked_of == Question.AskedOf.MEMBER:
         notes.append(_("Only you and the organizers see this, and it is deleted with your account."))
     if question.kind == Kind.FILE:
-        limit = _("Up to {size} MB.").format(size=MAX_FILE_BYTES >> 20)
+        limit = _("Up to {size}.").format(size=format_size(MAX_FILE_BYTES))
         notes.append(translated(sentences(limit, _("A new file replaces the one that is stored.") if reply else "")))
     help_text = render_markdown("\n\n".join(notes), challenge)
     common: dict[str, Any] = {"label": question.local.title, "help_text": help_text}

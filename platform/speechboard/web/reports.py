@@ -23,6 +23,7 @@ from speechboard.submissions.models import Submission
 from speechboard.web.outages import outage_response
 from speechboard.web.requests import SignedInRequest
 from speechboard_scoring.audio.spectrogram import spectrogram_jpeg
+from speechboard_scoring.messages.sizes import format_size
 
 MAX_ITEM_BYTES = 8 << 20
 AUDIO_CACHE_SECONDS = 600
@@ -68,8 +69,8 @@ def report_item(request: SignedInRequest, found: Submission, allowed: Access, it
     context["columns"] = computable(setup, context["columns"])
     (context["item"],) = items(row, context["columns"])
     if any(side and side.size > MAX_ITEM_BYTES for side in sides.values()):
-        too_large = _("This item is too large to show: it holds over {size} MB.")
-        context["why_none"] = too_large.format(size=MAX_ITEM_BYTES >> 20)
+        too_large = _("This item is too large to show: it holds over {size}.")
+        context["why_none"] = too_large.format(size=format_size(MAX_ITEM_BYTES))
         return render(request, "reports/parts/none.html", context)
     data = item_data(allowed, found.evaluation, context["item"], sides["reference"], sides["answer"])
     context |= {"data": data, "page_of_rows": page_of(data.get("rows", []), request.GET.get("page"))}

@@ -22,6 +22,7 @@ from speechboard_scoring.files.file import File
 from speechboard_scoring.files.members import check_count, clean_name, is_clutter, not_a_file, readable_name
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Unreadable, quote
+from speechboard_scoring.messages.sizes import format_size
 
 _CHUNK = limits.MIB
 _ZIP_ENCRYPTED, _ZIP_UTF8_NAME = 0x1, 0x800
@@ -62,7 +63,7 @@ def open_files(path: Path, budget: Budget | None = None) -> Iterator[list[File]]
         raise Unreadable(message, code="no-such-path")
     file = File(readable_name(path.name), path, budget)
     if path.stat().st_size > limits.MAX_UPLOAD_BYTES:
-        limit = limits.format_size(limits.MAX_UPLOAD_BYTES)
+        limit = format_size(limits.MAX_UPLOAD_BYTES)
         message = Message("The file is larger than {limit}. Leave out what is not to be scored.", limit=limit)
         raise Unreadable(message, file.name, code="file-too-large")
     head = file.head(tarfile.BLOCKSIZE)
@@ -137,7 +138,7 @@ class Target:
     def check_size(self, unpacked: int) -> None:
         if unpacked <= self.capacity:
             return
-        limit, ratio = limits.format_size(self.capacity), limits.MAX_COMPRESSION_RATIO
+        limit, ratio = format_size(self.capacity), limits.MAX_COMPRESSION_RATIO
         if self.capacity >= self._by_ratio:
             message = Message(
                 "The archive unpacks to over {limit}, which is over {ratio} times its size. "

@@ -25,7 +25,3 @@ MAX_ERRORS = 50_000  # A faulty line is slow to read, and the first error has al
 
 MAX_WORKBOOK_BYTES = 128 * MIB
 MAX_WORKBOOK_CELLS = 5_000_000
-
-
-def format_size(size: int) -> str:
-    return f"{size / GIB:.3g} GiB" if size >= GIB else f"{size / MIB:.4g} MiB"

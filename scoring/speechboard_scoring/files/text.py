@@ -11,6 +11,7 @@ from speechboard_scoring.files.budget import Unit
 from speechboard_scoring.files.file import File
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, Unreadable
+from speechboard_scoring.messages.sizes import format_size
 
 BLOCK_LENGTH = 1 << 18  # A block has this many characters, and then the rest of the line.
 
@@ -117,7 +118,7 @@ def _check_is_text(file: File, max_bytes: int) -> None:
     size = file.path.stat().st_size
     file.spend_once(Unit.BYTES, size)
     if size > max_bytes:
-        limit = limits.format_size(max_bytes)
+        limit = format_size(max_bytes)
         message = Message("A text file may hold {limit} at most. Leave out what is not to be scored.", limit=limit)
         raise Unreadable(message, file.name, code="file-too-large")
     head = file.head(8)

@@ -12,6 +12,7 @@ from speechboard_scoring.files.file import File
 from speechboard_scoring.files.tables import Row
 from speechboard_scoring.messages import Message, counted
 from speechboard_scoring.messages.findings import Unreadable
+from speechboard_scoring.messages.sizes import format_size
 
 
 def is_workbook(file: File) -> bool:
@@ -35,7 +36,7 @@ def _check_parts(file: File) -> None:
     file.spend_once(Unit.WORKBOOKS, 1)
     file.spend_once(Unit.BYTES, file.path.stat().st_size)
     if file.path.stat().st_size > limits.MAX_WORKBOOK_BYTES:
-        raise _too_large(file, limits.format_size(limits.MAX_WORKBOOK_BYTES))
+        raise _too_large(file, format_size(limits.MAX_WORKBOOK_BYTES))
     with zipfile.ZipFile(file.path) as archive:
         parts = archive.infolist()
     if not any(part.filename == "xl/workbook.xml" for part in parts):
@@ -44,7 +45,7 @@ def _check_parts(file: File) -> None:
     if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts):
         raise zipfile.BadZipFile("no spreadsheet writes this compression")
     if sum(part.file_size for part in parts) > limits.MAX_WORKBOOK_BYTES:
-        raise _too_large(file, Message("{size} unpacked", size=limits.format_size(limits.MAX_WORKBOOK_BYTES)))
+        raise _too_large(file, Message("{size} unpacked", size=format_size(limits.MAX_WORKBOOK_BYTES)))
 
 
 class _Parts(zipfile.ZipFile):

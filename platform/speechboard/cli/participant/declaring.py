@@ -8,6 +8,7 @@ from typing import Any
 from speechboard.cli.participant.client import Client
 from speechboard.cli.participant.exits import Failure
 from speechboard_scoring.messages import Message, localized
+from speechboard_scoring.messages.sizes import format_size
 
 MAX_FILE_BYTES = 20 << 20  # This is the site's limit. A larger file is not read only to be refused.
 
@@ -38,9 +39,9 @@ def _attach(client: Client, phase: dict[str, Any], path: Path) -> str:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise Failure(
             Message(
-                "{path} is larger than {limit} MB, the limit for a declared file.",
+                "{path} is larger than {limit}, the limit for a declared file.",
                 path=path,
-                limit=MAX_FILE_BYTES >> 20,
+                limit=format_size(MAX_FILE_BYTES),
             )
         )
     files = {"file": (path.name, path.read_bytes())}

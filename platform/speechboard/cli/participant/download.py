@@ -10,15 +10,13 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote
 
-from rich.filesize import decimal
-from rich.progress import DownloadColumn, TimeRemainingColumn, TransferSpeedColumn
-
 from speechboard.cli.participant import exits
 from speechboard.cli.participant.client import Backoff, Client, Interrupted
 from speechboard.cli.participant.command import add_challenge, add_json, connect, reports_failures
 from speechboard.cli.participant.exits import Failure
-from speechboard.cli.participant.terminal import moment, plain, print_table, progress_bar, say, tell
+from speechboard.cli.participant.terminal import moment, plain, print_table, say, tell, transfer_bar
 from speechboard_scoring.messages import Message, localized, sentences
+from speechboard_scoring.messages.sizes import format_size
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -115,7 +113,7 @@ def _complete(client: Client, route: str, file: dict[str, Any], part: IO[bytes])
     backoff, etag = Backoff(), f'"{file["sha256"]}"'
     if part.tell():
         tell(Message("Resuming {name} at byte {offset:,}.", name=file["name"], offset=part.tell()))
-    with progress_bar(DownloadColumn(), TransferSpeedColumn(), TimeRemainingColumn()) as bar:
+    with transfer_bar() as bar:
         task = bar.add_task(plain(file["name"]), total=file["size"], completed=part.tell())
         while (start := part.tell()) < file["size"]:
             try:
@@ -136,7 +134,7 @@ def _complete(client: Client, route: str, file: dict[str, Any], part: IO[bytes])
 
 def _row(file: dict[str, Any], zone: str) -> list[object]:
     if file["available"]:
-        return [file["name"], decimal(file["size"]), file["sha256"]]
+        return [file["name"], format_size(file["size"]), file["sha256"]]
     return [file["name"], None, _not_yet(file, zone)]
 
 

@@ -6,12 +6,13 @@ from datetime import datetime
 
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, Progress, ProgressColumn, TextColumn
+from rich.progress import BarColumn, Progress, ProgressColumn, Task, TextColumn, TimeRemainingColumn
 from rich.table import Column, Table
 from rich.text import Text
 
 from speechboard.core.zones import time_text, zone_named
 from speechboard_scoring.messages import translated
+from speechboard_scoring.messages.sizes import format_size
 
 _out = Console(markup=False, emoji=False, highlight=False)
 _err = Console(markup=False, emoji=False, highlight=False, stderr=True)
@@ -44,6 +45,18 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 def progress_bar(*columns: ProgressColumn) -> Progress:
     label = TextColumn("{task.description}", markup=False)
     return Progress(label, BarColumn(), *columns, console=_err, transient=True, disable=not _err.is_terminal)
+
+
+class _AmountColumn(ProgressColumn):
+    """Rich's own columns write sizes by another rule than the site."""
+
+    def render(self, task: Task) -> Text:
+        speed = f"  {format_size(round(task.speed))}/s" if task.speed else ""
+        return Text(f"{format_size(task.completed)} / {format_size(task.total or 0)}{speed}", "progress.download")
+
+
+def transfer_bar() -> Progress:
+    return progress_bar(_AmountColumn(), TimeRemainingColumn())
 
 
 def number(value: float | None) -> str | None:

@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import httpx
-from rich.progress import DownloadColumn, TimeRemainingColumn, TransferSpeedColumn
 
 from speechboard.cli.participant import exits
 from speechboard.cli.participant.client import Backoff, Client, Interrupted, Missing
 from speechboard.cli.participant.credentials import own_folder, write_private
 from speechboard.cli.participant.exits import Failure
-from speechboard.cli.participant.terminal import progress_bar, tell
+from speechboard.cli.participant.terminal import tell, transfer_bar
 from speechboard.cli.participant.upload_file import UploadFile, open_upload_file
 from speechboard_scoring.messages import Message, localized, sentences
 
@@ -106,7 +105,7 @@ def _create(client: Client, file: UploadFile, metadata: Mapping[str, str]) -> tu
 
 def _transfer(client: Client, file: UploadFile, upload: uuid.UUID, answer: httpx.Response) -> httpx.Response:
     backoff, is_in_doubt = Backoff(), False
-    with progress_bar(DownloadColumn(binary_units=True), TransferSpeedColumn(), TimeRemainingColumn()) as bar:
+    with transfer_bar() as bar:
         task = bar.add_task(localized("Uploading"), total=file.size)
         while (offset := _whole_number(answer, "Upload-Offset")) < file.size:
             bar.update(task, completed=offset)

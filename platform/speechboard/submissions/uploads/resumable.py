@@ -29,6 +29,7 @@ from speechboard.submissions.uploads.submitting import TOO_LARGE, admit, submit
 from speechboard.teams.models import Team
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.sizes import format_size
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +69,7 @@ def begin_data(user: User, challenge: Challenge, length: int, name: str) -> Part
     if not challenge.is_organized_by(user):
         raise NotAllowed(_("Only an organizer can upload data."))
     if length > MAX_DATA_BYTES:
-        raise TooLarge(_("A data file may have {limit} GiB at most. Split it.").format(limit=MAX_DATA_BYTES >> 30))
+        raise TooLarge(_("A data file may have {limit} at most. Split it.").format(limit=format_size(MAX_DATA_BYTES)))
     require_space(length)
     return _create(user, None, challenge=challenge, length=length, name=name, details={})
 

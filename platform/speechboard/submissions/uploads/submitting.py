@@ -40,6 +40,7 @@ from speechboard.teams.models import Team
 from speechboard.teams.registration import baseline_team, team_of, terms_to_accept
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES
 from speechboard_scoring.messages import Message
+from speechboard_scoring.messages.sizes import format_size
 
 logger = logging.getLogger(__name__)
 
@@ -49,8 +50,8 @@ REPEATED = Message(
     "declarations that came with it replace the earlier ones."
 )
 TOO_LARGE = format_lazy(
-    gettext_lazy("An upload may have {limit} GiB at most. Compress it, or leave out what is not scored."),
-    limit=MAX_UPLOAD_BYTES >> 30,
+    gettext_lazy("An upload may have {limit} at most. Compress it, or leave out what is not scored."),
+    limit=format_size(MAX_UPLOAD_BYTES),
 )
 
 _RULES = attrgetter("opens_at", "closes_at", "reveal_at", "goes_on_after_reveal", "daily_quota", "total_quota")

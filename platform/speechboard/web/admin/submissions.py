@@ -14,6 +14,7 @@ from speechboard.submissions.models import Submission
 from speechboard.web.admin.fair_play import fair_play
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin
 from speechboard.web.admin.times import time_column
+from speechboard_scoring.messages.sizes import format_size
 
 
 class StatusFilter(admin.SimpleListFilter):
@@ -50,7 +51,7 @@ class SubmissionAdmin(ScopedAdmin):
         "description",
         "declared",
         "file_name",
-        "size",
+        "file_size",
         "sha256",
         "voided",
         "runs",
@@ -76,6 +77,10 @@ class SubmissionAdmin(ScopedAdmin):
     @admin.display(description=gettext_lazy("status"))
     def status(self, submission: Submission) -> str:
         return submission.evaluation.get_status_display().lower()
+
+    @admin.display(description=gettext_lazy("size"))
+    def file_size(self, submission: Submission) -> str:
+        return format_size(submission.size)
 
     @admin.display(description=gettext_lazy("Sender"))
     def sender(self, submission: Submission) -> str:

@@ -15,6 +15,7 @@ from speechboard_scoring.files import File, limits, open_files
 from speechboard_scoring.files.text import raw_lines
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Unreadable, quote
+from speechboard_scoring.messages.sizes import format_size
 from speechboard_scoring.options import validation_reason
 from speechboard_scoring.tasks.program.environments import PYTHON_2, Environment
 from speechboard_scoring.tasks.program.layout import Layout, paths_of
@@ -127,7 +128,7 @@ def _explain(problem: Mapping[str, Any]) -> str:
 
 def _small_text(file: File) -> str:
     if file.path.stat().st_size > MAX_METADATA_BYTES:
-        limit = f"{MAX_METADATA_BYTES >> 10} KiB"
+        limit = format_size(MAX_METADATA_BYTES)
         raise Unreadable(Message("This file may hold {limit} at most.", limit=limit), file.name, code="file-too-large")
     return "".join(raw_lines(file))
 

@@ -16,6 +16,7 @@ from speechboard_scoring.files import File, limits, open_files, read_json_record
 from speechboard_scoring.formats.attributes import FILE_NAMES
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Finding, Findings, Unreadable, quote, some_of
+from speechboard_scoring.messages.sizes import format_size
 from speechboard_scoring.tasks.program import environments
 from speechboard_scoring.tasks.program.layout import Layout, Paths, paths_of, unwrapped
 from speechboard_scoring.tasks.program.options import ITEM
@@ -232,9 +233,7 @@ def _take_output(written: Path, output: Path) -> None:
         facts = taken.lstat()
         if not stat.S_ISREG(facts.st_mode) or facts.st_size > limit:
             taken.rename(written / name)
-            message = Message(
-                "The program must write a plain file of {limit} at most.", limit=limits.format_size(limit)
-            )
+            message = Message("The program must write a plain file of {limit} at most.", limit=format_size(limit))
             raise Unreadable(message, name, code="bad-output")
         taken.chmod(0o600)
 

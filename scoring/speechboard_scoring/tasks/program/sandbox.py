@@ -12,9 +12,10 @@ from pathlib import Path
 
 import psutil
 
-from speechboard_scoring.files.limits import GIB, MAX_MEMBERS, format_size
+from speechboard_scoring.files.limits import GIB, MAX_MEMBERS
 from speechboard_scoring.hooks import ModelMissing
 from speechboard_scoring.messages import Message, sentences
+from speechboard_scoring.messages.sizes import format_size
 from speechboard_scoring.tasks.program.environments import python_folders
 
 WATCH_SECONDS = 0.1
