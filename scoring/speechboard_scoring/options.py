@@ -45,24 +45,34 @@ def preset_option() -> Any:
 
 
 def validation_reason(problem: Mapping[str, Any]) -> str:
-    """Words one of pydantic's errors, without a full stop. The usual ones and our own can be translated."""
-    context = problem.get("ctx", {})
-    limit = problem["msg"].rpartition(" ")[2]
-    known = [
-        str(context.get("error", "")),
-        Message("Field required"),
-        Message("Extra inputs are not permitted"),
-        Message("Input should be a finite number"),
-        Message("Input should be a valid string"),
-        Message("Input should be a valid boolean, unable to interpret input"),
-        Message("Input should be a valid number, unable to parse string as a number"),
-        Message("Input should be greater than {limit}", limit=limit),
-        Message("Input should be greater than or equal to {limit}", limit=limit),
-        Message("Input should be less than {limit}", limit=limit),
-        Message("Input should be less than or equal to {limit}", limit=limit),
-        Message("Input should be {choices}", choices=any_named(context.get("expected", "").split(" or "))),
-    ]
-    return own_words(problem["msg"].removeprefix("Value error, ").rstrip("."), known)
+    """Puts one of pydantic's errors in plain words that can be translated, without a full stop."""
+    kind, context = problem["type"], problem.get("ctx", {})
+    limit = next(iter(context.values()), "")
+    limit = int(limit) if isinstance(limit, float) and limit.is_integer() else limit
+    choices = any_named(context.get("expected", "").replace("'", '"').split(" or "))
+    reasons = {
+        "missing": Message("this key is required"),
+        "extra_forbidden": Message("there is no such key. Check its spelling and its indentation"),
+        "model_type dict_type": Message("this should be a set of keys and values"),
+        "list_type tuple_type set_type frozen_set_type": Message("this should be a list"),
+        "string_type": Message("this should be text"),
+        "bool_type bool_parsing": Message("this should be true or false"),
+        "int_type int_parsing int_from_float": Message("this should be a whole number"),
+        "float_type float_parsing finite_number": Message("this should be a number"),
+        "literal_error enum": Message("this should be {choices}", choices=choices),
+        "greater_than": Message("this should be above {limit}", limit=limit),
+        "greater_than_equal": Message("this should be {limit} or more", limit=limit),
+        "less_than": Message("this should be below {limit}", limit=limit),
+        "less_than_equal": Message("this should be {limit} or less", limit=limit),
+        "string_too_long": Message("this may have {limit} characters at most", limit=limit),
+        "string_pattern_mismatch": Message("this should match the pattern {pattern}", pattern=limit),
+        "too_long": Message("this may have {limit} entries at most", limit=context.get("max_length")),
+    }
+    if kind.endswith("too_short") and context["min_length"] == 1:
+        return Message("this should not be empty")
+    if reason := next((words for kinds, words in reasons.items() if kind in kinds.split()), None):
+        return reason
+    return own_words(problem["msg"].removeprefix("Value error, ").rstrip("."), [str(context.get("error", ""))])
 
 
 def explain_faults(error: ValidationError) -> str:

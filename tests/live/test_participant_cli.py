@@ -108,7 +108,7 @@ def test_site_with_a_private_certificate_is_trusted_only_once_that_is_named(cli,
     authority.issue_cert("127.0.0.1").configure_cert(context)
     proxy.tls = context
     monkeypatch.setenv("SPEECHBOARD_SITE", proxy.url.replace("http:", "https:"))
-    assert "CERTIFICATE_VERIFY_FAILED" in cli("status").err
+    assert "its certificate is not trusted" in cli("status").err
 
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
     missing = cli("status")

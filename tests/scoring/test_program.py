@@ -243,10 +243,10 @@ def test_names_that_no_disk_can_hold_are_refused(names, tmp_path):
     ("files", "words"),
     [
         ({"a.py": "", "b.py": ""}, "has no metadata.yaml"),
-        ({"metadata.yaml": "description: Nothing to run."}, "command: Field required"),
+        ({"metadata.yaml": "description: Nothing to run."}, "command: this key is required"),
         ({"metadata.yaml": "python score.py"}, "Write a key and its value on each line"),
         ({"metadata.yaml": "command: a\nmetrics: ["}, "line 2: This is not valid YAML"),
-        (program(metrics=[{"key": "eer"}]), "metrics[0].better: Field required"),
+        (program(metrics=[{"key": "eer"}]), "metrics[0].better: this key is required"),
         (program(metrics=[ACCURACY, ACCURACY]), 'the key "accuracy" is used twice'),
         (program(metrics=[ACCURACY | {"ratio": ["a", "b"]}]), "only one of mean, ratio"),
         (program(metrics=[ANSWERED | {"key": "1"}]), "cannot be a key"),

@@ -103,7 +103,7 @@ def test_the_signature_follows_the_poles_and_not_the_wording():
         ({"s0": HUMOUR}, "differ only in case"),
         ({"H1": HUMOUR | {"negative": "playful."}}, "is at both poles"),
         ({"H1": HUMOUR | {"positive_roles": "Clown"}}, "both positive_roles and negative_roles"),
-        ({"H1": {"title": "Humour"}}, "dimensions.H1.positive: Field required"),
+        ({"H1": {"title": "Humour"}}, "dimensions.H1.positive: this key is required"),
     ],
 )
 def test_a_faulty_dimension_is_explained(dimensions, says):

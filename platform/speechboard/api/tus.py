@@ -27,6 +27,7 @@ from speechboard.challenges.replies import given_under
 from speechboard.core.database import release_connection
 from speechboard.core.errors import Conflict, NotAllowed, Refused, TooLarge
 from speechboard.core.storage import plain_name
+from speechboard.display.labels import titled
 from speechboard.http.arrival import UploadBody, last_byte_of, upload_body
 from speechboard.http.loading import load_challenge, load_phase
 from speechboard.http.refusals import refusal_response
@@ -35,7 +36,8 @@ from speechboard.submissions.uploads import resumable
 from speechboard.submissions.uploads.declarations import PREFIX
 from speechboard.submissions.uploads.submitting import REPEATED, require_quota
 from speechboard_scoring.files.limits import MAX_UPLOAD_BYTES
-from speechboard_scoring.messages import translated
+from speechboard_scoring.messages import Message, translated
+from speechboard_scoring.options import validation_reason
 
 VERSION = "1.0.0"
 PIECE_TYPE = "application/offset+octet-stream"
@@ -146,7 +148,9 @@ def _begin(user: User, length: int, name: str, metadata: Mapping[str, str], now:
     try:
         details = Details.model_validate(metadata)
     except ValidationError as error:
-        raise Refused(" ".join(f"{each['loc'][0]}: {each['msg']}." for each in error.errors())) from None
+        problem, labels = error.errors()[0], {"system_name": _("System name"), "description": _("Notes")}
+        name, reason = str(problem["loc"][0]), Message("{reason}.", reason=validation_reason(problem))
+        raise Refused(titled(labels.get(name, name), translated(reason))) from None
     is_reference = metadata.get("role") == "reference"
     if phase and not is_reference and not details.check_only:
         require_quota(user, phase, length, now)

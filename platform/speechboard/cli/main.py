@@ -9,6 +9,7 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
 
+from speechboard.cli.os_errors import os_failure
 from speechboard_scoring.messages import Message, localized, translated
 
 # Each command has its module under `speechboard.cli`, and its line of help.
@@ -90,10 +91,14 @@ def main(argv: Sequence[str] | None = None) -> int:
             command = import_module(f"speechboard.cli.{module}")
             command.add_arguments(subparser)
             subparser.set_defaults(run=command.run)
-    if argv and argv[0] == "compare":  # Its systems may stand between its flags.
-        arguments = subparsers.choices["compare"].parse_intermixed_args(argv[1:], argparse.Namespace(command="compare"))
-    else:
-        arguments = parser.parse_args(argv)
+    try:
+        if argv and argv[0] == "compare":  # Its systems may stand between its flags.
+            given = argparse.Namespace(command="compare")
+            arguments = subparsers.choices["compare"].parse_intermixed_args(argv[1:], given)
+        else:
+            arguments = parser.parse_args(argv)
+    except OSError as error:  # Even the look at a path can fail, as in someone else's folder.
+        subparsers.choices[argv[0]].error(translated(os_failure(error)))
     try:
         return arguments.run(arguments)
     except KeyboardInterrupt:

@@ -20,9 +20,8 @@ from speechboard.challenges.changes import LeftOut
 from speechboard.core.errors import Refused
 from speechboard_scoring.files import File, read_lines
 from speechboard_scoring.files.packing import write_zip
-from speechboard_scoring.messages import Message, translated
+from speechboard_scoring.messages import translated
 from speechboard_scoring.messages.findings import Findings
-from speechboard_scoring.messages.phrases import own_words
 from speechboard_scoring.options import validation_reason
 
 M = TypeVar("M", bound=BaseModel)
@@ -32,12 +31,6 @@ MAX_TEXT_BYTES = 1 << 20
 _UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
 # Text that is copied from a web page may have a no-break or full-width space in the indentation or after a key.
 _FALSE_SPACE = re.compile(r"^[ -]*(?:\w+:)?([\xa0\u3000])", re.MULTILINE)
-# These are pydantic's words for the faults of a manifest that a task's options seldom have.
-_USUAL_REASONS = (
-    Message("Input should be a valid integer, unable to parse string as an integer"),
-    Message("Input should be a valid list"),
-    Message("Input should be a valid dictionary"),
-)
 
 
 class BundleError(Refused):
@@ -191,13 +184,7 @@ def _key(location: Sequence[int | str]) -> str:
 
 
 def _reason(problem: Mapping[str, Any]) -> str:
-    plain = {
-        "extra_forbidden": _("there is no such key. Check its spelling and its indentation"),
-        "missing": _("this key is required"),
-        "model_type": _("this should be a set of keys and values"),
-    }
-    reason = own_words(validation_reason(problem), _USUAL_REASONS)
-    return _("{reason}.").format(reason=plain.get(problem["type"]) or translated(reason))
+    return _("{reason}.").format(reason=translated(validation_reason(problem)))
 
 
 def text_of(file: File) -> str:

@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 @reports_failures
 def run(arguments: argparse.Namespace) -> int:
     wanted = {"role": "" if arguments.role == "none" else arguments.role}
-    chosen = connect().request("PUT", f"/submissions/{arguments.id}/role", json=wanted).json()
+    chosen = connect().call("PUT", f"/submissions/{arguments.id}/role", json=wanted)
     if arguments.json:
         print(json.dumps(chosen))
     else:

@@ -1,6 +1,7 @@
 """Requests to one site. Every address is built from the site's own, and no redirect is followed."""
 
 import random
+import socket
 import ssl
 import time
 from collections.abc import Iterator, Sequence
@@ -9,6 +10,7 @@ from typing import Any, NoReturn
 
 import httpx
 
+from speechboard.cli.os_errors import os_reason
 from speechboard.cli.participant import exits
 from speechboard.cli.participant.credentials import is_loopback
 from speechboard.cli.participant.exits import Failure
@@ -71,8 +73,15 @@ class Client:
                 )
             )
         headers = {"Accept-Language": reader_language()} | ({"Authorization": f"Bearer {token}"} if token else {})
-        # A proxy cannot reach this machine's sites, but SSL_CERT_FILE holds for them too.
-        self._http = httpx.Client(headers=headers, timeout=TIMEOUT, verify=_certificates(), trust_env=not is_local)
+        try:
+            # A proxy cannot reach this machine's sites, but SSL_CERT_FILE holds for them too.
+            self._http = httpx.Client(headers=headers, timeout=TIMEOUT, verify=_certificates(), trust_env=not is_local)
+        except (ImportError, ValueError, httpx.InvalidURL):
+            message = Message(
+                "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used. Write it as http://HOST:PORT. "
+                "One that begins with socks5:// needs `pip install socksio`."
+            )
+            raise Failure(message) from None
 
     def request_once(self, method: str, path: str, **parts: Any) -> httpx.Response:
         with self.stream(method, path, **parts) as response:
@@ -89,8 +98,7 @@ class Client:
                 self._has_answered = True
                 yield response
         except httpx.RequestError as error:
-            cause = str(error).rstrip(".") or type(error).__name__
-            message = Message("{address} cannot be reached: {cause}.", address=self.address, cause=cause)
+            message = Message("{address} cannot be reached: {cause}.", address=self.address, cause=_cause(error))
             raise Interrupted(message, exits.UNREACHABLE) from None
 
     def request(self, method: str, path: str, **parts: Any) -> httpx.Response:
@@ -102,8 +110,13 @@ class Client:
                 backoff.wait(fault)
 
     def get(self, path: str) -> dict[str, Any]:
-        content = _json_object(self.request("GET", path))
-        if not content.keys() & {"items", "id"}:
+        return self.call("GET", path)
+
+    def call(self, method: str, path: str, **parts: Any) -> dict[str, Any]:
+        """Returns one object of the API, or a list of them under `items`."""
+        content = _json_object(self.request(method, path, **parts))
+        items = content.get("items", [content] if "id" in content else None)
+        if not (isinstance(items, list) and all(isinstance(each, dict) for each in items)):
             raise self._stranger()
         return content
 
@@ -126,14 +139,12 @@ class Client:
 
     def _failure(self, response: httpx.Response) -> Failure:
         code, detail = response.status_code, _json_object(response).get("detail")
-        message = str(
-            detail
-            or Message(
-                "{address} answered {code} {reason_phrase}.",
-                address=self.address,
-                code=code,
-                reason_phrase=response.reason_phrase,
-            )
+        detail = detail if isinstance(detail, str) else ""  # With 422 it is a list, which is meant for programs.
+        message = detail or Message(
+            "{address} answered {code} {reason_phrase}.",
+            address=self.address,
+            code=code,
+            reason_phrase=response.reason_phrase,
         )
         if 300 <= code < 400:
             target = response.headers.get("Location", Message("another address"))
@@ -173,8 +184,28 @@ def _certificates() -> ssl.SSLContext:
     try:
         return httpx.create_ssl_context()
     except OSError as error:
-        message = Message("The certificates to trust cannot be read. Check SSL_CERT_FILE: {error}.", error=error)
+        reason = Message("it holds no certificate") if isinstance(error, ssl.SSLError) else os_reason(error)
+        message = Message("The certificates to trust cannot be read. Check SSL_CERT_FILE: {error}.", error=reason)
         raise Failure(message) from None
+
+
+def _cause(error: BaseException) -> str:
+    """httpx wraps the system's error twice, and repeats its text with Python's numbers."""
+    if isinstance(error, (httpx.TimeoutException, TimeoutError)):
+        return Message("it did not answer in time")
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return Message(
+            "its certificate is not trusted ({reason}). Name a private authority's certificate in SSL_CERT_FILE",
+            reason=error.verify_message.rstrip("."),
+        )
+    if isinstance(error, ssl.SSLError):
+        return Message("no secure connection could be made. Check that the site's address begins with https")
+    if isinstance(error, socket.gaierror):
+        return Message("its name was not found. Check the spelling, and your network")
+    if isinstance(error, OSError):
+        return os_reason(error)
+    inner = error.__cause__ or error.__context__
+    return _cause(inner) if inner else str(error).rstrip(".") or type(error).__name__
 
 
 def _holds_in_order(path: str, wanted: str) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 
+from speechboard.cli.os_errors import os_failure
 from speechboard.cli.participant import exits
 from speechboard.cli.participant.client import LOG_IN, Client
 from speechboard.cli.participant.credentials import current_login
@@ -63,11 +64,11 @@ def reports_failures(run: Run) -> Run:
         try:
             return run(arguments)
         except (Failure, OSError) as error:
-            status = error.status if isinstance(error, Failure) else exits.USAGE
-            tell(f"speechboard {arguments.command}: {translated(error)}")
+            failure = error if isinstance(error, Failure) else Failure(os_failure(error))
+            tell(f"speechboard {arguments.command}: {translated(failure)}")
             if arguments.json:
-                print(json.dumps({"error": translated(error), "exit_status": status}))
-            return status
+                print(json.dumps({"error": translated(failure), "exit_status": failure.status}))
+            return failure.status
 
     return reporting
 

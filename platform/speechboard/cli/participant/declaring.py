@@ -45,7 +45,7 @@ def _attach(client: Client, phase: dict[str, Any], path: Path) -> str:
             )
         )
     files = {"file": (path.name, path.read_bytes())}
-    return client.request("POST", f"/phases/{phase['id']}/attachments", files=files).json()["id"]
+    return client.call("POST", f"/phases/{phase['id']}/attachments", files=files)["id"]
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from speechboard.cli.os_errors import os_reason
 from speechboard_scoring.files import File
 from speechboard_scoring.files.text import raw_lines
 from speechboard_scoring.messages import Message, localized
@@ -80,8 +81,9 @@ def _text(path: str) -> str:
     try:
         return "".join(raw_lines(File(path, Path(path))))
     except (OSError, Unreadable) as error:
+        reason = os_reason(error) if isinstance(error, OSError) else error
         raise argparse.ArgumentTypeError(
-            localized('"{path}" cannot be read: {error}', path=path, error=error)
+            localized('"{path}" cannot be read: {error}', path=path, error=reason)
         ) from None
 
 

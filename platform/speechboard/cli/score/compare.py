@@ -139,7 +139,7 @@ def _read_rule(path: Path) -> RankingRule:
         reason: str = Message("It has no keys, such as categories or thresholds.")
     except Unreadable as fault:
         reason = fault.finding.message
-    except (yaml.YAMLError, RecursionError, OSError):
+    except (yaml.YAMLError, RecursionError):
         reason = Message("It is not YAML or JSON.")
     except ValidationError as error:
         reason = explain_faults(error)

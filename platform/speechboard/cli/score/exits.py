@@ -3,6 +3,7 @@
 import argparse
 import sys
 
+from speechboard.cli.os_errors import os_failure
 from speechboard.cli.words import with_cause
 from speechboard_scoring import InvalidReference, ModelUnavailable, UsageError
 from speechboard_scoring.messages import Message, listed, translated
@@ -21,8 +22,10 @@ def run_action(arguments: argparse.Namespace) -> int:
     except InvalidReference as error:
         faults = [finding.describe() for finding in error.findings if finding.severity == "error"]
         message = listed(Message("The reference is invalid."), faults)
-    except (UsageError, OSError) as error:
+    except UsageError as error:
         message = str(error)
+    except OSError as error:
+        message = os_failure(error)
     except ModelUnavailable as error:
         message, status = with_cause(error), MODEL_UNAVAILABLE
     print(f"speechboard {arguments.command}: {translated(message)}", file=sys.stderr)

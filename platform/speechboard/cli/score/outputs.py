@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from speechboard.cli.os_errors import os_reason
 from speechboard_scoring import UsageError
 from speechboard_scoring.messages import Message, localized
 
@@ -48,6 +49,6 @@ def writing(then: Callable[[], None]) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise UsageError(Message("The results could not be written: {error}.", error=error)) from None
+        raise UsageError(Message("The results could not be written: {error}.", error=os_reason(error))) from None
     finally:
         then()
