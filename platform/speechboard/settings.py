@@ -71,6 +71,7 @@ MIDDLEWARE = [
     "speechboard.web.languages.in_readers_language",
     "speechboard.web.middleware.BodyReader",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "speechboard.web.middleware.polls_keep_messages",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
 ]

@@ -228,7 +228,7 @@ def fetch(client, url):
     response = client.get(url, headers={"Tus-Resumable": "1.0.0"})
     if response.get("Location", "").startswith(f"{url.partition('?')[0]}?"):  # The page fills in its own query.
         response = client.get(response["Location"])
-    if response.status_code == 405 or url == reverse("own_data"):
+    if response.status_code in (303, 405) or url == reverse("own_data"):
         cookies = deepcopy(client.cookies)
         with transaction.atomic():
             response = client.post(url, follow=True)

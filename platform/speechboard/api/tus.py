@@ -103,9 +103,12 @@ def uploads(request: HttpRequest, method: str, user: User) -> HttpResponse:
 
 @_protocol
 def upload(request: HttpRequest, method: str, user: User, upload_id: uuid.UUID) -> HttpResponse:
-    found = get_object_or_404(PartialUpload, pk=upload_id, user=user)
+    found = resumable.own_upload(user, upload_id)
+    if method == "DELETE" and (arrived := resumable.cancel(user, upload_id)):
+        return _too_late(request, arrived)
+    if found is None:
+        raise Http404
     if method == "DELETE":
-        resumable.discard(found)
         return HttpResponse(status=204)
     if method in ("HEAD", "GET"):
         echoed = {"Upload-Metadata": text} if (text := _echo(found.metadata_header)) else {}
@@ -120,6 +123,14 @@ def upload(request: HttpRequest, method: str, user: User, upload_id: uuid.UUID) 
     if not found.finished:
         _append(request, found, offset)
     return _state(request, found, HttpResponse(status=204))
+
+
+def _too_late(request: HttpRequest, arrived: PartialUpload) -> HttpResponse:
+    """Answers as the last piece did, so the sender learns what became of the file."""
+    response = _state(request, arrived, HttpResponse(status=204))
+    if "Authorization" not in request.headers:
+        messages.warning(request, _("It was too late to cancel the upload, as the whole file had arrived."))
+    return response
 
 
 def _first_piece(request: HttpRequest) -> UploadBody | None:
@@ -138,9 +149,23 @@ def _create(request: HttpRequest, user: User) -> PartialUpload:
             raise Conflict(_("The first piece broke off. Start again."))
         if piece.length > length:
             raise TooLarge(_("More bytes were sent than Upload-Length announced."))
+    # A sender who never got the answer to this request sends it again.
+    upload_id = _chosen_id(metadata)
+    begun = resumable.own_upload(user, upload_id) if upload_id else None
+    if begun and (begun.name, begun.length) == (name, length):
+        return begun
     if metadata.get("role") == "data":
-        return resumable.begin_data(user, load_challenge(user, metadata.get("challenge", "")), length, name)
+        challenge = load_challenge(user, metadata.get("challenge", ""))
+        return resumable.begin_data(user, challenge, length, name, upload_id)
     return _begin(user, length, name, metadata, last_byte_of(request) or timezone.now())
+
+
+def _chosen_id(metadata: Mapping[str, str]) -> uuid.UUID | None:
+    """With an id of its own choice, a sender can cancel an upload whose creation has not been answered yet."""
+    try:
+        return uuid.UUID(metadata["upload_id"]) if "upload_id" in metadata else None
+    except ValueError:
+        raise Refused(_("upload_id must be a UUID.")) from None
 
 
 def _begin(user: User, length: int, name: str, metadata: Mapping[str, str], now: datetime) -> PartialUpload:
@@ -154,8 +179,8 @@ def _begin(user: User, length: int, name: str, metadata: Mapping[str, str], now:
     is_reference = metadata.get("role") == "reference"
     if phase and not is_reference and not details.check_only:
         require_quota(user, phase, length, now)
-    declarations = given_under(PREFIX, metadata)
-    return resumable.begin(user, phase, length, name, is_reference, details.model_dump(), declarations, now)
+    declarations, upload_id = given_under(PREFIX, metadata), _chosen_id(metadata)
+    return resumable.begin(user, phase, length, name, is_reference, details.model_dump(), declarations, now, upload_id)
 
 
 def _append(request: HttpRequest, found: PartialUpload, offset: int) -> None:

@@ -1,9 +1,10 @@
-"""What every request passes: the reading of its body, and the content security policy."""
+"""What every request passes: the reading of its body, the keeping of its messages, and the content security policy."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
+from django.contrib.messages import get_messages
 from django.core.files.uploadhandler import TemporaryFileUploadHandler
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, UnreadablePostError
@@ -60,6 +61,18 @@ class UploadToDisk(TemporaryFileUploadHandler):
 
     def handle_raw_input(self, *args: Any, **kwargs: Any) -> None:
         release_connection()
+
+
+def polls_keep_messages(get_response: Handler) -> Handler:
+    """A poll renders a whole page and shows one part of it, so it would use up a message that nobody has seen."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if "HX-Request" in request.headers:
+            get_messages(request).used = False  # type: ignore[union-attr]
+        return response
+
+    return middleware
 
 
 def content_security_policy(get_response: Handler) -> Handler:

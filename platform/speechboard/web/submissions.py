@@ -1,21 +1,18 @@
 from collections.abc import Callable
-from functools import partial, wraps
-from typing import Any
+from functools import wraps
 
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.http import FileResponse, Http404, HttpResponse
+from django.http import FileResponse, Http404, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 
 from speechboard.challenges.audit import audit
 from speechboard.challenges.models import Phase
 from speechboard.challenges.replies import Given, given_under
 from speechboard.core.errors import Refused
-from speechboard.display.labels import titled
 from speechboard.display.rows import columns_of
 from speechboard.http.arrival import last_byte_of
 from speechboard.http.downloads import stored_attachment, upload_attachment
@@ -32,38 +29,31 @@ from speechboard.submissions.contest.choices import (
     why_not_cancelled,
 )
 from speechboard.submissions.links import set_links, takes_links
-from speechboard.submissions.models import Evaluation, Submission, SystemLinks
+from speechboard.submissions.models import Evaluation, Submission
 from speechboard.submissions.uploads.declarations import (
     PREFIX,
-    changeable_questions,
-    declared_values,
     may_redeclare,
     redeclare,
 )
 from speechboard.submissions.uploads.spare_files import kept_until
-from speechboard.submissions.uploads.submitting import describe, made_from, submit_checked
+from speechboard.submissions.uploads.submitting import describe, made_from, submit_checked, why_no_upload
 from speechboard.web.requests import SignedInRequest, showing_refusal
-from speechboard.web.uploads import DeclarationsForm, DetailsForm
+from speechboard.web.submission_forms import EditDeclarationsForm, EditDetailsForm, EditLinksForm
 from speechboard_scoring.messages import Message
-
-
-class LinksForm(forms.ModelForm):
-    class Meta:
-        model = SystemLinks
-        fields = ["paper_url", "code_url"]
-        field_classes = dict.fromkeys(fields, partial(forms.URLField, assume_scheme="https"))
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        for field in self.fields.values():
-            field.show_hidden_initial = True  # A tab left open then changes only what was edited in it.
 
 
 @login_required
 @never_cache
 def submission(request: SignedInRequest, submission_id: int) -> HttpResponse:
-    found, allowed = load_submission(request.user, submission_id)
+    return _page(request, *load_submission(request.user, submission_id))
+
+
+def _page(
+    request: SignedInRequest, found: Submission, allowed: Access, **refused: forms.BaseForm | None
+) -> HttpResponse:
+    """A form that was refused takes the place of the fresh one, so that nothing typed is lost."""
     phase, evaluation = found.phase, found.evaluation
+    is_own_result = evaluation.is_finished and _is_own(found, allowed)
     metrics = allowed.metrics(evaluation)
     columns = columns_of(allowed.declared_metrics(evaluation.setup), [metrics])
     context = {
@@ -80,12 +70,14 @@ def submission(request: SignedInRequest, submission_id: int) -> HttpResponse:
         "mark": marks(found.team, phase).get(found.pk),
         "may_cancel": not why_not_cancelled(found, by_organizer=allowed.team != found.team),
         "made": made_from(found) if found.check_only else None,
-        "details_form": DetailsForm(initial=vars(found)) if _is_own(found, allowed) else None,
-        "links_form": LinksForm(instance=getattr(found, "links", None)) if takes_links(found) else None,
+        "details_form": EditDetailsForm(found) if _is_own(found, allowed) else None,
+        "links_form": EditLinksForm(found) if takes_links(found) else None,
+        "may_upload": is_own_result and not why_no_upload(request.user, phase, check_only=True),
+        "why_not_scored": why_no_upload(request.user, phase) if is_own_result and found.check_only else "",
         "void": found.void,
         "kept_until": kept_until(found),
         "declarations": found.declarations.select_related("question"),
-        "declarations_form": _declarations_form(found) if may_redeclare(request.user, found) else None,
+        "declarations_form": EditDeclarationsForm(found) if may_redeclare(request.user, found) else None,
         "choices_are_open": choices_are_open(found.team, phase),
         "role": roles(phase, phase.active_setup, found.team).get(evaluation.pk),
         "metrics": metrics,
@@ -93,7 +85,7 @@ def submission(request: SignedInRequest, submission_id: int) -> HttpResponse:
         "intervals": allowed.intervals(evaluation),
         "why_no_report": None if allowed.has_report(evaluation) else why_no_report(allowed, evaluation),
     }
-    return render(request, "submissions/submission.html", context)
+    return render(request, "submissions/submission.html", context | refused, status=400 if refused else 200)
 
 
 @login_required
@@ -116,17 +108,19 @@ def detailed_results(request: SignedInRequest, submission_id: int) -> FileRespon
     return stored_attachment(evaluation.detailed_results_key, "detailed_results.html")
 
 
-def _action(act: Callable[[SignedInRequest, Submission, Access], Submission | None]) -> Callable[..., HttpResponse]:
-    """Makes the view of a button. It shows any refusal, and leads to the submission that `act` returns, or back."""
+def _action(act: Callable[[SignedInRequest, Submission, Access], HttpResponse | None]) -> Callable[..., HttpResponse]:
+    """Makes the view of a button. It shows any refusal, and leads back unless `act` gives a response."""
 
     @wraps(act)
     def view(request: SignedInRequest, submission_id: int) -> HttpResponse:
         found, allowed = load_submission(request.user, submission_id)
+        if request.method != "POST":  # Someone whose sign-in had ended is sent here after signing in.
+            return HttpResponseRedirect(found.get_absolute_url(), status=303)
         with showing_refusal(request):
-            return redirect(act(request, found, allowed) or found)
+            return act(request, found, allowed) or redirect(found)
         return redirect(found)
 
-    return login_required(require_POST(view))
+    return login_required(never_cache(view))
 
 
 @_action
@@ -135,8 +129,11 @@ def cancel_submission(request: SignedInRequest, found: Submission, allowed: Acce
 
 
 @_action
-def score_submission(request: SignedInRequest, found: Submission, allowed: Access) -> Submission:
-    return submit_checked(request.user, found, _declared_in(request, found), last_byte_of(request))
+def score_submission(request: SignedInRequest, found: Submission, allowed: Access) -> HttpResponse:
+    form = _sent_declarations(request, found)
+    with showing_refusal(request):
+        return redirect(submit_checked(request.user, found, _replies(form), last_byte_of(request)))
+    return _page(request, found, allowed, declarations_form=form)
 
 
 @_action
@@ -147,32 +144,40 @@ def choose_submission(request: SignedInRequest, found: Submission, allowed: Acce
 
 
 @_action
-def describe_submission(request: SignedInRequest, found: Submission, allowed: Access) -> None:
+def describe_submission(request: SignedInRequest, found: Submission, allowed: Access) -> HttpResponse:
     if not _is_own(found, allowed):
         raise Http404
-    form = DetailsForm(request.POST)
-    if form.is_valid():
-        describe(found, **form.cleaned_data)
+    form = EditDetailsForm(found, request.POST)
+    with showing_refusal(request):
+        _validate(form)
+        describe(found, form.edits())
         messages.success(request, _("The name and the notes are saved."))
-    for name, errors in form.errors.items():
-        messages.error(request, titled(form[name].label, errors[0]))
+        return redirect(found)
+    return _page(request, found, allowed, details_form=form)
 
 
 @_action
-def link_submission(request: SignedInRequest, found: Submission, allowed: Access) -> None:
+def link_submission(request: SignedInRequest, found: Submission, allowed: Access) -> HttpResponse:
     if not takes_links(found):
         raise Refused(_("This phase is no permanent benchmark, so it shows no links."))
-    form = LinksForm(request.POST)
-    for name, errors in form.errors.items():
-        raise Refused(titled(form[name].label, errors[0]))
-    set_links(request.user, found, {name: form.cleaned_data[name] for name in form.changed_data})
-    messages.success(request, _("The links are saved."))
+    form = EditLinksForm(found, request.POST)
+    with showing_refusal(request):
+        _validate(form)
+        set_links(request.user, found, form.edits())
+        messages.success(request, _("The links are saved."))
+        return redirect(found)
+    return _page(request, found, allowed, links_form=form)
 
 
 @_action
-def declare(request: SignedInRequest, found: Submission, allowed: Access) -> None:
-    redeclare(request.user, found, _declared_in(request, found))
-    messages.success(request, _("The declarations are saved."))
+def declare(request: SignedInRequest, found: Submission, allowed: Access) -> HttpResponse:
+    form = _sent_declarations(request, found)
+    is_offered = may_redeclare(request.user, found)
+    with showing_refusal(request):
+        redeclare(request.user, found, _replies(form) if is_offered else {})
+        messages.success(request, _("The declarations are saved."))
+        return redirect(found)
+    return _page(request, found, allowed, declarations_form=form if is_offered else None)
 
 
 @login_required
@@ -187,20 +192,21 @@ def declared_file(request: SignedInRequest, submission_id: int, question: str) -
     return stored_attachment(declared.file_key, declared.value)
 
 
-def _declarations_form(found: Submission, *sent: Any) -> DeclarationsForm:
-    form = DeclarationsForm(*sent)
-    form.ask(changeable_questions(found), declared_values(found), optional=found.team.is_baseline)
-    return form
+def _validate(form: forms.BaseForm) -> None:
+    if form.errors:
+        raise Refused(_("Nothing is saved yet. Correct the errors below."))
 
 
-def _declared_in(request: SignedInRequest, found: Submission) -> Given:
+def _replies(form: EditDeclarationsForm) -> Given:
+    _validate(form)
+    return form.replies() if form.is_bound else {}
+
+
+def _sent_declarations(request: SignedInRequest, found: Submission) -> EditDeclarationsForm:
     """A page that was opened before anything was asked declares nothing."""
     if "asked" not in request.POST and not given_under(PREFIX, request.POST, request.FILES):
-        return {}
-    form = _declarations_form(found, request.POST, request.FILES)
-    if not form.is_valid():
-        raise Refused(form.first_error())
-    return form.replies()
+        return EditDeclarationsForm(found)
+    return EditDeclarationsForm(found, request.POST, request.FILES)
 
 
 def _has_withheld_output(evaluation: Evaluation, phase: Phase) -> bool:

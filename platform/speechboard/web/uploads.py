@@ -23,7 +23,7 @@ from speechboard.submissions.uploads.quota import quota_of, refusals_left
 from speechboard.submissions.uploads.resumable import discard, discardable_uploads
 from speechboard.submissions.uploads.submitting import REPEATED, admit, submit
 from speechboard.teams.registration import team_of
-from speechboard.web.questions import QuestionsForm
+from speechboard.web.questions import LinesField, QuestionsForm
 from speechboard.web.requests import SignedInRequest
 from speechboard_scoring.messages import translated
 
@@ -35,7 +35,7 @@ class DetailsForm(forms.Form):
         required=False,
         help_text=gettext_lazy("Shown on the leaderboard."),
     )
-    description = forms.CharField(
+    description = LinesField(
         label=gettext_lazy("Notes"),
         max_length=2000,
         required=False,
@@ -118,8 +118,9 @@ def _page(request: SignedInRequest, phase: Phase, form: UploadForm, status: int 
         "deadline": team.deadline(phase) if team else phase.deadline,
         "is_late": phase.is_late(now),
         "obstacle": obstacle,
+        "is_closed_to_all": not phase.takes_uploads,
         "form": form,
-        "quota": quota_of(team, phase, now) if team else None,
+        "quota": quota_of(team, phase, now) if team and not obstacle else None,
         "refusals_left": refusals_left(team, phase, now) if team else None,
         "history": history(allowed, team) if team else [],
         "unfinished": discardable_uploads(request.user, allowed.team),

@@ -11,7 +11,7 @@ function show(share, words) {
 }
 
 function setBusy(busy) {
-  send.disabled = busy;
+  send.disabled = form.elements.file.disabled = busy;
   cancel.hidden = bar.hidden = !busy;
 }
 
@@ -20,10 +20,11 @@ form.addEventListener("submit", async (event) => {
   setBusy(true);
   try {
     const metadata = { role: "data", challenge: form.dataset.challenge };
-    const { page } = await sendResumably(form, form.dataset.endpoint, form.elements.file.files[0], metadata, show, cancel);
+    const { page } = await sendResumably(form.dataset.endpoint, form.elements.file, metadata, show, cancelledBy(cancel));
+    show(0, ""); // Back may bring this page up as it was left.
     window.location.assign(page);
   } catch (error) {
     show(0, error.message);
-    setBusy(false);
   }
+  setBusy(false);
 });

@@ -15,14 +15,18 @@ async function sendAhead({ uploaded, input, note, cancel }) {
   input.disabled = true;
   cancel.hidden = false;
   input.scrollIntoView({ block: "center" });
+  const signal = cancelledBy(cancel);
   try {
     const show = (share, words) => (note.textContent = words);
-    const { id } = await sendResumably(input.form, uploaded.dataset.endpoint, input.files[0], { role: "reference" }, show, cancel);
+    const { id } = await sendResumably(uploaded.dataset.endpoint, input, { role: "reference" }, show, signal);
     uploaded.value = id;
     input.value = "";
     note.textContent = uploaded.dataset.waiting;
     return true;
   } catch (error) {
+    // The next save must not send a file that was cancelled, nor an earlier one that it was to replace.
+    uploaded.value = "";
+    if (signal.aborted) forgetChoice(input);
     note.textContent = error.message;
     return false;
   } finally {

@@ -38,11 +38,11 @@ setUp.addEventListener("submit", () => {
 for (const zone of setUp.querySelectorAll(".drop")) {
   const input = zone.querySelector("input[type=file]");
   const hint = zone.querySelector("label .note");
-  const usual = hint.textContent;
   const show = () => {
     const [file] = input.files;
-    zone.classList.toggle("filled", Boolean(file || zone.querySelector("[data-file]").value));
-    hint.textContent = file ? `${file.name} · ${size(file.size)}` : usual;
+    const isFilled = zone.classList.toggle("filled", Boolean(file || zone.querySelector("[data-file]").value));
+    if (file) hint.textContent = `${file.name} · ${size(file.size)}`;
+    else if (!isFilled) hint.textContent = setUpWords.drop;
   };
   zone.classList.add("scripted");
   input.addEventListener("change", show);

@@ -205,6 +205,9 @@ class _Import:
                 why = Message("An old export would undo a correction.") if data.file_key else ""
                 self.changes.append(Change(place, Message("its content is replaced"), why))
         self._save(data, entry, key, place)
+        is_nobodys = data.audience == DataFile.Audience.NOBODY and "audience" not in entry.model_fields_set
+        if is_nobodys and (entry.track_slug or entry.released_at):
+            raise fault(f"{key}.audience", _("A track or a date alone releases nothing. Choose who gets this file."))
         if not (stored or is_new_challenge) and data.audience != DataFile.Audience.NOBODY:
             text = Message("it is released to: {audience}", audience=str(data.audience))
             self.changes.append(Change(place, text, Message("More people can download this file.")))

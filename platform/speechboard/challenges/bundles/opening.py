@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from speechboard.challenges.bundles.codabench import convert, schema
 from speechboard.challenges.bundles.reading import MANIFEST, Bundle, BundleError, fault, line_of, parse, text_of
 from speechboard.challenges.bundles.schema import Manifest
+from speechboard.challenges.models import Challenge
 from speechboard_scoring.files import File, open_files
 from speechboard_scoring.messages import translated
 from speechboard_scoring.messages.findings import Unreadable
@@ -21,7 +22,7 @@ def open_bundle(path: Path) -> Iterator[Bundle]:
     try:
         with open_files(path) as files, TemporaryDirectory() as scratch:
             if found := _beside(files, MANIFEST, "challenge.yml"):
-                yield Bundle(found[1], parse(text_of(found[0]), Manifest, MANIFEST))
+                yield Bundle(found[1], parse(text_of(found[0]), Manifest, MANIFEST, _with_present_zone))
             elif found := _beside(files, schema.MANIFEST):
                 yield convert.as_bundle(schema.read_competition(found[0]), found[1], Path(scratch))
             else:
@@ -32,6 +33,13 @@ def open_bundle(path: Path) -> Iterator[Bundle]:
     except Unreadable as error:
         file, line = error.finding.file or path.name, error.finding.line
         raise fault(line_of(line, file) if line else file, translated(error)) from None
+
+
+def _with_present_zone(values: object) -> object:
+    """A challenge keeps its zone if a bundle names none, so the bundle's times are read in that zone."""
+    if not (isinstance(values, dict) and isinstance(slug := values.get("slug"), str)):
+        return values
+    return {**(Challenge.objects.filter(slug=slug).values("time_zone").first() or {}), **values}
 
 
 def _beside(files: Sequence[File], *names: str) -> tuple[File, dict[str, File]] | None:

@@ -3,7 +3,7 @@
 import io
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -135,11 +135,12 @@ def line_of(number: int, file: str) -> str:
     return _("{file}, line {number}").format(file=file, number=number)
 
 
-def parse(text: str, model: type[M], file: str) -> M:
+def parse(text: str, model: type[M], file: str, complete: Callable[[Any], object] = lambda values: values) -> M:
+    """`complete` may add keys before the values are validated."""
     stream = io.StringIO(text)
     stream.name = file  # The marks of its nodes then name it.
     try:
-        return validated(yaml.load(stream, _Loader), model, file)
+        return validated(complete(yaml.load(stream, _Loader)), model, file)
     except BundleError as error:
         problems = list(error.problems)
     except yaml.MarkedYAMLError as error:

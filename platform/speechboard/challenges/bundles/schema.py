@@ -15,7 +15,7 @@ FORMAT = 3
 
 
 def _with_zone(moment: datetime, info: ValidationInfo) -> datetime:
-    """A time without an offset is in the bundle's zone, and not the site's, so that a bundle means one thing."""
+    """A time without an offset is in the challenge's zone, as it will be after the import."""
     if not MINYEAR < moment.year < MAXYEAR:  # A change of zone would leave the calendar.
         raise ValueError(_("the year {year} is out of range; leave the key out for no limit").format(year=moment.year))
     if moment.tzinfo is None:

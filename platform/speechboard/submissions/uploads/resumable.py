@@ -5,7 +5,7 @@ import logging
 import os
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import IO, Any
 
@@ -15,6 +15,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import User
+from speechboard.accounts.throttle import throttle
 from speechboard.challenges.audit import audit
 from speechboard.challenges.data_files import MAX_DATA_BYTES, receive
 from speechboard.challenges.models import Challenge, Phase
@@ -37,6 +38,7 @@ KEPT_FOR = timedelta(hours=24)
 IDLE_AFTER = timedelta(minutes=5)
 LEFT_AFTER = timedelta(seconds=3)
 MAX_UNFINISHED = 5
+CANCELS_AN_HOUR = 120
 
 
 def begin(
@@ -48,6 +50,7 @@ def begin(
     details: Mapping[str, Any],
     declarations: Given | None = None,
     now: datetime | None = None,
+    upload_id: uuid.UUID | None = None,
 ) -> PartialUpload:
     """What would be refused at the end is refused here too, before gigabytes are sent."""
     if length > MAX_UPLOAD_BYTES:
@@ -62,19 +65,21 @@ def begin(
         team = admit(user, phase, now or timezone.now())
         declared = read_declarations(team, declarations or {}, check_only=details.get("check_only", False))
         details = {**details, "declared": declared}
-    return _create(user, team, phase=phase, length=length, name=name, details=details)
+    return _create(user, team, upload_id, phase=phase, length=length, name=name, details=details)
 
 
-def begin_data(user: User, challenge: Challenge, length: int, name: str) -> PartialUpload:
+def begin_data(
+    user: User, challenge: Challenge, length: int, name: str, upload_id: uuid.UUID | None = None
+) -> PartialUpload:
     if not challenge.is_organized_by(user):
         raise NotAllowed(_("Only an organizer can upload data."))
     if length > MAX_DATA_BYTES:
         raise TooLarge(_("A data file may have {limit} at most. Split it.").format(limit=format_size(MAX_DATA_BYTES)))
     require_space(length)
-    return _create(user, None, challenge=challenge, length=length, name=name, details={})
+    return _create(user, None, upload_id, challenge=challenge, length=length, name=name, details={})
 
 
-def _create(user: User, team: Team | None, **fields: Any) -> PartialUpload:
+def _create(user: User, team: Team | None, upload_id: uuid.UUID | None, **fields: Any) -> PartialUpload:
     with transaction.atomic():
         (Team if team else User).objects.select_for_update(no_key=True).get(pk=(team or user).pk)
         # The set-up page sends the references of all its phases before it is saved.
@@ -85,7 +90,10 @@ def _create(user: User, team: Team | None, **fields: Any) -> PartialUpload:
                     "on the upload page. Each is also dropped a day after its last byte."
                 ).format(limit=MAX_UNFINISHED)
             )
-        upload = PartialUpload.objects.create(user=user, team=team, **fields)
+        values = {"user": user, "team": team, **fields}
+        upload, is_new = PartialUpload.objects.get_or_create(pk=upload_id or uuid.uuid4(), defaults=values)
+        if not is_new:
+            raise Refused(_("An upload with this id was cancelled, or exists already."))
     upload.path.parent.mkdir(exist_ok=True)
     upload.path.touch()
     return upload
@@ -162,7 +170,36 @@ def waiting_reference(identifier: str) -> PartialUpload | None:
 
 
 def _awaits_form(upload: PartialUpload) -> bool:
-    return upload.phase_id is None and upload.challenge_id is None and upload.is_whole
+    return not (upload.phase_id or upload.challenge_id or upload.finished) and upload.is_whole
+
+
+def own_upload(user: User, upload_id: uuid.UUID) -> PartialUpload | None:
+    """Leaves out the rows of `cancel`, which only keep an id from being used."""
+    uploads = PartialUpload.objects.exclude(finished=True, phase=None, challenge=None)
+    return uploads.filter(pk=upload_id, user=user).first()
+
+
+def cancel(user: User, upload_id: uuid.UUID) -> PartialUpload | None:
+    """Returns the upload if it is too late, which is once its last byte has arrived."""
+    if upload := own_upload(user, upload_id):
+        return None if _discard_unless_due(upload) else upload
+    # The request that begins it may still be on its way, with the whole file.
+    throttle(f"cancel/{user.pk}", CANCELS_AN_HOUR, 60, _("Too many cancelled uploads."))
+    closed = {"user": user, "length": 0, "details": {}, "finished": True}
+    is_new = PartialUpload.objects.get_or_create(pk=upload_id, defaults=closed)[1]
+    return cancel(user, upload_id) if not is_new and own_upload(user, upload_id) else None
+
+
+def _discard_unless_due(upload: PartialUpload) -> bool:
+    """Under the part's lock, no byte is added and no submission is made between the look and the removal."""
+    with ExitStack() as stack:
+        with suppress(FileNotFoundError):
+            stack.enter_context(_locked(stack.enter_context(upload.path.open("rb"))))
+        upload.refresh_from_db()
+        if upload.is_whole and not _awaits_form(upload):
+            return False
+        discard(upload)
+    return True
 
 
 def discard(upload: PartialUpload) -> None:

@@ -1,7 +1,7 @@
 """Taking an upload: store it, reserve a quota slot, wake a worker. Nothing here reads what is in the file."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from operator import attrgetter
 
@@ -139,10 +139,11 @@ def made_from(checked: Submission) -> Submission | None:
 
 
 @transaction.atomic
-def describe(submission: Submission, system_name: str, description: str) -> None:
+def describe(submission: Submission, details: Mapping[str, str]) -> None:
+    """Sets `system_name` or `description`. What is not given stays, as a teammate may just have changed it."""
     invalidate_boards(submission.phase)  # This comes first, as an upload also locks the phase before a submission.
-    Submission.objects.filter(pk=submission.pk).update(system_name=system_name, description=description)
-    submission.system_name, submission.description = system_name, description
+    Submission.objects.filter(pk=submission.pk).update(**details)
+    submission.refresh_from_db(fields=["system_name", "description"])
 
 
 def admit(user: User, phase: Phase, now: datetime) -> Team:
@@ -169,6 +170,16 @@ def admit(user: User, phase: Phase, now: datetime) -> Team:
         raise NotAllowed(refusal.format(reason=void.reason))
     _require_open(team, phase, now)
     return team
+
+
+def why_no_upload(user: User, phase: Phase, *, check_only: bool = False) -> str:
+    """Returns what a new file would be refused for just now, or nothing. A page then offers no form for it."""
+    now = timezone.now()
+    try:
+        quota = quota_of(admit(user, phase, now), phase, now)
+    except Refused as refusal:
+        return str(refusal)
+    return quota.refusal if quota.is_spent and not check_only else ""
 
 
 def _require_open(team: Team, phase: Phase, now: datetime) -> None:
@@ -211,8 +222,8 @@ def _record(submission: Submission, declared: Sequence[Declared]) -> Submission:
     if _RULES(phase) != _RULES(read):
         repeated = _judge(submission, team)
     if repeated:
-        name, notes = submission.system_name or repeated.system_name, submission.description or repeated.description
-        describe(repeated, name, notes)
+        details = {"system_name": submission.system_name, "description": submission.description}
+        describe(repeated, {name: text for name, text in details.items() if text})
         change_declarations(submission.user, repeated, declared)
         return repeated
     submission.save()

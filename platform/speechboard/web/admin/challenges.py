@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -41,12 +40,9 @@ from speechboard.web.admin.times import time_column
 from speechboard.web.admin.translating import title_column
 from speechboard_scoring.task import task_names
 
-SLUG_FROM_TITLE: dict[str, Sequence[str]] = {"slug": ["title"]}
-
 
 class TrackInline(ScopedTabularInline):
     model = Track
-    prepopulated_fields = SLUG_FROM_TITLE
 
     def get_extra(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> int:
         return 0 if obj else 1
@@ -54,14 +50,13 @@ class TrackInline(ScopedTabularInline):
 
 class PageInline(ScopedStackedInline):
     model = Page
-    prepopulated_fields = SLUG_FROM_TITLE
 
 
 @admin.register(Challenge)
 class ChallengeAdmin(ScopedAdmin):
     form = ChallengeForm
     list_display = [title_column(Challenge), "slug", "is_draft"]
-    prepopulated_fields = SLUG_FROM_TITLE
+    prepopulated_fields = {"slug": ["title"]}
     inlines = [TrackInline, PageInline, ImageInline]
     readonly_fields = ["outline", "questions"]
     actions = None  # A challenge is deleted singly, after its title was typed.
@@ -130,8 +125,6 @@ class ChallengeAdmin(ScopedAdmin):
 class PartAdmin(ScopedAdmin):
     """Saving leads back to the challenge, whose outline shows what to add next."""
 
-    prepopulated_fields = SLUG_FROM_TITLE
-
     def response_post_save_add(self, request: HttpRequest, obj: Any) -> HttpResponseRedirect:
         return HttpResponseRedirect(change_url(obj.challenge))
 
@@ -153,7 +146,6 @@ class TaskInline(ScopedTabularInline):
     model = TrackTask
     form = TaskForm
     exclude = ["description_due_at", "ranking", "scales"]
-    prepopulated_fields = SLUG_FROM_TITLE
 
 
 @admin.register(Track)

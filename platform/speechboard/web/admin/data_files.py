@@ -39,6 +39,14 @@ class DataFileForm(MergingForm):
         track.widget = forms.Select()
         track.queryset, track.label_from_instance = self.instance.challenge.tracks.all(), lambda each: each.local.title
 
+    def clean(self) -> dict[str, Any] | None:
+        """A track or a date that was stored earlier may stay, so that a file is taken back in one step."""
+        if self.cleaned_data.get("audience") == DataFile.Audience.NOBODY and any(
+            self.cleaned_data.get(name) for name in ("track", "released_at") if name in self.changed_data
+        ):
+            self.add_error("audience", _("A track or a date alone releases nothing. Choose who gets this file."))
+        return super().clean()
+
 
 @admin.register(DataFile)
 class DataFileAdmin(ScopedAdmin):

@@ -1,17 +1,13 @@
 """A form may stay open while its row changes, and saving it must not undo that change."""
 
-from datetime import datetime
 from typing import Any
 
 from django import forms
-from django.utils import timezone
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
-from django.utils.translation import pgettext
 
 from speechboard.challenges.orphans import delete_rows
-from speechboard.core.zones import time_text
 from speechboard.web.admin.consent import AskingForm
+from speechboard.web.conflicts import report_conflict
 
 
 class MergingForm(AskingForm):
@@ -47,23 +43,10 @@ class MergingForm(AskingForm):
     def clean(self) -> dict[str, Any] | None:
         for name in list(self.cleaned_data) if self.instance.pk else ():
             if name in self.changed_data and self.fields[name].show_hidden_initial:
-                self._report_conflict(self[name])
+                report_conflict(self[name])
             elif name not in self.changed_data and isinstance(self.fields[name], forms.SplitDateTimeField):
                 self.cleaned_data[name] = getattr(self.instance, name)  # The form has no fractions of a second.
         return super().clean()
-
-    def _report_conflict(self, bound: forms.BoundField) -> None:
-        """The form then holds the present value as the one it showed, so saving again replaces that."""
-        field, hidden = bound.field, bound.field.hidden_widget()
-        shown = hidden.value_from_datadict(self.data, self.files, bound.html_initial_name)
-        if not (_differs(field, bound.initial, shown) and _differs(field, bound.initial, bound.data)):
-            return
-        problem = _("This changed after you opened the page, and is now {value}. Save again to replace it.")
-        self.add_error(bound.name, problem.format(value=_in_words(bound)))
-        widget = hidden.get_context(bound.html_initial_name, field.prepare_value(bound.initial), None)["widget"]
-        parts = widget.get("subwidgets", [widget])
-        for name in {part["name"] for part in parts}:
-            self.data.setlist(name, [part["value"] or "" for part in parts if part["name"] == name])  # type: ignore[attr-defined]
 
 
 class MergingFormSet(forms.BaseInlineFormSet):
@@ -76,19 +59,3 @@ class MergingFormSet(forms.BaseInlineFormSet):
         if commit:
             delete_rows(type(obj).objects.filter(pk=obj.pk))
             obj.pk = None  # Django's own deletion leaves it so.
-
-
-def _in_words(bound: forms.BoundField) -> str:
-    value = bound.initial
-    if value in bound.field.empty_values:
-        return pgettext("value of a field", "empty")
-    if isinstance(value, datetime):
-        return time_text(value, timezone.get_current_timezone())
-    return f"“{Truncator(', '.join(map(str, value)) if isinstance(value, list) else value).chars(300)}”"
-
-
-def _differs(field: forms.Field, stored: Any, sent: Any) -> bool:
-    """A browser sends its own line ends."""
-    if isinstance(stored, str) and isinstance(sent, str):
-        return stored.strip().splitlines() != sent.strip().splitlines()
-    return field.has_changed(stored, sent)

@@ -11,7 +11,6 @@ from django.utils.translation import gettext_lazy
 from speechboard.challenges.models import Phase
 from speechboard.results.organizer.model_work import model_work
 from speechboard.web.admin import ratings
-from speechboard.web.admin.challenges import SLUG_FROM_TITLE
 from speechboard.web.admin.options import HELP, option_fields
 from speechboard.web.admin.phase_form import PhaseForm, sent_sha256
 from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin, change_url
@@ -32,7 +31,6 @@ class PhaseAdmin(ScopedAdmin):
         "feedback",
     ]
     list_filter = [("task__track__challenge", OwnFilter)]
-    prepopulated_fields = SLUG_FROM_TITLE
     fixed_once_saved = ("task",)
     readonly_fields = ["versions"]
     parent_first = "task"

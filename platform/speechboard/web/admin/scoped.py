@@ -46,8 +46,8 @@ from speechboard.teams.models import (
 )
 from speechboard.web.admin.auditing import named, saving_entries
 from speechboard.web.admin.consent import question_context
-from speechboard.web.admin.merging import MergingForm, MergingFormSet
-from speechboard.web.admin.slugs import SlugFillingForm
+from speechboard.web.admin.merging import MergingForm
+from speechboard.web.admin.slugs import SlugFillingForm, SlugFillingFormSet
 from speechboard.web.admin.times import MomentField, shown_zone
 from speechboard.web.admin.translating import left_behind, translation_fields, translation_sections, with_translations
 from speechboard_scoring.messages import Message, joined, sentences, translated
@@ -98,7 +98,7 @@ class _Scoped:
 
     model: type[Any]
     form: Any = MergingForm
-    formset: Any = MergingFormSet
+    formset: Any = SlugFillingFormSet
     can_add = can_change = can_remove = True
 
     def __init__(self, *args: Any) -> None:

@@ -1,19 +1,29 @@
-"""A new row whose slug is left empty gets one from its title."""
+"""A new row whose slug is left empty gets one from its title.
 
+Django's own script would fill in the same slug for titles that differ only in Chinese, so only a challenge has that.
+"""
+
+from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
 from django import forms
 from django.utils.text import slugify
+from django.utils.translation import gettext as _
+
+from speechboard.web.admin.merging import MergingFormSet
 
 SLUG_LENGTH = 40  # This leaves room for a number.
 
 
 class SlugFillingForm(forms.ModelForm):
+    siblings: Sequence[forms.BaseForm] = ()  # These are the rows that are saved together with this one.
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if "slug" in self.fields and self.instance.pk is None:
             self.fields["slug"].required = False
+            self.fields["slug"].widget.attrs["placeholder"] = _("Empty: from the title")
 
     def clean(self) -> dict[str, Any] | None:
         if self.cleaned_data.get("slug") == "":
@@ -36,4 +46,12 @@ class SlugFillingForm(forms.ModelForm):
         model = type(self.instance)
         names = {name for together in model._meta.unique_together for name in together} - {"slug"}
         parents = {name: getattr(self.cleaned_data.get(name), "pk", None) for name in names}
-        return set(model._default_manager.filter(**parents).values_list("slug", flat=True))
+        unsaved = {getattr(form, "cleaned_data", {}).get("slug") or form["slug"].data for form in self.siblings}
+        return unsaved | set(model._default_manager.filter(**parents).values_list("slug", flat=True))
+
+
+class SlugFillingFormSet(MergingFormSet):
+    def full_clean(self) -> None:
+        for form in self.forms:
+            form.siblings = self.forms
+        super().full_clean()
