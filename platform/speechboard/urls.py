@@ -15,6 +15,7 @@ from speechboard.web import (
     exports,
     files,
     health,
+    home,
     inquiries,
     languages,
     outages,
@@ -29,7 +30,7 @@ from speechboard.web import (
 handler500 = outages.server_error
 
 urlpatterns = [
-    path("", challenges.home, name="home"),
+    path("", home.home, name="home"),
     path("livez", health.livez, name="livez"),
     path("healthz", health.healthz, name="healthz"),
     # Routes are tried in order, and these are asked for most.

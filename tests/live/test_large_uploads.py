@@ -1,5 +1,6 @@
 import hashlib
 import io
+import os
 import random
 import socket
 import time
@@ -7,8 +8,10 @@ import zipfile
 from contextlib import ExitStack
 
 import pytest
+from playwright.sync_api import expect
 from tusclient.client import TusClient
 
+from speechboard_scoring.messages.sizes import format_size
 from tests.live.server import Server, open_phase, outcome, wait_for
 from tests.live.steps import expect_status
 
@@ -66,8 +69,8 @@ def test_slow_uploaders_do_not_starve_pages(server):
     wait_for(lambda: api.post(url, files={"other": b"x"}).status_code == 422, 30)
 
 
-def upload_page(server, new_page):
-    page, account = new_page(server), server.accounts["participant"]
+def upload_page(server, new_page, role="participant"):
+    page, account = new_page(server), server.accounts[role]
     page.goto(f"/phases/{open_phase(server.api(), 'slu')}/submit/")
     page.get_by_label("Email").fill(account["email"])
     page.get_by_label("Password").fill(account["password"])
@@ -81,7 +84,7 @@ def check_a_file(page, padding=9 << 20):
         archive.writestr("a.csv", "dlg_cafe_01_q1,A")
         archive.writestr(".padding", bytes(padding))
     chosen = {"name": "a.zip", "mimeType": "application/zip", "buffer": content.getvalue()}
-    page.locator("input[type=file]").set_input_files(chosen)
+    page.locator(".drop input").set_input_files(chosen)
     page.get_by_role("button", name="Check only").click()
     expect_status(page, "Checked")
 
@@ -113,6 +116,79 @@ def test_browser_sends_a_file_along_if_it_is_small_or_the_upload_could_not_begin
     page.goto(url)
     check_a_file(page, padding=0)
     assert requests == [("POST", None), ("POST", piece), ("POST", piece)]
+
+
+def held_request(page, pattern, act):
+    """Does what sends a request, which then stays on its way."""
+    page.route(pattern, lambda route: None, times=1)
+    with page.expect_request(pattern) as sent:
+        act()
+    return sent.value
+
+
+def let_arrive(api, request, content):
+    names = ("tus-resumable", "upload-length", "upload-metadata", "content-type")
+    return api.post("/uploads", content=content, headers={name: request.headers[name] for name in names})
+
+
+def test_cancel_works_at_every_stage_or_says_that_it_is_too_late(server, new_page, tmp_path):
+    admin, api, path = upload_page(server, new_page, "organizer"), server.api(), tmp_path / "challenge.yaml"
+    path.write_text(
+        "{slug: smartglasses, title: T, questions: [{slug: c, title: Card, asked_of: submission, kind: file}]}"
+    )
+    admin.goto("/admin/")
+    admin.get_by_role("link", name="Import a bundle").click()
+    admin.get_by_label("Bundle").set_input_files(path)
+    admin.get_by_role("button", name="Import").click()
+    admin.wait_for_url("**/dashboard/")
+    page = upload_page(server, new_page)
+    cancel, check = (page.get_by_role("button", name=name) for name in ("Cancel", "Check only"))
+    page.locator(".drop input").set_input_files(path)
+    page.get_by_label("Card").set_input_files(path)
+
+    for stage in ("**/attach", "**/api/v1/uploads"):
+        request = held_request(page, stage, check.click)
+        cancel.click()
+        expect(page.locator("#upload-problem")).to_contain_text("Nothing was submitted")
+    assert let_arrive(api, request, path.read_bytes()).status_code == 400
+
+    arrived = let_arrive(api, held_request(page, "**/api/v1/uploads", check.click), path.read_bytes())
+    cancel.click()
+    page.wait_for_url(f"**/submissions/{arrived.headers['Speechboard-Submission']}/")
+    expect(page.get_by_text("too late to cancel")).to_be_visible()
+
+
+def test_page_tells_of_a_changed_file_of_the_earlier_one_and_of_a_sign_in_that_ended(server, new_page, tmp_path):
+    page, path = upload_page(server, new_page), tmp_path / "answers.csv"
+    chooser, check = page.locator(".drop input"), page.get_by_role("button", name="Check only")
+
+    def save(year):
+        path.write_text("dlg_cafe_01_q1,A")
+        os.utime(path, (year * 365 * 86400,) * 2)
+
+    save(1)
+    chooser.set_input_files(path)
+    save(2)
+    check.click()
+    expect(page.locator(".errorlist")).to_contain_text("answers.csv was changed")
+
+    chooser.set_input_files(path)
+    page.route("**/api/v1/uploads", lambda route: (save(3), route.abort()), times=1)
+    check.click()
+    expect(page.locator("#upload-problem")).to_contain_text("answers.csv was changed")
+
+    chooser.set_input_files(path)
+    check.click()
+    page.wait_for_url("**/submissions/*/")
+    page.go_back()
+    expect(page.locator(".drop")).to_contain_text("answers.csv 16 B")
+    sizes = [0, 1023, 1280, (1 << 20) - 1, 20 << 20, 3 * 10**9, 1 << 51]
+    assert page.evaluate("sizes => sizes.map(size)", sizes) == list(map(format_size, sizes))
+
+    page.context.clear_cookies()
+    page.evaluate("window.dispatchEvent(new Event('focus'))")
+    expect(page.locator("#stopped")).to_contain_text("You are signed out")
+    expect(page.locator("aside")).to_contain_text("left today")
 
 
 def test_uploads_are_taken_while_more_pages_are_asked_for_than_there_are_threads(server):

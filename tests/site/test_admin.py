@@ -150,3 +150,16 @@ def test_every_model_in_the_admin_declares_a_path_that_ends_at_its_challenge():
     for model in PATH_TO_CHALLENGE.keys() - {Challenge}:
         steps = get_fields_from_path(model, PATH_TO_CHALLENGE[model])
         assert steps[-1].related_model is Challenge and not any(step.null for step in steps)
+
+
+def test_new_rows_of_one_save_get_slugs_that_differ(challenge, organizer):
+    tab = AdminForm(organizer, challenge)
+    rows = {
+        "tracks-0-title": "ASR 赛道一",
+        "tracks-1-title": "ASR 赛道二",
+        "tracks-2-title": "B",
+        "tracks-2-slug": "asr-2",
+    }
+    assert "#id_tracks-" not in tab.page.text  # Django's script would fill in "asr" twice.
+    assert tab.save(**rows, **{"tracks-TOTAL_FORMS": 3}).status_code == 302
+    assert list(challenge.tracks.values_list("slug", flat=True)) == ["asr", "asr-3", "asr-2"]

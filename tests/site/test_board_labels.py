@@ -74,7 +74,7 @@ def test_leader_is_named_only_where_scores_are_public(challenge, phase, owner, r
     scored(owner, make_phase(challenge, slug="test", feedback="none"), "ABCD")
     for url in ("/", "/challenges/cup/"):
         page = visit(organizer).get(url).text
-        assert ("Team rival" in page, "75.00% Accuracy" in page, "Team owner" in page) == (True, True, False)
+        assert ("Team rival" in page, "75.00%" in page, "Team owner" in page) == (True, True, False)
     edit(challenge, anonymous=True)
     assert "Team rival" not in visit(organizer).get("/").text
 

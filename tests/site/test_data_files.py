@@ -16,6 +16,7 @@ from speechboard.http import data_downloads
 from speechboard.teams.registration import create_team, team_of
 from speechboard.workers import data_files
 from speechboard.workers.data_files import SIZE_CLASSES, follow_data_files
+from tests.site.admin_form import AdminForm
 from tests.site.cast import change, data_file, edit, export, file, make_phase, person, stored_files
 from tests.site.test_resumable import create, patch
 
@@ -161,3 +162,12 @@ def test_downloads_past_their_threads_are_asked_to_wait(data, owner, visit, monk
     assert (client.get(API).status_code, client.get("/challenges/cup/").status_code) == (503, 200)
     running.getvalue()
     assert gets(client)
+
+
+def test_track_or_date_alone_is_no_release_but_a_file_is_taken_back_in_one_step(phase, data, organizer):
+    change(data, audience="nobody")
+    for fields in ({"track": phase.task.track_id}, {"released_at": timezone.now()}):
+        assert "alone releases nothing" in AdminForm(organizer, data).save(**fields).text
+    edit(data, audience="track", track=phase.task.track_id)
+    edit(data, audience="nobody")
+    assert "released to nobody yet" in AdminForm(organizer, data).page.text

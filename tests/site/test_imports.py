@@ -167,8 +167,8 @@ def test_split_that_is_still_being_checked_stays(phase, load):
     assert Phase.objects.get().active_setup.private_groups
 
 
-@pytest.mark.parametrize(("zone", "hour"), [({}, 23), ({"time_zone": "Asia/Tokyo"}, 14)])
-def test_time_without_an_offset_is_in_the_zone_that_the_bundle_states(challenge, phase, load, zone, hour):
+@pytest.mark.parametrize(("zone", "hour"), [({}, 11), ({"time_zone": "UTC"}, 23), ({"time_zone": "Asia/Tokyo"}, 14)])
+def test_time_without_an_offset_is_in_the_bundles_zone_or_else_the_challenges(challenge, phase, load, zone, hour):
     edit(challenge, time_zone="AoE")
     load(bundle(closes_at="2030-03-14 23:59:00", challenge=zone))
     assert (Phase.objects.get().closes_at.hour, Phase.objects.get().challenge.time_zone) == (
@@ -210,3 +210,8 @@ def test_data_file_of_any_name_goes_through_an_export(challenge, phase, load, na
     data.delete()
     load(file(content.getvalue()))
     assert challenge.data_files.values_list("name", "sha256").get() == (data.name, data.sha256)
+
+
+def test_data_file_with_a_track_needs_an_audience(phase, load):
+    with pytest.raises(Refused, match=r"files\[0\].audience: A track or a date alone"):
+        load(bundle(challenge={"files": [{"name": "a.txt", "track": "one"}]}))

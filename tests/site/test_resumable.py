@@ -3,6 +3,7 @@ import errno
 import os
 import shutil
 import time
+import uuid
 from datetime import timedelta
 
 import pytest
@@ -183,3 +184,37 @@ def test_a_repeated_file_is_told_that_it_counts_once(owner, phase, visit):
     last = patch(client, create(client, phase=phase.pk)["Location"], 0, CONTENT)
     assert last["Speechboard-Submission"] == str(first.pk)
     assert "counts once" in last["Speechboard-Notice"]
+
+
+def test_upload_is_cancelled_until_its_last_byte(started):
+    client, url = started
+    assert "Speechboard-Submission" not in client.delete(url, headers=TUS)
+    assert (patch(client, url, 10, CONTENT[10:]).status_code, Submission.objects.count()) == (404, 0)
+
+
+@pytest.mark.parametrize("was_answered", [True, False])
+def test_cancel_after_the_last_byte_names_the_submission(started, was_answered):
+    client, url = started
+    resumable.append(PartialUpload.objects.get(), 10, SIZE - 10, [CONTENT[10:]])
+    if was_answered:
+        client.head(url, headers=TUS)
+    named = [client.delete(url, headers=TUS)["Speechboard-Submission"] for _ in range(2)]
+    assert named == [str(Submission.objects.get().pk)] * 2
+
+
+def test_chosen_id_makes_one_upload_of_its_sender_or_none_if_cancelled_first(owner, rival, phase, visit):
+    def send(user, upload_id):
+        return create(visit(user), content=CONTENT, phase=phase.pk, check_only=True, upload_id=upload_id)
+
+    kept, cancelled = uuid.uuid4(), uuid.uuid4()
+    for _ in range(2):
+        assert visit(owner).delete(f"/api/v1/uploads/{cancelled}", headers=TUS).status_code == 404
+    assert [send(owner, each).status_code for each in (cancelled, "7", kept, kept)] == [400, 400, 201, 201]
+    assert visit(rival).delete(f"/api/v1/uploads/{kept}", headers=TUS).status_code == 404
+    assert (send(rival, kept).status_code, Submission.objects.count()) == (400, 1)
+    assert resumable.waiting_reference(str(cancelled)) is None
+
+
+def test_notes_that_are_too_long_are_refused_in_plain_words(owner, phase, visit):
+    refusal = create(visit(owner), phase=phase.pk, description="x" * 2001).json()["detail"]
+    assert refusal == "Notes: this may have 2000 characters at most."

@@ -32,6 +32,8 @@ from speechboard.workers.runner import run_next
 from speechboard_scoring.inference.local.whisper import is_available
 
 FIXTURES = settings.RESOURCES / "fixtures"
+# The home page shows the newest challenge first, so these are loaded from last to first.
+EXAMPLES = ("smartglasses", "steb", "stancebench", "fourtasks", "listening", "labels", "alignment")
 WAIT_SECONDS = 120
 WITHOUT_WHISPER = {"s2st": ("bleu", "the BLEU of the text"), "tts": ("usable", "the share of usable clips")}
 
@@ -51,7 +53,7 @@ def ensure_accounts(known: dict[str, dict[str, str]]) -> dict[str, dict[str, str
 
 
 def load_examples(site: RunningSite, has_model_worker: bool) -> None:
-    for script in sorted(FIXTURES.glob("*/demo.yaml")):
+    for script in (FIXTURES / name / "demo.yaml" for name in reversed(EXAMPLES)):
         # Once loaded, a challenge belongs to whoever plays with it: nothing is put back.
         done = settings.DATA_DIR / f"loaded-{script.parent.name}"
         if not done.exists():
