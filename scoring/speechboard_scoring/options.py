@@ -49,7 +49,7 @@ def validation_reason(problem: Mapping[str, Any]) -> str:
     kind, context = problem["type"], problem.get("ctx", {})
     limit = next(iter(context.values()), "")
     limit = int(limit) if isinstance(limit, float) and limit.is_integer() else limit
-    choices = any_named(context.get("expected", "").replace("'", '"').split(" or "))
+    choices = any_named(context.get("expected", "").split(" or "))
     reasons = {
         "missing": Message("this key is required"),
         "extra_forbidden": Message("there is no such key. Check its spelling and its indentation"),

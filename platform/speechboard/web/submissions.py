@@ -193,6 +193,8 @@ def declared_file(request: SignedInRequest, submission_id: int, question: str) -
 
 
 def _validate(form: forms.BaseForm) -> None:
+    for name in form.errors.keys() & form.fields.keys():
+        form.fields[name].widget.attrs["autofocus"] = True  # The form is far down the page.
     if form.errors:
         raise Refused(_("Nothing is saved yet. Correct the errors below."))
 

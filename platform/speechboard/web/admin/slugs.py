@@ -53,5 +53,5 @@ class SlugFillingForm(forms.ModelForm):
 class SlugFillingFormSet(MergingFormSet):
     def full_clean(self) -> None:
         for form in self.forms:
-            form.siblings = self.forms
+            form.siblings = self.forms  # type: ignore[attr-defined]
         super().full_clean()
