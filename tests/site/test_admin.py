@@ -6,6 +6,7 @@ from django.core.management import call_command
 
 from speechboard.challenges.models import Challenge
 from speechboard.challenges.setups import add_setup
+from speechboard.web.admin import dashboard
 from speechboard.web.admin.scoped import PATH_TO_CHALLENGE, ScopedAdmin
 from tests.site.admin_form import AdminForm
 from tests.site.cast import QUESTIONS, drain, file, make_challenge, make_phase, person, scored
@@ -163,3 +164,11 @@ def test_new_rows_of_one_save_get_slugs_that_differ(challenge, organizer):
     assert "#id_tracks-" not in tab.page.text  # Django's script would fill in "asr" twice.
     assert tab.save(**rows, **{"tracks-TOTAL_FORMS": 3}).status_code == 302
     assert list(challenge.tracks.values_list("slug", flat=True)) == ["asr", "asr-3", "asr-2"]
+
+
+def test_dashboard_polls_if_a_check_ends_while_it_is_rendered(challenge, phase, organizer, visit, monkeypatch):
+    add_setup(phase.task.phases.create(slug="test", title="Test"), file(QUESTIONS), options={})
+    line = dashboard._phase_line
+    monkeypatch.setattr(dashboard, "_phase_line", lambda each: drain() or line(each))
+    url = f"/admin/challenges/challenge/{challenge.pk}/dashboard/"
+    assert ["hx-get" in visit(organizer).get(url).text for _ in range(2)] == [True, False]

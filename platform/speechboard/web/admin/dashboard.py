@@ -16,7 +16,7 @@ from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import audit
 from speechboard.challenges.bundles.exporting import export_bundle
 from speechboard.challenges.exposure import Exposure, open_phases_sharing
-from speechboard.challenges.models import Challenge, Phase
+from speechboard.challenges.models import Challenge, Phase, Setup
 from speechboard.challenges.publishing import left_to_do, template_leftovers
 from speechboard.challenges.screening import why_held
 from speechboard.core.errors import Refused
@@ -74,6 +74,9 @@ def dashboard(request: SignedInRequest, challenge_id: int) -> HttpResponse:
         return redirect("admin:dashboard", challenge.pk)
     by_day, phases = submissions_by_day(challenge), list(Phase.objects.of([challenge]))
     scopes: list[Scope] = [challenge, *challenge.tracks.all()]
+    # This is read before the table's rows, so that a check which ends meanwhile still leaves the page polling.
+    pending = Setup.objects.filter(phase__in=phases, is_pending=True)
+    is_checking = any(not (setup.is_finished or setup.awaits_approval) for setup in pending)
     context = {
         "title": _("{challenge}: dashboard").format(challenge=challenge),
         "challenge": challenge,
@@ -87,6 +90,7 @@ def dashboard(request: SignedInRequest, challenge_id: int) -> HttpResponse:
         "outbox": outbox_state(),
         "workers": WorkerSighting.alive(),
         "phases": [_phase_line(phase) for phase in Phase.objects.of([challenge]).annotate(sent=Count("submissions"))],
+        "is_checking": is_checking,
         "failures": failures(challenge)[:ROWS_SHOWN],
         "by_day": {day_text(datetime.combine(day, time()), with_year=False): count for day, count in by_day.items()},
         "busiest": max(by_day.values()),
