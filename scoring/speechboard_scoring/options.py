@@ -59,6 +59,7 @@ def validation_reason(problem: Mapping[str, Any]) -> str:
         "bool_type bool_parsing": Message("this should be true or false"),
         "int_type int_parsing int_from_float": Message("this should be a whole number"),
         "float_type float_parsing finite_number": Message("this should be a number"),
+        "datetime_type datetime_from_date_parsing": Message("this should be a time such as 2030-03-14 23:59:59"),
         "literal_error enum": Message("this should be {choices}", choices=choices),
         "greater_than": Message("this should be above {limit}", limit=limit),
         "greater_than_equal": Message("this should be {limit} or more", limit=limit),
