@@ -171,7 +171,7 @@ HOARD = 'hoard = b"x" * (60 << 20)'
     ("code", "limits", "words"),
     [
         (WAIT, {"seconds": 1}, "longer than the limit of 1 seconds"),
-        (f"{HOARD} * 3{WAIT}", {"memory_mb": 150}, "more memory than the limit of 150 MB"),
+        (f"{HOARD} * 3{WAIT}", {"memory_mb": 150}, "more memory than the limit of 150 MiB"),
         (f"os.fork(); os.fork(); {HOARD}{WAIT}", {"memory_mb": 150}, "more memory"),
         (f"for _ in range(30): os.fork() or os.execlp('sleep', 'sleep', '30'){WAIT}", {"threads": 20}, "20 processes"),
         ('for _ in range(3000): print("x" * 999)', {"written_bytes": 1 << 20}, "more than the limit of 1 MiB"),

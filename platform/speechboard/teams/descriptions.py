@@ -23,6 +23,7 @@ from speechboard.teams.mail import later, notify, notify_organizers, paragraphs
 from speechboard.teams.models import Membership, SystemDescription, Team
 from speechboard.teams.tracks import tracks_of
 from speechboard_scoring.messages import Message, sentences, translated
+from speechboard_scoring.messages.sizes import format_size
 
 MAX_BYTES = 20 << 20
 
@@ -96,7 +97,7 @@ def hand_in(member: Membership, pdf: File | None, tasks: Collection[TrackTask]) 
     if pdf is None or b"%PDF-" not in pdf.read(1024):
         raise Refused(_("Choose a PDF file. Export your document as a PDF if it is in another format."))
     if pdf.size > MAX_BYTES:
-        raise TooLarge(_("A system description may have {limit} MB at most.").format(limit=MAX_BYTES >> 20))
+        raise TooLarge(_("A system description may have {limit} at most.").format(limit=format_size(MAX_BYTES)))
     if not tasks:
         raise Refused(_("Tick the tasks that this PDF describes."))
     for task in tasks:

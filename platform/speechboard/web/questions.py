@@ -65,9 +65,6 @@ class QuestionsForm(forms.Form):
         """An older page may have sent a file that this form no longer has a field for."""
         return given_under(self.PREFIX, self.files)
 
-    def first_error(self) -> str:
-        return first_error(self)
-
 
 def first_error(form: forms.Form) -> str:
     name, errors = next(iter(form.errors.items()))

@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 PAUSE_AFTER_FAULT_SECONDS = 60
 # The sweeper has a thread for each, so that a file waits only for files of about its own size.
-SIZE_CLASSES = [range(start, end) for start, end in pairwise([0, 10**6, 10**8, 10**10, 2**63])]
+SIZE_CLASSES = [range(start, end) for start, end in pairwise([0, 1 << 20, 100 << 20, 10 << 30, 2**63])]
 
 
 def follow_data_files(sizes: range = range(2**63)) -> None:

@@ -137,7 +137,7 @@ class Sandbox:
             child = psutil.Process(self._process.pid)
             if max(each.memory_info().rss for each in [child, *child.children()]) > self.limits.memory_mb << 20:
                 raise OverLimits(
-                    Message("It needed more memory than the limit of {memory_mb} MB.", memory_mb=self.limits.memory_mb)
+                    Message("It needed more memory than the limit of {memory_mb} MiB.", memory_mb=self.limits.memory_mb)
                 )
 
 

@@ -21,7 +21,7 @@ from speechboard.submissions.evaluations.fitness import left_to_others
 from speechboard.submissions.models import Certification, Evaluation, FingerprintJob, PartJob
 
 QUICK_SECONDS = 5
-QUICK_BYTES = 50_000_000  # Fetching a file is outside the sandbox, and so outside its time limit.
+QUICK_BYTES = 50 << 20  # Fetching a file is outside the sandbox, and so outside its time limit.
 
 # These are tried one after the other. Each maps a kind of job to the lookup of its phase.
 PRIORITIES: list[dict[type[Job], str]] = [

@@ -175,7 +175,7 @@ class _Watch:
             return Message("It started more than the limit of {limit} processes and threads.", limit=limits.threads)
         # Forked processes share most of their memory. To count that once is slow, so it is done only when it matters.
         if resident > limits.memory_mb << 20 and sum(map(_own_share, members)) > limits.memory_mb << 20:
-            return Message("It needed more memory than the limit of {memory_mb} MB.", memory_mb=limits.memory_mb)
+            return Message("It needed more memory than the limit of {memory_mb} MiB.", memory_mb=limits.memory_mb)
         return ""
 
     def _excess_on_disk(self) -> str:
