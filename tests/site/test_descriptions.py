@@ -130,6 +130,16 @@ def test_refused_file_leaves_the_ticks_as_they_were(tasks, owner, visit):
     assert stored() == {tasks[1].pk: "first.pdf"}
 
 
+def test_older_page_replaces_no_pdf_that_it_has_not_shown(tasks, owner, visit):
+    old_tab = Tab(visit(owner), TEAM_PAGE)
+    upload(Tab(visit(owner), TEAM_PAGE), "first.pdf")
+    files = stored_files()
+    assert "first.pdf was handed in for" in upload(old_tab, "second.pdf").text
+    assert (set(stored().values()), stored_files()) == ({"first.pdf"}, files)
+    upload(old_tab, "second.pdf")
+    assert set(stored().values()) == {"second.pdf"}
+
+
 def test_team_takes_back_only_the_pdf_that_it_saw(challenge, tasks, owner, visit):
     before = stored_files()
     tab, old_tab = upload(Tab(visit(owner), TEAM_PAGE), "first.pdf"), Tab(visit(owner), TEAM_PAGE)

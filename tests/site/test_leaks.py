@@ -272,7 +272,8 @@ def test_no_route_gives_away_a_reference_or_a_hidden_score(challenge, organizer,
             drain()
         # The organizer looks first, so that a cache that ignored the viewer would be caught.
         visit(organizer).get(f"{world.phase.get_absolute_url()}?view=organizer")
-        urls = list(world.urls())
+        # The admin turns these viewers away before it looks at a phase, so one level is enough for it.
+        urls = [each for each in world.urls() if level == "scores" or not each[1].startswith("/admin/")]
         for viewer, client in clients.items():
             secrets = world.secrets_from(viewer, level, revealed)
             seen = walk(world, urls, client)

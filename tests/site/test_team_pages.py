@@ -4,14 +4,17 @@ from datetime import timedelta
 
 import lxml.html
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from speechboard.challenges.terms import set_terms
+from speechboard.submissions.uploads.submitting import submit
 from speechboard.teams import management
 from speechboard.teams.models import Acceptance, Answer, Mail
 from speechboard.teams.registration import create_team, join_team, membership_of, team_of
+from speechboard.teams.tracks import tracks_of
 from tests.site.admin_form import AdminForm
-from tests.site.cast import ask, change, edit, export, file, make_phase, person, scored
+from tests.site.cast import answers, ask, change, edit, export, file, make_phase, person, scored
 from tests.site.tab import Tab
 
 TEAM_PAGE = "/challenges/cup/team/"
@@ -208,3 +211,53 @@ def test_registration_that_closes_under_an_open_form_keeps_what_was_typed(challe
     change(challenge, registration_closed=False)
     tab.press("Create the team")
     assert team_of(stranger, challenge).name == "Larks"
+
+
+@pytest.mark.parametrize(
+    ("button", "field"),
+    [("Save", "affiliation"), ("Save the answers", "answer.country"), ("Save the tracks", "tracks")],
+)
+def test_second_edit_of_a_field_is_told_of_the_first(challenge, phase, team, owner, visit, button, field):
+    def stored():
+        team.refresh_from_db()
+        answers = {f"answer.{each.question.slug}": each.value for each in team.answers.all()}
+        return ({"affiliation": team.affiliation, "tracks": [each.pk for each in tracks_of(team)]} | answers)[field]
+
+    ask(challenge, "country")
+    other = challenge.tracks.create(slug="two", title="Two")
+    first, second = ([phase.task.track_id], [other.pk]) if field == "tracks" else ("Peru", "Chile")
+    tab, untouched_tab = Tab(visit(owner), TEAM_PAGE), Tab(visit(owner), TEAM_PAGE)
+    Tab(visit(owner), TEAM_PAGE).press(button, {field: first})
+    untouched_tab.press(button)
+    assert "This changed after you opened the page" in tab.press(button, {field: second}).text
+    assert stored() == first
+    tab.press(button)
+    assert stored() == second
+
+
+def test_refused_form_polls_the_teams_page(phase, owner, visit):
+    submit(owner, phase, answers("ABCD"))
+    tab = Tab(visit(owner), TEAM_PAGE).press("Save", {"name": " "})
+    assert (tab.url != TEAM_PAGE, tab.page.xpath("//@hx-get")) == (True, [TEAM_PAGE])
+
+
+def test_save_that_was_lost_to_a_sign_in_says_so(phase, owner, visit):
+    for url in (f"{TEAM_PAGE}manage", reverse("describe_submission", args=[scored(owner, phase, "ABCD").pk])):
+        assert "Nothing was saved" in Tab(visit(owner), url).text
+
+
+def test_no_page_invites_a_withdrawn_team_to_submit(challenge, phase, team, owner, rival, visit):
+    def offers(user):
+        return [f'href="/phases/{phase.pk}/submit/"' in visit(user).get(url).text for url in pages]
+
+    pages = challenge.get_absolute_url(), phase.get_absolute_url()
+    management.withdraw(membership_of(owner, challenge))
+    assert (offers(None), offers(rival), offers(owner)) == ([True, True], [True, True], [False, False])
+
+
+def test_former_member_is_not_sent_to_register(challenge, phase, team, owner, stranger, visit):
+    join_team(stranger, team)
+    scored(owner, phase, "ABCD")
+    management.leave(membership_of(stranger, challenge))
+    page = Tab(visit(stranger), f"/phases/{phase.pk}/submit/").text
+    assert ("you cannot change teams" in page, "Register a team" in page) == (True, False)

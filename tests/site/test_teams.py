@@ -89,7 +89,8 @@ def test_captain_renames_the_team_under_the_rules_of_registration(
     challenge, phase, owner, rival, stranger, visit, client
 ):
     def rename(user, name, affiliation="A lab"):
-        fields = {"action": "rename", "name": name, "affiliation": affiliation, "initial-affiliation": "Old"}
+        shown = owner.memberships.get().team.affiliation
+        fields = {"action": "rename", "name": name, "affiliation": affiliation, "initial-affiliation": shown}
         return visit(user).post("/challenges/cup/team/manage", fields, follow=True).text
 
     join_team(stranger, scored(owner, phase, "ABCD").team)

@@ -107,7 +107,7 @@ def _chart(
     def title(count: int) -> str:
         return _("{title} (first {count} of {total} rows)").format(title=sheet.title, count=count, total=len(rows))
 
-    below, axis_height = [*map(str, sheet.origins), *filter(None, notes)], AXIS_HEIGHT + layout.ticks_height
+    below, axis_height = [*filter(None, notes), *map(str, sheet.origins)], AXIS_HEIGHT + layout.ticks_height
     space = available_height(title(MAX_ROWS), below) - axis_height
     count = max(1, min(len(rows), MAX_ROWS, int(space / layout.min_row_height)))
     lines = max(1, min(MAX_NAME_LINES, int(space / count / LINE_HEIGHT - 0.3)))

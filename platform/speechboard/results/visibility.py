@@ -56,7 +56,13 @@ class Access:
         phase = self.phase
         # A phase opens, closes and passes its reveal by the clock, with no write that would renew its revision.
         version = phase.pk, phase.revision, phase.state, phase.is_past_reveal, phase.is_revealed
-        return version, self.is_organizer, self.sees_all, self.may_have_example, self.sees_team_pages, self.is_reviewer
+        rights = self.is_organizer, self.sees_all, self.may_have_example, self.sees_team_pages, self.is_reviewer
+        return version, rights, self.has_left_contest
+
+    @property
+    def has_left_contest(self) -> bool:
+        """The viewer's team is withdrawn, declined or disqualified, so no page invites it to submit."""
+        return self.team is not None and not self.team.takes_part
 
     @property
     def page_key(self) -> Hashable:

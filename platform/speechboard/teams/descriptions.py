@@ -1,6 +1,6 @@
 """System descriptions: a team hands one in for a task, and an organizer or a reviewer accepts or returns it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from django.core.files import File
 from django.core.files.storage import default_storage
@@ -92,8 +92,13 @@ def why_not_taken_back(description: SystemDescription) -> str:
     return ""
 
 
-def hand_in(member: Membership, pdf: File | None, tasks: Collection[TrackTask]) -> bool:
-    """One PDF may describe the team's systems for several tasks. Returns False if they all have this very file."""
+def hand_in(
+    member: Membership, pdf: File | None, tasks: Collection[TrackTask], seen: Mapping[int, str] | None = None
+) -> bool:
+    """One PDF may describe the team's systems for several tasks. Returns False if they all have this very file.
+
+    By task, `seen` has the hash of the PDF that the person saw, which is empty if they saw none.
+    """
     if pdf is None or b"%PDF-" not in pdf.read(1024):
         raise Refused(_("Choose a PDF file. Export your document as a PDF if it is in another format."))
     if pdf.size > MAX_BYTES:
@@ -104,7 +109,12 @@ def hand_in(member: Membership, pdf: File | None, tasks: Collection[TrackTask]) 
         if refusal := why_not_taken(member.team, task):
             raise NotAllowed(refusal)
     stored = store("descriptions", pdf)
-    if not (is_new := _record(member, stored, tasks)):
+    try:
+        is_new = _record(member, stored, tasks, seen or {})
+    except Conflict:
+        default_storage.delete(stored.key)
+        raise
+    if not is_new:
         default_storage.delete(stored.key)
     return is_new
 
@@ -142,12 +152,16 @@ def review(reviewer: Viewer, description: SystemDescription, state: str, note: s
 
 
 @transaction.atomic
-def _record(member: Membership, stored: StoredFile, tasks: Collection[TrackTask]) -> bool:
+def _record(member: Membership, stored: StoredFile, tasks: Collection[TrackTask], seen: Mapping[int, str]) -> bool:
     """A task that has this very file is left as it is, which keeps an acceptance."""
     invalidate_boards(member.challenge)
     own = member.team.descriptions
     same = own.filter(sha256=stored.sha256).exclude(state=State.RETURNED)
     new = [task for task in tasks if not same.filter(task=task).exists()]
+    for present in own.filter(task__in=new):
+        if seen.get(present.task_id, present.sha256) != present.sha256:
+            problem = _("{file} was handed in for {task} while this page was open. To replace it, upload yours again.")
+            raise Conflict(problem.format(file=present.file_name, task=present.task.title_in_track))
     schedule_deletion(own.filter(task__in=new).values_list("file_key", flat=True))
     content = {"file_key": stored.key, "file_name": stored.name, "sha256": stored.sha256, "received_at": timezone.now()}
     for task in new:

@@ -12,6 +12,25 @@ from django.utils.translation import pgettext
 from speechboard.core.zones import time_text
 
 
+class EditingForm(forms.BaseForm):
+    """Each field also sends the value that it first showed, so a tab left open saves only what was edited in it."""
+
+    def __init__(self, *sent: Any, **settings: Any) -> None:
+        super().__init__(*sent, **settings)
+        self.data = self.data.copy()  # type: ignore[attr-defined]
+        for field in self.fields.values():
+            field.show_hidden_initial = True
+
+    def clean(self) -> dict[str, Any] | None:
+        for name in self.edits():
+            if self[name].html_initial_name in self.data:
+                report_conflict(self[name])
+        return super().clean()
+
+    def edits(self) -> dict[str, Any]:
+        return {name: value for name, value in self.cleaned_data.items() if name in self.changed_data}
+
+
 def report_conflict(bound: forms.BoundField) -> None:
     """The form then holds the present value as the one it showed, so saving again replaces that."""
     form, field, hidden = bound.form, bound.field, bound.field.hidden_widget()

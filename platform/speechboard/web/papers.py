@@ -24,6 +24,7 @@ class Paper:
     lines: list[Line]
     ticks: dict[TrackTask, bool]  # The form offers these tasks. Without any, there is no form.
     is_open: bool
+    seen: dict[int, str]  # By task, this has the hash of the PDF that an upload would replace.
 
 
 def papers_of(team: Team, refused: QueryDict | None = None) -> list[Paper]:
@@ -43,10 +44,13 @@ def papers_of(team: Team, refused: QueryDict | None = None) -> list[Paper]:
     for lines in groups:
         own = [line.task for line in lines if line.task in open_tasks]
         offered = open_tasks if own and lines is not missing else own
+        seen = {task.pk: descriptions[task.pk].sha256 if task.pk in descriptions else "" for task in offered}
         if refused and refused.get("paper") == str(lines[0].task.pk):
-            papers.append(Paper(lines, {task: str(task.pk) in refused.getlist("tasks") for task in offered}, True))
+            papers.append(
+                Paper(lines, {task: str(task.pk) in refused.getlist("tasks") for task in offered}, True, seen)
+            )
         else:
             # A returned PDF is replaced where it was returned, and stays where it was not.
             returned = [line.task for line in lines if line.description and line.description.is_returned]
-            papers.append(Paper(lines, {task: task in (returned or own) for task in offered}, bool(returned)))
+            papers.append(Paper(lines, {task: task in (returned or own) for task in offered}, bool(returned), seen))
     return papers

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import User
 from speechboard.core.errors import Refused
@@ -39,3 +40,8 @@ def origin_of(request: HttpRequest) -> str:
 
 def admin_page(request: HttpRequest, name: str, context: Mapping[str, object]) -> HttpResponse:
     return render(request, f"admin/{name}.html", {**admin.site.each_context(request), **context})
+
+
+def say_nothing_was_saved(request: HttpRequest) -> None:
+    """Someone whose sign-in had ended is sent on to the form's address after signing in, without what they typed."""
+    messages.warning(request, _("Nothing was saved. If your sign-in had ended, make your change again."))

@@ -37,7 +37,7 @@ from speechboard.submissions.uploads.declarations import (
 )
 from speechboard.submissions.uploads.spare_files import kept_until
 from speechboard.submissions.uploads.submitting import describe, made_from, submit_checked, why_no_upload
-from speechboard.web.requests import SignedInRequest, showing_refusal
+from speechboard.web.requests import SignedInRequest, say_nothing_was_saved, showing_refusal
 from speechboard.web.submission_forms import EditDeclarationsForm, EditDetailsForm, EditLinksForm
 from speechboard_scoring.messages import Message
 
@@ -114,7 +114,8 @@ def _action(act: Callable[[SignedInRequest, Submission, Access], HttpResponse | 
     @wraps(act)
     def view(request: SignedInRequest, submission_id: int) -> HttpResponse:
         found, allowed = load_submission(request.user, submission_id)
-        if request.method != "POST":  # Someone whose sign-in had ended is sent here after signing in.
+        if request.method != "POST":
+            say_nothing_was_saved(request)
             return HttpResponseRedirect(found.get_absolute_url(), status=303)
         with showing_refusal(request):
             return act(request, found, allowed) or redirect(found)

@@ -26,7 +26,7 @@ from speechboard.teams.tracks import tracks_of
 from speechboard.web.papers import papers_of
 from speechboard.web.questions import first_error
 from speechboard.web.registration import TermsForm, no_longer_a_member, register, succeeds
-from speechboard.web.requests import SignedInRequest
+from speechboard.web.requests import SignedInRequest, say_nothing_was_saved
 from speechboard.web.team_forms import AnswersForm, RenameForm, TracksForm
 from speechboard_scoring.messages import Message, joined, sentences, translated
 
@@ -49,7 +49,8 @@ def team(request: SignedInRequest, slug: str) -> HttpResponse:
 @login_required
 def manage_team(request: SignedInRequest, slug: str) -> HttpResponse:
     challenge = load_challenge(request.user, slug)
-    if request.method != "POST":  # A refused form comes back under this address, which its page then polls.
+    if request.method != "POST":
+        say_nothing_was_saved(request)
         return redirect("team", slug)
     if (member := membership_of(request.user, challenge)) is None:
         return no_longer_a_member(request, challenge)
@@ -172,14 +173,15 @@ def _act(request: SignedInRequest, member: Membership) -> str:
             form = RenameForm(member.team, request.POST)
             if not form.is_valid():
                 raise Refused(first_error(form))
-            management.rename(member, **{name: form.cleaned_data[name] for name in form.changed_data})
+            management.rename(member, **form.edits())
             return _("Your team's name and affiliation are saved.")
         case ["renew"]:
             management.renew_invitation(member)
             return _("The old invitation link no longer works.")
         case ["describe"]:
             ticked = [task for task in tasks_to_describe(member.team) if str(task.pk) in request.POST.getlist("tasks")]
-            if not hand_in(member, request.FILES.get("pdf"), ticked):
+            seen = {task.pk: sha256 for task in ticked if (sha256 := request.POST.get(f"seen.{task.pk}")) is not None}
+            if not hand_in(member, request.FILES.get("pdf"), ticked, seen):
                 return _("This is the same PDF as before, so nothing was changed.")
             titles = translated(joined(task.title_in_track for task in ticked))
             return _("Your system description is stored for {tasks}.").format(tasks=titles)
@@ -188,7 +190,9 @@ def _act(request: SignedInRequest, member: Membership) -> str:
             return _("The description is taken back.")
         case ["tracks"]:
             choice = TracksForm(member.team, request.POST)
-            management.choose_tracks(member, choice.cleaned_data["tracks"] if choice.is_valid() else [])
+            if not choice.is_valid():
+                raise Refused(first_error(choice))
+            management.choose_tracks(member, choice.edits().get("tracks", choice["tracks"].initial))
             return _("Your team's tracks are saved.")
         case ["answer"]:
             answers = AnswersForm(member, request.POST, request.FILES)

@@ -22,7 +22,7 @@ from speechboard.submissions.uploads.declarations import PREFIX, attach, declara
 from speechboard.submissions.uploads.quota import quota_of, refusals_left
 from speechboard.submissions.uploads.resumable import discard, discardable_uploads
 from speechboard.submissions.uploads.submitting import REPEATED, admit, submit
-from speechboard.teams.registration import team_of
+from speechboard.teams.registration import team_of, why_not_register
 from speechboard.web.questions import LinesField, QuestionsForm
 from speechboard.web.requests import SignedInRequest
 from speechboard_scoring.messages import translated
@@ -118,6 +118,7 @@ def _page(request: SignedInRequest, phase: Phase, form: UploadForm, status: int 
         "deadline": team.deadline(phase) if team else phase.deadline,
         "is_late": phase.is_late(now),
         "obstacle": obstacle,
+        "why_no_team": "" if team or allowed.is_organizer else why_not_register(request.user, phase.challenge),
         "is_closed_to_all": not phase.takes_uploads,
         "form": form,
         "quota": quota_of(team, phase, now) if team and not obstacle else None,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from speechboard_scoring.messages import translated
-from speechboard_scoring.printing.fonts import MAIN_FONT, beyond_main_font, drawn_width, fallback_fonts
+from speechboard_scoring.printing.fonts import MAIN_FONT, beyond_main_font, drawn_width, fallback_fonts, is_chinese
 from speechboard_scoring.printing.layout import one_line
 from speechboard_scoring.printing.wrapping import wrap
 
@@ -24,7 +24,8 @@ ACCENT, MUTED, GRID = "#0b6470", "#56616b", "#e1ded6"
 _TITLE_SIZE, _FOOTER_SIZE = 9, 7  # These are in pt.
 _LINE_WIDTH = 0.96 * 72 * WIDTH  # This is in pt.
 # This is English for everyone, since another language might be boxes too.
-_NO_FONT = "Boxes stand for characters that no installed font has. For Chinese, install Noto Sans CJK."
+_NO_FONT = "Boxes stand for characters that no installed font has."
+_NO_CHINESE_FONT = f"{_NO_FONT} For Chinese, install Noto Sans CJK."
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # Names are users' text.
     "text.usetex": False,
@@ -59,7 +60,7 @@ def figure_file(
         draw(figure)
         missing = _set_fallback_fonts(figure)
         if missing:
-            footer.append(_NO_FONT)
+            footer.append(_NO_CHINESE_FONT if any(map(is_chinese, missing)) else _NO_FONT)
             warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from font")  # The note says it once.
             below.set_text("\n".join(footer))
         figure.set_figheight(min(height + _frame_height(heading, footer), MAX_HEIGHT))

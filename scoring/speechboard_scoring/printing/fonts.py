@@ -32,9 +32,13 @@ def _advance(character: str) -> float | None:
     return font.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100
 
 
+def is_chinese(character: str) -> bool:
+    return "\u2e80" <= character <= "\u9fff"
+
+
 def _guessed_advance(character: str) -> float:
     """A Chinese character is square. The box that stands for a missing character is a little wider."""
-    return 1.0 if "\u2e80" <= character <= "\u9fff" else 1.2
+    return 1.0 if is_chinese(character) else 1.2
 
 
 def fallback_fonts(characters: set[str]) -> tuple[list[str], set[str]]:

@@ -9,6 +9,7 @@ const cancel = document.getElementById("upload-cancel");
 const problem = document.getElementById("upload-problem");
 const scoreButton = document.getElementById("upload-score");
 const checkButton = document.getElementById("upload-check");
+let tookBefore = document.getElementById("standing").dataset.takes;
 
 function report(message) {
   problem.textContent = message;
@@ -34,6 +35,8 @@ function showProgress(share, words) {
 
 function offerButtons() {
   const { takes } = document.getElementById("standing").dataset;
+  if (takes !== tookBefore) report(""); // The notice above now says it, or the refusal no longer holds.
+  tookBefore = takes;
   scoreButton.hidden = takes !== "all";
   checkButton.hidden = takes === "nothing";
   for (const button of [scoreButton, checkButton]) button.disabled = button.hidden || !progress.hidden;
