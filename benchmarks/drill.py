@@ -152,7 +152,7 @@ class Night:
         time.sleep(8)
         slow = Evaluation.objects.filter(submission=self.upload(slow_token, 1, "Y"))
         wait_for(slow.filter(status="scoring").exists)
-        for worker in self.processes("worker score"):
+        for worker in self.processes("worker score") + self.processes("worker --quick"):
             worker.kill()
         killed_at = time.monotonic()
         time.sleep(5)
