@@ -7,12 +7,13 @@ import time
 import zipfile
 from contextlib import ExitStack
 
+import httpx
 import pytest
 from playwright.sync_api import expect
 from tusclient.client import TusClient
 
 from speechboard_scoring.messages.sizes import format_size
-from tests.live.server import Server, open_phase, outcome, wait_for
+from tests.live.server import Server, open_phase, outcome, upload, wait_for
 from tests.live.steps import expect_status
 
 
@@ -53,6 +54,19 @@ def test_tuspy_resumes_after_a_dropped_connection(server):
     client.uploader(file_stream=io.BytesIO(content), chunk_size=1 << 20, url=first.url).upload()
     receipt = outcome(api, api.get(first.url).headers["Speechboard-Submission"])
     assert receipt["sha256"] == hashlib.sha256(content).hexdigest()
+
+
+def test_upload_that_is_stored_compressed_is_downloaded_as_it_came(server):
+    """Only a real server streams the file itself, which the test client leaves to Django."""
+    api, account, content = server.api(), server.accounts["participant"], b"the same line again\n" * 100_000
+    before = set(server.folder.glob("files/submissions/*.zst"))
+    number = upload(api, open_phase(api, "slu"), content, "lines.txt")
+    assert set(server.folder.glob("files/submissions/*.zst")) > before
+    with httpx.Client(base_url=server.url, trust_env=False, timeout=30) as pages:
+        token = pages.get("/accounts/login/").cookies["csrftoken"]
+        fields = {"login": account["email"], "password": account["password"], "csrfmiddlewaretoken": token}
+        pages.post("/accounts/login/", data=fields)
+        assert pages.get(f"/submissions/{number}/file").content == content
 
 
 def test_slow_uploaders_do_not_starve_pages(server):

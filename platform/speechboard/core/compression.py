@@ -1,5 +1,6 @@
 """Zstandard, set for long lists of ids. Its window reaches back to an id's last use, which that of gzip does not."""
 
+import io
 from typing import IO
 
 import zstandard
@@ -26,4 +27,5 @@ def compress_stream(source: IO[bytes], size: int, target: IO[bytes]) -> None:
 
 def decompressed(source: IO[bytes]) -> IO[bytes]:
     """Closing it closes `source`."""
-    return zstandard.ZstdDecompressor().stream_reader(source)
+    # To hand a file to the server, Django replaces its `close`, which zstandard's own reader does not allow.
+    return io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(source))
