@@ -231,6 +231,7 @@ def test_second_edit_of_a_field_is_told_of_the_first(challenge, phase, team, own
     untouched_tab.press(button)
     assert "This changed after you opened the page" in tab.press(button, {field: second}).text
     assert stored() == first
+    assert f"is now “{'Track one' if field == 'tracks' else first}”" in tab.text
     tab.press(button)
     assert stored() == second
 
@@ -260,4 +261,4 @@ def test_former_member_is_not_sent_to_register(challenge, phase, team, owner, st
     scored(owner, phase, "ABCD")
     management.leave(membership_of(stranger, challenge))
     page = Tab(visit(stranger), f"/phases/{phase.pk}/submit/").text
-    assert ("you cannot change teams" in page, "Register a team" in page) == (True, False)
+    assert ("you cannot change teams" in page, "Register a team" in page, "join a team" in page) == (True, False, False)

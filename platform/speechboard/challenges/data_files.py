@@ -6,6 +6,7 @@ from pathlib import Path
 from django.conf import settings
 from django.core.files import File
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from speechboard.accounts.models import User
 from speechboard.challenges.audit import audit
@@ -56,3 +57,10 @@ def set_content(data: DataFile, file: File) -> None:
             DataFile.objects.filter(pk=data.pk).update(
                 matches=None, coverage=None, confirmed=[], mailed=[], was_downloaded=False
             )
+
+
+def why_not_released(audience: str | None, *chosen: object) -> str:
+    """`chosen` are the track and the date that have just been given. Those that were stored earlier may stay."""
+    if audience == DataFile.Audience.NOBODY and any(chosen):
+        return _("A track or a date alone releases nothing. Choose who gets this file.")
+    return ""

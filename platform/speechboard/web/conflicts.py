@@ -51,7 +51,8 @@ def _in_words(bound: forms.BoundField) -> str:
         return pgettext("value of a field", "empty")
     if isinstance(value, datetime):
         return time_text(value, timezone.get_current_timezone())
-    return f"“{Truncator(', '.join(map(str, value)) if isinstance(value, list) else value).chars(300)}”"
+    label = getattr(bound.field, "label_from_instance", str)
+    return f"“{Truncator(', '.join(map(label, value)) if isinstance(value, list) else value).chars(300)}”"
 
 
 def _differs(field: forms.Field, stored: Any, sent: Any) -> bool:

@@ -110,6 +110,8 @@ def _page(request: SignedInRequest, phase: Phase, form: UploadForm, status: int 
         team = admit(request.user, phase, now)
     except Refused as refusal:
         obstacle = str(refusal)
+    # Someone who cannot register is not told to.
+    why_no_team = "" if team or allowed.is_organizer else why_not_register(request.user, phase.challenge)
     context = {
         "challenge": phase.challenge,
         "phase": phase,
@@ -117,9 +119,8 @@ def _page(request: SignedInRequest, phase: Phase, form: UploadForm, status: int 
         "access": allowed,
         "deadline": team.deadline(phase) if team else phase.deadline,
         "is_late": phase.is_late(now),
-        "obstacle": obstacle,
-        "why_no_team": "" if team or allowed.is_organizer else why_not_register(request.user, phase.challenge),
-        "is_closed_to_all": not phase.takes_uploads,
+        "obstacle": translated(why_no_team) or obstacle,
+        "may_register": phase.takes_uploads and not why_no_team,
         "form": form,
         "quota": quota_of(team, phase, now) if team and not obstacle else None,
         "refusals_left": refusals_left(team, phase, now) if team else None,

@@ -32,7 +32,7 @@ from speechboard.challenges.bundles.schema import (
 )
 from speechboard.challenges.bundles.setups import WantedSetup, open_references, wanted_setup
 from speechboard.challenges.changes import Change, NeedsConsent, unanswered
-from speechboard.challenges.data_files import set_content
+from speechboard.challenges.data_files import set_content, why_not_released
 from speechboard.challenges.exposure import Exposure, check_feedback, exposing_changes
 from speechboard.challenges.images import put_image
 from speechboard.challenges.invalidation import invalidate_boards
@@ -205,9 +205,9 @@ class _Import:
                 why = Message("An old export would undo a correction.") if data.file_key else ""
                 self.changes.append(Change(place, Message("its content is replaced"), why))
         self._save(data, entry, key, place)
-        is_nobodys = data.audience == DataFile.Audience.NOBODY and "audience" not in entry.model_fields_set
-        if is_nobodys and (entry.track_slug or entry.released_at):
-            raise fault(f"{key}.audience", _("A track or a date alone releases nothing. Choose who gets this file."))
+        refusal = why_not_released(data.audience, entry.track_slug, entry.released_at)
+        if refusal and "audience" not in entry.model_fields_set:  # An export states "nobody" beside a stored date.
+            raise fault(f"{key}.audience", refusal)
         if not (stored or is_new_challenge) and data.audience != DataFile.Audience.NOBODY:
             text = Message("it is released to: {audience}", audience=str(data.audience))
             self.changes.append(Change(place, text, Message("More people can download this file.")))

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 from django.views.decorators.http import require_POST
 
+from speechboard.challenges.data_files import why_not_released
 from speechboard.challenges.models import DataFile, Setup
 from speechboard.challenges.screening import (
     confirm,
@@ -41,10 +42,9 @@ class DataFileForm(MergingForm):
 
     def clean(self) -> dict[str, Any] | None:
         """A track or a date that was stored earlier may stay, so that a file is taken back in one step."""
-        if self.cleaned_data.get("audience") == DataFile.Audience.NOBODY and any(
-            self.cleaned_data.get(name) for name in ("track", "released_at") if name in self.changed_data
-        ):
-            self.add_error("audience", _("A track or a date alone releases nothing. Choose who gets this file."))
+        chosen = (self.cleaned_data.get(name) for name in ("track", "released_at") if name in self.changed_data)
+        if refusal := why_not_released(self.cleaned_data.get("audience"), *chosen):
+            self.add_error("audience", refusal)
         return super().clean()
 
 
