@@ -73,3 +73,4 @@ subtrees:
       - file: api
       - file: adding-a-task
       - file: contributors
+      - file: architecture

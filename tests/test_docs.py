@@ -49,3 +49,15 @@ def test_no_figure_is_cut_short_on_a_narrow_terminal(monkeypatch, capsys):
     printed = capsys.readouterr().out
     assert [line for line in printed.splitlines() if "│" in line and "…" in line] == []
     assert re.search(r"S0 +│ +0\.9\d\d ", printed)
+
+
+def test_the_first_page_of_the_manual_leads_to_every_other():
+    linked = {ROOT / "docs" / target for target in re.findall(r"\]\(([^)#]+)", (ROOT / "docs/index.md").read_text())}
+    assert [page.name for page in PAGES[1:] if page not in linked] == ["changelog.md", "index.md"]
+
+
+def test_pages_that_the_code_names_exist():
+    files = [*ROOT.glob("*.yaml"), *(ROOT / "platform").rglob("*.py"), *(ROOT / "scoring").rglob("*.py")]
+    named = {page for file in files for page in re.findall(r"docs/[\w/-]+\.md", file.read_text())}
+    assert len(named) > 10
+    assert [page for page in named if not (ROOT / page).exists()] == []

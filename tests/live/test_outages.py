@@ -55,7 +55,7 @@ def nginx(folder, port, site_port):
     authority, trust = trustme.CA(), ssl.create_default_context()
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(folder / "site.pem")
     authority.configure_trust(trust)
-    documented = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.DOTALL)[1]
+    documented = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/operators.md").read_text(), re.DOTALL)[1]
     server = re.sub(r"/etc/ssl/challenge\.\w+", str(folder / "site.pem"), documented)
     server = server.replace("listen 443", f"listen 127.0.0.1:{port}").replace(":8000", f":{site_port}")
     paths = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
