@@ -7,7 +7,7 @@ WORKDIR /src
 COPY requirements.txt ./
 RUN python -m venv /opt/speechboard && /opt/speechboard/bin/pip install --constraint requirements.txt meeteval
 COPY . ./
-RUN /opt/speechboard/bin/pip install --constraint requirements.txt '.[mecab,postgres,s3]'
+RUN /opt/speechboard/bin/pip install --constraint requirements.txt '.[mecab,meeteval,postgres,s3]'
 
 FROM build AS build-models
 RUN /opt/speechboard/bin/pip install --constraint requirements.txt --requirement requirements-models.txt '.[dnsmos]'

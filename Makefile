@@ -48,7 +48,7 @@ translations: $(VENV)/.dev
 # For the oldest Python that pyproject.toml admits, whichever one runs this.
 requirements: $(VENV)/.dev
 	$(VENV)/bin/uv pip compile --quiet --python-version 3.11.0 --no-header --no-annotate \
-		--extra dev --extra mecab --extra postgres --extra s3 --output-file requirements.txt pyproject.toml
+		--extra dev --extra mecab --extra meeteval --extra postgres --extra s3 --output-file requirements.txt pyproject.toml
 
 $(VENV)/bin/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
@@ -56,22 +56,23 @@ $(VENV)/bin/python:
 	$(PYTHON) -m venv $(VENV) || { rm -rf $(VENV); exit 1; }
 
 $(VENV)/.site: $(SOURCES) | $(VENV)/bin/python
-	@command -v $${CXX:-c++} >/dev/null || { echo "MeetEval needs a C++ compiler. Debian and Ubuntu:" \
-		"apt install g++ python3-dev. Fedora: dnf install gcc-c++ python3-devel. macOS: xcode-select --install."; exit 1; }
-	@$(VENV)/bin/python -c 'import os, sys, sysconfig; sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' || \
-		{ echo "MeetEval needs Python's headers. Debian and Ubuntu: apt install python3-dev. Fedora: dnf install python3-devel."; exit 1; }
-	@echo "Installing into $(VENV). The first time, MeetEval is compiled, which takes about three minutes."
+	@echo "Installing into $(VENV)."
 	$(INSTALL) --editable .
 	@$(VENV)/bin/python -m compileall -q platform scoring
 	@touch $@
 
 $(VENV)/.dev: $(VENV)/.site
-	$(INSTALL) --editable '.[dev,mecab,postgres,s3]'
+	@command -v $${CXX:-c++} >/dev/null || { echo "MeetEval needs a C++ compiler. Debian and Ubuntu:" \
+		"apt install g++ python3-dev. Fedora: dnf install gcc-c++ python3-devel. macOS: xcode-select --install."; exit 1; }
+	@$(VENV)/bin/python -c 'import os, sys, sysconfig; sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' || \
+		{ echo "MeetEval needs Python's headers. Debian and Ubuntu: apt install python3-dev. Fedora: dnf install python3-devel."; exit 1; }
+	@echo "Installing MeetEval and the tools of the tests. The first time, MeetEval is compiled, which takes about three minutes."
+	$(INSTALL) --editable '.[dev,mecab,meeteval,postgres,s3]'
 	@touch $@
 
 # Pinned apart from the rest, since what torch depends on differs between its CPU and CUDA builds.
 $(VENV)/.models: $(VENV)/.site requirements-models.txt
-	@echo "Installing torch and transformers. MODELS=0 leaves them out."
+	@echo "Installing torch and transformers, for Whisper. That is several gigabytes, and MODELS=0 leaves them out."
 	$(INSTALL) --requirement requirements-models.txt
 	@touch $@
 

@@ -190,6 +190,13 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
         """Returns, by option, a call that runs its model once, and raises `ModelUnavailable` if it cannot."""
         return {}
 
+    def missing_package(self, options: OptionsT) -> str | None:
+        """Returns what to install, if this machine lacks an optional package that these options need.
+
+        A site then refuses a new setup, and the uploads to one that is in use wait.
+        """
+        return None
+
     def warm_up(self) -> None:
         """Imports what scoring would import late. A worker calls this once, before it forks for its jobs."""
 

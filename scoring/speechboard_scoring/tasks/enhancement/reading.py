@@ -38,12 +38,17 @@ class EnhancementInputs(ClipInputs):
     shapes: dict[str, tuple[int, int]]  # Teams know each clip's rate and number of samples from the noisy one.
 
 
+def missing_pesq(options: EnhancementOptions) -> str | None:
+    if options.pesq and not find_spec("pesq"):
+        return Message("The option pesq needs Speechboard's `pesq` extra. Install it, or leave the option out.")
+    return None
+
+
 def read_reference(
     files: Sequence[File], options: EnhancementOptions, findings: Findings
 ) -> Reference[EnhancementInputs]:
-    if options.pesq and not find_spec("pesq"):
-        message = Message("The option pesq needs Speechboard's `pesq` extra. Install it, or leave the option out.")
-        raise Unreadable(message, code="no-pesq")
+    if missing := missing_pesq(options):
+        raise Unreadable(missing, code="no-pesq")
     used, items = _clean_files(files), Items[File](Message("clip"), findings)
     for item, file in clips_by_name(used, (), findings):
         items.add(item, file, file.name, None)

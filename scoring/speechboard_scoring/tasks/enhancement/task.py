@@ -27,7 +27,12 @@ from speechboard_scoring.statistics.metrics import Metric, mean
 from speechboard_scoring.system.libraries import installed_versions
 from speechboard_scoring.system.parallel import forked_map
 from speechboard_scoring.tasks.enhancement.options import EnhancementOptions
-from speechboard_scoring.tasks.enhancement.reading import EnhancementInputs, read_reference, read_submission
+from speechboard_scoring.tasks.enhancement.reading import (
+    EnhancementInputs,
+    missing_pesq,
+    read_reference,
+    read_submission,
+)
 
 SIGNAL_METRICS = (
     Metric("si_sdr", "SI-SDR", Message("Mean scale-invariant signal-to-distortion ratio, in dB."), mean("si_sdr")),
@@ -107,6 +112,9 @@ class Enhancement(ClipTask[EnhancementOptions, EnhancementInputs]):
 
     def signature_parts(self, options: EnhancementOptions) -> dict[str, object]:
         return ({"pesq": True} if options.pesq else {}) | super().signature_parts(options)
+
+    def missing_package(self, options: EnhancementOptions) -> str | None:
+        return missing_pesq(options)
 
     def library_versions(self, options: EnhancementOptions) -> dict[str, str]:
         return super().library_versions(options) | installed_versions("pystoi", *(["pesq"] if options.pesq else []))

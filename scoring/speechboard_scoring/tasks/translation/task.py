@@ -107,7 +107,8 @@ class Translation(Task[TranslationOptions, Reference, TranslationInputs, str]):
     def score(
         self, reference: Reference, answers: Mapping[str, str], options: TranslationOptions, hooks: Hooks
     ) -> pd.DataFrame:
-        _check_tokenizer(options.bleu_tokenizer)
+        if missing := self.missing_package(options):
+            raise UsageError(missing)
         return statistics(reference, answers, options, hooks)
 
     def group_columns(self, reference: Reference) -> GroupColumns:
@@ -160,17 +161,16 @@ class Translation(Task[TranslationOptions, Reference, TranslationInputs, str]):
         mecab = installed_versions(*_MECAB_PACKAGES.get(options.bleu_tokenizer, ()))
         return super().library_versions(options) | own | mecab
 
+    def missing_package(self, options: TranslationOptions) -> str | None:
+        needed = _MECAB_PACKAGES.get(options.bleu_tokenizer, ())
+        if len(installed_versions(*needed)) == len(needed):
+            return None
+        return Message(
+            "BLEU's tokenizer {name} needs the extra mecab. Install it with `pip install '.[mecab]'` in Speechboard's "
+            "clone, or with `pip install 'sacrebleu[ja,ko]'`.",
+            name=options.bleu_tokenizer,
+        )
+
     def warm_up(self) -> None:
         for module in ("langcodes", "sacrebleu"):
             import_module(module)
-
-
-def _check_tokenizer(name: str) -> None:
-    needed = _MECAB_PACKAGES.get(name, ())
-    if len(installed_versions(*needed)) < len(needed):
-        message = Message(
-            "BLEU's tokenizer {name} needs the extra mecab. Install it with `pip install '.[mecab]'` in Speechboard's "
-            "clone, or with `pip install 'sacrebleu[ja,ko]'`.",
-            name=name,
-        )
-        raise UsageError(message)

@@ -24,7 +24,7 @@ from speechboard_scoring.measures.normalizers.rules import Rule, normalizer_vers
 from speechboard_scoring.measures.normalizers.scripts import is_simplified
 from speechboard_scoring.measures.normalizers.style import Style, is_composed
 from speechboard_scoring.measures.turns import Sessions, Turn, meeting
-from speechboard_scoring.messages import Message
+from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Finding, Findings
 from speechboard_scoring.options import Options, UsageError, preset_option
 from speechboard_scoring.reporting import Report, StoredDetails
@@ -48,6 +48,11 @@ MAX_ORC_STEPS = 4e10  # This is for all sessions, and takes about five minutes o
 
 _EXAMPLE_TURNS = (("speaker1", "0.00", "1.20", "你 好"), ("speaker2", "1.40", "3.00", "你 好 请 坐"))
 
+_INSTALL = Message(
+    "Run `pip install meeteval` in Speechboard's environment. That takes a C++ compiler and Python's headers."
+)
+_NO_ENGINE = sentences(Message("MeetEval's engine is not installed."), _INSTALL)
+_NO_ORC = sentences(Message("tcORC-WER needs MeetEval, which is not installed."), _INSTALL)
 
 PRESETS: dict[str, dict[str, object]] = {
     "smartglasses": {"collar": 5, "der_collar": 0.25, "normalize": "smartglasses", "average": "pooled"},
@@ -123,6 +128,11 @@ class TsaAsr(Task[TsaAsrOptions, Reference, TsaAsrInputs, list[Turn]]):
         used = installed_versions(engine, "scipy", *(["meeteval"] if options.orc else []))
         return super().library_versions(options) | used | normalizer_versions(options.normalize)
 
+    def missing_package(self, options: TsaAsrOptions) -> str | None:
+        if _has_meeteval():
+            return None
+        return _NO_ENGINE if options.engine == "meeteval" else _NO_ORC if options.orc else None
+
     def warm_up(self) -> None:
         import_module("pandas")
         import_module("scipy.optimize")
@@ -172,7 +182,7 @@ class TsaAsr(Task[TsaAsrOptions, Reference, TsaAsrInputs, list[Turn]]):
         self, reference: Reference, answers: Mapping[str, list[Turn]], options: TsaAsrOptions, hooks: Hooks
     ) -> list[dict[str, object]]:
         if options.engine == "meeteval" and not _has_meeteval():
-            raise UsageError(_needs_meeteval("engine=meeteval"))
+            raise UsageError(_NO_ENGINE)
         # The collars go through text, so that 0.1 is exactly a tenth.
         collar, der_collar = Decimal(str(options.collar)), Decimal(str(options.der_collar))
         has_orc = options.orc and _has_meeteval() and _orc_can_finish(reference, answers, collar)
@@ -201,7 +211,7 @@ class TsaAsr(Task[TsaAsrOptions, Reference, TsaAsrInputs, list[Turn]]):
         if "tcorcwer_errors" not in statistics or statistics["tcorcwer_errors"].notna().all():
             return []
         if not _has_meeteval():
-            return [Finding("warning", _needs_meeteval("tcORC-WER"), code="orc-not-computed")]
+            return [Finding("warning", _NO_ORC, code="orc-not-computed")]
         message = Message(
             "tcORC-WER was not computed, as it could not finish: a session has over {limit} speakers, or too "
             "many of them have words within the collar of one another. The other metrics are complete.",
@@ -236,15 +246,7 @@ def _segments(detail: bytes) -> list[Segment]:
 
 
 def _has_meeteval() -> bool:
-    """The light client comes without it."""
     return find_spec("meeteval") is not None
-
-
-def _needs_meeteval(feature: str) -> str:
-    return Message(
-        "{feature} needs MeetEval, so install that with `pip install meeteval`, which takes a C++ compiler.",
-        feature=feature,
-    )
 
 
 def _orc_can_finish(reference: Reference, answers: Mapping[str, list[Turn]], collar: Decimal) -> bool:
