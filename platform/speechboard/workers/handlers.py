@@ -38,7 +38,9 @@ def check_setup(setup: Setup, space: Workspace) -> None:
     except UsageError as error:
         setup.move(Status.REJECTED, findings=steps.as_json([Finding("error", str(error))]))
         return
-    if not setup.phase.task.takes_program:
+    if missing := rules.task.missing_package(rules.options):
+        setup.move(Status.REJECTED, findings=steps.as_json([Finding("error", missing, code="missing-package")]))
+    elif not setup.phase.task.takes_program:
         if setup.status == Status.CHECKING:
             _check_reference(setup, rules, space.fetch_reference(setup), space)
         else:
@@ -210,6 +212,8 @@ def _check(evaluation: Evaluation, rules: steps.Rules, path: Path, space: Worksp
 
 
 def _score(evaluation: Evaluation, rules: steps.Rules, path: Path, space: Workspace) -> None:
+    if missing := rules.task.missing_package(rules.options):
+        raise Outage(Message("This worker lacks a package that scoring needs."), missing)
     reference = space.fetch_test_set(evaluation.setup)
     evaluation.write(stage="")
     sharing = (
@@ -297,6 +301,8 @@ def certify(certification: Certification, space: Workspace) -> None:
     rules = rules_of(evaluation.setup)
     other = rules.task.cross_check(rules.options)
     rules = replace(rules, option_values=other.model_dump(mode="json") if other else rules.option_values)
+    if missing := rules.task.missing_package(rules.options):
+        raise CannotRun(missing)
     paths = space.fetch_submission(evaluation), space.fetch_test_set(evaluation.setup)
     scores, _ = space.sandbox.run(space.folder, Hooks(), steps.score_submission, rules, *paths)
     agrees = isinstance(scores, steps.Scores) and scores.metrics == evaluation.metrics

@@ -14,7 +14,8 @@ from speechboard.results.boards.board import Board, Row, build_board
 from speechboard.results.boards.counting import roles
 from speechboard.results.visibility import Access
 from speechboard.submissions.models import Certification, Evaluation, Submission
-from speechboard_scoring.messages import Message
+from speechboard_scoring.messages import Message, translated
+from speechboard_scoring.options import Options
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import EQUAL_DIGITS
 
@@ -98,16 +99,20 @@ def losses(setup: Setup) -> QuerySet[Evaluation]:
 
 
 def can_certify(setup: Setup | None) -> bool:
-    if setup is None or not setup.is_current:
-        return False
-    return setup.phase.task.scorer.cross_check(setup.parse_options()) is not None
+    return _cross_check(setup) is not None
+
+
+def _cross_check(setup: Setup | None) -> Options | None:
+    return setup.phase.task.scorer.cross_check(setup.parse_options()) if setup and setup.is_current else None
 
 
 def certify(access: Access) -> int:
     """Queues the counted submissions that are not yet certified, and returns their number."""
     phase = access.phase
-    if not can_certify(phase.active_setup):
+    if (options := _cross_check(phase.active_setup)) is None:
         raise Refused(_("There is no second implementation of this board's scorer to check against."))
+    if missing := phase.task.scorer.missing_package(options):
+        raise Refused(translated(missing))
     counted = [pk for pk, role in roles(phase, phase.active_setup).items() if role == COUNTED]
     Certification.objects.filter(evaluation__in=counted, status=Status.FAILED).delete()
     wanted = Evaluation.objects.filter(pk__in=counted, certification=None)
