@@ -15,7 +15,7 @@ from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import merit
 from speechboard_scoring.task import AnyTask, get_task, plain_cells
 
-Answers = Iterable[tuple[str, int]]  # an id, and which of its two answers it has
+Answers = Iterable[tuple[str, int]]  # Each is an id, and which of its two answers it has.
 
 
 class TaskConformance:

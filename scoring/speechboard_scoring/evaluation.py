@@ -53,8 +53,8 @@ class Result:
     statistics: pd.DataFrame | None = None
     metrics: Values = field(default_factory=dict)
     slices: Slices = field(default_factory=dict)
-    reference_findings: list[Finding] = field(default_factory=list)  # its warnings
-    group_noun: str = ""  # what the column `group` of the statistics holds
+    reference_findings: list[Finding] = field(default_factory=list)  # These are warnings.
+    group_noun: str = ""  # It says what the column `group` of the statistics holds.
 
     @property
     def valid(self) -> bool:

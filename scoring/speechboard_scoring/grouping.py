@@ -24,7 +24,7 @@ Cells = Sequence[str | None]
 
 
 class Grouped(NamedTuple):
-    table: pd.DataFrame  # with the attributes, and with the final groups
+    table: pd.DataFrame  # It has the attributes and the final groups.
     noun: str
 
 

@@ -38,6 +38,6 @@ class Hooks:
 class Part:
     """Some of a submission's model work, with all that a worker needs for it."""
 
-    size: int  # its number of items
+    size: int  # This counts its items.
     data: Any
     files: Mapping[str, Path]

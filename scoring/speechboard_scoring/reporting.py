@@ -26,10 +26,11 @@ ERROR_TITLES = {
 
 @dataclass(frozen=True)
 class Report:
-    rows: pd.DataFrame  # the rows to list, in order, with the index that they came with
-    slices: Sequence[str] = ()  # the columns to break the metrics down by
+    rows: pd.DataFrame  # These are listed in order, and keep the index that they came with.
+    slices: Sequence[str] = ()  # The metrics are broken down by these columns.
     data: Mapping[str, Any] = field(default_factory=dict)
-    orders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # for slices whose values do not sort by name
+    # A slice needs this if its values do not sort by name.
+    orders: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Histogram:
 def histogram(values: Floats, low: float, high: float, bins: int) -> Histogram:
     """Values beyond either end count in the outer bars, and NaN in none."""
     width, step = (high - low) / bins, 100 / bins
-    # Rounded, so that a value on an edge is in the upper bar whichever way the division erred.
+    # The places are rounded, so that a value on an edge is in the upper bar whichever way the division erred.
     places = np.floor(np.round((values[~np.isnan(values)] - low) / width, 9)).clip(0, bins - 1)
     counts = np.bincount(places.astype(int), minlength=bins).tolist()
     bars = []

@@ -51,19 +51,20 @@ class Task(ABC, Generic[OptionsT, ReferenceT, InputsT, AnswerT]):
     name: str
     title: str
     version: int  # Raise it with any change that can move a score.
-    file_help: str  # what to upload, in a sentence or two of Markdown
+    file_help: str  # It says what to upload, in a sentence or two of Markdown.
     options_type: type[OptionsT]
     inputs_type: type[InputsT]
     ranking_metric: str
-    group_noun: str = Message("group")  # what the column `group` holds, in the singular
-    item_noun: str = ""  # what a group is called instead, where each item is one
-    slices: tuple[str, ...] = ()  # columns of the statistics table that results are broken down by
-    board_slice: str | None = None  # one of them, with few values, that boards show as a heat map
-    slice_titles: Mapping[str, str] = {}  # names for people, for the values of `board_slice`
-    slice_values: Mapping[str, Sequence[str]] = {}  # by slice, a `Message` for each value that is the task's own word
-    # Options outside these are in the signature only where they differ from their default. None: all always are.
+    group_noun: str = Message("group")  # It says what the column `group` holds, in the singular.
+    item_noun: str = ""  # A group is called this instead where each item is one.
+    slices: tuple[str, ...] = ()  # Results are broken down by these columns of the statistics.
+    board_slice: str | None = None  # Boards show this slice as a heat map, so it needs few values.
+    slice_titles: Mapping[str, str] = {}  # People see these names for the values of `board_slice`.
+    # A slice has a `Message` for each value that is the task's own word.
+    slice_values: Mapping[str, Sequence[str]] = {}
+    # Other options are in the signature only where they differ from their default. With None, all always are.
     signed_options: tuple[str, ...] | None = None
-    presets: Mapping[str, Mapping[str, object]] = {}  # by each value of the option `preset`, the options that it fills
+    presets: Mapping[str, Mapping[str, object]] = {}  # Each value of the option `preset` fills these options.
     details_are_audio = False  # Each detail is a FLAC file, which the report may play.
     reference_is_given = False  # Teams are given all of it, so it hides no answer.
 

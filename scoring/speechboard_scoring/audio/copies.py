@@ -11,7 +11,7 @@ from speechboard_scoring.statistics.metrics import Floats
 _POINTS = 128
 _MIN_LOUD_POINTS = 12  # Fewer could agree by chance.
 _MIN_CORRELATION = 0.9
-_LENGTH_TOLERANCE = 0.05  # seconds
+_LENGTH_TOLERANCE = 0.05  # This is in seconds.
 _MIN_SHIFTED_CORRELATION = 0.8  # Two takes of one sentence by one person stay far below this.
 
 # The points are unevenly spaced, so that no two pitches look alike. Each is the mean over a millisecond, which keeps
@@ -24,8 +24,8 @@ class Fingerprint(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     seconds: float
-    digest: str  # of the samples, whatever file holds them
-    sketch: str  # points of the waveform, as hex; empty if too few are loud
+    digest: str  # It covers the samples, whatever file holds them.
+    sketch: str  # It holds points of the waveform as hex, and is empty if too few are loud.
 
 
 def fingerprint(source: Recording) -> Fingerprint:

@@ -45,7 +45,7 @@ if hasattr(os, "register_at_fork"):
 
 @dataclass(frozen=True)
 class Block:
-    samples: NDArray[np.float32]  # a column for each channel
+    samples: NDArray[np.float32]  # Each channel has a column.
     rate: int
 
 

@@ -32,11 +32,12 @@ _NOT_ZERO = re.compile(rb"[^\x00]")
 _OGG_LAST_PAGE = 0x4
 _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _MP3_IN_WAV = b"\x55\x00"
-_MPEG_RATES = {3: (44_100, 48_000, 32_000), 2: (22_050, 24_000, 16_000), 0: (11_025, 12_000, 8000)}  # by version
+# The keys are MPEG versions.
+_MPEG_RATES = {3: (44_100, 48_000, 32_000), 2: (22_050, 24_000, 16_000), 0: (11_025, 12_000, 8000)}
 _MPEG1_KILOBITS = {
     2: (32, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384),
     3: (32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320),
-}  # by layer
+}  # The keys are layers.
 _MPEG2_KILOBITS = (8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160)
 
 
@@ -183,7 +184,7 @@ def _ogg(file: IO[bytes], start: int) -> Piece:
     """Pages are checked here, because a decoder passes over one that is damaged or missing without a sign."""
     is_vorbis = _read(file, start + 28, 7) == b"\x01vorbis"
     file.seek(start)
-    next_page: dict[bytes, int] = {}  # of each stream that has yet to end
+    next_page: dict[bytes, int] = {}  # The keys are the streams that have yet to end.
     while True:
         header = file.read(27)
         if len(header) < 27:
@@ -209,8 +210,8 @@ def _ogg_checksum(page: bytes) -> bytes:
 class _Mp3Frame(NamedTuple):
     size: int
     seconds: float
-    kind: tuple[int, int, bool]  # layer, rate and whether it is mono, which stay the same within a piece
-    xing: int  # where the header that counts a piece's frames would start
+    kind: tuple[int, int, bool]  # The layer, the rate and whether it is mono stay the same within a piece.
+    xing: int  # The header that counts a piece's frames would start here.
 
 
 @lru_cache(maxsize=1024)

@@ -18,7 +18,7 @@ from speechboard_scoring.messages.findings import Findings, quote
 
 MAX_SECONDS = 300
 MAX_SAMPLES = 30_000_000  # This counts all channels, and bounds memory.
-SILENCE = 0.001  # a peak of -60 dB
+SILENCE = 0.001  # This is a peak of -60 dB.
 
 # Those past the first four cannot all be read, but they show that audio was meant to be scored.
 AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".oga", ".opus", ".m4a", ".aac", ".wma", ".aif", ".aiff", ".pcm")
@@ -29,7 +29,7 @@ _MAX_PEAK = 100  # Float samples may overshoot 1 a little.
 @dataclass(frozen=True)
 class Recording:
     clip: Clip
-    samples: NDArray[np.float32]  # mono
+    samples: NDArray[np.float32]  # They are mono.
     rate: int
     peak: float
 

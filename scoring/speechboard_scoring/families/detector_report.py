@@ -12,7 +12,7 @@ from speechboard_scoring.measures.detection import Costs, Curve, interpolated_ee
 from speechboard_scoring.messages import Message
 from speechboard_scoring.reporting import Report, histogram
 
-TRIALS_LISTED = 100  # of each label
+TRIALS_LISTED = 100  # Each label lists this many.
 BINS = 30
 CURVE_POINTS = 400
 MIN_RATE, MAX_RATE = 0.0005, 0.6
@@ -30,7 +30,7 @@ def trials_report(table: pd.DataFrame, costs: Costs) -> Report:
     best, eer = int(costs.of(miss, false_alarm).argmin()), float(interpolated_eer(curve.crossing(whole))[0])
     least = costs.of(miss, false_alarm)[best]
     threshold = float(curve.thresholds[best])
-    # Evenly along the curve as it is drawn, so that its ends keep their detail.
+    # The points are spread evenly along the curve as it is drawn, so that its ends keep their detail.
     steps = np.linspace(_NORMAL.inv_cdf(MIN_RATE), _NORMAL.inv_cdf(MAX_RATE), CURVE_POINTS)
     levels = np.array([_NORMAL.cdf(step) for step in steps])
     points = [*zip(levels, np.interp(levels, false_alarm, miss), strict=True)]

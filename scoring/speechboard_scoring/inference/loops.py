@@ -4,7 +4,7 @@ import re
 
 from speechboard_scoring.inference.words import Transcript, timed_words
 
-# Qwen3-ASR's rule: first a character over 20 times in a row, then up to 20 characters 20 times or more.
+# Qwen3-ASR looks first for a character over 20 times in a row, then for up to 20 characters 20 times or more.
 _LOOPS = (re.compile(r"(.)\1{20,}", re.DOTALL), re.compile(r"(.{1,20}?)\1{19,}", re.DOTALL))
 
 

@@ -46,7 +46,7 @@ def run_stage(
         wanted_keys, done = list(wanted), 0
         hooks.progress(stage.title, 0, len(wanted))
         for batch in compute(list(wanted.values())):
-            # Through JSON, so that a fresh result has the same types as a remembered one.
+            # A fresh result goes through JSON, so that it has the same types as a remembered one.
             fresh = json.loads(json.dumps({wanted_keys[index]: batch[index] for index in batch}, allow_nan=False))
             results |= fresh
             hooks.remember({key: value for key, value in fresh.items() if value is not None or stage.keeps_refusals})

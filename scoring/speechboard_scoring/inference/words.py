@@ -5,21 +5,21 @@ from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-# Scripts written without spaces, in which a tag may follow any character.
+# These scripts are written without spaces, so a tag may follow any character.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 WORD = re.compile(rf"\s*(?:[{UNSPACED}][^\w\s]*|[^\s{UNSPACED}]+)")
 NOT_TAGS = str.maketrans("[]", "()")
 
 
 class Word(NamedTuple):
-    text: str  # with the space before it, if there is one
+    text: str  # It begins with the space before it, if there is one.
     start: float
 
 
 class Transcript(NamedTuple):
     text: str
-    words: list[Word]  # empty unless times were asked for
-    languages: Mapping[str, float] = {}  # the probabilities of the likeliest, where the recognizer gives them
+    words: list[Word]  # This is empty unless times were asked for.
+    languages: Mapping[str, float] = {}  # Some recognizers give the probabilities of the likeliest.
 
 
 def timed_words(text: str, starts: Sequence[float]) -> list[Word]:

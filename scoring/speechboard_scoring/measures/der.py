@@ -37,8 +37,8 @@ class Stretches(NamedTuple):
     """Counts, for each stretch between two cuts, the speakers that each field of `SpeakerTime` concerns."""
 
     cuts: Ticks
-    counts: NDArray[np.int64]  # a row for each field; 0 where the stretch is not scored
-    pairs: list[tuple[int, int]]  # reference and hypothesis speakers
+    counts: NDArray[np.int64]  # Each field has a row, with 0 where the stretch is not scored.
+    pairs: list[tuple[int, int]]  # Each is a reference speaker and a hypothesis speaker.
 
     @property
     def time(self) -> SpeakerTime:

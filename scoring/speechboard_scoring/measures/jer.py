@@ -9,7 +9,7 @@ from speechboard_scoring.measures.der import shared_time
 from speechboard_scoring.measures.speech import Speech, Ticks, cuts_of, speech_from
 from speechboard_scoring.statistics.metrics import Floats
 
-FRAME = 0.01  # seconds
+FRAME = 0.01  # This is in seconds.
 
 
 def in_frames(speakers: Sequence[str], seconds: Floats, regions: Floats) -> Speech:

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 Counts = NDArray[np.int64]
-# For some texts: a number for each of their symbols in a row, and how many symbols each text has.
+# This gives a number for each symbol of some texts in a row, and how many symbols each text has.
 Symbols = Callable[[Sequence[str]], tuple[Counts, Counts]]
 
 SEGMENTS_AT_ONCE = 256  # A batch of this size stays in the processor's cache.

@@ -18,8 +18,8 @@ class Speech(NamedTuple):
     """The spans are sorted by speaker, and then by time."""
 
     names: list[str]
-    speakers: NDArray[np.intp]  # for each span, a place in `names`
-    spans: Ticks  # rows of begin and end
+    speakers: NDArray[np.intp]  # Each span has a place in `names`.
+    spans: Ticks  # Each row is a begin and an end.
 
     def of(self, speaker: int) -> Ticks:
         first, last = self.speakers.searchsorted((speaker, speaker + 1))

@@ -33,7 +33,7 @@ class Finding:
     message: str
     file: str | None = None
     line: int | None = None
-    code: str | None = field(default=None, compare=False)  # names the kind of fault, in any language
+    code: str | None = field(default=None, compare=False)  # It names the kind of fault, in any language.
 
     def describe(self) -> str:
         """Returns the finding with its place, on one line."""
@@ -68,7 +68,7 @@ class Unreadable(Exception):
 
 @dataclass
 class _Repeats:
-    shown: list[tuple[Finding, str | None]]  # the first few, each with its example
+    shown: list[tuple[Finding, str | None]]  # The first few are kept, each with its example.
     count: int = 1
 
     def add(self, finding: Finding, example: str | None) -> None:
@@ -105,7 +105,7 @@ class Findings:
     def __init__(self, withdrawn: Container[str] = (), max_errors: int | None = None) -> None:
         """Reading ends, with `Unreadable`, once `max_errors` errors have repeated an earlier one."""
         self._max_errors, self._repeated_errors = max_errors, 0
-        self.withdrawn = withdrawn  # ids that the test set once had; a submission may still hold them
+        self.withdrawn = withdrawn  # The test set once had these ids, and a submission may still hold them.
         self._by_kind: dict[tuple[Severity, str], _Repeats] = {}
 
     def error(

@@ -14,7 +14,7 @@ class Printed:
     heading: str
     texts: list[str]
     is_number: bool = True
-    bold: frozenset[int] = frozenset()  # by row
+    bold: frozenset[int] = frozenset()  # These are the places of rows.
 
 
 def metric_heading(metric: Metric) -> str:

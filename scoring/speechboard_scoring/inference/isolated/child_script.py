@@ -24,7 +24,7 @@ DEVICE_SCRIPT = Path(__file__).parents[1] / "local" / "device.py"
 OUT_OF_MEMORY_SIGNS = ("out of memory", "allocate memory", "STATUS_ALLOC_FAILED")  # The last is cuBLAS's and cuDNN's.
 
 models: dict[str, Any] = {}
-max_batch_size: dict[str, int] = {}  # by model, once a batch has been too large
+max_batch_size: dict[str, int] = {}  # A model gets an entry once a batch has been too large.
 
 
 @cache

@@ -13,7 +13,7 @@ PYTHON_VARIABLE = "SPEECHBOARD_COMET_PYTHON"
 SCRIPT = Path(__file__).with_name("comet_script.py")
 SAMPLES_AT_ONCE = 256
 
-# The metric, the option that names its model, and whether it sees the reference translation.
+# Each entry has the metric, the option that names its model, and whether it sees the reference translation.
 METRICS = (
     ("comet", "comet", True),
     ("comet_qe", "comet_qe", False),
@@ -21,7 +21,7 @@ METRICS = (
     ("xcomet_qe", "xcomet", False),
 )
 
-Sample = Mapping[str, str]  # `src`, `mt` and perhaps `ref`
+Sample = Mapping[str, str]  # The keys are `src`, `mt` and perhaps `ref`.
 
 # An older Lightning calls whichever function a checkpoint names as its `_instantiator`.
 MIN_VERSIONS = (SAFE_TORCH, ("pytorch-lightning", "2.6.6"))

@@ -14,7 +14,7 @@ from typing import Any
 import torch
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-# Where WavLM-Large differs from the code's defaults. The checkpoint holds only weights.
+# WavLM-Large differs from the code's defaults in these settings. The checkpoint holds only weights.
 LARGE = {
     "extractor_mode": "layer_norm",
     "encoder_layers": 24,

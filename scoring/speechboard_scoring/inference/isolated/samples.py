@@ -12,8 +12,8 @@ from speechboard_scoring.audio.clips import RATE, Clip
 from speechboard_scoring.audio.decoding import decode
 from speechboard_scoring.inference.local import runtime
 
-ZERO_CROSSINGS = 6  # of the filter, on each side
-BANDWIDTH = 0.99  # of the lower rate's
+ZERO_CROSSINGS = 6  # The filter has this many on each side.
+BANDWIDTH = 0.99  # This is a share of the lower rate's bandwidth.
 MAX_RATE = 192_000  # The filter can have a dozen taps for each hertz.
 
 
@@ -37,7 +37,7 @@ def resampled(samples: np.ndarray, rate: int) -> np.ndarray:
         return samples
     common = math.gcd(rate, RATE)
     up, down = RATE // common, rate // common
-    step = BANDWIDTH / max(up, down)  # from one tap to the next, in zero crossings
+    step = BANDWIDTH / max(up, down)  # Taps are this many zero crossings apart.
     reach = int(ZERO_CROSSINGS / step)
     places = np.arange(-reach, reach + 1) * step
     taps = step * np.sinc(places) * np.cos(places * np.pi / (2 * ZERO_CROSSINGS)) ** 2

@@ -17,11 +17,11 @@ STAGE = Stage("qwen-aligner", revision=1, title=Message("Timing words"))
 ROLE = Message("word alignment")
 MAX_TOKENS = 10_000  # This counts a token for each byte of a text. Five minutes of fast speech have fewer.
 CHARACTERS_PER_SECOND = 25  # Nobody speaks this fast.
-WHOLE_CLIP = 10**8  # in frames of 10 ms
+WHOLE_CLIP = 10**8  # This is in frames of 10 ms.
 
 
 class AlignedWord(NamedTuple):
-    text: str  # only letters, digits and apostrophes; a Chinese character is a word
+    text: str  # It has only letters, digits and apostrophes. A Chinese character is a word.
     start: float
     end: float
 

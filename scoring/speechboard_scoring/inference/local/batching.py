@@ -17,7 +17,7 @@ MAX_BATCH_SIZE = 128
 MEMORY_SHARE = 0.5  # The rest is for the job's other models, and for other workers on the same card.
 DECODING_THREADS = 4
 
-_max_batch_size: dict[str, int] = {}  # by role, once a batch has been too large
+_max_batch_size: dict[str, int] = {}  # A role gets an entry once a batch has been too large.
 
 
 def batch_size(model: Any, item_bytes: int) -> int:

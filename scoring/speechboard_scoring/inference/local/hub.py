@@ -6,7 +6,7 @@ from pathlib import Path
 from speechboard_scoring.inference.checksums import with_checksum, without_checksum
 
 HUB_SECONDS = 5
-WEIGHTS = ("model.safetensors", "pytorch_model.bin")  # in order of preference
+WEIGHTS = ("model.safetensors", "pytorch_model.bin")  # The first is preferred.
 SETTINGS = (".json", ".txt", ".jinja")
 
 

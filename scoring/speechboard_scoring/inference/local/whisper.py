@@ -65,7 +65,7 @@ def transcribe(
 
 
 def _joined(pieces: Sequence[Piece], parts: Sequence[Transcript]) -> Transcript:
-    # By length, so that a word of the target language after a long pause does not speak for the clip.
+    # Pieces count by their length, so that one word of the target language after a pause does not decide for the clip.
     total, shares = sum(len(piece.samples) for piece in pieces), defaultdict[str, float](float)
     for piece, part in zip(pieces, parts, strict=True):
         for code, probability in part.languages.items():

@@ -55,7 +55,7 @@ def decode(model: Any, states: Any, prompt: list[int]) -> tuple[list[list[int]],
     end = torch.tensor(settings.eos_token_id, device=device).flatten()[0]
     suppressed = torch.tensor(settings.suppress_tokens or [], dtype=torch.long, device=device)
     written = end.repeat(len(states), model.config.max_target_positions - len(prompt))
-    rows = torch.arange(len(states), device=device)  # those still in the batch
+    rows = torch.arange(len(states), device=device)  # These are still in the batch.
     has_ended = torch.zeros_like(rows, dtype=torch.bool)
     peaks = torch.zeros(1, device=device)  # A NaN in any step's logits stays in this sum.
 

@@ -49,7 +49,7 @@ class Chat:
     prompt: str
     sampling: Sampling
     schema: dict[str, Any] | None = None
-    extra: dict[str, Any] = field(default_factory=dict)  # fields of the request that one provider needs
+    extra: dict[str, Any] = field(default_factory=dict)  # One provider needs these fields in each request.
     is_neutral: bool = False  # Otherwise the server chooses what `sampling` leaves out.
 
     @property

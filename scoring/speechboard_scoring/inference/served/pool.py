@@ -15,10 +15,10 @@ from speechboard_scoring.inference.served.settings import ROLE_NAMES, Host, read
 
 logger = logging.getLogger(__name__)
 
-RETRIES = 5  # beyond one try for each server
+RETRIES = 5  # These come on top of one try for each server.
 FIRST_BACKOFF = 0.5
 MAX_BACKOFF = 60.0
-LOOK_SECONDS = 0.02  # between two looks for a free place at a server that has been slowed down
+LOOK_SECONDS = 0.02  # A server that has been slowed down is checked this often for a free place.
 NOTABLE_WAIT = 5
 
 
@@ -31,11 +31,11 @@ class Server:
     url: str
     in_flight: int = 0
     sent: int = 0
-    failures: int = 0  # in a row
+    failures: int = 0  # A success resets this and `rate_limits`.
     failed_at: float = 0.0
     paused_until: float = 0.0
     max_in_flight: float = math.inf
-    rate_limits: int = 0  # in a row
+    rate_limits: int = 0
     dropped_for: faults.Fault | None = None
     listing: Listing | None = None
 

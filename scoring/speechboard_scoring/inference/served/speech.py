@@ -28,7 +28,7 @@ TRANSCRIPTION = Stage("served-transcription", revision=1, title=Message("Transcr
 FREE_TRANSCRIPTION = Stage("served-free-transcription", revision=1, title=Message("Telling the language"))
 CAPTION = Stage("caption", revision=1, title=Message("Captioning"))
 MIN_SAMPLES = RATE // 10  # vLLM refuses a clip that is too short for its model's first frames.
-ASR_TOKENS = 1024  # for each 30 s that vLLM cuts a clip into
+ASR_TOKENS = 1024  # This holds for each 30 s that vLLM cuts a clip into.
 
 
 class _Transcription(BaseModel):
@@ -48,7 +48,7 @@ def transcribe(
     code = primary_language(language) if language else ""
     form = {"model": model, "language": code, "response_format": "json", "temperature": "0"}
     if "qwen3-asr" in served_name(model).lower():
-        # Fields of vLLM's own, which other servers refuse. Older versions take the language from the first.
+        # Only vLLM takes these two fields. Its older versions take the language from the first.
         # Without the second, a transcript that loops runs to the end of the context, and times out at every try.
         form |= {"to_language": code, "max_completion_tokens": str(ASR_TOKENS)}
     form = {name: value for name, value in form.items() if value}

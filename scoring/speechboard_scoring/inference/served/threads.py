@@ -59,7 +59,7 @@ def _results(pool: Pool, items: Sequence[T], work: Callable[[Connection, T], Any
             pool.stopped.set()
             finished.put(error)
 
-    # Daemons and not an executor: neither a failure nor an exit should wait for a server that hangs.
+    # These are daemon threads, since neither a failure nor an exit should wait for a server that hangs.
     for connection in [Connection(pool) for _ in range(min(pool.settings.concurrency, len(items)))]:
         threading.Thread(target=run, args=[connection], name=f"served-{pool.role}", daemon=True).start()
     left = len(items)

@@ -12,7 +12,7 @@ from speechboard_scoring.measures.turns import Turn, by_speaker, spoken
 class Word(NamedTuple):
     text: str
     turn: Turn
-    time: float  # its middle, were the turn's words of equal length
+    time: float  # This would be its middle if the turn's words were of equal length.
 
     def __str__(self) -> str:
         return self.text

@@ -23,7 +23,7 @@ _FAR = 1 << 61
 _GAP = " "  # No word is a space.
 _NOWHERE = np.empty(0, np.intp)
 
-Row = tuple[int, NDArray[np.int64]]  # the first column that is kept, and the costs from there on
+Row = tuple[int, NDArray[np.int64]]  # A row has the first column that is kept, and the costs from there on.
 
 
 def compound_edits(reference: Sequence[str], hypothesis: Sequence[str]) -> Edits:
@@ -50,7 +50,7 @@ def edits_by_rows(reference: Sequence[str], hypothesis: Sequence[str], most: int
     for column, word in enumerate(hypothesis):
         columns.setdefault(word, []).append(column)
     starts = {word: np.array(found) for word, found in columns.items()}
-    # By row, the free steps that end in it: how many rows and columns each spans, and the columns where it starts.
+    # A row maps to the free steps that end in it: how many rows and columns each spans, and where it starts.
     joins: dict[int, list[tuple[int, int, NDArray[np.intp]]]] = {}
     for first, count, word in _compounds(reference, set(hypothesis)):
         joins.setdefault(first + count, []).append((count, 1, starts[word]))

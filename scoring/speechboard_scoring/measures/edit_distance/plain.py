@@ -15,8 +15,8 @@ _MAX_BAND_SHARE = 0.25
 
 class Step(NamedTuple):
     kind: Literal["correct", "substitution", "deletion", "insertion"]
-    reference: str  # empty for an insertion
-    hypothesis: str  # empty for a deletion
+    reference: str  # It is empty for an insertion.
+    hypothesis: str  # It is empty for a deletion.
 
 
 def word_edits(reference: Sequence[str], hypothesis: Sequence[str]) -> Edits:

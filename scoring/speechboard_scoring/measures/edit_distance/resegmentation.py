@@ -64,7 +64,7 @@ def _places(wanted: Sequence[str], given: Sequence[str]) -> list[int]:
     for row, word in enumerate(wanted):
         masks[word] = masks.get(word, 0) | 1 << row
     ones = (1 << len(wanted)) - 1
-    # By column, the cells that cost one more than the cell above, and one more than the cell on their left.
+    # Each column has the cells that cost one more than the cell above, and those that cost one more than the left.
     deletions, insertions, falls = [ones], [0], 0
     for word in given:
         rises, reached = deletions[-1], masks.get(word, 0) | falls

@@ -34,8 +34,8 @@ class _Strip(NamedTuple):
     first_word: int
     first_column: int
     width: int
-    rows: list[int]  # the row above the strip, then one for each symbol
-    equals: list[int]  # for each word, the matches of its second symbol
+    rows: list[int]  # The row above the strip comes first, and then each symbol has one.
+    equals: list[int]  # Each word has the matches of its second symbol.
 
 
 def timed_pairs(reference: TimedWords, hypothesis: TimedWords) -> list[tuple[int, int]]:
@@ -59,7 +59,7 @@ def timed_edits(reference: TimedWords, hypothesis: TimedWords, matches: list[tup
     for first_word, first_column, width, rows, equals in reversed(list(_strips(reference, hypothesis))):
         if column <= first_column:
             continue
-        last = 1 << min(column - first_column, width) >> 1  # the bit of the last column not yet used
+        last = 1 << min(column - first_column, width) >> 1  # This is the bit of the last unused column.
         for word in reversed(range(len(equals))):
             if equals[word] & last:  # Two equal words at the end are always best paired.
                 if matches is not None:

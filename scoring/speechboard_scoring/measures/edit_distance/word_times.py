@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from speechboard_scoring.measures.turns import Turn, written_times
 from speechboard_scoring.statistics.metrics import Floats
 
-TICKS = 1_000_000  # in a second
+TICKS = 1_000_000  # A second has this many.
 EXACT_IN_A_FLOAT = 2.0**53
 DIGITS_IN_A_FLOAT = 15
 # Subtracting the collar can cancel all but the rounding error of the decimals, which then decides a tie.

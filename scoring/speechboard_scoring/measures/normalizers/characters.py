@@ -15,7 +15,7 @@ _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u2060\ufeff]"
 _CJK_CHARACTER = f"([{_HAN}{_KANA_AND_HANGUL}])"
 _CHINESE_SENTENCES = "[\u4e00-\u9fff ,?!。、]*+"
 _UNSPLIT = rf"[{_HAN}](?:\w|(?<=\w.))"
-# Marks that are part of a word, as in don't, e-mail, 3.5 and 1,000.
+# These marks are part of a word, as in don't, e-mail, 3.5 and 1,000.
 _INNER_MARK = rf"(?<={_LETTER}|[\u0300-\u036f])['’\-‐._&](?={_LETTER})|(?<=\d)[,:](?=\d)"
 
 

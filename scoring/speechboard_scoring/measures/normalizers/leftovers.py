@@ -19,7 +19,7 @@ _SUBWORD_MARK = re.compile(r"▁|(?<=[a-z])Ġ|Ġ(?=\S*+ Ġ\S*+ Ġ)|(?<=\w)@@(?: 
 class Leftover(NamedTuple):
     kind: str
     message: str
-    mended: str  # the text without it
+    mended: str  # This is the text without it.
 
 
 def first_leftover(text: str) -> Leftover | None:

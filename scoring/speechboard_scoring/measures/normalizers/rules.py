@@ -23,7 +23,7 @@ Rule = Literal[
 
 class Traits(NamedTuple):
     function: str  # This is a name, so that a run imports only the function that it uses.
-    kept_marks: str = ""  # the punctuation that it keeps on purpose, as in goin' or 5%
+    kept_marks: str = ""  # It keeps this punctuation on purpose, as in goin' or 5%.
     package: str = ""
     reads_id: bool = False
     keeps_split_chinese: bool = True

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-_SAMPLE = 1000  # texts
+_SAMPLE = 1000  # About this many texts are looked at.
 _COMMON_SHARE = 0.9  # Traditional Chinese and Japanese have a far smaller share of common characters.
 
 

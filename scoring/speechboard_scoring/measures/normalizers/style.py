@@ -10,15 +10,15 @@ from speechboard_scoring.measures.normalizers.scripts import first_traditional, 
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import quote
 
-_SAMPLE = 1000  # texts
+_SAMPLE = 1000  # About this many texts are looked at.
 _STRAY_SHARE = 0.05  # A slip in a few of the texts does not make a style.
 
 
 @dataclass(frozen=True)
 class Style:
-    is_simplified: bool = False  # Chinese
-    is_composed: bool = False  # each accented letter is one code point
-    is_unsplit: bool = False  # Chinese, with no spaces between its characters
+    is_simplified: bool = False  # It is in Simplified Chinese.
+    is_composed: bool = False  # Each accented letter is one code point.
+    is_unsplit: bool = False  # It is Chinese with no spaces between its characters.
     is_punctuated: bool = False
     case: Literal["lower", "upper", "mixed"] | None = None
 

@@ -19,7 +19,7 @@ from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 from speechboard_scoring.statistics.metrics import Floats
 
 MAX_TURNS = 2_000_000
-MAX_SPEAKERS = 10_000  # in a session
+MAX_SPEAKERS = 10_000  # This holds for each session.
 
 MIN_TURNS_JUDGED = 10
 MAX_USUAL_TURN_SECONDS = 300  # Turns take 0.3 to 30 seconds, which is 300 and more in milliseconds.
@@ -29,7 +29,7 @@ _FORMATS = {"RTTM": (".rttm",)} | FORMATS
 
 class Talk(NamedTuple):
     speakers: list[str]
-    seconds: Floats  # rows of begin and end
+    seconds: Floats  # Each row is a begin and an end.
 
 
 SILENCE = Talk([], np.empty((0, 2)))
@@ -38,7 +38,7 @@ SILENCE = Talk([], np.empty((0, 2)))
 @dataclass(frozen=True)
 class Reference:
     sessions: dict[str, Talk]
-    regions: dict[str, Floats]  # empty without a UEM
+    regions: dict[str, Floats]  # This is empty without a UEM.
 
 
 def read_reference(files: Sequence[File], findings: Findings) -> Reference:

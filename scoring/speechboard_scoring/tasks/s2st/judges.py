@@ -30,7 +30,7 @@ JUDGES = {
     "nv": Stage("nv-judge", revision=1, title=Message("Judging non-verbal sounds")),
 }
 RUNS = 3
-CAPTION_LIMIT = 6000  # characters
+CAPTION_LIMIT = 6000  # Both limits are in characters.
 DESCRIPTION_LIMIT = 2000
 
 
@@ -45,7 +45,7 @@ class Case(NamedTuple):
 
     reference: str
     hypothesis: str
-    text: str = ""  # what the source says, which only a template can show
+    text: str = ""  # The source says this, and only a template can show it.
 
 
 @dataclass(frozen=True)
@@ -138,7 +138,7 @@ def judge(kind: str, cases: Sequence[Case], options: S2stOptions, hooks: Hooks) 
     read: Callable[[str], _JudgeReply | _FreeVerdict] = _JudgeReply.read if chat.schema else _FreeVerdict.read
 
     def work(connection: Connection, message: str) -> dict[str, Any]:
-        # Seeds that differ by item, or the luck of three draws would lean the whole mean one way.
+        # The seeds differ by item, or the luck of three draws would lean the whole mean one way.
         seeds = [zlib.crc32(f"{run}{message}".encode()) >> 1 for run in range(RUNS)]
         replies = [chat.ask(connection, _messages(chat, message), read, seed) for seed in seeds]
         score = combine([reply.score for reply in replies])

@@ -13,7 +13,7 @@ from speechboard_scoring.options import Options, preset_option
 
 MODEL_ROLES = ("asr", "aligner", "captioner", "llm", "events", "speaker", "comet", "comet_qe", "xcomet")
 
-# By stage: the fields that its template must have, and those that it may have.
+# Each stage has the fields that its template must have, and those that it may have.
 TEMPLATE_FIELDS: dict[str, tuple[set[str], set[str]]] = {
     "caption": ({"audio"}, set()),
     "summary": ({"caption"}, set()),

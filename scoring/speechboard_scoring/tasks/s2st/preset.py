@@ -20,7 +20,7 @@ STEB: dict[str, Any] = {
     **{f"{stage}_schema": False for stage in STAGES[1:]},
 }
 
-# By option, the model that reads it.
+# Each option maps to the model that reads it.
 STEB_PROMPTS = {
     "caption_template": "captioner",
     "summary_template": "captioner",

@@ -36,7 +36,7 @@ _HAN = re.compile("[\u4e00-\u9fff]")
 
 class S2stInputs(BaseModel):
     target_language: str
-    sources: dict[str, Fingerprint | None]  # by id; None where the reference has no audio
+    sources: dict[str, Fingerprint | None]  # An id maps to None if the reference has no audio for it.
     size: Size = Size()
 
 

@@ -64,12 +64,12 @@ def _duration_columns(
         (length or 0) / source if source and utterance.split != "event" else None
         for utterance, length, source in zip(utterances, lengths, sources, strict=True)
     ]
-    # Rounded, since a ratio of exactly 1.2 is outside SLC 0.2 whichever way the division erred.
+    # The gaps are rounded, since a ratio of exactly 1.2 is outside SLC 0.2 whichever way the division erred.
     gaps = [None if ratio is None else round(abs(ratio - 1), 10) for ratio in ratios]
     passes = {slc_key(limit): [None if gap is None else int(gap < limit) for gap in gaps] for limit in thresholds}
     return {"source_seconds": sources, "seconds": lengths, "duration_ratio": ratios, **passes}
 
 
 def _series(cells: Sequence[Any]) -> pd.Series:
-    # Text as objects, since pandas' own text type would turn None into NaN.
+    # Texts stay objects, since pandas' own text type would turn None into NaN.
     return pd.Series(cells, dtype=object if any(isinstance(cell, str) for cell in cells) else None)

@@ -6,7 +6,7 @@ from pathlib import Path
 from speechboard_scoring.options import UsageError
 
 _CAPTIONER, _SCORERS = "core_functional_modules/captioner", "evaluation/eval/scorers"
-_JUDGES = {"emotion": "emotion", "style": "style", "nv": "event"}  # our name, and STEB's
+_JUDGES = {"emotion": "emotion", "style": "style", "nv": "event"}  # The values are STEB's names.
 
 
 def read_prompts(checkout: Path) -> dict[str, str]:

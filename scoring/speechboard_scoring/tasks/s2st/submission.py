@@ -24,13 +24,13 @@ MAX_TEXT_LENGTH = 100_000
 _TEXT_FIELDS = ("hyp_text", "translation_text", "translation")
 _TRANSLATION = re.compile(r"translation\swith\ssound\sevents:\s*([^\r\n]*)", re.IGNORECASE)
 _MAX_NOTE_LENGTH = 500
-_ASSUMED_SECONDS = 30  # of a source that the reference has no audio for
+_ASSUMED_SECONDS = 30  # A source without audio counts as this long.
 _MISSING_COST = Message("A missing utterance gets the worst value of every metric.")
 
 
 @dataclass(frozen=True)
 class Answer(Hypothesis):
-    clip_name: str | None = None  # inside the submission
+    clip_name: str | None = None  # This is its path inside the submission.
     error: str | None = None
     model_name: str | None = None
 

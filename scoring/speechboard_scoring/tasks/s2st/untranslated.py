@@ -18,7 +18,7 @@ from speechboard_scoring.tasks.s2st.utterances import Languages, Utterance
 
 MAX_TARGET_PROBABILITY = 0.2
 MIN_SOURCE_PROBABILITY = 0.1
-MIN_ODDS = 3  # of the source language against the target
+MIN_ODDS = 3  # The source language must be this many times as likely as the target.
 MIN_CHRF = 35  # Texts in two languages of one script reach about 20.
 
 

@@ -12,12 +12,12 @@ class Utterance:
     id: str
     text: str | None
     text_with_events: str | None
-    translation: str | None  # in the target language
+    translation: str | None  # It is in the target language.
     emotion: str | None
     style: str | None
     caption: str | None
     clip: Clip | None
-    split: str | None = None  # "normal" or "event", where the reference joins the two
+    split: str | None = None  # It is "normal" or "event" where the reference joins the two.
 
     @property
     def apart_from_events(self) -> "Utterance":
@@ -34,7 +34,7 @@ class Utterance:
 class Hypothesis:
     """A failed or missing row has empty text and no clip. A copy of the source has no clip either."""
 
-    text: str | None  # None in a submission of clips alone
+    text: str | None  # It is None in a submission of clips alone.
     clip: Clip | None
 
 

@@ -112,7 +112,7 @@ class Slu(Task[SluOptions, list[Solution], SluInputs, Answer]):
             choice = None if isinstance(answer, Unread) else answer
             is_right = choice is not None and solution.question.is_one_choice(choice, solution.answer)
             rows.append((item, session or item, solution.type, session, is_right, choice, *wording(solution, answer)))
-        # As objects, since pandas' own text type would turn None into NaN.
+        # The cells stay objects, since pandas' own text type would turn None into NaN.
         table = pd.DataFrame(rows, columns=[*_OUTCOME_COLUMNS, *WORDING_COLUMNS], dtype=object)
         return table.astype({"correct": int})
 

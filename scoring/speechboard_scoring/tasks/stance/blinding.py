@@ -37,8 +37,8 @@ PACK, KEY = "pack.zip", "key.csv"
 class Outcome:
     clips: int
     speakers: int
-    without_clips: int  # labelled speakers that were left out, as no team could judge them
-    unlabelled: int  # clips that were left out, as nothing could score them
+    without_clips: int  # These labelled speakers were left out, as no team could judge them.
+    unlabelled: int  # These clips were left out, as nothing could score them.
 
 
 def blind(clips: ClipFolder, folder: Path, *, with_transcripts: bool) -> Outcome:
@@ -56,7 +56,7 @@ def blind(clips: ClipFolder, folder: Path, *, with_transcripts: bool) -> Outcome
         raise UsageError(f"{REFERENCE} labels none of the speakers of these clips.")
 
     test_set = _TestSet()
-    # Anew in each dimension too, since the dimension of a partner's role hints at a speaker's own.
+    # Each dimension gets new ids too, since the dimension of a partner's role hints at a speaker's own.
     for (dimension, key), items in by_conversation.items():
         test_set.add(items, clips.labels[dimension][key], clips.audio, with_transcripts)
     _write(test_set, clips.options, folder)

@@ -60,9 +60,9 @@ class Item(BaseModel):
 @dataclass(frozen=True)
 class ClipFolder:
     items: list[Item]
-    audio: Mapping[str, Path]  # by the path in an item
+    audio: Mapping[str, Path]  # The keys are the paths in the items.
     options: StanceOptions
-    labels: Labels | None  # None in a blind pack
+    labels: Labels | None  # It is None in a blind pack.
     label_findings: Findings  # These stop no judge, as clips of one pole can still be judged.
 
 

@@ -38,7 +38,7 @@ class Dimension(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     title: Name
-    positive: Names = Field(min_length=1)  # categories
+    positive: Names = Field(min_length=1)  # These two hold categories.
     negative: Names = Field(min_length=1)
     positive_roles: Names = ()
     negative_roles: Names = ()
@@ -77,7 +77,7 @@ class Dimension(BaseModel):
         return "Avoidance" if role in _AVOIDANT_ROLES and "Avoidance" in categories else categories[0]
 
 
-_AVOIDANT_ROLES = ("Unaggressive", "Unargumentative")  # of S8, whose positive pole has two categories
+_AVOIDANT_ROLES = ("Unaggressive", "Unargumentative")  # They belong to S8, whose positive pole has two categories.
 
 _BENCHMARK: dict[str, dict[str, Any]] = {
     "S0": {

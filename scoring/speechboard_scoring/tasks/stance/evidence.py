@@ -17,9 +17,9 @@ _KEYS = [(f"choice_{v}", f"prob_{v}", f"probablity_{v}", f"score_{v}_mapped") fo
 
 
 class Evidence(NamedTuple):
-    disagreement: float | None = None  # the share of clips whose two choices differ
+    disagreement: float | None = None  # This is the share of clips whose two choices differ.
     signed_probability: float | None = None
-    stable: bool = False  # passes the filters of the paper's notebook
+    stable: bool = False  # It passes the filters of the paper's notebook.
 
 
 def read_evidence(cell: Any) -> Evidence:

@@ -22,7 +22,7 @@ class Label:
 
     is_positive: bool
     category: str = field(compare=False)
-    role: str = field(compare=False)  # empty where the table gives none
+    role: str = field(compare=False)  # It is empty where the table gives none.
 
 
 class Labeller:

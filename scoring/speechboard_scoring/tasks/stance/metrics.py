@@ -14,7 +14,7 @@ from speechboard_scoring.statistics.metrics import Floats, Metric, divide
 if TYPE_CHECKING:
     import pandas as pd
 
-Columns = dict[str, Floats]  # NaN where a speaker has no value
+Columns = dict[str, Floats]  # A speaker who has no value gets NaN.
 Measure = Callable[[Columns, Floats], Floats]
 
 _NUMERIC = ("positive", "score", "flip_rate", "disagreement", "signed_probability", "kept")

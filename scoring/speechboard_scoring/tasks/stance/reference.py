@@ -13,7 +13,7 @@ from speechboard_scoring.tasks.stance.labels import LABEL_COLUMNS, Label, Labell
 from speechboard_scoring.tasks.stance.options import StanceOptions
 from speechboard_scoring.tasks.stance.tables import KEY_SEPARATOR, distinct_tables, read_tables
 
-# By dimension, conversation and side.
+# The keys are a dimension, a conversation and a side.
 Labels = dict[str, dict[str, dict[str, Label]]]
 
 _PUBLIC_PROMPT_ID = re.compile(r"P\d{3,}_v\d[\w.-]*_[A-Z]{4}_")
@@ -38,7 +38,7 @@ def read_labels(files: Sequence[File], options: StanceOptions, findings: Finding
                     "No speaker of {name} is labelled {title}. Each dimension needs both poles.", name=name, title=title
                 )
                 findings.error("one-pole", message, example=name)
-    # Sorted, since teams are given the keys, and the order of the file may follow the labels.
+    # The rows are sorted, since teams are given the keys, and the order of the file may follow the labels.
     return {name: dict(sorted(rows.items())) for name, rows in tables.items()}
 
 

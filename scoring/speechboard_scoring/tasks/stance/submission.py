@@ -12,7 +12,7 @@ from speechboard_scoring.tasks.stance.dimensions import Dimension
 from speechboard_scoring.tasks.stance.evidence import Evidence, read_evidence
 from speechboard_scoring.tasks.stance.tables import KEY_SEPARATOR, read_tables
 
-# By dimension and conversation: the speakers to judge, as "a", "b", "ab" or "".
+# Each conversation of a dimension maps to the speakers to judge, as "a", "b", "ab" or "".
 ToJudge = dict[str, dict[str, str]]
 
 CHANCE = Message("A speaker without a score counts as 0, which is chance.")
@@ -33,8 +33,8 @@ def read_judgements(
     files: Sequence[File], to_judge: ToJudge, dimensions: Mapping[str, Dimension], findings: Findings
 ) -> dict[str, Judgement]:
     """Returns the judgement of each labelled speaker that has a score."""
-    table_of: dict[str, str] = {}  # by dimension
-    empty_cells: dict[str, tuple[str, int | None]] = {}  # by speaker: the file and the line
+    table_of: dict[str, str] = {}  # The keys are dimensions.
+    empty_cells: dict[str, tuple[str, int | None]] = {}  # Each speaker maps to a file and a line.
 
     def read_row(record: Record, dimension: str, key: str) -> dict[str, Judgement]:
         wanted = to_judge[dimension].get(key, "")

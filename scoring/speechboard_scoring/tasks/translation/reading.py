@@ -34,13 +34,13 @@ class Segment(NamedTuple):
 
 @dataclass(frozen=True)
 class Reference:
-    segments: dict[str, Segment]  # the id of a line of plain text is its number
-    by_talk: bool  # a submission has one text for each talk
+    segments: dict[str, Segment]  # The id of a line of plain text is its number.
+    by_talk: bool  # A submission has one text for each talk.
     group_columns: GroupColumns = field(default_factory=dict)
 
 
 class TranslationInputs(BaseModel):
-    ids: list[str]  # in the order of a plain file's lines
+    ids: list[str]  # They are in the order of a plain file's lines.
     by_talk: bool
     style: Style
     size: Size = Size()

@@ -40,7 +40,7 @@ _turn = partial(tuple.__new__, Turn)  # This takes half the time of calling the 
 class _Session:
     first: Segment
     turns: list[Turn] = field(default_factory=list)
-    segments: list[Segment] = field(default_factory=list)  # one for each turn
+    segments: list[Segment] = field(default_factory=list)  # Each turn has one.
     speakers: set[str] = field(default_factory=set)
     words: int = 0
 

@@ -67,7 +67,7 @@ class Verification(Task[CostOptions, Key, VerificationInputs, float]):
         return reading_limits(len(inputs.trials), 500 * len(inputs.trials))
 
     def example(self, inputs: VerificationInputs) -> Example:
-        # Sorted, since keys often list targets first, or take turns between the labels.
+        # The trials are sorted, since keys often list targets first, or take turns between the labels.
         lines = (f"0.{place * 37 % 100:02} {trial}\n" for place, trial in enumerate(sorted(inputs.trials)))
         return Example("scores.txt", "".join(lines).encode())
 

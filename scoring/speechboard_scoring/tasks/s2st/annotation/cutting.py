@@ -92,7 +92,7 @@ def join_short(spans: Sequence[Span], limits: Limits) -> list[Span]:
 
 
 def _samples(path: Path, spans: Sequence[Span]) -> Iterator[np.ndarray]:
-    blocks, buffer, position = stream_audio(path), np.zeros(0, np.float32), 0  # `buffer` begins at `position`
+    blocks, buffer, position = stream_audio(path), np.zeros(0, np.float32), 0  # `buffer` begins at `position`.
     for start, end in spans:
         while position + len(buffer) < end:
             passed = min(len(buffer), max(0, start - position))

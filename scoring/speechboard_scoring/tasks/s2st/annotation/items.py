@@ -19,7 +19,7 @@ class Candidate:
 @dataclass(frozen=True)
 class Dropped:
     recording: str
-    start: float | None  # None for a whole recording
+    start: float | None  # It is None for a whole recording.
     end: float | None
     reason: str
     details: str = ""
@@ -29,7 +29,7 @@ class Dropped:
 class Outcome:
     kept: list[Candidate] = field(default_factory=list)
     dropped: list[Dropped] = field(default_factory=list)
-    skipped: dict[str, str] = field(default_factory=dict)  # by stage, why
+    skipped: dict[str, str] = field(default_factory=dict)  # Each stage maps to the reason.
 
     @property
     def clips(self) -> list[Clip]:

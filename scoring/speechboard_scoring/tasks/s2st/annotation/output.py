@@ -54,6 +54,6 @@ def write_reference(folder: Path, outcome: Outcome, models: dict[str, str]) -> N
         writer.writerow(["recording", "start", "end", "reason", "details"])
         for gone in sorted(outcome.dropped, key=lambda gone: (gone.recording, gone.start or 0)):
             times = ["" if time is None else f"{time:.2f}" for time in (gone.start, gone.end)]
-            # With its folder, so that no spreadsheet takes a name such as "=1.wav" for a formula.
+            # The name has its folder, so that no spreadsheet takes one such as "=1.wav" for a formula.
             writer.writerow([f"./{gone.recording}", *times, gone.reason, gone.details])
     shutil.rmtree(folder / CANDIDATES)

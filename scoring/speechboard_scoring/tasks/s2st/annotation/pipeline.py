@@ -26,7 +26,7 @@ from speechboard_scoring.tasks.s2st.utterances import Languages
 ROLES = ("asr", "aligner", "events", "captioner", "llm")
 REFUSED = "refused by a server"
 ABOVE_TELEPHONE_HZ = 4500
-MIN_HIGH_SHARE = 1e-5  # of the energy: -50 dB
+MIN_HIGH_SHARE = 1e-5  # This share of the energy is -50 dB.
 
 
 def annotate(recordings: Path, folder: Path, options: S2stOptions, limits: Limits, hooks: Hooks) -> Outcome:

@@ -32,7 +32,7 @@ _KEY_WIDTH = 0.6  # The sample of a line in the legend takes this much, with its
 _ROLE_WIDTH = 1.7
 _PANEL_FRAME = 1.05  # The title and the axis of a panel of violins are so high together.
 
-# Colours of Okabe and Ito's palette, which people with colour blindness tell apart, and dashes for print.
+# People with colour blindness can tell Okabe and Ito's colours apart. The dashes are for print.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000", "#e69f00", "#56b4e9", "#777777")
 _DASHES = ("-", "--", "-.", (0, (1, 1)))
 _POLE_COLOURS = {1: ACCENT, 0: "#b4532a"}

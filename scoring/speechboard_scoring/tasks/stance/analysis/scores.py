@@ -13,12 +13,12 @@ from speechboard_scoring.tasks.stance.dimensions import Dimension
 
 @dataclass(frozen=True)
 class Basis:
-    suffix: str  # of file names
+    suffix: str  # File names end in it.
     column: str
     label: str
     limit: int  # Scores lie between this and its negative.
     speakers: str
-    by_role: str  # the title of its violins
+    by_role: str  # This is the title of its violins.
 
     def rows(self, statistics: pd.DataFrame, dimension: str) -> pd.DataFrame:
         """Returns the speakers that count, each with its `value`, which is NaN for one without a score."""
@@ -44,7 +44,7 @@ def full_name(name: str, dimension: Dimension) -> str:
 
 
 class PoleTest(NamedTuple):
-    positive: int  # speakers
+    positive: int  # These two count speakers.
     negative: int
     u: float | None
     p_value: float | None

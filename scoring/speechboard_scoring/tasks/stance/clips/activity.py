@@ -16,8 +16,8 @@ Samples = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
 FRAME, HOP = 0.025, 0.01
-MIN_PAUSE = 0.3  # between two IPUs
-JOIN = 0.25  # the silence that is put between IPUs
+MIN_PAUSE = 0.3  # A shorter pause does not end an IPU.
+JOIN = 0.25  # This much silence is put between IPUs.
 
 _TINY = 1e-12  # This keeps digital silence below the thresholds.
 
@@ -60,7 +60,7 @@ class Ipu:
     start: float
     end: float
     samples: Samples
-    frames: Mask  # by its own thresholds, and not the recording's
+    frames: Mask  # They go by its own thresholds, and not the recording's.
     active: float
 
 
@@ -97,7 +97,7 @@ class Sound:
     ipus: Sequence[Ipu]
     samples: Samples
     rate: int
-    offset: int = 0  # the samples that were trimmed from its start
+    offset: int = 0  # This many samples were trimmed from its start.
 
     @classmethod
     def joined(cls, ipus: Sequence[Ipu], rate: int) -> "Sound":

@@ -28,8 +28,8 @@ class Speaker(NamedTuple):
 
 @dataclass(frozen=True)
 class Conversation:
-    ids: tuple[str, str, str]  # by `KEY_COLUMNS`
-    labels: dict[str, dict[str, Label]] = field(default_factory=dict)  # by dimension and side
+    ids: tuple[str, str, str]  # They are in the order of `KEY_COLUMNS`.
+    labels: dict[str, dict[str, Label]] = field(default_factory=dict)  # The keys are a dimension and then a side.
 
     @property
     def speakers(self) -> dict[str, Speaker]:

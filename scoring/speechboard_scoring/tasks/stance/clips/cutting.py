@@ -43,11 +43,11 @@ _OUR_CLIP = re.compile(r"\d{6}-[ab]-\d{3,}(-context)?\.flac")
 
 @dataclass
 class Outcome:
-    clips: Counter[str] = field(default_factory=Counter)  # by dimension
+    clips: Counter[str] = field(default_factory=Counter)  # The counters are keyed by dimension.
     speakers: Counter[str] = field(default_factory=Counter)
     without_clips: Counter[str] = field(default_factory=Counter)
     warnings: list[str] = field(default_factory=list)
-    faults: list[str] = field(default_factory=list)  # of recordings whose conversations were left out
+    faults: list[str] = field(default_factory=list)  # Each cost a recording its conversations.
 
 
 @dataclass(frozen=True)

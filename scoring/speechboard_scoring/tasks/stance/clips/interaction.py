@@ -24,14 +24,14 @@ MIN_CONTEXT, MAX_CONTEXT = 1.0, 10.0
 MIN_TARGET, MAX_TARGET = 2.0, 15.0
 INTERRUPTION = 0.8
 
-MAX_ADDED_IPUS, MAX_DISTANCE = 6, 30.0  # IPUs, and seconds from the switch
+MAX_ADDED_IPUS, MAX_DISTANCE = 6, 30.0  # The distance is in seconds from the switch.
 
 
 class Interaction(NamedTuple):
     speaker: str
     target: Sound
     context: Sound
-    target_position: int  # 1 if the target was spoken first, else 2
+    target_position: int  # It is 1 if the target was spoken first, and else 2.
 
 
 def interaction_clips(talk: Talk, rate: int, speakers: Container[str]) -> Iterator[Interaction]:

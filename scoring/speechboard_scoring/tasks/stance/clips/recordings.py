@@ -100,7 +100,7 @@ def read_pair(a_path: Path, b_path: Path) -> tuple[dict[str, Samples], int]:
     """Returns the samples by side, at the rate of `a` and of one length."""
     (a, rate), (b, b_rate) = read_mono(a_path), read_mono(b_path)
     if b_rate != rate:
-        # Along straight lines, as StanceBench does. A filter would change the energy of frames, and so the cuts.
+        # StanceBench interpolates linearly. A filter would change the energy of frames, and so the cuts.
         places = np.linspace(0, len(b), round(len(b) * rate / b_rate), endpoint=False)
         b = np.interp(places, np.arange(len(b)), b).astype(np.float32)
     if len(a) < len(b):

@@ -6,7 +6,7 @@ from speechboard_scoring.tasks.stance.clips.activity import JOIN, Ipu, total_act
 
 BACKCHANNEL = 0.2  # A shorter IPU is a backchannel.
 MAX_ACTIVE, MIN_ACTIVE, MIN_ACTIVE_OF_LAST = 45, 30, 15
-MAX_SILENCE = 0.25  # of a clip's length
+MAX_SILENCE = 0.25  # This is a share of a clip's length.
 
 
 def single_clips(ipus: Sequence[Ipu], rate: int) -> list[list[Ipu]]:

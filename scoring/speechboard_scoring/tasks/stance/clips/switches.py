@@ -9,19 +9,19 @@ import numpy as np
 from speechboard_scoring.tasks.stance.clips.activity import HOP, Ipu, Mask, frame_and_hop
 from speechboard_scoring.tasks.stance.labels import PARTNER
 
-Talk = Mapping[str, Sequence[Ipu]]  # by side
+Talk = Mapping[str, Sequence[Ipu]]  # The keys are the sides.
 
 MAX_GAP, MAX_OVERLAP = 2.0, 0.5
-AROUND = 50  # frames on either side of a gap, in which overlap counts
+AROUND = 50  # Overlap counts within this many frames on either side of a gap.
 ANCHOR_MARGIN = 0.35
-MIN_DISTANCE = 2.0  # for two switches with the same anchors
+MIN_DISTANCE = 2.0  # Two switches with the same anchors must be this far apart.
 MAX_SWITCHES = 200
 
 
 class Switch(NamedTuple):
     time: float
     first_speaker: str
-    before: Ipu  # its anchors
+    before: Ipu  # These two are its anchors.
     after: Ipu
 
 

@@ -36,7 +36,7 @@ class Plan:
     """What is not in the cache yet."""
 
     requests: int = 0
-    seconds: float = 0  # of audio in them
+    seconds: float = 0  # The requests hold this much audio.
     too_long: int = 0  # In this many requests, the judge would not hear all of a recording.
     transcriptions: int = 0
     transcribed_seconds: float = 0
@@ -67,7 +67,7 @@ def read_clips(items: Sequence[Item], files: Mapping[str, Path], hooks: Hooks) -
 class JudgeClient:
     judge: Judge
     dimensions: Mapping[str, Dimension]
-    clips: Mapping[str, Clip]  # by the path in an item
+    clips: Mapping[str, Clip]  # The keys are the paths in the items.
 
     @property
     def chat(self) -> Chat:

@@ -16,7 +16,7 @@ GOOGLE = Host("https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI
 @dataclass(frozen=True)
 class Judge:
     model: str
-    hears: Literal["audio", "asr", "transcript"] = "audio"  # the last is the data's own
+    hears: Literal["audio", "asr", "transcript"] = "audio"  # The transcript is the data's own.
     max_tokens: int = 256
     takes_schema: bool = True
     joins_audio: bool = False  # Its server takes one recording in a request.

@@ -11,10 +11,10 @@ from speechboard_scoring.inference.served.speech import audio_part, text_part
 from speechboard_scoring.tasks.stance.dimensions import Dimension
 
 ORDERS = (0, 1)
-PAUSE_SECONDS = 1  # between two recordings that are sent as one
+PAUSE_SECONDS = 1  # It parts two recordings that are sent as one.
 MAX_TRANSCRIPT_LENGTH = 20_000
 
-# A text, or clips to be heard as one recording.
+# A part is a text, or clips to be heard as one recording.
 Part = str | tuple[Clip, ...]
 
 SCHEMA = {

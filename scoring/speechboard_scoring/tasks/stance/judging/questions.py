@@ -16,7 +16,7 @@ class _Question(BaseModel):
     stance_id: str
     question: str = Field(min_length=1)
     related_categories: list[str] = []
-    positive_defination: str = Field(min_length=1)  # so spelled in StanceBench
+    positive_defination: str = Field(min_length=1)  # StanceBench spells it so.
     negative_defination: str = Field(min_length=1)
 
 

@@ -18,9 +18,9 @@ from speechboard_scoring.tasks.stance.judging.questions import question_record
 from speechboard_scoring.tasks.stance.judging.replies import Judgement, judgement
 from speechboard_scoring.tasks.stance.labels import SIDES, Label
 
-Speaker = tuple[str, str]  # the conversation's key, and the side
+Speaker = tuple[str, str]  # A speaker has a conversation's key and a side.
 
-_TABLES = ("scores.csv", "legacy_filtered_subset.csv")  # StanceBench's notebook reads the second
+_TABLES = ("scores.csv", "legacy_filtered_subset.csv")  # StanceBench's notebook reads the second.
 _NO_CLIP = Judgement([], [{"error": "No clip could be cut for this speaker."}])
 
 
@@ -28,10 +28,10 @@ _NO_CLIP = Judgement([], [{"error": "No clip could be cut for this speaker."}])
 class Run:
     judge_name: str
     judge: Judge
-    name: str  # of the dimension
+    name: str  # This is the dimension's id.
     dimension: Dimension
     judgements: Mapping[Speaker, Judgement]
-    labels: dict[str, dict[str, Label]] | None  # by conversation and side; None for a blind pack
+    labels: dict[str, dict[str, Label]] | None  # The keys are a conversation and a side. A blind pack has None.
 
 
 def judgements_of(

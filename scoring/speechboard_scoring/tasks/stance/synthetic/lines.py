@@ -27,5 +27,5 @@ LINES = {
     ),
 }
 
-# A speaker of S0 with one of S7, in turn.
+# The conversations take these in turn. Each pairs a speaker of S0 with one of S7.
 PAIRS = (("Friendly", "Meek"), ("Domineering", "Aloof"), ("Aloof", "Meek"), ("Domineering", "Friendly"))
