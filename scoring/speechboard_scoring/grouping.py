@@ -98,14 +98,14 @@ class Grouping:
 
     def _keyed(self, scored: pd.DataFrame, attributes: Attributes) -> pd.DataFrame:
         """Returns the table with the groups that the attributes list: the task's, or any that need no attribute."""
-        best, most, ids = scored, -1, attributes.rows.keys()
+        best, best_count, ids = scored, -1, attributes.rows.keys()
         for groups in self._listable(scored):
             table = _with_groups(scored, groups)
             listed = int((table["item"].isin(ids) | table["group"].isin(ids)).sum())
             if listed == len(table):
                 return table
-            if listed > most:
-                best, most = table, listed
+            if listed > best_count:
+                best, best_count = table, listed
         return best
 
     def _listable(self, scored: pd.DataFrame) -> Iterator[Sequence[str]]:

@@ -130,7 +130,7 @@ def clock(seconds: float) -> str:
     return f"{int(seconds // 60)}:{int(seconds % 60):02}"
 
 
-def kept_of(hypothesis: str, reference: str) -> str:
+def truncated_hypothesis(hypothesis: str, reference: str) -> str:
     """Cuts a text for a report, whose size must follow the reference and not an output that runs away."""
     limit = 3 * len(reference) + 1000
     return hypothesis if len(hypothesis) <= limit else f"{hypothesis[:limit]}…"

@@ -53,7 +53,7 @@ def test_the_presets_eer_is_at_the_first_nearest_point_of_a_curve_that_rejects_e
 @pytest.mark.parametrize("eer", [interpolated_eer, nearest_eer])
 @pytest.mark.parametrize("decimals", [0, 1, 6])
 def test_weights_on_groups_give_what_the_same_weights_on_rows_give(monkeypatch, eer, decimals):
-    monkeypatch.setattr(detection, "STEPS_A_STRETCH", 3)
+    monkeypatch.setattr(detection, "STEPS_PER_STRETCH", 3)
     random = np.random.default_rng(decimals)
     groups, targets = np.arange(200) % 40, np.arange(200) % 40 < 8
     table = pd.DataFrame({"target": targets, "score": random.normal(targets, 1).round(decimals)})

@@ -12,7 +12,7 @@ from scipy.linalg import convolution_matrix
 from scipy.signal import lfilter
 
 from speechboard_scoring import InvalidReference, evaluate
-from speechboard_scoring.audio.levels import at_usual_level
+from speechboard_scoring.audio.levels import at_target_level
 from speechboard_scoring.evaluation import open_reference
 from speechboard_scoring.inference.local.whisper import is_available
 from speechboard_scoring.measures import signals
@@ -95,7 +95,7 @@ def test_a_louder_or_softer_copy_has_the_same_scores(score, gain):
 @given(seed=st.integers(0, 2**32), gain=st.floats(0.005, 50), length=st.integers(2, 5000))
 def test_a_levelled_clip_is_the_same_at_any_gain_and_is_never_clipped(seed, gain, length):
     samples = (np.random.default_rng(seed).standard_cauchy(length) / 100).astype(np.float32)
-    plain, other = (at_usual_level(samples * np.float32(each), 16_000) for each in (1, gain))
+    plain, other = (at_target_level(samples * np.float32(each), 16_000) for each in (1, gain))
     np.testing.assert_allclose(other, plain, rtol=1e-3, atol=1e-6)
     assert np.abs(other).max() <= 1.000001
 

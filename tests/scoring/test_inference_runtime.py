@@ -93,7 +93,7 @@ def test_whisper_runs_with_weights_of_16_bits_and_looks_for_ends_as_on_a_gpu(tmp
     require(whisper.is_available(WHISPER), f"{WHISPER} cannot be downloaded")
     model, processor = whisper._load.__wrapped__(WHISPER, "float32")
     monkeypatch.setattr(whisper, "_load", lambda *_: (model.bfloat16(), processor))
-    monkeypatch.setitem(whisper_decoding.STEPS_A_LOOK, "cpu", whisper_decoding.STEPS_A_LOOK["cuda"])
+    monkeypatch.setitem(whisper_decoding.STEPS_PER_SYNC, "cpu", whisper_decoding.STEPS_PER_SYNC["cuda"])
     clips = [clip_of(tmp_path, samples) for samples, _ in read_aloud()[:2]]
     longer, transcript = whisper.transcribe(clips, "en", WHISPER, Hooks(), timed=True, precision="bfloat16")
     assert (transcript.words[-1].text, transcript.words[-1].start > 1) == (" man.", True)

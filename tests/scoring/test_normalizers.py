@@ -11,7 +11,7 @@ from speechboard_scoring.measures.normalizers import chime8, open_asr
 from speechboard_scoring.measures.normalizers.english import without_brackets
 from speechboard_scoring.measures.normalizers.rules import Rule, normalizer
 from speechboard_scoring.measures.normalizers.style import Style
-from speechboard_scoring.measures.normalizers.wording import Wording
+from speechboard_scoring.measures.normalizers.text_reader import TextReader
 from speechboard_scoring.messages.findings import Findings
 from tests.examples import examples
 
@@ -69,7 +69,7 @@ def test_going_by_phrase_changes_nothing(module, words):
 def read(rule, texts, style=None):
     findings = Findings()
     rows = [Row("Thai-1", text, "file", 7) for text in texts]
-    return Wording(rule, findings, style or Style()).read(texts, rows), findings.to_list()
+    return TextReader(rule, findings, style or Style()).read(texts, rows), findings.to_list()
 
 
 @pytest.mark.parametrize("rule", get_args(Rule))

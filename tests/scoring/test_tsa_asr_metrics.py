@@ -17,7 +17,7 @@ from meeteval.io.uem import UEM, UEMLine
 from speechboard_scoring import Hooks, evaluate
 from speechboard_scoring.evaluation import totals
 from speechboard_scoring.measures.der import SpeakerTime
-from speechboard_scoring.measures.turns import Turn, by_speaker, meeting
+from speechboard_scoring.measures.turns import Turn, by_speaker, turns_in_regions
 from speechboard_scoring.tasks.tsa_asr import TsaAsr
 from speechboard_scoring.tasks.tsa_asr.reading import Reference
 from speechboard_scoring.tasks.tsa_asr.statistics import metrics_by, session_row
@@ -175,7 +175,7 @@ def test_a_region_keeps_the_turns_that_meeteval_keeps(side, begin):
         segments = SegLST([{"session_id": "s", "start_time": t.begin, "end_time": t.end, "turn": t} for t in side])
         return [each["turn"] for each in segments.filter_by_uem(UEM([UEMLine("s", 1, begin, begin + 2)]))]
 
-    assert meeting(side, [(Decimal(begin), Decimal(begin + 2))]) == kept(side)
+    assert turns_in_regions(side, [(Decimal(begin), Decimal(begin + 2))]) == kept(side)
 
 
 @pytest.mark.parametrize(

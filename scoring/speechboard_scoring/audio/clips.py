@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from speechboard_scoring.audio.decoding import Block, decode
-from speechboard_scoring.audio.levels import at_usual_level
+from speechboard_scoring.audio.levels import at_target_level
 
 RATE = 16_000
 
@@ -30,7 +30,7 @@ class Clip:
     def samples(self) -> NDArray[np.float32]:
         """Returns what a model hears: mono samples at `RATE`."""
         samples = load_audio(self.path)
-        return at_usual_level(samples, RATE) if self.is_levelled else samples
+        return at_target_level(samples, RATE) if self.is_levelled else samples
 
 
 def file_sha256(path: Path) -> str:

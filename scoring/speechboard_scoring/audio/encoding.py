@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from speechboard_scoring.audio.clips import RATE, Clip, load_at_own_rate, load_audio
-from speechboard_scoring.audio.levels import at_usual_level
+from speechboard_scoring.audio.levels import at_target_level
 
 MAX_PLAYED_RATE = 48_000
 
@@ -37,7 +37,7 @@ def playable_in_full(clips: Iterable[Clip | None]) -> Iterator[bytes]:
         if not RATE // 2 <= rate <= MAX_PLAYED_RATE:
             wanted = RATE if rate < RATE else MAX_PLAYED_RATE
             samples, rate = soxr.resample(samples, rate, wanted), wanted
-        yield encode(at_usual_level(samples, rate), "FLAC", rate)
+        yield encode(at_target_level(samples, rate), "FLAC", rate)
 
 
 def decode_own(content: bytes) -> tuple[np.ndarray, int]:
@@ -50,7 +50,7 @@ def decode_own(content: bytes) -> tuple[np.ndarray, int]:
 def levelled_wav(content: bytes) -> bytes:
     """Turns a playable clip into one for a listening test, where the louder of two would sound better."""
     samples, rate = decode_own(content)
-    return encode(at_usual_level(samples, rate), "WAV", rate)
+    return encode(at_target_level(samples, rate), "WAV", rate)
 
 
 def beep_flac(rate: int, frames: int) -> bytes:

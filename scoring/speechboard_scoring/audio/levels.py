@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-USUAL_LEVEL = 10 ** (-26 / 20)  # Listening tests of speech use -26 dB (ITU-T P.830).
+TARGET_LEVEL = 10 ** (-26 / 20)  # Listening tests of speech use -26 dB (ITU-T P.830).
 FRAME_SECONDS = 0.02
 ACTIVE_SHARE = 0.01  # A frame with less of the mean power is a pause.
 
 
-def at_usual_level(samples: NDArray[np.float32], rate: int) -> NDArray[np.float32]:
+def at_target_level(samples: NDArray[np.float32], rate: int) -> NDArray[np.float32]:
     """Scales the clip by its power outside pauses. A clip whose peaks would be clipped stays softer."""
     if not len(samples):
         return samples
@@ -18,4 +18,4 @@ def at_usual_level(samples: NDArray[np.float32], rate: int) -> NDArray[np.float3
     if not powers.any():
         return samples
     level = np.sqrt(powers[powers >= ACTIVE_SHARE * powers.mean()].mean())
-    return samples * np.float32(min(USUAL_LEVEL / level, 1 / float(np.abs(samples).max())))
+    return samples * np.float32(min(TARGET_LEVEL / level, 1 / float(np.abs(samples).max())))

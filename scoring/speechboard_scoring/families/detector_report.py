@@ -28,7 +28,7 @@ def trials_report(table: pd.DataFrame, costs: Costs) -> Report:
     curve, whole = Curve(scores, is_target), np.ones((1, len(table)))
     (miss,), (false_alarm,) = curve.rates(whole)
     best, eer = int(costs.of(miss, false_alarm).argmin()), float(interpolated_eer(curve.crossing(whole))[0])
-    least = costs.of(miss, false_alarm)[best]
+    min_cost = costs.of(miss, false_alarm)[best]
     threshold = float(curve.thresholds[best])
     # The points are spread evenly along the curve as it is drawn, so that its ends keep their detail.
     steps = np.linspace(_NORMAL.inv_cdf(MIN_RATE), _NORMAL.inv_cdf(MAX_RATE), CURVE_POINTS)
@@ -42,7 +42,7 @@ def trials_report(table: pd.DataFrame, costs: Costs) -> Report:
         "eer": _point(eer, eer),
         "best": _point(false_alarm[best], miss[best]),
         "operating": {"miss": 100 * miss[best], "false_alarm": 100 * false_alarm[best]},
-        "threshold": f"{threshold:.4g}" if np.isfinite(threshold) and least < 1 else None,
+        "threshold": f"{threshold:.4g}" if np.isfinite(threshold) and min_cost < 1 else None,
         "missing": int(table["score"].isna().sum()),
         **_distributions(table["score"].to_numpy(float), is_target),
     }

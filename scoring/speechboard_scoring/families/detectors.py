@@ -59,17 +59,17 @@ def detector_metrics(costs: Costs, eer: Callable[[Crossing], Floats] = interpola
     def are_wrong(scores: Floats, is_target: Labels) -> Floats:
         return ((scores >= costs.threshold) != is_target).astype(float)
 
-    least = Message(
+    min_dcf_description = Message(
         "The cost of misses and false alarms at the best threshold, if {percent}% of trials were targets. "
         "A system that knows nothing gets 1.",
         percent=f"{100 * costs.p_target:g}",
     )
     if costs.c_miss != costs.c_fa:
         prices = Message("A miss costs {miss:g} and a false alarm {other:g}.", miss=costs.c_miss, other=costs.c_fa)
-        least = sentences(least, prices)
+        min_dcf_description = sentences(min_dcf_description, prices)
     return (
         # Its threshold is chosen on the test set, which makes it too low by more than the draws can show.
-        Metric("min_dcf", "minDCF", least, _least_cost(costs), "lower", decimals=4, has_interval=False),
+        Metric("min_dcf", "minDCF", min_dcf_description, _min_cost(costs), "lower", decimals=4, has_interval=False),
         Metric(
             "eer",
             "EER",
@@ -103,7 +103,7 @@ def detector_metrics(costs: Costs, eer: Callable[[Crossing], Floats] = interpola
     )
 
 
-def _least_cost(costs: Costs) -> Staged:
+def _min_cost(costs: Costs) -> Staged:
     def prepare(table: pd.DataFrame) -> Weighing:
         if table.empty:
             return undefined

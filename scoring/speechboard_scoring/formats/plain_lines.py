@@ -19,11 +19,11 @@ _MARK_FIRST = re.compile(rf"""[(\["]?{_MARK}[)\]"]?(?:[\s|;]|,\D|$)""")
 _MARK_LAST = re.compile(rf"\s\({_MARK}\)$")
 
 
-def read_plain_lines(file: File, ids: Container[str] = (), least: int = 0) -> list[str]:
-    """Editors leave blank lines at the end, where they can shift nothing. Those past `least` lines are dropped."""
+def read_plain_lines(file: File, ids: Container[str] = (), min_lines: int = 0) -> list[str]:
+    """Editors leave blank lines at the end, where they can shift nothing. Those past `min_lines` lines are dropped."""
     instead = Message("Write the text alone, with a line for each segment.")
     lines = [line for _, line in refuse_other_format(file, enumerate(segment_lines(file), 1), instead)]
-    while len(lines) > least and not lines[-1]:
+    while len(lines) > min_lines and not lines[-1]:
         lines.pop()
     head = [line for line in lines if line][:_HEAD_LINES]
     if _have_ids(head, ids):

@@ -24,7 +24,7 @@ MaxCharacters = Annotated[
     int,
     Field(gt=0, le=500_000, description=Message("The length that one text may have. It moves no score.")),
 ]
-USUAL_MAX_CHARACTERS = 200_000  # This many are three and a half hours of English.
+DEFAULT_MAX_CHARACTERS = 200_000  # This many are three and a half hours of English.
 PATH_COLUMN = "audio_filepath"  # A manifest that has no id has this.
 
 _MAX_PATH_PARTS = 10

@@ -6,7 +6,7 @@ from speechboard_scoring.hooks import ModelMissing
 from speechboard_scoring.messages import Message
 from speechboard_scoring.system.variables import BadVariable, Variables
 
-USUAL_BATCH_SIZE = 8
+DEFAULT_BATCH_SIZE = 8
 
 
 class Settings(Variables):

@@ -11,7 +11,7 @@ from speechboard_scoring.hooks import Hooks
 
 T = TypeVar("T")
 
-CLIPS_A_WRITE = 16
+CLIPS_PER_WRITE = 16
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def run_clip_stage(
     """Runs a stage whose model takes one clip at a time."""
 
     def compute(wanted: Sequence[Clip]) -> Iterator[dict[int, Any]]:
-        for indices in batches(range(len(wanted)), CLIPS_A_WRITE):
+        for indices in batches(range(len(wanted)), CLIPS_PER_WRITE):
             yield {index: work(wanted[index]) for index in indices}
 
     return run_stage(hooks, stage, recipe, clips, lambda clip: clip.sha256, compute)

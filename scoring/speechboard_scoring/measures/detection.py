@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from speechboard_scoring.statistics.metrics import Floats, divide
 from speechboard_scoring.statistics.slicing import Places
 
-STEPS_A_STRETCH = 256
+STEPS_PER_STRETCH = 256
 
 
 class Costs(NamedTuple):
@@ -71,17 +71,19 @@ class Curve:
         """The weights are then those of the groups. Only the stretch where the rates meet is counted step by step."""
         from scipy.sparse import csr_array
 
-        stretches, ones = len(self.thresholds) // STEPS_A_STRETCH + 2, np.ones(len(groups))
-        stretch, label = self._cells // (2 * STEPS_A_STRETCH) + 1, self._cells % 2
+        stretches, ones = len(self.thresholds) // STEPS_PER_STRETCH + 2, np.ones(len(groups))
+        stretch, label = self._cells // (2 * STEPS_PER_STRETCH) + 1, self._cells % 2
         coarse = csr_array((ones, (2 * stretch + label, groups)), (2 * stretches, groups.max() + 1))
-        fine = csr_array((ones, (self._cells, groups)), (2 * stretches * STEPS_A_STRETCH, groups.max() + 1))
+        fine = csr_array((ones, (self._cells, groups)), (2 * stretches * STEPS_PER_STRETCH, groups.max() + 1))
 
         def crossing(counts: Floats) -> Crossing:
             accepted = (coarse @ counts.T).T.reshape(len(counts), stretches, 2).cumsum(axis=1)
             (before, _, totals), ends = _crossing(accepted, accepted[:, -1])
-            firsts = 2 * STEPS_A_STRETCH * np.maximum(ends - 1, 0)
-            sums = [fine[first : first + 2 * STEPS_A_STRETCH] @ own for first, own in zip(firsts, counts, strict=True)]
-            steps = np.concatenate([before[:, None], np.reshape(sums, (len(counts), STEPS_A_STRETCH, 2))], axis=1)
+            firsts = 2 * STEPS_PER_STRETCH * np.maximum(ends - 1, 0)
+            sums = [
+                fine[first : first + 2 * STEPS_PER_STRETCH] @ own for first, own in zip(firsts, counts, strict=True)
+            ]
+            steps = np.concatenate([before[:, None], np.reshape(sums, (len(counts), STEPS_PER_STRETCH, 2))], axis=1)
             return _crossing(steps.cumsum(axis=1), totals)[0]
 
         return crossing

@@ -64,6 +64,6 @@ def pesq(clean: Floats, enhanced: Floats, rate: int) -> float | None:
 
 def _decibels(share: float) -> float:
     """`share` is how much of the enhanced signal's energy the clean one explains."""
-    least = 1 / (1 + 10 ** (MAX_DECIBELS / 10))
-    share = min(max(share, least), 1 - least)
+    min_share = 1 / (1 + 10 ** (MAX_DECIBELS / 10))
+    share = min(max(share, min_share), 1 - min_share)
     return float(np.clip(10 * np.log10(share / (1 - share)), -MAX_DECIBELS, MAX_DECIBELS))

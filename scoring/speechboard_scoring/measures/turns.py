@@ -27,7 +27,7 @@ class Turn(NamedTuple):
 Sessions = dict[str, list[Turn]]
 
 
-def meeting(turns: Sequence[Turn], regions: Sequence[tuple[Decimal, Decimal]] | None) -> Sequence[Turn]:
+def turns_in_regions(turns: Sequence[Turn], regions: Sequence[tuple[Decimal, Decimal]] | None) -> Sequence[Turn]:
     """Returns the turns that meet a region, if only at its edge. The regions are in order, and do not overlap."""
     if regions is None:
         return turns
@@ -36,7 +36,7 @@ def meeting(turns: Sequence[Turn], regions: Sequence[tuple[Decimal, Decimal]] | 
     return [turn for turn, at in zip(turns, places, strict=True) if at < len(ends) and regions[at][0] <= turn.end]
 
 
-def spoken(turns: Iterable[Turn]) -> list[Turn]:
+def with_words(turns: Iterable[Turn]) -> list[Turn]:
     return [turn for turn in turns if turn.text]
 
 

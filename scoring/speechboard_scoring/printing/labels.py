@@ -41,8 +41,8 @@ def fitted(labels: Sequence[Label], width: float, lines: int = 1) -> list[str]:
     ['Speech and La…Brno', 'Speech and La…Graz']
     """
     labels = [label._replace(name=one_line(translated(label.name))) for label in labels]
-    names, most = {label.name for label in labels}, width * 72 / FONT_SIZE
-    cuts = [_cut(label, names, most, lines) for label in labels]
+    names, max_width = {label.name for label in labels}, width * 72 / FONT_SIZE
+    cuts = [_cut(label, names, max_width, lines) for label in labels]
     # Names that differ in several distant places may still look alike, and are then numbered.
     name_counts = Counter(cut for cut, _name in {(cut, label.name) for cut, label in zip(cuts, labels, strict=True)})
     numbers = {name: number for number, name in enumerate(dict.fromkeys(label.name for label in labels), 1)}
@@ -50,16 +50,16 @@ def fitted(labels: Sequence[Label], width: float, lines: int = 1) -> list[str]:
     for label, cut in zip(labels, cuts, strict=True):
         if name_counts[cut] > 1:
             label = label._replace(after=f" #{numbers[label.name]}{label.after}")
-            cut = _cut(label, names, most, lines)
-        texts.append("\n".join(_wrapped(label, cut, most)))
+            cut = _cut(label, names, max_width, lines)
+        texts.append("\n".join(_wrapped(label, cut, max_width)))
     return texts
 
 
-def _cut(label: Label, names: set[str], most: float, lines: int) -> str:
+def _cut(label: Label, names: set[str], max_width: float, lines: int) -> str:
     """Keeps the beginning of the name, and the place where it parts from the name that is most like it."""
 
     def fits(text: str) -> bool:
-        return len(_wrapped(label, text, most)) <= lines
+        return len(_wrapped(label, text, max_width)) <= lines
 
     def longest(before: str, text: str, after: str) -> int:
         """Returns how many characters of the text fit between the two others."""
@@ -81,5 +81,5 @@ def _cut(label: Label, names: set[str], most: float, lines: int) -> str:
     return f"{name[: longest('', name[:start], f'…{tail}')].rstrip()}…{tail}"
 
 
-def _wrapped(label: Label, name: str, most: float) -> list[str]:
-    return wrap(f"{label.before}{name}{label.after}", most, measure=drawn_width)
+def _wrapped(label: Label, name: str, max_width: float) -> list[str]:
+    return wrap(f"{label.before}{name}{label.after}", max_width, measure=drawn_width)

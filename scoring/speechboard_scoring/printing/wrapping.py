@@ -30,14 +30,14 @@ def width(text: str) -> float:
     return sum(map(_character_width, text))
 
 
-def pieces(text: str, most: float, measure: Callable[[str], float] = width) -> list[str]:
-    """Returns the parts that stay on one line. Only one that is wider than `most` is cut inside a word."""
+def pieces(text: str, max_width: float, measure: Callable[[str], float] = width) -> list[str]:
+    """Returns the parts that stay on one line. Only one that is wider than `max_width` is cut inside a word."""
     found = []
     for piece in _PIECE.findall(one_line(text)):
         part, used = "", 0.0
         for character in piece:
             used += measure(character)
-            if part and used > most and character != " ":
+            if part and used > max_width and character != " ":
                 found.append(part)
                 part, used = "", measure(character)
             part += character
@@ -45,17 +45,17 @@ def pieces(text: str, most: float, measure: Callable[[str], float] = width) -> l
     return found
 
 
-def wrap(text: str, most: float, longest_word: float = 0, measure: Callable[[str], float] = width) -> list[str]:
-    """A word up to `longest_word` wide stays whole, even if its line is then wider than `most`.
+def wrap(text: str, max_width: float, longest_word: float = 0, measure: Callable[[str], float] = width) -> list[str]:
+    """A word up to `longest_word` wide stays whole, even if its line is then wider than `max_width`.
 
     >>> wrap("Speech and Language Lab", 9)
     ['Speech and', 'Language Lab']
     """
-    if text.isascii() and text.isprintable() and " " not in text and measure(text) <= most:
+    if text.isascii() and text.isprintable() and " " not in text and measure(text) <= max_width:
         return [text]  # Most cells are figures.
     lines = [""]
-    for piece in pieces(text, max(most, longest_word), measure):
-        if lines[-1] and measure(lines[-1] + piece.rstrip()) > most:
+    for piece in pieces(text, max(max_width, longest_word), measure):
+        if lines[-1] and measure(lines[-1] + piece.rstrip()) > max_width:
             lines.append("")
         lines[-1] += piece
     return [line.rstrip() for line in lines]

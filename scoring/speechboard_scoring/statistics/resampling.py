@@ -93,7 +93,7 @@ def resample(metrics: Sequence[Metric], table: pd.DataFrame, average: str = POOL
     at_once = max(1, WEIGHTS_AT_ONCE // len(table if by_rows else groups))
     batches = [weigh_all(defined, counts) for counts in _counts(members, draws, at_once)]
     return {
-        key: Draws(value, samples, _worth(sizes))
+        key: Draws(value, samples, _effective_groups(sizes))
         for (key, value), samples in zip(defined.items(), np.concatenate(batches, axis=1), strict=True)
         if np.mean(~np.isfinite(samples)) <= MAX_UNDEFINED_SHARE
     }
@@ -196,7 +196,7 @@ def _corrected_levels(deviations: Floats) -> Floats:
     return np.clip(2 * ndtr(-np.quantile(largest, 1 - LEVEL, axis=1)), sidak, LEVEL)
 
 
-def _worth(sizes: Places) -> int:
+def _effective_groups(sizes: Places) -> int:
     """Returns how many groups of one stratum would tell as much as these strata. The smallest matter most."""
     if len(sizes) < 2:
         return int(sizes.sum())

@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES, Recording, read_recording
-from speechboard_scoring.families.clips.finding import clips_by_name
+from speechboard_scoring.families.clips.lookup import clips_by_name
 from speechboard_scoring.families.clips.options import ClipOptions
 from speechboard_scoring.files import File, read_lines
 from speechboard_scoring.formats.group_columns import GroupColumns

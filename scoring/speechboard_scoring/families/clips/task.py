@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from speechboard_scoring.audio.encoding import playable_in_full
 from speechboard_scoring.audio.sample import SAMPLE_SENTENCE, sample_clip
-from speechboard_scoring.families.clips.hearing import Columns, Pair, hear, model_columns
+from speechboard_scoring.families.clips.model_columns import Columns, Pair, model_columns, run_models
 from speechboard_scoring.families.clips.options import ClipOptions
 from speechboard_scoring.families.clips.reading import MISSING, Answer, Reference, Utterance
 from speechboard_scoring.formats.group_columns import GroupColumns
@@ -96,7 +96,7 @@ class ClipTask(Task[OptionsT, Reference[InputsT], InputsT, Answer]):
             Pair(Utterance(**each | {"clip": unpack_clip(each["clip"], part.files)}), unpack_clip(clip, part.files))
             for each, clip in part.data
         ]
-        hear(pairs, options, hooks, self.keeps_loops)
+        run_models(pairs, options, hooks, self.keeps_loops)
 
     def queue(self, options: OptionsT) -> str:
         return "gpu" if options.models else "score"
@@ -108,11 +108,11 @@ class ClipTask(Task[OptionsT, Reference[InputsT], InputsT, Answer]):
         alone = {
             role: options.model_copy(update=dict.fromkeys(set(options.models) - {role})) for role in options.models
         }
-        return {role: partial(_hear_sample, inputs.languages, TRIAL_SECONDS, own) for role, own in alone.items()}
+        return {role: partial(_run_on_sample, inputs.languages, TRIAL_SECONDS, own) for role, own in alone.items()}
 
     def seconds_an_item(self, inputs: InputsT, options: OptionsT) -> float:
         """The sample is English, and is timed as such: forced to another language, a recognizer may loop on it."""
-        return pace.seconds_an_item(lambda count: _hear_sample(["en"] * count, inputs.usual_seconds, options))
+        return pace.seconds_an_item(lambda count: _run_on_sample(["en"] * count, inputs.usual_seconds, options))
 
     def served_models(self, options: OptionsT) -> dict[str, str]:
         return {"asr": served_name(options.asr)} if options.asr and options.asr_backend == "server" else {}
@@ -166,11 +166,11 @@ def pairs_of(reference: Reference[Any], answers: Mapping[str, Answer]) -> list[P
     return [Pair(each, answers[each.id].clip if each.id in answers else None) for each in reference.utterances]
 
 
-def _hear_sample(languages: Sequence[str], seconds: float, options: ClipOptions) -> None:
+def _run_on_sample(languages: Sequence[str], seconds: float, options: ClipOptions) -> None:
     with sample_clip(seconds) as clip:
         clips = [replace(clip, sha256=str(number)) for number in range(len(languages))]
         pairs = [
             Pair(Utterance("", SAMPLE_SENTENCE, language, each), each)
             for language, each in zip(languages, clips, strict=True)
         ]
-        hear(pairs, options, Hooks(), keep_loops=False)  # These hooks remember nothing, so the models really run.
+        run_models(pairs, options, Hooks(), keep_loops=False)  # These hooks remember nothing, so the models really run.

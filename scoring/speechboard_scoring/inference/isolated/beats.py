@@ -11,7 +11,7 @@ from speechboard_scoring.inference.isolated.child import Child, Program
 from speechboard_scoring.inference.isolated.samples import packed, samples_of
 from speechboard_scoring.inference.local import batching, runtime
 from speechboard_scoring.inference.local.events import TAGS, Event
-from speechboard_scoring.inference.settings import USUAL_BATCH_SIZE, read_settings
+from speechboard_scoring.inference.settings import DEFAULT_BATCH_SIZE, read_settings
 from speechboard_scoring.inference.stages import Stage, batches, run_stage
 from speechboard_scoring.messages import Message
 
@@ -34,7 +34,7 @@ def detect(clips: Sequence[Clip], name: str, hooks: Hooks) -> list[list[Event]]:
     """Returns each clip's events in STEB's order: by class, and then by onset."""
 
     def compute(wanted: Sequence[Clip]) -> Iterator[dict[int, list[Event]]]:
-        size = read_settings().batch_size or USUAL_BATCH_SIZE
+        size = read_settings().batch_size or DEFAULT_BATCH_SIZE
         for samples in batching.prefetched(batches(range(len(wanted)), size), lambda index: samples_of(wanted[index])):
             chunks = [(index, chunk) for index in samples for chunk in chunks_of(samples[index])]
             frames: dict[int, list[np.ndarray]] = {index: [] for index in samples}

@@ -19,7 +19,7 @@ import numpy as np
 
 from speechboard_scoring.hooks import ModelMissing, ModelUnavailable
 from speechboard_scoring.inference.checksums import OtherWeights, other_weights, with_checksum, without_checksum
-from speechboard_scoring.inference.settings import USUAL_BATCH_SIZE, read_settings
+from speechboard_scoring.inference.settings import DEFAULT_BATCH_SIZE, read_settings
 from speechboard_scoring.messages import Message, joined
 from speechboard_scoring.system.variables import PREFIX
 
@@ -33,13 +33,13 @@ import json, sys
 from importlib.metadata import distributions, version
 print(json.dumps({name: version(name) for name in sys.argv[1:] if any(distributions(name=name))}))
 """
-TO_RUN = (
+RUN_VARIABLES = (
     *("PATH", "HOME", "USER", "LOGNAME", "TMPDIR", "LANG", "LC_*", "XDG_CACHE_HOME", "PYENV_ROOT", "PYENV_VERSION"),
     *("LD_LIBRARY_PATH", "LD_PRELOAD", "DYLD_LIBRARY_PATH", "SYSTEMROOT"),
     *("CUDA_*", "CUBLAS_*", "*_VISIBLE_DEVICES", "PYTORCH_*ALLOC_CONF", "TORCH_HOME"),
     *("OMP_*", "MKL_*", "KMP_*", "OPENBLAS_*", "NVPL_*", "TOKENIZERS_PARALLELISM"),
 )
-TO_DOWNLOAD = (
+DOWNLOAD_VARIABLES = (
     *("HF_*", "HUGGING_FACE_HUB_TOKEN", "HUGGINGFACE_HUB_CACHE", "TRANSFORMERS_CACHE", "TRANSFORMERS_OFFLINE"),
     *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
@@ -88,7 +88,7 @@ class Child:
         """Returns the model's numbers for each item. Items are JSON data."""
         if name != without_checksum(name) and name not in self._loaded:
             self.pin(name)
-        reply = self._ask(name, items=items, batch_size=read_settings().batch_size or USUAL_BATCH_SIZE)
+        reply = self._ask(name, items=items, batch_size=read_settings().batch_size or DEFAULT_BATCH_SIZE)
         self._loaded.add(name)
         results = [np.array(result) for result in reply["results"]]
         if not all(np.isfinite(result).all() for result in results):
@@ -222,7 +222,7 @@ class Child:
 
 
 def model_environment(*, downloads: bool) -> dict[str, str]:
-    allowed = TO_RUN + TO_DOWNLOAD if downloads else TO_RUN
+    allowed = RUN_VARIABLES + DOWNLOAD_VARIABLES if downloads else RUN_VARIABLES
     # Proxies are named in either case.
     kept = {name: text for name, text in os.environ.items() if any(fnmatchcase(name.upper(), each) for each in allowed)}
     # With this, torch unpickles only tensors and plain data, whatever the model's own code asks for.

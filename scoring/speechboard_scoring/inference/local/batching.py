@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from speechboard_scoring.inference.local.runtime import OutOfMemory, running
-from speechboard_scoring.inference.settings import USUAL_BATCH_SIZE, read_settings
+from speechboard_scoring.inference.settings import DEFAULT_BATCH_SIZE, read_settings
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ def batch_size(model: Any, item_bytes: int) -> int:
     if given := read_settings().batch_size:
         return given
     if model.device.type != "cuda":
-        return USUAL_BATCH_SIZE
+        return DEFAULT_BATCH_SIZE
     # What torch holds from earlier batches is free to it, though not to the driver.
     free = torch.cuda.mem_get_info()[0] + torch.cuda.memory_reserved() - torch.cuda.memory_allocated()
     fitting = max(1, int(MEMORY_SHARE * free / item_bytes))

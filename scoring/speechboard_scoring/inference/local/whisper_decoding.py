@@ -11,7 +11,7 @@ import numpy as np
 
 from speechboard_scoring.inference.local import runtime
 
-STEPS_A_LOOK = {"cpu": 1, "cuda": 4}  # To see which rows have ended, the host must wait for the device.
+STEPS_PER_SYNC = {"cpu": 1, "cuda": 4}  # To see which rows have ended, the host must wait for the device.
 MIN_ENDED_SHARE = 0.25  # Dropping rows copies the cache, which costs about two steps.
 SPECTROGRAM_BYTES = 20 << 20
 
@@ -71,7 +71,7 @@ def decode(model: Any, states: Any, prompt: list[int]) -> tuple[list[list[int]],
         peaks += peak.float().sum()
         written[rows, step] = tokens = tokens.where(~has_ended, end)
         has_ended = tokens == end
-        if (step + 1) % STEPS_A_LOOK[device.type] == 0 and (ended := int(has_ended.sum())) >= MIN_ENDED_SHARE * len(
+        if (step + 1) % STEPS_PER_SYNC[device.type] == 0 and (ended := int(has_ended.sum())) >= MIN_ENDED_SHARE * len(
             rows
         ):
             if ended == len(rows):

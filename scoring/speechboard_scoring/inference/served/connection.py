@@ -52,7 +52,7 @@ class Connection:
         self._client.close()
 
     @contextmanager
-    def kept_to_its_last_server(self) -> Iterator[None]:
+    def on_last_server(self) -> Iterator[None]:
         self._only = self._last
         try:
             yield
@@ -97,7 +97,7 @@ class Connection:
                     pool.drop(server, fault)
                 except faults.RateLimited as fault:
                     if not pool.slow_down(server, sent_at, fault.wait):
-                        raise fault.gives(fault.problem) from fault
+                        raise fault.raised_as(fault.problem) from fault
                 except faults.Transient as fault:
                     # Losing the race for a full server is no outage while other requests get through.
                     if not (isinstance(fault, faults.Busy) and pool.successes > successes):
@@ -107,9 +107,9 @@ class Connection:
                     successes = pool.successes
                     pool.back_off(server, sent_at, failures, fault.wait)
                     if failures >= servers + RETRIES or timeouts > servers or pool.is_down():
-                        raise fault.gives(fault.problem) from fault
+                        raise fault.raised_as(fault.problem) from fault
                 except faults.Fault as fault:
-                    raise fault.gives(fault.problem) from fault
+                    raise fault.raised_as(fault.problem) from fault
                 else:
                     pool.succeeded(server)
                     return body

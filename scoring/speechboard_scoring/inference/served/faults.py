@@ -24,7 +24,7 @@ class RequestRefused(ModelUnavailable):
 class Fault(Exception):
     """One failed request. `problem` is safe for teams to read, and the exception's own text is for the log."""
 
-    gives: type[ModelUnavailable] = ModelUnavailable
+    raised_as: type[ModelUnavailable] = ModelUnavailable
 
     def __init__(self, problem: str, details: str, wait: float = 0) -> None:
         super().__init__(details)
@@ -32,7 +32,7 @@ class Fault(Exception):
 
 
 class BadRequest(Fault):
-    gives = RequestRefused
+    raised_as = RequestRefused
 
 
 class Transient(Fault):
@@ -56,7 +56,7 @@ class WrongServer(Fault):
 
 
 class WrongWeights(WrongServer):
-    gives = ModelMissing
+    raised_as = ModelMissing
 
 
 def fault_of(response: httpx.Response, role: str, model: str, details: str) -> Fault:

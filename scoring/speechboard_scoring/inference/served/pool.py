@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 RETRIES = 5  # These come on top of one try for each server.
 FIRST_BACKOFF = 0.5
 MAX_BACKOFF = 60.0
-LOOK_SECONDS = 0.02  # A server that has been slowed down is checked this often for a free place.
+POLL_SECONDS = 0.02  # A server that has been slowed down is checked this often for a free place.
 NOTABLE_WAIT = 5
 
 
@@ -64,7 +64,7 @@ class Pool:
             with self._lock:
                 usable = [server for server in servers if not server.dropped_for]
                 if not usable and (fault := servers[0].dropped_for):
-                    raise fault.gives(fault.problem) from fault
+                    raise fault.raised_as(fault.problem) from fault
                 now = time.monotonic()
                 if ready := [s for s in usable if s.paused_until <= now and s.in_flight + 1 <= s.max_in_flight]:
                     # A failing server gets one request at a time, so one that hangs cannot hold up many threads.
@@ -73,7 +73,7 @@ class Pool:
                     best.sent += 1
                     return best
                 wait = min(server.paused_until for server in usable) - now
-            self.stopped.wait(wait if wait > 0 else LOOK_SECONDS)
+            self.stopped.wait(wait if wait > 0 else POLL_SECONDS)
         raise Stopped
 
     def succeeded(self, server: Server) -> None:
@@ -87,7 +87,7 @@ class Pool:
         """Halves the requests in flight, which then grow again slowly. Returns whether it is worth going on."""
         with self._lock:
             now = time.monotonic()
-            if is_news := sent_at >= server.failed_at:  # Requests that were in flight together count as one.
+            if is_first := sent_at >= server.failed_at:  # Requests that were in flight together count as one.
                 server.rate_limits += 1
                 server.failed_at = now
                 server.max_in_flight = max(1, server.in_flight / 2)
@@ -96,7 +96,7 @@ class Pool:
             self._limited_since = self._limited_since or now
             if now - self._limited_since > faults.MAX_WAIT:
                 return False
-        if is_news and pause >= NOTABLE_WAIT:
+        if is_first and pause >= NOTABLE_WAIT:
             logger.warning("The %s is at its rate limit. Waiting %.0f s.", self.subject, pause)
         return True
 

@@ -20,7 +20,7 @@ def unless_refused(connection: Connection, request: Callable[[], T], control: Ca
     """
     with suppress(RequestRefused):
         return request()
-    with connection.kept_to_its_last_server():
+    with connection.on_last_server():
         control()
         try:
             return request()

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from speechboard_scoring.measures.edit_distance.engine_fast import paired_words
-from speechboard_scoring.measures.turns import Turn, by_speaker, spoken
+from speechboard_scoring.measures.turns import Turn, by_speaker, with_words
 
 
 class Word(NamedTuple):
@@ -59,7 +59,7 @@ def align(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Decimal
 
 
 def _turns_of_speakers(turns: Sequence[Turn]) -> list[list[Turn]]:
-    return list(by_speaker(spoken(turns)).values())
+    return list(by_speaker(with_words(turns)).values())
 
 
 def _pairing(reference: list[Turn], hypothesis: list[Turn], pairs: list[tuple[int, int]]) -> Pairing:

@@ -44,8 +44,8 @@ def _may_join(words: Sequence[str], others: Sequence[str]) -> bool:
     return any(map(" ".join(others).__contains__, map(add, words, words[1:])))
 
 
-def edits_by_rows(reference: Sequence[str], hypothesis: Sequence[str], most: int) -> Edits:
-    """Fills the table a row at a time, and keeps only the cells with at most `most` errors."""
+def edits_by_rows(reference: Sequence[str], hypothesis: Sequence[str], max_errors: int) -> Edits:
+    """Fills the table a row at a time, and keeps only the cells with at most `max_errors` errors."""
     columns: dict[str, list[int]] = {}
     for column, word in enumerate(hypothesis):
         columns.setdefault(word, []).append(column)
@@ -60,8 +60,8 @@ def edits_by_rows(reference: Sequence[str], hypothesis: Sequence[str], most: int
     splits = {word: [(1, count, np.array(at)) for count, at in own.items()] for word, own in split.items()}
     depth = max((count for steps in joins.values() for count, _, _ in steps), default=1)
 
-    ramp, limit = np.arange(len(hypothesis) + 1) * _INSERTION, (most + 1) * _INSERTION
-    rows: list[Row] = [(0, ramp[: most + 1])]
+    ramp, limit = np.arange(len(hypothesis) + 1) * _INSERTION, (max_errors + 1) * _INSERTION
+    rows: list[Row] = [(0, ramp[: max_errors + 1])]
     for number, word in enumerate(reference, 1):
         free = [(1, 1, starts.get(word, _NOWHERE)), *splits.get(word, ()), *joins.get(number, ())]
         rows = [*rows[-depth:], _next_row(rows, free, ramp, limit)]

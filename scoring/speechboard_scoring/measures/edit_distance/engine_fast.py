@@ -13,10 +13,15 @@ from rapidfuzz.distance import Levenshtein
 
 from speechboard_scoring.measures.assignment import best_pairs
 from speechboard_scoring.measures.edit_distance.edits import Edits, WordErrors
-from speechboard_scoring.measures.edit_distance.realignment import Alignment, mended_edits, mended_pairs, untimed_edits
+from speechboard_scoring.measures.edit_distance.realignment import (
+    Alignment,
+    realigned_edits,
+    realigned_pairs,
+    untimed_edits,
+)
 from speechboard_scoring.measures.edit_distance.timed_alignment import TimedWords
 from speechboard_scoring.measures.edit_distance.word_times import word_times
-from speechboard_scoring.measures.turns import Turn, by_speaker, spoken
+from speechboard_scoring.measures.turns import Turn, by_speaker, with_words
 
 Pairs = list[tuple[int, int]]
 
@@ -47,7 +52,7 @@ class _Session:
         return _best_pairing(self, lambda row, column: untimed_edits(*self.pair(row, column)))
 
     def timed(self) -> tuple[Edits, Pairs]:
-        return _best_pairing(self, lambda row, column: mended_edits(*self.pair(row, column)))
+        return _best_pairing(self, lambda row, column: realigned_edits(*self.pair(row, column)))
 
 
 def word_errors(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Decimal) -> WordErrors:
@@ -60,7 +65,7 @@ def paired_words(
 ) -> dict[tuple[int, int], Pairs]:
     """Returns, for each pair of speakers that tcpWER picks, the words that it pairs."""
     session = _Session(reference, hypothesis, collar)
-    return {speakers: mended_pairs(*session.pair(*speakers)) for speakers in session.timed()[1]}
+    return {speakers: realigned_pairs(*session.pair(*speakers)) for speakers in session.timed()[1]}
 
 
 def _best_pairing(session: _Session, align: Callable[[int, int], Edits]) -> tuple[Edits, Pairs]:
@@ -88,7 +93,7 @@ def _best_pairing(session: _Session, align: Callable[[int, int], Edits]) -> tupl
 
 def _speakers(turns: Iterable[Turn], vocabulary: dict[str, int], collar: Decimal | None) -> list[TimedWords]:
     """All speakers go through NumPy together, as its calls cost more than its work on a short session."""
-    grouped = list(by_speaker(spoken(turns)).values())
+    grouped = list(by_speaker(with_words(turns)).values())
     texts = [" ".join([turn.text for turn in own]) for own in grouped]
     ids, lengths = _words(" ".join(texts), vocabulary)
     begins, ends = word_times(list(chain.from_iterable(grouped)), lengths, collar)

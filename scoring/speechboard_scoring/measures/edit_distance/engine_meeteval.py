@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from speechboard_scoring.measures.edit_distance.edits import Edits, WordErrors
-from speechboard_scoring.measures.turns import Turn, spoken
+from speechboard_scoring.measures.turns import Turn, with_words
 
 
 def word_errors(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Decimal) -> WordErrors:
@@ -27,7 +27,9 @@ def orc_errors(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: De
     from meeteval.wer.wer.time_constrained_orc import time_constrained_orc_wer
 
     with quiet():
-        return time_constrained_orc_wer(segments(spoken(reference)), segments(spoken(hypothesis)), collar=collar).errors
+        return time_constrained_orc_wer(
+            segments(with_words(reference)), segments(with_words(hypothesis)), collar=collar
+        ).errors
 
 
 def segments(turns: Sequence[Turn]) -> Any:

@@ -6,7 +6,7 @@ from decimal import Decimal
 import numpy as np
 
 from speechboard_scoring.measures.edit_distance.word_times import word_times
-from speechboard_scoring.measures.turns import Turn, by_speaker, spoken
+from speechboard_scoring.measures.turns import Turn, by_speaker, with_words
 
 MAX_STREAMS = 10  # This is MeetEval's own limit.
 MAX_STATES = 5_000_000  # This is for one turn. Two tables of states are kept, at up to 100 bytes a state.
@@ -17,7 +17,7 @@ def orc_steps(reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Dec
 
     For each reference turn it keeps a state for every combination of places in the streams within reach.
     """
-    turns, streams = spoken(reference), by_speaker(spoken(hypothesis))
+    turns, streams = with_words(reference), by_speaker(with_words(hypothesis))
     if not turns or not streams:
         return 0
     if len(streams) > MAX_STREAMS:

@@ -32,7 +32,7 @@ def untimed_edits(reference: TimedWords, hypothesis: TimedWords, alignment: Alig
     return Edits(len(hypothesis.ids) - len(rows), len(reference.ids) - len(rows), substitutions)
 
 
-def mended_edits(reference: TimedWords, hypothesis: TimedWords, untimed: Alignment) -> Edits:
+def realigned_edits(reference: TimedWords, hypothesis: TimedWords, untimed: Alignment) -> Edits:
     kept, rows, columns = _split(reference, hypothesis, untimed)
     outside = untimed_edits(reference, hypothesis, kept)
     inside = timed_edits(reference.at(rows), hypothesis.at(columns))
@@ -40,8 +40,8 @@ def mended_edits(reference: TimedWords, hypothesis: TimedWords, untimed: Alignme
     return Edits(outside.insertions - paired, outside.deletions - paired, outside.substitutions + inside.substitutions)
 
 
-def mended_pairs(reference: TimedWords, hypothesis: TimedWords, untimed: Alignment) -> list[tuple[int, int]]:
-    """Returns the places of the words that `mended_edits` pairs, in order."""
+def realigned_pairs(reference: TimedWords, hypothesis: TimedWords, untimed: Alignment) -> list[tuple[int, int]]:
+    """Returns the places of the words that `realigned_edits` pairs, in order."""
     kept, rows, columns = _split(reference, hypothesis, untimed)
     inside = timed_pairs(reference.at(rows), hypothesis.at(columns))
     outside = zip(kept.rows.tolist(), kept.columns.tolist(), strict=True)

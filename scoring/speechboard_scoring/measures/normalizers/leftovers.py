@@ -19,7 +19,7 @@ _SUBWORD_MARK = re.compile(r"▁|(?<=[a-z])Ġ|Ġ(?=\S*+ Ġ\S*+ Ġ)|(?<=\w)@@(?: 
 class Leftover(NamedTuple):
     kind: str
     message: str
-    mended: str  # This is the text without it.
+    cleaned: str  # This is the text without it.
 
 
 def first_leftover(text: str) -> Leftover | None:
@@ -34,6 +34,6 @@ def first_leftover(text: str) -> Leftover | None:
             "{mark} marks a subword. The pieces are scored as they stand, and cost errors. Join them into words.",
             mark=quote(mark[0].strip()),
         )
-        mended = text.replace(" ", "").replace(mark[0], " ") if mark[0] in "▁Ġ" else _SUBWORD_MARK.sub("", text)
-        return Leftover("subword-mark", message, " ".join(mended.split()))
+        cleaned = text.replace(" ", "").replace(mark[0], " ") if mark[0] in "▁Ġ" else _SUBWORD_MARK.sub("", text)
+        return Leftover("subword-mark", message, " ".join(cleaned.split()))
     return None

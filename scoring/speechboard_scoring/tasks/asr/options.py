@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from speechboard_scoring.formats.texts import USUAL_MAX_CHARACTERS, MaxCharacters
+from speechboard_scoring.formats.texts import DEFAULT_MAX_CHARACTERS, MaxCharacters
 from speechboard_scoring.measures.normalizers.rules import Rule
 from speechboard_scoring.messages import Message
 from speechboard_scoring.options import Options, preset_option
@@ -26,4 +26,4 @@ class AsrOptions(Options):
     skip_empty: bool = Field(
         False, description=Message("An utterance whose reference has no word after normalizing is not scored.")
     )
-    max_characters: MaxCharacters = USUAL_MAX_CHARACTERS
+    max_characters: MaxCharacters = DEFAULT_MAX_CHARACTERS

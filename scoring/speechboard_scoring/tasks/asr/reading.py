@@ -21,7 +21,7 @@ from speechboard_scoring.formats.texts import (
 )
 from speechboard_scoring.formats.utterances import read_kaldi_text, read_trn
 from speechboard_scoring.measures.normalizers.style import Style, style_of
-from speechboard_scoring.measures.normalizers.wording import Wording, report_no_words
+from speechboard_scoring.measures.normalizers.text_reader import TextReader, report_no_words
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 from speechboard_scoring.tasks.asr.options import AsrOptions
@@ -112,11 +112,11 @@ def _lines(file: File, known: Container[str] | None, findings: Findings) -> Iter
 def _collect(
     rows: Iterable[Row], options: AsrOptions, style: Style, items: Items[str], budget: Budget, findings: Findings
 ) -> None:
-    rows, wording = iter(rows), Wording(options.normalize, findings, style)
+    rows, reader = iter(rows), TextReader(options.normalize, findings, style)
     while batch := list(islice(rows, _BATCH)):
         texts = [row.sent for row in batch]
         longest = batch[texts.index(max(texts, key=len))]
         check_length(longest.sent, options.max_characters, longest.file, longest.line)
         spend_characters(texts, budget, longest.file)
-        for (item, _, file, line), text in zip(batch, wording.read(texts, batch), strict=True):
+        for (item, _, file, line), text in zip(batch, reader.read(texts, batch), strict=True):
             items.add(item, text, file, line)

@@ -23,7 +23,7 @@ from speechboard_scoring.measures.normalizers.rules import normalizer_versions
 from speechboard_scoring.measures.normalizers.style import Style, style_of
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Findings
-from speechboard_scoring.reporting import Report, StoredDetails, kept_of
+from speechboard_scoring.reporting import Report, StoredDetails, truncated_hypothesis
 from speechboard_scoring.statistics.giveaways import how_ids_spell_texts
 from speechboard_scoring.statistics.groups import Groups, by_id_prefix
 from speechboard_scoring.statistics.marks import Marks, text_marks
@@ -123,7 +123,7 @@ class Asr(Task[AsrOptions, Reference, AsrInputs, str]):
         with forked_map(count_chunk, range(0, len(ids), size), in_parallel=is_large) as chunks:
             counts = pd.DataFrame(np.concatenate(list(chunks)), columns=_COUNTS)
         table = pd.DataFrame({"item": ids, "group": ids}).join(counts)
-        return table.assign(reference=wanted, hypothesis=list(map(kept_of, given, wanted)))
+        return table.assign(reference=wanted, hypothesis=list(map(truncated_hypothesis, given, wanted)))
 
     def group_columns(self, reference: Reference) -> GroupColumns:
         return reference.group_columns

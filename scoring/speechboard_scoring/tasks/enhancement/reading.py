@@ -7,7 +7,7 @@ from statistics import fmean
 
 from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES, Recording, read_recording
-from speechboard_scoring.families.clips.finding import clips_by_name
+from speechboard_scoring.families.clips.lookup import clips_by_name
 from speechboard_scoring.families.clips.reading import (
     Answer,
     Reference,

@@ -9,8 +9,8 @@ from speechboard_scoring.answers import ClipAnswer, ReferenceAnswer, TextAnswer
 from speechboard_scoring.audio.clips import load_at_own_rate
 from speechboard_scoring.audio.encoding import beep_flac
 from speechboard_scoring.audio.recordings import audio_limits
-from speechboard_scoring.families.clips.hearing import Pair
 from speechboard_scoring.families.clips.metrics import DNSMOS, error_rates, speaker_similarity
+from speechboard_scoring.families.clips.model_columns import Pair
 from speechboard_scoring.families.clips.reading import Answer, Reference
 from speechboard_scoring.families.clips.task import ClipTask, pairs_of
 from speechboard_scoring.files import File

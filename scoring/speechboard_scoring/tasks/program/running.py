@@ -105,7 +105,7 @@ def try_program(program: Program, sources: Sources, host: Host, folder: Path) ->
             message = Message("The folder or archive is empty. Add your files.")
             raise Unreadable(message, sources.submission.name, code="no-file-to-read")
         tries = []
-        for references, examples in product(_ways_to_lie(reference), _ways_to_lie(example)):
+        for references, examples in product(_possible_paths(reference), _possible_paths(example)):
             layout = Layout.of(examples, unwraps_reference=references != paths_of(reference))
             tries.append((layout, _run(program, files, references, examples, host, folder)))
     scored = [(layout, run) for layout, run in tries if run.ending == Ending.SCORED]
@@ -171,7 +171,7 @@ def _opened(sources: Sources) -> Iterator[tuple[Paths, list[File], list[File]]]:
         yield program_files(program), reference, submission
 
 
-def _ways_to_lie(files: Sequence[File]) -> list[Paths]:
+def _possible_paths(files: Sequence[File]) -> list[Paths]:
     packed = paths_of(files)
     return [packed] if unwrapped(packed) == packed else [packed, unwrapped(packed)]
 

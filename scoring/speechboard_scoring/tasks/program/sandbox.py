@@ -21,7 +21,7 @@ from speechboard_scoring.tasks.program.environments import python_folders
 WATCH_SECONDS = 0.1
 LOG_BYTES = 16_000
 BLOCK_BYTES = 4096
-MAX_THREADS_A_LIBRARY = 4
+MAX_THREADS_PER_LIBRARY = 4
 
 # The keys are folders of a job, and the values are where the program finds them.
 MOUNTS = {"program": "/app/program", "input": "/app/input", "output": "/app/output", "tmp": "/tmp", "shm": "/dev/shm"}
@@ -143,7 +143,7 @@ def _variables(with_gpu: bool) -> dict[str, str]:
         "LANG": "C.UTF-8",
         "PYTHONUNBUFFERED": "1",
         "PYTHONHASHSEED": "0",  # The order of a set must not move a score.
-        "OMP_NUM_THREADS": str(min(os.cpu_count() or 1, MAX_THREADS_A_LIBRARY)),
+        "OMP_NUM_THREADS": str(min(os.cpu_count() or 1, MAX_THREADS_PER_LIBRARY)),
     } | ({} if gpus is None else {"CUDA_VISIBLE_DEVICES": gpus})
 
 
@@ -174,7 +174,7 @@ class _Watch:
         if threads > limits.threads:
             return Message("It started more than the limit of {limit} processes and threads.", limit=limits.threads)
         # Forked processes share most of their memory. To count that once is slow, so it is done only when it matters.
-        if resident > limits.memory_mb << 20 and sum(map(_own_share, members)) > limits.memory_mb << 20:
+        if resident > limits.memory_mb << 20 and sum(map(_proportional_memory, members)) > limits.memory_mb << 20:
             return Message("It needed more memory than the limit of {memory_mb} MiB.", memory_mb=limits.memory_mb)
         return ""
 
@@ -191,7 +191,7 @@ class _Watch:
         return ""
 
 
-def _own_share(process: psutil.Process) -> int:
+def _proportional_memory(process: psutil.Process) -> int:
     try:
         return process.memory_full_info().pss
     except psutil.AccessDenied:

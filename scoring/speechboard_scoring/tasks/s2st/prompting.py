@@ -9,7 +9,7 @@ from speechboard_scoring.inference.served.chat import Chat, Sampling
 from speechboard_scoring.tasks.s2st.options import S2stOptions
 
 PROMPT_ROLES = {"caption": "captioner", "summary": "llm", "emotion": "llm", "style": "llm", "nv": "llm"}
-USUAL_SAMPLING = {
+DEFAULT_SAMPLING = {
     "caption": Sampling(temperature=0, max_tokens=1024),
     "summary": Sampling(temperature=0, max_tokens=512),
     **dict.fromkeys(("emotion", "style", "nv"), Sampling(temperature=0.7, max_tokens=512)),
@@ -17,9 +17,9 @@ USUAL_SAMPLING = {
 
 
 def chat_of(stage: str, options: S2stOptions, schema: dict[str, Any] | None = None) -> Chat:
-    sampling = getattr(options, f"{stage}_sampling") or USUAL_SAMPLING[stage]
+    sampling = getattr(options, f"{stage}_sampling") or DEFAULT_SAMPLING[stage]
     if options.is_neutral:  # Every server knows these two settings, and `Chat` sends the others to those that do.
-        usual = {"temperature": USUAL_SAMPLING[stage].temperature, "top_p": 1}
+        usual = {"temperature": DEFAULT_SAMPLING[stage].temperature, "top_p": 1}
         sampling = Sampling.model_validate(usual | sampling.model_dump(exclude_none=True))
     required = schema if schema and getattr(options, f"{stage}_schema") else None
     return Chat(

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from speechboard_scoring.audio.copies import Fingerprint, fingerprint
 from speechboard_scoring.audio.matching import ROW_SUFFIXES, filled
-from speechboard_scoring.families.clips.finding import ReferenceClips
+from speechboard_scoring.families.clips.lookup import ReferenceClips
 from speechboard_scoring.files import File, Record, as_text, pick_files, read_json_records, report_unused
 from speechboard_scoring.files.allowances import Size, size_of
 from speechboard_scoring.formats.group_columns import GroupColumns, note_group_columns

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from speechboard_scoring.audio.copies import Fingerprint, is_copy
 from speechboard_scoring.audio.matching import ROW_SUFFIXES, FileIndex, filled
 from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES, SILENCE, Recording, audio_limits, read_recording
-from speechboard_scoring.families.clips.finding import clips_by_name
+from speechboard_scoring.families.clips.lookup import clips_by_name
 from speechboard_scoring.files import File, Record, as_text, read_json_records
 from speechboard_scoring.files.allowances import text_limits
 from speechboard_scoring.files.budget import Limits, Unit

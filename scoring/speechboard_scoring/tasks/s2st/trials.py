@@ -33,13 +33,13 @@ def seconds_an_item(inputs: S2stInputs, options: S2stOptions) -> float:
     with sample_clip(fmean(lengths or [USUAL_SECONDS])) as clip:
         for role in options.models:
             in_flight = read_settings(role).concurrency if role in options.served_models else 0
-            total += _runs_an_item(role, options) * pace.seconds_an_item(
+            total += _runs_per_item(role, options) * pace.seconds_an_item(
                 partial(_run, role, "en", options, clip), in_flight
             )
     return total
 
 
-def _runs_an_item(role: str, options: S2stOptions) -> float:
+def _runs_per_item(role: str, options: S2stOptions) -> float:
     texts = 2 if options.asr else 1  # COMET scores what is written and what is heard.
     return {
         "asr": 2 if options.asr_backend == "server" else 1,  # A server is asked again for the language.

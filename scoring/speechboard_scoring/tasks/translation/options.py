@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from speechboard_scoring.formats.texts import USUAL_MAX_CHARACTERS, MaxCharacters
+from speechboard_scoring.formats.texts import DEFAULT_MAX_CHARACTERS, MaxCharacters
 from speechboard_scoring.inference.options import Comet, CometKiwi, Language, Xcomet
 from speechboard_scoring.measures.bleu import tokenizer_for
 from speechboard_scoring.measures.languages import is_unspaced, primary_language
@@ -25,7 +25,7 @@ class TranslationOptions(Options):
     resegment: bool = Field(
         False, description=Message("Teams segment as they like, and their text is cut to match the reference.")
     )
-    max_characters: MaxCharacters = USUAL_MAX_CHARACTERS
+    max_characters: MaxCharacters = DEFAULT_MAX_CHARACTERS
 
     comet: Comet = None
     comet_qe: CometKiwi = None

@@ -21,7 +21,7 @@ from speechboard_scoring.messages.findings import Findings, Unreadable, quote
 from speechboard_scoring.tasks.translation.options import TranslationOptions
 
 ALL_TALKS = ""  # No talk has this name.
-CHARACTERS_IN_A_WORD = 5
+CHARACTERS_PER_WORD = 5
 MIN_TEXTS_JUDGED = 5
 _ID_COLUMNS = ("id", "segment_id")
 
@@ -105,7 +105,7 @@ def _joined(file: File, lines: Sequence[str], style: Style, options: Translation
     _check_style([row.sent for row in rows], style, findings)
     joined = " ".join(row.sent for row in rows)
     # The time to cut a text follows the number of its words, and without spaces each character is one.
-    limit = options.max_characters * (1 if options.cuts_by_character else CHARACTERS_IN_A_WORD)
+    limit = options.max_characters * (1 if options.cuts_by_character else CHARACTERS_PER_WORD)
     if len(joined) > limit:
         message = Message(
             "The lines have over {limit:,} characters, too many to cut as one text. Send a line for each talk.",

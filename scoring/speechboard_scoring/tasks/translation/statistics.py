@@ -10,7 +10,7 @@ from speechboard_scoring.measures.bleu import corpus_bleu, plain_bleu_columns
 from speechboard_scoring.measures.chrf import chrf_columns, corpus_chrf
 from speechboard_scoring.measures.edit_distance.resegmentation import resegment
 from speechboard_scoring.messages import Message
-from speechboard_scoring.reporting import kept_of
+from speechboard_scoring.reporting import truncated_hypothesis
 from speechboard_scoring.statistics.metrics import Metric, Staged, mean
 from speechboard_scoring.system.parallel import forked_map
 from speechboard_scoring.tasks.translation.options import TranslationOptions
@@ -51,7 +51,7 @@ def statistics(
         "talk": [segment.talk for segment in segments],
         "source": [segment.source for segment in segments],
         "reference": texts,
-        "hypothesis": list(map(kept_of, hypotheses, texts)),
+        "hypothesis": list(map(truncated_hypothesis, hypotheses, texts)),
     }
     counts = chrf_columns(texts, hypotheses) | plain_bleu_columns(texts, hypotheses, options.bleu_tokenizer)
     scores = {

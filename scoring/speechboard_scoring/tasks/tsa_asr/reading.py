@@ -19,7 +19,7 @@ from speechboard_scoring.formats.transcripts import pick_transcripts, read_segme
 from speechboard_scoring.formats.uem import read_regions, take_uem_files
 from speechboard_scoring.measures.normalizers.rules import Rule
 from speechboard_scoring.measures.normalizers.style import Style
-from speechboard_scoring.measures.normalizers.wording import Wording, report_no_words
+from speechboard_scoring.measures.normalizers.text_reader import TextReader, report_no_words
 from speechboard_scoring.measures.turns import Sessions, Turn, count_words
 from speechboard_scoring.messages import Message, counted
 from speechboard_scoring.messages.findings import Findings, Unreadable, quote
@@ -83,7 +83,7 @@ def _read(
     """`known` is None for a reference."""
     sessions: dict[str, _Session] = {}
     unknown: set[str] = set()
-    wording = Wording(rule, findings, style)
+    reader = TextReader(rule, findings, style)
     count, budget = 0, files[0].budget
     for segments in by_session(chain.from_iterable(read_segments(file, findings) for file in files)):
         first = segments[0]
@@ -97,7 +97,7 @@ def _read(
         elif first.session not in known and first.session not in unknown:
             unknown.add(first.session)
             report_unknown(first.session, known, Message("session"), findings, first.file, first.line)
-        segments, turns = _turns(segments, wording, budget, findings)
+        segments, turns = _turns(segments, reader, budget, findings)
         words = count_words(turns)
         budget.spend(Unit.WORDS, words, first.file)
         if first.session not in unknown:
@@ -113,7 +113,7 @@ def _read(
 
 
 def _turns(
-    segments: list[Segment], wording: Wording, budget: Budget, findings: Findings
+    segments: list[Segment], reader: TextReader, budget: Budget, findings: Findings
 ) -> tuple[list[Segment], list[Turn]]:
     file = segments[0].file
     segments, begins, ends = timed(segments, findings)
@@ -124,7 +124,7 @@ def _turns(
             if len(segment.text.split(maxsplit=MAX_SESSION_WORDS)) > MAX_SESSION_WORDS:
                 raise _too_many_words(segment)
     spend_characters(texts, budget, file)
-    texts = wording.read(texts, segments)
+    texts = reader.read(texts, segments)
     return segments, list(map(_turn, zip(map(_SPEAKER, segments), begins, ends, texts, strict=True)))
 
 

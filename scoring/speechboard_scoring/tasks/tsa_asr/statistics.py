@@ -8,7 +8,7 @@ from speechboard_scoring.measures.der import der_metric, overlap_band, stretches
 from speechboard_scoring.measures.edit_distance import engine_fast, engine_meeteval
 from speechboard_scoring.measures.edit_distance.edits import Edits, WordErrors
 from speechboard_scoring.measures.speech import speech_of, ticks
-from speechboard_scoring.measures.turns import Turn, count_words, meeting
+from speechboard_scoring.measures.turns import Turn, count_words, turns_in_regions
 from speechboard_scoring.messages import Message
 from speechboard_scoring.statistics.metrics import Metric, ratio
 
@@ -54,7 +54,7 @@ def session_row(
     if scored is not None:
         speech = speech.cut_to(scored)
 
-    reference, hypothesis = meeting(reference, regions), meeting(hypothesis, regions)
+    reference, hypothesis = turns_in_regions(reference, regions), turns_in_regions(hypothesis, regions)
     words, hypothesis_words = count_words(reference), count_words(hypothesis)
     if words and hypothesis_words:
         errors = (engine_meeteval if engine == "meeteval" else engine_fast).word_errors(reference, hypothesis, collar)

@@ -23,7 +23,7 @@ from speechboard_scoring.measures.edit_distance.orc import MAX_STREAMS, orc_step
 from speechboard_scoring.measures.normalizers.rules import Rule, normalizer_versions
 from speechboard_scoring.measures.normalizers.scripts import is_simplified
 from speechboard_scoring.measures.normalizers.style import Style, is_composed
-from speechboard_scoring.measures.turns import Sessions, Turn, meeting
+from speechboard_scoring.measures.turns import Sessions, Turn, turns_in_regions
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Finding, Findings
 from speechboard_scoring.options import Options, UsageError, preset_option
@@ -256,7 +256,7 @@ def _orc_can_finish(reference: Reference, answers: Mapping[str, list[Turn]], col
 
 
 def _in_regions(side: Mapping[str, list[Turn]], reference: Reference) -> Iterable[Sequence[Turn]]:
-    return (meeting(side.get(name, []), reference.regions.get(name)) for name in reference.sessions)
+    return (turns_in_regions(side.get(name, []), reference.regions.get(name)) for name in reference.sessions)
 
 
 def _naming(options: TsaAsrOptions) -> dict[str, str]:

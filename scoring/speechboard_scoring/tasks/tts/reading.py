@@ -10,7 +10,7 @@ from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.audio.copies import Fingerprint, fingerprint, is_copy
 from speechboard_scoring.audio.matching import filled
 from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES, Recording
-from speechboard_scoring.families.clips.finding import ReferenceClips
+from speechboard_scoring.families.clips.lookup import ReferenceClips
 from speechboard_scoring.families.clips.reading import (
     COPY,
     Answer,
@@ -31,7 +31,7 @@ from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, quote
 from speechboard_scoring.tasks.tts.options import TtsOptions
 
-CHARACTERS_A_SECOND = 5  # Chinese is spoken at about this pace, and any other script is read faster.
+CHARACTERS_PER_SECOND = 5  # Chinese is spoken at about this pace, and any other script is read faster.
 MAX_TEXT_LENGTH = 10_000  # No clip within the limit on length could hold more.
 
 _SEED_START = re.compile(rb"\s*[^\s|,;{]+ *\|")
@@ -79,7 +79,7 @@ def read_reference(files: Sequence[File], options: TtsOptions, findings: Finding
     inputs = TtsInputs(
         prompts=prompts,
         languages=sorted({each.language for each in utterances}),
-        usual_seconds=min(30, 1 + characters / CHARACTERS_A_SECOND),
+        usual_seconds=min(30, 1 + characters / CHARACTERS_PER_SECOND),
     )
     return Reference(utterances, inputs, columns)
 

@@ -122,9 +122,9 @@ def violins(systems: Mapping[str, pd.DataFrame], basis: Basis, name: str, dimens
     return _numbered([figure(part) for part in _parts(systems, PANELS_PER_ROW * rows_of_panels)])
 
 
-def _parts(panels: Mapping[str, T], most: int) -> list[dict[str, T]]:
+def _parts(panels: Mapping[str, T], max_panels: int) -> list[dict[str, T]]:
     """Shares the panels evenly among as few figures as can hold them."""
-    items, size = list(panels.items()), ceil(len(panels) / ceil(len(panels) / most))
+    items, size = list(panels.items()), ceil(len(panels) / ceil(len(panels) / max_panels))
     return [dict(items[start : start + size]) for start in range(0, len(items), size)]
 
 

@@ -11,7 +11,7 @@ from speechboard_scoring.inference import listening
 from speechboard_scoring.inference.local import quality
 from speechboard_scoring.measures.edit_distance.plain import character_errors, word_edits
 from speechboard_scoring.measures.normalizers.heard import normalize
-from speechboard_scoring.reporting import kept_of
+from speechboard_scoring.reporting import truncated_hypothesis
 
 Columns = dict[str, list[Any]]
 
@@ -24,7 +24,7 @@ class Pair(NamedTuple):
     clip: Clip | None  # This is the system's, if it is usable.
 
 
-class Heard(NamedTuple):
+class ModelResults(NamedTuple):
     """Each model's results, by the place of the pair. A model that the options do not name has none."""
 
     texts: dict[int, str]
@@ -32,14 +32,14 @@ class Heard(NamedTuple):
     qualities: dict[int, float]
 
 
-def hear(pairs: Sequence[Pair], options: ClipOptions, hooks: Hooks, keep_loops: bool) -> Heard:
+def run_models(pairs: Sequence[Pair], options: ClipOptions, hooks: Hooks, keep_loops: bool) -> ModelResults:
     """What the models are asked about one clip never depends on the others, so a submission can be run in parts."""
 
     def as_heard(clip: Clip) -> Clip:
         return clip.levelled() if options.level == "equal" else clip
 
     clips = {place: as_heard(clip) for place, (_, clip) in enumerate(pairs) if clip}
-    heard = Heard({}, {}, {})
+    heard = ModelResults({}, {}, {})
     if options.asr:
         spoken: dict[str, dict[int, Clip]] = {}
         for place, clip in clips.items():
@@ -58,14 +58,14 @@ def hear(pairs: Sequence[Pair], options: ClipOptions, hooks: Hooks, keep_loops: 
 
 def model_columns(pairs: Sequence[Pair], options: ClipOptions, hooks: Hooks, keep_loops: bool) -> Columns:
     """What the submission lacks costs the worst value. What the reference lacks is not scored, and is None."""
-    heard, columns = hear(pairs, options, hooks, keep_loops), Columns()
+    heard, columns = run_models(pairs, options, hooks, keep_loops), Columns()
     utterances = dict(enumerate(pair.utterance for pair in pairs))
     if options.asr:
         texts = [heard.texts.get(place, "") for place in utterances]
         counts = [_count(each, text, options) for each, text in zip(utterances.values(), texts, strict=True)]
         columns |= {name: list(cells) for name, cells in zip(_COUNTS, zip(*counts, strict=True), strict=True)}
         columns["heard"] = [
-            kept_of(text, each.text or "") for each, text in zip(utterances.values(), texts, strict=True)
+            truncated_hypothesis(text, each.text or "") for each, text in zip(utterances.values(), texts, strict=True)
         ]
     if options.speaker:
         columns["speaker_similarity"] = [

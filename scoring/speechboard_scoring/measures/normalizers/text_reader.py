@@ -32,7 +32,7 @@ class Placed(Protocol):
     def line(self) -> int | None: ...
 
 
-class Wording:
+class TextReader:
     def __init__(self, rule: Rule, findings: Findings, style: Style) -> None:
         self._rule, self._findings, self._style = rule, findings, style
         self._has_rule, self._normalize = rule != "none", normalizer(rule)
@@ -61,7 +61,7 @@ class Wording:
     def _check_leftovers(self, text: str, scored: str, place: Placed) -> bool:
         """Returns whether it warned, which it does not where the rule undoes the harm."""
         leftover = first_leftover(text)
-        if leftover is None or self._normalized(leftover.mended, place) == scored:
+        if leftover is None or self._normalized(leftover.cleaned, place) == scored:
             return False
         self._findings.warning(leftover.kind, leftover.message, place.file, place.line)
         return True
