@@ -74,9 +74,9 @@ class TestBeats:
     def test_the_versions_are_asked_for_once(self, monkeypatch):
         import torch
 
-        beats.library_versions()
+        beats.child.titled_versions()
         monkeypatch.delattr(subprocess, "run")
-        assert beats.library_versions()["torch (BEATs)"].startswith(torch.__version__.split("+")[0])
+        assert beats.child.titled_versions()["torch (BEATs)"].startswith(torch.__version__.split("+")[0])
 
 
 def test_an_event_needs_five_frames_above_the_threshold():

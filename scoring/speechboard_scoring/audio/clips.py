@@ -33,11 +33,6 @@ class Clip:
         return at_target_level(samples, RATE) if self.is_levelled else samples
 
 
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def load_audio(path: Path) -> NDArray[np.float32]:
     """Returns a clip that has been checked, as mono samples at `RATE`."""
     return np.concatenate([np.zeros(0, np.float32), *stream_audio(path)])

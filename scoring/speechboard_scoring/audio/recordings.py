@@ -7,12 +7,13 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from speechboard_scoring.audio.clips import Clip, file_sha256, joined_blocks
+from speechboard_scoring.audio.clips import Clip, joined_blocks
 from speechboard_scoring.audio.decoding import Block, decode
 from speechboard_scoring.audio.pieces import MAX_PIECES, UNNAMED_FILE, BadAudio
 from speechboard_scoring.files import File
 from speechboard_scoring.files.allowances import MARGIN
 from speechboard_scoring.files.budget import Limits, Unit
+from speechboard_scoring.files.file import file_sha256
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, quote
 

@@ -1,6 +1,5 @@
 """The DET curve, the scores of both labels, and the trials that are furthest on the wrong side."""
 
-from collections.abc import Mapping
 from statistics import NormalDist
 from typing import Any
 
@@ -9,7 +8,6 @@ import pandas as pd
 
 from speechboard_scoring.families.detectors import trials_of
 from speechboard_scoring.measures.detection import Costs, Curve, interpolated_eer
-from speechboard_scoring.messages import Message
 from speechboard_scoring.reporting import Report, histogram
 
 TRIALS_LISTED = 100  # Each label lists this many.
@@ -55,11 +53,6 @@ def trials_report(table: pd.DataFrame, costs: Costs) -> Report:
     # The labels take turns, so that the first page has both.
     order = np.argsort(np.concatenate([np.arange(len(each)) for each in worst]), kind="stable")
     return Report(table.iloc[np.concatenate(worst)[order]], data=data)
-
-
-def trial_facts(row: Mapping[str, Any]) -> dict[str, object]:
-    label = Message("target") if row["target"] else Message("nontarget")
-    return {Message("Label"): label, Message("Score"): row["score"]}
 
 
 def _point(false_alarm: float, miss: float) -> dict[str, float]:

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field
 
-from speechboard_scoring.measures.detection import Costs, Crossing, Curve, interpolated_eer, log_costs, shares_outranked
+from speechboard_scoring.measures.detection import Costs, Crossing, Curve, interpolated_eer, log_costs
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Findings
 from speechboard_scoring.options import Options
@@ -48,11 +48,6 @@ def trials_of(table: pd.DataFrame) -> tuple[Floats, Labels]:
     """Returns the scores and the labels. A missing trial is wrong at every threshold."""
     scores, is_target = table["score"].to_numpy(float), table["target"].to_numpy(bool)
     return np.where(np.isnan(scores), np.where(is_target, -np.inf, np.inf), scores), is_target
-
-
-def trial_losses(table: pd.DataFrame) -> Floats:
-    """Systems score on scales of their own, so only the order of a system's scores is compared."""
-    return shares_outranked(*trials_of(table))
 
 
 def detector_metrics(costs: Costs, eer: Callable[[Crossing], Floats] = interpolated_eer) -> tuple[Metric, ...]:

@@ -12,7 +12,7 @@ from speechboard_scoring.files.budget import Limits
 from speechboard_scoring.files.record import field_name
 from speechboard_scoring.formats.group_columns import GROUP_COLUMNS, GroupColumns
 from speechboard_scoring.formats.values import Values
-from speechboard_scoring.messages import Message, sentences
+from speechboard_scoring.messages import Message
 from speechboard_scoring.options import Options
 from speechboard_scoring.statistics.groups import Groups, by_id_prefix
 from speechboard_scoring.task import Task
@@ -96,7 +96,3 @@ def statistics_of(ids: Sequence[str], columns: Mapping[str, Any]) -> pd.DataFram
     """Texts stay objects, since pandas would check each for its own type of text."""
     items = pd.Series(ids, dtype=object)
     return pd.DataFrame({"item": items, "group": items, **columns}, copy=False)
-
-
-def with_fix(how_ids_tell: str | None) -> str | None:
-    return how_ids_tell and sentences(how_ids_tell, Message("Give the recordings random ids."))

@@ -1,5 +1,6 @@
 """One file of a submission or a reference, and the choice among several."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -40,6 +41,11 @@ class File:
     def ascii_head(self) -> bytes:
         """Without byte order marks and NULs, the start of UTF-16 reads as ASCII too."""
         return self.head(256).translate(None, b"\x00\xef\xbb\xbf\xfe\xff")
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def pick_files(files: Sequence[File], suffixes: Sequence[str], fallback: Sequence[str] = (".txt",)) -> list[File]:

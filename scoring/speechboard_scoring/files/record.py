@@ -40,15 +40,19 @@ class Record:
 
     def number(self, *names: str) -> float | None:
         """Returns None if absent, empty or R's `NA`. `nan` and `inf` pass, and other text raises ValueError."""
-        text = self.text(*names).replace("−", "-")
+        text = self.text(*names)
         if not text or text == "NA":
             return None
-        if self.decimal_comma:
-            text = text.replace(",", ".")
         try:
-            return float(text.replace("_", "?"))  # Python would read 1_0 as ten.
+            return parse_number(text, self.decimal_comma)
         except ValueError:
             raise ValueError(Message("{column} is not a number", column=names[0])) from None
+
+
+def parse_number(text: str, decimal_comma: bool) -> float:
+    """Raises ValueError, as `float` does."""
+    text = text.replace("−", "-").replace("_", "?")  # Python would read 1_0 as ten.
+    return float(text.replace(",", ".") if decimal_comma else text)
 
 
 def as_text(value: object) -> str:

@@ -85,8 +85,7 @@ def _names(file: File, line: int, header: list[str], columns: Columns) -> list[s
     names = [field_name(cell) for cell in header[: limits.MAX_COLUMNS]]
     for name in chain.from_iterable(columns.values()):
         if names.count(name) > 1:
-            message = Message("The header has two columns named {name}. Keep one.", name=quote(name))
-            raise Unreadable(message, file.name, line, code="repeated-column")
+            raise repeated_column(file, line, name)
     # Of two other columns with one name, the first is the one that is read.
     firsts = {name: index for index, name in reversed(list(enumerate(names)))}
     return [name if firsts[name] == index else "" for index, name in enumerate(names)]
@@ -105,6 +104,11 @@ def _no_header(file: File, line: int, cells: list[str], columns: Columns) -> Unr
         row=row,
     )
     return Unreadable(message, file.name, line, code="missing-column")
+
+
+def repeated_column(file: File, line: int | None, name: str) -> Unreadable:
+    message = Message("The header has two columns named {name}. Keep one.", name=quote(name))
+    return Unreadable(message, file.name, line, code="repeated-column")
 
 
 def too_wide(file: File, line: int) -> Unreadable:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from speechboard_scoring.files.file import File
-from speechboard_scoring.files.text import read_lines
 from speechboard_scoring.formats.items import Items
+from speechboard_scoring.formats.utterances import read_utterance_map
 from speechboard_scoring.messages import Message
-from speechboard_scoring.messages.findings import Findings, quote
+from speechboard_scoring.messages.findings import Findings
 
 
 class Utt2Spk(NamedTuple):
@@ -21,14 +21,6 @@ def read_utt2spk(files: Sequence[File], findings: Findings) -> Utt2Spk | None:
     if not found or len(files) == 1:
         return None
     items = Items[str](Message("utterance"), findings)
-    for file in found:
-        for number, line in read_lines(file, findings):
-            if len(fields := line.split()) == 2:
-                items.add(fields[0], fields[1], file.name, number)
-            else:
-                message = Message(
-                    "The line {line} does not have 2 fields. A line of utt2spk is: utterance speaker.",
-                    line=quote(line.strip()),
-                )
-                findings.error("utt2spk-fields", message, file.name, number)
+    for row in read_utterance_map(found, "utt2spk", Message("A line of utt2spk is: utterance speaker."), findings):
+        items.add(*row)
     return Utt2Spk(found[0].name, items.answers)

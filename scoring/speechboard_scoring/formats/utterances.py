@@ -53,6 +53,19 @@ def read_trn(file: File, findings: Findings) -> Iterator[Row]:
             findings.error("no-trn-id", message, file.name, number)
 
 
+def read_utterance_map(files: Sequence[File], name: str, layout: str, findings: Findings) -> Iterator[Row]:
+    """Reads files that give each utterance one word, such as Kaldi's `utt2spk`. `name` says which kind they are."""
+    for file in files:
+        for number, line in read_lines(file, findings):
+            if len(fields := line.split()) == 2:
+                yield Row(fields[0], fields[1], file.name, number)
+            else:
+                message = Message(
+                    "The line {line} does not have 2 fields. {layout}", line=quote(line.strip()), layout=layout
+                )
+                findings.error(f"{name}-fields", message, file.name, number)
+
+
 def _is_comment(line: str) -> bool:
     return line.lstrip().startswith(";;")
 

@@ -9,6 +9,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import FailFast, TypeAdapter
 
+from speechboard_scoring.files.record import parse_number
 from speechboard_scoring.messages import Message, joined, sentences
 from speechboard_scoring.messages.findings import quote
 from speechboard_scoring.statistics.metrics import Floats
@@ -57,9 +58,8 @@ class Numbers(Cells):
 
 
 def _number(text: str, decimal_comma: bool) -> float:
-    text = text.replace("−", "-").replace("_", "?")
     try:
-        return float(text.replace(",", ".") if decimal_comma else text)
+        return parse_number(text, decimal_comma)
     except ValueError:
         return np.nan
 

@@ -9,6 +9,7 @@ from collections.abc import Container, Sequence
 from speechboard_scoring.files.columns import Headers, Table
 from speechboard_scoring.files.file import File
 from speechboard_scoring.files.record import field_name
+from speechboard_scoring.files.tables import repeated_column
 from speechboard_scoring.formats.group_columns import GROUP_COLUMNS, SYSTEM
 from speechboard_scoring.formats.value_cells import Cells, NewClasses
 from speechboard_scoring.messages import Message, joined
@@ -203,8 +204,7 @@ def _place(table: Table, headers: Sequence[str]) -> int | None:
     names = table.names
     name = next(filter(names.__contains__, headers), None)
     if name is not None and names.count(name) > 1:
-        message = Message("The header has two columns named {name}. Keep one.", name=quote(name))
-        raise Unreadable(message, table.file.name, table.line, code="repeated-column")
+        raise repeated_column(table.file, table.line, name)
     return None if name is None else names.index(name)
 
 

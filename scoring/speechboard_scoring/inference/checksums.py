@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from speechboard_scoring.audio.clips import file_sha256
+from speechboard_scoring.files.file import file_sha256
 from speechboard_scoring.messages import Message
 
 _PIN = re.compile(r"@sha256:[0-9a-f]+$")

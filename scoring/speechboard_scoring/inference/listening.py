@@ -47,7 +47,7 @@ def model_pins(options: ListeningOptions) -> dict[str, Callable[[], str]]:
 def library_versions(options: ListeningOptions) -> dict[str, str]:
     """Only the models on this machine count. A server's are known by the weights that it names."""
     uses_ecapa = options.speaker and options.speaker_backend == "ecapa"
-    versions = ecapa.library_versions() if uses_ecapa else {}
+    versions = ecapa.child.titled_versions() if uses_ecapa else {}
     uses_torch = options.has_precision or (options.speaker and not uses_ecapa)
     return versions | (installed_versions("torch", "transformers") if uses_torch else {})
 

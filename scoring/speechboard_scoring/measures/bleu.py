@@ -8,7 +8,7 @@ import pandas as pd
 from speechboard_scoring.measures.languages import is_chinese, is_unspaced
 from speechboard_scoring.measures.ngrams import Counts, ngram_counts, words
 from speechboard_scoring.measures.normalizers.steb import normalize
-from speechboard_scoring.statistics.metrics import Aggregation, Floats
+from speechboard_scoring.statistics.metrics import Aggregation, Floats, undefined
 
 ORDERS = 4
 
@@ -58,7 +58,7 @@ def corpus_bleu(name: str) -> Aggregation:
 
     def aggregate(table: pd.DataFrame, weights: Floats) -> Floats:
         if count_columns(name)[0] not in table:
-            return np.full(len(weights), np.nan)
+            return undefined(weights)
         sums = weights @ table[count_columns(name)].to_numpy(float)
         wanted, matched, ngrams = sums[:, 0], sums[:, 1 : 1 + ORDERS], sums[:, 1 + ORDERS :]
         # The first order without a match counts half a match, the next a quarter, and so on.

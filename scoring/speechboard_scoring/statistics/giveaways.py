@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from speechboard_scoring.messages import Message
+from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import quote
 
 SAMPLE = 2000  # So many items of each label are tested, which bounds the time.
@@ -103,3 +103,7 @@ def how_ids_spell_texts(ids: Sequence[str], texts: Sequence[str]) -> str | None:
     if len(spelled) < max(MIN_EVIDENCE, MIN_GAP * len(places)):
         return None
     return Message("Ids such as {example} hold the words of their transcript.", example=quote(ids[min(spelled)]))
+
+
+def with_advice(how_ids_tell: str | None) -> str | None:
+    return how_ids_tell and sentences(how_ids_tell, Message("Give the recordings random ids."))

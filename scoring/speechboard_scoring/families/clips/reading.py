@@ -9,9 +9,10 @@ from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES, Recording, read_recording
 from speechboard_scoring.families.clips.lookup import clips_by_name
 from speechboard_scoring.families.clips.options import ClipOptions
-from speechboard_scoring.files import File, read_lines
+from speechboard_scoring.files import File
 from speechboard_scoring.formats.group_columns import GroupColumns
 from speechboard_scoring.formats.items import Items
+from speechboard_scoring.formats.utterances import read_utterance_map
 from speechboard_scoring.measures.languages import is_unspaced, primary_language
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, Unreadable, quote
@@ -50,16 +51,8 @@ def read_languages(files: Sequence[File], ids: Collection[str], used: list[File]
     """Reads Kaldi's `utt2lang`, which has to name every item if it is there."""
     found = [file for file in files if file.stem.lower() == "utt2lang" and len(files) > 1]
     items = Items[str](Message("utterance"), findings, ids)
-    for file in found:
-        for number, line in read_lines(file, findings):
-            if len(fields := line.split()) == 2:
-                items.add(fields[0], fields[1].lower(), file.name, number)
-            else:
-                message = Message(
-                    "The line {line} does not have 2 fields. A line of utt2lang is: utterance language.",
-                    line=quote(line.strip()),
-                )
-                findings.error("utt2lang-fields", message, file.name, number)
+    for row in read_utterance_map(found, "utt2lang", Message("A line of utt2lang is: utterance language."), findings):
+        items.add(row.item, row.sent.lower(), row.file, row.line)
     used += found
     return items.finish(Message("They are heard in the language of the option language.")) if found else {}
 

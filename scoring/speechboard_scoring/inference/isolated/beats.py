@@ -72,8 +72,3 @@ def events_of(probabilities: np.ndarray, seconds: float) -> list[Event]:
         Event(min(int(frame) / FRAMES_PER_SECOND, seconds), CLASS_TAGS[CLASSES[column]])
         for column, frame in np.argwhere(begins.T)
     ]
-
-
-def library_versions() -> dict[str, str]:
-    """The names differ from those of the worker's own libraries, which may be of other versions."""
-    return {f"{package} (BEATs)": version for package, version in child.library_versions().items()}

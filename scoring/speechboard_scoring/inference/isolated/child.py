@@ -122,6 +122,10 @@ class Child:
         except (ModelUnavailable, OSError, ValueError, subprocess.CalledProcessError):
             return {}
 
+    def titled_versions(self) -> dict[str, str]:
+        """The names differ from those of the worker's own libraries, which may be of other versions."""
+        return {f"{package} ({self.program.title})": version for package, version in self.library_versions().items()}
+
     def _python(self) -> str:
         variable, packages = self.program.python_variable, joined(self.program.packages)
         if python := _path_in(variable):

@@ -21,7 +21,7 @@ from threading import Thread
 from typing import Any
 
 DEVICE_SCRIPT = Path(__file__).parents[1] / "local" / "device.py"
-OUT_OF_MEMORY_SIGNS = ("out of memory", "allocate memory", "STATUS_ALLOC_FAILED")  # The last is cuBLAS's and cuDNN's.
+
 
 models: dict[str, Any] = {}
 max_batch_size: dict[str, int] = {}  # A model gets an entry once a batch has been too large.
@@ -68,7 +68,7 @@ def answer(script_path: Path, request: dict[str, Any]) -> dict[str, Any]:
                 with torch.no_grad():
                     reply["results"] = script.run(models[name], items, size)
             except Exception as error:
-                if size == 1 or not is_out_of_memory(error):
+                if size == 1 or not import_file(DEVICE_SCRIPT).is_out_of_memory(error):
                     raise
                 size //= 2
                 max_batch_size[name] = reply["halved_to"] = size
@@ -78,10 +78,6 @@ def answer(script_path: Path, request: dict[str, Any]) -> dict[str, Any]:
         traceback.print_exc()
         reply["fault"] = "unpickle" if isinstance(error, pickle.UnpicklingError) else step
     return reply
-
-
-def is_out_of_memory(error: Exception) -> bool:
-    return isinstance(error, MemoryError) or any(sign in str(error) for sign in OUT_OF_MEMORY_SIGNS)
 
 
 def listen(requests: "SimpleQueue[str]") -> None:

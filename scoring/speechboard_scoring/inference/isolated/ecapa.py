@@ -41,8 +41,3 @@ def _embed(samples: np.ndarray, name: str) -> list[float]:
     if not total.any():
         raise ModelUnavailable(Message("The ECAPA-TDNN model gave an embedding of zeros."))
     return (total / np.linalg.norm(total)).round(7).tolist()
-
-
-def library_versions() -> dict[str, str]:
-    """The names differ from those of the worker's own libraries, which may be of other versions."""
-    return {f"{package} (ECAPA-TDNN)": version for package, version in child.library_versions().items()}

@@ -1,9 +1,14 @@
-"""Which device the local models run on, in words for an operator."""
+"""The device that models run on. Models in a process of their own load this file too, so it imports none of ours."""
 
 import os
 from pathlib import Path
 
 DEVICE_FILES = Path("/dev")
+OUT_OF_MEMORY_SIGNS = ("out of memory", "allocate memory", "STATUS_ALLOC_FAILED")  # The last is cuBLAS's and cuDNN's.
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in OUT_OF_MEMORY_SIGNS)
 
 
 def describe_device() -> str:

@@ -12,14 +12,13 @@ from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.hooks import ModelMissing, ModelUnavailable
 from speechboard_scoring.inference.checksums import OtherWeights, other_weights
 from speechboard_scoring.inference.local import hub
-from speechboard_scoring.inference.local.device import describe_device
+from speechboard_scoring.inference.local.device import describe_device, is_out_of_memory
 from speechboard_scoring.messages import Message
 
 logger = logging.getLogger(__name__)
 
 SILENT_PEAK = 1e-4  # This is three steps of 16-bit audio, so dithered silence is silence too.
 TRAINING_ONLY = "masked_spec_embed"
-OUT_OF_MEMORY_SIGNS = ("out of memory", "allocate memory", "STATUS_ALLOC_FAILED")  # The last is cuBLAS's and cuDNN's.
 
 
 class OutOfMemory(ModelUnavailable):
@@ -65,13 +64,9 @@ def explaining_faults(role: str) -> Iterator[None]:
     except FloatingPointError as error:
         raise ModelUnavailable(Message("The {role} model gave a result that is not a number.", role=role)) from error
     except Exception as error:
-        if _is_out_of_memory(error):
+        if is_out_of_memory(error):
             raise OutOfMemory(Message("The {role} model ran out of memory.", role=role)) from error
         raise ModelUnavailable(Message("The {role} model failed while it ran.", role=role)) from error
-
-
-def _is_out_of_memory(error: Exception) -> bool:
-    return isinstance(error, MemoryError) or any(sign in str(error) for sign in OUT_OF_MEMORY_SIGNS)
 
 
 def pin(role: str, name: str) -> str:

@@ -1,4 +1,4 @@
-"""cpWER, tcpWER and tcORC-WER from MeetEval, as the official commands compute them. The light client lacks MeetEval."""
+"""cpWER, tcpWER and tcORC-WER from MeetEval, as the official commands compute them. MeetEval is an extra."""
 
 import logging
 from collections.abc import Iterator, Sequence

@@ -21,10 +21,10 @@ from speechboard_scoring.measures.edit_distance.edits import Edits
 from speechboard_scoring.measures.edit_distance.plain import character_errors, word_edits
 from speechboard_scoring.measures.normalizers.rules import normalizer_versions
 from speechboard_scoring.measures.normalizers.style import Style, style_of
-from speechboard_scoring.messages import Message, sentences
+from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings
 from speechboard_scoring.reporting import Report, StoredDetails, truncated_hypothesis
-from speechboard_scoring.statistics.giveaways import how_ids_spell_texts
+from speechboard_scoring.statistics.giveaways import how_ids_spell_texts, with_advice
 from speechboard_scoring.statistics.groups import Groups, by_id_prefix
 from speechboard_scoring.statistics.marks import Marks, text_marks
 from speechboard_scoring.statistics.metrics import Floats, Metric, ratio
@@ -132,8 +132,7 @@ class Asr(Task[AsrOptions, Reference, AsrInputs, str]):
         return by_id_prefix(statistics["item"].tolist(), self.item_noun)
 
     def giveaway(self, reference: Reference) -> str | None:
-        how = how_ids_spell_texts(list(reference.texts), list(reference.texts.values()))
-        return how and sentences(how, Message("Give the recordings random ids."))
+        return with_advice(how_ids_spell_texts(list(reference.texts), list(reference.texts.values())))
 
     def report(self, statistics: pd.DataFrame, options: AsrOptions) -> Report:
         by_character = style_of(statistics["reference"].tolist()).is_unsplit

@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import Field
 
 from speechboard_scoring.answers import LabelAnswer
-from speechboard_scoring.families.tables import Names, OneTargetOptions, TableInputs, TableTask, statistics_of, with_fix
+from speechboard_scoring.families.tables import Names, OneTargetOptions, TableInputs, TableTask, statistics_of
 from speechboard_scoring.files import File
 from speechboard_scoring.formats.by_item import ByItem, in_order
 from speechboard_scoring.formats.examples import Example, example_table
@@ -20,7 +20,7 @@ from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, quote
 from speechboard_scoring.reporting import Report, StoredDetails
-from speechboard_scoring.statistics.giveaways import how_ids_tell_classes
+from speechboard_scoring.statistics.giveaways import how_ids_tell_classes, with_advice
 from speechboard_scoring.statistics.marks import Marks, marks_of
 from speechboard_scoring.statistics.metrics import Floats, Metric
 from speechboard_scoring.tasks.classification.report import classes_report
@@ -89,7 +89,7 @@ class Classification(TableTask[ClassificationOptions, Labels, ClassificationInpu
         return (LabelAnswer((item,), label, codes) for item, label in zip(reference.ids, labels, strict=True))
 
     def giveaway(self, reference: Labels) -> str | None:
-        return with_fix(how_ids_tell_classes(reference.ids, reference.array[:, 0]))
+        return with_advice(how_ids_tell_classes(reference.ids, reference.array[:, 0]))
 
     def example(self, inputs: ClassificationInputs) -> Example:
         """The classes take turns, so that the example shows how each is spelled."""

@@ -8,15 +8,14 @@ import pandas as pd
 from pydantic import Field
 
 from speechboard_scoring.answers import LabelAnswer
-from speechboard_scoring.families.detector_report import trial_facts, trials_report
+from speechboard_scoring.families.detector_task import DetectorMixin
 from speechboard_scoring.families.detectors import (
     CostOptions,
     detector_metrics,
     report_decisions,
     report_one_label,
-    trial_losses,
 )
-from speechboard_scoring.families.tables import OneTargetOptions, TableInputs, TableTask, statistics_of, with_fix
+from speechboard_scoring.families.tables import OneTargetOptions, TableInputs, TableTask, statistics_of
 from speechboard_scoring.files import File
 from speechboard_scoring.files.record import field_name
 from speechboard_scoring.formats.by_item import ByItem, in_order
@@ -29,10 +28,8 @@ from speechboard_scoring.measures.detection import interpolated_eer, nearest_eer
 from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, quote
 from speechboard_scoring.options import preset_option
-from speechboard_scoring.reporting import Report, StoredDetails
-from speechboard_scoring.statistics.giveaways import how_ids_tell_classes
-from speechboard_scoring.statistics.marks import Marks, score_marks
-from speechboard_scoring.statistics.metrics import Floats, Metric
+from speechboard_scoring.statistics.giveaways import how_ids_tell_classes, with_advice
+from speechboard_scoring.statistics.metrics import Metric
 
 _TARGET = ("bonafide", "bona-fide", "bona fide", "genuine", "real", "target")
 _NONTARGET = ("spoof", "fake", "nontarget", "non-target")
@@ -54,7 +51,7 @@ class DetectionOptions(CostOptions, OneTargetOptions):
     )
 
 
-class Detection(TableTask[DetectionOptions, Values, TableInputs]):
+class Detection(DetectorMixin, TableTask[DetectionOptions, Values, TableInputs]):
     name = "detection"
     title = Message("Detection")
     version = 1
@@ -91,7 +88,7 @@ class Detection(TableTask[DetectionOptions, Values, TableInputs]):
         return (LabelAnswer((item,), label, _CODES) for item, label in zip(reference.ids, labels, strict=True))
 
     def giveaway(self, reference: Values) -> str | None:
-        return with_fix(how_ids_tell_classes(reference.ids, reference.array[:, 0]))
+        return with_advice(how_ids_tell_classes(reference.ids, reference.array[:, 0]))
 
     def example(self, inputs: TableInputs) -> Example:
         rows = [{"id": item, "score": f"0.{place * 37 % 100:02}"} for place, item in enumerate(sorted(inputs.ids))]
@@ -113,18 +110,3 @@ class Detection(TableTask[DetectionOptions, Values, TableInputs]):
     ) -> pd.DataFrame:
         columns = {"target": reference.array[:, 0].astype(np.int8), "score": in_order(answers, reference.ids)[:, 0]}
         return statistics_of(reference.ids, columns)
-
-    def warm_up(self) -> None:
-        import scipy.sparse  # noqa: F401
-
-    def report(self, statistics: pd.DataFrame, options: DetectionOptions) -> Report:
-        return trials_report(statistics, options.costs)
-
-    def item_losses(self, statistics: pd.DataFrame, metric: Metric) -> Floats:
-        return trial_losses(statistics)
-
-    def item_marks(self, statistics: pd.DataFrame, metric: Metric, details: StoredDetails | None) -> Marks:
-        return score_marks(statistics["score"].to_numpy(float), statistics["target"].to_numpy(bool))
-
-    def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
-        return trial_facts(row)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from speechboard_scoring.files import File, open_files, read_lines
+from speechboard_scoring.files.file import file_sha256
 from speechboard_scoring.messages.findings import Findings, Unreadable
 from speechboard_scoring.statistics.marks import Marks
 
@@ -25,5 +26,4 @@ def _sum_of_hashes(file: File) -> int:
             for _, line in read_lines(file, Findings())
         )
     except Unreadable:  # It is not text.
-        with file.path.open("rb") as content:
-            return int.from_bytes(hashlib.file_digest(content, "sha256").digest())
+        return int(file_sha256(file.path), 16)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from speechboard_scoring.messages import Message
-from speechboard_scoring.statistics.metrics import Aggregation, Floats, Metric, mean, ratio
+from speechboard_scoring.statistics.metrics import Aggregation, Floats, Metric, mean, ratio, undefined
 from speechboard_scoring.tasks.program.options import Column
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def _total(key: str) -> Aggregation:
 
     def aggregate(table: pd.DataFrame, weights: Floats) -> Floats:
         if ROW_COUNT not in table or table[ROW_COUNT].iloc[:1].tolist() != [len(table)]:
-            return np.full(len(weights), np.nan)
+            return undefined(weights)
         return np.where((weights == 1).all(axis=1), table[TOTAL + key].to_numpy(float)[0], np.nan)
 
     return aggregate

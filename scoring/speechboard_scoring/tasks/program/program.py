@@ -12,6 +12,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from speechboard_scoring.files import File, limits, open_files
+from speechboard_scoring.files.file import file_sha256
 from speechboard_scoring.files.text import raw_lines
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Unreadable, quote
@@ -178,6 +179,5 @@ def _source(file: File) -> str:
 def _digest(files: Mapping[str, File]) -> str:
     whole = hashlib.sha256()
     for name, file in sorted(files.items()):
-        with file.path.open("rb") as content:
-            whole.update(f"{name}\0".encode() + hashlib.file_digest(content, "sha256").digest())
+        whole.update(f"{name}\0".encode() + bytes.fromhex(file_sha256(file.path)))
     return whole.hexdigest()

@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import Field
 
 from speechboard_scoring.answers import LabelAnswer
-from speechboard_scoring.families.tables import Headers, TableInputs, TableTask, statistics_of, with_fix
+from speechboard_scoring.families.tables import Headers, TableInputs, TableTask, statistics_of
 from speechboard_scoring.files import File
 from speechboard_scoring.formats.by_item import ByItem, in_order
 from speechboard_scoring.formats.examples import Example, example_table
@@ -21,7 +21,7 @@ from speechboard_scoring.messages import Message
 from speechboard_scoring.messages.findings import Findings, quote, some_of
 from speechboard_scoring.options import Options
 from speechboard_scoring.reporting import Report, StoredDetails
-from speechboard_scoring.statistics.giveaways import how_ids_tell_classes
+from speechboard_scoring.statistics.giveaways import how_ids_tell_classes, with_advice
 from speechboard_scoring.statistics.marks import Marks, measured_marks
 from speechboard_scoring.statistics.metrics import Floats, Metric
 from speechboard_scoring.tasks.regression.report import numbers_report
@@ -96,7 +96,7 @@ class Regression(TableTask[RegressionOptions, Values, TableInputs]):
         rows = list({system: row for row, system in enumerate(systems)}.values())
         ids, columns = [reference.ids[row] for row in rows], reference.array[rows].T
         clues = (how_ids_tell_classes(ids, side) for each in columns for side in _halves(each))
-        return with_fix(next(filter(None, clues), None))
+        return with_advice(next(filter(None, clues), None))
 
     def example(self, inputs: TableInputs) -> Example:
         names = inputs.targets if len(inputs.targets) > 1 else ["prediction"]

@@ -37,7 +37,7 @@ def library_versions(options: S2stOptions) -> dict[str, str]:
     versions: dict[str, str] = {}
     uses_beats = options.events and options.events_backend == "beats"
     if uses_beats:
-        versions |= beats.library_versions()
+        versions |= beats.child.titled_versions()
     if options.comet or options.comet_qe or options.xcomet:
         versions |= comet.child.library_versions()
     if options.events and not uses_beats:

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from sys import intern
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
 from speechboard_scoring.answers import LabelAnswer
-from speechboard_scoring.families.detector_report import trial_facts, trials_report
-from speechboard_scoring.families.detectors import CostOptions, detector_metrics, trial_losses
+from speechboard_scoring.families.detector_task import DetectorMixin
+from speechboard_scoring.families.detectors import CostOptions, detector_metrics
 from speechboard_scoring.files import File
 from speechboard_scoring.files.allowances import reading_limits
 from speechboard_scoring.files.budget import Limits
@@ -19,10 +18,8 @@ from speechboard_scoring.formats.examples import Example
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message, sentences
 from speechboard_scoring.messages.findings import Findings
-from speechboard_scoring.reporting import Report, StoredDetails
 from speechboard_scoring.statistics.groups import Groups
-from speechboard_scoring.statistics.marks import Marks, score_marks
-from speechboard_scoring.statistics.metrics import Floats, Metric
+from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.task import Task
 from speechboard_scoring.tasks.verification.giveaways import how_ids_tell, label_answers
 from speechboard_scoring.tasks.verification.reading import Key, read_key, read_scores
@@ -33,7 +30,7 @@ class VerificationInputs(BaseModel):
     trials: list[str]  # These are in the order of the key, which must reach no team.
 
 
-class Verification(Task[CostOptions, Key, VerificationInputs, float]):
+class Verification(DetectorMixin, Task[CostOptions, Key, VerificationInputs, float]):
     name = "verification"
     title = Message("Speaker verification")
     version = 1
@@ -98,18 +95,3 @@ class Verification(Task[CostOptions, Key, VerificationInputs, float]):
         how = how_ids_tell(reference)
         fix = Message("`speechboard verification blind` writes a key with opaque ids, and its renaming table.")
         return how and sentences(how, fix)
-
-    def report(self, statistics: pd.DataFrame, options: CostOptions) -> Report:
-        return trials_report(statistics, options.costs)
-
-    def item_losses(self, statistics: pd.DataFrame, metric: Metric) -> Floats:
-        return trial_losses(statistics)
-
-    def item_marks(self, statistics: pd.DataFrame, metric: Metric, details: StoredDetails | None) -> Marks:
-        return score_marks(statistics["score"].to_numpy(float), statistics["target"].to_numpy(bool))
-
-    def item_facts(self, row: Mapping[str, Any]) -> dict[str, object]:
-        return trial_facts(row)
-
-    def warm_up(self) -> None:
-        import scipy.sparse  # noqa: F401

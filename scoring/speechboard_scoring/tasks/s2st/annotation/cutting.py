@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from speechboard_scoring.audio.clips import RATE, Clip, file_sha256, stream_audio
+from speechboard_scoring.audio.clips import RATE, Clip, stream_audio
 from speechboard_scoring.audio.pieces import BadAudio
 from speechboard_scoring.audio.recordings import AUDIO_SUFFIXES
 from speechboard_scoring.files import File
+from speechboard_scoring.files.file import file_sha256
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.local import activity
 from speechboard_scoring.inference.stages import Stage, run_stage

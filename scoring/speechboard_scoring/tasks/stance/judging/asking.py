@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import soundfile
 
-from speechboard_scoring.audio.clips import Clip, file_sha256
+from speechboard_scoring.audio.clips import Clip
 from speechboard_scoring.audio.pieces import BadAudio
 from speechboard_scoring.audio.sample import SAMPLE_CLIP, SAMPLE_SENTENCE
+from speechboard_scoring.files.file import file_sha256
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.inference.served.chat import Chat, Sampling
 from speechboard_scoring.inference.served.connection import Connection
