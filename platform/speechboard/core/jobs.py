@@ -38,6 +38,7 @@ RUNNING_AFTER: dict[str, Status] = {Status.RECEIVED: Status.CHECKING, Status.QUE
 WAITING_BEFORE: dict[str, Status] = {running: Status(waiting) for waiting, running in RUNNING_AFTER.items()}
 UNFINISHED = (*RUNNING_AFTER, *WAITING_BEFORE)
 CHARGED = (*UNFINISHED, Status.SCORED)
+FAULTY = (Status.REJECTED, Status.FAILED)
 
 
 class Superseded(Exception):

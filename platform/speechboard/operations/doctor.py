@@ -189,7 +189,7 @@ def _scorers() -> Iterator[Line]:
         upgrade = phase.pending_upgrade
         if phase.active_setup and phase.active_setup.is_ahead:
             yield "FAULT", f"{phase} needs a release of the task {phase.task.kind} that is not here. Install it."
-        elif upgrade and upgrade.upgrade_outcome == Setup.UpgradeOutcome.STUCK:
+        elif upgrade and upgrade.is_stuck:
             yield "FAULT", f"{phase} cannot move to its new scorer. The challenge's dashboard says why."
         else:
             yield "note", f"{phase} still shows the scores of an earlier scorer."

@@ -14,7 +14,6 @@ from urllib.parse import unquote
 import pandas as pd
 from django.contrib.auth.models import AnonymousUser
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.models import Challenge, DataFile, FaqEntry, Feedback, Page, Phase, Question, Setup
@@ -125,7 +124,7 @@ class Access:
             self.team is not None and self.team.is_approved and self.team.is_in(phase.task.track)
         )
         is_held = phase.active_setup is not None and phase.active_setup.is_held
-        return self.is_organizer or (admitted and not (is_held or (phase.opens_at and timezone.now() < phase.opens_at)))
+        return self.is_organizer or (admitted and not (is_held or phase.opens_later))
 
     @cached_property
     def has_example(self) -> bool:

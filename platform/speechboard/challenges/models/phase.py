@@ -195,6 +195,10 @@ class Phase(Translatable):
         return self.active_setup is not None and self.has_real_reference and not self.active_setup.is_held
 
     @property
+    def opens_later(self) -> bool:
+        return self.opens_at is not None and timezone.now() < self.opens_at
+
+    @property
     def takes_uploads(self) -> bool:
         return self.state == "open" or (self.is_late(timezone.now()) and self.is_ready)
 
@@ -288,10 +292,9 @@ class Phase(Translatable):
 
     @property
     def state(self) -> str:
-        now = timezone.now()
-        if self.deadline and self.deadline < now:
+        if self.deadline and self.deadline < timezone.now():
             return "closed"
-        return "upcoming" if not self.is_ready or (self.opens_at and now < self.opens_at) else "open"
+        return "upcoming" if not self.is_ready or self.opens_later else "open"
 
     @property
     def shown_state(self) -> str:

@@ -5,7 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from speechboard.core.jobs import Job, Status
+from speechboard.core.jobs import FAULTY, Job, Status
 from speechboard.core.languages import TranslatedMessage, restored
 from speechboard_scoring.messages import Message, from_wording, sentences
 from speechboard_scoring.options import Options, UsageError
@@ -106,6 +106,10 @@ class Setup(Job):
         return self.status == Status.QUEUED and self.due_at is None
 
     @property
+    def is_being_checked(self) -> bool:
+        return not (self.is_finished or self.awaits_approval)
+
+    @property
     def has_items(self) -> bool:
         return self.program is None or bool(self.program.item_fields)
 
@@ -155,7 +159,7 @@ class Setup(Job):
 
     @property
     def is_faulty(self) -> bool:
-        return self.status in (Status.REJECTED, Status.FAILED)
+        return self.status in FAULTY
 
     @property
     def can_be_discarded(self) -> bool:

@@ -16,7 +16,7 @@ from speechboard.submissions.models import Evaluation
 from speechboard_scoring.messages import translated
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import direction
-from speechboard_scoring.statistics.resampling import Comparison, Draws, compare
+from speechboard_scoring.statistics.resampling import LEVEL, Comparison, Draws, compare
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Contrast:
     @property
     def winner(self) -> int | None:
         """Returns 0 or 1, if the difference is beyond chance."""
-        if self.test is None or self.test.p_value >= 0.05:
+        if self.test is None or self.test.p_value >= LEVEL:
             return None
         return 0 if direction(self.metric) * self.difference > 0 else 1
 

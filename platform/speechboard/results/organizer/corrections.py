@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from speechboard.challenges.models import Setup
 from speechboard.core.errors import Refused
-from speechboard.core.jobs import Status
+from speechboard.core.jobs import FAULTY, Status
 from speechboard.core.queues import wake
 from speechboard.display.rows import COUNTED
 from speechboard.results.boards.board import Board, Row, build_board
@@ -94,7 +94,7 @@ def _rounded(value: float | None) -> float | None:
 
 def losses(setup: Setup) -> QuerySet[Evaluation]:
     """Returns the submissions that were accepted, and that would have no score under this setup."""
-    dropped = setup.evaluations.filter(is_rescore=True, status__in=[Status.REJECTED, Status.FAILED])
+    dropped = setup.evaluations.filter(is_rescore=True, status__in=FAULTY)
     return dropped.select_related("submission__team")
 
 

@@ -14,7 +14,7 @@ from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Phase, Setup
 from speechboard.core.database import database_now
 from speechboard.core.errors import Refused
-from speechboard.core.jobs import UNFINISHED, Status, Superseded
+from speechboard.core.jobs import FAULTY, UNFINISHED, Status, Superseded
 from speechboard.core.languages import as_written
 from speechboard.core.queues import wake
 from speechboard.submissions.models import Evaluation, Submission
@@ -34,9 +34,7 @@ def adopt(setup: Setup) -> None:
     setup.refresh_from_db(fields=["is_pending", "findings"])
     if not setup.is_pending:
         return
-    mended = phase.setups.filter(
-        version__lt=setup.version, status__in=[Status.REJECTED, Status.FAILED], upgrade_of=None
-    )
+    mended = phase.setups.filter(version__lt=setup.version, status__in=FAULTY, upgrade_of=None)
     if setup.upgrade_of_id:
         _resume_uploads(phase)
     else:

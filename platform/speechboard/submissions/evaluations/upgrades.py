@@ -16,7 +16,7 @@ from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Phase, Setup
 from speechboard.challenges.setups import renew_setup
 from speechboard.core.errors import Refused
-from speechboard.core.jobs import Status
+from speechboard.core.jobs import FAULTY, Status
 from speechboard.core.languages import as_written
 from speechboard.submissions.models import Evaluation
 from speechboard_scoring.messages import Message
@@ -50,7 +50,7 @@ def renew(organizer: Viewer, setup: Setup) -> Setup:
     if not setup.is_outdated:
         raise Refused(_("This setup needs no other scorer."))
     under_way = phase.setups.filter(is_pending=True, reference_key=setup.reference_key, version__gt=setup.version)
-    for other in under_way.exclude(status__in=[Status.REJECTED, Status.FAILED]):
+    for other in under_way.exclude(status__in=FAULTY):
         has_its_rules = other.has_rules(setup.stated_options, setup.private_share, setup.listed_groups)
         if has_its_rules and other.program_hashes == setup.program_hashes and not other.is_outdated:
             raise Refused(_("Setup {version} is this setup for the present scorer.").format(version=other.version))

@@ -8,7 +8,6 @@ from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
 
@@ -76,7 +75,7 @@ def dashboard(request: SignedInRequest, challenge_id: int) -> HttpResponse:
     scopes: list[Scope] = [challenge, *challenge.tracks.all()]
     # This is read before the table's rows, so that a check which ends meanwhile still leaves the page polling.
     pending = Setup.objects.filter(phase__in=phases, is_pending=True)
-    is_checking = any(not (setup.is_finished or setup.awaits_approval) for setup in pending)
+    is_checking = any(setup.is_being_checked for setup in pending)
     context = {
         "title": _("{challenge}: dashboard").format(challenge=challenge),
         "challenge": challenge,
@@ -123,7 +122,7 @@ def _phase_line(phase: Phase) -> dict[str, object]:
     certifications = Certification.objects.filter(evaluation__setup=phase.active_setup)
     reveal.publish_if_ready(phase)
     in_use = Q(pk=phase.active_setup_id) | Q(is_pending=True)
-    has_opened = phase.has_real_reference and not (phase.opens_at and timezone.now() < phase.opens_at)
+    has_opened = phase.has_real_reference and not phase.opens_later
     return {
         "phase": phase,
         "feedback": FEEDBACK[phase.feedback],

@@ -65,7 +65,7 @@ def _page(request: SignedInRequest, challenge: Challenge, forms: SetUpForms) -> 
         "texts": texts,
         "to_do": left_to_do(challenge, exposures),
         "ready_count": sum(phase.is_ready for phase in stored.values()),
-        "is_checking": any(not (setup.is_finished or setup.awaits_approval) for setup in setups),
+        "is_checking": any(setup.is_being_checked for setup in setups),
         "consent": consent_to(forms.questions),
     }
     return admin_page(request, "set_up", context)
