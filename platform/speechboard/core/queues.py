@@ -1,6 +1,7 @@
 """The queues only wake workers. The database is the record, so a lost wake-up loses nothing."""
 
 import logging
+import shutil
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,11 @@ def wake(queue: str) -> None:
     """Asks a worker to look at `queue`, once the current transaction has committed."""
     if settings.REDIS_URL:
         transaction.on_commit(lambda: _enqueue(queue))
+
+
+def redis_program() -> str | None:
+    """Returns the server that a site starts for itself if it is given none."""
+    return shutil.which("redis-server") or shutil.which("valkey-server")
 
 
 @cache

@@ -1,9 +1,11 @@
 """Words for stored values. The values themselves are the same in every language."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
+
+from speechboard_scoring.messages import Message, joined
 
 _LABELS: Mapping[str, Mapping[str, object]] = {
     "state": {
@@ -39,6 +41,11 @@ def label(value: str, kind: str) -> str:
 
 def titled(title: object, text: object) -> str:
     return _("{title}: {text}").format(title=title, text=text)
+
+
+def clauses(parts: Iterable[object]) -> Message:
+    """Joins with semicolons, since each part may hold a comma."""
+    return joined(parts, Message("{first}; {second}"))
 
 
 def rank_span(ranks: tuple[int, int]) -> str:

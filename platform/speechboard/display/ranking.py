@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from speechboard.display.labels import clauses
 from speechboard.display.rows import COUNTED, UNQUALIFIED, ScoredRow, columns_of
 from speechboard_scoring.messages import Message, joined, sentences
 from speechboard_scoring.statistics.categories import MEAN_RANK, Category, RankingRule, Threshold, mean_ranks
@@ -22,7 +23,6 @@ _TIES = {
     "1223": Message("Equal values share a rank, as in 1, 2, 2, 3."),
     "mean": Message("Equal values get the mean of their ranks, as in 1, 2.5, 2.5, 4."),
 }
-_SEMICOLON = Message("{first}; {second}")
 
 
 @dataclass(frozen=True)
@@ -218,7 +218,7 @@ class Ranking:
         return Message(
             "The systems are ranked on each metric, the ranks are averaged within each category, and the lowest "
             "mean over the categories wins: {categories}.",
-            categories=joined(named, _SEMICOLON),
+            categories=clauses(named),
         )
 
     def _limits(self, threshold: Threshold) -> list[str]:

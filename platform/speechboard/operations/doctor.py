@@ -1,6 +1,5 @@
 """Checks of a site's parts. None leaves anything behind, and none sends mail."""
 
-import shutil
 import uuid
 from collections.abc import Iterator
 from datetime import timedelta
@@ -18,7 +17,7 @@ from speechboard.challenges.approvals import awaiting_approval
 from speechboard.challenges.models import Phase, Setup
 from speechboard.core import storage
 from speechboard.core.database import database_now
-from speechboard.core.queues import QUEUES
+from speechboard.core.queues import QUEUES, redis_program
 from speechboard.legal.models import LegalPage
 from speechboard.operations import tables
 from speechboard.operations.diagnosis import CONNECT_SECONDS, Check, Line, cause, run_checks
@@ -92,7 +91,7 @@ def _redis() -> Iterator[Line]:
         with Redis.from_url(settings.REDIS_URL) as redis:
             redis.set(f"speechboard:doctor:{uuid.uuid4()}", "", px=1)  # A full or read-only Redis still answers a ping.
         yield "ok", "It answers and takes writes."
-    elif shutil.which("redis-server") or shutil.which("valkey-server"):
+    elif redis_program():
         yield "note", "No REDIS_URL, so `serve` keeps a private one. If that fails, a queue below shows as stalled."
     else:
         yield "note", "No REDIS_URL and no redis-server, so workers take jobs from the database."

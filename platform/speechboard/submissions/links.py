@@ -7,8 +7,9 @@ from django.db import transaction
 from speechboard.accounts.models import Viewer
 from speechboard.challenges.audit import audit, describe_change
 from speechboard.challenges.invalidation import invalidate_boards
+from speechboard.display.labels import clauses
 from speechboard.submissions.models import Submission, SystemLinks
-from speechboard_scoring.messages import Message, joined
+from speechboard_scoring.messages import Message
 
 
 def takes_links(submission: Submission) -> bool:
@@ -25,6 +26,6 @@ def set_links(user: Viewer, submission: Submission, urls: Mapping[str, str]) -> 
     ]
     if changes:
         SystemLinks.objects.filter(pk=links.pk).update(**urls)
-        listed = joined(changes, Message("{first}; {second}"))
+        listed = clauses(changes)
         action = Message("Changed the links of {submission}: {changes}.", submission=submission, changes=listed)
         audit(user, submission.challenge, action)

@@ -20,7 +20,7 @@ def agreement(request: HttpRequest, phase_id: int) -> HttpResponse:
 
 def agreement_export(request: HttpRequest, phase_id: int) -> FileResponse:
     allowed, lines = _load(request, phase_id)
-    return hand_out(request, allowed, agreement_csv(lines), f"{allowed.phase.path.replace('/', '-')}-agreement.csv")
+    return hand_out(request, allowed, agreement_csv(lines), f"{allowed.phase.file_stem}-agreement.csv")
 
 
 def _load(request: HttpRequest, phase_id: int) -> tuple[Access, list[Agreement]]:

@@ -46,7 +46,7 @@ def analysis(request: HttpRequest, phase_id: int) -> HttpResponse:
 def analysis_file(request: HttpRequest, phase_id: int, name: str, extension: str) -> FileResponse:
     with nullcontext() if extension in FIGURE_FORMATS else untranslated():
         allowed, content = _make(request, phase_id, name, extension)
-    return hand_out(request, allowed, content, f"{allowed.phase.path.replace('/', '-')}-{name}.{extension}")
+    return hand_out(request, allowed, content, f"{allowed.phase.file_stem}-{name}.{extension}")
 
 
 def analysis_picture(request: HttpRequest, phase_id: int, name: str) -> FileResponse:

@@ -63,7 +63,7 @@ def archive_files(
 class _Crawl:
     def __init__(self, challenge: Challenge, language: str) -> None:
         self.challenge, self.language = challenge, language
-        self.phases = {each.pk: f"{each.path.replace('/', '-')}-{each.pk}" for each in Phase.objects.of([challenge])}
+        self.phases = {each.pk: f"{each.file_stem}-{each.pk}" for each in Phase.objects.of([challenge])}
         self.visitor = Client(headers={"Host": "localhost", "Accept-Language": language})
         self.exists: dict[str, bool] = {}
         self.waiting: deque[tuple[str, str, bytes]] = deque()  # Each is a file's name, URL and content.

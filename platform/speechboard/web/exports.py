@@ -82,7 +82,7 @@ def board_citation(request: HttpRequest, phase_id: int) -> FileResponse:
     phase = load_board_access(request, phase_id).phase
     if not phase.is_final:
         raise Http404
-    name = f"{phase.challenge.slug}-{phase.path.replace('/', '-')}.bib"
+    name = f"{phase.challenge.slug}-{phase.file_stem}.bib"
     return attachment(board_entry(phase, origin_of(request)).encode(), name)
 
 

@@ -33,6 +33,15 @@ def showing_refusal(place: HttpRequest | forms.BaseForm) -> Iterator[None]:
             place.add_error(None, translated(refusal))
 
 
+@contextmanager
+def refusal_as_field_error() -> Iterator[None]:
+    """Lets a form's `clean_FIELD` call a use case's own check."""
+    try:
+        yield
+    except Refused as refusal:
+        raise forms.ValidationError(translated(refusal)) from None
+
+
 def origin_of(request: HttpRequest) -> str:
     """Returns the site's address, for text that is used elsewhere."""
     return settings.SITE_URL or f"{request.scheme}://{request.get_host()}"

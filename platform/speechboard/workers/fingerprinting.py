@@ -7,17 +7,14 @@ from speechboard.core.storage import fetch
 from speechboard.submissions.evaluations.copies import as_columns
 from speechboard.submissions.models import Evaluation, FingerprintJob
 from speechboard.workers import fingerprint_steps
-from speechboard.workers.sandbox import Outage
-from speechboard.workers.workspace import Workspace, rules_of
+from speechboard.workers.workspace import Workspace, require_release, rules_of
 from speechboard_scoring.hooks import Hooks
-from speechboard_scoring.messages import Message
 from speechboard_scoring.statistics.fingerprints import Fingerprint
 
 
 def take_fingerprint(job: FingerprintJob, space: Workspace) -> None:
     setup, run = job.setup, space.sandbox.run
-    if setup.is_ahead:
-        raise Outage(Message("This worker lacks the release of the task that the setup is for."), "")
+    require_release(setup)
     rules, sha256 = rules_of(setup, with_withdrawn=False), ""
     taken: Fingerprint | None
     if job.evaluation:

@@ -18,7 +18,7 @@ from speechboard.submissions.models import Certification, Evaluation, PartJob
 from speechboard.workers import pinning, program_steps, programs, splits, steps
 from speechboard.workers.hooks import CachingHooks, EvaluationHooks
 from speechboard.workers.sandbox import Outage
-from speechboard.workers.workspace import Workspace, recording, rules_of, store_file
+from speechboard.workers.workspace import Workspace, recording, require_release, rules_of, store_file
 from speechboard_scoring.hooks import Hooks
 from speechboard_scoring.messages import Message, sentences, wording_of
 from speechboard_scoring.messages.findings import Finding
@@ -31,8 +31,7 @@ class CannotRun(Exception):
 
 
 def check_setup(setup: Setup, space: Workspace) -> None:
-    if setup.is_ahead:
-        raise Outage(Message("This worker lacks the release of the task that the setup is for."), "")
+    require_release(setup)
     try:
         rules = rules_of(setup)
     except UsageError as error:

@@ -15,8 +15,9 @@ from speechboard.challenges.orphans import schedule_deletion
 from speechboard.core.jobs import Superseded
 from speechboard.core.storage import fetch, read_bytes, store
 from speechboard.submissions.models import Evaluation
-from speechboard.workers.sandbox import Sandbox, TooLong
+from speechboard.workers.sandbox import Outage, Sandbox, TooLong
 from speechboard.workers.steps import Rules
+from speechboard_scoring.messages import Message
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,11 @@ class Workspace:
         if setup.test_set_key:
             return self.fetch(setup.test_set_key, self.folder / folder / "test-set.zip")
         return self.fetch_reference(setup, folder)
+
+
+def require_release(setup: Setup) -> None:
+    if setup.is_ahead:
+        raise Outage(Message("This worker lacks the release of the task that the setup is for."), "")
 
 
 def rules_of(setup: Setup, *, with_withdrawn: bool = True) -> Rules:

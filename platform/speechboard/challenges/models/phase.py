@@ -126,6 +126,10 @@ class Phase(Translatable):
         return f"{self.task.path}/{self.slug}"
 
     @property
+    def file_stem(self) -> str:
+        return self.path.replace("/", "-")
+
+    @property
     def metrics(self) -> list[Metric]:
         """The ranking metric comes first."""
         return self.active_setup.metrics if self.active_setup else self.task.metrics()

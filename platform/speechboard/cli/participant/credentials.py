@@ -4,13 +4,13 @@ import ipaddress
 import json
 import os
 import re
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import httpx
 
 from speechboard.cli.participant.exits import Failure
+from speechboard.cli.private_files import write_private
 from speechboard_scoring.messages import Message
 
 
@@ -60,14 +60,6 @@ def current_login() -> tuple[str, str | None]:
 def save_login(address: str, token: str) -> Path:
     write_private(_path(), {"site": address, "tokens": _saved()["tokens"] | {address: token}})
     return _path()
-
-
-def write_private(path: Path, content: object) -> None:
-    """The file is whole or absent, and has mode 600 from its first byte."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
-        json.dump(content, draft, indent=2)
-    Path(draft.name).replace(path)
 
 
 def _path() -> Path:

@@ -13,10 +13,11 @@ import httpx
 
 from speechboard.cli.participant import exits
 from speechboard.cli.participant.client import Backoff, Client, Interrupted, Missing
-from speechboard.cli.participant.credentials import own_folder, write_private
+from speechboard.cli.participant.credentials import own_folder
 from speechboard.cli.participant.exits import Failure
 from speechboard.cli.participant.terminal import tell, transfer_bar
 from speechboard.cli.participant.upload_file import UploadFile, open_upload_file
+from speechboard.cli.private_files import write_private
 from speechboard_scoring.messages import Message, localized, sentences
 
 PIECE_BYTES = 32 << 20

@@ -1,8 +1,8 @@
 import argparse
 import json
 import os
-from pathlib import Path
 
+from speechboard.cli.private_files import write_private
 from speechboard.cli.server.running import add_server_arguments, running_site
 
 
@@ -18,10 +18,10 @@ def run(arguments: argparse.Namespace) -> int:
         from speechboard.cli.server import demo_content
 
         accounts = demo_content.ensure_accounts(json.loads(kept.read_text()) if kept.exists() else {})
-        _write_private(kept, accounts)
+        write_private(kept, accounts)
         print("Loading the example challenges. Their teams and data are synthetic.", flush=True)
         demo_content.load_examples(site, has_model_worker=arguments.model_workers > 0)
-        _write_private(announcement, {"url": site.url, **accounts})
+        write_private(announcement, {"url": site.url, **accounts})
 
         print(f"\nThe demo is running at {site.url}. Stop it with Ctrl-C.\n")
         for role, account in accounts.items():
@@ -29,11 +29,3 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"\nTheir API tokens are in {announcement}.", flush=True)
         site.wait_until(lambda: False)
     return 0
-
-
-def _write_private(path: Path, content: object) -> None:
-    """Writes atomically, since scripts wait for the file to appear."""
-    draft = path.with_suffix(".part")
-    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
-        json.dump(content, file, indent=2)
-    draft.replace(path)

@@ -4,7 +4,6 @@ import argparse
 import http.client
 import os
 import resource
-import shutil
 import socket
 import sys
 import tempfile
@@ -18,6 +17,7 @@ from django.conf import settings
 
 from speechboard.cli.server.startup import add_data_dir, start_django
 from speechboard.config import data_folder
+from speechboard.core.queues import redis_program
 from speechboard.workers.supervisor import Child, Supervisor
 
 START_SECONDS = 120
@@ -100,7 +100,7 @@ def _start_redis(site: RunningSite, folder: Path) -> None:
     if os.environ.get("REDIS_URL"):
         print("Queues: RQ, on the Redis of REDIS_URL.", flush=True)
         return
-    program = shutil.which("redis-server") or shutil.which("valkey-server")
+    program = redis_program()
     if program is None:
         print("Queues: no redis-server or valkey-server found, so workers take jobs from the database.", flush=True)
         return

@@ -8,7 +8,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from speechboard.challenges.models import Phase, Question, Setup
-from speechboard.display.labels import titled
+from speechboard.display.labels import clauses, titled
 from speechboard.display.ranking import Ranking
 from speechboard.display.rows import BASELINE, COUNTED, LATE, SUBSETS, UNDESCRIBED, ScoredRow
 from speechboard.results.boards.counting import baseline_takes_part, benchmark_roles, roles
@@ -18,7 +18,7 @@ from speechboard.results.visibility import Access
 from speechboard.submissions.models import Declaration, Evaluation, SystemLinks
 from speechboard.teams.descriptions import described_teams
 from speechboard.teams.models import Team
-from speechboard_scoring.messages import Message, joined, translated
+from speechboard_scoring.messages import Message, translated
 from speechboard_scoring.statistics import board_slices
 from speechboard_scoring.statistics.metrics import Metric
 from speechboard_scoring.statistics.ranking import merit
@@ -126,7 +126,7 @@ class Board:
         """Describes the board's filter in the reader's language."""
         asked = [each for each in self.questions if each.slug in self.where]
         parts = [titled(each.local.title, each.reply_label(self.where[each.slug])) for each in asked]
-        return translated(joined(parts, Message("{first}; {second}")))
+        return translated(clauses(parts))
 
     def sorted_by(self, metric: Metric) -> "Board":
         rows, late = (

@@ -21,7 +21,7 @@ def board_entry(phase: Phase, origin: str) -> str:
     challenge, setup = phase.challenge, phase.active_setup
     assert phase.final_at
     title = f"{challenge.title}: final results of {phase.task.track.title}, {phase.task.title}, {phase.title}"
-    key = "-".join([challenge.slug, *phase.path.split("/")])
+    key = f"{challenge.slug}-{phase.file_stem}"
     note = {"note": _text(f"Signature: {setup.signature}")} if setup else {}
     return _entry(key, challenge, title, origin + phase.get_absolute_url(), phase.final_at, note)
 

@@ -19,10 +19,11 @@ from speechboard.challenges.orphans import delete_rows
 from speechboard.challenges.replies import Given, check_file, check_replies, questions_of
 from speechboard.core.errors import NotAllowed, Refused
 from speechboard.core.storage import plain_name, sha256_of, store
+from speechboard.display.labels import clauses
 from speechboard.submissions.contest.choices import choices_are_open
 from speechboard.submissions.models import Attachment, Submission
 from speechboard.teams.models import Team
-from speechboard_scoring.messages import Message, joined
+from speechboard_scoring.messages import Message
 
 PREFIX = "declare."  # It stands before a question's slug, in a form and in an upload's metadata.
 ATTACHMENTS_AN_HOUR = 60
@@ -97,7 +98,7 @@ def change_declarations(user: User | None, submission: Submission, declared: Ite
         if before.get(slug) != after.get(slug)
     ]
     if changes and not submission.check_only:
-        listed = joined(changes, Message("{first}; {second}"))
+        listed = clauses(changes)
         action = Message("Changed the declarations of {submission}: {changes}.", submission=submission, changes=listed)
         audit(user, submission.challenge, action)
 

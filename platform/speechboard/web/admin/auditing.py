@@ -8,6 +8,7 @@ from django.db import models
 
 from speechboard.challenges.audit import describe_change
 from speechboard.core.languages import as_written
+from speechboard.display.labels import clauses
 from speechboard.web.admin.challenge_form import AccountsField
 from speechboard.web.admin.options import Unstated
 from speechboard_scoring.messages import Message, joined, sentences
@@ -41,7 +42,7 @@ def saving_entries(form: forms.ModelForm, formsets: Any, *, is_new: bool = False
     for edited in [form, *(row for formset in formsets for row in formset.forms)]:
         changes = _changes(edited) if edited.instance.pk else _last_values(edited)
         if changes:
-            listed = joined(changes, Message("{first}; {second}"))
+            listed = clauses(changes)
             yield Message('Changed "{row}": {changes}.', row=as_written(edited.instance), changes=listed)
     if not is_new and (edits := list(_edits(form, formsets))):
         yield sentences(Message("Edited {row}.", row=named(form.instance)), *edits)

@@ -13,12 +13,12 @@ from speechboard.challenges.exposure import Exposure
 from speechboard.challenges.models import Challenge, Phase, Terms
 from speechboard.challenges.publishing import publishing_changes
 from speechboard.challenges.terms import set_terms
-from speechboard.core.errors import Refused
 from speechboard.core.languages import check_translatable, translation_key
 from speechboard.teams.reviewers import check_reviewers
 from speechboard.web.admin.merging import MergingForm
 from speechboard.web.admin.times import read_dates_in
 from speechboard.web.admin.translating import edited_translations
+from speechboard.web.requests import refusal_as_field_error
 from speechboard_scoring.messages import languages, sentences, translated
 
 
@@ -109,10 +109,8 @@ class ChallengeForm(ChallengeTextsForm):
 
     def clean_reviewer_emails(self) -> list[User]:
         users = self.cleaned_data["reviewer_emails"]
-        try:
+        with refusal_as_field_error():
             check_reviewers(self.instance, users)
-        except Refused as refusal:
-            raise forms.ValidationError(translated(refusal)) from None
         return users
 
     def changes(self, stored: Challenge | None) -> Iterable[Change]:

@@ -10,10 +10,9 @@ from django.utils.translation import gettext_lazy
 
 from speechboard.challenges.images import CONTENT_TYPES, check_image, put_image
 from speechboard.challenges.models import Image
-from speechboard.core.errors import Refused
 from speechboard.web.admin.merging import MergingForm
 from speechboard.web.admin.scoped import ScopedTabularInline
-from speechboard_scoring.messages import translated
+from speechboard.web.requests import refusal_as_field_error
 
 
 class ImageForm(MergingForm):
@@ -25,11 +24,9 @@ class ImageForm(MergingForm):
         file = self.cleaned_data["file"]
         if file and self.instance.pk:
             file.name = self.instance.name  # Pages refer to it by this name.
-        try:
+        with refusal_as_field_error():
             if file:
                 check_image(file)
-        except Refused as refusal:
-            raise forms.ValidationError(translated(refusal)) from None
         return file
 
     def save(self, commit: bool = True) -> Any:

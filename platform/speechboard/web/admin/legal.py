@@ -1,16 +1,19 @@
 from typing import Any
 
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.contrib.admin.widgets import AdminTextareaWidget
 from django.db import models
 from django.http import HttpRequest
-from django.utils.translation import gettext as _
 
 from speechboard.legal.models import LegalPage
 from speechboard.legal.publishing import publish, withdraw
 from speechboard.web.admin.merging import MergingForm
-from speechboard.web.admin.translating import edited_fields, left_behind, translation_sections, with_translations
-from speechboard_scoring.messages import joined, translated
+from speechboard.web.admin.translating import (
+    edited_fields,
+    translation_sections,
+    warn_of_stale_translations,
+    with_translations,
+)
 
 
 @admin.register(LegalPage)
@@ -35,9 +38,7 @@ class LegalPageAdmin(admin.ModelAdmin):
             publish(obj)
             return
         obj.save(update_fields=edited_fields(form))
-        if stale := translated(joined(left_behind(form))):
-            warning = _("You edited an original and not its translation. Check that it still holds: {fields}.")
-            messages.warning(request, warning.format(fields=stale))
+        warn_of_stale_translations(request, [form])
 
     def delete_model(self, request: HttpRequest, obj: LegalPage) -> None:
         withdraw(obj)

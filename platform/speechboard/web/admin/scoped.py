@@ -3,7 +3,7 @@
 from contextlib import nullcontext
 from typing import Any
 
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.contrib.admin.utils import flatten_fieldsets
 from django.db import models, transaction
 from django.http import HttpRequest
@@ -49,8 +49,13 @@ from speechboard.web.admin.consent import question_context
 from speechboard.web.admin.merging import MergingForm
 from speechboard.web.admin.slugs import SlugFillingForm, SlugFillingFormSet
 from speechboard.web.admin.times import MomentField, shown_zone
-from speechboard.web.admin.translating import left_behind, translation_fields, translation_sections, with_translations
-from speechboard_scoring.messages import Message, joined, sentences, translated
+from speechboard.web.admin.translating import (
+    translation_fields,
+    translation_sections,
+    warn_of_stale_translations,
+    with_translations,
+)
+from speechboard_scoring.messages import Message, sentences, translated
 
 # The lookup that leads from a row to the challenge whose organizers have all rights in it.
 # A model that is not listed raises an error in the admin, so a new one cannot be reached by accident.
@@ -88,9 +93,7 @@ def record_save(request: HttpRequest, form: Any, formsets: Any = (), *, is_new: 
     for action in saving_entries(form, formsets, is_new=is_new):
         audit(request.user, challenge, action)
     forms_saved = [form, *(row for formset in formsets for row in formset.initial_forms if row.instance.pk)]
-    if labels := dict.fromkeys(label for each in forms_saved for label in left_behind(each)):
-        warning = _("You edited an original and not its translation. Check that it still holds: {fields}.")
-        messages.warning(request, warning.format(fields=translated(joined(labels))))
+    warn_of_stale_translations(request, forms_saved)
 
 
 class _Scoped:

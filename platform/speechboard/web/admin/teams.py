@@ -1,7 +1,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django import forms
 from django.contrib import admin, messages
 from django.db.models import BLANK_CHOICE_DASH, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -16,8 +15,8 @@ from django.utils.translation import gettext_lazy, pgettext_lazy
 from speechboard.challenges.changes import Change
 from speechboard.challenges.exposure import extension_changes
 from speechboard.challenges.models import Track
-from speechboard.core.errors import Refused
 from speechboard.core.languages import as_written, language_name
+from speechboard.display.labels import clauses
 from speechboard.teams.allowances import allowances_of, tell_of_changes
 from speechboard.teams.models import Acceptance, Allowance, Answer, Membership, Team
 from speechboard.teams.moderation import reset_path, set_status
@@ -27,8 +26,8 @@ from speechboard.web.admin.scoped import OwnFilter, ScopedAdmin, ScopedTabularIn
 from speechboard.web.admin.times import time_column
 from speechboard.web.admin.voids import voids
 from speechboard.web.registration import TracksField
-from speechboard.web.requests import admin_page, showing_refusal
-from speechboard_scoring.messages import Message, joined, translated
+from speechboard.web.requests import admin_page, refusal_as_field_error, showing_refusal
+from speechboard_scoring.messages import joined, translated
 
 
 class MembershipInline(ScopedTabularInline):
@@ -89,11 +88,9 @@ class TeamForm(MergingForm):
 
     def clean_chosen_tracks(self) -> Any:
         tracks = self.cleaned_data["chosen_tracks"]
-        try:
+        with refusal_as_field_error():
             if "chosen_tracks" in self.changed_data:
                 check_tracks(self.instance, tracks)
-        except Refused as refusal:
-            raise forms.ValidationError(translated(refusal)) from None
         return tracks
 
     def clean(self) -> dict[str, Any] | None:
@@ -186,7 +183,7 @@ class TeamAdmin(ScopedAdmin):
 
     @admin.display(description=gettext_lazy("Voided"))
     def voids(self, team: Team) -> str:
-        listed = translated(joined(team.voids.all(), Message("{first}; {second}"))).capitalize() or _("Nothing")
+        listed = translated(clauses(team.voids.all())).capitalize() or _("Nothing")
         url = reverse("admin:voids", args=[team.pk])
         return format_html(_('{voids}. <a href="{url}">Void or restore</a>'), voids=listed, url=url)
 

@@ -1,18 +1,19 @@
 """An organizer's texts in each language of the site, as more fields of the form that holds the originals."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
+from django.http import HttpRequest
 from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from speechboard.core.languages import Translatable, language_name, translation_key
 from speechboard.web.admin.merging import MergingForm
-from speechboard_scoring.messages import languages
+from speechboard_scoring.messages import joined, languages, translated
 
 
 class TranslatingForm(MergingForm):
@@ -94,7 +95,13 @@ def edited_fields(form: forms.ModelForm) -> set[str]:
     return {"translations" if name in translation_fields(form) else name for name in form.changed_data}
 
 
-def left_behind(form: forms.ModelForm) -> list[str]:
+def warn_of_stale_translations(request: HttpRequest, saved: Iterable[forms.ModelForm]) -> None:
+    if labels := dict.fromkeys(label for form in saved for label in _left_behind(form)):
+        warning = _("You edited an original and not its translation. Check that it still holds: {fields}.")
+        messages.warning(request, warning.format(fields=translated(joined(labels))))
+
+
+def _left_behind(form: forms.ModelForm) -> list[str]:
     """Returns the labels of the translations that stayed as they were while their original was edited."""
     return [
         str(form.fields[key].label)
