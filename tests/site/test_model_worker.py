@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from speechboard.submissions.evaluations.model_results import drop_unused
+from speechboard.submissions.evaluations.model_results import drop_unused_results
 from speechboard.submissions.models import ModelResult
 from speechboard.submissions.uploads.quota import quota_of
 from speechboard.submissions.uploads.submitting import submit
@@ -53,12 +53,12 @@ def test_results_are_dropped_only_after_half_a_year_without_use(owner, phase, mo
     _, calls = model
     scored(owner, phase, "ABC")
     ModelResult.objects.update(used_on=timezone.localdate() - timedelta(days=180))
-    drop_unused()
+    drop_unused_results()
     assert ModelResult.objects.count() == 3
 
     ModelResult.objects.update(used_on=timezone.localdate() - timedelta(days=181))
     scored(owner, phase, "AB")
-    drop_unused()
+    drop_unused_results()
     assert scored(owner, phase, "ABD").evaluation.status == "scored"
     assert [item for item, _ in calls()] == ["q1", "q2", "q3", "q3"]
 

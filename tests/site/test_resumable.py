@@ -110,7 +110,7 @@ def test_abandoned_parts_count_against_the_team_and_are_dropped(started, phase):
     PartialUpload.objects.update(created_at=timezone.now() - timedelta(days=2))
     stale = PartialUpload.objects.first()
     os.utime(stale.path, (0, 0))
-    resumable.clean_up()
+    resumable.drop_abandoned_uploads()
     assert (PartialUpload.objects.count(), stale.path.exists()) == (4, False)
     client.post(f"/phases/{phase.pk}/submit/", {"discard": ""})
     assert not PartialUpload.objects.exists()

@@ -6,7 +6,7 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy
 
 from speechboard.challenges.models import Phase
-from speechboard.teams.mail import Words, later, notify, paragraphs
+from speechboard.teams.mail import Words, lazy_text, notify, paragraphs
 from speechboard.teams.models import Allowance, Team
 
 
@@ -34,7 +34,7 @@ def _news(phase: Phase, old: Allowance, new: Allowance) -> Iterator[tuple[Words,
         else:
             subject = gettext_lazy("Your team has a new deadline")
             text = gettext_lazy("Your team may submit to {phase} until {time}.")
-        yield subject, format_lazy(text, phase=phase, time=later(phase.challenge.time_text, deadline))
+        yield subject, format_lazy(text, phase=phase, time=lazy_text(phase.challenge.time_text, deadline))
     if old.extra_submissions != new.extra_submissions:
         text = gettext_lazy("Your team's extra submissions in {phase} have changed from {old} to {new}.")
         counts = {"old": old.extra_submissions, "new": new.extra_submissions}

@@ -19,7 +19,7 @@ from speechboard.challenges.orphans import delete_rows, schedule_deletion
 from speechboard.core.errors import Conflict, NotAllowed, Refused, TooLarge
 from speechboard.core.languages import as_written
 from speechboard.core.storage import StoredFile, store
-from speechboard.teams.mail import later, notify, notify_organizers, paragraphs
+from speechboard.teams.mail import lazy_text, notify, notify_organizers, paragraphs
 from speechboard.teams.models import Membership, SystemDescription, Team
 from speechboard.teams.tracks import tracks_of
 from speechboard_scoring.messages import Message, sentences, translated
@@ -146,7 +146,7 @@ def review(reviewer: Viewer, description: SystemDescription, state: str, note: s
     )
     audit(reviewer, challenge, sentences(action, note))
     text = gettext_lazy("Your team's system description for {task} is {state}.")
-    text = format_lazy(text, task=description.task, state=later(translated, outcome))
+    text = format_lazy(text, task=description.task, state=lazy_text(translated, outcome))
     subject = Message("Your system description is {state}", state=outcome)
     notify(challenge, [team], subject, paragraphs(text, note))
 

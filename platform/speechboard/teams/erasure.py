@@ -35,7 +35,7 @@ def unfinished_phases(challenge: Challenge) -> list[Phase]:
     ]
 
 
-def is_near(challenge: Challenge) -> bool:
+def erasure_is_near(challenge: Challenge) -> bool:
     return challenge.erase_at is not None and challenge.awaits_erasure and timezone.now() >= challenge.erase_at - NOTICE
 
 
@@ -61,7 +61,7 @@ def _follow(challenge: Challenge) -> None:
     challenge.lock()
     challenge.refresh_from_db()
     now, wanted, due = timezone.now(), challenge.erase_at, challenge.erasure_due_at
-    if not (wanted and is_near(challenge)):
+    if not (wanted and erasure_is_near(challenge)):
         challenge.erasure_due_at = None  # If the date was moved, a new notice is owed.
     elif unfinished := unfinished_phases(challenge):
         challenge.erasure_due_at = None

@@ -20,12 +20,12 @@ from speechboard_scoring.messages import translated
 Words = str | Promise  # A `Message` or a lazy text is put into each recipient's language.
 
 
-def later(say: Callable[..., str], *arguments: object) -> Words:
+def lazy_text(say: Callable[..., str], *arguments: object) -> Words:
     return lazy(say, str)(*arguments)
 
 
 def paragraphs(*texts: Words) -> Words:
-    return later(lambda: "\n\n".join(filter(None, map(translated, texts))))
+    return lazy_text(lambda: "\n\n".join(filter(None, map(translated, texts))))
 
 
 def notify(challenge: Challenge, teams: Iterable[Team], subject: Words, text: Words, path: str = "") -> None:

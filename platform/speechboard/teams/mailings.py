@@ -17,7 +17,7 @@ from speechboard.challenges.models import Challenge, Track
 from speechboard.core.errors import Conflict, Refused
 from speechboard.core.jobs import CHARGED
 from speechboard.teams.descriptions import needs_description, tasks_to_describe
-from speechboard.teams.mail import Words, composed, later, members_of, notify
+from speechboard.teams.mail import Words, composed, lazy_text, members_of, notify
 from speechboard.teams.models import Mail, SystemDescription, Team
 from speechboard_scoring.messages import Message, joined, lines
 
@@ -104,4 +104,4 @@ def send(organizer: Viewer, mailing: Mailing, previewed: str) -> None:
 
 
 def _local(texts: Mapping[str, str]) -> Words:
-    return later(lambda: texts.get(get_language() or "") or texts[""])
+    return lazy_text(lambda: texts.get(get_language() or "") or texts[""])

@@ -15,7 +15,7 @@ from speechboard.challenges.audit import audit
 from speechboard.challenges.invalidation import invalidate_boards
 from speechboard.challenges.models import Announcement, Challenge
 from speechboard.core.errors import NotAllowed, Refused
-from speechboard.teams.mail import later, notify, paragraphs
+from speechboard.teams.mail import lazy_text, notify, paragraphs
 from speechboard.teams.models import Membership, Team
 from speechboard_scoring.messages import Message, sentences
 
@@ -64,7 +64,7 @@ def announce(announcement: Announcement) -> Announcement:
         return posted
     announcement.save()
     teams = challenge.teams.filter(status__in=Team.TAKING_PART)
-    title, body = later(lambda: announcement.local.title), later(lambda: announcement.local.body)
+    title, body = lazy_text(lambda: announcement.local.title), lazy_text(lambda: announcement.local.body)
     notify(challenge, teams, title, body, challenge.get_absolute_url())
     return announcement
 

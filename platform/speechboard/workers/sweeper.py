@@ -23,13 +23,13 @@ from speechboard.core.storage import drop_scratch_files, is_disk_full, is_outage
 from speechboard.results.organizer.upgrades import finish_upgrade
 from speechboard.results.reports.notifications import announce_reveals
 from speechboard.submissions.evaluations.copies import look_for_copies
-from speechboard.submissions.evaluations.model_results import drop_unused
+from speechboard.submissions.evaluations.model_results import drop_unused_results
 from speechboard.submissions.evaluations.parts import drop_unwanted_parts
 from speechboard.submissions.evaluations.rescoring import catch_up
 from speechboard.submissions.evaluations.upgrades import begin_upgrade
 from speechboard.submissions.uploads.arrivals import drop_abandoned_arrivals
 from speechboard.submissions.uploads.declarations import drop_attachments
-from speechboard.submissions.uploads.resumable import clean_up, finish_left_uploads
+from speechboard.submissions.uploads.resumable import drop_abandoned_uploads, finish_left_uploads
 from speechboard.submissions.uploads.spare_files import remove_spare_files
 from speechboard.teams.erasure import follow_erasures
 from speechboard.teams.outbox import send_due_mail
@@ -78,21 +78,21 @@ def sweep_forever() -> None:
         review_older_setups: 60,
         remove_spare_files: 60,
         follow_erasures: 60,
-        clean_up: 600,
+        drop_abandoned_uploads: 600,
         drop_unwanted_parts: 600,
         drop_attachments: 3600,
         drop_scratch_files: 3600,
-        drop_unused: 3600,
+        drop_unused_results: 3600,
         drop_old_tallies: 3600,
         SessionStore.clear_expired: 24 * 3600,
     }
     # Each chore has a thread, so that a mail server that hangs holds up neither jobs nor a reveal.
     for chore, seconds in pauses.items():
         threading.Thread(target=_repeat, args=[chore, seconds], daemon=True).start()
-    _repeat(sweep)
+    _repeat(sweep, SWEEP_SECONDS)
 
 
-def _repeat(chore: Callable[[], None], seconds: float = SWEEP_SECONDS) -> None:
+def _repeat(chore: Callable[[], None], seconds: float) -> None:
     was_failing = False
     while True:
         close_old_connections()

@@ -33,7 +33,7 @@ let skew = 0;
 if (document.querySelector("[data-deadline]") && document.body.dataset.clock && location.protocol !== "file:") {
   fetch(document.body.dataset.clock, { method: "HEAD" })
     .then((response) => (skew = Date.parse(response.headers.get("Date")) - Date.now() || 0))
-    .catch(() => {}); // the reader's own clock will do
+    .catch(() => {}); // The reader's own clock will do.
 }
 const language = document.documentElement.lang;
 const localTime = new Intl.DateTimeFormat(language === "en" ? "en-GB" : language, { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });

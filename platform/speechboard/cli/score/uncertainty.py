@@ -24,7 +24,7 @@ class Gap:
     """The interval and the p-value are None where there are too few groups to tell, or the metric has none."""
 
     other: float
-    difference: float  # the submission minus the other
+    difference: float  # It is the submission minus the other.
     interval: Interval | None = None
     p_value: float | None = None
 
@@ -39,9 +39,9 @@ class Uncertainty:
 
     intervals: dict[str, Interval | None] | None = None
     comparison: dict[str, Gap] | None = None
-    groups: dict[str, object] | None = None  # what is drawn, and how many
-    undrawn: list[str] = field(default_factory=list)  # the metrics for which there are too few to tell
-    notes: list[str] = field(default_factory=list)  # the same in words, and why a figure is absent
+    groups: dict[str, object] | None = None  # It says what is drawn, and how many.
+    undrawn: list[str] = field(default_factory=list)  # These metrics have too few groups to tell.
+    notes: list[str] = field(default_factory=list)  # These say the same in words, and why a figure is absent.
 
 
 def measure(

@@ -43,13 +43,13 @@ def roles(phase: Phase, setup: Setup | None, team: Team | None = None) -> dict[i
     # score would leak it, and would reward the teams that sent the most.
     seen = feedback_subset(phase, setup) if counts_best(phase) else None
     in_time = contending(phase, scores_of(setup, metric.key, seen, team), team)
-    standing = _standing(phase, in_time, team)
-    found = dict.fromkeys(in_time["evaluation"][standing < 0].tolist(), CONTRASTIVE)
-    found |= dict.fromkeys(_of_each_team(in_time, metric if seen else None, standing), COUNTED)
+    precedence = _precedence(phase, in_time, team)
+    found = dict.fromkeys(in_time["evaluation"][precedence < 0].tolist(), CONTRASTIVE)
+    found |= dict.fromkeys(_of_each_team(in_time, metric if seen else None, precedence), COUNTED)
     if phase.is_revealed:
         late = late_scores(phase, setup, team)
         found |= dict.fromkeys(
-            _of_each_team(late, metric if metric.better else None, _standing(phase, late, team)), LATE
+            _of_each_team(late, metric if metric.better else None, _precedence(phase, late, team)), LATE
         )
     return found | dict.fromkeys(_baselines(phase, setup, team), BASELINE)
 
@@ -84,21 +84,21 @@ def _main_metric(phase: Phase, setup: Setup | None) -> Metric:
     return (setup if setup and setup.pk != phase.active_setup_id else phase).metrics[0]
 
 
-def _standing(phase: Phase, scores: Scores, team: Team | None) -> Places:
+def _precedence(phase: Phase, scores: Scores, team: Team | None) -> Places:
     """The newest primary submission stands highest, and a contrastive one counts only if there is no other."""
     choices = Choice.objects.filter(submission__phase=phase)
     marks = (choices.filter(submission__team=team) if team else choices).values_list("submission", "role", "pk")
     of_marked = {submission: pk if role == Choice.Role.PRIMARY else -1 for submission, role, pk in marks}
-    standing, is_marked = np.zeros(len(scores), np.intp), np.isin(scores["submission"], list(of_marked))
-    standing[is_marked] = [of_marked[submission] for submission in scores["submission"][is_marked]]
-    return standing
+    precedence, is_marked = np.zeros(len(scores), np.intp), np.isin(scores["submission"], list(of_marked))
+    precedence[is_marked] = [of_marked[submission] for submission in scores["submission"][is_marked]]
+    return precedence
 
 
-def _of_each_team(scores: Scores, best_by: Metric | None, standing: Places) -> list[int]:
-    """Within a team's highest standing, picks the best (the earlier of two equals) or, with no metric, the latest."""
+def _of_each_team(scores: Scores, best_by: Metric | None, precedence: Places) -> list[int]:
+    """Within a team's highest precedence, picks the best (the earlier of two equals) or, with no metric, the latest."""
     places = np.arange(len(scores))
     preference = [places] if best_by is None else [-places, scores["value"] * direction(best_by)]
-    order = np.lexsort([*preference, standing, scores["team"]])
+    order = np.lexsort([*preference, precedence, scores["team"]])
     is_last_of_team = np.diff(scores["team"][order], append=-1) != 0
     return scores["evaluation"][order[is_last_of_team]].tolist()
 

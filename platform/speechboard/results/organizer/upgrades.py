@@ -16,7 +16,7 @@ from speechboard.results.organizer.corrections import Move, ScoreChange, losses,
 from speechboard.results.visibility import full_access
 from speechboard.submissions.evaluations.rescoring import activate, unready_count
 from speechboard.submissions.models import Submission
-from speechboard.teams.mail import later, notify, notify_organizers, paragraphs
+from speechboard.teams.mail import lazy_text, notify, notify_organizers, paragraphs
 from speechboard_scoring.messages import Message, lines, sentences, wording_of
 
 LINES_LOGGED = 20  # So many lines of each kind are logged. The setup's page has them all.
@@ -93,7 +93,7 @@ def _tell(upgrade: Setup, outcome: str, text: str, details: Sequence[str] = (), 
     if by_mail:
         subject = format_lazy(gettext_lazy("The scorer of {phase} has changed"), phase=phase.path)
         path = reverse("admin:dashboard", args=[phase.challenge.pk])
-        notify_organizers(phase.challenge, subject, paragraphs(later(str, phase), notice), path)
+        notify_organizers(phase.challenge, subject, paragraphs(lazy_text(str, phase), notice), path)
 
 
 def _rank_line(move: Move) -> str:

@@ -12,7 +12,7 @@ from speechboard.challenges.models import Phase
 from speechboard.core.jobs import Status
 from speechboard.submissions.contest.reveal import announce_results, awaited_uploads, awaits_ratings, publish_if_ready
 from speechboard.submissions.models import Evaluation
-from speechboard.teams.mail import Words, later, notify, notify_organizers
+from speechboard.teams.mail import Words, lazy_text, notify, notify_organizers
 from speechboard_scoring.messages import translated
 
 OUTCOMES: dict[str, Words] = {
@@ -27,7 +27,7 @@ def announce_outcome(evaluation: Evaluation) -> None:
     if outcome and settings.SENDS_MAIL and not (submission.check_only or evaluation.is_rescore):
         words = gettext_lazy('Your team\'s submission "{label}" to {phase} {outcome}.')
         text = format_lazy(
-            words, label=later(lambda: translated(submission.label)), phase=submission.phase, outcome=outcome
+            words, label=lazy_text(lambda: translated(submission.label)), phase=submission.phase, outcome=outcome
         )
         subject = format_lazy(gettext_lazy("Submission {number} {outcome}"), number=submission.pk, outcome=outcome)
         notify(submission.phase.challenge, [submission.team], subject, text, submission.get_absolute_url())

@@ -32,7 +32,7 @@ def remember(entries: Mapping[str, Any]) -> None:
     ModelResult.objects.bulk_create(rows, ignore_conflicts=True)
 
 
-def drop_unused() -> None:
+def drop_unused_results() -> None:
     unused = ModelResult.objects.filter(used_on__lt=timezone.localdate() - KEEP_UNUSED)
     # Rows go a batch at a time, as uploads wait while SQLite writes.
     while keys := list(unused.values_list("key", flat=True)[:KEYS_A_QUERY]):

@@ -207,8 +207,7 @@ def discard(upload: PartialUpload) -> None:
     upload.delete()
 
 
-def clean_up() -> None:
-    """Drops the uploads that were abandoned."""
+def drop_abandoned_uploads() -> None:
     cutoff = timezone.now() - KEPT_FOR
     for upload in PartialUpload.objects.filter(created_at__lt=cutoff):
         if upload.last_byte_at < cutoff:

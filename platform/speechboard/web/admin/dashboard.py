@@ -40,7 +40,7 @@ from speechboard.submissions.evaluations.retrying import retry
 from speechboard.submissions.models import Certification, Evaluation, WorkerSighting
 from speechboard.submissions.uploads import spare_files
 from speechboard.submissions.uploads.arrivals import arriving_count
-from speechboard.teams.erasure import is_near, unfinished_phases, why_it_waits
+from speechboard.teams.erasure import erasure_is_near, unfinished_phases, why_it_waits
 from speechboard.teams.models import Inquiry, SystemDescription, Team
 from speechboard.teams.moderation import answer_withdrawal
 from speechboard.teams.outbox import outbox_state
@@ -103,7 +103,7 @@ def dashboard(request: SignedInRequest, challenge_id: int) -> HttpResponse:
         ).count(),
         "unanswered": Inquiry.objects.filter(team__challenge=challenge, answered_at=None).count(),
         "erasure_waits": why_it_waits(unfinished)
-        if is_near(challenge) and (unfinished := unfinished_phases(challenge))
+        if erasure_is_near(challenge) and (unfinished := unfinished_phases(challenge))
         else "",
         "exports": EXPORTS.keys(),
     }

@@ -1,1 +1,2 @@
-DATETIME_FORMAT = "j M Y, H:i T"  # for the times that the admin prints by itself, which must name their zone too
+# The times that the admin prints by itself must name their zone too.
+DATETIME_FORMAT = "j M Y, H:i T"
