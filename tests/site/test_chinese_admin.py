@@ -34,6 +34,13 @@ def test_each_organizer_reads_the_audit_log_in_their_own_language(challenge, pha
     assert "Written as plain text." in chinese
 
 
+@pytest.mark.parametrize(("listing", "words"), [("teams", "通过 API 列出了队伍"), ("scores", "通过 API 列出了得分")])
+def test_a_listing_through_the_api_is_logged_in_the_readers_language(challenge, organizer, visit, listing, words):
+    client = visit(in_chinese(organizer))
+    assert client.get(f"/api/v1/challenges/{challenge.slug}/{listing}").status_code == 200
+    assert words in client.get(reverse("admin:dashboard", args=[challenge.pk])).text
+
+
 def test_a_deadline_keeps_its_seconds_and_names_its_zone_in_chinese(challenge, phase, organizer):
     change(challenge, time_zone="Asia/Shanghai")
     change(phase, closes_at=datetime(2030, 3, 14, 15, 59, 59, tzinfo=UTC))

@@ -9,6 +9,7 @@ from speechboard.challenges.audit import audit
 from speechboard.challenges.models import Challenge
 from speechboard.results.organizer.listings import all_scores, answers_of, teams_in_full
 from speechboard.teams.tracks import tracks_of
+from speechboard_scoring.messages import Message
 
 router = Router(auth=TOKEN, tags=["organizers"])
 
@@ -77,7 +78,7 @@ def teams(request: HttpRequest, slug: str) -> TeamList:
             answers=answers_of(team, None),
             descriptions={each.task.path: each.state for each in team.descriptions.all()},
         )
-        for team in teams_in_full(_own_challenge(request, slug, "teams"))
+        for team in teams_in_full(_own_challenge(request, slug, Message("Listed the teams through the API.")))
     ]
     return TeamList(items=items)
 
@@ -85,8 +86,8 @@ def teams(request: HttpRequest, slug: str) -> TeamList:
 @router.get("/challenges/{slug:slug}/scores", response=ScoreList)
 def scores(request: HttpRequest, slug: str) -> ScoreList:
     """Every submission but the free checks, with all its scores."""
-    items = []
-    for scored in all_scores(request.user, _own_challenge(request, slug, "scores")):
+    challenge, items = _own_challenge(request, slug, Message("Listed the scores through the API.")), []
+    for scored in all_scores(request.user, challenge):
         submission = scored.submission
         items.append(
             ScoreOut(
@@ -110,7 +111,7 @@ def scores(request: HttpRequest, slug: str) -> ScoreList:
     return ScoreList(items=items)
 
 
-def _own_challenge(request: HttpRequest, slug: str, what: str) -> Challenge:
+def _own_challenge(request: HttpRequest, slug: str, action: Message) -> Challenge:
     challenge = get_object_or_404(Challenge.objects.organized_by(request.user), slug=slug)
-    audit(request.user, challenge, f"Listed the {what} through the API.")
+    audit(request.user, challenge, action)
     return challenge

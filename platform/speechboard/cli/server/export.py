@@ -2,6 +2,7 @@ import argparse
 from pathlib import Path
 
 from speechboard.cli.server.startup import add_data_dir, find_challenge, require_site, start_django
+from speechboard_scoring.messages import Message
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +23,6 @@ def run(arguments: argparse.Namespace) -> int:
             export_bundle(challenge, target)
     except OSError as error:
         raise SystemExit(f"Cannot write {arguments.target}: {error.strerror}.") from None
-    audit(None, challenge, "Exported the bundle.")
+    audit(None, challenge, Message("Exported the bundle."))
     print(f"Wrote {arguments.target}. It holds the references, so keep it from the teams.")
     return 0
