@@ -29,16 +29,8 @@ if TYPE_CHECKING:
 QUIET_SECONDS = 1
 
 
-class _TaskNames:
-    """This looks the names up only if the help is shown, since that reads a file of every installed package."""
-
-    def __str__(self) -> str:
-        return ", ".join(task_names())
-
-
 def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
-    task = parser.add_argument("task", metavar="TASK", help=localized("one of: %(names)s"))
-    vars(task)["names"] = _TaskNames()
+    parser.add_argument("task", metavar="TASK", help=localized("one of: {names}", names=", ".join(task_names())))
     parser.add_argument(
         "--reference", type=existing_path, required=True, metavar="PATH", help=localized("a file, folder or archive")
     )
