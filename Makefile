@@ -8,7 +8,7 @@ PIP := $(VENV)/bin/python -m pip --disable-pip-version-check
 INSTALL := $(PIP) install --quiet --constraint requirements.txt
 SOURCES := pyproject.toml requirements.txt
 
-.PHONY: demo test test-fast test-vllm check-gpu install lint requirements translations
+.PHONY: demo test test-fast test-vllm check-gpu install lint manual requirements translations
 
 demo: $(VENV)/.site
 	@[ "$(MODELS)" = 0 ] || $(MAKE) --no-print-directory $(VENV)/.models || echo "Going on without the models."
@@ -41,6 +41,10 @@ lint: install
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
+
+manual: $(VENV)/.dev
+	$(VENV)/bin/python -m sphinx --quiet --fail-on-warning --fresh-env docs build/manual
+	@echo "Open build/manual/index.html."
 
 translations: $(VENV)/.dev
 	$(VENV)/bin/python -m tests.catalogues $(ARGS)

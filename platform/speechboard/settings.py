@@ -1,4 +1,4 @@
-"""Settings. The defaults suit one machine; docs/operators.md lists the variables that change them."""
+"""Settings. The defaults suit one machine; docs/settings.md lists the variables that change them."""
 
 import os
 from importlib.util import find_spec

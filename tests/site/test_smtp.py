@@ -85,7 +85,7 @@ def authority():
 
 @pytest.fixture
 def start(authority, settings, monkeypatch, tmp_path):
-    """Starts a server, and sets the variables that docs/operators.md names for it."""
+    """Starts a server, and sets the variables that docs/settings.md names for it."""
     authority.cert_pem.write_to_path(tmp_path / "authority.pem")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
     monkeypatch.setenv("SPEECHBOARD_MAIL_FROM", "语音挑战赛 <board@example.org>")

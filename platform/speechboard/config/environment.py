@@ -1,4 +1,4 @@
-"""The environment variables of the site. docs/operators.md says what each is for."""
+"""The environment variables of the site. docs/settings.md says what each is for."""
 
 import os
 from typing import Annotated, Any, Literal, TypeVar

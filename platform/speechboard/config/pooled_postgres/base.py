@@ -1,7 +1,7 @@
 """PostgreSQL for a web process, whose many threads share a few connections.
 
 Django's pool connects in the background, so its callers cannot tell an outage from a busy pool, and wait out its
-time-out. Here each caller connects for itself, and fails at once. docs/performance.md has the measurement.
+time-out. Here each caller connects for itself, and fails at once. docs/performance.md says more.
 """
 
 import math

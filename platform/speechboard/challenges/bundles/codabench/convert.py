@@ -1,4 +1,4 @@
-"""A competition as one of our bundles, with a list of what it loses on the way. docs/programs.md has the rules."""
+"""A competition as one of our bundles, with a list of what it loses on the way. docs/codabench.md has the rules."""
 
 import hashlib
 import posixpath
