@@ -42,6 +42,11 @@ class UnservedSite:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
+    def query(self, statement):
+        """Goes straight to SQLite, so it also reads a database that is not migrated yet."""
+        with closing(sqlite3.connect(self.folder / DATABASE)) as database, database:
+            return database.execute(statement).fetchall()
+
     def _run(self, command, variables):
         env = self.variables | variables
         return subprocess.run(command, env=env, cwd=ROOT, capture_output=True, text=True, timeout=120)
