@@ -32,7 +32,7 @@ print(json.dumps(found, sort_keys=True))
 UPLOAD = """
 import json
 from speechboard.accounts.models import User
-from speechboard.core.storage import read_bytes
+from speechboard.core.storage import open_content
 from speechboard.workers.keepers import cpu_keeper
 
 cpu_keeper.reuses = True  # as in a worker
@@ -49,7 +49,7 @@ for phase in Phase.objects.all():
     setup, earlier = phase.active_setup, phase.submissions.first()
     key, name = (earlier.file_key, earlier.file_name) if earlier else (setup.example_key, setup.example_name)
     sender = member(f"newcomer-{phase.pk}", phase.challenge) if phase.takes_uploads else organizer
-    evaluation = scored(sender, phase, file(read_bytes(key), name)).evaluation
+    evaluation = scored(sender, phase, file(open_content(key).read(), name)).evaluation
     found[phase.path] = {
         "status": evaluation.status,
         "same_scores": not earlier or computed(evaluation) == computed(earlier.evaluation),
@@ -65,7 +65,7 @@ from speechboard.challenges.models.setup import signature_texts
 
 found = []
 for setup in Setup.objects.all():
-    scorer = setup.phase.task.scorer
+    scorer = setup.scorer
     options = scorer.parse_options(setup.options)
     stored = [setup.task_version, setup.resolved_options, setup.metric_descriptions, setup.signature_parts]
     metrics = [metric.describe() for metric in scorer.averaged_metrics(options)]

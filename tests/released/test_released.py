@@ -2,14 +2,15 @@
 
 import json
 import shutil
-import sqlite3
-from contextlib import closing
+import zipfile
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
+import yaml
+from packaging.version import Version
 
-from speechboard.config.data_folder import DATABASE
 from speechboard_scoring import task_names
 from tests.live.server import Server, open_phase, outcome, upload_example
 from tests.live.unserved import UnservedSite, already_migrated
@@ -18,12 +19,15 @@ from tests.scoring.programs import needs_bubblewrap
 
 pytestmark = pytest.mark.slow
 
-FIRST, *LATER = sorted(Path(__file__).parent.glob("[0-9]*"))
-each_release = pytest.mark.parametrize("release", [FIRST, *LATER], ids=lambda path: path.name)
+FIRST, SECOND, *LATER = sorted(Path(__file__).parent.glob("[0-9]*"), key=lambda path: Version(path.name))
+# The later ones hold a scoring program.
+each_release = pytest.mark.parametrize(
+    "release", [FIRST, SECOND, *(pytest.param(each, marks=needs_bubblewrap) for each in LATER)], ids=attrgetter("name")
+)
 
 SCORED_AS_BEFORE = {"status": "scored", "same_scores": True, "setups": 1}
-# The phases of 0.2.0 whose scorers have been corrected since.
-CORRECTED = ("/transcription/", "/recognition/", "/diarization/", "main/translation/")
+# By release, these are parts of the paths of the phases whose scorers have been corrected since.
+CORRECTED = {FIRST: ("/",), SECOND: ("/transcription/", "/recognition/", "/diarization/", "main/translation/")}
 
 
 def expected(release):
@@ -39,11 +43,18 @@ def phases(release):
 
 
 def after_upgrade(release):
-    """A corrected scorer gives a phase a second setup, as all do after 0.1.0. These files' scores do not move."""
+    """A corrected scorer gives a phase a second setup. These files' scores do not move."""
     return {
-        path: SCORED_AS_BEFORE | {"setups": 1 + (release == FIRST or any(part in path for part in CORRECTED))}
+        path: SCORED_AS_BEFORE | {"setups": 1 + any(part in path for part in CORRECTED.get(release, ()))}
         for path in phases(release)
     }
+
+
+def phases_of_bundle(bundle):
+    with zipfile.ZipFile(bundle) as archive:
+        tracks = yaml.safe_load(archive.read("challenge.yaml"))["tracks"]
+    tasks = [(track["slug"], task) for track in tracks for task in track["tasks"]]
+    return [f"{track}/{task['slug']}/{phase['slug']}" for track, task in tasks for phase in task["phases"]]
 
 
 @pytest.fixture(scope="module")
@@ -54,16 +65,11 @@ def migrated(tmp_path_factory):
     def original(release):
         shutil.unpack_archive(release / "data.zip", folder := tmp_path_factory.mktemp("released"))
         if release == FIRST:  # No team of its demo had handed one in.
-            query(folder, "UPDATE teams_team SET description_key = 'descriptions/a' WHERE id = 1")
+            UnservedSite(folder).query("UPDATE teams_team SET description_key = 'descriptions/a' WHERE id = 1")
         UnservedSite(folder).script("", migrate=True)
         return folder
 
     return lambda release: UnservedSite(shutil.copytree(original(release), tmp_path_factory.mktemp("copy") / "data"))
-
-
-def query(folder, statement):
-    with closing(sqlite3.connect(folder / DATABASE)) as database, database:
-        return database.execute(statement).fetchall()
 
 
 @each_release
@@ -91,9 +97,10 @@ def test_system_description_stands_for_every_task_of_its_challenge(migrated):
 
 
 def test_stored_challenges_keep_their_settings_and_their_final_results(migrated, tmp_path):
-    shutil.unpack_archive(LATER[0] / "data.zip", tmp_path)
-    drafts = [bool(each) for (each,) in query(tmp_path, "SELECT is_draft FROM challenges_challenge ORDER BY id")]
-    rows = query(tmp_path, "SELECT feedback, revealed_at FROM challenges_phase ORDER BY id")
+    shutil.unpack_archive(SECOND / "data.zip", tmp_path)
+    stored = UnservedSite(tmp_path)
+    drafts = [bool(each) for (each,) in stored.query("SELECT is_draft FROM challenges_challenge ORDER BY id")]
+    rows = stored.query("SELECT feedback, revealed_at FROM challenges_phase ORDER BY id")
     phases = [[feedback, revealed_at is not None] for feedback, revealed_at in rows]
     script = """
         import json
@@ -101,7 +108,7 @@ def test_stored_challenges_keep_their_settings_and_their_final_results(migrated,
         phases = [[phase.feedback, phase.is_final] for phase in Phase.objects.order_by("id")]
         print(json.dumps([[each.is_draft for each in Challenge.objects.all()], phases]))
     """
-    assert json.loads(migrated(LATER[0]).script(script)) == [drafts, phases]
+    assert json.loads(migrated(SECOND).script(script)) == [drafts, phases]
     assert any(is_final for _feedback, is_final in phases) and not all(drafts)
 
 
@@ -114,16 +121,18 @@ def test_backup_is_restored_and_each_phase_scores_an_upload(release, tmp_path):
 
 
 @each_release
-def test_bundle_is_imported_and_each_phase_scores_an_upload(release, tmp_path):
-    UnservedSite(already_migrated(tmp_path)).run("import", release / "bundle.zip").check_returncode()
-    uploads = json.loads(UnservedSite(tmp_path).script(UPLOAD))
-    assert list(uploads.values()) == [SCORED_AS_BEFORE] * 7
-    assert set(uploads) < set(phases(release))
+def test_bundles_are_imported_and_each_phase_scores_an_upload(release, tmp_path):
+    site, bundles = UnservedSite(already_migrated(tmp_path)), sorted(release.glob("bundle*.zip"))
+    for bundle in bundles:
+        site.run("import", bundle).check_returncode()
+    uploads = json.loads(site.script(UPLOAD))
+    assert uploads == {path: SCORED_AS_BEFORE for bundle in bundles for path in phases_of_bundle(bundle)}
+    assert len(uploads) >= 7 and set(uploads) < set(phases(release))
 
 
 @needs_bubblewrap
-def test_demo_scores_every_task_in_the_data_folder_of_the_last_release(tmp_path):
-    shutil.unpack_archive(LATER[-1] / "data.zip", tmp_path / "data")
+def test_demo_scores_every_task_in_the_data_folder_of_an_earlier_demo(tmp_path):
+    shutil.unpack_archive(SECOND / "data.zip", tmp_path / "data")
     # The demo that made the folder has loaded the others.
     with Server(
         "demo", tmp_path, "--model-workers=0", examples=["alignment", "fourtasks", "labels", "listening"]
