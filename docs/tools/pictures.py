@@ -15,7 +15,7 @@ PICTURES = Path(__file__).parents[1] / "pictures"
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 MEETINGS = FIXTURES / "smartglasses/submissions/lark/meetings.stm"
 # At the narrowest of these, a page has one column.
-NARROW, USUAL, WIDE = ({"width": width, "height": 800} for width in (860, 1000, 1200))
+NARROW, USUAL, WIDE = ({"width": width, "height": 800} for width in (960, 1000, 1200))
 SCALE = 1.5
 
 
@@ -64,12 +64,12 @@ def participant(browser: Browser, server: Server) -> None:
     for suffix, locale in ((".zh", "zh-CN"), ("", "en-GB")):
         page = sign_in(browser, server, "participant", locale)
         page.goto(f"/phases/{phase}/submit/")
-        save(f"submit{suffix}", shot(page, "main", most=800))
+        save(f"submit{suffix}", shot(page, "main", "main form:has(.drop)", most=900))
         page.set_viewport_size(NARROW)
         page.goto(f"/submissions/{rejected}/")
         save(f"findings{suffix}", findings := shot(page, "main", ".card:has(.findings)"))
         page.goto(f"/phases/{phase}/")
-        save(f"board{suffix}", board := shot(page, "main", "table"))
+        save(f"board{suffix}", board := shot(page, "main", "table", most=900))
 
     scored = upload(api, phase, MEETINGS.read_bytes(), MEETINGS.name)
     outcome(api, scored)

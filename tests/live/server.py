@@ -1,4 +1,4 @@
-"""Real servers in child processes, on loopback."""
+"""Real servers, on loopback."""
 
 import json
 import os
@@ -7,7 +7,11 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import psutil
@@ -95,6 +99,17 @@ class Server:
     def stop(self, number=signal.SIGTERM):
         self.process.send_signal(number)
         return self.process.wait(60)
+
+
+@contextmanager
+def static_site(folder):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        server.url = f"http://127.0.0.1:{server.server_port}/"
+        try:
+            yield server
+        finally:
+            server.shutdown()
 
 
 def open_phase(api, kind):

@@ -1,10 +1,6 @@
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-
 from playwright.sync_api import expect
 
-from tests.live.server import Server
+from tests.live.server import Server, static_site
 from tests.live.steps import become_administrator, drop_file, expect_status, register_team
 from tests.scoring.programs import folder_of, labels, needs_bubblewrap, program
 
@@ -89,16 +85,11 @@ def read_from_another_site(page, server, folder):
     """Returns the teams that a script there gets from the API, after checking which pages it can frame."""
     frames = "".join(f'<iframe src="{server.url}/phases/1/{end}"></iframe>' for end in ("embed", ""))
     folder_of(folder, {"index.html": frames})
-    other = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder))
-    threading.Thread(target=other.serve_forever, daemon=True).start()
-    try:
-        page.goto(f"http://127.0.0.1:{other.server_port}/")
+    with static_site(folder) as other:
+        page.goto(other.url)
         assert ["Testers" in frame.content() for frame in page.main_frame.child_frames] == [True, False]
         script = "async (url) => (await (await fetch(url)).json()).items.map((row) => row.team)"
         return page.evaluate(script, f"{server.url}/api/v1/phases/1/leaderboard")
-    finally:
-        other.shutdown()
-        other.server_close()
 
 
 def test_from_an_empty_site_to_a_row_on_the_board(tmp_path, new_page, dyads, redis_server):

@@ -3,13 +3,13 @@
 import re
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 from speechboard.config.resources import RESOURCES as ROOT
+from tests.live.server import static_site
 
 
 def build(source, target):
@@ -51,8 +51,10 @@ def test_the_readmes_links_reach_their_headings(manual):
 
 
 def test_the_search_finds_a_page_by_a_word_in_its_text(manual, new_page):
-    page = new_page(SimpleNamespace(url=None), offline=True)
-    page.goto((manual / "index.html").as_uri())
-    page.get_by_placeholder("Search").fill("nginx")
-    page.keyboard.press("Enter")
-    expect(page.locator("#search-results")).to_contain_text("Operate a site")
+    with static_site(manual) as site:
+        page = new_page(site)
+        page.goto("/")
+        page.get_by_placeholder("Search").fill("nginx")
+        page.keyboard.press("Enter")
+        expect(page.locator("#search-results")).to_contain_text("Operate a site")
+        page.wait_for_load_state("networkidle")
