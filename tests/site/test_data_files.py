@@ -171,3 +171,9 @@ def test_track_or_date_alone_is_no_release_but_a_file_is_taken_back_in_one_step(
     edit(data, audience="track", track=phase.task.track_id)
     edit(data, audience="nobody")
     assert "released to nobody yet" in AdminForm(organizer, data).page.text
+
+
+def test_question_about_a_release_sets_the_fields_label_apart(data, organizer):
+    change(data, audience="nobody")
+    (question,) = AdminForm(organizer, data).save(audience="teams").context["questions"]
+    assert str(question).endswith("“Released to” from nobody to teams.")

@@ -94,6 +94,20 @@ def test_root_leaves_nothing_in_another_users_site(tmp_path, monkeypatch):
         main(["doctor", "--data-dir", str(tmp_path)])
 
 
+def test_a_folder_that_cannot_be_written_is_named_with_a_fix(tmp_path, monkeypatch):
+    def refuse():
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv(data_folder.VARIABLE, "new")
+    monkeypatch.setattr("django.setup", refuse)
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    with pytest.raises(SystemExit, match=f"Give this user the data folder {tmp_path}/new, or"):
+        main(["serve"])
+    with pytest.raises(SystemExit, match=f"Cannot write to the folder {tmp_path}. Make it"):
+        main(["backup", "site.zip"])
+
+
 def test_a_worker_does_not_start_before_the_database_is_migrated(db, tmp_path, monkeypatch, settings):
     settings.MIGRATION_MODULES = {}  # `make test-fast` hides them, and records none as applied.
     monkeypatch.setattr("speechboard.cli.server.worker.start_django", lambda _: None)  # it runs already

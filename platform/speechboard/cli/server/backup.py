@@ -19,7 +19,7 @@ def run(arguments: argparse.Namespace) -> int:
     if os.path.lexists(target):
         raise SystemExit(f"{target} exists. Choose another name: a backup never replaces a file.")
     if not os.access(target.parent, os.W_OK):
-        raise SystemExit(f"Cannot write to the folder {target.parent}. Make it, or choose another.")
+        raise SystemExit(f"Cannot write to the folder {target.parent.resolve()}. Make it, or choose another.")
     require_site(arguments.data_dir)
     start_django(arguments.data_dir, writes=False)  # It does not migrate, so a backup can precede an upgrade.
     from speechboard.operations.backup import back_up

@@ -54,6 +54,11 @@ def start_django(data_dir: Path, *, migrate: bool = False, writes: bool = True) 
         if migrate:
             call_command("migrate", verbosity=0)
             call_command("createcachetable", verbosity=0)
+    except PermissionError as error:
+        raise SystemExit(
+            f"Speechboard cannot start: {error}. "
+            f"Give this user the data folder {data_dir.resolve()}, or choose another with --data-dir."
+        ) from None
     except (ImproperlyConfigured, DatabaseError, OSError) as error:
         raise SystemExit(f"Speechboard cannot start: {error}") from None
 

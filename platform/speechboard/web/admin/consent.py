@@ -36,7 +36,8 @@ class AskingForm(forms.ModelForm):
             return Message("“{label}” is ticked", label=label)
         if new is False:
             return Message("“{label}” is no longer ticked", label=label)
-        return describe_change(label, old, new)
+        # A label such as "Released to" would run into the words that follow it.
+        return describe_change(Message("“{label}”", label=label), old, new)
 
     def full_clean(self) -> None:
         super().full_clean()
