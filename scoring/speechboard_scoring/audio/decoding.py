@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, cast
+from typing import IO, TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -143,8 +143,10 @@ def _ffmpeg(window: _Window, piece: Piece) -> Iterator[Block]:
     options = {"codec_whitelist": ",".join(_CODECS), "protocol_whitelist": "none"}
     if piece.ignore_length:
         options["ignore_length"] = "1"
+    # PyAV 18, the last for Python 3.11, fails on a tag that is not UTF-8. Later releases do not, and lack this setting.
+    lenient: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
     try:
-        with av.open(window, "r", piece.demuxer, container_options=options, metadata_errors="ignore") as container:
+        with av.open(window, "r", piece.demuxer, container_options=options, **lenient) as container:
             stream = container.streams.audio[0] if container.streams.audio else None
             if stream is None or stream.codec_context is None or stream.codec_context.name not in _CODECS:
                 raise not_audio()
