@@ -23,8 +23,11 @@ from speechboard.submissions.evaluations.copies import look_for_copies
 
 heron, wren = (Submission.objects.filter(team__name=f"{name} (synthetic)") for name in ("Heron", "Wren"))
 Submission.objects.exclude(pk__in=heron | wren).delete()
-# Audio is most of the size. One system's is enough, except where listeners have ranked two.
-heron.filter(phase__task__kind__in=["s2st", "tts", "enhancement"], phase__rating_imports=None).delete()
+# Audio is most of the size. One system's is enough, and of enhancement only the phase with ratings stays.
+heron.filter(phase__task__kind__in=["s2st", "tts"]).delete()
+unrated = Phase.objects.get(task__kind="enhancement", rating_imports=None)
+unrated.submissions.all().delete()
+unrated.delete()
 
 # No upload of the demo is large enough to be stored compressed, so one is sent again with a long comment.
 short = wren.filter(phase__task__kind="tsa-asr", phase__feedback="full").first()

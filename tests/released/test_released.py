@@ -4,7 +4,6 @@ import json
 import shutil
 import zipfile
 from functools import cache
-from operator import attrgetter
 from pathlib import Path
 
 import pytest
@@ -20,10 +19,6 @@ from tests.scoring.programs import needs_bubblewrap
 pytestmark = pytest.mark.slow
 
 FIRST, SECOND, *LATER = sorted(Path(__file__).parent.glob("[0-9]*"), key=lambda path: Version(path.name))
-# The later ones hold a scoring program.
-each_release = pytest.mark.parametrize(
-    "release", [FIRST, SECOND, *(pytest.param(each, marks=needs_bubblewrap) for each in LATER)], ids=attrgetter("name")
-)
 
 SCORED_AS_BEFORE = {"status": "scored", "same_scores": True, "setups": 1}
 # By release, these are parts of the paths of the phases whose scorers have been corrected since.
@@ -57,6 +52,13 @@ def phases_of_bundle(bundle):
     return [f"{track}/{task['slug']}/{phase['slug']}" for track, task in tasks for phase in task["phases"]]
 
 
+@pytest.fixture(params=[FIRST, SECOND, *LATER], ids=lambda path: path.name)
+def release(request):
+    if request.param in LATER:  # These hold a scoring program.
+        request.getfixturevalue("bubblewrap")
+    return request.param
+
+
 @pytest.fixture(scope="module")
 def migrated(tmp_path_factory):
     """Gives a copy of a release's data folder, which is migrated only once, as that takes seconds."""
@@ -72,7 +74,6 @@ def migrated(tmp_path_factory):
     return lambda release: UnservedSite(shutil.copytree(original(release), tmp_path_factory.mktemp("copy") / "data"))
 
 
-@each_release
 def test_data_folder_opens_and_each_phase_scores_an_upload(release, migrated):
     found, setups, uploads = map(json.loads, migrated(release).script(LOOK + DESCRIBE + UPLOAD).splitlines())
     assert found == expected(release)
@@ -112,7 +113,6 @@ def test_stored_challenges_keep_their_settings_and_their_final_results(migrated,
     assert any(is_final for _feedback, is_final in phases) and not all(drafts)
 
 
-@each_release
 def test_backup_is_restored_and_each_phase_scores_an_upload(release, tmp_path):
     site = UnservedSite(tmp_path)
     site.run("restore", release / "backup.zip").check_returncode()
@@ -120,11 +120,10 @@ def test_backup_is_restored_and_each_phase_scores_an_upload(release, tmp_path):
     assert (found, uploads) == (expected(release), after_upgrade(release))
 
 
-@each_release
 def test_bundles_are_imported_and_each_phase_scores_an_upload(release, tmp_path):
     site, bundles = UnservedSite(already_migrated(tmp_path)), sorted(release.glob("bundle*.zip"))
     for bundle in bundles:
-        site.run("import", bundle).check_returncode()
+        site.run("import", bundle, "--approve-programs").check_returncode()
     uploads = json.loads(site.script(UPLOAD))
     assert uploads == {path: SCORED_AS_BEFORE for bundle in bundles for path in phases_of_bundle(bundle)}
     assert len(uploads) >= 7 and set(uploads) < set(phases(release))
