@@ -6,7 +6,11 @@ ARGS ?=
 VENV := .venv
 PIP := $(VENV)/bin/python -m pip --disable-pip-version-check
 INSTALL := $(PIP) install --quiet --constraint requirements.txt
+WITH_UV := $(INSTALL) uv && $(VENV)/bin/uv pip install --quiet --python $(VENV)/bin/python --constraint requirements.txt --editable .
 SOURCES := pyproject.toml requirements.txt
+
+# uv compiles no module as it installs, so each of the site's processes would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-fast test-vllm check-gpu install lint manual requirements translations
 
@@ -59,9 +63,10 @@ $(VENV)/bin/python:
 		{ echo "Speechboard needs Python 3.11 or newer. Name one, as in: make demo PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv $(VENV) || { rm -rf $(VENV); exit 1; }
 
+# uv is far quicker, but does not read pip's settings. So pip installs where those name an index or a proxy, or if uv fails.
 $(VENV)/.site: $(SOURCES) | $(VENV)/bin/python
 	@echo "Installing into $(VENV)."
-	$(INSTALL) --editable .
+	@! $(PIP) config list | grep -Eq '\.(index-url|no-index|proxy)=' && $(WITH_UV) || $(INSTALL) --editable .
 	@$(VENV)/bin/python -m compileall -q platform scoring
 	@touch $@
 
