@@ -138,7 +138,7 @@ def test_an_unset_variable_is_named(module, unset, tmp_path, monkeypatch):
     monkeypatch.delenv(getattr(module, unset))
     with pytest.raises(ModelUnavailable, match=f"Set {getattr(module, unset)} to"):
         module.child.run("any", [])
-    assert module.library_versions() == {}
+    assert module.child.titled_versions() == {}
 
 
 @pytest.mark.parametrize("rate", [8000, 16_000, 24_000, 44_101, 200_003])
