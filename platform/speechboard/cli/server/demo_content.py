@@ -21,7 +21,7 @@ from speechboard.challenges.bundles.schema import Manifest
 from speechboard.challenges.models import Challenge, Phase, Setup
 from speechboard.cli.server.demo_ratings import rate_at_random
 from speechboard.cli.server.running import RunningSite
-from speechboard.core.jobs import Status
+from speechboard.core.jobs import UNFINISHED, Status
 from speechboard.results.ratings.packs import why_no_pack
 from speechboard.submissions.contest.reveal import reveal_now
 from speechboard.submissions.models import Evaluation
@@ -70,12 +70,14 @@ def _load(site: RunningSite, folder: Path, script: dict[str, Any], has_model_wor
     for setup in unapproved(challenge):
         approve(None, setup)
     setups = Setup.objects.filter(phase__task__track__challenge=challenge)
-    site.wait_until(lambda: not setups.exclude(due_at=None).exclude(queue="gpu").exists(), WAIT_SECONDS)
+    # A program's setup has no due time for a moment between its check and its trial, so the status is what tells.
+    unfinished = setups.filter(status__in=UNFINISHED)
+    site.wait_until(lambda: not unfinished.exclude(queue="gpu").exists(), WAIT_SECONDS)
     if not has_model_worker:  # A phase opens only once its models have been tried, so they are tried here.
         while Setup.due("gpu").exists():
             run_next("gpu")
         model_keeper.close()
-    site.wait_until(lambda: not setups.exclude(due_at=None).exists(), WAIT_SECONDS)
+    site.wait_until(lambda: not unfinished.exists(), WAIT_SECONDS)
     for setup in setups.filter(status=Status.REJECTED):
         print(f'"{challenge}" is not open. {setup.findings[0]["message"]}', flush=True)
     _member("participant", challenge, "Demo team")
